@@ -1,0 +1,139 @@
+//! A throwaway home, and commands that can see nothing else.
+
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+
+use tempfile::TempDir;
+
+use crate::Run;
+
+/// Port 9 is "discard", where nothing listens: a program that honours proxies gets nowhere.
+const DEAD_PROXY: &str = "http://127.0.0.1:9";
+
+/// What Windows programs need in order to start at all.
+const WINDOWS_ESSENTIALS: [&str; 4] = ["SystemRoot", "SystemDrive", "ComSpec", "PATHEXT"];
+
+/// A home with an empty `project` folder in it. Clones share it, and the last one removes it.
+#[derive(Clone, Debug)]
+pub struct Sandbox {
+    home: PathBuf,
+    temp: PathBuf,
+    _root: Arc<TempDir>,
+}
+
+impl Sandbox {
+    pub fn new() -> Self {
+        Self::with_home_named("home")
+    }
+
+    /// For paths that need quoting, such as `Zoë's home`.
+    pub fn with_home_named(name: &str) -> Self {
+        // Sockets live in here, and macOS's own temp folder leaves their paths too little room.
+        let parent = if cfg!(target_os = "macos") { "/tmp".into() } else { env::temp_dir() };
+        // Programs report their directory with links resolved. Windows would add a `\\?\` prefix.
+        let parent = if cfg!(unix) { fs_err::canonicalize(parent).unwrap() } else { parent };
+        let root = tempfile::Builder::new().prefix("octet").tempdir_in(parent).unwrap();
+        let sandbox = Self {
+            home: root.path().join(name),
+            temp: root.path().join("tmp"),
+            _root: Arc::new(root),
+        };
+        fs_err::create_dir_all(sandbox.project()).unwrap();
+        create_private_dir(&sandbox.temp);
+        sandbox
+    }
+
+    pub fn home(&self) -> PathBuf {
+        self.home.clone()
+    }
+
+    pub fn project(&self) -> PathBuf {
+        self.home.join("project")
+    }
+
+    pub fn octet_home(&self) -> PathBuf {
+        self.home.join(".octet")
+    }
+
+    pub fn claude_home(&self) -> PathBuf {
+        self.home.join(".claude")
+    }
+
+    pub fn codex_home(&self) -> PathBuf {
+        self.home.join(".codex")
+    }
+
+    /// The temp folder of every command. It lies beside the home, not in it.
+    pub fn temp(&self) -> PathBuf {
+        self.temp.clone()
+    }
+
+    /// Writes a file and any missing folders above it. A relative path starts at the home.
+    #[track_caller]
+    pub fn write(&self, path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.home.join(path);
+        fs_err::create_dir_all(path.parent().unwrap()).unwrap();
+        fs_err::write(&path, bytes).unwrap();
+        path
+    }
+
+    /// Reads a text file. A relative path starts at the home.
+    #[track_caller]
+    pub fn read(&self, path: impl AsRef<Path>) -> String {
+        fs_err::read_to_string(self.home.join(path)).unwrap()
+    }
+
+    /// A command that starts in the project and inherits no variable from the test.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().current_dir(self.project()).env("PATH", system_path());
+        command.env("LANG", if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UTF-8" });
+        command.envs(["HOME", "USERPROFILE"].map(|name| (name, &self.home)));
+        command.envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, &self.temp)));
+        for name in ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"] {
+            command.env(name, DEAD_PROXY).env(name.to_lowercase(), DEAD_PROXY);
+        }
+        command.envs(["NO_PROXY", "no_proxy"].map(|name| (name, "127.0.0.1,localhost")));
+        if cfg!(windows) {
+            command.envs(WINDOWS_ESSENTIALS.iter().filter_map(|n| Some((n, env::var_os(n)?))));
+            command.env("APPDATA", self.home.join(r"AppData\Roaming"));
+            command.env("LOCALAPPDATA", self.home.join(r"AppData\Local"));
+        }
+        command
+    }
+
+    /// Prepares one run of a program: `sandbox.run(program, ["json"]).stdin(event).output()`.
+    pub fn run<'a>(
+        &self,
+        program: impl AsRef<OsStr>,
+        args: impl IntoIterator<Item = &'a str>,
+    ) -> Run {
+        Run::new(self.command(program)).args(args)
+    }
+}
+
+impl Default for Sandbox {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// The system's own tools, and none that the user installed.
+pub(crate) fn system_path() -> OsString {
+    if cfg!(unix) {
+        return "/usr/bin:/bin".into();
+    }
+    let root = PathBuf::from(env::var_os("SystemRoot").unwrap_or_else(|| r"C:\Windows".into()));
+    let system = root.join("System32");
+    env::join_paths([system.join(r"WindowsPowerShell\v1.0"), system, root]).unwrap()
+}
+
+/// The hosts refuse to put a socket in a folder that others can enter.
+pub(crate) fn create_private_dir(path: &Path) {
+    fs_err::create_dir_all(path).unwrap();
+    #[cfg(unix)]
+    fs_err::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o700)).unwrap();
+}
