@@ -1,13 +1,21 @@
 //! The test harness.
 //!
 //! A [`Sandbox`] is a throwaway home. It starts a program as a [`Run`], which ends in an [`Output`].
+//! A [`Host`] is the real [`Claude`] Code or [`Codex`] in a sandbox, headless or in a [`Window`].
+//! It talks to a [`Model`], which plays a script of [`Step`]s and keeps each [`Request`].
 //!
 //! Octet's crates use this one in their tests, so it knows none of them.
 
+mod host;
+mod model;
+mod programs;
 mod run;
 mod sandbox;
 mod wait;
 
+pub use host::{AppServer, Claude, Codex, Host, ListedHook, Turn, Window};
+pub use model::{Kind, Model, Request, Step, ToolResult, Usage};
+pub use programs::release_bin;
 pub use run::{Output, Run};
 pub use sandbox::Sandbox;
 pub use wait::wait_until;

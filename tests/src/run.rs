@@ -78,7 +78,7 @@ impl Run {
             child.kill().unwrap();
         }
         let code = exit_code(child.wait().unwrap());
-        let closed = poll(self.timeout.min(Duration::from_secs(10)), || {
+        let closed = poll(Duration::from_secs(10), || {
             (stdout.is_finished() && stderr.is_finished()).then_some(())
         });
         assert!(closed.is_some(), "{command} ended with {code}, but a child holds its output open");

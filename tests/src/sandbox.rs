@@ -16,6 +16,18 @@ const DEAD_PROXY: &str = "http://127.0.0.1:9";
 /// What Windows programs need in order to start at all.
 const WINDOWS_ESSENTIALS: [&str; 4] = ["SystemRoot", "SystemDrive", "ComSpec", "PATHEXT"];
 
+/// What a host picks up from the folders above its project.
+const INHERITED: [&str; 8] = [
+    "CLAUDE.md",
+    "CLAUDE.local.md",
+    "AGENTS.md",
+    ".mcp.json",
+    ".claude",
+    ".codex",
+    ".agents",
+    ".git",
+];
+
 /// A home with an empty `project` folder in it. Clones share it, and the last one removes it.
 #[derive(Clone, Debug)]
 pub struct Sandbox {
@@ -31,11 +43,7 @@ impl Sandbox {
 
     /// For paths that need quoting, such as `Zoë's home`.
     pub fn with_home_named(name: &str) -> Self {
-        // Sockets live in here, and macOS's own temp folder leaves their paths too little room.
-        let parent = if cfg!(target_os = "macos") { "/tmp".into() } else { env::temp_dir() };
-        // Programs report their directory with links resolved. Windows would add a `\\?\` prefix.
-        let parent = if cfg!(unix) { fs_err::canonicalize(parent).unwrap() } else { parent };
-        let root = tempfile::Builder::new().prefix("octet").tempdir_in(parent).unwrap();
+        let root = tempfile::Builder::new().prefix("octet").tempdir_in(temp_parent()).unwrap();
         let sandbox = Self {
             home: root.path().join(name),
             temp: root.path().join("tmp"),
@@ -121,6 +129,30 @@ impl Default for Sandbox {
     }
 }
 
+/// Where sandboxes go: a temp folder that lies in no repository and nobody's home, if there is one.
+fn temp_parent() -> PathBuf {
+    let mut candidates = Vec::new();
+    // Sockets live in a sandbox, and macOS's own temp folder leaves their paths too little room.
+    if !cfg!(target_os = "macos") {
+        candidates.push(env::temp_dir());
+    }
+    if cfg!(unix) {
+        candidates.extend(["/tmp", "/var/tmp"].map(PathBuf::from));
+        // Programs report their directory with links resolved.
+        candidates = candidates.iter().flat_map(fs_err::canonicalize).collect();
+    } else {
+        candidates.extend(env::var_os("PUBLIC").map(PathBuf::from));
+    }
+    let clean = candidates.iter().find(|folder| inherited_config(folder).is_none());
+    clean.unwrap_or(&candidates[0]).clone()
+}
+
+/// Anything in or above `folder` that would reach a host running below it.
+pub(crate) fn inherited_config(folder: &Path) -> Option<PathBuf> {
+    let mut paths = folder.ancestors().flat_map(|above| INHERITED.map(|name| above.join(name)));
+    paths.find(|path| path.exists())
+}
+
 /// The system's own tools, and none that the user installed.
 pub(crate) fn system_path() -> OsString {
     if cfg!(unix) {
@@ -136,4 +168,34 @@ pub(crate) fn create_private_dir(path: &Path) {
     fs_err::create_dir_all(path).unwrap();
     #[cfg(unix)]
     fs_err::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o700)).unwrap();
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_memory_file_above_a_folder_is_noticed() {
+        let sandbox = Sandbox::new();
+        let memory = sandbox.write("CLAUDE.md", "");
+        assert_eq!(inherited_config(&sandbox.project()), Some(memory));
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_command_inherits_no_variable() {
+        let sandbox = Sandbox::with_home_named("Zoë's home");
+        let script = r#"echo "$HOME|$PWD|$CARGO_MANIFEST_DIR|$(cat)"; exit 3"#;
+        let output = sandbox.run("sh", ["-c", script]).stdin("input").output();
+        let (home, project) = (sandbox.home(), sandbox.project());
+        assert_eq!(output.stdout, format!("{}|{}||input\n", home.display(), project.display()));
+        assert_eq!(output.code, 3);
+    }
+
+    #[cfg(unix)]
+    #[test]
+    #[should_panic(expected = "still running after")]
+    fn a_program_that_hangs_fails_its_test() {
+        Sandbox::new().run("sleep", ["60"]).timeout(std::time::Duration::from_secs(1)).output();
+    }
 }

@@ -1,0 +1,65 @@
+//! A terminal at one instant, and what it tells about the host in it.
+
+pub(super) struct Snapshot {
+    pub ended: bool,
+    cursor_row: usize,
+    title: String,
+    rows: Vec<String>,
+}
+
+impl Snapshot {
+    /// One call to tmux, so that the parts agree. Until a program sets a title, it is the machine's name.
+    pub const COMMAND: [&str; 6] = [
+        "display-message",
+        "-p",
+        "#{pane_dead} #{cursor_y} #{?#{==:#{pane_title},#{host}},,#{pane_title}}",
+        ";",
+        "capture-pane",
+        "-p",
+    ];
+
+    pub fn parse(output: &str) -> Self {
+        let mut lines = output.lines();
+        let mut fields = lines.next().unwrap().splitn(3, ' ');
+        Self {
+            ended: fields.next() == Some("1"),
+            cursor_row: fields.next().unwrap().parse().unwrap(),
+            title: fields.next().unwrap_or_default().into(),
+            rows: lines.map(String::from).collect(),
+        }
+    }
+
+    pub fn screen(&self) -> String {
+        let rows = self.rows.iter().map(String::as_str).filter(|row| !row.trim().is_empty());
+        rows.collect::<Vec<_>>().join("\n")
+    }
+
+    pub fn has_title(&self) -> bool {
+        !self.title.is_empty()
+    }
+
+    /// Only the end is compared, since a long line scrolls in its box. An empty box shows a hint,
+    /// and earlier prompts stand above it, so the text must end the cursor's row.
+    pub fn was_just_typed(&self, text: &str) -> bool {
+        let text: Vec<char> = squeeze(text).chars().collect();
+        let end: String = text[text.len().saturating_sub(40)..].iter().collect();
+        let rows = &self.rows[..=self.cursor_row.min(self.rows.len() - 1)];
+        // A command may be followed by a hint at its arguments.
+        squeeze(&rows.concat()).ends_with(&end)
+            || text.first() == Some(&'/') && squeeze(rows.last().unwrap()).contains(&end)
+    }
+
+    /// Codex spins a Braille pattern in the title. Claude Code spins a star before "Thinking…".
+    pub fn is_busy(&self) -> bool {
+        let spinning = |row: &String| {
+            row.starts_with(['·', '*', '✢', '✳', '✶', '✻', '✽']) && row.contains('…')
+        };
+        self.title.starts_with(|first| ('\u{2800}'..='\u{28ff}').contains(&first))
+            || self.rows.iter().any(|row| spinning(row) || row.contains("esc to interrupt"))
+    }
+}
+
+/// Hosts wrap and indent text as they see fit, so comparisons leave out all white space.
+pub(super) fn squeeze(text: &str) -> String {
+    text.split_whitespace().collect()
+}

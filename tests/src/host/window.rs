@@ -1,0 +1,161 @@
+//! A program in a terminal, on a tmux server of its own.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::thread;
+use std::time::Duration;
+
+use super::snapshot::{Snapshot, squeeze};
+use crate::programs::provided;
+use crate::wait::{PATIENCE, poll};
+use crate::{Run, Sandbox};
+
+/// A terminal. It borrows its host, so that it closes first, and closing it ends the program.
+pub struct Window<'a> {
+    sandbox: &'a Sandbox,
+    socket: PathBuf,
+}
+
+impl<'a> Window<'a> {
+    pub const WIDTH: u16 = 160;
+    const HEIGHT: u16 = 60;
+
+    /// Runs a command from [`Sandbox::command`] or [`crate::Host::command`].
+    #[track_caller]
+    pub fn open(sandbox: &'a Sandbox, command: &Command, width: u16) -> Self {
+        static OPENED: AtomicU32 = AtomicU32::new(0);
+        if let Some(test) = thread::current().name().filter(|name| *name != "main") {
+            let advice =
+                "have `terminal` in its name, by which it is skipped where tmux is missing";
+            assert!(test.contains("terminal"), "{test} opens a window, so it must {advice}");
+        }
+        let number = OPENED.fetch_add(1, Ordering::Relaxed);
+        let window = Self { sandbox, socket: sandbox.temp().join(format!("tmux-{number}")) };
+        let mut tmux = window.tmux_command();
+        tmux.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))))
+            .current_dir(command.get_current_dir().map_or(sandbox.project(), PathBuf::from))
+            // What a program printed before it died is the best clue to why it did.
+            .args(["set-option", "-g", "remain-on-exit", "on", ";"])
+            .args(["set-option", "-g", "status", "off", ";"])
+            .args(["set-option", "-s", "focus-events", "on", ";"])
+            .args(["new-session", "-d", "-x", &width.to_string(), "-y", &Self::HEIGHT.to_string()])
+            // tmux hands a command of one word to the shell, which would split it.
+            .arg("/usr/bin/env")
+            .arg(command.get_program())
+            .args(command.get_args());
+        Run::new(tmux).output().success();
+        window
+    }
+
+    /// Sends a prompt, waits for `answer` to show and for the turn to end, and returns the screen.
+    #[track_caller]
+    pub fn ask(&self, prompt: &str, answer: &str) -> String {
+        self.send(prompt);
+        self.wait_for(answer);
+        self.wait_until_idle()
+    }
+
+    /// Types a line and presses Enter.
+    #[track_caller]
+    pub fn send(&self, line: &str) {
+        self.type_text(line);
+        self.keys(&["Enter"]);
+    }
+
+    /// Types without pressing Enter, and waits until the text stands before the cursor: an Enter
+    /// that a host reads together with the text would count as part of a paste.
+    #[track_caller]
+    pub fn type_text(&self, text: &str) {
+        // tmux takes a final semicolon for the end of a command.
+        let literal = text.strip_suffix(';').map_or(text.into(), |rest| format!(r"{rest}\;"));
+        self.tmux(&["send-keys", "-l", "--", &literal]);
+        self.wait(&format!("the echo of {text:?}"), |now| now.was_just_typed(text));
+    }
+
+    /// Presses keys by their tmux names: `Enter`, `Escape`, `Down`, `C-u`, `1`.
+    #[track_caller]
+    pub fn keys(&self, keys: &[&str]) {
+        self.tmux(&[&["send-keys", "--"], keys].concat());
+    }
+
+    /// What is on the screen now, without its blank lines.
+    #[track_caller]
+    pub fn screen(&self) -> String {
+        self.snapshot().screen()
+    }
+
+    /// Waits until `text` is on the screen, wrapped or not, and returns the screen.
+    #[track_caller]
+    pub fn wait_for(&self, text: &str) -> String {
+        self.wait_until(&format!("{text:?}"), |screen| squeeze(screen).contains(&squeeze(text)))
+    }
+
+    /// Waits until the host shows no work in progress, and returns the screen.
+    #[track_caller]
+    pub fn wait_until_idle(&self) -> String {
+        self.wait("the end of the turn", |now| !now.is_busy())
+    }
+
+    /// Waits until the screen meets a condition, and returns it. A failure shows the screen.
+    #[track_caller]
+    pub fn wait_until(&self, what: &str, mut condition: impl FnMut(&str) -> bool) -> String {
+        self.wait(what, |now| condition(&now.screen()))
+    }
+
+    /// Both hosts give their terminal a title once they have a session.
+    pub(super) fn has_title(&self) -> bool {
+        self.snapshot().has_title()
+    }
+
+    #[track_caller]
+    fn wait(&self, what: &str, mut condition: impl FnMut(&Snapshot) -> bool) -> String {
+        let outcome = poll(PATIENCE, || {
+            let now = self.snapshot();
+            let met = condition(&now);
+            (met || now.ended).then(|| met.then(|| now.screen()))
+        });
+        match outcome.flatten() {
+            Some(screen) => screen,
+            None => panic!("waited for {what}, and the screen shows:\n{}", self.screen()),
+        }
+    }
+
+    fn snapshot(&self) -> Snapshot {
+        Snapshot::parse(&self.tmux(&Snapshot::COMMAND))
+    }
+
+    fn has_ended(&self) -> bool {
+        self.pane("#{pane_dead}").as_deref() != Some("0")
+    }
+
+    fn pane(&self, format: &str) -> Option<String> {
+        let output = self.tmux_command().args(["display-message", "-p", format]).output().ok()?;
+        output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().into())
+    }
+
+    #[track_caller]
+    fn tmux(&self, args: &[&str]) -> String {
+        Run::new(self.tmux_command()).args(args).output().success().stdout
+    }
+
+    fn tmux_command(&self) -> Command {
+        let mut tmux = self.sandbox.command(provided("OCTET_TEST_TMUX"));
+        tmux.args(["-u", "-f", "/dev/null", "-S"]).arg(&self.socket);
+        tmux
+    }
+}
+
+impl Drop for Window<'_> {
+    /// Waits for the program to end, or it would write its last files into a removed sandbox.
+    /// Nothing here may panic: the test may be unwinding already.
+    fn drop(&mut self) {
+        for signal in ["HUP", "KILL"] {
+            let Some(pid) = self.pane("#{pane_pid}").filter(|_| !self.has_ended()) else { break };
+            let kill = format!("kill -{signal} {pid}");
+            drop(self.sandbox.command("/bin/sh").args(["-c", &kill]).output());
+            poll(Duration::from_secs(10), || self.has_ended().then_some(()));
+        }
+        drop(self.tmux_command().arg("kill-server").output());
+    }
+}

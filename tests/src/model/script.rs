@@ -1,0 +1,36 @@
+//! Which step answers which request.
+
+use std::collections::VecDeque;
+
+use super::{Kind, Model, Request, Step, openai};
+
+#[derive(Default)]
+pub(super) struct Scripts {
+    pub main: VecDeque<Step>,
+    /// Each with the task that identifies its subagent.
+    pub subagents: Vec<(String, VecDeque<Step>)>,
+    pub compactions: VecDeque<Step>,
+}
+
+impl Scripts {
+    pub fn next(&mut self, request: &Request) -> Step {
+        if openai::awaits_subagent(&request.body) {
+            return openai::wait_for_subagent();
+        }
+        let (script, fallback) = match request.kind {
+            Kind::Main => (Some(&mut self.main), "ok"),
+            Kind::Subagent => (self.of_subagent(request), "ok"),
+            Kind::Compaction => (Some(&mut self.compactions), Model::SUMMARY),
+            Kind::Side => (None, r#"{"title":"Scripted session"}"#),
+        };
+        script.and_then(VecDeque::pop_front).unwrap_or_else(|| Step::say(fallback))
+    }
+
+    /// A Codex subagent inherits its parent's history, other tasks included, so the last one counts.
+    fn of_subagent(&mut self, request: &Request) -> Option<&mut VecDeque<Step>> {
+        let text = request.conversation();
+        let unfinished = self.subagents.iter_mut().filter(|(_, steps)| !steps.is_empty());
+        let named = unfinished.filter_map(|(task, steps)| Some((text.rfind(&*task)?, steps)));
+        named.rev().max_by_key(|(position, _)| *position).map(|(_, steps)| steps)
+    }
+}

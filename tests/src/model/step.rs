@@ -1,0 +1,126 @@
+//! One response of the model, in terms that fit either host.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+/// What the model answers to one request.
+#[must_use]
+#[derive(Default)]
+pub struct Step {
+    pub(super) text: Option<String>,
+    pub(super) calls: Vec<Call>,
+    pub(super) usage: Usage,
+    pub(super) error: Option<(u16, String)>,
+    pub(super) headers: Vec<(String, String)>,
+    pub(super) delay: Duration,
+    pub(super) before: Option<Box<dyn FnOnce() + Send>>,
+}
+
+pub(super) enum Call {
+    Tool { name: String, input: Value },
+    Shell(String),
+    Code(String),
+    Delegate { task: String, background: bool },
+}
+
+/// The tokens of one response. The four kinds of input don't overlap, and add up to the context.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Usage {
+    pub input: u64,
+    pub cache_read: u64,
+    pub cache_write_5m: u64,
+    pub cache_write_1h: u64,
+    pub output: u64,
+}
+
+impl Usage {
+    /// A warm turn that sends `tokens` in all: nearly all read from the cache, 1,000 written to it.
+    pub fn warm(tokens: u64) -> Self {
+        let input = tokens.min(10);
+        let cache_write_5m = (tokens - input).min(1_000);
+        let cache_read = tokens - input - cache_write_5m;
+        Self { input, cache_read, cache_write_5m, cache_write_1h: 0, output: 50 }
+    }
+
+    pub(super) fn cache_write(self) -> u64 {
+        self.cache_write_5m + self.cache_write_1h
+    }
+}
+
+impl Default for Usage {
+    fn default() -> Self {
+        Self::warm(20_000)
+    }
+}
+
+impl Step {
+    pub fn say(text: impl Into<String>) -> Self {
+        Self { text: Some(text.into()), ..Self::default() }
+    }
+
+    /// Calls one of the host's tools. Codex's namespaced tools are named `namespace.tool`.
+    pub fn tool(name: &str, input: Value) -> Self {
+        Self::calling(Call::Tool { name: name.into(), input })
+    }
+
+    /// Runs a command with whichever shell tool the host has.
+    pub fn shell(command: impl Into<String>) -> Self {
+        Self::calling(Call::Shell(command.into()))
+    }
+
+    /// Runs JavaScript in Codex's code mode, which is how its models reach MCP tools:
+    /// `text(await tools.mcp__server__tool({}))`.
+    pub fn code(source: impl Into<String>) -> Self {
+        Self::calling(Call::Code(source.into()))
+    }
+
+    /// Starts a subagent and waits for it. On Codex the wait may take one more request, which
+    /// uses no step. In a terminal, Claude Code goes on without waiting all the same.
+    pub fn delegate(task: &str) -> Self {
+        Self::calling(Call::Delegate { task: task.into(), background: false })
+    }
+
+    pub fn delegate_in_background(task: &str) -> Self {
+        Self::calling(Call::Delegate { task: task.into(), background: true })
+    }
+
+    /// Fails the request, with `kind` as the error's type: `rate_limit_error`, `usage_limit_reached`.
+    pub fn error(status: u16, kind: &str) -> Self {
+        Self { error: Some((status, kind.into())), ..Self::default() }
+    }
+
+    /// Adds the text and the tool calls of `other` to this response.
+    pub fn and(mut self, other: Self) -> Self {
+        self.text = [self.text, other.text].into_iter().flatten().reduce(|a, b| a + "\n" + &b);
+        self.calls.extend(other.calls);
+        self
+    }
+
+    /// Reports a context of this size, as [`Usage::warm`] splits it.
+    pub fn context(self, tokens: u64) -> Self {
+        self.usage(Usage::warm(tokens))
+    }
+
+    pub fn usage(self, usage: Usage) -> Self {
+        Self { usage, ..self }
+    }
+
+    pub fn header(mut self, name: &str, value: impl ToString) -> Self {
+        self.headers.push((name.into(), value.to_string()));
+        self
+    }
+
+    pub fn delay(self, delay: Duration) -> Self {
+        Self { delay, ..self }
+    }
+
+    /// Runs `action` before answering: to change a file, or to hold the answer back on a channel.
+    pub fn before(self, action: impl FnOnce() + Send + 'static) -> Self {
+        Self { before: Some(Box::new(action)), ..self }
+    }
+
+    fn calling(call: Call) -> Self {
+        Self { calls: vec![call], ..Self::default() }
+    }
+}
