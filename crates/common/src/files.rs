@@ -1,0 +1,98 @@
+//! Files that many processes share, and files that must not be lost.
+
+use std::{
+    fs::{DirBuilder, File, OpenOptions, TryLockError},
+    io::{self, ErrorKind, Write},
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use anyhow::{Context, Result, bail};
+
+/// A text file without its byte-order mark, or `None` if there is no such file.
+pub fn read_text(path: &Path) -> Result<Option<String>> {
+    match std::fs::read_to_string(path) {
+        Ok(text) => Ok(Some(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(error).with_context(|| format!("cannot read {}", path.display())),
+    }
+}
+
+/// Creates a folder and its parents, for this user alone.
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
+/// Opens a file, creating it and its folder for this user alone if need be.
+pub fn open_private(path: &Path, options: &mut OpenOptions) -> Result<File> {
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(options, 0o600);
+    options.create(true);
+    // The folder is nearly always there, and asking first would cost every hook a system call.
+    match (options.open(path), path.parent()) {
+        (Err(error), Some(folder)) if error.kind() == ErrorKind::NotFound => {
+            create_private_folder(folder).and_then(|()| options.open(path))
+        }
+        (opened, _) => opened,
+    }
+    .with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Appends in one write, so that the lines of parallel processes do not mix. Returns the open file,
+/// positioned after what was written.
+pub fn append(path: &Path, bytes: &[u8]) -> Result<File> {
+    let mut file = open_private(path, OpenOptions::new().read(true).append(true))?;
+    file.write_all(bytes).with_context(|| format!("cannot write {}", path.display()))?;
+    Ok(file)
+}
+
+/// Opens a private file for reading and writing, locked until it is dropped or the process dies.
+pub fn lock(path: &Path, patience: Duration) -> Result<File> {
+    const PAUSE: Duration = Duration::from_millis(2);
+    let file = open_private(path, OpenOptions::new().read(true).write(true))?;
+    for _ in 0..=patience.as_millis() / PAUSE.as_millis() {
+        match file.try_lock() {
+            Ok(()) => return Ok(file),
+            Err(TryLockError::WouldBlock) => std::thread::sleep(PAUSE),
+            Err(TryLockError::Error(error)) => {
+                return Err(error).with_context(|| format!("cannot lock {}", path.display()));
+            }
+        }
+    }
+    bail!("another process holds the lock on {}; try again", path.display())
+}
+
+/// Replaces a file atomically and durably. A link is followed and stays a link; an existing file
+/// keeps its mode, and a new one is private.
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || -> io::Result<()> {
+        let target = follow_links(path)?;
+        let folder = target.parent().ok_or(ErrorKind::InvalidInput)?;
+        create_private_folder(folder)?;
+        let mut draft = tempfile::Builder::new().prefix(".octet-").tempfile_in(folder)?;
+        if let Ok(existing) = target.metadata() {
+            draft.as_file().set_permissions(existing.permissions())?;
+        }
+        draft.write_all(bytes)?;
+        draft.as_file().sync_all()?;
+        draft.persist(&target)?;
+        #[cfg(unix)]
+        File::open(folder)?.sync_all()?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Where a path leads. Unlike `canonicalize`, it accepts a link to a file that does not exist yet.
+fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    let mut path = std::path::absolute(path)?;
+    for _ in 0..40 {
+        let Ok(target) = path.read_link() else { return Ok(path) };
+        path.pop();
+        path.push(target);
+    }
+    Err(io::Error::other("its links form a loop"))
+}

@@ -1,0 +1,97 @@
+//! What a host sends to a hook. Both add fields freely, so all that can be missing is optional.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::SessionId;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+pub enum EventName {
+    SessionStart,
+    PostToolUse,
+    Stop,
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Event<'a> {
+    #[serde(rename = "hook_event_name")]
+    pub name: EventName,
+    /// In a subagent's events this is the parent's.
+    pub session_id: SessionId,
+    /// Missing for a session that keeps no log. On Claude Code, always the parent's.
+    pub transcript_path: Option<PathBuf>,
+    pub cwd: Option<PathBuf>,
+    pub agent_id: Option<SessionId>,
+    pub model: Option<String>,
+    /// Why a session starts: `startup`, `resume`, `clear`, `compact` or `fork`.
+    pub source: Option<String>,
+    pub tool_use_id: Option<String>,
+    prompt_id: Option<String>,
+    turn_id: Option<String>,
+    context_window: Option<ContextWindow>,
+    tool_name: Option<String>,
+    #[serde(borrow)]
+    tool_response: Option<&'a RawValue>,
+}
+
+#[derive(Debug, Deserialize)]
+struct ContextWindow {
+    context_window_size: Option<u64>,
+}
+
+/// The lines that Claude Code's Read tool is about to give the model.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FileRead {
+    pub file_path: String,
+    pub content: String,
+    pub start_line: u64,
+    pub total_lines: u64,
+    #[serde(default)]
+    truncated_by_token_cap: bool,
+    not_text: Option<serde::de::IgnoredAny>,
+}
+
+impl FileRead {
+    /// Whether the host has something of its own to say about these lines.
+    pub fn has_remarks(&self) -> bool {
+        self.truncated_by_token_cap || self.not_text.is_some()
+    }
+}
+
+impl<'a> Event<'a> {
+    pub fn parse(input: &'a [u8]) -> Result<Event<'a>> {
+        serde_json::from_slice(input).context("standard input is not a hook event")
+    }
+
+    pub fn is_subagent(&self) -> bool {
+        self.agent_id.is_some()
+    }
+
+    /// The id that all events between one prompt and its answer share.
+    pub fn turn(&self) -> Option<&str> {
+        self.prompt_id.as_deref().or(self.turn_id.as_deref())
+    }
+
+    /// The model's context window, where the host says it.
+    pub fn window(&self) -> Option<u64> {
+        self.context_window.as_ref()?.context_window_size.filter(|&size| size > 0)
+    }
+
+    /// The result of a Read of text. Images, notebooks, PDFs and shapes yet to come give `None`.
+    pub fn file_read(&self) -> Option<FileRead> {
+        #[derive(Deserialize)]
+        struct Response {
+            r#type: String,
+            file: FileRead,
+        }
+        let response = self.tool_response.filter(|_| self.tool_name.as_deref() == Some("Read"))?;
+        let Response { r#type, file } = serde_json::from_str(response.get()).ok()?;
+        (r#type == "text").then_some(file)
+    }
+}

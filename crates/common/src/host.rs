@@ -1,0 +1,64 @@
+//! The two programs that run our hooks.
+
+use std::{fmt, path::PathBuf, str::FromStr};
+
+use anyhow::{Result, bail};
+use serde::{Deserialize, Serialize};
+
+use crate::home::folder_from;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Host {
+    #[default]
+    Claude,
+    Codex,
+}
+
+impl Host {
+    pub const ALL: [Host; 2] = [Host::Claude, Host::Codex];
+
+    /// The name in flags and in JSON, which is also the host's command.
+    pub fn id(self) -> &'static str {
+        match self {
+            Host::Claude => "claude",
+            Host::Codex => "codex",
+        }
+    }
+
+    /// The folder that holds the host's settings and logs.
+    pub fn folder(self) -> Result<PathBuf> {
+        match self {
+            Host::Claude => folder_from("CLAUDE_CONFIG_DIR", ".claude"),
+            Host::Codex => folder_from("CODEX_HOME", ".codex"),
+        }
+    }
+
+    /// The variable in which the host tells its shell commands their session.
+    pub fn session_variable(self) -> &'static str {
+        match self {
+            Host::Claude => "CLAUDE_CODE_SESSION_ID",
+            Host::Codex => "CODEX_THREAD_ID",
+        }
+    }
+}
+
+impl fmt::Display for Host {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(match self {
+            Host::Claude => "Claude Code",
+            Host::Codex => "Codex",
+        })
+    }
+}
+
+impl FromStr for Host {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Host> {
+        match Host::ALL.into_iter().find(|host| host.id().eq_ignore_ascii_case(text.trim())) {
+            Some(host) => Ok(host),
+            None => bail!("the host is claude or codex"),
+        }
+    }
+}

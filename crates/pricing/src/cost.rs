@@ -1,0 +1,169 @@
+//! From tokens to dollars.
+
+/// The tokens of one request. `input` excludes what was read from or written to the cache.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Usage {
+    pub input: u64,
+    pub output: u64,
+    pub cache_read: u64,
+    pub write_short: u64,
+    pub write_long: u64,
+    pub speed: Speed,
+    pub us_only: bool,
+}
+
+impl Usage {
+    /// All that the model was sent.
+    pub fn prompt(&self) -> u64 {
+        [self.cache_read, self.write_short, self.write_long]
+            .into_iter()
+            .fold(self.input, u64::saturating_add)
+    }
+
+    pub fn total(&self) -> u64 {
+        self.prompt().saturating_add(self.output)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Speed {
+    #[default]
+    Standard,
+    Fast,
+    Ultrafast,
+}
+
+/// The two lifetimes that a cache write can buy.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum CacheLife {
+    #[default]
+    Short,
+    Long,
+}
+
+/// Dollars per million tokens.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Rates {
+    pub input: Option<f64>,
+    pub output: Option<f64>,
+    pub cache_read: Option<f64>,
+    pub write_short: Option<f64>,
+    pub write_long: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Model {
+    pub(crate) window: Option<f64>,
+    pub(crate) rates: Rates,
+    pub(crate) fast: Option<f64>,
+    pub(crate) ultrafast: Option<f64>,
+    pub(crate) us_only: Option<f64>,
+    pub(crate) tier_above: Option<f64>,
+    pub(crate) tier: Rates,
+}
+
+impl Model {
+    /// The largest prompt that the model takes.
+    pub fn window(&self) -> Option<u64> {
+        self.window.map(|tokens| tokens as u64).filter(|&tokens| tokens > 0)
+    }
+
+    pub fn cost(&self, usage: &Usage) -> Option<f64> {
+        let rates = self.rates_for(usage.prompt());
+        let parts = [
+            (usage.input, rates.input),
+            (usage.output, rates.output),
+            (usage.cache_read, rates.cache_read),
+            (usage.write_short, rates.write_short),
+            (usage.write_long, rates.write_long),
+        ];
+        let used = parts.into_iter().filter(|&(tokens, _)| tokens > 0);
+        let millionths =
+            used.map(|(tokens, rate)| Some(tokens as f64 * rate?)).sum::<Option<f64>>()?;
+        let speed = match usage.speed {
+            Speed::Standard => 1.0,
+            Speed::Fast => self.fast?,
+            Speed::Ultrafast => self.ultrafast?,
+        };
+        let place = self.us_only.filter(|_| usage.us_only).unwrap_or(1.0);
+        Some(millionths * speed * place / 1e6)
+    }
+
+    /// The price of sending a context of this size again while it is cached. `like` gives the
+    /// speed and place of the request.
+    pub fn warm_cost(&self, tokens: u64, like: &Usage) -> Option<f64> {
+        self.cost(&Usage { cache_read: tokens, ..no_tokens(like) })
+    }
+
+    /// The price of sending it after the cache has expired.
+    pub fn cold_cost(&self, tokens: u64, life: CacheLife, like: &Usage) -> Option<f64> {
+        let mut usage = no_tokens(like);
+        *match life {
+            // Older GPT models cache for free.
+            _ if self.rates.write_short.is_none() => &mut usage.input,
+            CacheLife::Short => &mut usage.write_short,
+            CacheLife::Long => &mut usage.write_long,
+        } = tokens;
+        self.cost(&usage)
+    }
+
+    fn rates_for(&self, prompt: u64) -> &Rates {
+        if self.tier_above.is_some_and(|limit| prompt as f64 > limit) {
+            &self.tier
+        } else {
+            &self.rates
+        }
+    }
+}
+
+fn no_tokens(like: &Usage) -> Usage {
+    Usage { speed: like.speed, us_only: like.us_only, ..Usage::default() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Prices;
+
+    fn cents(model: &str, usage: Usage) -> Option<f64> {
+        Some((Prices::default().find(model)?.cost(&usage)? * 1e6).round() / 1e4)
+    }
+
+    #[test]
+    fn short_and_long_writes_are_priced_apart() {
+        let usage = Usage { write_short: 600_000, write_long: 400_000, ..Usage::default() };
+        assert_eq!(cents("claude-opus-5", usage), Some(775.0));
+    }
+
+    #[test]
+    fn fast_mode_and_us_only_multiply() {
+        let fast = Usage { output: 100_000, speed: Speed::Fast, ..Usage::default() };
+        assert_eq!(cents("claude-opus-5", fast), Some(500.0));
+        assert_eq!(cents("claude-opus-5", Usage { us_only: true, ..fast }), Some(550.0));
+    }
+
+    #[test]
+    fn a_long_prompt_reprices_the_whole_request() {
+        let at = |cache_read| Usage { cache_read, output: 1_000_000, ..Usage::default() };
+        assert_eq!(cents("claude-haiku-5-5", at(100_000)), Some(50.1));
+        assert_eq!(cents("claude-haiku-5-5", at(200_000)), Some(251.0));
+    }
+
+    #[test]
+    fn a_price_that_is_not_listed_is_not_zero() {
+        assert_eq!(cents("gpt-5-pro", Usage { cache_read: 1000, ..Usage::default() }), None);
+        assert_eq!(
+            cents("claude-haiku-4-5", Usage { speed: Speed::Fast, ..Usage::default() }),
+            None
+        );
+    }
+
+    #[test]
+    fn a_cold_context_is_written_again_where_writes_are_charged() {
+        let cold = |model| {
+            Prices::default().find(model)?.cold_cost(200_000, CacheLife::Long, &Usage::default())
+        };
+        assert_eq!(cold("claude-opus-5"), Some(2.0));
+        assert_eq!(cold("gpt-5.5"), Some(1.0));
+    }
+}

@@ -1,0 +1,180 @@
+//! Finding a model's row.
+
+use anyhow::{Context, Result, bail};
+use serde_json::Value;
+
+use crate::Model;
+
+const TABLE: &str = include_str!("../prices.tsv");
+
+/// The columns of prices.tsv after the model's id, which are also the keys of an override.
+pub const FIELDS: [&str; 15] = [
+    "window",
+    "input",
+    "output",
+    "cache_read",
+    "write_short",
+    "write_long",
+    "fast",
+    "ultrafast",
+    "us_only",
+    "tier_above",
+    "tier_input",
+    "tier_output",
+    "tier_cache_read",
+    "tier_write_short",
+    "tier_write_long",
+];
+
+/// A model's figures, in the order of [`FIELDS`].
+fn slots(model: &mut Model) -> [&mut Option<f64>; FIELDS.len()] {
+    let Model { window, rates, fast, ultrafast, us_only, tier_above, tier } = model;
+    [
+        window,
+        &mut rates.input,
+        &mut rates.output,
+        &mut rates.cache_read,
+        &mut rates.write_short,
+        &mut rates.write_long,
+        fast,
+        ultrafast,
+        us_only,
+        tier_above,
+        &mut tier.input,
+        &mut tier.output,
+        &mut tier.cache_read,
+        &mut tier.write_short,
+        &mut tier.write_long,
+    ]
+}
+
+/// The compiled-in table and the user's changes to it.
+#[derive(Debug, Default)]
+pub struct Prices {
+    overrides: Vec<(String, Model)>,
+}
+
+impl Prices {
+    /// Takes `{"MODEL": {"FIELD": number}}`. Fields that are left out keep their listed figure.
+    pub fn with_overrides(overrides: &Value) -> Result<Prices> {
+        let mut prices = Prices::default();
+        for (id, fields) in overrides.as_object().context("prices is not a table of models")? {
+            let mut model = listed(&canonical_id(id)).unwrap_or_default();
+            let fields =
+                fields.as_object().with_context(|| format!("prices.{id} is not a table"))?;
+            for (field, value) in fields {
+                let spelled = field.to_ascii_lowercase().replace('-', "_");
+                let Some(column) = FIELDS.iter().position(|name| *name == spelled) else {
+                    bail!("prices.{id}.{field} is not one of {}", FIELDS.join(", "));
+                };
+                let figure = value.as_f64().filter(|figure| *figure >= 0.0);
+                let expected =
+                    || format!("prices.{id}.{field} is {value}: expected a number, 0 or more");
+                *slots(&mut model)[column] = Some(figure.with_context(expected)?);
+            }
+            prices.overrides.push((canonical_id(id), model));
+        }
+        Ok(prices)
+    }
+
+    pub fn find(&self, id: &str) -> Option<Model> {
+        let id = canonical_id(id);
+        let own = self.overrides.iter().rfind(|(name, _)| *name == id);
+        own.map(|(_, model)| *model).or_else(|| listed(&id))
+    }
+}
+
+/// Parses just the one row, since a hook needs no other.
+fn listed(id: &str) -> Option<Model> {
+    let row = TABLE.lines().find_map(|line| line.strip_prefix(id)?.strip_prefix('\t'))?;
+    let mut model = Model::default();
+    for (slot, cell) in slots(&mut model).into_iter().zip(row.split('\t')) {
+        *slot = cell.parse().ok();
+    }
+    model.window.is_some().then_some(model)
+}
+
+/// A model's id without a provider's prefix or version, a date or `[1m]`.
+pub fn canonical_id(id: &str) -> String {
+    let lower = id.trim().to_ascii_lowercase();
+    let mut id = lower.strip_suffix("[1m]").unwrap_or(&lower);
+    id = id.rsplit('/').next().unwrap_or(id);
+    // Bedrock: us.anthropic.claude-opus-4-6-v1:0. Vertex: claude-opus-4-5@20251101.
+    if let Some((_, rest)) = id.rsplit_once("anthropic.").or_else(|| id.rsplit_once("openai.")) {
+        id = without_ending(rest, &["-v#:#", "-v#"]);
+    }
+    without_ending(id, &["-########", "@########", "-####-##-##"]).to_owned()
+}
+
+/// The text less the first of the endings that it has. `#` stands for a digit.
+fn without_ending<'a>(text: &'a str, endings: &[&str]) -> &'a str {
+    let fits =
+        |(byte, shape): (u8, u8)| if shape == b'#' { byte.is_ascii_digit() } else { byte == shape };
+    let cut = |ending: &&str| {
+        let (start, end) = text.split_at_checked(text.len().checked_sub(ending.len())?)?;
+        end.bytes().zip(ending.bytes()).all(fits).then_some(start)
+    };
+    endings.iter().find_map(cut).unwrap_or(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::Usage;
+
+    #[test]
+    fn the_table_is_well_formed() {
+        let mut rows = TABLE.lines().filter(|line| !line.starts_with('#'));
+        assert_eq!(rows.next().unwrap(), format!("model\t{}", FIELDS.join("\t")));
+        for row in rows {
+            let cells: Vec<_> = row.split('\t').collect();
+            assert_eq!(cells.len(), 1 + FIELDS.len(), "{row}");
+            assert_eq!(canonical_id(cells[0]), cells[0]);
+            assert!(
+                cells[1..].iter().all(|cell| *cell == "-" || cell.parse::<f64>().is_ok()),
+                "{row}"
+            );
+            assert!(listed(cells[0]).is_some(), "{row}");
+        }
+    }
+
+    #[test]
+    fn dates_suffixes_and_providers_name_the_same_model() {
+        for id in [
+            "claude-haiku-4-5-20251001",
+            "Claude-Haiku-4-5[1M]",
+            "anthropic/claude-haiku-4-5",
+            "us.anthropic.claude-haiku-4-5-20251001-v1:0",
+            "claude-haiku-4-5@20251001",
+        ] {
+            assert_eq!(canonical_id(id), "claude-haiku-4-5");
+        }
+        assert_eq!(canonical_id("openai/gpt-5.5-2026-04-23"), "gpt-5.5");
+    }
+
+    #[test]
+    fn an_invented_model_does_not_get_a_siblings_price() {
+        for id in ["claude-opus-5-9", "claude-opus", "gpt-5.5-turbo", "model", "", "é"] {
+            assert_eq!(Prices::default().find(id), None, "{id}");
+        }
+    }
+
+    #[test]
+    fn an_override_changes_one_figure_or_adds_a_model() {
+        let overrides =
+            json!({ "claude-opus-5": { "input": 1 }, "local": { "output": 2, "window": 32000 } });
+        let prices = Prices::with_overrides(&overrides).unwrap();
+        let usage = Usage { input: 1_000_000, output: 1_000_000, ..Usage::default() };
+        assert_eq!(prices.find("claude-opus-5[1m]").unwrap().cost(&usage), Some(26.0));
+        assert_eq!(prices.find("local").unwrap().window(), Some(32_000));
+        assert_eq!(prices.find("local").unwrap().cost(&usage), None);
+    }
+
+    #[test]
+    fn a_bad_override_is_named() {
+        let error = Prices::with_overrides(&json!({ "m": { "input": "cheap" } })).unwrap_err();
+        assert_eq!(error.to_string(), "prices.m.input is \"cheap\": expected a number, 0 or more");
+    }
+}
