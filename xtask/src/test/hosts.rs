@@ -1,0 +1,73 @@
+//! The releases of Claude Code and Codex that Octet is tested against, fetched from npm.
+
+use std::env::{self, consts::EXE_SUFFIX};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+use crate::build;
+
+const PACKAGES: [(&str, &str); 2] =
+    [("@anthropic-ai/claude-code", "2.1.358"), ("@openai/codex", "0.177.3")];
+
+/// The hosts' native executables, which need no Node.js.
+pub struct Hosts {
+    pub claude: PathBuf,
+    pub codex: PathBuf,
+}
+
+/// Fetches the hosts unless they are here already. `None` if that would take npm and there is none.
+pub fn fetch() -> Result<Option<Hosts>> {
+    let folder = build::target_dir().join("hosts");
+    if let Some(hosts) = installed(&folder) {
+        return Ok(Some(hosts));
+    }
+    let Some(npm) = on_path(if cfg!(windows) { "npm.cmd" } else { "npm" }) else {
+        return Ok(None);
+    };
+    let packages = PACKAGES.map(|(name, version)| format!("{name}@{version}"));
+    eprintln!("Fetching {} into {}", packages.join(" and "), folder.display());
+    fs_err::create_dir_all(&folder)?;
+    let status = Command::new(npm)
+        .args(["install", "--save-exact", "--include=optional", "--ignore-scripts"])
+        .args(["--no-audit", "--no-fund", "--prefix"])
+        .arg(&folder)
+        .args(packages)
+        .status()
+        .context("cannot start npm")?;
+    ensure!(status.success(), "npm could not fetch the hosts ({status})");
+    installed(&folder).map(Some).with_context(|| {
+        format!("npm left no hosts for this platform; remove {} and try again", folder.display())
+    })
+}
+
+/// Where a shell would find a program.
+pub fn on_path(name: &str) -> Option<PathBuf> {
+    let path = env::var_os("PATH")?;
+    env::split_paths(&path).map(|folder| folder.join(name)).find(|file| file.is_file())
+}
+
+fn installed(folder: &Path) -> Option<Hosts> {
+    let modules = folder.join("node_modules");
+    for (name, version) in PACKAGES {
+        let manifest = fs_err::read(modules.join(name).join("package.json")).ok()?;
+        if serde_json::from_slice::<Value>(&manifest).ok()?["version"] != version {
+            return None;
+        }
+    }
+    // Each executable comes in a sibling package that is named after the platform.
+    let claude = entries(&modules.join("@anthropic-ai"))
+        .map(|package| package.join(format!("claude{EXE_SUFFIX}")))
+        .find(|file| file.is_file())?;
+    let codex = entries(&modules.join("@openai"))
+        .flat_map(|package| entries(&package.join("vendor")))
+        .map(|target| target.join("bin").join(format!("codex{EXE_SUFFIX}")))
+        .find(|file| file.is_file())?;
+    Some(Hosts { claude, codex })
+}
+
+fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs_err::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
