@@ -1,0 +1,96 @@
+//! The release build, tuned so that a hook starts as fast as an empty program.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use lexopt::Arg::{Long, Short};
+
+const HELP: &str = "\
+Builds the release binaries and prints their folder.
+
+Usage: cargo xtask build";
+
+pub fn run(mut args: lexopt::Parser) -> Result<()> {
+    match args.next()? {
+        None => println!("{}", release()?.display()),
+        Some(Short('h') | Long("help")) => println!("{HELP}"),
+        Some(other) => return Err(other.unexpected().into()),
+    }
+    Ok(())
+}
+
+/// The top of the checkout.
+pub fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies in the checkout").to_owned()
+}
+
+pub fn target_dir() -> PathBuf {
+    let chosen = env::var_os("CARGO_TARGET_DIR").and_then(|dir| std::path::absolute(dir).ok());
+    chosen.unwrap_or_else(|| root().join("target"))
+}
+
+/// The cargo that started us, in [`root`] and building into [`target_dir`].
+pub fn cargo() -> Command {
+    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    cargo.current_dir(root()).env("CARGO_TARGET_DIR", target_dir());
+    cargo
+}
+
+/// On Linux, loading shared libraries and relocating would cost more than a hook's own work.
+pub fn rustflags() -> Vec<&'static str> {
+    if cfg!(target_os = "linux") {
+        vec!["-C", "target-feature=+crt-static", "-C", "relocation-model=static"]
+    } else {
+        Vec::new()
+    }
+}
+
+/// Builds `octet-setup` and every binary under `crates/`, and returns their folder.
+pub fn release() -> Result<PathBuf> {
+    let mut build = cargo();
+    let mut folder = target_dir();
+    build.args(["build", "--release", "--locked", "--package", "octet-setup"]);
+    for package in binary_packages()? {
+        build.arg("--package").arg(package);
+    }
+    if !rustflags().is_empty() {
+        // Without --target the flags would reach procedural macros, which cannot be static.
+        let triple = host_triple()?;
+        build.args(["--target", &triple]).env("CARGO_ENCODED_RUSTFLAGS", encoded_rustflags());
+        folder.push(triple);
+    }
+    let status = build.status().context("cannot start cargo")?;
+    ensure!(status.success(), "the release build failed");
+    Ok(folder.join("release"))
+}
+
+/// A binary's package has the name of its folder.
+fn binary_packages() -> Result<Vec<std::ffi::OsString>> {
+    let mut names = Vec::new();
+    for entry in fs_err::read_dir(root().join("crates"))? {
+        let entry = entry?;
+        if entry.path().join("src/main.rs").exists() {
+            names.push(entry.file_name());
+        }
+    }
+    Ok(names)
+}
+
+fn host_triple() -> Result<String> {
+    let output = cargo().arg("-vV").output().context("cannot start cargo")?;
+    let text = String::from_utf8_lossy(&output.stdout);
+    let triple = text.lines().find_map(|line| line.strip_prefix("host: "));
+    Ok(triple.context("`cargo -vV` names no host")?.to_owned())
+}
+
+/// Our flags and then the user's, so that theirs win.
+fn encoded_rustflags() -> String {
+    let theirs = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_else(|_| {
+        let plain = env::var("RUSTFLAGS").unwrap_or_default();
+        plain.split_whitespace().collect::<Vec<_>>().join("\x1f")
+    });
+    let flags = rustflags().into_iter().chain([theirs.as_str()]);
+    flags.filter(|flag| !flag.is_empty()).collect::<Vec<_>>().join("\x1f")
+}
