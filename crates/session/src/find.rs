@@ -1,0 +1,187 @@
+//! Which session a command is about.
+
+use std::{
+    cmp::Reverse,
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail};
+use lexopt::Parser;
+use octet_common::{Host, SessionId, Timestamp, cli, env};
+use octet_transcript::{Header, Transcript, claude};
+
+/// A session's log. The id comes from the file's name.
+#[derive(Clone, Debug)]
+pub struct Session {
+    pub path: PathBuf,
+    pub host: Host,
+    pub id: Option<SessionId>,
+    pub modified: Timestamp,
+}
+
+impl Session {
+    pub fn open(&self) -> Result<Transcript> {
+        Transcript::open(&self.path, Some(self.host))
+    }
+
+    pub fn header(&self) -> Result<Header> {
+        self.open()?.header()
+    }
+
+    fn at(path: PathBuf, host: Host) -> Result<Session> {
+        let modified = fs_err::metadata(&path)?.modified()?.into();
+        let stem = path.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default();
+        // Codex: rollout-<19 characters of time>-<thread>, and after a rewind _<another id>.
+        let thread =
+            stem.strip_prefix("rollout-").and_then(|rest| rest.get(20..)?.split('_').next());
+        Ok(Session { id: thread.unwrap_or(stem).parse().ok(), path, host, modified })
+    }
+}
+
+/// The options `--transcript`, `--session` and `--host`.
+#[derive(Clone, Debug, Default)]
+pub struct Selector {
+    pub transcript: Option<PathBuf>,
+    pub session: Option<SessionId>,
+    pub host: Option<Host>,
+}
+
+impl Selector {
+    /// Takes the long option `name` if it is one of ours, and refuses it otherwise.
+    pub fn take(&mut self, name: String, args: &mut Parser) -> Result<()> {
+        match name.as_str() {
+            "transcript" => self.transcript = Some(args.value()?.into()),
+            "session" => self.session = Some(cli::value(args, "--session")?),
+            "host" => self.host = Some(cli::value(args, "--host")?),
+            _ => return Err(lexopt::Arg::Long(&name).unexpected().into()),
+        }
+        Ok(())
+    }
+
+    /// Whether a flag or the host says which session is meant.
+    pub fn is_definite(&self) -> bool {
+        self.transcript.is_some() || self.named().is_some()
+    }
+
+    /// The session that the flags or the host name, else the current project's newest, which is
+    /// then named on standard error.
+    pub fn resolve(&self) -> Result<Session> {
+        if let Some(path) = &self.transcript {
+            return Session::at(path.clone(), Transcript::open(path, self.host)?.host());
+        }
+        if let Some(id) = self.named() {
+            return by_id(&id, self.host);
+        }
+        let here = std::env::current_dir()?;
+        let session = newest_in(&here, self.host)?.with_context(|| {
+            format!(
+                "no session has run in {}; name one with --session or --transcript",
+                here.display()
+            )
+        })?;
+        let id = session.id.as_ref().map_or("", SessionId::as_str);
+        cli::note(&format!("Using this project's newest session: {} {id}", session.host));
+        Ok(session)
+    }
+
+    /// The session's id. One that is given need not have a log.
+    pub fn id(&self) -> Result<SessionId> {
+        match self.named().filter(|_| self.transcript.is_none()) {
+            Some(id) => Ok(by_id(&id, self.host).ok().and_then(|session| session.id).unwrap_or(id)),
+            None => self
+                .resolve()?
+                .id
+                .context("the transcript's name is not a session id; use --session"),
+        }
+    }
+
+    fn named(&self) -> Option<SessionId> {
+        let from_host =
+            || hosts(self.host).find_map(|host| env(host.session_variable())?.parse().ok());
+        self.session.clone().or_else(from_host)
+    }
+}
+
+fn hosts(only: Option<Host>) -> impl Iterator<Item = Host> {
+    Host::ALL.into_iter().filter(move |host| only.is_none_or(|only| only == *host))
+}
+
+/// Every session's newest log, the latest written first. Codex's subagents are among them.
+pub fn all(host: Option<Host>) -> Result<Vec<Session>> {
+    let mut sessions = Vec::new();
+    for host in hosts(host) {
+        let folders: &[_] = match host {
+            Host::Claude => &[("projects", 1)],
+            Host::Codex => &[("sessions", 3), ("archived_sessions", 0)],
+        };
+        for (name, depth) in folders {
+            collect(&host.folder()?.join(name), *depth, host, &mut sessions);
+        }
+    }
+    sessions.sort_by_key(|session| Reverse(session.modified));
+    let mut seen = HashSet::new();
+    sessions.retain(|session| session.id.is_none() || seen.insert(session.id.clone()));
+    Ok(sessions)
+}
+
+/// Hosts delete and move logs while we look, so what cannot be read is not there.
+fn collect(folder: &Path, depth: u8, host: Host, found: &mut Vec<Session>) {
+    for path in std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+    {
+        if path.extension().is_none_or(|ending| ending != "jsonl") {
+            if depth > 0 {
+                collect(&path, depth - 1, host, found);
+            }
+        } else if !claude::is_agent_log(&path) {
+            found.extend(Session::at(path, host).ok());
+        }
+    }
+}
+
+/// By its whole id, or by a start or an end that only one id has.
+fn by_id(id: &SessionId, host: Option<Host>) -> Result<Session> {
+    let mut found = all(host)?;
+    if let Some(exact) = found.iter().position(|session| session.id.as_ref() == Some(id)) {
+        return Ok(found.swap_remove(exact));
+    }
+    let fits = |whole: &str| whole.starts_with(id.as_str()) || whole.ends_with(id.as_str());
+    found.retain(|session| {
+        id.as_str().len() >= 4 && session.id.as_ref().is_some_and(|whole| fits(whole.as_str()))
+    });
+    match found.len() {
+        0 => bail!("there is no transcript of session {id}; name the file with --transcript"),
+        1 => Ok(found.remove(0)),
+        several => bail!("{id} fits {several} sessions; give more of the id"),
+    }
+}
+
+/// The newest session started in this folder, else in the nearest one above it. The search stops
+/// at a repository's root and below the user's home, whose sessions are another project's.
+pub fn newest_in(folder: &Path, host: Option<Host>) -> Result<Option<Session>> {
+    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let (folder, user) = (real(folder), std::env::home_dir().map(|user| real(&user)));
+    let mut places = vec![folder.as_path()];
+    while let Some(place) = places.last().filter(|place| !place.join(".git").exists())
+        && let Some(above) = place
+            .parent()
+            .filter(|above| !user.as_ref().is_some_and(|user| user.starts_with(above)))
+    {
+        places.push(above);
+    }
+    let mut best = None;
+    for session in all(host)? {
+        let Ok(Header { project: Some(project), is_subagent: false, .. }) = session.header() else {
+            continue;
+        };
+        let project = real(&project);
+        if let Some(height) = places.iter().position(|place| *place == project) {
+            best = Some(session);
+            places.truncate(height);
+        }
+        if places.is_empty() {
+            break;
+        }
+    }
+    Ok(best)
+}

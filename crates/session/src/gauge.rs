@@ -1,0 +1,166 @@
+//! How full a session is.
+
+use std::path::Path;
+
+use octet_common::{
+    Dollars, Home, SessionId,
+    hook::Call,
+    settings::{Settings, catalog},
+};
+use octet_pricing::{Model, Prices, canonical_id};
+use octet_transcript::{
+    Reading,
+    window::{self, Evidence, Source, Window},
+};
+
+use crate::{
+    auto_compact::{self, Subject},
+    known::{self, Known, Limits},
+};
+
+#[derive(Clone, Debug)]
+pub struct Gauge {
+    pub reading: Reading,
+    pub window: Window,
+    /// About where the host compacts by itself; `None` if that is switched off.
+    pub compact_at: Option<u64>,
+    pub price: Option<Model>,
+}
+
+/// What a gauge needs besides a reading.
+#[derive(Clone, Copy)]
+pub struct Gauging<'a> {
+    pub home: &'a Home,
+    pub settings: &'a Settings,
+    pub session: Option<&'a SessionId>,
+    pub project: Option<&'a Path>,
+    /// From a flag, which beats the setting.
+    pub window: Option<u64>,
+}
+
+impl Gauge {
+    /// For a command. It writes nothing.
+    pub fn new(reading: Reading, gauging: &Gauging) -> Gauge {
+        let known = gauging.session.map(|id| known::record(gauging.home, id).load());
+        Gauge::build(reading, gauging, &known.unwrap_or_default(), None)
+    }
+
+    /// For a hook of the main agent. What the host has just said is remembered for the session.
+    pub fn in_hook(mut reading: Reading, call: &Call, window: Option<u64>) -> Gauge {
+        let event = &call.event;
+        let gauging = Gauging {
+            home: call.home,
+            settings: &call.settings,
+            session: Some(&event.session_id),
+            project: event.cwd.as_deref(),
+            window,
+        };
+        reading.model = event.model.clone().or(reading.model);
+        let record = known::record(call.home, &event.session_id);
+        let known = record.load();
+        let gauge = Gauge::build(reading, &gauging, &known, event.window());
+
+        let model = gauge.model();
+        let limits = event.window().map(|window| Limits {
+            model: model.clone(),
+            window,
+            compact_at: if gauge.window.tokens == window {
+                gauge.compact_at
+            } else {
+                gauge.compaction_point(window, gauging.project)
+            },
+        });
+        let limits = limits.filter(|limits| known.limits.as_ref() != Some(limits));
+        let long = (gauge.window.source == Source::Observed).then_some(model);
+        let long = long.filter(|model| known.long_context.as_ref() != Some(model));
+        if limits.is_some() || long.is_some() {
+            call.tolerate(record.update(|known| {
+                known.limits = limits.or(known.limits.take());
+                known.long_context = long.or(known.long_context.take());
+                Ok(())
+            }));
+        }
+        gauge
+    }
+
+    fn build(reading: Reading, gauging: &Gauging, known: &Known, reported: Option<u64>) -> Gauge {
+        let model = canonical_id(reading.model.as_deref().unwrap_or_default());
+        let limits = known.limits.as_ref().filter(|limits| {
+            reported.is_none()
+                && (limits.model == model || limits.model.is_empty() || model.is_empty())
+        });
+        let price = prices(gauging.settings).find(&model);
+        let was_long = known.long_context.as_ref() == Some(&model);
+        let window = window::choose(&Evidence {
+            host: reading.host,
+            set: gauging.window.or_else(|| Some(gauging.settings.get(&catalog::WINDOW)?.0)),
+            reported: reported.or(reading.window).or(limits.map(|limits| limits.window)),
+            model: reading.model.as_deref(),
+            listed: price.and_then(|price| price.window()),
+            peak: if was_long { window::LONG } else { reading.peak },
+        });
+        let mut gauge = Gauge { reading, window, compact_at: None, price };
+        gauge.compact_at = match limits {
+            Some(limits) if limits.window == window.tokens => limits.compact_at,
+            _ => gauge.compaction_point(window.tokens, gauging.project),
+        };
+        gauge
+    }
+
+    /// The share of the window that is used.
+    pub fn fill(&self) -> Option<f64> {
+        Some(self.reading.tokens? as f64 / self.window.tokens as f64)
+    }
+
+    /// As far as the context can grow: to auto-compaction, or without it to the window.
+    pub fn limit(&self) -> u64 {
+        self.compact_at.unwrap_or(self.window.tokens)
+    }
+
+    /// The share of the way to [`Self::limit`].
+    pub fn progress(&self) -> Option<f64> {
+        Some(self.reading.tokens? as f64 / self.limit() as f64)
+    }
+
+    pub fn tokens_left(&self) -> Option<u64> {
+        Some(self.limit().saturating_sub(self.reading.tokens?))
+    }
+
+    /// An estimate, at the recent pace.
+    pub fn turns_left(&self) -> Option<u64> {
+        Some(self.tokens_left()? / self.reading.pace()?)
+    }
+
+    /// The list price of sending the context again while it is cached.
+    pub fn warm_cost(&self) -> Option<Dollars> {
+        self.price?.warm_cost(self.reading.tokens?, &self.reading.usage).map(Dollars)
+    }
+
+    /// Whether the figures are firm enough to trouble the user with.
+    pub fn is_firm(&self) -> bool {
+        !self.reading.compacted && self.window.source != Source::Assumed
+    }
+
+    fn model(&self) -> String {
+        canonical_id(self.reading.model.as_deref().unwrap_or_default())
+    }
+
+    fn compaction_point(&self, window: u64, project: Option<&Path>) -> Option<u64> {
+        let listed = self.price.and_then(|price| price.window());
+        auto_compact::point(&Subject {
+            host: self.reading.host,
+            window,
+            model: &self.model(),
+            listed,
+            project,
+        })
+    }
+}
+
+/// The price table with the user's overrides. Overrides that cannot be read are a settings problem.
+pub fn prices(settings: &Settings) -> Prices {
+    let overridden = settings.section("prices").map(Prices::with_overrides).transpose();
+    let complain =
+        |error| settings.complain(format!("In config.json, {error:#}. Using the list prices."));
+    overridden.map_err(complain).ok().flatten().unwrap_or_default()
+}

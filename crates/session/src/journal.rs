@@ -1,0 +1,69 @@
+//! A line for each time a hook acted, in `journal/YYYY-MM.jsonl`. It holds figures and no text of
+//! any conversation. Lines are only ever added, and one that cannot be read is passed over.
+
+use std::io::{BufRead, BufReader, ErrorKind};
+
+use anyhow::Result;
+use octet_common::{Home, Host, SessionId, Share, Timestamp, files, hook::Call};
+use serde::{Deserialize, Serialize};
+
+const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    version: u32,
+    pub at: Timestamp,
+    pub host: Host,
+    pub session: SessionId,
+    pub model: Option<String>,
+    pub action: Action,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    /// The context passed `threshold` of `of`.
+    Crossed { threshold: Share, of: Scale, tokens: u64 },
+    /// A Read's `bytes` were replaced by a notice.
+    Withheld { bytes: u64, notice_bytes: u64 },
+    /// The model asked again for lines that were withheld, which undoes that saving.
+    AskedAgain { bytes: u64 },
+}
+
+/// What a threshold is a share of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Scale {
+    AutoCompaction,
+    Window,
+}
+
+pub fn record(call: &Call, action: Action) -> Result<()> {
+    let (at, session, model) = (call.now, call.event.session_id.clone(), call.event.model.clone());
+    let entry = Entry { version: VERSION, at, host: call.host, session, model, action };
+    let name = format!("{}-{:02}.jsonl", at.utc().year(), at.utc().month() as u8);
+    // The newline comes first too, so that a line cut off by a full disk spoils no other.
+    let line = format!("\n{}\n", serde_json::to_string(&entry)?);
+    files::append(&call.home.journal().join(name), line.as_bytes()).map(drop)
+}
+
+/// Every entry, oldest first.
+pub fn entries(home: &Home) -> Result<Vec<Entry>> {
+    let mut months = match fs_err::read_dir(home.journal()) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        listing => listing?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?,
+    };
+    months.retain(|path| path.extension().is_some_and(|ending| ending == "jsonl"));
+    months.sort();
+    let mut entries = Vec::new();
+    for month in months {
+        for line in BufReader::new(fs_err::File::open(month)?).split(b'\n') {
+            entries.extend(
+                serde_json::from_slice::<Entry>(&line?)
+                    .ok()
+                    .filter(|entry| entry.version == VERSION),
+            );
+        }
+    }
+    Ok(entries)
+}

@@ -1,0 +1,42 @@
+//! What hooks have learnt about a session, for other hooks and for commands.
+
+use anyhow::Result;
+use octet_common::{Home, SessionId, hook::Call};
+use serde::{Deserialize, Serialize};
+
+use crate::state::Record;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Known {
+    pub limits: Option<Limits>,
+    /// A prompt over the standard window has been seen, with this model.
+    pub long_context: Option<String>,
+    /// The turn in which the user was last given advice.
+    advised: Option<String>,
+}
+
+/// They hold for one model only.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Limits {
+    pub model: String,
+    /// As the host reported it.
+    pub window: u64,
+    /// As worked out by a hook, which has the host's environment.
+    pub compact_at: Option<u64>,
+}
+
+pub(crate) fn record<'a>(home: &'a Home, session: &SessionId) -> Record<'a, Known> {
+    Record::new(home, "sessions", session)
+}
+
+/// Whether this hook may give the user advice in this turn. Only the first to ask may, and never
+/// a subagent's. A host that does not number its turns refuses no one.
+pub fn claim_advice(call: &Call) -> Result<bool> {
+    if call.event.is_subagent() {
+        return Ok(false);
+    }
+    let Some(turn) = call.event.turn() else { return Ok(true) };
+    record(call.home, &call.event.session_id)
+        .update(|known| Ok(known.advised.replace(turn.to_owned()).as_deref() != Some(turn)))
+}

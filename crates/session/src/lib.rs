@@ -1,0 +1,20 @@
+//! Sessions, and all that more than one binary knows about them.
+//!
+//! - [`find`] turns flags, the host's variable or the current folder into a [`Session`].
+//! - A [`Gauge`] is the meter's reading together with the window, the auto-compaction point and
+//!   the price. It draws on what hooks have been told, which is remembered per session.
+//! - [`claim_advice`] gives each turn's one nudge to the first hook that asks.
+//! - The [`journal`] records each time a hook acts. Unlike [`state`], it is meant to last.
+//!
+//! This crate knows where the hosts keep logs and settings, but not what a row looks like.
+
+mod auto_compact;
+pub mod find;
+mod gauge;
+pub mod journal;
+mod known;
+pub mod state;
+
+pub use find::{Selector, Session};
+pub use gauge::{Gauge, Gauging, prices};
+pub use known::claim_advice;

@@ -1,0 +1,125 @@
+//! Codex's rows.
+
+use std::path::PathBuf;
+
+use octet_pricing::Usage;
+use serde::{Deserialize, de::IgnoredAny};
+use serde_json::Value;
+
+use crate::{
+    Count, Event, Header, Response,
+    lines::{mentions, row},
+};
+
+#[derive(Deserialize)]
+struct Row<'a, P> {
+    r#type: &'a str,
+    timestamp: Option<&'a str>,
+    payload: P,
+}
+
+#[derive(Deserialize)]
+struct Payload {
+    r#type: Option<String>,
+    model: Option<String>,
+    response_id: Option<String>,
+    usage: Option<Counts>,
+    info: Option<Info>,
+    model_context_window: Option<u64>,
+}
+
+#[derive(Deserialize)]
+struct Info {
+    total_token_usage: Option<Counts>,
+    last_token_usage: Option<Counts>,
+    model_context_window: Option<u64>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+struct Counts {
+    input_tokens: Option<u64>,
+    cached_input_tokens: Option<u64>,
+    cache_write_input_tokens: Option<u64>,
+    output_tokens: Option<u64>,
+    total_tokens: Option<u64>,
+}
+
+impl Counts {
+    /// Codex counts cached and written tokens as parts of its input.
+    fn usage(self) -> Usage {
+        let cache_read = self.cached_input_tokens.unwrap_or(0);
+        let write_short = self.cache_write_input_tokens.unwrap_or(0);
+        let input =
+            self.input_tokens.unwrap_or(0).saturating_sub(cache_read).saturating_sub(write_short);
+        Usage {
+            input,
+            cache_read,
+            write_short,
+            output: self.output_tokens.unwrap_or(0),
+            ..Usage::default()
+        }
+    }
+
+    fn total(self) -> u64 {
+        self.total_tokens.unwrap_or_else(|| self.usage().total())
+    }
+}
+
+/// Whether a row is Codex's, or `None` for a line that is no row.
+pub(crate) fn wrote(line: &[u8]) -> Option<bool> {
+    #[derive(Deserialize)]
+    struct Row {
+        payload: Option<IgnoredAny>,
+        record_type: Option<IgnoredAny>,
+        r#type: Option<IgnoredAny>,
+    }
+    let row: Row = row(line)?;
+    (row.payload.is_some() || row.record_type.is_some())
+        .then_some(true)
+        .or(row.r#type.map(|_| false))
+}
+
+pub(crate) fn event(line: &[u8]) -> Option<Event> {
+    if !["token_", "\"compacted\"", "\"turn_context\"", "\"task_started\""]
+        .iter()
+        .any(|text| mentions(line, text))
+    {
+        return None;
+    }
+    let Row { r#type, timestamp, payload } = row::<Row<Payload>>(line)?;
+    let at = timestamp.and_then(|text| text.parse().ok());
+    match (r#type, payload.r#type.as_deref()) {
+        ("token_usage_record", _) => Some(Event::Response(Response {
+            id: payload.response_id,
+            id_is_unique: true,
+            at,
+            model: payload.model,
+            usage: Some(payload.usage?.usage()).filter(|usage| usage.total() > 0)?,
+        })),
+        ("event_msg", Some("token_count")) => {
+            let info = payload.info?;
+            Some(Event::Count(Count {
+                at,
+                running_total: info.total_token_usage.or(info.last_token_usage)?.total(),
+                last: info.last_token_usage.map(Counts::usage),
+                size: info.last_token_usage.map(Counts::total),
+                window: info.model_context_window,
+            }))
+        }
+        ("event_msg", Some("task_started")) => payload.model_context_window.map(Event::Window),
+        ("turn_context", _) => payload.model.map(Event::Model),
+        ("compacted", _) => Some(Event::Compaction { estimate: None }),
+        _ => None,
+    }
+}
+
+pub(crate) fn header(line: &[u8]) -> Option<Header> {
+    #[derive(Deserialize)]
+    struct Meta {
+        cwd: Option<PathBuf>,
+        #[serde(default)]
+        source: Value,
+    }
+    let meta = row::<Row<Meta>>(line).filter(|row| row.r#type == "session_meta")?.payload;
+    Some(Header { project: meta.cwd, is_subagent: meta.source.get("subagent").is_some() })
+}

@@ -1,0 +1,21 @@
+//! The hosts' session logs, and the one meter that every binary reads them with.
+//!
+//! - A [`Transcript`] is an open log of either host. It yields [`Event`]s.
+//! - A [`Meter`] turns events into a [`Reading`]: context size, cache expiry and pace.
+//! - [`window`] decides how large the context may grow.
+//! - [`claude::thread`] says whether an earlier tool result is still in an agent's context.
+//!
+//! This is the only crate that knows what a row looks like. A row that cannot be read is passed
+//! over. The crate writes nothing, and does not know where logs are kept.
+
+pub mod claude;
+mod codex;
+mod event;
+mod lines;
+mod log;
+mod meter;
+pub mod window;
+
+pub use event::{Count, Event, Header, Response};
+pub use log::{Depth, Transcript};
+pub use meter::{Meter, Reading};
