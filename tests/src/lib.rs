@@ -3,9 +3,11 @@
 //! A [`Sandbox`] is a throwaway home. It starts a program as a [`Run`], which ends in an [`Output`].
 //! A [`Host`] is the real [`Claude`] Code or [`Codex`] in a sandbox, headless or in a [`Window`].
 //! It talks to a [`Model`], which plays a script of [`Step`]s and keeps each [`Request`].
+//! A test that needs no host writes its transcripts with a [`fixture`].
 //!
 //! Octet's crates use this one in their tests, so it knows none of them.
 
+pub mod fixture;
 mod host;
 mod model;
 mod programs;
