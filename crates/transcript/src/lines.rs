@@ -8,7 +8,7 @@ use std::{
 
 use memchr::{memchr, memrchr};
 
-/// A longer line is passed over. The largest real ones, with images or PDFs, are a third of this.
+/// A longer line is passed over. Even a row with a PDF in it twice stays below this.
 const MAX_LINE: u64 = 96 << 20;
 /// Two pages hold the newest response after most turns, and every further page costs a fault.
 const FIRST_STEP: u64 = 8 << 10;
@@ -21,7 +21,12 @@ pub(crate) fn mentions(line: &[u8], text: &str) -> bool {
 
 /// A row, or `None` for a line that is corrupt, half written or of another shape.
 pub(crate) fn row<'a, T: serde::Deserialize<'a>>(line: &'a [u8]) -> Option<T> {
-    serde_json::from_slice(line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line)).ok()
+    serde_json::from_slice(content(line)).ok()
+}
+
+/// A line without a byte-order mark or the space around it.
+pub(crate) fn content(line: &[u8]) -> &[u8] {
+    line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line).trim_ascii()
 }
 
 /// Newest line first.

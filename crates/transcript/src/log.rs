@@ -11,7 +11,7 @@ use octet_common::Host;
 
 use crate::{
     Event, Header, Meter, Reading, claude, codex,
-    lines::{Backward, Forward, mentions},
+    lines::{Backward, Forward, content, mentions},
     meter::PACE_TURNS,
 };
 
@@ -64,7 +64,7 @@ impl Transcript {
                 Some(false) => {}
                 // A log that has only just been created may hold half a row.
                 None => ensure!(
-                    log.first(|line| line.trim_ascii().first().copied())?
+                    log.first(|line| content(line).first().copied())?
                         .is_none_or(|byte| byte == b'{'),
                     "{} is not a Claude Code or Codex transcript (JSON lines in UTF-8)",
                     log.path.display()
