@@ -1,1 +1,99 @@
-fn main() {}
+//! `octet-setup`: installs, removes and configures Octet.
+//!
+//! [`install`] and [`uninstall`] only read. Each works out a [`plan::Plan`] of file changes, which
+//! is then shown or applied. [`merge`] brings a host's file, a [`json::Document`] that is edited by
+//! the byte, in line with the [`manifest`]. The [`record`] holds what uninstalling has to give back.
+//!
+//! Nothing here writes Codex's `config.toml`, where the user's trust in hooks is kept.
+
+mod advice;
+mod binaries;
+mod config;
+mod entry;
+mod install;
+mod json;
+mod manifest;
+mod merge;
+mod options;
+mod plan;
+mod record;
+mod target;
+mod uninstall;
+
+use std::{process::ExitCode, time::Duration};
+
+use anyhow::Result;
+use lexopt::{Arg::Value, Parser, ValueExt};
+use octet_common::{Home, cli, files};
+
+use crate::{options::Options, plan::Plan};
+
+const HELP: &str = concat!(
+    "\
+Installs, removes and configures Octet.
+
+Usage:
+  octet-setup install [OPTIONS]       Copy the binaries beside this one and register their hooks
+  octet-setup uninstall [OPTIONS]     Undo that, and keep your notes and settings
+  octet-setup config [--json]         Show every setting
+  octet-setup config get KEY [--json]
+  octet-setup config set KEY VALUE
+  octet-setup config reset KEY|--all
+
+Options:
+",
+    include_str!("options.txt"),
+    "
+Examples:
+  octet-setup install --dry-run
+  octet-setup install --host claude --scope project --portable
+  octet-setup uninstall --only read-dedup
+  octet-setup config set saturation-check.warn_at 60%,90%
+  octet-setup config set prices.claude-opus-5.input 4.5"
+);
+
+fn main() -> ExitCode {
+    cli::main(&cli::Program { name: "octet-setup", help: HELP, failure: 1, hook: None, run })
+}
+
+fn run(mut args: Parser) -> Result<ExitCode> {
+    let command = match args.next()? {
+        Some(Value(command)) => command.string()?,
+        Some(other) => return Err(other.unexpected().into()),
+        None => return Err(cli::usage("expected install, uninstall or config")),
+    };
+    let home = Home::find()?;
+    match command.as_str() {
+        "install" => carry_out(install::plan, &home, &Options::parse(args)?)?,
+        "uninstall" => carry_out(uninstall::plan, &home, &Options::parse(args)?)?,
+        "config" => config::run(&home, args)?,
+        _ => return Err(cli::usage(format!("there is no command {command:?}"))),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn carry_out(
+    make_plan: fn(&Home, &Options) -> Result<Plan>,
+    home: &Home,
+    options: &Options,
+) -> Result<()> {
+    // Even the lock is a write, so a run that fails or has nothing to do never takes it.
+    let plan = make_plan(home, options)?;
+    if options.dry_run {
+        return cli::print(&plan.preview());
+    }
+    if plan.changes.is_empty() {
+        return cli::print(&plan.account(&[]));
+    }
+    let lock_path = home.path().join("install.lock");
+    let lock = files::lock(&lock_path, Duration::from_secs(30))?;
+    let plan = make_plan(home, options)?;
+    let backups = plan.apply(home)?;
+    if !home.bin().exists() {
+        // The home goes too, if nothing of the user's is in it.
+        let _ = fs_err::remove_file(lock_path);
+        drop(lock);
+        let _ = fs_err::remove_dir(home.path());
+    }
+    cli::print(&plan.account(&backups))
+}

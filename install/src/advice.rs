@@ -1,0 +1,119 @@
+//! What an install leaves for the user to do or to know.
+
+use anyhow::Result;
+use octet_common::{Home, Host, files, hook::shell_word};
+use serde_json::Value;
+
+use crate::{
+    binaries,
+    json::Document,
+    options::Options,
+    plan::Plan,
+    record::Record,
+    target::{Scope, Target},
+};
+
+pub fn after_install(
+    home: &Home,
+    options: &Options,
+    targets: &[Target],
+    record: &Record,
+    plan: &Plan,
+) -> Result<Vec<String>> {
+    let mut advice = Vec::from_iter(path(home, options.portable)?);
+    for target in targets.iter().filter(|target| !target.registered(plan).is_empty()) {
+        advice.extend(obstacles(target, plan)?);
+        advice.extend(in_both_scopes(target, record, plan)?);
+        if !plan.edits(&target.path) {
+            continue;
+        }
+        if target.scope == Scope::Project && !options.portable {
+            advice.push(format!(
+                "{} now has paths of this machine. Before you share it, install again with --portable.",
+                target.path.display()
+            ));
+        }
+        if target.host == Host::Codex {
+            advice.push(
+                "In Codex, run /hooks and trust Octet's hooks. Until then they do not run.".into(),
+            );
+            if target.scope == Scope::Project {
+                advice.push("Codex loads a project's hooks only if you trust the project.".into());
+            }
+        }
+    }
+    if targets.iter().any(|target| plan.edits(&target.path)) {
+        advice.push("Restart open sessions to be sure that they have the hooks.".into());
+    }
+    Ok(advice)
+}
+
+fn path(home: &Home, portable: bool) -> Result<Option<String>> {
+    let bin = home.bin();
+    let real = bin.canonicalize().unwrap_or(bin.clone());
+    let is_bin = |folder: &std::path::PathBuf| {
+        *folder == bin || folder.canonicalize().is_ok_and(|it| it == real)
+    };
+    if binaries::search_path().iter().any(is_bin) {
+        return Ok(None);
+    }
+    let why =
+        if portable { "Portable hooks need Octet on PATH" } else { "To run the tools by name" };
+    let folder = shell_word(&bin.to_string_lossy())?;
+    Ok(Some(if cfg!(windows) {
+        format!("{why}: add {} to Path in your account's environment variables.", bin.display())
+    } else if octet_common::env("SHELL").is_some_and(|shell| shell.ends_with("fish")) {
+        format!("{why}:\nfish_add_path {folder}")
+    } else {
+        format!("{why}: add this to your shell's profile.\nexport PATH={folder}:\"$PATH\"")
+    }))
+}
+
+/// Settings of the user's that get in the way of any hook.
+fn obstacles(target: &Target, plan: &Plan) -> Result<Vec<String>> {
+    let document = Document::parse(&plan.text_after(&target.path).unwrap_or_default())?;
+    let (shown, mut found) = (target.path.display(), Vec::new());
+    if target.host == Host::Claude {
+        if document.get("/disableAllHooks") == Some(&Value::Bool(true)) {
+            found.push(format!("No hook runs while disableAllHooks is set in {shown}."));
+        }
+        return Ok(found);
+    }
+    let keys = document.get("").and_then(Value::as_object).into_iter().flat_map(|top| top.keys());
+    for key in keys.filter(|key| !["hooks", "description"].contains(&key.as_str())) {
+        found.push(format!("Remove {key:?} from {shown}: it makes Codex ignore the whole file."));
+    }
+    let config = target.path.with_file_name("config.toml");
+    let text = files::read_text(&config).ok().flatten().unwrap_or_default();
+    let lines: Vec<String> = text.lines().map(|line| line.split_whitespace().collect()).collect();
+    let has = |start: &str| lines.iter().any(|line| line.starts_with(start));
+    if has("hooks=false") || has("features.hooks=false") {
+        found.push(format!("No hook runs while {} has hooks = false.", config.display()));
+    }
+    if has("[[hooks.") && plan.edits(&target.path) {
+        found.push(format!(
+            "{} has hooks too. Codex warns about that, and runs both.",
+            config.display()
+        ));
+    }
+    Ok(found)
+}
+
+fn in_both_scopes(target: &Target, record: &Record, plan: &Plan) -> Result<Vec<String>> {
+    let mut others =
+        vec![Target::new(target.host, Scope::User)?, Target::new(target.host, Scope::Project)?];
+    others.extend(record.targets().filter(|known| known.host == target.host));
+    others.retain(|other| other.scope != target.scope && !other.is(target));
+    others.sort_by(|a, b| a.path.cmp(&b.path));
+    others.dedup_by(|a, b| a.is(b));
+    let here = target.registered(plan);
+    others.retain(|other| other.registered(plan).iter().any(|name| here.contains(name)));
+    let warning = |other: &Target| {
+        format!(
+            "Octet is in both {} and {}, so its hooks may run twice. Drop one with octet-setup uninstall --scope user or --scope project.",
+            target.path.display(),
+            other.path.display()
+        )
+    };
+    Ok(others.iter().map(warning).collect())
+}

@@ -1,0 +1,90 @@
+//! The plan for `octet-setup install`.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use octet_common::{Home, Host};
+
+use crate::{
+    advice,
+    binaries::{self, SETUP},
+    manifest,
+    options::Options,
+    plan::{Change, Plan},
+    record::Record,
+    target::{Scope, Target},
+};
+
+pub fn plan(home: &Home, options: &Options) -> Result<Plan> {
+    let setup = binaries::this_program()?;
+    let folder = setup.parent().unwrap_or(&setup);
+    let names = available(folder, options)?;
+    let mut plan = Plan::default();
+
+    let mut copied = Vec::new();
+    let sources = names.iter().map(|name| (*name, binaries::path(folder, name)));
+    for (name, from) in sources.chain([(SETUP, setup.clone())]) {
+        let to = binaries::path(&home.bin(), name);
+        if !binaries::is_current(&from, &to)? {
+            plan.changes.push(Change::CopyBinary { from, to });
+            copied.push(name);
+        }
+    }
+    if !copied.is_empty() {
+        plan.done.push(format!("Copied to {}: {}", home.bin().display(), copied.join(", ")));
+    }
+
+    let mut record = Record::load(home)?;
+    let mut targets = Vec::new();
+    for host in hosts(options) {
+        let target = Target::new(host, options.scope.unwrap_or(Scope::User))?;
+        ensure!(
+            target.scope == Scope::User || !target.is(&Target::new(host, Scope::User)?),
+            "{} holds the user's settings; run --scope project inside a project",
+            target.path.display()
+        );
+        let wanted = manifest::hooks(host, &names, Some(home).filter(|_| !options.portable))?;
+        target.plan(&names, &wanted, &mut record, &mut plan)?;
+        targets.push(target);
+    }
+    // Before the hosts' files, so that an install that is cut short can still be undone exactly.
+    if let Some(change) = record.change(home)? {
+        plan.changes.insert(copied.len(), change);
+    }
+    if plan.todo.is_empty() {
+        plan.idle = "Octet is up to date.";
+    }
+    let advice = advice::after_install(home, options, &targets, &record, &plan)?;
+    plan.todo.extend(advice);
+    Ok(plan)
+}
+
+/// The chosen binaries that lie in `folder`.
+fn available(folder: &Path, options: &Options) -> Result<Vec<&'static str>> {
+    let mut names = options.binaries();
+    names.retain(|name| binaries::path(folder, name).is_file());
+    let folder = folder.display();
+    for name in &options.only {
+        ensure!(names.contains(name), "there is no {name} beside octet-setup in {folder}");
+    }
+    ensure!(!names.is_empty(), "there are no Octet binaries beside octet-setup in {folder}");
+    Ok(names)
+}
+
+fn hosts(options: &Options) -> Vec<Host> {
+    if !options.hosts.is_empty() {
+        return options.hosts.clone();
+    }
+    let found: Vec<_> = Host::ALL.into_iter().filter(|host| is_present(*host)).collect();
+    if found.is_empty() { vec![Host::Claude] } else { found }
+}
+
+fn is_present(host: Host) -> bool {
+    // On Windows, npm installs a command as a .cmd file.
+    let endings: &[&str] = if cfg!(windows) { &["exe", "cmd"] } else { &[""] };
+    let has_command = |folder: &Path| {
+        endings.iter().any(|ending| folder.join(host.id()).with_extension(ending).is_file())
+    };
+    host.folder().is_ok_and(|folder| folder.is_dir())
+        || binaries::search_path().iter().any(|folder| has_command(folder))
+}

@@ -1,0 +1,175 @@
+//! The hosts' files that hooks go into, and the plan for one of them.
+
+use std::{
+    path::{Path, PathBuf},
+    str::FromStr,
+};
+
+use anyhow::{Context, Result, bail};
+use octet_common::Host;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    entry,
+    json::{Document, child},
+    manifest::{BINARIES, Hook},
+    merge::{Blanks, merge},
+    plan::{self, Change, Plan},
+    record::{Found, Record},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Scope {
+    User,
+    Project,
+}
+
+impl FromStr for Scope {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Scope> {
+        match text {
+            "user" => Ok(Scope::User),
+            "project" => Ok(Scope::Project),
+            _ => bail!("the scope is user or project"),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Target {
+    pub host: Host,
+    pub scope: Scope,
+    pub path: PathBuf,
+}
+
+impl Target {
+    pub fn new(host: Host, scope: Scope) -> Result<Target> {
+        let folder = match scope {
+            Scope::User => host.folder()?,
+            Scope::Project => project_root()?.join(format!(".{}", host.id())),
+        };
+        let name = if host == Host::Claude { "settings.json" } else { "hooks.json" };
+        Ok(Target { host, scope, path: folder.join(name) })
+    }
+
+    /// Whether both are one file, be it through a link.
+    pub fn is(&self, other: &Target) -> bool {
+        let real = |target: &Target| target.path.canonicalize().unwrap_or(target.path.clone());
+        real(self) == real(other)
+    }
+
+    /// The binaries that this file registers once `plan` is applied.
+    pub fn registered(&self, plan: &Plan) -> Vec<&'static str> {
+        let text = plan.text_after(&self.path).unwrap_or_default();
+        let Ok(document) = Document::parse(&text) else {
+            // The user may yet repair the file, so a mention has to count.
+            return BINARIES.into_iter().filter(|name| text.contains(name)).collect();
+        };
+        let entries = entry::find(&document);
+        let has = |name: &&str| entries.iter().any(|entry| entry.command.binary == *name);
+        BINARIES.into_iter().filter(has).collect()
+    }
+
+    /// Adds to `plan` and `record` what it takes to give `binaries` exactly the `wanted` hooks here.
+    pub fn plan(
+        &self,
+        binaries: &[&str],
+        wanted: &[Hook],
+        record: &mut Record,
+        plan: &mut Plan,
+    ) -> Result<()> {
+        let Target { host, path, .. } = self;
+        let shown = path.display();
+        let refusal = || format!("nothing was changed, because {shown} needs fixing first");
+        let before = plan::read(path).with_context(refusal)?;
+        let mut document =
+            Document::parse(before.as_deref().unwrap_or_default()).with_context(refusal)?;
+        let mut found = match record.files.remove(path) {
+            Some(found) if !entry::find(&document).is_empty() => found,
+            _ => self.found(&document, &before),
+        };
+        let unchanged = (document.to_text(), found.clone(), entry::find(&document).len());
+        let outcome = merge(&mut document, &mut found.blanks, *host, binaries, wanted)
+            .with_context(refusal)?;
+        plan.todo.extend(
+            outcome.left.iter().map(|entry| format!("Remove from {shown} by hand {entry}.")),
+        );
+
+        let changed = document.to_text() != unchanged.0;
+        if !changed || is_read_only(path) {
+            if changed {
+                plan.todo.push(by_hand(path, wanted, &outcome.removed)?);
+            }
+            if unchanged.2 > 0 {
+                record.files.insert(path.clone(), unchanged.1);
+            }
+            return Ok(());
+        }
+        let after = match &found.empty_file {
+            _ if !document.is_empty("") => Some(document.to_text()),
+            _ if found.missing.contains(path) => None,
+            text => Some(text.clone().unwrap_or(document.to_text())),
+        };
+        let folders = if after.is_none() { &found.missing[1..] } else { &[] };
+        plan.changes.push(Change::Edit { path: path.clone(), before, after });
+        plan.changes.extend(folders.iter().cloned().map(Change::RemoveIfEmpty));
+        plan.done.push(format!("{host}: {shown}"));
+        for (verb, names) in
+            [("added", outcome.added), ("updated", outcome.updated), ("removed", outcome.removed)]
+        {
+            plan.done.extend(names.iter().map(|name| format!("  {verb} {name}")));
+        }
+        if !entry::find(&document).is_empty() {
+            record.files.insert(path.clone(), found);
+        }
+        Ok(())
+    }
+
+    fn found(&self, document: &Document, text: &Option<String>) -> Found {
+        let missing = self.path.ancestors().take_while(|path| !path.exists());
+        Found {
+            host: self.host,
+            scope: self.scope,
+            missing: missing.map(Path::to_owned).collect(),
+            empty_file: text.clone().filter(|_| document.is_empty("")),
+            blanks: Blanks::new(),
+        }
+    }
+}
+
+/// The top of the Git working tree that the user is in, else the current folder.
+fn project_root() -> Result<PathBuf> {
+    let here = std::env::current_dir().context("cannot tell the current folder")?;
+    Ok(here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here).to_owned())
+}
+
+/// Goes by the mode too: root may write anything, and a rename would get past the file's own mode.
+pub fn is_read_only(path: &Path) -> bool {
+    let by_mode = |path: &Path| path.metadata().is_ok_and(|file| file.permissions().readonly());
+    let real = path.canonicalize().unwrap_or(path.to_owned());
+    // On Windows a folder's read-only attribute says nothing about its files.
+    let folder = real.ancestors().skip(1).find(|folder| folder.exists()).filter(|_| cfg!(unix));
+    by_mode(path)
+        || folder.is_some_and(by_mode)
+        || (path.exists() && std::fs::File::options().write(true).open(path).is_err())
+}
+
+/// What to tell the owner of a file that we may not write.
+fn by_hand(path: &Path, wanted: &[Hook], unwanted: &[String]) -> Result<String> {
+    let mut text = format!("{} is read-only and was left alone.", path.display());
+    if !unwanted.is_empty() {
+        text += &format!(" Remove {} at its source.", unwanted.join(", "));
+    }
+    if !wanted.is_empty() {
+        let mut snippet = Document::parse("")?;
+        for hook in wanted {
+            let pointer = child(entry::HOOKS, &hook.event);
+            let groups = snippet.items(&pointer).iter().cloned().chain([hook.group()]).collect();
+            snippet.set(&pointer, &groups);
+        }
+        text += &format!(" Merge this into its source:\n{}", snippet.to_text().trim_end());
+    }
+    Ok(text)
+}
