@@ -50,8 +50,7 @@ impl Target {
             Scope::User => host.folder()?,
             Scope::Project => project_root()?.join(format!(".{}", host.id())),
         };
-        let name = if host == Host::Claude { "settings.json" } else { "hooks.json" };
-        Ok(Target { host, scope, path: folder.join(name) })
+        Ok(Target { host, scope, path: host.hooks_file_in(&folder) })
     }
 
     /// Whether both are one file, be it through a link.

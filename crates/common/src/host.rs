@@ -1,6 +1,10 @@
 //! The two programs that run our hooks.
 
-use std::{fmt, path::PathBuf, str::FromStr};
+use std::{
+    fmt,
+    path::{Path, PathBuf},
+    str::FromStr,
+};
 
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
@@ -32,6 +36,14 @@ impl Host {
             Host::Claude => folder_from("CLAUDE_CONFIG_DIR", ".claude"),
             Host::Codex => folder_from("CODEX_HOME", ".codex"),
         }
+    }
+
+    /// The file that registers hooks, in the host's folder or in a project's.
+    pub fn hooks_file_in(self, folder: &Path) -> PathBuf {
+        folder.join(match self {
+            Host::Claude => "settings.json",
+            Host::Codex => "hooks.json",
+        })
     }
 
     /// The variable in which the host tells its shell commands their session.

@@ -5,6 +5,8 @@ use std::{fmt, str::FromStr};
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use crate::Host;
+
 /// The id of a session or of one of its agents. It cannot name another folder.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
@@ -13,6 +15,14 @@ pub struct SessionId(String);
 impl SessionId {
     pub fn as_str(&self) -> &str {
         &self.0
+    }
+
+    /// Eight characters that tell sessions apart. Codex's ids start with the time.
+    pub fn short(&self, host: Host) -> &str {
+        match host {
+            Host::Claude => &self.0[..self.0.len().min(8)],
+            Host::Codex => &self.0[self.0.len().saturating_sub(8)..],
+        }
     }
 }
 

@@ -74,6 +74,14 @@ impl Transcript {
         Ok(log)
     }
 
+    /// For a hook, which may run before the host has written a row, or in a session that keeps none.
+    pub fn open_if_written(path: &Path, host: Host) -> Result<Option<Transcript>> {
+        match Transcript::open(path, Some(host)) {
+            Err(_) if !path.exists() => Ok(None),
+            opened => opened.map(Some),
+        }
+    }
+
     pub fn host(&self) -> Host {
         self.host
     }

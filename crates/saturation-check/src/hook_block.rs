@@ -1,0 +1,35 @@
+//! `hook`: the block to merge by hand into a host's settings.
+
+use anyhow::{Context as _, Result};
+use octet_common::{Host, cli, hook::registration};
+use serde_json::json;
+
+use crate::Context;
+
+const TIMEOUT_SECONDS: u32 = 5;
+
+pub fn run(Context { home, options, .. }: &Context) -> Result<()> {
+    let program = std::env::current_exe().context("cannot tell where this program is")?;
+    let program = program.to_str().with_context(|| format!("{program:?} is not UTF-8"))?;
+    let given = [
+        ("--threshold", options.threshold.map(|share| share.0.to_string())),
+        ("--on-exceed", options.on_exceed.clone()),
+        ("--window", options.window.map(|size| size.to_string())),
+    ];
+    let words: Vec<&str> =
+        given.iter().filter_map(|(name, value)| Some([*name, value.as_ref()?])).flatten().collect();
+
+    let host = options.selector.host.unwrap_or_default();
+    let handler = registration(host, Some(home), program, &words, TIMEOUT_SECONDS)?;
+    cli::print(&format!("{:#}", json!({ "hooks": { "Stop": [{ "hooks": [handler] }] } })))?;
+
+    let file = host.hooks_file_in(&host.folder()?);
+    let then = if host == Host::Codex { ", then trust it with /hooks" } else { "" };
+    cli::note(&format!("Merge this into {}{then}.", file.display()));
+    if options.threshold.is_some_and(|share| share.0 > 0.36) && host == Host::Claude {
+        cli::note(
+            "--threshold is a share of the window. On a model with a 1M window, Claude Code compacts at about 37% by default.",
+        );
+    }
+    Ok(())
+}

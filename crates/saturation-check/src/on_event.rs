@@ -1,0 +1,121 @@
+//! The Stop hook: one warning and one run of the user's command for each crossing.
+
+use std::path::Path;
+
+use anyhow::Result;
+use octet_common::{
+    Share, Tokens,
+    hook::{Call, EventName, Reply},
+    settings::{Window, catalog},
+    text::count,
+};
+use octet_session::{
+    Gauge, claim_advice,
+    journal::{self, Action, Scale},
+    state::Record,
+};
+use octet_transcript::{Depth, Transcript};
+
+use crate::{
+    NAME,
+    crossings::{Crossings, Threshold},
+    on_exceed,
+    report::{Report, Status, limit_name},
+};
+
+pub fn run(call: &Call) -> Result<Reply> {
+    let event = &call.event;
+    let applies = event.name == EventName::Stop && !event.is_subagent();
+    let Some(path) = event.transcript_path.as_deref().filter(|_| applies) else {
+        return Ok(Reply::default());
+    };
+    let Some(log) = Transcript::open_if_written(path, call.host)? else {
+        return Ok(Reply::default());
+    };
+    let window = call.option::<Window>("window")?.map(|window| window.0);
+    let gauge = Gauge::in_hook(log.read(Depth::Latest)?, call, window);
+    let levels = levels(call, &gauge)?;
+
+    let record = Record::<Crossings>::new(call.home, NAME, &event.session_id);
+    let is_over = levels.iter().any(|(threshold, level)| *level > threshold.share.0);
+    if !is_over && record.load().is_empty() {
+        return Ok(Reply::default());
+    }
+    let (fresh, speak) = record.update(|crossings| {
+        let mut checked = log.length();
+        // After a rewind Codex starts a new, shorter log.
+        if !crossings.is_empty() && crossings.offset < checked {
+            let compacted;
+            (compacted, checked) = log.compacted_since(crossings.offset)?;
+            if compacted {
+                crossings.rearm();
+            }
+        }
+        crossings.offset = checked;
+        let fresh = crossings.advance(&levels);
+        // If another hook has spoken in this turn, the warning waits for the next.
+        let speak = crossings.unsaid && is_over && claim_advice(call)?;
+        crossings.unsaid &= !speak;
+        Ok((fresh, speak))
+    })?;
+    if fresh.is_empty() && !speak {
+        return Ok(Reply::default());
+    }
+
+    let gauge = Gauge::in_hook(log.read(Depth::Recent)?, call, window);
+    let reply = if speak { Reply::tell(&warning(&gauge)) } else { Reply::default() };
+    for Threshold { share, of } in &fresh {
+        let tokens = gauge.reading.tokens.unwrap_or_default();
+        call.tolerate(journal::record(
+            call,
+            Action::Crossed { threshold: *share, of: *of, tokens },
+        ));
+    }
+    if let Some(highest) = fresh.last() {
+        call.tolerate(run_users_command(call, path, gauge, highest.share));
+    }
+    Ok(reply)
+}
+
+/// Each threshold with the context's share of its scale. None while the figures are in doubt.
+fn levels(call: &Call, gauge: &Gauge) -> Result<Vec<(Threshold, f64)>> {
+    let (shares, of, level) = match call.option("threshold")? {
+        Some(share) => (vec![share], Scale::Window, gauge.fill()),
+        None => (call.settings.get(&catalog::WARN_AT), Scale::AutoCompaction, gauge.progress()),
+    };
+    let level = level.filter(|_| gauge.is_firm());
+    Ok(shares.into_iter().filter_map(|share| Some((Threshold { share, of }, level?))).collect())
+}
+
+fn warning(gauge: &Gauge) -> String {
+    let tokens = Tokens(gauge.reading.tokens.unwrap_or_default());
+    let (name, limit) = (limit_name(gauge), Tokens(gauge.limit()));
+    let percent = gauge.progress().unwrap_or_default() * 100.0;
+    let place = match gauge.turns_left() {
+        _ if percent >= 100.0 => format!("which is where {name} comes (about {limit})"),
+        None => format!("{percent:.0}% of the way to {name} at about {limit}"),
+        Some(left) => format!(
+            "{percent:.0}% of the way to {name} at about {limit} (about {} at this pace)",
+            count(left.max(1), "turn")
+        ),
+    };
+    let price = gauge.warm_cost().map(|cost| format!(", for about {cost} at list price"));
+    format!(
+        "Context is {tokens} tokens, {place}.\nEvery turn re-reads it{}. At a good stopping point, /compact shrinks it.",
+        price.unwrap_or_default()
+    )
+}
+
+fn run_users_command(call: &Call, transcript: &Path, gauge: Gauge, share: Share) -> Result<()> {
+    let script = call.option("on-exceed")?.or_else(|| call.settings.get(&catalog::ON_EXCEED));
+    let Some(script): Option<String> = script else { return Ok(()) };
+    let report = Report {
+        status: Status::of(&gauge, &call.settings),
+        session: Some(call.event.session_id.clone()),
+        transcript: transcript.to_owned(),
+        project: call.event.cwd.clone(),
+        turns: None,
+        gauge,
+    };
+    on_exceed::detach(on_exceed::command(&script, &report, share, call.now)?, call.home)
+}

@@ -1,0 +1,42 @@
+//! The user's command for a crossing. The reading goes into its environment, never into its text.
+
+use std::{
+    fs::OpenOptions,
+    process::{Command, Stdio},
+};
+
+use anyhow::{Context, Result};
+use octet_common::{Home, Share, Timestamp, files, settings::as_text, text::printable};
+use serde_json::{Value, json};
+
+use crate::report::Report;
+
+/// `script` in the system's shell, with each JSON field as `SATURATION_<FIELD>`.
+pub fn command(script: &str, report: &Report, threshold: Share, now: Timestamp) -> Result<Command> {
+    let (shell, flags): (_, &[_]) =
+        if cfg!(windows) { ("powershell", &["-NoProfile", "-Command"]) } else { ("sh", &["-c"]) };
+    let mut command = Command::new(shell);
+    command.args(flags).arg(script);
+    let mut fields = serde_json::to_value(report.fields(now))?;
+    fields["threshold"] = json!(threshold);
+    for (name, value) in fields.as_object().into_iter().flatten() {
+        let text = match value {
+            Value::Null => String::new(),
+            _ if name == "model" => printable(&as_text(value)),
+            _ => as_text(value),
+        };
+        command.env(format!("SATURATION_{}", name.to_uppercase()), text);
+    }
+    Ok(command)
+}
+
+/// Starts a command that the host neither waits for nor hears.
+pub fn detach(mut command: Command, home: &Home) -> Result<()> {
+    let path = home.state().join("on-exceed.log");
+    let log = files::open_private(&path, OpenOptions::new().write(true).truncate(true))?;
+    command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
+    // Its own group, or a host that ends the hook's group would end it too.
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    command.spawn().map(drop).context("cannot start the on-exceed command")
+}

@@ -1,0 +1,184 @@
+//! One session's gauge, as a bar and as JSON.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use octet_common::{
+    Host, SessionId, Share, Timestamp, Tokens,
+    settings::{Settings, catalog},
+    text::{Colour, paint},
+};
+use octet_session::{Gauge, Gauging, Session};
+use octet_transcript::{Depth, Reading, window::Source};
+use serde::Serialize;
+
+use crate::Context;
+
+const BAR_CELLS: usize = 20;
+
+pub struct Report {
+    pub gauge: Gauge,
+    pub status: Status,
+    pub session: Option<SessionId>,
+    pub transcript: PathBuf,
+    pub project: Option<PathBuf>,
+    /// Unknown unless the whole log was read.
+    pub turns: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Ok,
+    Warn,
+    Critical,
+    /// Past a threshold, but of a window that is only assumed.
+    Unsure,
+    Compacted,
+    Empty,
+}
+
+impl Status {
+    pub fn of(gauge: &Gauge, settings: &Settings) -> Status {
+        if gauge.reading.compacted {
+            return Status::Compacted;
+        }
+        let Some(progress) = gauge.progress() else { return Status::Empty };
+        let thresholds = settings.get(&catalog::WARN_AT);
+        match thresholds.iter().filter(|threshold| progress > threshold.0).count() {
+            0 => Status::Ok,
+            _ if !gauge.is_firm() => Status::Unsure,
+            passed if passed > 1 && passed == thresholds.len() => Status::Critical,
+            _ => Status::Warn,
+        }
+    }
+
+    pub fn label(self) -> String {
+        let label = format!("{self:?}").to_uppercase();
+        match self {
+            Status::Ok => paint(&label, Colour::Green),
+            Status::Warn => paint(&label, Colour::Yellow),
+            Status::Critical => paint(&label, Colour::Red),
+            Status::Unsure | Status::Compacted | Status::Empty => label,
+        }
+    }
+}
+
+/// docs/saturation-check.md describes each field.
+#[derive(Serialize)]
+pub struct Fields<'a> {
+    ts: Timestamp,
+    tokens: Option<u64>,
+    window: u64,
+    window_source: Source,
+    pct: Option<f64>,
+    turns: Option<u64>,
+    model: Option<&'a str>,
+    cache_expires_at: Option<Timestamp>,
+    compacted: bool,
+    status: Status,
+    auto_compact_at: Option<u64>,
+    auto_compact_pct: Option<f64>,
+    tokens_left: Option<u64>,
+    tokens_per_turn: Option<u64>,
+    turns_left: Option<u64>,
+    last_response_at: Option<Timestamp>,
+    host: Host,
+    session: Option<&'a SessionId>,
+    project: Option<String>,
+    transcript: String,
+}
+
+impl Report {
+    /// The session that the options select, from its whole log.
+    pub fn selected(context: &Context) -> Result<Report> {
+        let session = context.options.selector.resolve()?;
+        let log = session.open()?;
+        Ok(Report::new(context, &session, log.header()?.project, log.read(Depth::Whole)?))
+    }
+
+    pub fn new(
+        context: &Context,
+        session: &Session,
+        project: Option<PathBuf>,
+        reading: Reading,
+    ) -> Report {
+        let gauging = Gauging {
+            home: &context.home,
+            settings: &context.settings,
+            session: session.id.as_ref(),
+            project: project.as_deref(),
+            window: context.options.window,
+        };
+        let gauge = Gauge::new(reading, &gauging);
+        Report {
+            status: Status::of(&gauge, &context.settings),
+            turns: Some(gauge.reading.turns),
+            session: session.id.clone(),
+            transcript: session.path.clone(),
+            gauge,
+            project,
+        }
+    }
+
+    /// `███░░░░░░░░░░░░░░░░░  15.0%  150,000 / 1,000,000  turns=12  OK`
+    pub fn bar(&self) -> String {
+        let Gauge { reading, window, .. } = &self.gauge;
+        let cells = self.gauge.fill().unwrap_or(0.0).min(1.0) * BAR_CELLS as f64;
+        let used = "█".repeat(cells.round() as usize);
+        let estimate = if reading.compacted { "~" } else { "" };
+        let tokens = reading.tokens.map_or("?".into(), |n| format!("{estimate}{:#}", Tokens(n)));
+        format!(
+            "{used:░<BAR_CELLS$} {:>6}  {tokens} / {:#}  turns={}  {}",
+            percent(self.gauge.fill()),
+            Tokens(window.tokens),
+            reading.turns,
+            self.status.label(),
+        )
+    }
+
+    pub fn fields(&self, now: Timestamp) -> Fields<'_> {
+        let (gauge, reading) = (&self.gauge, &self.gauge.reading);
+        let rounded = |share: f64| (share * 1e4).round() / 1e4;
+        Fields {
+            ts: now,
+            tokens: reading.tokens,
+            window: gauge.window.tokens,
+            window_source: gauge.window.source,
+            pct: gauge.fill().map(rounded),
+            turns: self.turns,
+            model: reading.model.as_deref(),
+            cache_expires_at: reading.cache_expires_at(),
+            compacted: reading.compacted,
+            status: self.status,
+            auto_compact_at: gauge.compact_at,
+            auto_compact_pct: gauge.compact_at.and(gauge.progress()).map(rounded),
+            tokens_left: gauge.tokens_left(),
+            tokens_per_turn: reading.pace(),
+            turns_left: gauge.turns_left(),
+            last_response_at: reading.at,
+            host: reading.host,
+            session: self.session.as_ref(),
+            project: self.project.as_ref().map(|folder| folder.display().to_string()),
+            transcript: self.transcript.display().to_string(),
+        }
+    }
+
+    /// A remark on a share of the window that the context will never reach.
+    pub fn out_of_reach(&self, threshold: Share) -> Option<String> {
+        let (point, window) = (self.gauge.compact_at?, self.gauge.window.tokens);
+        (threshold.0 * window as f64 >= point as f64).then(|| {
+            let (point, share) = (Tokens(point), Share(point as f64 / window as f64));
+            format!("{threshold} is out of reach: the host compacts at about {point}, {share} of the window.")
+        })
+    }
+}
+
+pub fn percent(share: Option<f64>) -> String {
+    share.map_or("?".into(), |share| format!("{:.1}%", share * 100.0))
+}
+
+/// What ends the context's growth.
+pub fn limit_name(gauge: &Gauge) -> &'static str {
+    if gauge.compact_at.is_some() { "auto-compaction" } else { "a full window" }
+}
