@@ -62,6 +62,12 @@ pub fn merge(
             outcome.updated.push(name);
         }
     }
+    // A second entry with options of the user's is no leftover: they run the hook twice on purpose.
+    spare.retain(|entry| {
+        let is_wanted =
+            |hook: &Hook| hook.binary == entry.command.binary && hook.event == entry.event;
+        entry.command.added.is_empty() || !wanted.iter().any(is_wanted)
+    });
     // From the end, so that the entries still to go keep their indices.
     for entry in spare.iter().rev() {
         let name = format!("{} on {}", entry.command.binary, entry.event);

@@ -87,13 +87,18 @@ impl Selector {
 
     /// The session's id. One that is given need not have a log.
     pub fn id(&self) -> Result<SessionId> {
-        match self.named().filter(|_| self.transcript.is_none()) {
-            Some(id) => Ok(by_id(&id, self.host).ok().and_then(|session| session.id).unwrap_or(id)),
-            None => self
-                .resolve()?
-                .id
-                .context("the transcript's name is not a session id; use --session"),
-        }
+        Ok(self.identify()?.0)
+    }
+
+    /// As [`Self::id`], with the session's log if it has one.
+    pub fn identify(&self) -> Result<(SessionId, Option<Session>)> {
+        let given = self.named().filter(|_| self.transcript.is_none());
+        let session = match &given {
+            Some(id) => by_id(id, self.host).ok(),
+            None => Some(self.resolve()?),
+        };
+        let id = session.as_ref().and_then(|session| session.id.clone()).or(given);
+        Ok((id.context("the transcript's name is not a session id; use --session")?, session))
     }
 
     fn named(&self) -> Option<SessionId> {

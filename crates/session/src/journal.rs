@@ -26,8 +26,9 @@ pub enum Action {
     Crossed { threshold: Share, of: Scale, tokens: u64 },
     /// A Read's `bytes` were replaced by a notice.
     Withheld { bytes: u64, notice_bytes: u64 },
-    /// The model asked again for lines that were withheld, which undoes that saving.
-    AskedAgain { bytes: u64 },
+    /// The model asked again for lines that were withheld, which undoes that saving and took a
+    /// request of about `context_tokens`.
+    AskedAgain { bytes: u64, context_tokens: Option<u64> },
 }
 
 /// What a threshold is a share of.

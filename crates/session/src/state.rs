@@ -33,11 +33,12 @@ pub struct Record<'a, T> {
 
 impl<'a, T: Clone + Default + PartialEq + Serialize + DeserializeOwned> Record<'a, T> {
     pub fn new(home: &'a Home, kind: &str, session: &SessionId) -> Self {
-        Record {
-            home,
-            path: home.state().join(format!("{kind}/{session}.json")),
-            content: PhantomData,
-        }
+        Self::at(home, &format!("{kind}/{session}"))
+    }
+
+    /// The record `state/<name>.json`.
+    pub fn at(home: &'a Home, name: &str) -> Self {
+        Record { home, path: home.state().join(format!("{name}.json")), content: PhantomData }
     }
 
     /// Takes no lock and creates nothing.
@@ -65,10 +66,6 @@ impl<'a, T: Clone + Default + PartialEq + Serialize + DeserializeOwned> Record<'
             prune(self.home);
         }
         Ok(result)
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.path
     }
 }
 

@@ -1,0 +1,83 @@
+//! The hook: a Read's result after PostToolUse, and a clean slate after a compaction.
+
+use std::path::Path;
+
+use anyhow::Result;
+use octet_common::{
+    Host,
+    hook::{Call, EventName, FileRead, Reply},
+    settings::catalog,
+};
+use octet_session::journal::{self, Action};
+use octet_transcript::{Depth, Transcript, claude};
+
+use crate::{
+    decide, proof,
+    sightings::{self, Sighting},
+};
+
+pub fn run(call: &Call) -> Result<Reply> {
+    let event = &call.event;
+    match event.name {
+        // On Codex a script consumes a command's output, and would take a notice for the file.
+        EventName::PostToolUse if call.host == Host::Claude => {
+            event.file_read().map_or(Ok(Reply::default()), |read| on_read(call, &read))
+        }
+        // The transcript will show the compaction too, but not at once.
+        EventName::SessionStart if event.source.as_deref() == Some("compact") => {
+            crate::forget(call.home, Some(&event.session_id)).map(|_| Reply::default())
+        }
+        _ => Ok(Reply::default()),
+    }
+}
+
+fn on_read(call: &Call, read: &FileRead) -> Result<Reply> {
+    let event = &call.event;
+    let (Some(id), Some(session_log)) = (&event.tool_use_id, &event.transcript_path) else {
+        return Ok(Reply::default());
+    };
+    let agent_log = event.agent_id.as_ref().map(|agent| claude::agent_log(session_log, agent));
+    let transcript = agent_log.as_ref().unwrap_or(session_log);
+    let offset = transcript.metadata().map_or(0, |file| file.len());
+    let present = Sighting::of(read, id, offset, call.now);
+    let earlier = sightings::note(call, &present)?;
+
+    let undone = decide::asked_again(&present, &earlier);
+    if !undone.is_empty() {
+        return note_asked_again(call, transcript, &undone).map(|()| Reply::default());
+    }
+    let Some(witnesses) = decide::witnesses(&present, &earlier) else {
+        return Ok(Reply::default());
+    };
+    let notice = notice(&present);
+    let (bytes, notice_bytes) = (read.content.len() as u64, notice.len() as u64);
+    if bytes < call.settings.get(&catalog::DEDUP_MIN_BYTES).0
+        || bytes <= notice_bytes
+        || read.has_remarks()
+        || !proof::holds(call, transcript, read, &present, &witnesses)?
+    {
+        return Ok(Reply::default());
+    }
+    // Without this note, asking again might not return the file. So no note, no notice.
+    sightings::note_withheld(call, present, bytes)?;
+    call.tolerate(journal::record(call, Action::Withheld { bytes, notice_bytes }));
+    Ok(Reply::instead_of(read, &notice))
+}
+
+fn notice(Sighting { lines, .. }: &Sighting) -> String {
+    format!(
+        "[read-dedup: lines {}-{} are left out, because your earlier Read of this file, above, shows them exactly as they are now. Ask again and you get them in full.]",
+        lines.start,
+        lines.end - 1
+    )
+}
+
+/// One extra request was made, however many results it asks for.
+fn note_asked_again(call: &Call, transcript: &Path, undone: &[u64]) -> Result<()> {
+    let reading =
+        Transcript::open(transcript, Some(call.host)).and_then(|log| log.read(Depth::Latest));
+    let mut context_tokens = reading.ok().and_then(|reading| reading.tokens);
+    undone.iter().try_for_each(|&bytes| {
+        journal::record(call, Action::AskedAgain { bytes, context_tokens: context_tokens.take() })
+    })
+}
