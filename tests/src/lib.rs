@@ -7,6 +7,7 @@
 //!
 //! Octet's crates use this one in their tests, so it knows none of them.
 
+mod fail_open;
 pub mod fixture;
 mod host;
 mod model;
@@ -15,6 +16,7 @@ mod run;
 mod sandbox;
 mod wait;
 
+pub use fail_open::assert_fails_open;
 pub use host::{AppServer, Claude, Codex, Host, ListedHook, Turn, Window};
 pub use model::{Kind, Model, Request, Step, ToolResult, Usage};
 pub use programs::release_bin;

@@ -123,6 +123,15 @@ impl Output {
         self
     }
 
+    /// What a hook told the user, if anything. Fails the test if it failed or said more than that.
+    #[track_caller]
+    pub fn hook_message(self) -> Option<String> {
+        assert!(self.code == 0 && self.stderr.is_empty(), "{self}");
+        let reply = (!self.stdout.is_empty()).then(|| self.json())?;
+        assert_eq!(reply.as_object().unwrap().len(), 1, "{self}");
+        Some(reply["systemMessage"].as_str().unwrap().to_owned())
+    }
+
     /// Stdout as one JSON value.
     #[track_caller]
     pub fn json(&self) -> Value {
