@@ -2,6 +2,7 @@
 //!
 //! [`build`] makes the release binaries that the others install, test or time.
 
+mod bench;
 mod build;
 mod install;
 mod test;
@@ -18,6 +19,7 @@ Usage: cargo xtask COMMAND [OPTIONS]
   uninstall  Undo that, and keep your notes and settings
   build      Build the release binaries and print their folder
   test       Run the lints and all tests
+  bench      Time every hook against an empty program
 
 cargo xtask COMMAND --help lists a command's options.";
 
@@ -38,6 +40,7 @@ fn run(mut args: lexopt::Parser) -> Result<ExitCode> {
         "install" | "uninstall" => return install::run(&command, args),
         "build" => build::run(args)?,
         "test" => test::run(args)?,
+        "bench" => bench::run(args)?,
         "help" => println!("{HELP}"),
         _ => bail!("there is no command {command:?}; see cargo xtask --help"),
     }

@@ -1,0 +1,92 @@
+//! `cargo xtask bench`: every hook as a whole process, against an empty program.
+//!
+//! [`cases`] says what is timed, and [`stand`] times it.
+
+mod cases;
+mod stand;
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use lexopt::prelude::*;
+
+use self::stand::{Measured, Path, Stand};
+use crate::build;
+
+const HELP: &str = "\
+Times every hook as a whole process, in turn with an empty program, and prints a table.
+It fails if a usual path misses the target.
+
+Usage: cargo xtask bench [--runs N] [FILTER]
+
+  FILTER    Time only the cases with this in their name
+  --runs N  Runs of each usual path; a rare path gets a fifth. Default: 1000";
+
+const SIZES: [(&str, u64); 3] = [("100 KB", 100_000), ("5 MB", 5_000_000), ("500 MB", 500_000_000)];
+const MAX_RATIO: f64 = 1.3;
+const MAX_MEMORY: u64 = 8_000_000;
+
+pub fn run(mut args: lexopt::Parser) -> Result<()> {
+    let (mut runs, mut filter) = (1000, String::new());
+    while let Some(arg) = args.next()? {
+        match arg {
+            Long("runs") => runs = args.value()?.parse()?,
+            Short('h') | Long("help") => {
+                println!("{HELP}");
+                return Ok(());
+            }
+            Value(value) if filter.is_empty() => filter = value.string()?,
+            _ => return Err(arg.unexpected().into()),
+        }
+    }
+    let release = build::release()?;
+    let (empty, peak) = (probe("empty")?, cfg!(unix).then(|| probe("peak")).transpose()?);
+    let mut columns = Vec::new();
+    for (label, bytes) in SIZES {
+        eprintln!("==> Transcripts of {label}");
+        let mut stand = Stand::new(&release, &empty, peak.as_deref(), runs, &filter);
+        cases::all(&mut stand, bytes)?;
+        columns.push(stand.results);
+    }
+    ensure!(!columns[0].is_empty(), "no case has {filter:?} in its name");
+    print(&columns);
+
+    let missed = |case: &&Measured| {
+        case.path == Path::Usual && (case.ratio() > MAX_RATIO || case.memory > Some(MAX_MEMORY))
+    };
+    let misses: Vec<_> = columns.iter().flatten().filter(missed).map(|case| &*case.name).collect();
+    ensure!(misses.is_empty(), "over {MAX_RATIO} times or 8 MB:\n  {}", misses.join("\n  "));
+    Ok(())
+}
+
+/// Builds one of `xtask/probes` as the hooks are built.
+fn probe(name: &str) -> Result<PathBuf> {
+    let program = build::target_dir().join(name).with_extension(std::env::consts::EXE_EXTENSION);
+    let tuning = ["opt-level=3", "lto", "codegen-units=1", "panic=abort", "strip=symbols"];
+    let mut rustc = Command::new("rustc");
+    rustc.arg(build::root().join(format!("xtask/probes/{name}.rs"))).arg("-o").arg(&program);
+    rustc.arg("--edition=2024").args(tuning.map(|flag| format!("-C{flag}")));
+    let status = rustc.args(build::rustflags()).status().context("cannot start rustc")?;
+    ensure!(status.success(), "the {name} probe does not build");
+    Ok(program)
+}
+
+fn print(columns: &[Vec<Measured>]) {
+    let sizes = SIZES.map(|(label, _)| label).join(" | ");
+    for path in [Path::Usual, Path::Rare] {
+        println!("| {path:?} path | {sizes} | Memory |\n|---|---|---|---|---|");
+        for (row, case) in columns[0].iter().enumerate().filter(|(_, case)| case.path == path) {
+            let cases = || columns.iter().map(|column| &column[row]);
+            let cells: Vec<_> = cases()
+                .map(|case| format!("{:.2} ms, {:.2}×", case.hook_ms, case.ratio()))
+                .collect();
+            let memory = cases().filter_map(|case| case.memory).max();
+            let memory = memory.map_or("?".into(), |bytes| format!("{:.1} MB", bytes as f64 / 1e6));
+            println!("| {} | {} | {memory} |", case.name, cells.join(" | "));
+        }
+        println!();
+    }
+    let empty = columns.iter().flatten().map(|case| case.empty_ms).collect();
+    println!("The empty program took {:.2} ms.", stand::median(empty));
+}

@@ -1,0 +1,162 @@
+//! An installed Octet in a throwaway home, and the timing of one hook in it.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use octet_tests::Sandbox;
+use serde_json::Value;
+
+const WARM_UP: usize = 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Path {
+    /// Held to the target.
+    Usual,
+    Rare,
+}
+
+/// One call of a hook.
+pub struct Hook<'a> {
+    pub binary: &'a str,
+    pub host: &'a str,
+    pub event: Value,
+    /// A part of the reply that shows that the intended path was taken. Empty for no reply at all.
+    pub says: &'a str,
+}
+
+pub struct Measured {
+    pub name: String,
+    pub path: Path,
+    pub hook_ms: f64,
+    pub empty_ms: f64,
+    pub memory: Option<u64>,
+}
+
+impl Measured {
+    pub fn ratio(&self) -> f64 {
+        self.hook_ms / self.empty_ms
+    }
+}
+
+pub struct Stand<'a> {
+    pub sandbox: Sandbox,
+    pub results: Vec<Measured>,
+    empty: PathBuf,
+    peak: Option<&'a std::path::Path>,
+    runs: usize,
+    filter: &'a str,
+}
+
+impl<'a> Stand<'a> {
+    pub fn new(
+        release: &std::path::Path,
+        empty: &std::path::Path,
+        peak: Option<&'a std::path::Path>,
+        runs: usize,
+        filter: &'a str,
+    ) -> Self {
+        let sandbox = Sandbox::new();
+        let install = ["install", "--host", "claude,codex"];
+        sandbox.run(release.join("octet-setup"), install).output().success();
+        // Beside the hooks, so that both are found and loaded in the same way.
+        let beside = sandbox.bin("empty");
+        fs_err::copy(empty, &beside).expect("the sandbox is writable");
+        Stand { sandbox, results: Vec::new(), empty: beside, peak, runs, filter }
+    }
+
+    /// Runs a hook for its effect on the state, and checks its reply.
+    pub fn call(&self, hook: &Hook) -> Result<f64> {
+        let (elapsed, reply) = run(self.command(&self.sandbox.bin(hook.binary), hook), hook)?;
+        let as_meant = reply.contains(hook.says) && reply.is_empty() == hook.says.is_empty();
+        ensure!(as_meant, "{} was to say {:?}, and said {reply:?}", hook.binary, hook.says);
+        let errors = self.sandbox.octet_home().join("errors.log");
+        ensure!(!errors.exists(), "{}", fs_err::read_to_string(errors)?);
+        Ok(elapsed)
+    }
+
+    /// Times a hook, each time from the present state, and leaves the state as one call would.
+    pub fn time(&mut self, path: Path, what: &str, hook: &Hook) -> Result<()> {
+        let name = format!("{}: {what}", hook.binary);
+        if !name.contains(self.filter) {
+            return self.call(hook).map(drop);
+        }
+        let state = self.sandbox.octet_home().join("state");
+        let before = snapshot(&state)?;
+        let (mut hook_ms, mut empty_ms) = (Vec::new(), Vec::new());
+        let runs = if path == Path::Usual { self.runs } else { self.runs / 5 };
+        for _ in 0..WARM_UP + runs.max(1) {
+            // Each of the two follows the same work of ours.
+            restore(&state, &before)?;
+            empty_ms.push(run(self.command(&self.empty, hook), hook)?.0);
+            restore(&state, &before)?;
+            hook_ms.push(self.call(hook)?);
+        }
+        let mut memory = None;
+        if let Some(peak) = self.peak {
+            restore(&state, &before)?;
+            let mut command = self.sandbox.command(peak);
+            command.arg(self.sandbox.bin(hook.binary)).args(["on-event", "--host", hook.host]);
+            memory = Some(run(command, hook)?.1.trim().parse()?);
+        }
+        let [hook_ms, empty_ms] = [hook_ms, empty_ms].map(|mut all| median(all.split_off(WARM_UP)));
+        self.results.push(Measured { name, path, hook_ms, empty_ms, memory });
+        Ok(())
+    }
+
+    fn command(&self, program: &std::path::Path, hook: &Hook) -> Command {
+        let mut command = self.sandbox.command(program);
+        command.args(["on-event", "--host", hook.host]);
+        command
+    }
+}
+
+/// Milliseconds from spawn to exit, and the output. The event is in the pipe beforehand.
+fn run(mut command: Command, hook: &Hook) -> Result<(f64, String)> {
+    let (input, mut feed) = std::io::pipe()?;
+    feed.write_all(hook.event.to_string().as_bytes())?;
+    drop(feed);
+    command.stdin(input).stdout(Stdio::piped());
+    let started = Instant::now();
+    let mut child = command.spawn()?;
+    let status = child.wait()?;
+    let elapsed = started.elapsed().as_secs_f64() * 1000.0;
+    ensure!(status.success(), "{command:?} ended with {status}");
+    Ok((elapsed, std::io::read_to_string(child.stdout.take().expect("it is piped"))?))
+}
+
+pub fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+type Snapshot = BTreeMap<PathBuf, Vec<u8>>;
+
+fn snapshot(folder: &std::path::Path) -> Result<Snapshot> {
+    let mut files = Snapshot::new();
+    for entry in fs_err::read_dir(folder).into_iter().flatten() {
+        let path = entry?.path();
+        if path.is_dir() {
+            files.append(&mut snapshot(&path)?);
+        } else {
+            files.insert(path.clone(), fs_err::read(path)?);
+        }
+    }
+    Ok(files)
+}
+
+fn restore(folder: &std::path::Path, wanted: &Snapshot) -> Result<()> {
+    let now = snapshot(folder)?;
+    now.keys().filter(|path| !wanted.contains_key(*path)).try_for_each(fs_err::remove_file)?;
+    for (path, bytes) in wanted.iter().filter(|(path, bytes)| now.get(*path) != Some(bytes)) {
+        fs_err::create_dir_all(path.parent().expect("it lies in the folder"))?;
+        // In place: emptying a file makes some file systems flush it, and the hook would wait.
+        let mut file = fs_err::OpenOptions::new().write(true).create(true).open(path)?;
+        file.write_all(bytes)?;
+        file.set_len(bytes.len() as u64)?;
+    }
+    Ok(())
+}
