@@ -2,7 +2,7 @@
 
 use std::{
     env::{self, consts::EXE_SUFFIX},
-    io,
+    io::{self, Write},
     path::{Path, PathBuf},
 };
 
@@ -43,7 +43,8 @@ pub fn copy(from: &Path, to: &Path) -> Result<()> {
         let folder = to.parent().ok_or(io::ErrorKind::InvalidInput)?;
         files::create_private_folder(folder)?;
         let mut draft = tempfile::Builder::new().prefix(".octet-").tempfile_in(folder)?;
-        io::copy(&mut fs_err::File::open(from)?, draft.as_file_mut())?;
+        // In one piece, which Linux then also caches and maps in large pieces.
+        draft.write_all(&fs_err::read(from)?)?;
         #[cfg(unix)]
         draft.as_file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
         draft.as_file().sync_all()?;

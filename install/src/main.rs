@@ -53,10 +53,10 @@ Examples:
 );
 
 fn main() -> ExitCode {
-    cli::main(&cli::Program { name: "octet-setup", help: HELP, failure: 1, hook: None, run })
+    cli::main(&cli::Program { name: "octet-setup", help: HELP, failure: 1, hook: None, run }).into()
 }
 
-fn run(mut args: Parser) -> Result<ExitCode> {
+fn run(mut args: Parser) -> Result<u8> {
     let command = match args.next()? {
         Some(Value(command)) => command.string()?,
         Some(other) => return Err(other.unexpected().into()),
@@ -69,7 +69,7 @@ fn run(mut args: Parser) -> Result<ExitCode> {
         "config" => config::run(&home, args)?,
         _ => return Err(cli::usage(format!("there is no command {command:?}"))),
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(cli::SUCCESS)
 }
 
 fn carry_out(

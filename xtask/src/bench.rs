@@ -5,8 +5,8 @@
 mod cases;
 mod stand;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use lexopt::prelude::*;
@@ -55,18 +55,16 @@ pub fn run(mut args: lexopt::Parser) -> Result<()> {
     let missed = |case: &&Measured| {
         case.path == Path::Usual && (case.ratio() > MAX_RATIO || case.memory > Some(MAX_MEMORY))
     };
-    let misses: Vec<_> = columns.iter().flatten().filter(missed).map(|case| &*case.name).collect();
+    let misses: BTreeSet<_> =
+        columns.iter().flatten().filter(missed).map(|case| &*case.name).collect();
+    let misses = Vec::from_iter(misses);
     ensure!(misses.is_empty(), "over {MAX_RATIO} times or 8 MB:\n  {}", misses.join("\n  "));
     Ok(())
 }
 
-/// Builds one of `xtask/probes` as the hooks are built.
+/// Static, as the hooks are.
 fn probe(name: &str) -> Result<PathBuf> {
-    let program = build::target_dir().join(name).with_extension(std::env::consts::EXE_EXTENSION);
-    let tuning = ["opt-level=3", "lto", "codegen-units=1", "panic=abort", "strip=symbols"];
-    let mut rustc = Command::new("rustc");
-    rustc.arg(build::root().join(format!("xtask/probes/{name}.rs"))).arg("-o").arg(&program);
-    rustc.arg("--edition=2024").args(tuning.map(|flag| format!("-C{flag}")));
+    let (mut rustc, program) = build::probe(name);
     let status = rustc.args(build::rustflags()).status().context("cannot start rustc")?;
     ensure!(status.success(), "the {name} probe does not build");
     Ok(program)

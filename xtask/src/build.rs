@@ -58,7 +58,7 @@ pub fn release() -> Result<PathBuf> {
     if !rustflags().is_empty() {
         // Without --target the flags would reach procedural macros, which cannot be static.
         let triple = host_triple()?;
-        build.args(["--target", &triple]).env("CARGO_ENCODED_RUSTFLAGS", encoded_rustflags());
+        build.args(["--target", &triple]).env("CARGO_ENCODED_RUSTFLAGS", flags()?.join("\x1f"));
         folder.push(triple);
     }
     let status = build.status().context("cannot start cargo")?;
@@ -86,11 +86,28 @@ fn host_triple() -> Result<String> {
 }
 
 /// Our flags and then the user's, so that theirs win.
-fn encoded_rustflags() -> String {
-    let theirs = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_else(|_| {
-        let plain = env::var("RUSTFLAGS").unwrap_or_default();
-        plain.split_whitespace().collect::<Vec<_>>().join("\x1f")
-    });
-    let flags = rustflags().into_iter().chain([theirs.as_str()]);
-    flags.filter(|flag| !flag.is_empty()).collect::<Vec<_>>().join("\x1f")
+fn flags() -> Result<Vec<String>> {
+    let mut flags: Vec<_> = rustflags().into_iter().map(str::to_owned).collect();
+    match env::var("CARGO_ENCODED_RUSTFLAGS") {
+        Ok(theirs) => flags.extend(theirs.split_terminator('\x1f').map(str::to_owned)),
+        Err(_) => flags.extend(
+            env::var("RUSTFLAGS").unwrap_or_default().split_whitespace().map(str::to_owned),
+        ),
+    }
+    let layout = format!("-Clink-arg=-T{}", root().join("xtask/layout.ld").display());
+    // GNU ld and lld take the script; gold and mold do not.
+    if probe("empty").0.args(&flags).arg(&layout).output()?.status.success() {
+        flags.push(layout);
+    }
+    Ok(flags)
+}
+
+/// The command that builds one of `xtask/probes` as a plain release program, and that program.
+pub fn probe(name: &str) -> (Command, PathBuf) {
+    let program = target_dir().join(name).with_extension(env::consts::EXE_EXTENSION);
+    let tuning = ["opt-level=3", "lto", "codegen-units=1", "panic=abort", "strip=symbols"];
+    let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));
+    rustc.arg(root().join(format!("xtask/probes/{name}.rs"))).arg("-o").arg(&program);
+    rustc.arg("--edition=2024").args(tuning.map(|flag| format!("-C{flag}")));
+    (rustc, program)
 }

@@ -2,7 +2,6 @@
 
 use std::{
     io::{self, ErrorKind, Write},
-    process::ExitCode,
     str::FromStr,
 };
 
@@ -10,6 +9,8 @@ use anyhow::{Context, Result, anyhow};
 use lexopt::{Parser, ValueExt};
 
 use crate::{hook, text::printable};
+
+pub const SUCCESS: u8 = 0;
 
 pub struct Program {
     pub name: &'static str,
@@ -19,16 +20,16 @@ pub struct Program {
     /// What `on-event` does, if the program is a hook.
     pub hook: Option<hook::Handler>,
     /// Every other command.
-    pub run: fn(Parser) -> Result<ExitCode>,
+    pub run: fn(Parser) -> Result<u8>,
 }
 
 /// Runs a program: `on-event`, `--help` and `--version` here, and all else in `program.run`.
-pub fn main(program: &Program) -> ExitCode {
+pub fn main(program: &Program) -> u8 {
     let args: Vec<_> = std::env::args_os().skip(1).collect();
     let asks = |names: [&str; 2]| {
         args.iter().take_while(|arg| *arg != "--").any(|arg| names.iter().any(|name| arg == name))
     };
-    let done = |()| ExitCode::SUCCESS;
+    let done = |()| SUCCESS;
     let result = match (&program.hook, args.first()) {
         _ if asks(["--help", "-h"]) => print(program.help).map(done),
         _ if asks(["--version", "-V"]) => {
@@ -36,14 +37,14 @@ pub fn main(program: &Program) -> ExitCode {
         }
         (Some(handler), Some(first)) if first == "on-event" => {
             hook::serve(program.name, handler, Parser::from_args(&args[1..]));
-            Ok(ExitCode::SUCCESS)
+            Ok(SUCCESS)
         }
         _ => (program.run)(Parser::from_args(args)),
     };
     result.unwrap_or_else(|error| {
         let kind = error.chain().find_map(|cause| cause.downcast_ref().map(io::Error::kind));
         if kind == Some(ErrorKind::BrokenPipe) {
-            return ExitCode::SUCCESS;
+            return SUCCESS;
         }
         let name = program.name;
         let hint = if error.is::<lexopt::Error>() {
@@ -52,7 +53,7 @@ pub fn main(program: &Program) -> ExitCode {
             String::new()
         };
         note(&format!("{name}: {error:#}{hint}"));
-        ExitCode::from(program.failure)
+        program.failure
     })
 }
 

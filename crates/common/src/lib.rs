@@ -10,6 +10,7 @@
 
 pub mod cli;
 mod clock;
+pub mod entry;
 pub mod files;
 mod home;
 pub mod hook;

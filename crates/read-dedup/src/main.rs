@@ -4,6 +4,8 @@
 //! Read that might make this one needless, and [`proof`] checks that in the transcript: our own notes
 //! never suffice. [`filter`] is a plainer memory, for pipelines.
 
+#![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
+
 mod decide;
 mod filter;
 mod on_event;
@@ -11,7 +13,7 @@ mod proof;
 mod sightings;
 mod stats;
 
-use std::{io::ErrorKind, process::ExitCode};
+use std::io::ErrorKind;
 
 use anyhow::Result;
 use lexopt::{
@@ -23,17 +25,15 @@ use octet_session::Selector;
 
 const NAME: &str = "read-dedup";
 
-fn main() -> ExitCode {
-    cli::main(&cli::Program {
-        name: NAME,
-        help: include_str!("help.txt"),
-        failure: 1,
-        hook: Some(Handler { options: &[], on_event: on_event::run }),
-        run,
-    })
-}
+octet_common::entry!(cli::Program {
+    name: NAME,
+    help: include_str!("help.txt"),
+    failure: 1,
+    hook: Some(Handler { options: &[], on_event: on_event::run }),
+    run,
+});
 
-fn run(mut args: Parser) -> Result<ExitCode> {
+fn run(mut args: Parser) -> Result<u8> {
     let command = match args.next()? {
         Some(Value(command)) => command.string()?,
         Some(other) => return Err(other.unexpected().into()),
@@ -58,22 +58,18 @@ fn run(mut args: Parser) -> Result<ExitCode> {
         "reset" => reset(&home, (!all).then(|| selector.id()).transpose()?)?,
         _ => return Err(cli::usage(format!("there is no command {command:?}"))),
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(cli::SUCCESS)
 }
 
+/// Deletes all that is remembered for one session, or for all.
 fn reset(home: &Home, session: Option<SessionId>) -> Result<()> {
     let whose = session.as_ref().map_or("any session".to_owned(), |id| format!("session {id}"));
-    cli::print(&match forget(home, session.as_ref())? {
-        true => format!("Forgot what {whose} has read."),
-        false => format!("Nothing was remembered for {whose}."),
-    })
-}
-
-/// Deletes all that is remembered for one session or for all, and says whether there was anything.
-fn forget(home: &Home, session: Option<&SessionId>) -> Result<bool> {
-    let all = home.state().join(NAME);
-    match fs_err::remove_dir_all(session.map_or(all.clone(), |id| all.join(id.as_str()))) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
-        outcome => Ok(outcome.map(|()| true)?),
+    let folder = home.state().join(NAME).join(session.as_ref().map_or("", SessionId::as_str));
+    match fs_err::remove_dir_all(folder) {
+        Ok(()) => cli::print(&format!("Forgot what {whose} has read.")),
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            cli::print(&format!("Nothing was remembered for {whose}."))
+        }
+        Err(error) => Err(error.into()),
     }
 }

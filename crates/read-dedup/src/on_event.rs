@@ -25,7 +25,7 @@ pub fn run(call: &Call) -> Result<Reply> {
         }
         // The transcript will show the compaction too, but not at once.
         EventName::SessionStart if event.source.as_deref() == Some("compact") => {
-            crate::forget(call.home, Some(&event.session_id)).map(|_| Reply::default())
+            sightings::note_compaction(call).map(|()| Reply::default())
         }
         _ => Ok(Reply::default()),
     }

@@ -15,7 +15,7 @@ use octet_common::{
     Timestamp, files,
     hook::{Call, FileRead},
 };
-use octet_session::state;
+use octet_session::state::{self, Record};
 use serde::{Deserialize, Serialize};
 
 use crate::NAME;
@@ -97,8 +97,23 @@ pub fn note(call: &Call, sighting: &Sighting) -> Result<Vec<Sighting>> {
             None => earlier.clear(),
         }
     }
-    earlier.retain(|found| found.call != sighting.call);
+    if !earlier.is_empty() {
+        let compacted = compaction(call).load();
+        earlier.retain(|found| found.call != sighting.call && Some(found.at) > compacted);
+    }
     Ok(earlier)
+}
+
+/// Voids what all the session's agents have read. Deleting their files would take much longer.
+pub fn note_compaction(call: &Call) -> Result<()> {
+    compaction(call).update(|at| {
+        *at = Some(call.now);
+        Ok(())
+    })
+}
+
+fn compaction<'a>(call: &'a Call) -> Record<'a, Option<Timestamp>> {
+    Record::at(call.home, &format!("{NAME}/{}/compacted", call.event.session_id))
 }
 
 pub fn note_withheld(call: &Call, sighting: Sighting, bytes: u64) -> Result<()> {

@@ -1,7 +1,5 @@
 //! `check`: the reading as an exit code. It remembers nothing, so every run that is over says so.
 
-use std::process::ExitCode;
-
 use anyhow::{Context as _, Result};
 use octet_common::{Share, Timestamp, cli};
 use serde_json::json;
@@ -9,8 +7,9 @@ use serde_json::json;
 use crate::{Context, on_exceed, report::Report};
 
 const DEFAULT_THRESHOLD: Share = Share(0.5);
+const OVER: u8 = 1;
 
-pub fn run(context: &Context) -> Result<ExitCode> {
+pub fn run(context: &Context) -> Result<u8> {
     let (options, now) = (&context.options, Timestamp::now());
     let (report, threshold) =
         (Report::selected(context)?, options.threshold.unwrap_or(DEFAULT_THRESHOLD));
@@ -32,7 +31,7 @@ pub fn run(context: &Context) -> Result<ExitCode> {
             (false, _) => report.out_of_reach(threshold),
         };
         cli::note(&remark.unwrap_or_default());
-        return Ok(ExitCode::SUCCESS);
+        return Ok(cli::SUCCESS);
     }
     if let Some(script) = &options.on_exceed {
         let mut command = on_exceed::command(script, &report, threshold, now)?;
@@ -44,5 +43,5 @@ pub fn run(context: &Context) -> Result<ExitCode> {
             cli::note(&format!("The --on-exceed command failed ({status})."));
         }
     }
-    Ok(ExitCode::from(1))
+    Ok(OVER)
 }

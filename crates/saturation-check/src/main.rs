@@ -3,6 +3,8 @@
 //! A [`report::Report`] is one session's gauge, ready to print; each command has a module.
 //! As a Stop hook ([`on_event`]) it asks [`crossings`] whether a threshold is newly passed.
 
+#![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
+
 mod all;
 mod check;
 mod crossings;
@@ -15,8 +17,6 @@ mod options;
 mod report;
 mod watch;
 
-use std::process::ExitCode;
-
 use anyhow::Result;
 use octet_common::{Home, cli, hook::Handler, settings::Settings};
 
@@ -24,18 +24,13 @@ use crate::options::{Command, Options};
 
 const NAME: &str = "saturation-check";
 
-fn main() -> ExitCode {
-    cli::main(&cli::Program {
-        name: NAME,
-        help: include_str!("help.txt"),
-        failure: 3,
-        hook: Some(Handler {
-            options: &["threshold", "on-exceed", "window"],
-            on_event: on_event::run,
-        }),
-        run,
-    })
-}
+octet_common::entry!(cli::Program {
+    name: NAME,
+    help: include_str!("help.txt"),
+    failure: 3,
+    hook: Some(Handler { options: &["threshold", "on-exceed", "window"], on_event: on_event::run }),
+    run,
+});
 
 /// What every command starts from.
 struct Context {
@@ -51,11 +46,11 @@ impl Context {
     }
 }
 
-fn run(args: lexopt::Parser) -> Result<ExitCode> {
+fn run(args: lexopt::Parser) -> Result<u8> {
     let (command, options) = Options::parse(args)?;
     let home = Home::find()?;
     let context = Context { settings: Settings::load(&home), home, options };
-    let mut code = ExitCode::SUCCESS;
+    let mut code = cli::SUCCESS;
     match command {
         Command::Once => once::run(&context)?,
         Command::Watch => watch::run(&context)?,

@@ -65,6 +65,8 @@ impl<'a> Stand<'a> {
         // Beside the hooks, so that both are found and loaded in the same way.
         let beside = sandbox.bin("empty");
         fs_err::copy(empty, &beside).expect("the sandbox is writable");
+        #[cfg(target_os = "linux")]
+        evict(&sandbox.octet_home().join("bin")).expect("the programs were just written");
         Stand { sandbox, results: Vec::new(), empty: beside, peak, runs, filter }
     }
 
@@ -112,6 +114,18 @@ impl<'a> Stand<'a> {
         command.args(["on-event", "--host", hook.host]);
         command
     }
+}
+
+/// Has the programs read from disk afresh, as after a restart. One that was just written starts
+/// faster or slower, by up to a third, with the size of the pieces that it was written in.
+#[cfg(target_os = "linux")]
+fn evict(folder: &std::path::Path) -> Result<()> {
+    for entry in fs_err::read_dir(folder)? {
+        let file = std::fs::File::open(entry?.path())?;
+        file.sync_all()?;
+        rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed)?;
+    }
+    Ok(())
 }
 
 /// Milliseconds from spawn to exit, and the output. The event is in the pipe beforehand.
