@@ -81,7 +81,7 @@ fn terminal_compacts_on_request<H: Host>() {
     window.ask("go", "answer one");
     assert!(model.last_request().tool_results()[0].text.contains("bulky output"));
 
-    window.ask("/compact", if H::NAME == "claude" { "Compacted" } else { "Context compacted" });
+    window.compact::<H>();
     window.ask("next", "answer two");
 
     assert_eq!(model.requests(Kind::Compaction).len(), 1);

@@ -1,7 +1,10 @@
 //! The programs that `cargo xtask test` builds and fetches, and names in the environment.
 
+use std::collections::BTreeSet;
 use std::env::{self, consts::EXE_SUFFIX};
 use std::path::PathBuf;
+
+use serde_json::Value;
 
 use crate::{Output, Sandbox};
 
@@ -10,6 +13,21 @@ impl Sandbox {
     #[track_caller]
     pub fn install(&self, args: &[&str]) -> Output {
         self.run(release_bin("octet-setup"), ["install"]).args(args).output()
+    }
+
+    /// Changes a setting with the installed `octet-setup`.
+    #[track_caller]
+    pub fn configure(&self, key: &str, value: &str) {
+        self.run(self.bin("octet-setup"), ["config", "set", key, value]).output().success();
+    }
+
+    /// All that the hooks have recorded, oldest first.
+    #[track_caller]
+    pub fn journal(&self) -> Vec<Value> {
+        let months = fs_err::read_dir(self.octet_home().join("journal")).into_iter().flatten();
+        let months: BTreeSet<_> = months.map(|month| month.unwrap().path()).collect();
+        let text: String = months.iter().map(|month| self.read(month)).collect();
+        serde_json::Deserializer::from_str(&text).into_iter().map(Result::unwrap).collect()
     }
 
     /// Where [`Sandbox::install`] puts a binary.

@@ -82,6 +82,10 @@ impl Host for Claude {
 
     fn trust_hooks(&self) {}
 
+    fn allow_command(&self, command: &str) {
+        self.allow(&format!("Bash({command})"));
+    }
+
     #[track_caller]
     fn ask_with(&self, args: &[&str], prompt: &str) -> Turn {
         let run = self.run(&["-p", "--output-format", "json"]).args(permission_mode(args));

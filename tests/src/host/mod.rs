@@ -41,6 +41,26 @@ pub trait Host: Sized {
     /// Does what a user must do before new hooks run, which on Claude Code is nothing.
     fn trust_hooks(&self);
 
+    /// Lets the model run this very command without a prompt, as Codex's sandbox does anyway.
+    fn allow_command(&self, _command: &str) {}
+
+    /// A new sandbox with this host in it, and Octet installed with these options and trusted.
+    #[track_caller]
+    fn with_octet(options: &[&str]) -> (Sandbox, Self) {
+        let sandbox = Sandbox::new();
+        let host = Self::new(&sandbox);
+        sandbox.install(options).success();
+        host.trust_hooks();
+        (sandbox, host)
+    }
+
+    fn put_on_path(&mut self, folder: &Path) {
+        let command = self.command();
+        let path = command.get_envs().find_map(|(name, value)| value.filter(|_| name == "PATH"));
+        let folders = [folder.to_owned()].into_iter().chain(env::split_paths(path.unwrap()));
+        self.set_env("PATH", env::join_paths(folders).unwrap().to_str().unwrap());
+    }
+
     /// One headless turn in a new session, with more arguments for the host.
     fn ask_with(&self, args: &[&str], prompt: &str) -> Turn;
 

@@ -9,7 +9,7 @@ use std::time::Duration;
 use super::snapshot::{Snapshot, squeeze};
 use crate::programs::provided;
 use crate::wait::{PATIENCE, poll};
-use crate::{Run, Sandbox};
+use crate::{Host, Run, Sandbox};
 
 /// A terminal. It borrows its host, so that it closes first, and closing it ends the program.
 pub struct Window<'a> {
@@ -54,6 +54,24 @@ impl<'a> Window<'a> {
         self.send(prompt);
         self.wait_for(answer);
         self.wait_until_idle()
+    }
+
+    /// Types `/compact` and waits for the end of it.
+    #[track_caller]
+    pub fn compact<H: Host>(&self) -> String {
+        self.ask("/compact", if H::NAME == "claude" { "Compacted" } else { "Context compacted" })
+    }
+
+    /// Takes Claude Code back to before the last prompt, and empties the prompt box.
+    #[track_caller]
+    pub fn rewind_one_prompt(&self) {
+        self.send("/rewind");
+        self.wait_for("(current)");
+        self.keys(&["Up", "Enter"]);
+        self.wait_for("Restore conversation");
+        self.keys(&["Enter"]);
+        self.wait_until("the prompt box", |screen| !screen.contains("Restore conversation"));
+        self.keys(&["C-u"]);
     }
 
     /// Types a line and presses Enter.

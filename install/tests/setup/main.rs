@@ -1,0 +1,71 @@
+//! The real `octet-setup`, with stand-ins for the binaries that it copies.
+
+mod config;
+mod files;
+mod options;
+
+use std::{
+    collections::BTreeMap,
+    env::consts::EXE_SUFFIX,
+    path::{Path, PathBuf},
+};
+
+use octet_tests::{Output, Run, Sandbox};
+use serde_json::Value;
+use tempfile::TempDir;
+
+const SETTINGS: &str = ".claude/settings.json";
+const CODEX_HOOKS: &str = ".codex/hooks.json";
+
+/// A home, and an unpacked release to install into it.
+struct Bench {
+    sandbox: Sandbox,
+    release: TempDir,
+}
+
+impl Bench {
+    fn new() -> Bench {
+        let release = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        let bench = Bench { sandbox: Sandbox::new(), release };
+        // A copy could still be open for writing in another test's child, and then cannot start.
+        fs_err::hard_link(env!("CARGO_BIN_EXE_octet-setup"), bench.released("octet-setup"))
+            .unwrap();
+        for name in ["saturation-check", "read-dedup"] {
+            fs_err::write(bench.released(name), name).unwrap();
+        }
+        bench
+    }
+
+    fn released(&self, name: &str) -> PathBuf {
+        self.release.path().join(format!("{name}{EXE_SUFFIX}"))
+    }
+
+    fn run(&self, line: &str) -> Run {
+        // No PATH, so that no host of this machine is found on it.
+        self.sandbox.run(self.released("octet-setup"), line.split(' ')).env("PATH", "")
+    }
+
+    #[track_caller]
+    fn ok(&self, line: &str) -> Output {
+        self.run(line).output().success()
+    }
+
+    #[track_caller]
+    fn json(&self, path: &str) -> Value {
+        serde_json::from_str(self.sandbox.read(path).trim_start_matches('\u{feff}')).unwrap()
+    }
+
+    /// Every file and folder in the home, but for Octet's backups.
+    fn tree(&self) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
+        fn walk(path: &Path, found: &mut BTreeMap<PathBuf, Option<Vec<u8>>>) {
+            if !path.ends_with(".octet") {
+                found.insert(path.to_owned(), fs_err::read(path).ok());
+            }
+            let entries = fs_err::read_dir(path).into_iter().flatten().map(|it| it.unwrap().path());
+            entries.filter(|path| !path.ends_with("backups")).for_each(|path| walk(&path, found));
+        }
+        let mut found = BTreeMap::new();
+        walk(&self.sandbox.home(), &mut found);
+        found
+    }
+}

@@ -1,0 +1,93 @@
+//! The installer's work, as the hosts take it.
+
+use octet_tests::{Claude, Codex, Host, Sandbox, Step, on_both_hosts, release_bin};
+
+on_both_hosts!(
+    hooks_start_from_a_home_that_needs_quoting,
+    a_projects_hooks_run,
+    portable_hooks_are_found_on_path,
+    an_uninstalled_octet_leaves_no_trace_in_a_session,
+);
+
+/// Whether the Stop hook notices a large context in a new session.
+fn hook_runs(sandbox: &Sandbox, host: &impl Host) -> bool {
+    host.model().script([Step::shell("true").context(250_000), Step::say("ok").context(251_000)]);
+    let session = host.ask("go").session_id;
+    assert!(!sandbox.octet_home().join("errors.log").exists());
+    sandbox.journal().iter().any(|entry| entry["session"] == session)
+}
+
+fn hooks_start_from_a_home_that_needs_quoting<H: Host>() {
+    let sandbox = Sandbox::with_home_named("Zoë's $home (new)");
+    let host = H::new(&sandbox);
+    sandbox.install(&[]).success();
+    host.trust_hooks();
+    assert!(hook_runs(&sandbox, &host));
+}
+
+fn a_projects_hooks_run<H: Host>() {
+    let sandbox = Sandbox::new();
+    let host = H::new(&sandbox);
+    sandbox.install(&["--scope", "project"]).success();
+    host.trust_hooks();
+    assert!(hook_runs(&sandbox, &host));
+}
+
+fn portable_hooks_are_found_on_path<H: Host>() {
+    let sandbox = Sandbox::new();
+    let mut host = H::new(&sandbox);
+    sandbox.install(&["--portable"]).success();
+    host.put_on_path(&sandbox.octet_home().join("bin"));
+    host.trust_hooks();
+    assert!(hook_runs(&sandbox, &host));
+}
+
+fn an_uninstalled_octet_leaves_no_trace_in_a_session<H: Host>() {
+    let sandbox = Sandbox::new();
+    let host = H::new(&sandbox);
+    sandbox.install(&[]).success();
+    host.trust_hooks();
+    sandbox.run(sandbox.bin("octet-setup"), ["uninstall"]).output().success();
+    assert!(!hook_runs(&sandbox, &host));
+    assert!(!sandbox.octet_home().exists());
+}
+
+#[test]
+fn codex_trusts_nothing_for_the_user_and_forgets_nobodys_trust() {
+    let sandbox = Sandbox::new();
+    let codex = Codex::new(&sandbox);
+    let untrusted = || {
+        let hooks = codex.hooks().into_iter().filter(|hook| hook.trust != "trusted");
+        hooks.map(|hook| hook.command).collect::<Vec<_>>()
+    };
+    codex.add_hook("Stop", "echo before");
+    codex.trust_hooks();
+
+    sandbox.install(&[]).success();
+    let new = untrusted();
+    assert!(!new.is_empty() && new.iter().all(|command| command.contains("on-event")), "{new:?}");
+    assert!(!hook_runs(&sandbox, &codex));
+
+    codex.add_hook("Stop", "echo after");
+    codex.trust_hooks();
+    sandbox.write(sandbox.bin("saturation-check"), "an older release");
+    sandbox.install(&[]).success();
+    assert!(untrusted().is_empty() && hook_runs(&sandbox, &codex));
+
+    sandbox.run(release_bin("octet-setup"), ["uninstall"]).output().success();
+    assert!(untrusted().is_empty() && codex.hooks().len() == 2);
+
+    sandbox.install(&[]).success();
+    assert!(untrusted().is_empty() && hook_runs(&sandbox, &codex));
+}
+
+#[test]
+fn the_block_that_saturation_check_prints_works_in_claude_code() {
+    let sandbox = Sandbox::new();
+    let claude = Claude::new(&sandbox);
+    let args = ["hook", "--threshold", "0.2", "--on-exceed", "echo $SATURATION_PCT > over"];
+    claude.add_settings(sandbox.run(release_bin("saturation-check"), args).output().json());
+    assert!(hook_runs(&sandbox, &claude));
+    let heard = || std::fs::read_to_string(sandbox.project().join("over")).unwrap_or_default();
+    octet_tests::wait_until("the command", || heard().starts_with("0.25"));
+}
