@@ -67,7 +67,7 @@ pub fn release() -> Result<PathBuf> {
 }
 
 /// A binary's package has the name of its folder.
-fn binary_packages() -> Result<Vec<std::ffi::OsString>> {
+pub fn binary_packages() -> Result<Vec<std::ffi::OsString>> {
     let mut names = Vec::new();
     for entry in fs_err::read_dir(root().join("crates"))? {
         let entry = entry?;

@@ -6,6 +6,8 @@ mod bench;
 mod build;
 mod install;
 mod test;
+#[cfg(test)]
+mod tidy;
 
 use std::process::ExitCode;
 

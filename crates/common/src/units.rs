@@ -20,7 +20,9 @@ impl FromStr for Tokens {
         let plain =
             if grouped { groups.fold(lead.to_owned(), |all, g| all + g) } else { text.into() };
         // "150.000" is a hundred and fifty thousand in much of the world, so it is refused.
-        let ambiguous = plain.contains('.') && plain.ends_with(|c: char| c.is_ascii_digit());
+        let ambiguous = plain.contains('.')
+            && plain.ends_with(|c: char| c.is_ascii_digit())
+            && !plain.ends_with(".0");
         scaled(&plain, &[('k', 1e3), ('m', 1e6)])
             .filter(|count| !ambiguous && *count <= 1e12)
             .map(|count| Tokens(count.round() as u64))
@@ -105,8 +107,10 @@ mod tests {
 
     #[test]
     fn sizes_as_people_type_them() {
-        for text in ["150000", "150k", " 150K ", "0.15m", "150,000", "150 000", "150_000", "150 k"]
-        {
+        for text in [
+            "150000", "150k", " 150K ", "0.15m", "150,000", "150 000", "150_000", "150 k",
+            "150000.0",
+        ] {
             assert_eq!(text.parse::<Tokens>().unwrap(), Tokens(150_000), "{text}");
         }
         for text in ["", "k", "-1", "1,5m", "150.000", "lots", "inf", "NaN", "1e99"] {

@@ -67,7 +67,8 @@ impl Prices {
                 let Some(column) = FIELDS.iter().position(|name| *name == spelled) else {
                     bail!("prices.{id}.{field} is not one of {}", FIELDS.join(", "));
                 };
-                let figure = value.as_f64().filter(|figure| *figure >= 0.0);
+                let figure = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
+                let figure = figure.filter(|figure| figure.is_finite() && *figure >= 0.0);
                 let expected =
                     || format!("prices.{id}.{field} is {value}: expected a number, 0 or more");
                 *slots(&mut model)[column] = Some(figure.with_context(expected)?);
@@ -164,7 +165,7 @@ mod tests {
     #[test]
     fn an_override_changes_one_figure_or_adds_a_model() {
         let overrides =
-            json!({ "claude-opus-5": { "input": 1 }, "local": { "output": 2, "window": 32000 } });
+            json!({ "claude-opus-5": { "input": "1" }, "local": { "output": 2, "window": 32000 } });
         let prices = Prices::with_overrides(&overrides).unwrap();
         let usage = Usage { input: 1_000_000, output: 1_000_000, ..Usage::default() };
         assert_eq!(prices.find("claude-opus-5[1m]").unwrap().cost(&usage), Some(26.0));

@@ -64,8 +64,7 @@ impl Transcript {
                 Some(false) => {}
                 // A log that has only just been created may hold half a row.
                 None => ensure!(
-                    log.first(|line| content(line).first().copied())?
-                        .is_none_or(|byte| byte == b'{'),
+                    log.first(starts_like_a_row)? != Some(false),
                     "{} is not a Claude Code or Codex transcript (JSON lines in UTF-8)",
                     log.path.display()
                 ),
@@ -177,6 +176,11 @@ impl Transcript {
     fn named<T>(&self, result: io::Result<T>) -> Result<T> {
         result.with_context(|| format!("cannot read {}", self.path.display()))
     }
+}
+
+/// `None` for a blank line.
+fn starts_like_a_row(line: &[u8]) -> Option<bool> {
+    Some(content(line)).filter(|text| !text.is_empty()).map(|text| text.starts_with(b"{\""))
 }
 
 /// What a backward reading has seen so far.

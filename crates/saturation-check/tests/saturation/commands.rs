@@ -217,6 +217,7 @@ WEEK OF     THRESHOLD                          CROSSINGS  SESSIONS
 fn mistakes_are_named_and_exit_3() {
     let sandbox = Sandbox::new();
     sandbox.write("project/notes.txt", "Dear diary\n");
+    sandbox.write("project/a.json", "{\n  \"a\": 1\n}\n");
     for (args, cause) in [
         ("check --threshold 50", "--threshold \"50\": expected a share from 0 to 1"),
         ("json --window 0", "at least one token"),
@@ -226,6 +227,7 @@ fn mistakes_are_named_and_exit_3() {
         ("json --session abcd", "there is no transcript of session abcd"),
         ("json --transcript gone.jsonl", "gone.jsonl"),
         ("json --transcript notes.txt", "not a Claude Code or Codex transcript"),
+        ("json --transcript a.json", "not a Claude Code or Codex transcript"),
         ("json", "no session has run in"),
     ] {
         let output = sandbox.run(PROGRAM, args.split(' ')).output();
