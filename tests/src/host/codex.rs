@@ -64,8 +64,7 @@ impl Codex {
     pub fn open_trusting_hooks(&self) -> Window<'_> {
         let window = Window::open(&self.sandbox, &self.command(), Window::WIDTH);
         window.wait_for(REVIEW_SCREEN);
-        window.keys(&["Down"]);
-        window.wait_for("› 2. Trust all");
+        window.press_until("Down", "› 2. Trust all");
         window.keys(&["Enter"]);
         window.wait_until("the prompt box", |_| window.has_title());
         window

@@ -97,6 +97,16 @@ impl<'a> Window<'a> {
         self.tmux(&[&["send-keys", "--"], keys].concat());
     }
 
+    /// Presses a key until `text` shows. A dialog drops the keys that come just as it opens.
+    #[track_caller]
+    pub fn press_until(&self, key: &str, text: &str) {
+        let press = || {
+            self.keys(&[key]);
+            poll(Duration::from_secs(3), || self.screen().contains(text).then_some(()))
+        };
+        assert!((0..5).any(|_| press().is_some()), "{key} brought no {text:?}:\n{}", self.screen());
+    }
+
     /// What is on the screen now, without its blank lines.
     #[track_caller]
     pub fn screen(&self) -> String {
