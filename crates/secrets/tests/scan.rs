@@ -1,0 +1,123 @@
+//! The credentials here are made up, and put together at run time so that no scanner takes them for real.
+
+use octet_secrets::{mask, scan};
+use proptest::{prelude::*, test_runner::RngSeed};
+
+/// Text with a credential between `«` and `»`, in which `§` stands for twenty random characters.
+const SECRETS: &[(&str, &str)] = &[
+    ("API key", "use «sk-§» here"),
+    ("API key", "«sk-ant-api03-§_§-AA»."),
+    ("API key", "«sk-proj-abcdefghijklmnopqrstuv»"),
+    ("API key", "the key is «sk-live.§.§»."),
+    ("GitHub token", "«ghp_§§»"),
+    ("GitHub token", "«gho_§»"),
+    ("GitHub token", "https://«ghs_§»@host/repo"),
+    ("GitHub token", "«github_pat_§_§»"),
+    ("GitLab token", "«glpat-§»"),
+    ("Slack token", "«xoxb-1234-§»"),
+    ("AWS key id", "id «AKIA\u{0}J4Q7ZP2M8XK5T3VB»"),
+    ("Google key", "?key=«AIza§§»"),
+    ("Stripe key", "«sk_live_§»"),
+    ("SendGrid key", "«SG.§.§§»"),
+    ("package token", "«npm_§§»"),
+    ("provider token", "«hf_§§»"),
+    ("webhook", "https://hooks.slack.com/services/«T01/B02/§»"),
+    ("JWT", "«eyJ§.eyJ§.§»"),
+    ("URL password", "postgres://app:«hunter2»@db.internal:5432/app"),
+    ("URL password", "mongodb+srv://me@corp:«p@ss»@cluster/"),
+    ("URL password", "https://user:«pass»@host"),
+    ("URL password", "redis://:«§»@cache"),
+    ("bearer token", "curl -H 'Authorization: Bearer «§»'"),
+    ("password", "Authorization: Basic «dXNlcjpwYXNz»"),
+    ("password", "password = \"«correct horse battery»\""),
+    ("password", "**Password:** «hunter2222»"),
+    ("password", "DB_PASS=«s3cr3t!Zoë»"),
+    ("password", "mysql --password «hunter2222» app"),
+    ("secret", "{\"api_key\": \"«abcdefgh»\"}"),
+    ("secret", r#"{\"apiKey\":\"«§»\"}"#),
+    ("secret", "export AWS_SECRET_ACCESS_KEY=«§/§»"),
+    ("secret", "API_KEY=«a§.b§»"),
+    ("secret", "client secret: «4f9a.77b1c0d2»"),
+    ("secret", "config['secret'] = '«my-little-secret»'"),
+    ("secret", "AccountKey=«§§==»;Suffix=x"),
+    ("token", "CI_TOKEN: «§»"),
+    (
+        "private key",
+        "«-----BEGIN\u{0} ENCRYPTED PRIVATE KEY-----\n§\n-----END ENCRYPTED PRIVATE KEY-----»\nafter",
+    ),
+    (
+        "private key",
+        "«-----BEGIN\u{0} PGP PRIVATE KEY BLOCK-----\r\nVersion: 2\r\n\r\n§§\r\n§»\r\ncut short",
+    ),
+];
+
+const ORDINARY: &str = r#"
+api_key = process.env.API_KEY
+password = getPassword(user)
+password = sha256(salt1 + text)
+secret: config.oauth2.clientSecret,
+const apiKey = settings?.v2?.apiKey;
+password: Option<Argon2Hash>,
+secret: &[u8; 32], access_key: ed25519::Keypair
+token = tokens[i + 1]; max_tokens: 100000000
+token: "identifier"; next_token = "page_2_of_10_results"
+if password == other_password {
+"password": "Confirm password", type="password", secret: "JWT_SECRET"
+password: ${DB_PASSWORD_2}, secret = "{{ vault.v2 }}", api_key: <your key 123>
+API_KEY=your-key-here-123 password=changeme123 secret: ********
+private_key = "./keys/id_ed25519"
+postgres://user:${PASSWORD}@localhost/db and https://example.com:8080/a@b
+git@example.com:team/repo.git and ssh://git@example.com:22/repo
+commit 9fceb02d0ae598e95dc970b74767f19372d61af8, id 7f3a91c2-5d1e-4b0a-9c47-2e8b6f0d1a35
+sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU=
+class="sk-spinner-double-bounce" task-1234567890123456789 risk-assessment-2026-01-02
+Authorization: Bearer $TOKEN, Bearer YOUR_ACCESS_TOKEN_HERE, a bearer authentication/authorization scheme
+ghp_xxxxxxxxxxxxxxxxxxxxxxxx hf_hub_download_with_a_rather_long_name
+-----BEGIN PUBLIC KEY-----
+The password is asked for twice. Secret: none.
+"#;
+
+/// The text, and the same with its mask.
+fn example((kind, template): (&str, &str)) -> (String, String) {
+    let text = template.replace('§', "q7Zp2Lm9Xc4Vb8Nw1Kd5").replace('\0', "");
+    let (before, after) = (text.split('«').next().unwrap(), text.split('»').nth(1).unwrap());
+    (text.replace(['«', '»'], ""), format!("{before}[masked {kind}]{after}"))
+}
+
+#[test]
+fn each_shape_is_masked_whole_and_no_more() {
+    for (text, expected) in SECRETS.iter().copied().map(example) {
+        assert_eq!(mask(&text).0, expected);
+    }
+}
+
+#[test]
+fn ordinary_code_raises_no_alarm() {
+    for line in ORDINARY.lines() {
+        assert_eq!(mask(line).0, line);
+    }
+}
+
+#[test]
+fn a_finding_names_the_kind_and_line_and_not_the_value() {
+    let findings = scan("one\r\n\r\npassword=hunter2222\nfour\nhttps://a:hunter3@b");
+    assert_eq!(
+        Vec::from_iter(findings.iter().map(ToString::to_string)),
+        ["password on line 3", "URL password on line 5"]
+    );
+    assert!(!format!("{findings:?}").contains("hunter"));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(8), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn a_secret_is_found_among_any_lines_and_a_mask_is_no_secret(
+        before in "\\PC{0,40}", secret in prop::sample::select(SECRETS), after in "\\PC{0,40}",
+    ) {
+        let (text, expected) = example(secret);
+        let masked = mask(&format!("{before}\n{text}\n.{after}")).0;
+        prop_assert!(masked.contains(&expected), "{masked}");
+        prop_assert_eq!(scan(&masked), []);
+    }
+}
