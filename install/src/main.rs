@@ -56,13 +56,12 @@ fn main() -> ExitCode {
     cli::main(&cli::Program { name: "octet-setup", help: HELP, failure: 1, hook: None, run }).into()
 }
 
-fn run(mut args: Parser) -> Result<u8> {
+fn run(home: Home, mut args: Parser) -> Result<u8> {
     let command = match args.next()? {
         Some(Value(command)) => command.string()?,
         Some(other) => return Err(other.unexpected().into()),
         None => return Err(cli::usage("expected install, uninstall or config")),
     };
-    let home = Home::find()?;
     match command.as_str() {
         "install" => carry_out(install::plan, &home, &Options::parse(args)?)?,
         "uninstall" => carry_out(uninstall::plan, &home, &Options::parse(args)?)?,

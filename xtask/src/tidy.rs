@@ -8,7 +8,8 @@ use toml_edit::DocumentMut;
 use crate::build::{binary_packages, root};
 
 /// A library may use only those before it.
-const LAYERS: [&str; 4] = ["common", "pricing", "transcript", "session"];
+const LAYERS: [&str; 7] =
+    ["common", "pricing", "secrets", "search", "transcript", "session", "notes"];
 
 fn read(path: impl AsRef<Path>) -> String {
     fs_err::read_to_string(root().join(path)).unwrap()

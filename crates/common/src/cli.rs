@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Context, Result, anyhow};
 use lexopt::{Parser, ValueExt};
 
-use crate::{hook, text::printable};
+use crate::{Home, hook, text::printable};
 
 pub const SUCCESS: u8 = 0;
 
@@ -20,7 +20,7 @@ pub struct Program {
     /// What `on-event` does, if the program is a hook.
     pub hook: Option<hook::Handler>,
     /// Every other command.
-    pub run: fn(Parser) -> Result<u8>,
+    pub run: fn(Home, Parser) -> Result<u8>,
 }
 
 /// Runs a program: `on-event`, `--help` and `--version` here, and all else in `program.run`.
@@ -39,7 +39,11 @@ pub fn main(program: &Program) -> u8 {
             hook::serve(program.name, handler, Parser::from_args(&args[1..]));
             Ok(SUCCESS)
         }
-        _ => (program.run)(Parser::from_args(args)),
+        // Only in first place, so that a rule which allows one subcommand also fixes the home.
+        (_, Some(first)) if first == "--home" && args.len() > 1 => {
+            (program.run)(Home::at(&args[1]), Parser::from_args(&args[2..]))
+        }
+        _ => Home::find().and_then(|home| (program.run)(home, Parser::from_args(args))),
     };
     result.unwrap_or_else(|error| {
         let kind = error.chain().find_map(|cause| cause.downcast_ref().map(io::Error::kind));
@@ -78,7 +82,8 @@ pub fn value<T: FromStr<Err: Into<anyhow::Error>>>(args: &mut Parser, option: &s
     parse(option, &args.value()?.string()?)
 }
 
-pub(crate) fn parse<T: FromStr<Err: Into<anyhow::Error>>>(option: &str, text: &str) -> Result<T> {
+/// Checks a value; an error names `option` and the value.
+pub fn parse<T: FromStr<Err: Into<anyhow::Error>>>(option: &str, text: &str) -> Result<T> {
     text.parse().map_err(Into::into).with_context(|| format!("{option} {text:?}"))
 }
 

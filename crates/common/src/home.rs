@@ -39,6 +39,25 @@ impl Home {
         self.0.join("state")
     }
 
+    pub fn notes(&self) -> PathBuf {
+        self.0.join("notes")
+    }
+
+    /// Where Claude Code's model writes a note for `nap-note` to take.
+    pub fn drafts(&self) -> PathBuf {
+        self.0.join("drafts")
+    }
+
+    /// The prompts that were stopped, whole and unmasked.
+    pub fn prompts(&self) -> PathBuf {
+        self.0.join("prompts")
+    }
+
+    /// Whether one of our binaries is installed.
+    pub fn has(&self, binary: &str) -> bool {
+        self.bin().join(binary).with_extension(std::env::consts::EXE_EXTENSION).exists()
+    }
+
     pub fn journal(&self) -> PathBuf {
         self.0.join("journal")
     }

@@ -46,6 +46,11 @@ impl Host {
         })
     }
 
+    /// What the user types to run a skill.
+    pub fn skill(self, name: &str) -> String {
+        format!("{}{name}", if self == Host::Claude { '/' } else { '$' })
+    }
+
     /// The variable in which the host tells its shell commands their session.
     pub fn session_variable(self) -> &'static str {
         match self {

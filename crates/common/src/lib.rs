@@ -2,7 +2,8 @@
 //!
 //! - [`cli::main`] starts a binary, and hands `on-event` to [`hook`], which reads the host's
 //!   [`hook::Event`], prints a [`hook::Reply`] and fails open.
-//! - [`Home`] is where Octet keeps things; [`files`] writes there safely.
+//! - [`Home`] is where Octet keeps things; [`files`] writes there safely, and a sandboxed
+//!   command leaves its writes in the [`inbox`].
 //! - [`settings`] resolves a setting from the environment, `config.json` or its default.
 //! - [`Host`], [`SessionId`], [`Timestamp`], [`Tokens`] and [`Share`] are checked once, at the edge.
 //!
@@ -16,6 +17,7 @@ mod home;
 pub mod hook;
 mod host;
 mod id;
+pub mod inbox;
 pub mod settings;
 pub mod text;
 mod units;

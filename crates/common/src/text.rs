@@ -11,12 +11,42 @@ pub fn printable(text: &str) -> String {
         .collect()
 }
 
+/// As [`printable`], but lines and tabs stay.
+pub fn printable_lines(text: &str) -> String {
+    let line = |line: &str| line.split('\t').map(printable).collect::<Vec<_>>().join("\t");
+    without_escapes(text).lines().map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// Dropping only the escape character would leave `[31m` all over a command's output.
+fn without_escapes(text: &str) -> String {
+    let mut parts = text.split("\x1b[");
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |all, part| {
+        let rest = part.trim_start_matches(|c: char| c.is_ascii_digit() || ";?".contains(c));
+        all + rest.strip_prefix(|c: char| c.is_ascii_alphabetic()).unwrap_or(rest)
+    })
+}
+
+/// The whole lines at the start of `text` that fit into `bytes`.
+pub fn first_lines(text: &str, bytes: usize) -> &str {
+    match text.as_bytes().get(..=bytes) {
+        Some(start) => &text[..start.iter().rposition(|byte| *byte == b'\n').unwrap_or(0)],
+        None => text,
+    }
+}
+
 /// At most `width` characters, the last an ellipsis if any were cut.
 pub fn clip(text: &str, width: usize) -> String {
     if text.chars().nth(width).is_none() {
         return text.to_owned();
     }
     text.chars().take(width.saturating_sub(1)).chain(['…']).collect()
+}
+
+/// Sixteen hex digits for a file's name, the same in every release (FNV-1a). Not for secrets.
+pub fn fingerprint(bytes: &[u8]) -> String {
+    let mix = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(0x0100_0000_01b3);
+    format!("{:016x}", bytes.iter().fold(0xcbf2_9ce4_8422_2325, mix))
 }
 
 /// `1 turn`, `2 turns`.

@@ -33,7 +33,7 @@ octet_common::entry!(cli::Program {
     run,
 });
 
-fn run(mut args: Parser) -> Result<u8> {
+fn run(home: Home, mut args: Parser) -> Result<u8> {
     let command = match args.next()? {
         Some(Value(command)) => command.string()?,
         Some(other) => return Err(other.unexpected().into()),
@@ -49,7 +49,6 @@ fn run(mut args: Parser) -> Result<u8> {
             (_, other) => return Err(other.unexpected().into()),
         }
     }
-    let home = Home::find()?;
     let is_named = selector.session.is_some() || selector.transcript.is_some();
     match command.as_str() {
         "filter" => filter::run(&home, &selector, if null { b'\0' } else { b'\n' })?,

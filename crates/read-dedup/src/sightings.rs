@@ -106,10 +106,7 @@ pub fn note(call: &Call, sighting: &Sighting) -> Result<Vec<Sighting>> {
 
 /// Voids what all the session's agents have read. Deleting their files would take much longer.
 pub fn note_compaction(call: &Call) -> Result<()> {
-    compaction(call).update(|at| {
-        *at = Some(call.now);
-        Ok(())
-    })
+    compaction(call).store(Some(call.now))
 }
 
 fn compaction<'a>(call: &'a Call) -> Record<'a, Option<Timestamp>> {

@@ -46,9 +46,8 @@ impl Context {
     }
 }
 
-fn run(args: lexopt::Parser) -> Result<u8> {
+fn run(home: Home, args: lexopt::Parser) -> Result<u8> {
     let (command, options) = Options::parse(args)?;
-    let home = Home::find()?;
     let context = Context { settings: Settings::load(&home), home, options };
     let mut code = cli::SUCCESS;
     match command {

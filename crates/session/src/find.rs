@@ -9,7 +9,9 @@ use std::{
 use anyhow::{Context, Result, bail};
 use lexopt::Parser;
 use octet_common::{Host, SessionId, Timestamp, cli, env};
-use octet_transcript::{Header, Transcript, claude};
+use octet_transcript::{Header, Transcript, claude, story::Story};
+
+const MAX_FORKS: usize = 64;
 
 /// A session's log. The id comes from the file's name.
 #[derive(Clone, Debug)]
@@ -29,7 +31,24 @@ impl Session {
         self.open()?.header()
     }
 
-    fn at(path: PathBuf, host: Host) -> Result<Session> {
+    /// The whole story, with what a Codex fork or rewind has left in earlier logs.
+    pub fn story(&self) -> Result<Story> {
+        let log = self.open()?;
+        let (mut base, length) = (log.header()?.base, log.length());
+        let mut parts = vec![(log, length)];
+        let logs = if base.is_some() { logs(Some(self.host))? } else { Vec::new() };
+        while let Some((id, end)) = base.filter(|_| parts.len() < MAX_FORKS)
+            && let ending = format!("{id}.jsonl")
+            && let Some(earlier) =
+                logs.iter().find(|log| log.path.to_string_lossy().ends_with(&ending))
+        {
+            base = earlier.header()?.base;
+            parts.insert(0, (earlier.open()?, end));
+        }
+        Story::read(&parts)
+    }
+
+    pub fn at(path: PathBuf, host: Host) -> Result<Session> {
         let modified = fs_err::metadata(&path)?.modified()?.into();
         let stem = path.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default();
         // Codex: rollout-<19 characters of time>-<thread>, and after a rewind _<another id>.
@@ -101,7 +120,8 @@ impl Selector {
         Ok((id.context("the transcript's name is not a session id; use --session")?, session))
     }
 
-    fn named(&self) -> Option<SessionId> {
+    /// The id that `--session` or the host gives.
+    pub fn named(&self) -> Option<SessionId> {
         let from_host =
             || hosts(self.host).find_map(|host| env(host.session_variable())?.parse().ok());
         self.session.clone().or_else(from_host)
@@ -114,6 +134,12 @@ fn hosts(only: Option<Host>) -> impl Iterator<Item = Host> {
 
 /// Every session's newest log, the latest written first. Codex's subagents are among them.
 pub fn all(host: Option<Host>) -> Result<Vec<Session>> {
+    let (mut sessions, mut seen) = (logs(host)?, HashSet::new());
+    sessions.retain(|session| session.id.is_none() || seen.insert(session.id.clone()));
+    Ok(sessions)
+}
+
+fn logs(host: Option<Host>) -> Result<Vec<Session>> {
     let mut sessions = Vec::new();
     for host in hosts(host) {
         let folders: &[_] = match host {
@@ -125,8 +151,6 @@ pub fn all(host: Option<Host>) -> Result<Vec<Session>> {
         }
     }
     sessions.sort_by_key(|session| Reverse(session.modified));
-    let mut seen = HashSet::new();
-    sessions.retain(|session| session.id.is_none() || seen.insert(session.id.clone()));
     Ok(sessions)
 }
 
@@ -164,6 +188,15 @@ fn by_id(id: &SessionId, host: Option<Host>) -> Result<Session> {
 /// The newest session started in this folder, else in the nearest one above it. The search stops
 /// at a repository's root and below the user's home, whose sessions are another project's.
 pub fn newest_in(folder: &Path, host: Option<Host>) -> Result<Option<Session>> {
+    newest_where(folder, host, |_| true)
+}
+
+/// As [`newest_in`], among the sessions that are `wanted`.
+pub fn newest_where(
+    folder: &Path,
+    host: Option<Host>,
+    wanted: impl Fn(&Session) -> bool,
+) -> Result<Option<Session>> {
     let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let (folder, user) = (real(folder), std::env::home_dir().map(|user| real(&user)));
     let mut places = vec![folder.as_path()];
@@ -180,7 +213,9 @@ pub fn newest_in(folder: &Path, host: Option<Host>) -> Result<Option<Session>> {
             continue;
         };
         let project = real(&project);
-        if let Some(height) = places.iter().position(|place| *place == project) {
+        if let Some(height) = places.iter().position(|place| *place == project)
+            && wanted(&session)
+        {
             best = Some(session);
             places.truncate(height);
         }

@@ -136,6 +136,12 @@ impl Gauge {
         self.price?.warm_cost(self.reading.tokens?, &self.reading.usage).map(Dollars)
     }
 
+    /// The list price of sending it once the cache has expired.
+    pub fn cold_cost(&self) -> Option<Dollars> {
+        let Reading { tokens, cache_life, usage, .. } = &self.reading;
+        self.price?.cold_cost((*tokens)?, cache_life.unwrap_or_default(), usage).map(Dollars)
+    }
+
     /// Whether the figures are firm enough to trouble the user with.
     pub fn is_firm(&self) -> bool {
         !self.reading.compacted && self.window.source != Source::Assumed

@@ -29,6 +29,12 @@ pub enum Action {
     /// The model asked again for lines that were withheld, which undoes that saving and took a
     /// request of about `context_tokens`.
     AskedAgain { bytes: u64, context_tokens: Option<u64> },
+    /// A prompt was stopped on a cold context, and `note` offered in its place.
+    Stopped { note: String, tokens: u64, model: Option<String>, long_cache: bool },
+    /// The user went on in the old context all the same.
+    WentOn { note: String },
+    /// A note was put into a context.
+    Woke { note: String, bytes: u64 },
 }
 
 /// What a threshold is a share of.

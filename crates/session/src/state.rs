@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 const VERSION: u32 = 1;
 const PATIENCE: Duration = Duration::from_millis(200);
 const KEEP: Span = Span::days(30);
+const KEEP_PROMPTS: Span = Span::days(7);
 
 #[derive(Serialize, Deserialize)]
 struct Stored<T> {
@@ -44,6 +45,13 @@ impl<'a, T: Clone + Default + PartialEq + Serialize + DeserializeOwned> Record<'
     /// Takes no lock and creates nothing.
     pub fn load(&self) -> T {
         decode(&std::fs::read(&self.path).unwrap_or_default())
+    }
+
+    pub fn store(&self, state: T) -> Result<()> {
+        self.update(|old| {
+            *old = state;
+            Ok(())
+        })
     }
 
     /// Changes the record under its lock, and writes it if it has changed.
@@ -75,24 +83,25 @@ fn decode<T: Default + DeserializeOwned>(bytes: &[u8]) -> T {
     stored.filter(|stored| stored.version == VERSION).map(|stored| stored.state).unwrap_or_default()
 }
 
-/// Deletes state that has not been written for a month. Call it after creating a file there; it
-/// looks at most once a day.
+/// Deletes state that has not been written for a month, and stopped prompts after a week. Call it
+/// after creating a file there; it looks at most once a day.
 pub fn prune(home: &Home) {
     let (marker, now) = (home.state().join("pruned"), Timestamp::now());
     if age(&marker, now).is_none_or(|age| age > Span::days(1))
         && std::fs::write(&marker, now.to_string()).is_ok()
     {
-        sweep(&home.state(), now);
+        sweep(&home.state(), now, KEEP);
+        sweep(&home.prompts(), now, KEEP_PROMPTS);
     }
 }
 
 /// Whatever cannot be deleted today is tried again tomorrow.
-fn sweep(folder: &Path, now: Timestamp) {
+fn sweep(folder: &Path, now: Timestamp, keep: Span) {
     for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
         let path = entry.path();
-        let stale = age(&path, now).is_some_and(|age| age > KEEP);
+        let stale = age(&path, now).is_some_and(|age| age > keep);
         if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            sweep(&path, now);
+            sweep(&path, now, keep);
             if stale {
                 let _ = std::fs::remove_dir(&path);
             }

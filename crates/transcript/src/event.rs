@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use octet_common::Timestamp;
+use octet_common::{SessionId, Timestamp};
 use octet_pricing::Usage;
 
 /// Something that bears on the size of a log's own context. A subagent's rows in its parent's log
@@ -52,4 +52,8 @@ pub struct Header {
     /// The folder that the session started in.
     pub project: Option<PathBuf>,
     pub is_subagent: bool,
+    /// Started by `codex exec`.
+    pub is_headless: bool,
+    /// For a Codex fork or rewind: the log that holds the earlier history, and how much of it counts.
+    pub base: Option<(SessionId, u64)>,
 }

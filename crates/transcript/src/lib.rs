@@ -3,6 +3,7 @@
 //! - A [`Transcript`] is an open log of either host. It yields [`Event`]s.
 //! - A [`Meter`] turns events into a [`Reading`]: context size, cache expiry and pace.
 //! - [`window`] decides how large the context may grow.
+//! - A [`story::Story`] is what was asked, said and done, for a handoff.
 //! - [`claude::thread`] says whether an earlier tool result is still in an agent's context.
 //!
 //! This is the only crate that knows what a row looks like. A row that cannot be read is passed
@@ -14,6 +15,8 @@ mod event;
 mod lines;
 mod log;
 mod meter;
+mod origin;
+pub mod story;
 pub mod window;
 
 pub use event::{Count, Event, Header, Response};

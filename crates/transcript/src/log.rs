@@ -3,6 +3,7 @@
 use std::{
     fs::File,
     io,
+    ops::Range,
     path::{Path, PathBuf},
 };
 
@@ -132,6 +133,38 @@ impl Transcript {
                     && matches!(self.event(line), Some(Event::Compaction { .. }));
             }
             Ok((found, lines.offset))
+        };
+        self.named(read())
+    }
+
+    pub(crate) fn is_agents(&self) -> bool {
+        self.agent
+    }
+
+    /// Passes on the lines that start within `bytes`.
+    pub(crate) fn each_line(&self, bytes: Range<u64>, mut each: impl FnMut(&[u8])) -> Result<()> {
+        let mut read = || {
+            let mut lines = Forward::new(&self.file, bytes.start)?;
+            while lines.offset < bytes.end
+                && let Some(line) = lines.next()?
+            {
+                each(line);
+            }
+            Ok(())
+        };
+        self.named(read())
+    }
+
+    /// Passes on lines from the present end backwards, each with its event, while `more` says so.
+    pub(crate) fn lines_back(
+        &self,
+        mut more: impl FnMut(&[u8], Option<Event>) -> bool,
+    ) -> Result<()> {
+        let mut read = || {
+            let end = self.file.metadata()?.len();
+            let mut lines = Backward::new(&self.file, end.saturating_sub(MAX_TAIL)..end);
+            while lines.next()?.is_some_and(|(_, line)| more(line, self.event(line))) {}
+            Ok(())
         };
         self.named(read())
     }

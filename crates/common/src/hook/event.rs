@@ -3,14 +3,16 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::SessionId;
+use crate::{Host, SessionId};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum EventName {
     SessionStart,
+    UserPromptSubmit,
+    UserPromptExpansion,
     PostToolUse,
     Stop,
     #[serde(other)]
@@ -30,6 +32,9 @@ pub struct Event<'a> {
     pub model: Option<String>,
     /// Why a session starts: `startup`, `resume`, `clear`, `compact` or `fork`.
     pub source: Option<String>,
+    pub prompt: Option<String>,
+    command_name: Option<String>,
+    command_args: Option<String>,
     pub tool_use_id: Option<String>,
     prompt_id: Option<String>,
     turn_id: Option<String>,
@@ -76,6 +81,23 @@ impl<'a> Event<'a> {
     /// The id that all events between one prompt and its answer share.
     pub fn turn(&self) -> Option<&str> {
         self.prompt_id.as_deref().or(self.turn_id.as_deref())
+    }
+
+    /// The skill that the user has called, and its arguments as they were typed.
+    pub fn skill(&self, host: Host) -> Option<(&str, &str)> {
+        let (name, arguments) = match (host, self.name) {
+            (Host::Claude, EventName::UserPromptExpansion) => {
+                (self.command_name.as_deref()?, self.command_args.as_deref().unwrap_or_default())
+            }
+            // Codex has no event for it.
+            (Host::Codex, EventName::UserPromptSubmit) => {
+                let call = self.prompt.as_deref()?.trim_start().strip_prefix('$')?;
+                call.split_once(char::is_whitespace).unwrap_or((call, ""))
+            }
+            _ => return None,
+        };
+        // A plugin's skills have its name in front.
+        Some((name.rsplit(':').next()?, arguments.trim()))
     }
 
     /// The model's context window, where the host says it.

@@ -6,7 +6,6 @@ mod reply;
 
 use std::{
     fs::OpenOptions,
-    hash::{DefaultHasher, Hash, Hasher},
     io::{self, Read, Write},
     str::FromStr,
 };
@@ -17,7 +16,7 @@ use lexopt::{Arg::Long, Parser, ValueExt};
 pub use self::{
     event::{Event, EventName, FileRead},
     register::{registration, shell_word},
-    reply::Reply,
+    reply::{MAX_CONTEXT, Reply},
 };
 use crate::{Home, Host, Timestamp, cli, files, settings::Settings, text};
 
@@ -47,6 +46,12 @@ impl Call<'_> {
     pub fn option<T: FromStr<Err: Into<anyhow::Error>>>(&self, name: &str) -> Result<Option<T>> {
         let given = self.options.iter().rfind(|(option, _)| *option == name);
         given.map(|(_, text)| cli::parse(&format!("--{name}"), text)).transpose()
+    }
+
+    /// False where the host says that nobody is watching, as Claude Code does under `-p`.
+    pub fn is_attended(&self) -> bool {
+        self.host == Host::Codex
+            || crate::env("CLAUDE_CODE_SESSION_ATTENDED").as_deref() != Some("0")
     }
 
     /// Logs the failure of a step that the hook can do without.
@@ -110,7 +115,7 @@ fn answer(
             reply = reply.and_tell(&format!("Octet: {problem}"));
         }
     }
-    if let Some(json) = reply.render(host)? {
+    if let Some(json) = reply.render(host, call.event.name)? {
         io::stdout().write_all(json.as_bytes())?;
     }
     Ok(())
@@ -118,9 +123,8 @@ fn answer(
 
 /// True for the first hook of a session that comes upon this problem.
 fn is_news(call: &Call, problem: &str) -> bool {
-    let mut hasher = DefaultHasher::new();
-    (&call.event.session_id, problem).hash(&mut hasher);
-    let marker = call.home.state().join("told").join(format!("{:016x}", hasher.finish()));
+    let key = text::fingerprint(format!("{} {problem}", call.event.session_id).as_bytes());
+    let marker = call.home.state().join("told").join(key);
     files::open_private(&marker, OpenOptions::new().write(true).create_new(true)).is_ok()
 }
 

@@ -3,14 +3,19 @@
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
-use super::FileRead;
+use super::{EventName, FileRead};
 use crate::Host;
+
+/// The most bytes that a hook may add. From 10,000 on, both hosts cut the text or swap it for a path.
+pub const MAX_CONTEXT: usize = 9_900;
 
 /// The default is silence.
 #[derive(Debug, Default)]
 #[must_use]
 pub struct Reply {
     message: Option<String>,
+    context: Option<String>,
+    stop: Option<String>,
     tool_output: Option<Value>,
 }
 
@@ -28,6 +33,16 @@ impl Reply {
         self
     }
 
+    /// Gives the model at most [`MAX_CONTEXT`] bytes that the user does not see.
+    pub fn add_context(text: &str) -> Reply {
+        Reply { context: Some(text.to_owned()), ..Reply::default() }
+    }
+
+    /// Keeps the user's prompt from the model, and shows the reason.
+    pub fn stop_prompt(reason: &str) -> Reply {
+        Reply { stop: Some(reason.to_owned()), ..Reply::default() }
+    }
+
     /// Gives the model one line in place of a Read's result.
     pub fn instead_of(read: &FileRead, line: &str) -> Reply {
         // Claude Code ignores a replacement that lacks the tool's own shape.
@@ -43,10 +58,24 @@ impl Reply {
 
     /// The line to print, if any. Codex voids an answer with a key it does not know, so no key is
     /// ever written empty.
-    pub(super) fn render(self, host: Host) -> Result<Option<String>> {
+    pub(super) fn render(self, host: Host, event: EventName) -> Result<Option<String>> {
         let mut keys = Vec::new();
         if let Some(message) = self.message {
             keys.push(("systemMessage", message.into()));
+        }
+        if let Some(reason) = self.stop {
+            ensure!(event == EventName::UserPromptSubmit, "only a prompt may be stopped");
+            keys.extend([("decision", "block".into()), ("reason", reason.into())]);
+            // Claude Code puts the prompt back in the box, and need not also print it.
+            let quiet = json!({ "hookEventName": event, "suppressOriginalPrompt": true });
+            keys.extend((host == Host::Claude).then_some(("hookSpecificOutput", quiet)));
+        }
+        if let Some(context) = self.context {
+            ensure!(context.len() <= MAX_CONTEXT, "{} bytes are too many to add", context.len());
+            // After Stop it would start a paid request.
+            ensure!(event != EventName::Stop, "no context may be added after an answer");
+            let specific = json!({ "hookEventName": event, "additionalContext": context });
+            keys.push(("hookSpecificOutput", specific));
         }
         if let Some(output) = self.tool_output {
             ensure!(host == Host::Claude, "{host} cannot replace a tool's output");

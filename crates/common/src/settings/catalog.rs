@@ -1,7 +1,7 @@
 //! Every setting there is. `octet-setup config` and docs/settings.md follow [`ALL`].
 
 use super::{Setting, Spec, Window};
-use crate::{Share, Tokens};
+use crate::{Dollars, Share, Span, Tokens};
 
 macro_rules! settings {
     ($($name:ident: $kind:ty = $key:literal, $default:literal, $help:literal;)*) => {
@@ -23,6 +23,25 @@ settings! {
 
     DEDUP_OFF: bool = "read-dedup.off", "false", "Silence this hook";
     DEDUP_MIN_BYTES: Tokens = "read-dedup.min_bytes", "2048", "Let smaller results through";
+
+    GATE_OFF: bool = "cache-age-gate.off", "false", "Silence this hook";
+    GATE_MIN_TOKENS: Tokens = "cache-age-gate.min_tokens", "50k", "Never stop a smaller context";
+    GATE_CLAUDE_BREAK: Option<Span> = "cache-age-gate.claude_break", "60m",
+        "Stop after a longer break on Claude Code";
+    GATE_CODEX_BREAK: Option<Span> = "cache-age-gate.codex_break", "30m", "Stop after a longer break on Codex";
+    GATE_STOP_ABOVE: Option<Dollars> = "cache-age-gate.stop_above", "none",
+        "Stop after a shorter expiry too, if the prompt costs more dollars";
+    GATE_MIN_COST: Option<Dollars> = "cache-age-gate.min_cost", "none",
+        "Never stop a prompt that costs fewer dollars";
+    GATE_SURFACES: Vec<String> = "cache-age-gate.surfaces", "cli",
+        "Claude Code entry points on which to stop";
+    GATE_REPLAY_FOR: Span = "cache-age-gate.replay_for", "2h",
+        "How long \"continue\" sends a stopped prompt";
+
+    NAP_OFF: bool = "nap-note.off", "false", "Silence this hook";
+    CONSULT_MODEL: String = "nap-note.consult_model", "fable", "The model that /oct-consult asks";
+    CONSULT_FALLBACK: Option<String> = "nap-note.consult_fallback", "opus",
+        "The model that it asks if that fails";
 }
 
 #[cfg(test)]

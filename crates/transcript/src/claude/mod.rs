@@ -1,5 +1,6 @@
 //! Claude Code's rows.
 
+pub(crate) mod beats;
 pub mod thread;
 
 use std::path::{Path, PathBuf};
@@ -128,5 +129,5 @@ pub(crate) fn header(line: &[u8], agent: bool) -> Option<Header> {
     struct Row {
         cwd: PathBuf,
     }
-    Some(Header { project: Some(row::<Row>(line)?.cwd), is_subagent: agent })
+    Some(Header { project: Some(row::<Row>(line)?.cwd), is_subagent: agent, ..Header::default() })
 }

@@ -1,5 +1,7 @@
 //! Codex's rows.
 
+pub(crate) mod beats;
+
 use std::path::PathBuf;
 
 use octet_pricing::Usage;
@@ -119,7 +121,15 @@ pub(crate) fn header(line: &[u8]) -> Option<Header> {
         cwd: Option<PathBuf>,
         #[serde(default)]
         source: Value,
+        #[serde(default)]
+        history_base: Value,
     }
     let meta = row::<Row<Meta>>(line).filter(|row| row.r#type == "session_meta")?.payload;
-    Some(Header { project: meta.cwd, is_subagent: meta.source.get("subagent").is_some() })
+    let base = meta.history_base["thread_id"].as_str().and_then(|id| id.parse().ok());
+    Some(Header {
+        project: meta.cwd,
+        is_subagent: meta.source.get("subagent").is_some(),
+        is_headless: meta.source == "exec",
+        base: base.zip(meta.history_base["end_byte_offset"].as_u64()),
+    })
 }

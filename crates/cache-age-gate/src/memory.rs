@@ -1,0 +1,38 @@
+//! What the gate remembers of a session.
+
+use std::path::PathBuf;
+
+use octet_common::{Home, SessionId, Timestamp};
+use octet_notes::NoteId;
+use octet_session::state::Record;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Memory {
+    /// The response after which the latest stop came, which stands for that break.
+    pub stopped_after: Option<Timestamp>,
+    /// The stopped prompt, until the user's next.
+    pub held: Option<Held>,
+    /// The user has been told what a short expiry costs.
+    pub mentioned: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Held {
+    pub note: NoteId,
+    pub at: Timestamp,
+}
+
+impl Memory {
+    pub fn of<'a>(home: &'a Home, session: &SessionId) -> Record<'a, Memory> {
+        Record::new(home, crate::NAME, session)
+    }
+}
+
+impl Held {
+    /// Outside `state/`, which may be deleted at any time.
+    pub fn file(&self, home: &Home) -> PathBuf {
+        home.prompts().join(format!("{}.txt", self.note))
+    }
+}

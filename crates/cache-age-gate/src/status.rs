@@ -1,0 +1,77 @@
+//! `status`: what the gate would make of a typed prompt now.
+
+use anyhow::Result;
+use octet_common::{Home, Timestamp, Tokens, cli, settings::Settings};
+use octet_session::{Gauge, Gauging, Selector};
+use octet_transcript::Depth;
+use serde_json::json;
+
+use crate::{
+    memory::Memory,
+    rule::{self, Rule, Verdict},
+};
+
+pub fn run(home: &Home, selector: &Selector, as_json: bool) -> Result<u8> {
+    let (settings, session, now) = (Settings::load(home), selector.resolve()?, Timestamp::now());
+    let id = session.id.as_ref();
+    let gauging = Gauging { home, settings: &settings, session: id, project: None, window: None };
+    let gauge = Gauge::new(session.open()?.read(Depth::Latest)?, &gauging);
+    let reading = &gauge.reading;
+    let memory = id.map(|id| Memory::of(home, id).load()).unwrap_or_default();
+    let stops = Rule::new(&settings, session.host).judge(&gauge, now) == Verdict::Stop
+        && memory.stopped_after != reading.at
+        && memory.held.is_none();
+
+    let size = Tokens(reading.tokens.unwrap_or_default());
+    let (state, text) = match reading.cache_expires_at() {
+        _ if reading.compacted => (
+            "compacted",
+            "Compacted since the last response, so nothing large is waiting to be re-read.".into(),
+        ),
+        None => ("empty", "No response yet, so nothing is cached.".into()),
+        Some(expiry) if expiry >= now => {
+            let prices = gauge.warm_cost().zip(gauge.cold_cost());
+            let prices = prices
+                .map(|(warm, cold)| format!(": about {warm}, against {cold} cold, at list price"));
+            let left = expiry - now;
+            (
+                "warm",
+                format!(
+                    "Cache is warm for {left} more (an estimate). A prompt re-reads {size} tokens{}.",
+                    prices.unwrap_or_default()
+                ),
+            )
+        }
+        Some(expiry) => {
+            let (since, price) = (now - expiry, rule::price(&gauge));
+            (
+                "cold",
+                format!(
+                    "Cache has been cold for {since} (an estimate). A prompt re-reads {price}."
+                ),
+            )
+        }
+    };
+    if as_json {
+        cli::print_json(&json!({
+            "state": state,
+            "would_stop": stops,
+            "tokens": reading.tokens,
+            "idle_seconds": reading.at.map(|at| (now - at).whole_seconds()),
+            "cache_seconds": reading.cache_lifetime().whole_seconds(),
+            "cache_expires_at": reading.cache_expires_at(),
+            "cold_usd": gauge.cold_cost().map(|cost| cost.0),
+            "warm_usd": gauge.warm_cost().map(|cost| cost.0),
+            "model": reading.model,
+            "host": session.host,
+            "session": id,
+        }))?;
+    } else {
+        cli::print(&format!(
+            "{text}\nThe gate would {}.",
+            if stops { "stop it" } else { "let it pass" }
+        ))?;
+    }
+    cli::note(&settings.problems().join("\n"));
+    Ok(stops.into())
+}

@@ -1,0 +1,89 @@
+//! Stopping a prompt. If any of it cannot be stored, the error lets the prompt pass.
+
+use std::path::Path;
+
+use anyhow::Result;
+use octet_common::{
+    Host, Span, files,
+    hook::{Call, Reply},
+    text::printable,
+};
+use octet_notes::{
+    Note, Store,
+    handoff::{self, Stopped},
+    this_window,
+};
+use octet_session::{
+    Gauge, Session,
+    journal::{self, Action},
+};
+
+use crate::{
+    going_on,
+    memory::{Held, Memory},
+    rule,
+};
+
+pub fn make(call: &Call, transcript: &Path, gauge: &Gauge, prompt: &str) -> Result<Reply> {
+    let (store, reading) = (Store(call.home), &gauge.reading);
+    let held = Held { note: store.new_id(), at: call.now };
+    let file = held.file(call.home);
+    let session = Session {
+        id: Some(call.event.session_id.clone()),
+        ..Session::at(transcript.to_owned(), call.host)?
+    };
+    let is_task = !handoff::is_ours(prompt) && !going_on::is_continue(prompt);
+    let stopped = is_task.then_some(Stopped { text: prompt, file: &file });
+    let folder = call.event.cwd.as_deref();
+    let mut note =
+        handoff::extract(store, held.note.clone(), &session, folder, &session.story()?, stopped)?;
+    note.window = this_window().filter(|_| call.host == Host::Claude);
+
+    let is_first = Memory::of(call.home, &call.event.session_id).update(|memory| {
+        // The hook may be registered twice.
+        if memory.stopped_after == reading.at {
+            return Ok(false);
+        }
+        files::replace(&file, prompt.as_bytes())?;
+        store.save(&mut note)?;
+        (memory.stopped_after, memory.held) = (reading.at, Some(held));
+        Ok(true)
+    })?;
+    if !is_first {
+        return Ok(Reply::default());
+    }
+    let stopped = Action::Stopped {
+        note: note.id.to_string(),
+        tokens: reading.tokens.unwrap_or_default(),
+        model: reading.model.clone(),
+        long_cache: reading.cache_lifetime() == Span::minutes(60),
+    };
+    call.tolerate(journal::record(call, stopped));
+    Ok(Reply::stop_prompt(&reason(call, gauge, &note, is_task)))
+}
+
+fn reason(call: &Call, gauge: &Gauge, note: &Note, is_task: bool) -> String {
+    let (reading, now, id) = (&gauge.reading, call.now, &note.id);
+    let state = match reading.cache_expires_at().filter(|expiry| *expiry < now) {
+        Some(expiry) => format!("Cache expired {} ago (an estimate).", now - expiry),
+        None => format!(
+            "After {}, the cache may have expired (an estimate).",
+            now - reading.at.unwrap_or(now)
+        ),
+    };
+    let wake = match call.home.has("nap-note") {
+        true => format!("{} {id}", call.host.skill("oct-wake")),
+        false => "ask the model to read the handoff".to_owned(),
+    };
+    // Claude Code puts the prompt back in the box.
+    let (first, resend) = match call.host {
+        Host::Claude => ("empty the box (Ctrl+C), ", "press Enter, or "),
+        Host::Codex => ("", ""),
+    };
+    format!(
+        "{state} This prompt would re-read {}.\n  Start clean:  {first}/clear, then {wake}\n  Send anyway:  {resend}send \"continue\"\nHandoff {id}{}: {}",
+        rule::price(gauge),
+        if is_task { " has your prompt, but attachments are not kept" } else { "" },
+        printable(&note.path.to_string_lossy()),
+    )
+}

@@ -1,0 +1,82 @@
+//! Where a sandboxed command leaves what it cannot write to the Octet home, for a hook to collect.
+//!
+//! Codex's sandbox may write to the temp folder, so the inbox is there. Other users may too, so a
+//! folder that is not ours alone is never used.
+
+use std::{
+    io::{self, ErrorKind},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::{Home, Timestamp, files};
+
+/// Anything in the sandbox may write there, so a larger letter is not read.
+const MAX_LETTER: u64 = 4 << 20;
+
+/// Whether a write failed as it does in a sandbox.
+pub fn is_refusal(error: &anyhow::Error) -> bool {
+    let kind = error.chain().find_map(|cause| cause.downcast_ref().map(io::Error::kind));
+    matches!(kind, Some(ErrorKind::ReadOnlyFilesystem | ErrorKind::PermissionDenied))
+}
+
+/// Leaves a letter for the binary named `to`.
+pub fn post(home: &Home, to: &str, text: &str) -> Result<()> {
+    let folder = folder(home);
+    files::create_private_folder(&folder)
+        .with_context(|| format!("cannot write {}", folder.display()))?;
+    ensure!(is_private(&folder), "{} is not yours alone; remove it", folder.display());
+    // In the order of posting.
+    let (time, count) = (Timestamp::now().utc().unix_timestamp_nanos(), letters(home, to).len());
+    files::replace(
+        &folder.join(format!("{to}.{time}-{count:04}-{}", std::process::id())),
+        text.as_bytes(),
+    )
+}
+
+/// The letters for `to`, oldest first. The collector deletes each once it has acted on it.
+pub fn letters(home: &Home, to: &str) -> Vec<(PathBuf, String)> {
+    let folder = folder(home);
+    if !is_private(&folder) {
+        return Vec::new();
+    }
+    let read = |entry: std::fs::DirEntry| {
+        entry.file_name().to_str()?.strip_prefix(to)?.strip_prefix('.')?;
+        entry.metadata().ok().filter(|file| file.is_file() && file.len() <= MAX_LETTER)?;
+        Some((entry.path(), std::fs::read_to_string(entry.path()).ok()?))
+    };
+    let mut letters: Vec<_> =
+        std::fs::read_dir(&folder).into_iter().flatten().flatten().filter_map(read).collect();
+    letters.sort();
+    letters
+}
+
+/// Deletes a letter, and with the last one the folder, which spares later hooks a listing.
+pub fn discard(letter: &Path) {
+    let _ = std::fs::remove_file(letter);
+    let _ = letter.parent().map(std::fs::remove_dir);
+}
+
+fn folder(home: &Home) -> PathBuf {
+    let key = crate::text::fingerprint(home.path().as_os_str().as_encoded_bytes());
+    std::env::temp_dir().join(format!("octet-inbox-{key}"))
+}
+
+fn is_private(folder: &Path) -> bool {
+    folder.symlink_metadata().is_ok_and(|found| found.is_dir() && is_only_ours(&found))
+}
+
+#[cfg(unix)]
+#[allow(unsafe_code)]
+fn is_only_ours(folder: &std::fs::Metadata) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    // SAFETY: it takes nothing and cannot fail.
+    folder.mode() & 0o077 == 0 && folder.uid() == unsafe { libc::geteuid() }
+}
+
+/// On Windows the temp folder is the user's own.
+#[cfg(not(unix))]
+fn is_only_ours(_: &std::fs::Metadata) -> bool {
+    true
+}

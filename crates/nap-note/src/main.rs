@@ -1,0 +1,67 @@
+//! `nap-note`: save a small note, start clean, load it again.
+//!
+//! Every command works at a [`desk::Desk`]: the notes, and who is asking from where. [`choose`] picks
+//! the note to wake. The hook ([`on_event`]) runs a skill's command before the model is asked, so that
+//! arguments never meet a shell; it also mentions a pending note, and collects the inbox.
+
+#![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
+
+mod choose;
+mod desk;
+mod dream;
+mod listing;
+mod memory;
+mod on_event;
+mod options;
+mod pending;
+mod save;
+mod search;
+mod wake;
+mod wake_all;
+
+use anyhow::Result;
+use octet_common::{Home, cli, hook::Handler, text::printable_lines};
+use octet_notes::Change;
+
+use crate::{desk::Desk, options::Command};
+
+const NAME: &str = "nap-note";
+
+octet_common::entry!(cli::Program {
+    name: NAME,
+    help: include_str!("help.txt"),
+    failure: 1,
+    hook: Some(Handler { options: &[], on_event: on_event::run }),
+    run,
+});
+
+fn run(home: Home, args: lexopt::Parser) -> Result<u8> {
+    let options = options::parse(args)?;
+    let mut desk = Desk::for_command(&home, &options.selector)?;
+    let page = match options.command {
+        Command::Save(source) => save::run(&desk, &source, &options.selector)?,
+        Command::Wake(request) => wake::run(&mut desk, &request)?,
+        Command::List { all } => listing::everywhere(&desk, all)?,
+        Command::Show(id) => listing::show(&desk, desk.find(&id)?),
+        Command::Dream => dream::run(&desk)?,
+        Command::Archive(ids) => {
+            dream::shift(&desk, &ids, "Archived", |id| Change::Archive { id })?
+        }
+        Command::Restore(ids) => {
+            dream::shift(&desk, &ids, "Restored", |id| Change::Restore { id })?
+        }
+        Command::WakeAll { dry_run } => wake_all::run(&desk, options.selector.host, dry_run)?,
+    };
+    if options.json {
+        cli::print_json(&page.json)
+    } else {
+        cli::print(&printable_lines(&page.text))
+    }?;
+    Ok(cli::SUCCESS)
+}
+
+/// What a command has to say, for a reader and for a script.
+struct Page {
+    text: String,
+    json: serde_json::Value,
+}

@@ -1,0 +1,36 @@
+//! The hosts' long-term memory, which is Markdown files of theirs. It is only ever read here.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use octet_common::{Host, files};
+use serde_json::json;
+
+use crate::{Page, desk::Desk};
+
+const INDEX: &str = "MEMORY.md";
+
+/// Claude Code keeps a folder for each repository, and Codex one for all.
+pub fn folder(host: Host, project: &Path) -> Result<PathBuf> {
+    let slug = project.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    Ok(match host {
+        Host::Claude => host.folder()?.join("projects").join(slug).join("memory"),
+        Host::Codex => host.folder()?.join("memories"),
+    })
+}
+
+pub fn index(desk: &Desk) -> Result<Page> {
+    let (mut parts, mut json) = (Vec::new(), Vec::new());
+    for host in Host::ALL {
+        let path = folder(host, &desk.place.project)?.join(INDEX);
+        if let Some(text) = files::read_text(&path)? {
+            let text = octet_secrets::mask(text.trim()).0;
+            parts.push(format!("{host}'s memory, {}:\n{text}", path.display()));
+            json.push(json!({ "host": host, "path": path.to_string_lossy(), "text": text }));
+        }
+    }
+    if parts.is_empty() {
+        bail!("neither host has a {INDEX} for {}", desk.place.project.display());
+    }
+    Ok(Page { text: parts.join("\n\n"), json: json.into() })
+}

@@ -1,0 +1,71 @@
+//! The line about a pending note at the start of a session.
+//!
+//! Reading every note would make the hook slower with each one, so the answer is kept per folder
+//! until the store changes.
+
+use std::time::SystemTime;
+
+use anyhow::Result;
+use octet_common::{Host, Span, Timestamp, hook::Call, text::fingerprint};
+use octet_notes::{Kind, NoteId, Store, this_window};
+use octet_session::state::Record;
+use serde::{Deserialize, Serialize};
+
+use crate::{NAME, desk::Desk};
+
+/// An older note is still there to wake, but no longer news.
+const NEWS_FOR: Span = Span::days(14);
+const MAX_KEPT: usize = 10;
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+struct Cache {
+    stamp: [Option<SystemTime>; 3],
+    notes: Vec<Pending>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Pending {
+    id: NoteId,
+    title: String,
+    created: Timestamp,
+    window: Option<String>,
+}
+
+pub fn line(call: &Call) -> Result<Option<String>> {
+    let stamp = Store(call.home).stamp();
+    let Some(folder) = call.event.cwd.as_ref().filter(|_| stamp != [None; 3]) else {
+        return Ok(None);
+    };
+    let key = fingerprint(folder.as_os_str().as_encoded_bytes());
+    let record = Record::<Cache>::at(call.home, &format!("{NAME}/{key}"));
+    let mut cache = record.load();
+    if cache.stamp != stamp {
+        cache = Cache { stamp, notes: find(&Desk::in_hook(call)?) };
+        call.tolerate(record.store(cache.clone()));
+    }
+    cache.notes.retain(|note| call.now - note.created < NEWS_FOR);
+
+    let window = this_window().filter(|_| call.host == Host::Claude);
+    let own = cache.notes.iter().find(|note| window.is_some() && note.window == window);
+    Ok(own.or(cache.notes.first()).map(|Pending { id, title, created, .. }| {
+        let more = match cache.notes.len() - 1 {
+            0 => String::new(),
+            others => format!(" ({others} more: --list)"),
+        };
+        let (age, wake) = (call.now - *created, call.host.skill("oct-wake"));
+        format!("A note from {age} ago is waiting: \"{title}\". Load it with {wake} {id}{more}")
+    }))
+}
+
+/// Of the checkpoints only the newest can be pending, as in oct-toolkit.
+fn find(desk: &Desk) -> Vec<Pending> {
+    let checkpoint = desk.current().find(|note| note.kind == Kind::Checkpoint);
+    let notes = desk.current().filter(|note| desk.in_worktree(note)).chain(checkpoint);
+    let pending = notes.filter(|note| !note.woken).take(MAX_KEPT).map(|note| Pending {
+        id: note.id.clone(),
+        title: note.title(),
+        created: note.created,
+        window: note.window.clone(),
+    });
+    pending.collect()
+}

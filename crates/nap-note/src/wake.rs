@@ -1,0 +1,161 @@
+//! `wake`: a note, or the choice of notes.
+
+use anyhow::{Result, bail};
+use octet_common::{
+    Span,
+    text::{clip, count, printable},
+};
+use octet_notes::{Change, Note, NoteId, git, handoff};
+use octet_session::find;
+use octet_transcript::Depth;
+use serde_json::json;
+
+use crate::{Page, choose, desk::Desk, listing, memory, search};
+
+const MAX_COMMITS: usize = 8;
+const LATEST: usize = 5;
+/// A note written this shortly before a session's last response has all that matters.
+const FRESH: Span = Span::minutes(5);
+
+pub enum Request {
+    Best,
+    List,
+    ListAll,
+    Memory,
+    /// An id, or else keywords.
+    Named(String),
+}
+
+impl Request {
+    pub fn parse(text: &str) -> Request {
+        match text.to_lowercase().split_whitespace().collect::<Vec<_>>()[..] {
+            [] => Request::Best,
+            ["--list"] => Request::List,
+            ["--list", "all"] => Request::ListAll,
+            ["--memory"] => Request::Memory,
+            _ => Request::Named(text.trim().to_owned()),
+        }
+    }
+}
+
+/// If a note was loaded, the page's JSON has it as `note`.
+pub fn run(desk: &mut Desk, request: &Request) -> Result<Page> {
+    match request {
+        Request::Best => best(desk),
+        Request::List => offer(desk, "This project's latest notes:", latest(desk)),
+        Request::ListAll => listing::everywhere(desk, true),
+        Request::Memory => memory::index(desk),
+        Request::Named(text) => match text.parse().and_then(|id| desk.find(&id)) {
+            Ok(note) => load(desk, note),
+            Err(_) => search::run(desk, text),
+        },
+    }
+}
+
+fn best(desk: &mut Desk) -> Result<Page> {
+    let rescued = rescue(desk)?;
+    let desk = &*desk;
+    let here: Vec<_> = desk.current().filter(|note| desk.in_worktree(note)).collect();
+    // A window's own older note does not hide that another session was cut off.
+    let sure = choose::one(&here, desk.window.as_deref());
+    if let Some(note) = sure.filter(|note| rescued.as_ref().is_none_or(|id| *id == note.id)) {
+        return load(desk, note);
+    }
+    let pending = here.iter().copied().filter(|note| !note.woken);
+    let mut notes: Vec<_> = pending.collect();
+    let others: Vec<_> = latest(desk).into_iter().filter(|note| !notes.contains(note)).collect();
+    notes.extend(others.into_iter().take(LATEST.saturating_sub(notes.len()).max(1)));
+    let lead = match rescued {
+        Some(id) => format!(
+            "The latest session ended on a usage limit, and {id} has just been extracted from it. Which note is meant?"
+        ),
+        None => "It is not certain which note is meant:".to_owned(),
+    };
+    offer(desk, &lead, notes)
+}
+
+fn latest<'a>(desk: &'a Desk) -> Vec<&'a Note> {
+    desk.current().filter(|note| desk.may_be_in_project(note)).take(LATEST).collect()
+}
+
+fn offer(desk: &Desk, lead: &str, notes: Vec<&Note>) -> Result<Page> {
+    if notes.is_empty() {
+        bail!(
+            "{} has no notes; nap-note save --from-transcript makes one from its newest session",
+            desk.place.project.display()
+        );
+    }
+    let Page { text, json } = listing::table(desk, notes)?;
+    Ok(Page { text: format!("{lead}\n{text}Load one with {} ID", desk.wake_command()), json })
+}
+
+/// Saves a handoff of the project's latest other session, if a limit cut it off with no note.
+fn rescue(desk: &mut Desk) -> Result<Option<NoteId>> {
+    let is_other = |session: &octet_session::Session| {
+        session.id != desk.session
+            && session
+                .open()
+                .and_then(|log| log.read(Depth::Latest))
+                .is_ok_and(|it| it.at.is_some())
+    };
+    let Some(session) = find::newest_where(&desk.folder, None, is_other)? else { return Ok(None) };
+    let last = session.open()?.read(Depth::Latest)?.at;
+    let covers = |note: &Note| note.session == session.id && Some(note.created + FRESH) >= last;
+    if desk.notes.iter().any(covers) {
+        return Ok(None);
+    }
+    let story = session.story()?;
+    if !story.ended_on_limit {
+        return Ok(None);
+    }
+    let mut note = handoff::extract(desk.store, desk.store.new_id(), &session, None, &story, None)?;
+    desk.store.save(&mut note)?;
+    desk.notes.insert(0, note);
+    Ok(Some(desk.notes[0].id.clone()))
+}
+
+fn load(desk: &Desk, note: &Note) -> Result<Page> {
+    let Note { id, kind, place, .. } = note;
+    let from = note.host.map(|host| format!(" from {host}")).unwrap_or_default();
+    let mut lines =
+        vec![format!("Note {id}: a {kind}{from}, saved {} ago.", desk.now - note.created)];
+    if let Some(place) = place.as_ref().filter(|_| !desk.in_worktree(note)) {
+        lines.push(format!("It is about another folder: {}", place.worktree.display()));
+    }
+    match (place.as_ref().and_then(|place| place.branch.as_ref()), &desk.place.branch) {
+        (Some(then), Some(now)) if then != now && desk.in_worktree(note) => {
+            lines.push(format!("The branch was {then} and is now {now}."));
+        }
+        _ => {}
+    }
+    lines.extend(
+        desk.successor(note).map(|later| format!("A later note, {}, takes its place.", later.id)),
+    );
+    lines.extend(note.follows.as_ref().map(|earlier| format!("It follows note {earlier}.")));
+    lines.extend(commits_since(note).map(|commits| describe(&commits)));
+
+    // A note that cannot be marked is still worth having.
+    let _ = desk.store.change(&Change::Wake { id: id.clone(), session: desk.session.clone() });
+    let shown = listing::show(desk, note);
+    let text = format!("{}\n\n{}", lines.join("\n"), shown.text);
+    Ok(Page { json: json!({ "note": shown.json, "text": text }), text })
+}
+
+/// A line for each, the newest first. `None` if the note has no commit, or git no longer has it.
+pub fn commits_since(note: &Note) -> Option<Vec<String>> {
+    let place = note.place.as_ref()?;
+    let range = format!("{}..HEAD", place.commit.as_ref()?);
+    let log = git(&place.worktree, &["log", "--no-color", "--format=%h %s", &range, "--"])?;
+    Some(log.lines().map(str::to_owned).collect())
+}
+
+fn describe(commits: &[String]) -> String {
+    if commits.is_empty() {
+        return "No commits since.".to_owned();
+    }
+    let line =
+        |commit: &String| format!("\n  {}", clip(&printable(&octet_secrets::mask(commit).0), 80));
+    let shown: String = commits.iter().take(MAX_COMMITS).map(line).collect();
+    let part = if commits.len() > MAX_COMMITS { ", the latest of them" } else { "" };
+    format!("{} since{part}:{shown}", count(commits.len() as u64, "commit"))
+}

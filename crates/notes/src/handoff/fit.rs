@@ -1,0 +1,161 @@
+//! Fitting sections into a number of bytes, and saying what that cut.
+
+/// Kept back for the section that names the cuts.
+const FOOTER: usize = 360;
+/// The most that one item of several may take, and the least worth showing of one.
+const ITEM: usize = 420;
+const SCRAP: usize = 80;
+
+/// What stays of a section that is too long.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Keep {
+    /// The start of one quoted text.
+    Start,
+    /// Its start and more of its end, where a summary or a failed command says most.
+    Ends,
+    /// The first items of a list.
+    First,
+    Last,
+    /// The last of some quoted texts, and of those most of the very last.
+    LastQuoted,
+}
+
+pub struct Section {
+    pub heading: &'static str,
+    pub weight: usize,
+    pub keep: Keep,
+    pub items: Vec<String>,
+    /// Items that were left out beforehand, and whether any were shortened.
+    pub skipped: usize,
+    pub was_cut: bool,
+    /// Our own words before the items, and after them if any were cut.
+    pub lead: String,
+    pub if_cut: String,
+    pub is_shown: bool,
+}
+
+impl Section {
+    pub fn new(
+        heading: &'static str,
+        weight: usize,
+        keep: Keep,
+        items: impl IntoIterator<Item = String>,
+    ) -> Section {
+        let is_list = matches!(keep, Keep::First | Keep::Last);
+        let items = items.into_iter().map(|item| if is_list { item } else { quote(&item) });
+        let items: Vec<_> = items.filter(|item| !item.is_empty()).collect();
+        let (lead, if_cut, is_shown) = (String::new(), String::new(), !items.is_empty());
+        Section { heading, weight, keep, items, skipped: 0, was_cut: false, lead, if_cut, is_shown }
+    }
+
+    pub fn shown_if_empty(self) -> Section {
+        Section { is_shown: true, ..self }
+    }
+
+    fn frame(&self) -> usize {
+        self.heading.len() + self.lead.len() + self.if_cut.len() + 8
+    }
+
+    fn need(&self) -> usize {
+        self.items.iter().map(|item| item.len() + 2).sum()
+    }
+
+    /// The items that fit, and what was cut if anything.
+    fn fit(&self, room: usize) -> (Vec<String>, Option<String>) {
+        if self.need() <= room && self.skipped == 0 && !self.was_cut {
+            return (self.items.clone(), None);
+        }
+        let from_end = matches!(self.keep, Keep::Last | Keep::LastQuoted);
+        let mut order: Vec<_> = self.items.iter().collect();
+        if from_end {
+            order.reverse();
+        }
+        let (mut kept, mut left) = (Vec::new(), room);
+        for item in &order {
+            let most = match (order.len() - kept.len(), self.keep, kept.len()) {
+                (1, ..) => left,
+                (_, Keep::LastQuoted, 0) => left * 2 / 3,
+                _ => left.min(ITEM.max(room / order.len())),
+            };
+            if item.len() + 2 > most && most < SCRAP {
+                break;
+            }
+            kept.push(shorten(item, most - 2, matches!(self.keep, Keep::Ends | Keep::LastQuoted)));
+            left -= kept[kept.len() - 1].len() + 2;
+        }
+        if from_end {
+            kept.reverse();
+        }
+        let cut = match order.len() + self.skipped - kept.len() {
+            0 => "shortened".to_owned(),
+            _ if kept.is_empty() => "left out".to_owned(),
+            dropped => format!("{dropped} {}", if from_end { "earlier" } else { "more" }),
+        };
+        (kept, Some(cut))
+    }
+}
+
+/// Quoted text cannot pass for one of our headings or to-dos.
+fn quote(text: &str) -> String {
+    let lines = text.lines().map(str::trim_end).filter(|line| !line.is_empty());
+    lines.map(|line| format!("> {line}")).collect::<Vec<_>>().join("\n")
+}
+
+/// At most `bytes`, with `[…]` for what is missing.
+fn shorten(text: &str, bytes: usize, keep_end: bool) -> String {
+    if text.len() <= bytes {
+        return text.to_owned();
+    }
+    let room = bytes - " […]\n> ".len();
+    let start = if keep_end { room * 2 / 5 } else { room };
+    let boundary = |at: &usize| text.is_char_boundary(*at);
+    let head = &text[..(0..=start).rev().find(boundary).unwrap_or(0)];
+    let tail = &text[(text.len() - (room - start)..).find(boundary).unwrap_or(text.len())..];
+    // At the end of a line or else of a word, unless that wastes much.
+    let near = |at: &usize| *at > head.len() * 4 / 5;
+    let head = &head
+        [..head.rfind('\n').filter(near).or(head.rfind(' ').filter(near)).unwrap_or(head.len())];
+    let near = |at: &usize| *at < tail.len() / 5;
+    let tail = &tail[tail.find('\n').filter(near).or(tail.find(' ').filter(near)).unwrap_or(0)..];
+    match tail.trim_start().trim_start_matches("> ") {
+        "" => format!("{head} […]"),
+        tail => format!("{head} […]\n> {tail}"),
+    }
+}
+
+/// Room is dealt out in rounds, by weight, to those that still need some.
+fn deal(sections: &[&Section], mut room: usize) -> Vec<usize> {
+    let mut shares = vec![0; sections.len()];
+    loop {
+        let before = room;
+        for (section, share) in sections.iter().zip(&mut shares) {
+            let more = (section.weight * 4).min(section.need() - *share).min(room);
+            *share += more;
+            room -= more;
+        }
+        if room == before {
+            return shares;
+        }
+    }
+}
+
+pub fn render(sections: &[Section], bytes: usize) -> String {
+    let sections: Vec<_> = sections.iter().filter(|section| section.is_shown).collect();
+    let frames: usize = sections.iter().map(|section| section.frame()).sum();
+    let shares = deal(&sections, bytes.saturating_sub(frames + FOOTER));
+    let (mut page, mut cuts, mut spare) = (String::new(), Vec::new(), 0);
+    for (section, share) in sections.iter().zip(shares) {
+        let (items, cut) = section.fit(share + spare);
+        spare = share + spare - items.iter().map(|item| item.len() + 2).sum::<usize>();
+        let text = items.join(if section.keep == Keep::LastQuoted { "\n\n" } else { "\n" });
+        let after = if cut.is_some() { section.if_cut.as_str() } else { "" };
+        let parts =
+            [section.lead.as_str(), &text, after].into_iter().filter(|part| !part.is_empty());
+        page += &format!("\n## {}\n{}\n", section.heading, parts.collect::<Vec<_>>().join("\n"));
+        cuts.extend(cut.map(|cut| format!("{} ({cut})", section.heading)));
+    }
+    if !cuts.is_empty() {
+        page += &format!("\n## Cut to fit\n{}.\n", cuts.join("; "));
+    }
+    page.trim_end().to_owned()
+}

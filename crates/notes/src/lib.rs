@@ -1,0 +1,17 @@
+//! Notes that let a fresh session go on with another's work.
+//!
+//! - A [`Note`] is Markdown, with the [`Place`] and the session that it came from.
+//! - The [`Store`] keeps notes, reads oct-toolkit's checkpoints where they lie, and never deletes.
+//! - [`handoff`] makes a note from a transcript, without a model.
+//!
+//! A note's text is masked before it is stored. The crate does not choose which note to wake.
+
+mod checkpoint;
+pub mod handoff;
+mod note;
+mod place;
+mod store;
+
+pub use note::{Kind, Note, NoteId, Todo};
+pub use place::{Place, git};
+pub use store::{Change, Store, this_window};

@@ -1,0 +1,271 @@
+//! A note and its file: `key: value` lines between two `---` lines, then Markdown.
+
+use std::{fmt, path::PathBuf, str::FromStr};
+
+use anyhow::{Result, ensure};
+use octet_common::{
+    Host, SessionId, Timestamp,
+    text::{clip, printable},
+};
+use serde::{Deserialize, Serialize};
+
+use crate::Place;
+
+const VERSION: u32 = 1;
+/// The headings that say what a note is about, the best first. oct-toolkit also wrote Chinese.
+const TASK_HEADINGS: [&str; 3] = ["task", "任務", "goal"];
+
+/// Eight of `0-9a-z`, and in oct-toolkit's archive perhaps `_2` after them.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct NoteId(String);
+
+impl NoteId {
+    pub fn random() -> NoteId {
+        NoteId(format!("{:08x}", fastrand::u32(..)))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl FromStr for NoteId {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<NoteId> {
+        let (id, copy) = text.split_once('_').unwrap_or((text, "0"));
+        let plain = id.len() == 8 && id.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        ensure!(plain && copy.parse::<u8>().is_ok(), "a note's id is 8 letters or digits");
+        Ok(NoteId(text.to_ascii_lowercase()))
+    }
+}
+
+impl TryFrom<String> for NoteId {
+    type Error = anyhow::Error;
+
+    fn try_from(text: String) -> Result<NoteId> {
+        text.parse()
+    }
+}
+
+impl fmt::Display for NoteId {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    /// Written by a model or a person.
+    Nap,
+    /// Extracted from a transcript.
+    Handoff,
+    /// oct-toolkit's.
+    Checkpoint,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Note {
+    pub id: NoteId,
+    pub kind: Kind,
+    pub created: Timestamp,
+    pub place: Option<Place>,
+    pub host: Option<Host>,
+    pub session: Option<SessionId>,
+    /// The Claude Code process, which outlives `/clear`.
+    pub window: Option<String>,
+    /// The earlier note of the same work, which this one takes the place of.
+    pub follows: Option<NoteId>,
+    pub body: String,
+
+    // What the store knows besides the file's text.
+    pub path: PathBuf,
+    pub archived: bool,
+    pub woken: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Todo<'a> {
+    pub text: &'a str,
+    /// Neither ticked with `[x]` nor dropped with `[-]`.
+    pub open: bool,
+}
+
+impl Note {
+    pub fn new(id: NoteId, kind: Kind, created: Timestamp, body: String) -> Note {
+        let (path, archived, woken) = (PathBuf::new(), false, false);
+        let (place, host, session, window, follows) = (None, None, None, None, None);
+        Note {
+            id,
+            kind,
+            created,
+            place,
+            host,
+            session,
+            window,
+            follows,
+            body,
+            path,
+            archived,
+            woken,
+        }
+    }
+
+    /// Any text is a note. What its head does not say is unknown, and its time then `modified`.
+    pub fn parse(id: NoteId, text: &str, modified: Timestamp) -> Note {
+        let text = text.trim_start_matches('\u{feff}').trim().replace("\r\n", "\n") + "\n";
+        let parts = text.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---\n"));
+        let (head, body) = parts.unwrap_or(("", &text));
+        let field = |name: &str| {
+            let pairs = head.lines().filter_map(|line| line.split_once(':'));
+            let value =
+                pairs.rev().find(|(key, _)| key.trim().eq_ignore_ascii_case(name))?.1.trim();
+            Some(serde_json::from_str(value).unwrap_or(value.to_owned()))
+                .filter(|it| !it.is_empty())
+        };
+        let is_handoff = field("kind").is_some_and(|kind| kind.eq_ignore_ascii_case("handoff"));
+        let kind = if is_handoff { Kind::Handoff } else { Kind::Nap };
+        let created = field("created").and_then(|text| text.parse().ok()).unwrap_or(modified);
+        let place = field("project").map(|project| Place {
+            worktree: field("worktree").unwrap_or(project.clone()).into(),
+            project: project.into(),
+            branch: field("branch"),
+            commit: field("commit").filter(|id| id.bytes().all(|byte| byte.is_ascii_hexdigit())),
+        });
+        Note {
+            place,
+            host: field("host").and_then(|text| text.parse().ok()),
+            session: field("session").and_then(|text| text.parse().ok()),
+            window: field("window"),
+            follows: field("follows").and_then(|text| text.parse().ok()),
+            ..Note::new(id, kind, created, body.trim().to_owned())
+        }
+    }
+
+    pub fn to_text(&self) -> String {
+        let place = self.place.as_ref();
+        let fields = [
+            ("octet-note", Some(VERSION.to_string())),
+            ("kind", Some(self.kind.to_string())),
+            ("created", Some(self.created.to_string())),
+            ("project", place.map(|place| place.project.display().to_string())),
+            ("worktree", place.map(|place| place.worktree.display().to_string())),
+            ("branch", place.and_then(|place| place.branch.clone())),
+            ("commit", place.and_then(|place| place.commit.clone())),
+            ("host", self.host.map(|host| host.id().to_owned())),
+            ("session", self.session.as_ref().map(SessionId::to_string)),
+            ("window", self.window.clone()),
+            ("follows", self.follows.as_ref().map(NoteId::to_string)),
+        ];
+        let line = |(key, value): (&str, Option<String>)| {
+            let value = value?;
+            let is_plain = printable(&value).trim() == value && !value.starts_with('"');
+            let value = if is_plain { value } else { serde_json::Value::from(value).to_string() };
+            Some(format!("{key}: {value}\n"))
+        };
+        format!(
+            "---\n{}---\n\n{}\n",
+            String::from_iter(fields.into_iter().filter_map(line)),
+            self.body
+        )
+    }
+
+    /// The text under a heading, whatever its level and case.
+    pub fn section(&self, name: &str) -> Option<String> {
+        let is_heading = |line: &&str| line.starts_with('#');
+        let is_it = |line: &&str| {
+            is_heading(line) && line.trim_matches(['#', ':', ' ']).eq_ignore_ascii_case(name)
+        };
+        let lines = self.body.lines().skip_while(|line| !is_it(line)).skip(1);
+        let text = lines.take_while(|line| !is_heading(line)).collect::<Vec<_>>().join("\n");
+        Some(text.trim().to_owned()).filter(|text| !text.is_empty())
+    }
+
+    pub fn task(&self) -> Option<String> {
+        TASK_HEADINGS.iter().find_map(|name| self.section(name))
+    }
+
+    /// One line, safe for a terminal.
+    pub fn title(&self) -> String {
+        let text = self.task().filter(|_| self.kind != Kind::Handoff).unwrap_or(self.body.clone());
+        let lines = text.lines().map(|line| line.trim_start_matches(['#', '>', '-', '*', ' ']));
+        let line = lines.map(str::trim).find(|line| !line.is_empty()).unwrap_or("(empty)");
+        clip(&printable(line), 80)
+    }
+
+    /// The first line under Due, unless it says that there is no date.
+    pub fn due(&self) -> Option<String> {
+        let line = printable(self.section("due")?.lines().next()?.trim_start_matches(['-', ' ']));
+        let words = line.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
+        let is_none = ["none", "n/a", "no ", "not "].iter().any(|start| words.starts_with(start));
+        (!is_none && !words.is_empty()).then(|| clip(&line, 40))
+    }
+
+    pub fn todos(&self) -> impl Iterator<Item = Todo<'_>> {
+        self.body.lines().filter_map(|line| {
+            let is_bullet = |c: char| c.is_ascii_digit() || "-*+.) \t".contains(c);
+            let (mark, text) =
+                line.trim_start_matches(is_bullet).strip_prefix('[')?.split_once(']')?;
+            [" ", "x", "X", "-"]
+                .contains(&mark)
+                .then(|| Todo { text: text.trim(), open: mark == " " })
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    fn parse(text: &str) -> Note {
+        Note::parse("k7f3a1c2".parse().unwrap(), text, "2026-01-01T00:00:00Z".parse().unwrap())
+    }
+
+    #[test]
+    fn a_note_saved_by_an_editor_reads_the_same() {
+        let clean =
+            "---\nkind: handoff\nproject: /a\nmine: kept\n---\n\n## Task\nFix it\n- [ ] one\n";
+        let saved = format!(
+            "\u{feff}\r\n{}\r\n",
+            clean.replace("kind: h", "Kind:  H").replace('\n', "\r\n")
+        );
+        assert_eq!(parse(&saved), parse(clean));
+    }
+
+    #[test]
+    fn title_due_and_todos_are_found() {
+        let note = parse(
+            "# x\n### TASK:\n- Fix \x1b[2Jit\n## Due\n2026-03-01, noon\n## Next\n1. [ ] a\n  * [X] b\n[-] dropped: c\n[link](x)",
+        );
+        assert_eq!(
+            (note.title().as_str(), note.due().unwrap().as_str()),
+            ("Fix [2Jit", "2026-03-01, noon")
+        );
+        assert_eq!(Vec::from_iter(note.todos().map(|todo| todo.open)), [true, false, false]);
+        assert_eq!(parse("## Due\n(none stated)").due(), None);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(8), ..Default::default() })]
+
+        #[test]
+        fn any_note_reads_back(
+            folder in "(?s).{1,20}|\"a\"|\n---\n", branch in "(?s).{1,9}", body in "(---\n)?[a-z:#\n-]{0,40}",
+        ) {
+            let (project, worktree) = (PathBuf::from(&folder), PathBuf::from(folder + "2"));
+            let place = Some(Place { project, worktree, branch: Some(branch), commit: None });
+            let note = Note { place, window: Some("12".into()), body: body.trim().into(), ..parse("") };
+            prop_assert_eq!(parse(&note.to_text()), note);
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! Where work is going on.
+
+use std::{
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Place {
+    /// The main working tree, which all of a repository's worktrees share.
+    pub project: PathBuf,
+    pub worktree: PathBuf,
+    pub branch: Option<String>,
+    pub commit: Option<String>,
+}
+
+impl Place {
+    /// Outside a repository, or without git, a folder is a project of its own.
+    pub fn of(folder: &Path) -> Place {
+        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let line = |args: &[&str]| git(folder, args).filter(|line| !line.is_empty());
+        let Some(worktree) = line(&["rev-parse", "--show-toplevel"]).map(|top| real(top.as_ref()))
+        else {
+            let folder = real(folder);
+            return Place { project: folder.clone(), worktree: folder, branch: None, commit: None };
+        };
+        let shared = line(&["rev-parse", "--git-common-dir"]).map(|path| real(&folder.join(path)));
+        let project = match shared {
+            Some(shared) if shared.ends_with(".git") => shared.parent().map(Path::to_owned),
+            bare => bare,
+        };
+        Place {
+            project: project.unwrap_or(worktree.clone()),
+            worktree,
+            branch: line(&["symbolic-ref", "--quiet", "--short", "HEAD"]),
+            commit: line(&["rev-parse", "--quiet", "--verify", "HEAD"]),
+        }
+    }
+}
+
+/// What git prints, if it is there and succeeds.
+pub fn git(folder: &Path, args: &[&str]) -> Option<String> {
+    let mut git = Command::new("git");
+    // A repository's own settings could otherwise name a program to run.
+    git.args(["-c", "log.showSignature=false", "-c", "core.fsmonitor=false"]).args(args);
+    let output = git.current_dir(folder).stdin(Stdio::null()).output().ok()?;
+    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim_end().to_owned())
+}

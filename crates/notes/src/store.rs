@@ -1,0 +1,199 @@
+//! `notes/ID.md`, `notes/archive/ID.md`, and `notes/woken/ID` for a note that has been loaded.
+//!
+//! A note is written once and then only moved. Where the home is read-only, a [`Change`] goes into
+//! the inbox, and counts from then on although a hook has yet to carry it out.
+
+use std::{
+    cmp::Reverse,
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    time::{Duration, SystemTime},
+};
+
+use anyhow::{Result, ensure};
+use octet_common::{Home, SessionId, Timestamp, env, files, inbox, text::printable_lines};
+use octet_secrets::Finding;
+use serde::{Deserialize, Serialize};
+
+use crate::{Note, NoteId, checkpoint};
+
+const INBOX: &str = "notes-1";
+const PATIENCE: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Change {
+    Save { id: NoteId, text: String },
+    Wake { id: NoteId, session: Option<SessionId> },
+    Archive { id: NoteId },
+    Restore { id: NoteId },
+}
+
+#[derive(Clone, Copy)]
+pub struct Store<'a>(pub &'a Home);
+
+/// The Claude Code process that we run under. Codex gives nothing that outlives `/clear`.
+pub fn this_window() -> Option<String> {
+    env("CLAUDE_PID").filter(|_| env("CODEX_THREAD_ID").is_none())
+}
+
+impl Store<'_> {
+    pub const MAX_BYTES: usize = 256 << 10;
+
+    pub fn new_id(self) -> NoteId {
+        let is_free = |id: &NoteId| self.folders().all(|(at, ..)| !file(&at, id).exists());
+        std::iter::repeat_with(NoteId::random).find(is_free).expect("ids do not run out")
+    }
+
+    /// Masks the note, stores it, and says what was masked.
+    pub fn save(self, note: &mut Note) -> Result<Vec<Finding>> {
+        let findings;
+        (note.body, findings) = octet_secrets::mask(&printable_lines(&note.body));
+        note.path = file(&self.0.notes(), &note.id);
+        self.change(&Change::Save { id: note.id.clone(), text: note.to_text() })?;
+        Ok(findings)
+    }
+
+    pub fn change(self, change: &Change) -> Result<()> {
+        match self.carry_out(change) {
+            Err(error) if inbox::is_refusal(&error) => {
+                inbox::post(self.0, INBOX, &serde_json::to_string(change)?)
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// Carries out what waits in the inbox. A letter that fails stays for the next time.
+    pub fn collect(self) -> Result<()> {
+        for (letter, text) in inbox::letters(self.0, INBOX) {
+            serde_json::from_str(&text).map_or(Ok(()), |change| self.carry_out(&change))?;
+            inbox::discard(&letter);
+        }
+        Ok(())
+    }
+
+    /// Every note, the newest first.
+    pub fn all(self) -> Vec<Note> {
+        let mut notes = BTreeMap::new();
+        for (folder, archived, is_foreign) in self.folders() {
+            for note in std::fs::read_dir(folder).into_iter().flatten().flatten().filter_map(read) {
+                let note = if is_foreign { checkpoint::adopt(note) } else { note };
+                notes.entry(note.id.clone()).or_insert(Note { archived, ..note });
+            }
+        }
+        let last_woken = checkpoint::last_woken();
+        for note in notes.values_mut() {
+            note.woken = self.is_woken(&note.id) || last_woken.as_deref() == Some(note.id.as_str());
+        }
+        for change in self.waiting() {
+            let (id, archived) = match change {
+                Change::Save { id, text } => {
+                    let path = file(&self.0.notes(), &id);
+                    notes
+                        .entry(id.clone())
+                        .or_insert(Note { path, ..Note::parse(id, &text, Timestamp::now()) });
+                    continue;
+                }
+                Change::Wake { id, .. } => (id, None),
+                Change::Archive { id } => (id, Some(true)),
+                Change::Restore { id } => (id, Some(false)),
+            };
+            if let Some(note) = notes.get_mut(&id) {
+                note.woken |= archived.is_none();
+                note.archived = archived.unwrap_or(note.archived);
+            }
+        }
+        let mut notes: Vec<_> = notes.into_values().collect();
+        notes.sort_by_key(|note| Reverse(note.created));
+        notes
+    }
+
+    pub fn is_woken(self, id: &NoteId) -> bool {
+        self.mark(id).exists()
+    }
+
+    /// The newest of `notes` that this session wrote, or else loaded.
+    pub fn latest_of<'n>(self, notes: &'n [Note], session: &SessionId) -> Option<&'n Note> {
+        let loaded = |note: &&Note| {
+            let sessions = std::fs::read_to_string(self.mark(&note.id)).unwrap_or_default();
+            sessions.lines().any(|line| line == session.as_str())
+        };
+        let wrote = |note: &&Note| note.session.as_ref() == Some(session) && !note.archived;
+        notes.iter().find(wrote).or_else(|| notes.iter().filter(|note| note.woken).find(loaded))
+    }
+
+    /// Changes whenever a note is added, archived or loaded, and costs three system calls.
+    pub fn stamp(self) -> [Option<SystemTime>; 3] {
+        let folders =
+            [Some(self.0.notes()), Some(self.0.notes().join("woken")), checkpoint::folder()];
+        folders.map(|folder| folder?.metadata().ok()?.modified().ok())
+    }
+
+    fn carry_out(self, change: &Change) -> Result<()> {
+        let (notes, archive) = (self.0.notes(), self.0.notes().join("archive"));
+        let _lock = files::lock(&notes.join(".lock"), PATIENCE)?;
+        match change {
+            // If it is there, two hooks have collected one letter.
+            Change::Save { id, .. } if file(&notes, id).exists() || file(&archive, id).exists() => {
+                Ok(())
+            }
+            Change::Save { id, text } => files::replace(&file(&notes, id), text.as_bytes()),
+            Change::Wake { id, session } => {
+                let line = session.as_ref().map(|id| format!("{id}\n")).unwrap_or_default();
+                files::append(&self.mark(id), line.as_bytes()).map(drop)
+            }
+            Change::Archive { id } => self.shift(id, &notes, &archive),
+            Change::Restore { id } => self.shift(id, &archive, &notes),
+        }
+    }
+
+    /// A checkpoint is copied instead, and our copy then hides it.
+    fn shift(self, id: &NoteId, from: &Path, to: &Path) -> Result<()> {
+        let (source, target) = (file(from, id), file(to, id));
+        if source.exists() {
+            ensure!(
+                !target.exists(),
+                "{} is there already; rename one of the two",
+                target.display()
+            );
+            files::create_private_folder(to)?;
+            return Ok(fs_err::rename(source, target)?);
+        }
+        let Some(note) = self.all().into_iter().find(|note| note.id == *id && !target.exists())
+        else {
+            return Ok(());
+        };
+        files::replace(&target, note.to_text().as_bytes())?;
+        // Only a change to this folder shows in the stamp.
+        files::replace(&self.0.notes().join(".changed"), b"")
+    }
+
+    fn waiting(self) -> impl Iterator<Item = Change> {
+        let letters = inbox::letters(self.0, INBOX).into_iter();
+        letters.filter_map(|(_, text)| serde_json::from_str(&text).ok())
+    }
+
+    /// Each with whether it is an archive and whether it is oct-toolkit's. The first to have an id wins.
+    fn folders(self) -> impl Iterator<Item = (PathBuf, bool, bool)> {
+        let roots =
+            [(self.0.notes(), false)].into_iter().chain(checkpoint::folder().map(|at| (at, true)));
+        roots.flat_map(|(at, foreign)| {
+            [(at.clone(), false, foreign), (at.join("archive"), true, foreign)]
+        })
+    }
+
+    fn mark(self, id: &NoteId) -> PathBuf {
+        self.0.notes().join("woken").join(id.as_str())
+    }
+}
+
+fn file(folder: &Path, id: &NoteId) -> PathBuf {
+    folder.join(format!("{id}.md"))
+}
+
+fn read(entry: std::fs::DirEntry) -> Option<Note> {
+    let (path, id) = (entry.path(), entry.file_name().to_str()?.strip_suffix(".md")?.parse().ok()?);
+    let modified = path.metadata().ok().filter(|found| found.is_file())?.modified().ok()?;
+    let text = String::from_utf8_lossy(&std::fs::read(&path).ok()?).into_owned();
+    Some(Note { path, ..Note::parse(id, &text, modified.into()) })
+}
