@@ -32,5 +32,7 @@ SECTIONS {
     *(.text.*gimli* .text.*addr2line* .text.*rustc_demangle* .text.*miniz_oxide* .text.*backtrace*)
     /* What only commands use. */
     *(.text.*tabwriter* .text.*tempfile* .text.*5slice4sort* .text.*3sys7process* .text.*5btree*)
+    *(.text.*regex* .text.*aho_corasick* .text.*rust_stemmers* .text.*octet_search*)
+    *(.text.*octet_secrets* .text.*7handoff* .text.*5story* .text.*5beats*)
   }
 } INSERT AFTER .text;

@@ -12,7 +12,8 @@ use crate::{
     options::Options,
     plan::{Change, Plan},
     record::Record,
-    target::{Scope, Target},
+    skills::Spelling,
+    target::{Scope, Target, Wanted},
 };
 
 pub fn plan(home: &Home, options: &Options) -> Result<Plan> {
@@ -43,7 +44,13 @@ pub fn plan(home: &Home, options: &Options) -> Result<Plan> {
             "{} holds the user's settings; run --scope project inside a project",
             target.path.display()
         );
-        let wanted = manifest::hooks(host, &names, Some(home).filter(|_| !options.portable))?;
+        let spelling = Spelling(Some(home).filter(|_| !options.portable));
+        let has_rules = host == Host::Claude && !options.no_permissions;
+        let wanted = Wanted {
+            hooks: manifest::hooks(host, &names, spelling.0)?,
+            rules: if has_rules { spelling.rules(&names)? } else { Vec::new() },
+            skills: Some(spelling),
+        };
         target.plan(&names, &wanted, &mut record, &mut plan)?;
         targets.push(target);
     }

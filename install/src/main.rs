@@ -2,7 +2,8 @@
 //!
 //! [`install`] and [`uninstall`] only read. Each works out a [`plan::Plan`] of file changes, which
 //! is then shown or applied. [`merge`] brings a host's file, a [`json::Document`] that is edited by
-//! the byte, in line with the [`manifest`]. The [`record`] holds what uninstalling has to give back.
+//! the byte, in line with the [`manifest`], and [`skills`] are laid down as [`stamped`] files.
+//! The [`record`] holds what uninstalling has to give back.
 //!
 //! Nothing here writes Codex's `config.toml`, where the user's trust in hooks is kept.
 
@@ -15,8 +16,11 @@ mod json;
 mod manifest;
 mod merge;
 mod options;
+mod permissions;
 mod plan;
 mod record;
+mod skills;
+mod stamped;
 mod target;
 mod uninstall;
 

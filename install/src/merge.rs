@@ -168,13 +168,11 @@ fn add(document: &mut Document, blanks: &mut Blanks, host: Host, hook: &Hook) {
         .map(|index| child(&groups, index))
         .filter(|group| host == Host::Codex && is_vacancy(document, group))
         .collect();
-    let mut found: Vec<&str> =
-        [HOOKS, &groups].into_iter().filter(|at| document.is_empty(at)).collect();
+    note_blanks(document, blanks, [HOOKS, &groups]);
     // Beside an entry of ours, a vacancy may be one that we left ourselves.
     if entry::find(document).iter().all(|entry| entry.event != hook.event) {
-        found.extend(vacancies.iter().map(String::as_str));
+        blanks.extend(vacancies.iter().map(|at| (at.clone(), document.source(at).to_owned())));
     }
-    blanks.extend(found.into_iter().map(|at| (at.to_owned(), document.source(at).to_owned())));
 
     match vacancies.first() {
         Some(vacancy) => document.set(vacancy, &hook.group()),
@@ -213,7 +211,19 @@ fn remove(
     } else {
         document.remove(&group);
     }
-    for container in [&groups, HOOKS] {
+    restore_blanks(document, blanks, [&groups, HOOKS]);
+    Ok(())
+}
+
+/// Remembers those of the containers that are there and empty.
+pub fn note_blanks(document: &Document, blanks: &mut Blanks, containers: [&str; 2]) {
+    let empty = containers.into_iter().filter(|at| document.is_empty(at));
+    blanks.extend(empty.map(|at| (at.to_owned(), document.source(at).to_owned())));
+}
+
+/// Gives emptied containers, innermost first, their old text, or removes those that we made.
+pub fn restore_blanks(document: &mut Document, blanks: &mut Blanks, containers: [&str; 2]) {
+    for container in containers {
         if document.is_empty(container) {
             match blanks.remove(container) {
                 Some(source) => document.set_source(container, &source),
@@ -221,7 +231,6 @@ fn remove(
             }
         }
     }
-    Ok(())
 }
 
 fn is_vacancy(document: &Document, group: &str) -> bool {

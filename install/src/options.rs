@@ -14,6 +14,7 @@ pub struct Options {
     pub only: Vec<&'static str>,
     pub scope: Option<Scope>,
     pub portable: bool,
+    pub no_permissions: bool,
     pub dry_run: bool,
 }
 
@@ -36,6 +37,7 @@ impl Options {
                 }
                 Long("scope") => options.scope = Some(cli::value(&mut args, "--scope")?),
                 Long("portable") => options.portable = true,
+                Long("no-permissions") => options.no_permissions = true,
                 Long("dry-run") => options.dry_run = true,
                 _ => return Err(arg.unexpected().into()),
             }

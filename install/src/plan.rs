@@ -20,6 +20,12 @@ pub enum Change {
         before: Option<String>,
         after: Option<String>,
     },
+    /// A file of ours in a host's folder.
+    Lay {
+        path: PathBuf,
+        before: Option<String>,
+        after: Option<String>,
+    },
     /// The installer's own bookkeeping, which no diff shows.
     Store {
         path: PathBuf,
@@ -94,7 +100,9 @@ impl Plan {
                     }
                     write(path, after)?;
                 }
-                Change::Store { path, text } => write(path, text)?,
+                Change::Lay { path, after: text, .. } | Change::Store { path, text } => {
+                    write(path, text)?
+                }
                 Change::CopyBinary { from, to } => binaries::copy(from, to)?,
                 Change::RemoveBinary(path) => binaries::remove(path)?,
                 Change::RemoveTree(path) => fs_err::remove_dir_all(path)?,
@@ -107,7 +115,11 @@ impl Plan {
     /// The changes as a unified diff.
     pub fn preview(&self) -> String {
         let shown = self.changes.iter().map(|change| match change {
-            Change::Edit { path, before, after } => diff(path, before, after),
+            Change::Lay { path, before: None, .. } => format!("Would write {}\n", path.display()),
+            Change::Lay { path, after: None, .. } => format!("Would remove {}\n", path.display()),
+            Change::Edit { path, before, after } | Change::Lay { path, before, after } => {
+                diff(path, before, after)
+            }
             Change::CopyBinary { to, .. } => format!("Would copy {}\n", to.display()),
             Change::RemoveBinary(path) | Change::RemoveTree(path) => {
                 format!("Would remove {}\n", path.display())

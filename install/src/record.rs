@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     merge::Blanks,
+    permissions,
     plan::{self, Change},
     target::{Scope, Target},
 };
@@ -33,6 +34,8 @@ pub struct Found {
     /// The whole text, if it was blank or an empty object.
     pub empty_file: Option<String>,
     pub blanks: Blanks,
+    #[serde(default)]
+    pub rules: permissions::Added,
 }
 
 impl Record {

@@ -14,8 +14,11 @@ use crate::{
     json::{Document, child},
     manifest::{BINARIES, Hook},
     merge::{Blanks, merge},
+    permissions,
     plan::{self, Change, Plan},
     record::{Found, Record},
+    skills::{SKILLS, Spelling},
+    stamped::{Bundle, Done},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,6 +38,14 @@ impl FromStr for Scope {
             _ => bail!("the scope is user or project"),
         }
     }
+}
+
+/// All that some binaries are to have on one host. To uninstall is to want nothing.
+#[derive(Default)]
+pub struct Wanted<'a> {
+    pub hooks: Vec<Hook>,
+    pub rules: Vec<(&'static str, String)>,
+    pub skills: Option<Spelling<'a>>,
 }
 
 #[derive(Clone, Debug)]
@@ -71,11 +82,49 @@ impl Target {
         BINARIES.into_iter().filter(has).collect()
     }
 
-    /// Adds to `plan` and `record` what it takes to give `binaries` exactly the `wanted` hooks here.
+    /// Adds to `plan` and `record` what it takes to give `binaries` exactly what is `wanted` here.
     pub fn plan(
         &self,
         binaries: &[&str],
-        wanted: &[Hook],
+        wanted: &Wanted,
+        record: &mut Record,
+        plan: &mut Plan,
+    ) -> Result<()> {
+        // Skills first: uninstalling the hooks may remove the host's folder, if that is empty by then.
+        let skills = self.plan_skills(binaries, wanted.skills, plan)?;
+        self.plan_settings(binaries, wanted, record, plan)?;
+        plan.done.extend(skills);
+        Ok(())
+    }
+
+    /// Returns what that does, in words.
+    fn plan_skills(
+        &self,
+        binaries: &[&str],
+        wanted: Option<Spelling>,
+        plan: &mut Plan,
+    ) -> Result<Vec<String>> {
+        let (root, mut done) = (self.path.with_file_name(""), Vec::new());
+        for skill in SKILLS.iter().filter(|skill| binaries.contains(&skill.binary)) {
+            let files = skill.files(self.host, wanted.unwrap_or(Spelling(None)))?;
+            let bundle = Bundle { name: self.host.skill(skill.name), root: root.clone(), files };
+            done.extend(bundle.plan(wanted.is_some(), plan).map(|what| (what, bundle.name)));
+        }
+        let lines = [Done::Added, Done::Updated, Done::Removed].map(|verb| {
+            let names: Vec<_> =
+                done.iter().filter(|(what, _)| *what == verb).map(|(_, name)| &**name).collect();
+            (!names.is_empty())
+                .then(|| format!("  {} {}", format!("{verb:?}").to_lowercase(), names.join(", ")))
+        });
+        let heading =
+            (!done.is_empty()).then(|| format!("{}: {}", self.host, root.join("skills").display()));
+        Ok(heading.into_iter().chain(lines.into_iter().flatten()).collect())
+    }
+
+    fn plan_settings(
+        &self,
+        binaries: &[&str],
+        wanted: &Wanted,
         record: &mut Record,
         plan: &mut Plan,
     ) -> Result<()> {
@@ -87,10 +136,17 @@ impl Target {
             Document::parse(before.as_deref().unwrap_or_default()).with_context(refusal)?;
         let mut found = match record.files.remove(path) {
             Some(found) if !entry::find(&document).is_empty() => found,
-            _ => self.found(&document, &before),
+            // The user has taken the hooks out by hand, and perhaps not the rules.
+            lost => Found {
+                rules: lost.map(|it| it.rules).unwrap_or_default(),
+                ..self.found(&document, &before)
+            },
         };
         let unchanged = (document.to_text(), found.clone(), entry::find(&document).len());
-        let outcome = merge(&mut document, &mut found.blanks, *host, binaries, wanted)
+        let Found { blanks, rules, .. } = &mut found;
+        let mut outcome =
+            merge(&mut document, blanks, *host, binaries, &wanted.hooks).with_context(refusal)?;
+        permissions::merge(&mut document, blanks, rules, binaries, &wanted.rules, &mut outcome)
             .with_context(refusal)?;
         plan.todo.extend(
             outcome.left.iter().map(|entry| format!("Remove from {shown} by hand {entry}.")),
@@ -134,6 +190,7 @@ impl Target {
             missing: missing.map(Path::to_owned).collect(),
             empty_file: text.clone().filter(|_| document.is_empty("")),
             blanks: Blanks::new(),
+            rules: permissions::Added::new(),
         }
     }
 }
@@ -156,14 +213,18 @@ pub fn is_read_only(path: &Path) -> bool {
 }
 
 /// What to tell the owner of a file that we may not write.
-fn by_hand(path: &Path, wanted: &[Hook], unwanted: &[String]) -> Result<String> {
+fn by_hand(path: &Path, wanted: &Wanted, unwanted: &[String]) -> Result<String> {
     let mut text = format!("{} is read-only and was left alone.", path.display());
     if !unwanted.is_empty() {
         text += &format!(" Remove {} at its source.", unwanted.join(", "));
     }
-    if !wanted.is_empty() {
+    if !wanted.hooks.is_empty() {
         let mut snippet = Document::parse("")?;
-        for hook in wanted {
+        if !wanted.rules.is_empty() {
+            snippet
+                .set("/permissions/allow", &wanted.rules.iter().map(|(_, rule)| &**rule).collect());
+        }
+        for hook in &wanted.hooks {
             let pointer = child(entry::HOOKS, &hook.event);
             let groups = snippet.items(&pointer).iter().cloned().chain([hook.group()]).collect();
             snippet.set(&pointer, &groups);

@@ -9,12 +9,12 @@ use crate::{
     options::Options,
     plan::{Change, Plan},
     record::Record,
-    target::{Scope, Target},
+    target::{Scope, Target, Wanted},
 };
 
 pub fn plan(home: &Home, options: &Options) -> Result<Plan> {
-    if options.portable {
-        return Err(cli::usage("--portable is for install; uninstall removes both forms"));
+    if options.portable || options.no_permissions {
+        return Err(cli::usage("--portable and --no-permissions are for install"));
     }
     let mut record = Record::load(home)?;
     let mut plan = Plan::default();
@@ -22,7 +22,7 @@ pub fn plan(home: &Home, options: &Options) -> Result<Plan> {
     for (target, chosen) in targets(&record, options)? {
         let before = target.registered(&plan);
         if chosen {
-            target.plan(&options.binaries(), &[], &mut record, &mut plan)?;
+            target.plan(&options.binaries(), &Wanted::default(), &mut record, &mut plan)?;
             released.extend(before.into_iter().filter(|name| options.binaries().contains(name)));
         }
         needed.extend(target.registered(&plan).into_iter().map(|name| (name, target.path.clone())));

@@ -2,7 +2,9 @@
 //!
 //! A test that opens a window has `terminal` in its name, so that it can be skipped without tmux.
 
+mod cache_age_gate;
 mod harness;
 mod install;
+mod nap_note;
 mod read_dedup;
 mod saturation_check;

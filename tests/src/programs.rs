@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::env::{self, consts::EXE_SUFFIX};
-use std::path::PathBuf;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
+use time::{Duration, OffsetDateTime, format_description::well_known::Rfc3339};
 
 use crate::{Output, Sandbox};
 
@@ -19,6 +21,26 @@ impl Sandbox {
     #[track_caller]
     pub fn configure(&self, key: &str, value: &str) {
         self.run(self.bin("octet-setup"), ["config", "set", key, value]).output().success();
+    }
+
+    /// Makes all that a transcript records this much older, as a break would.
+    #[track_caller]
+    pub fn age(&self, transcript: &Path, minutes: i64) {
+        let key = "\"timestamp\":\"";
+        let text = self.read(transcript);
+        let mut parts = text.split(key);
+        let mut aged = parts.next().unwrap().to_owned();
+        for (time, rest) in parts.map(|part| part.split_at(24)) {
+            let time = OffsetDateTime::parse(time, &Rfc3339).unwrap() - Duration::minutes(minutes);
+            // The length has to stay: the host may be holding an offset into the file.
+            let (hour, minute, second, milli) = time.to_hms_milli();
+            aged += &format!(
+                "{key}{}T{hour:02}:{minute:02}:{second:02}.{milli:03}Z{rest}",
+                time.date()
+            );
+        }
+        let mut file = fs_err::OpenOptions::new().write(true).open(transcript).unwrap();
+        file.write_all(aged.as_bytes()).unwrap();
     }
 
     /// All that the hooks have recorded, oldest first.

@@ -41,6 +41,11 @@ pub trait Host: Sized {
     /// Does what a user must do before new hooks run, which on Claude Code is nothing.
     fn trust_hooks(&self);
 
+    /// What the user types to call a skill.
+    fn skill(name: &str) -> String {
+        format!("{}{name}", if Self::NAME == "claude" { '/' } else { '$' })
+    }
+
     /// Lets the model run this very command without a prompt, as Codex's sandbox does anyway.
     fn allow_command(&self, _command: &str) {}
 
@@ -82,6 +87,14 @@ pub trait Host: Sized {
     #[track_caller]
     fn open(&self) -> Window<'_> {
         self.open_with(&[], Window::WIDTH)
+    }
+
+    /// Another program in the host's environment, for one that starts the host itself.
+    fn command_for(&self, program: &str) -> Command {
+        let (host, mut command) = (self.command(), Command::new(program));
+        command.env_clear().envs(host.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        command.current_dir(host.get_current_dir().unwrap());
+        command
     }
 
     /// Any other use of the host's command line.

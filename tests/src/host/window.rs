@@ -62,6 +62,14 @@ impl<'a> Window<'a> {
         self.ask("/compact", if H::NAME == "claude" { "Compacted" } else { "Context compacted" })
     }
 
+    /// Types `/clear`, and waits until `shown` has left the screen.
+    #[track_caller]
+    pub fn clear(&self, shown: &str) {
+        self.send("/clear");
+        self.wait_until("a clear screen", |screen| !screen.contains(shown));
+        self.wait_until_idle();
+    }
+
     /// Takes Claude Code back to before the last prompt, and empties the prompt box.
     #[track_caller]
     pub fn rewind_one_prompt(&self) {

@@ -125,6 +125,9 @@ impl Shared {
         let mut step = self.scripts.lock().unwrap().next(&request);
         // Recorded before any delay, so that a test can act while the host is waiting.
         self.requests.lock().unwrap().push(request.clone());
+        if let Some(make) = step.make.take() {
+            step = make(&request);
+        }
         if let Some(before) = step.before.take() {
             before();
         }

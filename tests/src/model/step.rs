@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::Request;
+
 /// What the model answers to one request.
 #[must_use]
 #[derive(Default)]
@@ -15,7 +17,10 @@ pub struct Step {
     pub(super) headers: Vec<(String, String)>,
     pub(super) delay: Duration,
     pub(super) before: Option<Box<dyn FnOnce() + Send>>,
+    pub(super) make: Option<Make>,
 }
+
+type Make = Box<dyn FnOnce(&Request) -> Step + Send>;
 
 pub(super) enum Call {
     Tool { name: String, input: Value },
@@ -57,6 +62,11 @@ impl Default for Usage {
 impl Step {
     pub fn say(text: impl Into<String>) -> Self {
         Self { text: Some(text.into()), ..Self::default() }
+    }
+
+    /// A step that depends on what the model was sent.
+    pub fn from_request(make: impl FnOnce(&Request) -> Self + Send + 'static) -> Self {
+        Self { make: Some(Box::new(make)), ..Self::default() }
     }
 
     /// Calls one of the host's tools. Codex's namespaced tools are named `namespace.tool`.

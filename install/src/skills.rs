@@ -1,0 +1,170 @@
+//! The skills, as files for one host. Their text is in `install/skills`.
+//!
+//! There a line that starts with `[claude]` or `[codex]` is for that host alone, `{BINARY}` is the
+//! command for one of ours, and `{drafts}` is that folder.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use octet_common::{Home, Host, hook::shell_word};
+use serde_json::Value;
+
+use crate::{binaries, manifest::BINARIES};
+
+pub struct Skill {
+    pub name: &'static str,
+    pub binary: &'static str,
+    description: &'static str,
+    arguments: &'static str,
+    body: &'static str,
+    /// What Claude Code allows for the turn in which it is called, besides [`RULES`].
+    tools: &'static [&'static str],
+}
+
+const NAP_TOOLS: &[&str] = &["Edit({drafts-rule}/**)", "Bash({nap-note} save --draft)"];
+
+pub const SKILLS: &[Skill] = &[
+    Skill {
+        name: "oct-nap",
+        binary: "nap-note",
+        description: "Save a short note, so that a clean session can go on with this work",
+        arguments: "[what to stress]",
+        body: include_str!("../skills/nap.md"),
+        tools: NAP_TOOLS,
+    },
+    Skill {
+        name: "oct-wake",
+        binary: "nap-note",
+        description: "Load a saved note, or search the notes",
+        arguments: "[id | keywords | --list [all] | --memory]",
+        body: include_str!("../skills/wake.md"),
+        tools: &["Read({prompts-rule}/**)"],
+    },
+    Skill {
+        name: "oct-dream",
+        binary: "nap-note",
+        description: "Archive finished notes, and keep their lasting facts in memory",
+        arguments: "",
+        body: include_str!("../skills/dream.md"),
+        tools: &[],
+    },
+    Skill {
+        name: "oct-sleep",
+        binary: "nap-note",
+        description: "Save a note, then tidy the older ones",
+        arguments: "[what to stress]",
+        body: concat!(
+            "# First, nap\n\n",
+            include_str!("../skills/nap.md"),
+            "\n# Then, dream\n\n",
+            include_str!("../skills/dream.md")
+        ),
+        tools: NAP_TOOLS,
+    },
+    Skill {
+        name: "oct-consult",
+        binary: "nap-note",
+        description: "Get a second opinion from a subagent that has not seen this conversation",
+        arguments: "[question] [--here]",
+        body: include_str!("../skills/consult.md"),
+        tools: &[],
+    },
+];
+
+/// The subcommands that a skill needs after the user has answered it, when its own grant has run out.
+/// None of them takes a path or starts a program of the caller's choosing.
+const RULES: &[(&str, &[&str])] = &[("nap-note", &["wake *", "show *", "dream", "archive *"])];
+
+/// How skills name our programs and folders. Without a home they are portable.
+#[derive(Clone, Copy)]
+pub struct Spelling<'a>(pub Option<&'a Home>);
+
+impl Spelling<'_> {
+    /// Claude Code's allow rules for these binaries.
+    pub fn rules(self, binaries: &[&str]) -> Result<Vec<(&'static str, String)>> {
+        let wanted = RULES.iter().filter(|(binary, _)| binaries.contains(binary));
+        let each =
+            wanted.flat_map(|(binary, commands)| commands.iter().map(move |it| (*binary, it)));
+        each.map(|(binary, words)| Ok((binary, self.rule(&format!("Bash({{{binary}}} {words})"))?)))
+            .collect()
+    }
+
+    /// A rule matches a command as it is written, quotes included.
+    fn rule(self, template: &str) -> Result<String> {
+        let (tool, pattern) = template.split_once('(').unwrap_or((template, ")"));
+        let pattern = self.fill(&pattern[..pattern.len() - 1])?;
+        Ok(format!(
+            "{tool}({})",
+            pattern.replace('\\', r"\\").replace('(', r"\(").replace(')', r"\)")
+        ))
+    }
+
+    fn fill(self, template: &str) -> Result<String> {
+        let mut text = template.to_owned();
+        for binary in BINARIES {
+            text = text.replace(&format!("{{{binary}}}"), &self.command(binary)?);
+        }
+        for name in ["drafts", "prompts"] {
+            let (path, rule) = match self.0 {
+                Some(home) if !home.is_default() => {
+                    let path = slashed(home.path().join(name))?;
+                    (path.clone(), format!("//{}", path.trim_start_matches('/')))
+                }
+                _ => (format!("~/.octet/{name}"), format!("~/.octet/{name}")),
+            };
+            text = text
+                .replace(&format!("{{{name}}}"), &path)
+                .replace(&format!("{{{name}-rule}}"), &rule);
+        }
+        Ok(text)
+    }
+
+    /// Codex's shell is a login shell, which may reset PATH.
+    fn command(self, binary: &str) -> Result<String> {
+        let Some(home) = self.0 else { return Ok(binary.to_owned()) };
+        let program = shell_word(&slashed(binaries::path(&home.bin(), binary))?)?;
+        if home.is_default() {
+            return Ok(program);
+        }
+        Ok(format!("{program} --home {}", shell_word(&slashed(home.path().to_owned())?)?))
+    }
+}
+
+/// Every shell on Windows takes forward slashes, and not every one takes backslashes.
+fn slashed(path: PathBuf) -> Result<String> {
+    let text = path.to_str().with_context(|| format!("{path:?} is not UTF-8"))?;
+    Ok(text.replace(std::path::MAIN_SEPARATOR, "/"))
+}
+
+impl Skill {
+    /// Its files, by their paths below the host's folder. No skill is listed to the model.
+    pub fn files(&self, host: Host, spelling: Spelling) -> Result<Vec<(PathBuf, String)>> {
+        let folder = PathBuf::from("skills").join(self.name);
+        // JSON is also YAML.
+        let mut head =
+            format!("name: {}\ndescription: {}\n", self.name, Value::from(self.description));
+        if host == Host::Claude {
+            let mut tools =
+                self.tools.iter().map(|it| spelling.rule(it)).collect::<Result<Vec<_>>>()?;
+            tools.extend(spelling.rules(&[self.binary])?.into_iter().map(|(_, rule)| rule));
+            head += &format!(
+                "argument-hint: {}\ndisable-model-invocation: true\nallowed-tools: {}\n",
+                Value::from(self.arguments),
+                Value::from(tools),
+            );
+        }
+        let lines = self.body.lines().filter_map(|line| {
+            let marked = Host::ALL
+                .iter()
+                .find_map(|it| Some((it, line.strip_prefix(&format!("[{}]", it.id()))?)));
+            marked.map_or(Some(line), |(only, rest)| (*only == host).then(|| rest.trim_start()))
+        });
+        let body = spelling.fill(&lines.collect::<Vec<_>>().join("\n"))?;
+        let mut files = vec![(folder.join("SKILL.md"), format!("---\n{head}---\n\n{body}\n"))];
+        if host == Host::Codex {
+            let policy = "policy:\n  allow_implicit_invocation: false\n";
+            files.push((folder.join("agents/openai.yaml"), policy.to_owned()));
+        }
+        Ok(files)
+    }
+}

@@ -1,0 +1,171 @@
+//! cache-age-gate, installed.
+
+use octet_tests::{
+    Claude, Host, Kind, Sandbox, Step, Window, fixture::filler, on_both_hosts, wait_until,
+};
+use serde_json::json;
+
+on_both_hosts!(
+    terminal_a_stop_sends_nothing_and_continue_sends_the_prompt_once,
+    terminal_a_resend_delivers_the_prompt_once,
+    terminal_stop_clear_wake_goes_on_with_a_far_smaller_request,
+    a_headless_prompt_is_never_stopped,
+    terminal_a_compacted_session_is_never_stopped,
+);
+
+const PROMPT: &str = "rename 'parse' to $(decode) everywhere";
+
+/// A window on a large session whose last response was three hours ago.
+fn cold_window<'a, H: Host>(sandbox: &Sandbox, host: &'a H) -> Window<'a> {
+    for number in 0..12 {
+        sandbox.write(format!("project/{number}.txt"), filler(number, 25_000));
+        host.model().script([Step::shell(format!("cat {number}.txt")).context(140_000)]);
+    }
+    host.model().script([Step::say("first answer").context(150_000)]);
+    let window = host.open();
+    window.ask("port the importer to the new API", "first answer");
+    let log = host.transcripts().remove(0);
+    let end = if H::NAME == "claude" { "turn_duration" } else { "task_complete" };
+    wait_until("the end of the turn on disk", || sandbox.read(&log).contains(end));
+    sandbox.age(&log, 180);
+    window
+}
+
+/// Sends the prompt, and returns the id of the handoff that the stop offers.
+fn stop<H: Host>(host: &H, window: &Window) -> String {
+    let before = host.model().requests(Kind::Main).len();
+    let screen = window.ask(PROMPT, "Send anyway");
+    assert_eq!(host.model().requests(Kind::Main).len(), before);
+    assert!(
+        screen.contains("re-read 150k tokens: about $") && !screen.contains("/compact"),
+        "{screen}"
+    );
+    screen.split("oct-wake ").nth(1).unwrap()[..8].to_owned()
+}
+
+fn empty_the_box<H: Host>(window: &Window) {
+    if H::NAME == "claude" {
+        window.keys(&["C-c"]);
+        window.wait_for("again to exit");
+    }
+}
+
+fn terminal_a_stop_sends_nothing_and_continue_sends_the_prompt_once<H: Host>() {
+    let (sandbox, host) = H::with_octet(&[]);
+    let window = cold_window(&sandbox, &host);
+    stop(&host, &window);
+    host.model().script([Step::say("second answer"), Step::say("third answer")]);
+
+    empty_the_box::<H>(&window);
+    window.ask("Continue", "second answer");
+    assert_eq!(host.model().last_request().count(PROMPT), 1);
+
+    window.ask("continue", "third answer");
+    assert_eq!(host.model().last_request().count(PROMPT), 1);
+}
+
+fn terminal_a_resend_delivers_the_prompt_once<H: Host>() {
+    let (sandbox, host) = H::with_octet(&[]);
+    let window = cold_window(&sandbox, &host);
+    stop(&host, &window);
+    host.model().script([Step::say("second answer"), Step::say("third answer")]);
+
+    if H::NAME == "claude" {
+        window.keys(&["Enter"])
+    } else {
+        window.send(PROMPT)
+    }
+    window.wait_for("second answer");
+    window.wait_until_idle();
+
+    window.ask("continue", "third answer");
+    assert_eq!(host.model().last_request().count(PROMPT), 1);
+}
+
+#[test]
+fn terminal_continue_typed_after_the_prompt_in_claude_codes_box_delivers_it_once() {
+    let (sandbox, claude) = Claude::with_octet(&[]);
+    let window = cold_window(&sandbox, &claude);
+    stop(&claude, &window);
+    claude.model().script([Step::say("second answer")]);
+
+    window.ask("continue", "second answer");
+
+    let request = claude.model().last_request();
+    assert!(request.contains(&format!("{PROMPT}continue")) && request.contains("only confirmed"));
+    assert_eq!(request.count(PROMPT), 1);
+}
+
+fn terminal_stop_clear_wake_goes_on_with_a_far_smaller_request<H: Host>() {
+    let (sandbox, host) = H::with_octet(&[]);
+    let window = cold_window(&sandbox, &host);
+    let large = host.model().last_request().bytes;
+    let id = stop(&host, &window);
+    host.model().script([Step::say("woken answer")]);
+
+    empty_the_box::<H>(&window);
+    window.clear("Send anyway");
+    window.ask(&format!("{} {id}", H::skill("oct-wake")), "woken answer");
+
+    let request = host.model().last_request();
+    assert_eq!(request.count(PROMPT), 1);
+    assert!(request.contains("port the importer") && request.contains("Confirm the current state"));
+    assert!(request.bytes * 3 < large, "{} against {large}", request.bytes);
+    println!("{}: {} bytes against {large}", H::NAME, request.bytes);
+}
+
+fn a_headless_prompt_is_never_stopped<H: Host>() {
+    let (sandbox, host) = H::with_octet(&[]);
+    host.model().script([Step::say("one").context(150_000), Step::say("two")]);
+    let session = host.ask("go").session_id;
+    sandbox.age(&host.transcript(&session), 180);
+    let status = sandbox.run(sandbox.bin("cache-age-gate"), ["status"]).output();
+    assert_eq!(status.code, 1, "{status}");
+
+    assert_eq!(host.resume(&session, "again").answer, "two");
+}
+
+fn terminal_a_compacted_session_is_never_stopped<H: Host>() {
+    let (sandbox, host) = H::with_octet(&[]);
+    let window = cold_window(&sandbox, &host);
+    window.compact::<H>();
+    host.model().script([Step::say("second answer")]);
+    window.ask(PROMPT, "second answer");
+    assert!(sandbox.journal().iter().all(|entry| entry["action"].get("stopped").is_none()));
+}
+
+#[test]
+fn terminal_claude_codes_scheduled_prompt_is_never_stopped() {
+    let (sandbox, claude) = Claude::with_octet(&[]);
+    sandbox.configure("cache-age-gate.claude_break", "0s");
+    let task = json!({"cron": "* * * * *", "prompt": "tick please", "recurring": false});
+    let answers = [Step::say("scheduled").context(150_000), Step::say("ticked")];
+    claude.model().script([Step::tool("CronCreate", task)].into_iter().chain(answers));
+    let window = claude.open();
+    window.ask("go", "scheduled");
+
+    // It fires at the next full minute, which may take longer than a window waits.
+    let started = std::time::Instant::now();
+    while !window.screen().contains("ticked") {
+        assert!(
+            started.elapsed().as_secs() < 240 && sandbox.journal().is_empty(),
+            "{}",
+            window.screen()
+        );
+        std::thread::sleep(std::time::Duration::from_millis(500));
+    }
+}
+
+#[test]
+fn terminal_claude_code_mentions_a_short_expiry_once() {
+    let (sandbox, claude) = Claude::with_octet(&[]);
+    let window = cold_window(&sandbox, &claude);
+    let log = claude.transcripts().remove(0);
+    sandbox.age(&log, -170);
+    claude.model().script([Step::say("second answer").context(150_000)]);
+
+    let screen = window.ask(PROMPT, "second answer");
+
+    assert!(screen.contains("The cache lasts 5m and probably expired 5m ago"), "{screen}");
+    assert!(!claude.model().last_request().contains("probably expired"));
+}
