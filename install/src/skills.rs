@@ -21,7 +21,7 @@ pub struct Skill {
     tools: &'static [&'static str],
 }
 
-const NAP_TOOLS: &[&str] = &["Edit({drafts-rule}/**)", "Bash({nap-note} save --draft)"];
+const NAP_TOOLS: &[&str] = &["Edit({drafts-rule}/**)"];
 
 pub const SKILLS: &[Skill] = &[
     Skill {
@@ -71,9 +71,10 @@ pub const SKILLS: &[Skill] = &[
     },
 ];
 
-/// The subcommands that a skill needs after the user has answered it, when its own grant has run out.
-/// None of them takes a path or starts a program of the caller's choosing.
-const RULES: &[(&str, &[&str])] = &[("nap-note", &["wake *", "show *", "dream", "archive *"])];
+/// The subcommands that skills run. A skill's own grant ends with its turn, and cannot name a path
+/// with parentheses. None of these takes a path or starts a program of the caller's choosing.
+const RULES: &[(&str, &[&str])] =
+    &[("nap-note", &["save --draft", "wake *", "show *", "dream", "archive *"])];
 
 /// How skills name our programs and folders. Without a home they are portable.
 #[derive(Clone, Copy)]

@@ -11,12 +11,12 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use lexopt::prelude::*;
 
-use self::stand::{Measured, Path, Stand};
+use self::stand::{Measured, Path, Stand, Timed};
 use crate::build;
 
 const HELP: &str = "\
 Times every hook as a whole process, in turn with an empty program, and prints a table.
-It fails if a usual path misses the target.
+It fails if a usual path or a command misses its target.
 
 Usage: cargo xtask bench [--runs N] [FILTER]
 
@@ -49,16 +49,27 @@ pub fn run(mut args: lexopt::Parser) -> Result<()> {
         cases::all(&mut stand, bytes)?;
         columns.push(stand.results);
     }
-    ensure!(!columns[0].is_empty(), "no case has {filter:?} in its name");
-    print(&columns);
+    eprintln!("==> Commands");
+    let mut stand = Stand::new(&release, &empty, peak.as_deref(), runs, &filter);
+    cases::commands(&mut stand)?;
+    let commands = stand.commands;
+    ensure!(columns[0].len() + commands.len() > 0, "no case has {filter:?} in its name");
+    if !columns[0].is_empty() {
+        print(&columns);
+    }
+    println!("\n| Command | Time | Target |\n|---|---|---|");
+    for Timed { name, ms, target_ms } in &commands {
+        println!("| {name} | {ms:.1} ms | {target_ms:.1} ms |");
+    }
 
     let missed = |case: &&Measured| {
         case.path == Path::Usual && (case.ratio() > MAX_RATIO || case.memory > Some(MAX_MEMORY))
     };
     let misses: BTreeSet<_> =
         columns.iter().flatten().filter(missed).map(|case| &*case.name).collect();
-    let misses = Vec::from_iter(misses);
-    ensure!(misses.is_empty(), "over {MAX_RATIO} times or 8 MB:\n  {}", misses.join("\n  "));
+    let slow = commands.iter().filter(|it| it.ms > it.target_ms).map(|it| &*it.name);
+    let misses = Vec::from_iter(misses.into_iter().chain(slow));
+    ensure!(misses.is_empty(), "over the target:\n  {}", misses.join("\n  "));
     Ok(())
 }
 

@@ -3,6 +3,7 @@
 mod config;
 mod files;
 mod options;
+mod skills;
 
 use std::{
     collections::BTreeMap,
@@ -30,10 +31,13 @@ impl Bench {
         // A copy could still be open for writing in another test's child, and then cannot start.
         fs_err::hard_link(env!("CARGO_BIN_EXE_octet-setup"), bench.released("octet-setup"))
             .unwrap();
-        for name in ["saturation-check", "read-dedup"] {
-            fs_err::write(bench.released(name), name).unwrap();
-        }
-        bench
+        bench.with("saturation-check").with("read-dedup")
+    }
+
+    /// Adds a stand-in for one more binary.
+    fn with(self, name: &str) -> Bench {
+        fs_err::write(self.released(name), name).unwrap();
+        self
     }
 
     fn released(&self, name: &str) -> PathBuf {

@@ -40,6 +40,9 @@ pub struct Usage {
 }
 
 impl Usage {
+    pub const NONE: Self =
+        Self { input: 0, cache_read: 0, cache_write_5m: 0, cache_write_1h: 0, output: 0 };
+
     /// A warm turn that sends `tokens` in all: nearly all read from the cache, 1,000 written to it.
     pub fn warm(tokens: u64) -> Self {
         let input = tokens.min(10);

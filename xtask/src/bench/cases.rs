@@ -20,7 +20,9 @@ pub fn all(stand: &mut Stand, bytes: u64) -> Result<()> {
     let (mut claude, mut codex) = (log::<ClaudeLog>(stand, bytes)?, log::<CodexLog>(stand, bytes)?);
     saturation_check(stand, &mut claude)?;
     saturation_check(stand, &mut codex)?;
-    read_dedup(stand, &mut claude)
+    read_dedup(stand, &mut claude)?;
+    gate_and_notes(stand, &mut claude)?;
+    gate_and_notes(stand, &mut codex)
 }
 
 fn log<L: Log>(stand: &Stand, bytes: u64) -> Result<L> {
@@ -84,4 +86,42 @@ fn read_dedup(stand: &mut Stand, log: &mut ClaudeLog) -> Result<()> {
     let mut start = log.event("SessionStart");
     start["source"] = "compact".into();
     stand.time(Usual, "after a compaction", &hook(&start, ""))
+}
+
+fn gate_and_notes<L: Log>(stand: &mut Stand, log: &mut L) -> Result<()> {
+    let host = L::HOST;
+    work(log, 150_000).answer(&filler(3, 900), Usage::warm(150_000));
+    let mut event = log.event("UserPromptSubmit");
+    event["prompt"] = filler(5, 200).into();
+    let prompt = |binary| Hook { binary, host, event: event.clone(), says: "" };
+    stand.time(Usual, &format!("a warm cache, {host}"), &prompt("cache-age-gate"))?;
+    if host == "codex" {
+        return stand.time(Usual, "an ordinary prompt, codex", &prompt("nap-note"));
+    }
+    for _ in 0..100 {
+        let save = stand.sandbox.run(stand.sandbox.bin("nap-note"), ["save"]);
+        save.stdin(filler(6, 6000)).output().success();
+    }
+    let mut event = log.event("SessionStart");
+    event["source"] = "startup".into();
+    let start = Hook { binary: "nap-note", host, event, says: "is waiting" };
+    stand.time(Rare, "the first start after a new note, of 100", &start)?;
+    stand.time(Usual, "a start with a pending note", &start)
+}
+
+/// Commands whose work grows with their input, each with its own target.
+pub fn commands(stand: &mut Stand) -> Result<()> {
+    handoff::<ClaudeLog>(stand)?;
+    handoff::<CodexLog>(stand)
+}
+
+fn handoff<L: Log>(stand: &mut Stand) -> Result<()> {
+    let name = format!("nap-note: a handoff from 50 MB, {}", L::HOST);
+    if !stand.wants(&name) {
+        return Ok(());
+    }
+    let mut command = stand.sandbox.command(stand.sandbox.bin("nap-note"));
+    let mut log = L::new(&stand.sandbox);
+    command.args(["save", "--from-transcript"]).arg(log.grow_to(50_000_000).path());
+    stand.time_command(&name, 100.0, &mut command, "Saved")
 }

@@ -42,9 +42,17 @@ impl Measured {
     }
 }
 
+/// The median time of a command.
+pub struct Timed {
+    pub name: String,
+    pub ms: f64,
+    pub target_ms: f64,
+}
+
 pub struct Stand<'a> {
     pub sandbox: Sandbox,
     pub results: Vec<Measured>,
+    pub commands: Vec<Timed>,
     empty: PathBuf,
     peak: Option<&'a std::path::Path>,
     runs: usize,
@@ -67,7 +75,15 @@ impl<'a> Stand<'a> {
         fs_err::copy(empty, &beside).expect("the sandbox is writable");
         #[cfg(target_os = "linux")]
         evict(&sandbox.octet_home().join("bin")).expect("the programs were just written");
-        Stand { sandbox, results: Vec::new(), empty: beside, peak, runs, filter }
+        Stand {
+            sandbox,
+            results: Vec::new(),
+            commands: Vec::new(),
+            empty: beside,
+            peak,
+            runs,
+            filter,
+        }
     }
 
     /// Runs a hook for its effect on the state, and checks its reply.
@@ -83,7 +99,7 @@ impl<'a> Stand<'a> {
     /// Times a hook, each time from the present state, and leaves the state as one call would.
     pub fn time(&mut self, path: Path, what: &str, hook: &Hook) -> Result<()> {
         let name = format!("{}: {what}", hook.binary);
-        if !name.contains(self.filter) {
+        if !self.wants(&name) {
             return self.call(hook).map(drop);
         }
         let state = self.sandbox.octet_home().join("state");
@@ -106,6 +122,29 @@ impl<'a> Stand<'a> {
         }
         let [hook_ms, empty_ms] = [hook_ms, empty_ms].map(|mut all| median(all.split_off(WARM_UP)));
         self.results.push(Measured { name, path, hook_ms, empty_ms, memory });
+        Ok(())
+    }
+
+    pub fn wants(&self, name: &str) -> bool {
+        name.contains(self.filter)
+    }
+
+    pub fn time_command(
+        &mut self,
+        name: &str,
+        target_ms: f64,
+        command: &mut Command,
+        says: &str,
+    ) -> Result<()> {
+        let mut times = Vec::new();
+        for _ in 0..=self.runs / 50 {
+            let started = Instant::now();
+            let output = command.output()?;
+            times.push(started.elapsed().as_secs_f64() * 1000.0);
+            let said = String::from_utf8_lossy(&output.stdout);
+            ensure!(output.status.success() && said.contains(says), "{name}: {output:?}");
+        }
+        self.commands.push(Timed { name: name.to_owned(), ms: median(times), target_ms });
         Ok(())
     }
 

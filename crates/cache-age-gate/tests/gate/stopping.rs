@@ -1,0 +1,141 @@
+//! Which prompts are stopped, and what the user is told.
+
+use octet_tests::{
+    Sandbox, Usage, assert_fails_open,
+    fixture::{ClaudeLog, CodexLog, Log},
+    on_both_logs,
+};
+
+use crate::{PROGRAM, event, idle, reply, stops, submit};
+
+on_both_logs!(
+    size_and_break_have_their_limits,
+    the_message_has_the_prices_the_handoff_and_both_ways_on,
+    each_break_has_one_stop,
+    token_savers_variables_win,
+    a_compacted_session_passes,
+    a_prompt_that_cannot_be_stored_passes,
+);
+
+fn size_and_break_have_their_limits<L: Log>() {
+    let limit = if L::HOST == "claude" { 60 } else { 30 };
+    for (tokens, minutes, expected) in
+        [(49_999, 500, false), (50_000, limit + 1, true), (400_000, limit - 1, false)]
+    {
+        let (sandbox, log) = idle::<L>(tokens, minutes);
+        assert_eq!(stops(submit(&sandbox, &log, "go")), expected, "{tokens} {minutes}");
+    }
+}
+
+fn the_message_has_the_prices_the_handoff_and_both_ways_on<L: Log>() {
+    let sandbox = Sandbox::new();
+    let mut log = L::new(&sandbox);
+    let usage = Usage { cache_write_1h: 400_000, ..Usage::NONE };
+    log.model("claude-opus-5").minutes_ago(190).prompt("Port it").answer("Done", usage);
+
+    let said = reply(submit(&sandbox, &log, "now use password=hunter2222"));
+
+    let reason = said["reason"].as_str().unwrap();
+    let cold = if L::HOST == "claude" {
+        "2h 10m ago (an estimate). This prompt would re-read 400k tokens: about $4.00"
+    } else {
+        "about $2.50"
+    };
+    for part in
+        [cold, "against $0.20 warm", "/clear", "send \"continue\"", "attachments are not kept"]
+    {
+        assert!(reason.contains(part), "{part}: {reason}");
+    }
+    assert!(!reason.contains("/compact"));
+    let handoff = sandbox.read(reason.rsplit(": ").next().unwrap());
+    assert!(
+        handoff.contains("> now use password=") && !handoff.contains("hunter2222"),
+        "{handoff}"
+    );
+}
+
+fn each_break_has_one_stop<L: Log>() {
+    let (sandbox, mut log) = idle::<L>(90_000, 300);
+    let stopped = ["one", "two", "three"].map(|prompt| stops(submit(&sandbox, &log, prompt)));
+    assert_eq!(stopped, [true, false, false]);
+    log.minutes_ago(100).turn(91_000);
+    assert!(stops(submit(&sandbox, &log, "four")));
+}
+
+fn token_savers_variables_win<L: Log>() {
+    let pause = format!("TOKENSAVER_{}_TTL_SECONDS", L::HOST.to_uppercase());
+    for (tokens, minutes, variable, value, expected) in [
+        (2000, 90, "TOKENSAVER_THRESHOLD_TOKENS", "1000", true),
+        (900_000, 90, "TOKENSAVER_THRESHOLD_TOKENS", "0", false),
+        (90_000, 2, &pause, "60", true),
+        (90_000, 90, &pause, "-1", false),
+        (90_000, 90, &pause, "soon", true),
+    ] {
+        let (sandbox, log) = idle::<L>(tokens, minutes);
+        sandbox.write(".octet/config.json", r#"{"cache-age-gate": {"min_tokens": "80k"}}"#);
+        let said = reply(submit(&sandbox, &log, "go").env(variable, value));
+        assert_eq!(said["decision"] == "block", expected, "{variable}={value}");
+        assert_eq!(said.get("systemMessage").is_some(), value == "soon");
+    }
+}
+
+fn a_compacted_session_passes<L: Log>() {
+    let (sandbox, mut log) = idle::<L>(400_000, 300);
+    log.compact(90_000);
+    assert!(reply(submit(&sandbox, &log, "go")).is_null());
+}
+
+fn a_prompt_that_cannot_be_stored_passes<L: Log>() {
+    for folder in [".octet/prompts", ".octet/notes", ".octet/state"] {
+        let (sandbox, log) = idle::<L>(400_000, 300);
+        sandbox.write(folder, "");
+        assert!(reply(submit(&sandbox, &log, "go")).is_null(), "{folder}");
+    }
+}
+
+#[test]
+fn nobody_is_stopped_who_could_not_send_again() {
+    let (sandbox, log) = idle::<ClaudeLog>(400_000, 300);
+    let typed = || submit(&sandbox, &log, "go");
+    for run in [
+        submit(&sandbox, &log, "<task-notification>done</task-notification>"),
+        submit(&sandbox, &log.subagent(), "go"),
+        typed().env("CLAUDE_CODE_SESSION_ATTENDED", "0"),
+        typed().env("CLAUDE_CODE_ENTRYPOINT", "claude-vscode"),
+    ] {
+        assert!(reply(run).is_null());
+    }
+    let opted_in = typed().env("OCTET_CACHE_AGE_GATE_SURFACES", "cli,Claude-VSCode");
+    assert!(stops(opted_in.env("CLAUDE_CODE_ENTRYPOINT", "claude-vscode")));
+}
+
+#[test]
+fn a_short_expiry_is_mentioned_once_or_stopped_above_a_price() {
+    let sandbox = Sandbox::new();
+    let mut log = ClaudeLog::new(&sandbox);
+    let usage = Usage { cache_write_5m: 400_000, ..Usage::NONE };
+    log.model("claude-opus-5").minutes_ago(12).prompt("Port it").answer("Done", usage);
+    let above =
+        |dollars| submit(&sandbox, &log, "go").env("OCTET_CACHE_AGE_GATE_STOP_ABOVE", dollars);
+
+    let message = above("2.51").output().hook_message().unwrap();
+    assert!(message.contains("expired 7m ago") && message.contains("about $2.50"), "{message}");
+    assert_eq!(above("2.51").output().hook_message(), None);
+    assert!(stops(above("$2.49")));
+}
+
+#[test]
+fn a_cheap_prompt_passes_under_a_floor_and_an_unpriced_one_does_not() {
+    for (model, expected) in [("gpt-6.2-sol", false), ("invented", true)] {
+        let sandbox = Sandbox::new();
+        let mut log = CodexLog::new(&sandbox);
+        log.model(model).minutes_ago(90).turn(60_000);
+        let run = submit(&sandbox, &log, "go").env("OCTET_CACHE_AGE_GATE_MIN_COST", "5");
+        assert_eq!(stops(run), expected, "{model}");
+    }
+}
+
+#[test]
+fn the_hook_fails_open() {
+    assert_fails_open(PROGRAM, |sandbox| event(ClaudeLog::new(sandbox).turn(400_000), "go"));
+}
