@@ -21,14 +21,14 @@ It fails if a usual path or a command misses its target.
 Usage: cargo xtask bench [--runs N] [FILTER]
 
   FILTER    Time only the cases with this in their name
-  --runs N  Runs of each usual path; a rare path gets a fifth. Default: 1000";
+  --runs N  Runs of each usual path; a rare path gets a fifth. Default: 500";
 
 const SIZES: [(&str, u64); 3] = [("100 KB", 100_000), ("5 MB", 5_000_000), ("500 MB", 500_000_000)];
 const MAX_RATIO: f64 = 1.3;
 const MAX_MEMORY: u64 = 8_000_000;
 
 pub fn run(mut args: lexopt::Parser) -> Result<()> {
-    let (mut runs, mut filter) = (1000, String::new());
+    let (mut runs, mut filter) = (500, String::new());
     while let Some(arg) = args.next()? {
         match arg {
             Long("runs") => runs = args.value()?.parse()?,

@@ -19,6 +19,16 @@ pub(crate) fn mentions(line: &[u8], text: &str) -> bool {
     memchr::memmem::find(line, text.as_bytes()).is_some()
 }
 
+/// As [`mentions`], for any of some fixed texts. Setting up a search takes longer than a short one.
+macro_rules! has {
+    ($line:expr, $($text:literal),+ $(,)?) => {($({
+        static FINDER: std::sync::LazyLock<memchr::memmem::Finder> =
+            std::sync::LazyLock::new(|| memchr::memmem::Finder::new($text));
+        FINDER.find($line).is_some()
+    })||+)};
+}
+pub(crate) use has;
+
 /// A row, or `None` for a line that is corrupt, half written or of another shape.
 pub(crate) fn row<'a, T: serde::Deserialize<'a>>(line: &'a [u8]) -> Option<T> {
     serde_json::from_slice(content(line)).ok()

@@ -12,7 +12,7 @@ use octet_common::Host;
 
 use crate::{
     Event, Header, Meter, Reading, claude, codex,
-    lines::{Backward, Forward, content, mentions},
+    lines::{Backward, Forward, content, has},
     meter::PACE_TURNS,
 };
 
@@ -129,7 +129,7 @@ impl Transcript {
                 Forward::new(&self.file, offset.max(self.length.saturating_sub(MAX_TAIL)))?;
             let mut found = false;
             while let Some(line) = lines.next()? {
-                found |= mentions(line, "\"compact")
+                found |= has!(line, "\"compact")
                     && matches!(self.event(line), Some(Event::Compaction { .. }));
             }
             Ok((found, lines.offset))
@@ -141,14 +141,24 @@ impl Transcript {
         self.agent
     }
 
-    /// Passes on the lines that start within `bytes`.
-    pub(crate) fn each_line(&self, bytes: Range<u64>, mut each: impl FnMut(&[u8])) -> Result<()> {
+    /// The same log with a position of its own, for another thread.
+    pub(crate) fn reopen(&self) -> Result<Transcript> {
+        Transcript::open(&self.path, Some(self.host))
+    }
+
+    /// Passes on the lines that start within `bytes`, each with its offset.
+    pub(crate) fn each_line(
+        &self,
+        bytes: Range<u64>,
+        mut each: impl FnMut(u64, &[u8]),
+    ) -> Result<()> {
         let mut read = || {
             let mut lines = Forward::new(&self.file, bytes.start)?;
-            while lines.offset < bytes.end
+            while let start = lines.offset
+                && start < bytes.end
                 && let Some(line) = lines.next()?
             {
-                each(line);
+                each(start, line);
             }
             Ok(())
         };

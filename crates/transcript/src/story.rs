@@ -1,6 +1,6 @@
 //! What was asked, said and done in a session: all that a handoff can be made from.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, ops::Range};
 
 use anyhow::Result;
 use octet_common::Host;
@@ -10,6 +10,8 @@ use crate::{Transcript, claude, codex};
 /// Of a log longer than both together, only the start and the end are read.
 const HEAD: u64 = 8 << 20;
 const TAIL: u64 = 248 << 20;
+/// Read before a part of a log, for the calls and the queue that its first rows refer to.
+const RUN_UP: u64 = 1 << 20;
 
 /// What one row adds to the story, in the same terms for both hosts.
 #[derive(Debug)]
@@ -97,13 +99,9 @@ impl Story {
         for (log, end) in parts {
             let gap = end.checked_sub(TAIL).filter(|start| *start > HEAD);
             story.has_gap |= gap.is_some();
-            let mut reader = claude::beats::Reader::default();
             let first = 0..gap.map_or(*end, |_| HEAD);
             for bytes in [first].into_iter().chain(gap.map(|start| start..*end)) {
-                log.each_line(bytes, |line| match log.host() {
-                    Host::Claude => reader.take(line, log.is_agents(), &mut beats),
-                    Host::Codex => codex::beats::take(line, &mut beats),
-                })?;
+                beats.append(&mut gather(log, bytes)?);
             }
         }
         let failed = failures(&mut beats);
@@ -171,6 +169,35 @@ impl Story {
         }
         self.last_commands.push(command);
     }
+}
+
+/// The beats of the lines that start within `bytes`. Much of a log is read in halves, side by side.
+fn gather(log: &Transcript, bytes: Range<u64>) -> Result<Vec<Beat>> {
+    if bytes.end - bytes.start < 4 * RUN_UP {
+        return gather_part(log, bytes);
+    }
+    let (middle, twin) = (bytes.start.midpoint(bytes.end), log.reopen()?);
+    std::thread::scope(|scope| {
+        let second = scope.spawn(|| gather_part(&twin, middle..bytes.end));
+        let mut beats = gather_part(log, bytes.start..middle)?;
+        beats.append(&mut second.join().expect("a panic ends the program")?);
+        Ok(beats)
+    })
+}
+
+fn gather_part(log: &Transcript, bytes: Range<u64>) -> Result<Vec<Beat>> {
+    let (mut reader, mut beats) = (claude::beats::Reader::new(bytes.start == 0), Vec::new());
+    log.each_line(bytes.start.saturating_sub(RUN_UP)..bytes.end, |start, line| {
+        let known = beats.len();
+        match log.host() {
+            Host::Claude => reader.take(line, log.is_agents(), &mut beats),
+            Host::Codex => codex::beats::take(line, &mut beats),
+        }
+        if start < bytes.start {
+            beats.truncate(known);
+        }
+    })?;
+    Ok(beats)
 }
 
 /// Takes out each failed call's output.

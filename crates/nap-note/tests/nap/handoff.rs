@@ -9,7 +9,11 @@ use serde_json::{Value, json};
 
 use crate::{json, nap};
 
-on_both_logs!(a_handoff_has_what_it_takes_to_go_on, any_session_fits_and_names_its_cuts);
+on_both_logs!(
+    a_handoff_has_what_it_takes_to_go_on,
+    any_session_fits_and_names_its_cuts,
+    a_large_log_loses_no_line_and_has_none_twice
+);
 
 #[track_caller]
 fn handoff(sandbox: &Sandbox, log: &impl Log) -> String {
@@ -71,6 +75,19 @@ fn any_session_fits_and_names_its_cuts<L: Log>() {
         assert!(section(&note, "Last exchanges").ends_with("The very last words"));
         assert!(!section(&note, "Cut to fit").is_empty());
     }
+}
+
+fn a_large_log_loses_no_line_and_has_none_twice<L: Log>() {
+    let sandbox = Sandbox::new();
+    let mut log = L::new(&sandbox);
+    let prompts = Vec::from_iter((0..30).map(|number| format!("- instruction number {number}")));
+    for prompt in &prompts {
+        log.prompt(&prompt[2..]).shell("ls", &"x".repeat(100_000), 0, Usage::warm(9000));
+    }
+    assert_eq!(
+        section(&handoff(&sandbox, &log), "The user's later instructions"),
+        prompts[1..].join("\n")
+    );
 }
 
 fn called(log: &mut ClaudeLog, tool: &str, input: Value, result: &str, failed: bool) {

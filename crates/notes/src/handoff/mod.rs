@@ -99,8 +99,8 @@ pub fn is_ours(prompt: &str) -> bool {
 
 /// Has words of its own, as "yes", "go on" and "hello" have not.
 fn says_much(line: &Line) -> bool {
-    let words = line.text.split_whitespace().count();
-    line.by_user && !is_ours(&line.text) && (words > 2 || line.text.len() > 12)
+    let Line { by_user, text } = line;
+    *by_user && !is_ours(text) && (text.len() > 12 || text.split_whitespace().count() > 2)
 }
 
 /// A session that began by waking a note has that note's goal.

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 
 use crate::{
-    lines::{mentions, row},
+    lines::{has, mentions, row},
     story::{Beat, Todo},
 };
 
@@ -83,9 +83,14 @@ pub(crate) struct Reader {
     /// What waits in the host's queue, and whether any row has named a parent.
     queue: VecDeque<String>,
     is_tree: bool,
+    awaits_first_prompt: bool,
 }
 
 impl Reader {
+    pub fn new(from_the_start: bool) -> Reader {
+        Reader { awaits_first_prompt: from_the_start, ..Reader::default() }
+    }
+
     pub fn take(&mut self, line: &[u8], agent: bool, beats: &mut Vec<Beat>) {
         if self.is_bulk(line) {
             return;
@@ -143,10 +148,10 @@ impl Reader {
     /// Most of a log's bytes are rows that can be told from a glance to add nothing.
     fn is_bulk(&self, line: &[u8]) -> bool {
         let head = &line[..line.len().min(600)];
-        mentions(head, r#""type":"progress""#)
+        has!(head, r#""type":"progress""#)
             || head.starts_with(br#"{"type":"api-request"#)
-            || (mentions(head, r#""type":"tool_result""#)
-                && !mentions(line, r#""is_error":true"#)
+            || (has!(head, r#""type":"tool_result""#)
+                && !has!(line, r#""is_error":true"#)
                 && !self.awaited.keys().any(|call| mentions(line, call)))
     }
 
@@ -164,8 +169,8 @@ impl Reader {
             beats.push(Beat::Summary(summary(&texts.join("\n")).to_owned()));
         } else if !by_machine {
             let text = texts.iter().filter_map(|text| typed(text)).collect::<Vec<_>>().join("\n");
-            let can_branch =
-                self.is_tree || !beats.iter().any(|it| matches!(it, Beat::Prompt { .. }));
+            let can_branch = self.is_tree || self.awaits_first_prompt;
+            self.awaits_first_prompt &= text.is_empty();
             let follows = can_branch.then(|| row.parent_uuid.unwrap_or_default().to_owned());
             beats.extend((!text.is_empty()).then_some(Beat::Prompt { text, follows }));
         }

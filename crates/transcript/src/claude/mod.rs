@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use crate::{
     Event, Header, Response,
-    lines::{mentions, row},
+    lines::{has, row},
 };
 
 /// Where a subagent's own log is, given its session's.
@@ -95,7 +95,7 @@ impl Counts {
 
 /// `agent` says that this is a subagent's own log, where every row is a sidechain's.
 pub(crate) fn event(line: &[u8], agent: bool) -> Option<Event> {
-    if !mentions(line, "\"usage\"") && !mentions(line, "compact_boundary") {
+    if !has!(line, "\"usage\"") && !has!(line, "compact_boundary") {
         return None;
     }
     let row: Row = row(line).filter(|row: &Row| agent || row.is_sidechain != Some(true))?;

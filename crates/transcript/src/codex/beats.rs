@@ -3,14 +3,15 @@
 use serde_json::Value;
 
 use crate::{
-    lines::{mentions, row},
+    lines::{has, row},
     story::{Beat, Todo},
 };
 
 /// Most of a log's bytes are rows that can be told from a glance to add nothing.
 fn is_bulk(line: &[u8]) -> bool {
-    let (head, has) = (&line[..line.len().min(400)], |text| mentions(line, text));
-    let kinds = [
+    let head = &line[..line.len().min(400)];
+    has!(
+        head,
         r#""type":"token_"#,
         r#""type":"turn_context""#,
         r#""type":"world_state""#,
@@ -18,13 +19,28 @@ fn is_bulk(line: &[u8]) -> bool {
         r#""type":"exec_command_end""#,
         r#""type":"custom_tool_call_output""#,
         r#""role":"developer""#,
-    ];
-    kinds.iter().any(|kind| mentions(head, kind))
-        || (mentions(head, r#""type":"function_call_output""#) && has("exited with code 0"))
+    ) || (has!(head, r#""type":"function_call_output""#) && has!(line, "exited with code 0"))
+}
+
+/// A row without the one long text in it that the story has no use for.
+fn trimmed(line: &[u8]) -> Option<Value> {
+    let start = |key: &str| memchr::memmem::find(line, key.as_bytes());
+    let head = &line[..line.len().min(400)];
+    let (end, closing) = if has!(head, r#""type":"compacted""#) {
+        (start(r#","replacement_history":"#)?, "}}")
+    } else if has!(head, "CommandExecution") && has!(line, r#""exit_code":0"#) {
+        (start(r#","stdout":"#).or_else(|| start(r#","aggregated_output":"#))?, "}}}")
+    } else {
+        return None;
+    };
+    let row: Value = row(&[&line[..end], closing.as_bytes()].concat())?;
+    let payload = &row["payload"];
+    (payload["message"].is_string() || payload["item"]["command"].is_array()).then_some(row)
 }
 
 pub(crate) fn take(line: &[u8], beats: &mut Vec<Beat>) {
-    let Some(mut row) = (!is_bulk(line)).then(|| row::<Value>(line)).flatten() else { return };
+    let parsed = (!is_bulk(line)).then(|| trimmed(line).or_else(|| row::<Value>(line)));
+    let Some(mut row) = parsed.flatten() else { return };
     let payload = row.get_mut("payload").map(Value::take).unwrap_or_else(|| row.clone());
     let item =
         payload.get("item").filter(|_| payload["type"] == "item_completed").unwrap_or(&payload);

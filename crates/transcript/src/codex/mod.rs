@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::{
     Count, Event, Header, Response,
-    lines::{mentions, row},
+    lines::{has, row},
 };
 
 #[derive(Deserialize)]
@@ -82,10 +82,7 @@ pub(crate) fn wrote(line: &[u8]) -> Option<bool> {
 }
 
 pub(crate) fn event(line: &[u8]) -> Option<Event> {
-    if !["token_", "\"compacted\"", "\"turn_context\"", "\"task_started\""]
-        .iter()
-        .any(|text| mentions(line, text))
-    {
+    if !has!(line, "token_", "\"compacted\"", "\"turn_context\"", "\"task_started\"") {
         return None;
     }
     let Row { r#type, timestamp, payload } = row::<Row<Payload>>(line)?;
