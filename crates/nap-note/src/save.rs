@@ -75,7 +75,7 @@ fn written(desk: &Desk, source: impl Read) -> Result<Note> {
     source.take(Store::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() <= Store::MAX_BYTES, "a note may have at most 256 KB; nothing was saved");
     let text = String::from_utf8(bytes).context("the note is not UTF-8; nothing was saved")?;
-    let body = text.trim_start_matches('\u{feff}').trim().to_owned();
+    let body = text.trim_start_matches('\u{feff}').trim().replace("\r\n", "\n").replace('\r', "\n");
     ensure!(!body.is_empty(), "the note is empty; nothing was saved");
     Ok(Note {
         place: Some(desk.place.clone()),

@@ -121,7 +121,9 @@ impl Note {
 
     /// Any text is a note. What its head does not say is unknown, and its time then `modified`.
     pub fn parse(id: NoteId, text: &str, modified: Timestamp) -> Note {
-        let text = text.trim_start_matches('\u{feff}').trim().replace("\r\n", "\n") + "\n";
+        let text =
+            text.trim_start_matches('\u{feff}').trim().replace("\r\n", "\n").replace('\r', "\n")
+                + "\n";
         let parts = text.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---\n"));
         let (head, body) = parts.unwrap_or(("", &text));
         let field = |name: &str| {
@@ -240,6 +242,7 @@ mod tests {
             clean.replace("kind: h", "Kind:  H").replace('\n', "\r\n")
         );
         assert_eq!(parse(&saved), parse(clean));
+        assert_eq!(parse(&clean.replace('\n', "\r")), parse(clean));
     }
 
     #[test]
