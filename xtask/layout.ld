@@ -33,6 +33,7 @@ SECTIONS {
     /* What only commands use. */
     *(.text.*tabwriter* .text.*tempfile* .text.*5slice4sort* .text.*3sys7process* .text.*5btree*)
     *(.text.*regex* .text.*aho_corasick* .text.*rust_stemmers* .text.*octet_search*)
+    *(.text.*tungstenite* .text.*4http* .text.*httparse* .text.*4rand* .text.*4sha1*)
     *(.text.*octet_secrets* .text.*7handoff* .text.*5story* .text.*5beats*)
   }
 } INSERT AFTER .text;

@@ -10,6 +10,8 @@ use anyhow::{Context, Result};
 use octet_common::files;
 
 pub const SETUP: &str = "octet-setup";
+/// Comes and goes with compact-queue.
+pub const SIDECAR: &str = "compact-queue-sidecar";
 
 /// Marks a program that Windows would not let go of.
 const RETIRED: &str = ".retired-";

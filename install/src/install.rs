@@ -7,10 +7,11 @@ use octet_common::{Home, Host};
 
 use crate::{
     advice,
-    binaries::{self, SETUP},
+    binaries::{self, SETUP, SIDECAR},
     manifest,
     options::Options,
     plan::{Change, Plan},
+    plugin,
     record::Record,
     skills::Spelling,
     target::{Scope, Target, Wanted},
@@ -23,7 +24,9 @@ pub fn plan(home: &Home, options: &Options) -> Result<Plan> {
     let mut plan = Plan::default();
 
     let mut copied = Vec::new();
-    let sources = names.iter().map(|name| (*name, binaries::path(folder, name)));
+    let has_sidecar = names.contains(&plugin::BINARY) && binaries::path(folder, SIDECAR).is_file();
+    let programs = names.iter().copied().chain(has_sidecar.then_some(SIDECAR));
+    let sources = programs.map(|name| (name, binaries::path(folder, name)));
     for (name, from) in sources.chain([(SETUP, setup.clone())]) {
         let to = binaries::path(&home.bin(), name);
         if !binaries::is_current(&from, &to)? {

@@ -2,13 +2,14 @@
 //!
 //! [`install`] and [`uninstall`] only read. Each works out a [`plan::Plan`] of file changes, which
 //! is then shown or applied. [`merge`] brings a host's file, a [`json::Document`] that is edited by
-//! the byte, in line with the [`manifest`], and [`skills`] are laid down as [`stamped`] files.
+//! the byte, in line with the [`manifest`], and [`skills`] and the [`plugin`] are laid down as [`stamped`] files.
 //! The [`record`] holds what uninstalling has to give back.
 //!
-//! Nothing here writes Codex's `config.toml`, where the user's trust in hooks is kept.
+//! Nothing here writes the user's trust in Codex's hooks.
 
 mod advice;
 mod binaries;
+mod codex_config;
 mod config;
 mod entry;
 mod install;
@@ -18,6 +19,7 @@ mod merge;
 mod options;
 mod permissions;
 mod plan;
+mod plugin;
 mod record;
 mod skills;
 mod stamped;

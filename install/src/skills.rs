@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use octet_common::{Home, Host, hook::shell_word};
 use serde_json::Value;
 
-use crate::{binaries, manifest::BINARIES};
+use crate::{binaries, manifest::BINARIES, plugin};
 
 pub struct Skill {
     pub name: &'static str,
@@ -86,7 +86,10 @@ impl Spelling<'_> {
         let wanted = RULES.iter().filter(|(binary, _)| binaries.contains(binary));
         let each =
             wanted.flat_map(|(binary, commands)| commands.iter().map(move |it| (*binary, it)));
+        let tools =
+            binaries.contains(&plugin::BINARY).then(|| Ok((plugin::BINARY, plugin::RULE.into())));
         each.map(|(binary, words)| Ok((binary, self.rule(&format!("Bash({{{binary}}} {words})"))?)))
+            .chain(tools)
             .collect()
     }
 
@@ -120,14 +123,19 @@ impl Spelling<'_> {
         Ok(text)
     }
 
-    /// Codex's shell is a login shell, which may reset PATH.
-    fn command(self, binary: &str) -> Result<String> {
-        let Some(home) = self.0 else { return Ok(binary.to_owned()) };
-        let program = shell_word(&slashed(binaries::path(&home.bin(), binary))?)?;
-        if home.is_default() {
-            return Ok(program);
+    /// A program with its home. The path is whole, since Codex's login shell may reset PATH.
+    pub fn words(self, binary: &str) -> Result<Vec<String>> {
+        let Some(home) = self.0 else { return Ok(vec![binary.to_owned()]) };
+        let mut words = vec![slashed(binaries::path(&home.bin(), binary))?];
+        if !home.is_default() {
+            words.extend(["--home".to_owned(), slashed(home.path().to_owned())?]);
         }
-        Ok(format!("{program} --home {}", shell_word(&slashed(home.path().to_owned())?)?))
+        Ok(words)
+    }
+
+    pub fn command(self, binary: &str) -> Result<String> {
+        let words = self.words(binary)?;
+        Ok(words.iter().map(|word| shell_word(word)).collect::<Result<Vec<_>>>()?.join(" "))
     }
 }
 

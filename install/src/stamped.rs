@@ -1,7 +1,8 @@
 //! Whole files that we lay down in a host's folder.
 //!
 //! Each ends in a comment with a fingerprint of the rest. A file without it is someone else's, and
-//! one that no longer matches it has been edited; neither is ever replaced or removed.
+//! one that no longer matches it has been edited; neither is ever replaced or removed. JSON has no
+//! comments, so such a file is ours if its bundle's first file is.
 
 use std::path::{Path, PathBuf};
 
@@ -33,6 +34,8 @@ fn stamp(path: &Path, text: &str) -> String {
     let mark = format!("{MARK} {}", fingerprint(text.as_bytes()));
     match path.extension().and_then(|ending| ending.to_str()) {
         Some("md") => format!("{text}<!-- {mark} -->\n"),
+        Some("ts" | "tsx") => format!("{text}// {mark}\n"),
+        Some("json") => text.to_owned(),
         _ => format!("{text}# {mark}\n"),
     }
 }
@@ -51,7 +54,12 @@ impl Bundle {
         for (name, text) in &self.files {
             let path = self.root.join(name);
             let before = plan::read(&path).unwrap_or(Some(String::new()));
-            if let Some(text) = before.as_ref().filter(|text| !is_intact(&path, text)) {
+            let is_ours = |text: &str| match path.extension().is_some_and(|ending| ending == "json")
+            {
+                true => self.root.join(&self.files[0].0).exists(),
+                false => is_intact(&path, text),
+            };
+            if let Some(text) = before.as_ref().filter(|text| !is_ours(text)) {
                 let why =
                     if text.contains(MARK) { "you have edited it" } else { "it is not Octet's" };
                 let then = if wanted {

@@ -10,12 +10,13 @@ use octet_common::Host;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    entry,
+    codex_config, entry,
     json::{Document, child},
     manifest::{BINARIES, Hook},
     merge::{Blanks, merge},
     permissions,
     plan::{self, Change, Plan},
+    plugin,
     record::{Found, Record},
     skills::{SKILLS, Spelling},
     stamped::{Bundle, Done},
@@ -92,6 +93,9 @@ impl Target {
     ) -> Result<()> {
         // Skills first: uninstalling the hooks may remove the host's folder, if that is empty by then.
         let skills = self.plan_skills(binaries, wanted.skills, plan)?;
+        if self.host == Host::Codex && binaries.contains(&plugin::BINARY) {
+            codex_config::plan(&self.path.with_file_name("config.toml"), wanted.skills, plan)?;
+        }
         self.plan_settings(binaries, wanted, record, plan)?;
         plan.done.extend(skills);
         Ok(())
@@ -109,6 +113,10 @@ impl Target {
             let files = skill.files(self.host, wanted.unwrap_or(Spelling(None)))?;
             let bundle = Bundle { name: self.host.skill(skill.name), root: root.clone(), files };
             done.extend(bundle.plan(wanted.is_some(), plan).map(|what| (what, bundle.name)));
+        }
+        if self.host == Host::Claude && binaries.contains(&plugin::BINARY) {
+            let name = "the plugin octet, with the mod and the compaction tools";
+            done.extend(plugin::plan(&root, wanted, plan)?.map(|what| (what, name.to_owned())));
         }
         let lines = [Done::Added, Done::Updated, Done::Removed].map(|verb| {
             let names: Vec<_> =

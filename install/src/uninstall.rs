@@ -4,10 +4,11 @@ use anyhow::Result;
 use octet_common::{Home, Host, cli};
 
 use crate::{
-    binaries::{self, SETUP},
+    binaries::{self, SETUP, SIDECAR},
     manifest::BINARIES,
     options::Options,
     plan::{Change, Plan},
+    plugin,
     record::Record,
     target::{Scope, Target, Wanted},
 };
@@ -41,6 +42,12 @@ pub fn plan(home: &Home, options: &Options) -> Result<Plan> {
         .filter(|name| path(name).exists())
         .partition(|name| released.contains(name) && needed.iter().all(|(used, _)| used != name));
     let is_last = needed.is_empty() && staying.is_empty();
+    if going.contains(&plugin::BINARY) && path(SIDECAR).exists() {
+        going.push(SIDECAR);
+        if octet_common::env("CODEX_CLI_PATH").is_some_and(|path| path.contains(SIDECAR)) {
+            plan.todo.push("Unset CODEX_CLI_PATH, or ChatGPT Desktop cannot start Codex.".into());
+        }
+    }
     going.extend(Some(SETUP).filter(|name| is_last && path(name).exists()));
     if !going.is_empty() {
         plan.changes.extend(going.iter().map(|name| Change::RemoveBinary(path(name))));

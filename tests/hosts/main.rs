@@ -3,6 +3,7 @@
 //! A test that opens a window has `terminal` in its name, so that it can be skipped without tmux.
 
 mod cache_age_gate;
+mod compact_queue;
 mod harness;
 mod install;
 mod nap_note;

@@ -62,6 +62,10 @@ fn test_in_hosts(filter: Option<&str>) -> Result<Option<&'static str>> {
     let Some(hosts) = hosts::fetch()? else {
         return Ok(Some("all real-host tests, because npm is not installed"));
     };
+    let mut lint = Command::new("node");
+    lint.arg(&hosts.linter).args(["--deny-warnings", "--deny", "suspicious", "install/mod"]);
+    lint.current_dir(build::root());
+    step("Linting the mod", lint)?;
     eprintln!("==> Release build");
     let release = build::release()?;
     let tmux = hosts::on_path("tmux");

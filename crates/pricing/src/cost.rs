@@ -23,6 +23,11 @@ impl Usage {
     pub fn total(&self) -> u64 {
         self.prompt().saturating_add(self.output)
     }
+
+    /// A request of the same speed and place, with no tokens.
+    pub fn emptied(&self) -> Usage {
+        Usage { speed: self.speed, us_only: self.us_only, ..Usage::default() }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -92,12 +97,12 @@ impl Model {
     /// The price of sending a context of this size again while it is cached. `like` gives the
     /// speed and place of the request.
     pub fn warm_cost(&self, tokens: u64, like: &Usage) -> Option<f64> {
-        self.cost(&Usage { cache_read: tokens, ..no_tokens(like) })
+        self.cost(&Usage { cache_read: tokens, ..like.emptied() })
     }
 
     /// The price of sending it after the cache has expired.
     pub fn cold_cost(&self, tokens: u64, life: CacheLife, like: &Usage) -> Option<f64> {
-        let mut usage = no_tokens(like);
+        let mut usage = like.emptied();
         *match life {
             // Older GPT models cache for free.
             _ if self.rates.write_short.is_none() => &mut usage.input,
@@ -114,10 +119,6 @@ impl Model {
             &self.rates
         }
     }
-}
-
-fn no_tokens(like: &Usage) -> Usage {
-    Usage { speed: like.speed, us_only: like.us_only, ..Usage::default() }
 }
 
 #[cfg(test)]

@@ -11,6 +11,7 @@ use octet_common::{
 };
 use octet_session::{
     Gauge, claim_advice,
+    compaction::{Queue, State},
     journal::{self, Action, Scale},
     state::Record,
 };
@@ -53,8 +54,10 @@ pub fn run(call: &Call) -> Result<Reply> {
         }
         crossings.offset = checked;
         let fresh = crossings.advance(&levels);
-        // If another hook has spoken in this turn, the warning waits for the next.
-        let speak = crossings.unsaid && is_over && claim_advice(call)?;
+        // If a compaction is queued or another hook has spoken, the warning waits for the next turn.
+        let is_queued =
+            || Queue::of(call.home, &event.session_id).load().state().is_some_and(State::is_open);
+        let speak = crossings.unsaid && is_over && !is_queued() && claim_advice(call)?;
         crossings.unsaid &= !speak;
         Ok((fresh, speak))
     })?;

@@ -1,12 +1,9 @@
 //! The user's command for a crossing. The reading goes into its environment, never into its text.
 
-use std::{
-    fs::OpenOptions,
-    process::{Command, Stdio},
-};
+use std::{fs::OpenOptions, process::Command};
 
-use anyhow::{Context, Result};
-use octet_common::{Home, Share, Timestamp, files, settings::as_text, text::printable};
+use anyhow::Result;
+use octet_common::{Home, Share, Timestamp, files, process, settings::as_text, text::printable};
 use serde_json::{Value, json};
 
 use crate::report::Report;
@@ -34,9 +31,5 @@ pub fn command(script: &str, report: &Report, threshold: Share, now: Timestamp) 
 pub fn detach(mut command: Command, home: &Home) -> Result<()> {
     let path = home.state().join("on-exceed.log");
     let log = files::open_private(&path, OpenOptions::new().write(true).truncate(true))?;
-    command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
-    // Its own group, or a host that ends the hook's group would end it too.
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    command.spawn().map(drop).context("cannot start the on-exceed command")
+    process::detach(command.stdout(log.try_clone()?).stderr(log))
 }

@@ -7,6 +7,8 @@ use anyhow::Result;
 use octet_common::{Home, Host, SessionId, Share, Timestamp, files, hook::Call};
 use serde::{Deserialize, Serialize};
 
+use crate::compaction::{Asker, State};
+
 const VERSION: u32 = 1;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,6 +37,8 @@ pub enum Action {
     WentOn { note: String },
     /// A note was put into a context.
     Woke { note: String, bytes: u64 },
+    /// A request for a compaction came to its end.
+    Compaction { by: Asker, outcome: State, before: Option<u64>, warm: Option<bool> },
 }
 
 /// What a threshold is a share of.
@@ -46,12 +50,23 @@ pub enum Scale {
 }
 
 pub fn record(call: &Call, action: Action) -> Result<()> {
-    let (at, session, model) = (call.now, call.event.session_id.clone(), call.event.model.clone());
-    let entry = Entry { version: VERSION, at, host: call.host, session, model, action };
+    record_for(call.home, call.host, &call.event.session_id, call.event.model.clone(), action)
+}
+
+/// For what a hook has started, and another process ends.
+pub fn record_for(
+    home: &Home,
+    host: Host,
+    session: &SessionId,
+    model: Option<String>,
+    action: Action,
+) -> Result<()> {
+    let at = Timestamp::now();
+    let entry = Entry { version: VERSION, at, host, session: session.clone(), model, action };
     let name = format!("{}-{:02}.jsonl", at.utc().year(), at.utc().month() as u8);
     // The newline comes first too, so that a line cut off by a full disk spoils no other.
     let line = format!("\n{}\n", serde_json::to_string(&entry)?);
-    files::append(&call.home.journal().join(name), line.as_bytes()).map(drop)
+    files::append(&home.journal().join(name), line.as_bytes()).map(drop)
 }
 
 /// Every entry, oldest first.

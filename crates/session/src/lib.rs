@@ -4,11 +4,13 @@
 //! - A [`Gauge`] is the meter's reading together with the window, the auto-compaction point and
 //!   the price. It draws on what hooks have been told, which is remembered per session.
 //! - [`claim_advice`] gives each turn's one nudge to the first hook that asks.
+//! - [`compaction`] is the status of a queued compaction.
 //! - The [`journal`] records each time a hook acts. Unlike [`state`], it is meant to last.
 //!
 //! This crate knows where the hosts keep logs and settings, but not what a row looks like.
 
 mod auto_compact;
+pub mod compaction;
 pub mod find;
 mod gauge;
 pub mod journal;

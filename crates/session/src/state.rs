@@ -42,6 +42,10 @@ impl<'a, T: Clone + Default + PartialEq + Serialize + DeserializeOwned> Record<'
         Record { home, path: home.state().join(format!("{name}.json")), content: PhantomData }
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// Takes no lock and creates nothing.
     pub fn load(&self) -> T {
         decode(&std::fs::read(&self.path).unwrap_or_default())

@@ -98,6 +98,15 @@ impl Transcript {
         Ok(header.unwrap_or_default())
     }
 
+    /// The size of the first request, which is mostly what every request carries.
+    pub fn first_prompt(&self) -> Result<Option<u64>> {
+        self.first(|line| match self.event(line)? {
+            Event::Response(response) => Some(response.usage.prompt()),
+            Event::Count(count) => Some(count.last?.prompt()),
+            _ => None,
+        })
+    }
+
     pub fn read(&self, depth: Depth) -> Result<Reading> {
         let mut meter = Meter::new(self.host);
         if depth == Depth::Whole {

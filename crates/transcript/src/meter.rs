@@ -29,6 +29,8 @@ pub struct Reading {
     /// The number of turns and the largest prompt, within the part of the log that was read.
     pub turns: u64,
     pub peak: u64,
+    /// The first prompt after the latest compaction, if that lies within the part that was read.
+    pub restarted_at: Option<u64>,
     /// The context's size after each of the latest turns, since any compaction.
     sizes: VecDeque<u64>,
 }
@@ -131,6 +133,9 @@ impl Meter {
 
     fn measure(&mut self, at: Option<Timestamp>, usage: Usage, size: u64) {
         let reading = &mut self.reading;
+        if reading.compacted {
+            reading.restarted_at = Some(usage.prompt());
+        }
         (reading.tokens, reading.compacted, reading.at, reading.usage) =
             (Some(size), false, at, usage);
         reading.peak = reading.peak.max(usage.prompt());

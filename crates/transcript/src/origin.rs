@@ -1,11 +1,14 @@
-//! Whether a person is behind the prompt that has just come in. Neither host tells its hooks.
+//! Who started a turn, and what ended it. Neither host tells its hooks.
 
 use anyhow::Result;
 use octet_common::{Host, Span, Timestamp};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{Event, Transcript, lines::row};
+use crate::{
+    Event, Transcript,
+    lines::{has, row},
+};
 
 /// A queue row older than this is about an earlier prompt.
 const JUST_NOW: Span = Span::seconds(30);
@@ -20,6 +23,16 @@ struct Row<'a> {
 }
 
 impl Transcript {
+    /// Whether Codex has ended a turn for the sake of another since `offset`.
+    pub fn replaced_a_turn_since(&self, offset: u64) -> Result<bool> {
+        let mut found = false;
+        self.each_line(offset..u64::MAX, |_, line| {
+            let row = has!(line, "turn_aborted").then(|| row::<Row>(line)).flatten();
+            found |= row.is_some_and(|row| row.payload["reason"] == "replaced");
+        })?;
+        Ok(found)
+    }
+
     /// True for a scheduled task, a notification, or a turn of `codex exec`.
     pub fn prompt_is_automatic(&self, now: Timestamp) -> Result<bool> {
         let mut answer = None;

@@ -1,5 +1,6 @@
 //! The real `octet-setup`, with stand-ins for the binaries that it copies.
 
+mod compaction;
 mod config;
 mod files;
 mod options;

@@ -53,6 +53,12 @@ impl AppServer {
         self.claim(method, |message| message["method"] == method)["params"].take()
     }
 
+    /// The messages so far that no call and no wait has taken.
+    pub fn unclaimed(&mut self) -> &[Value] {
+        self.unclaimed.extend(self.incoming.try_iter());
+        &self.unclaimed
+    }
+
     fn send(&mut self, message: &Value) {
         self.child.stdin.as_mut().unwrap().write_all(format!("{message}\n").as_bytes()).unwrap();
     }

@@ -5,7 +5,7 @@ use octet_tests::{
     Usage,
     fixture::{ClaudeLog, CodexLog, Log, filler},
 };
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::stand::{
     Hook,
@@ -22,7 +22,9 @@ pub fn all(stand: &mut Stand, bytes: u64) -> Result<()> {
     saturation_check(stand, &mut codex)?;
     read_dedup(stand, &mut claude)?;
     gate_and_notes(stand, &mut claude)?;
-    gate_and_notes(stand, &mut codex)
+    gate_and_notes(stand, &mut codex)?;
+    compact_queue(stand, &mut claude)?;
+    compact_queue(stand, &mut codex)
 }
 
 fn log<L: Log>(stand: &Stand, bytes: u64) -> Result<L> {
@@ -107,6 +109,28 @@ fn gate_and_notes<L: Log>(stand: &mut Stand, log: &mut L) -> Result<()> {
     let start = Hook { binary: "nap-note", host, event, says: "is waiting" };
     stand.time(Rare, "the first start after a new note, of 100", &start)?;
     stand.time(Usual, "a start with a pending note", &start)
+}
+
+fn compact_queue<L: Log>(stand: &mut Stand, log: &mut L) -> Result<()> {
+    let host = L::HOST;
+    let hook = |event| Hook { binary: "compact-queue", host, event, says: "" };
+    if host == "claude" {
+        let turn = json!({"session": log.id(), "event": "turn", "idle": false, "attended": true});
+        let step = stand.sandbox.run(stand.sandbox.bin("compact-queue"), ["step"]);
+        step.stdin(turn.to_string()).output().success();
+    } else {
+        // A daemon's socket, and a watcher that an earlier turn has started.
+        stand.sandbox.write(".codex/app-server-control/app-server-control.sock", "");
+        stand.time(Usual, "an ordinary prompt, codex", &hook(log.event("UserPromptSubmit")))?;
+    }
+    let watcher = format!(".octet/state/compact-queue/{}.watch", log.id());
+    let watcher = std::fs::File::open(stand.sandbox.write(watcher, ""))?;
+    watcher.lock()?;
+    let stop = hook(work(log, 105_000).event("Stop"));
+    // The first may give the hint about the automatic mode.
+    let first = stand.sandbox.run(stand.sandbox.bin(stop.binary), ["on-event", "--host", host]);
+    first.stdin(stop.event.to_string()).output().success();
+    stand.time(Usual, &format!("nothing queued, {host}"), &stop)
 }
 
 /// Commands whose work grows with their input, each with its own target.

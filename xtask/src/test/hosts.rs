@@ -1,4 +1,4 @@
-//! The releases of Claude Code and Codex that Octet is tested against, fetched from npm.
+//! The releases of Claude Code and Codex that Octet is tested against, and the mod's linter, fetched from npm.
 
 use std::env::{self, consts::EXE_SUFFIX};
 use std::path::{Path, PathBuf};
@@ -9,13 +9,15 @@ use serde_json::Value;
 
 use crate::build;
 
-const PACKAGES: [(&str, &str); 2] =
-    [("@anthropic-ai/claude-code", "2.1.358"), ("@openai/codex", "0.177.3")];
+const PACKAGES: [(&str, &str); 3] =
+    [("@anthropic-ai/claude-code", "2.1.358"), ("@openai/codex", "0.177.3"), ("oxlint", "1.99.0")];
 
 /// The hosts' native executables, which need no Node.js.
 pub struct Hosts {
     pub claude: PathBuf,
     pub codex: PathBuf,
+    /// This one is a script for Node.js.
+    pub linter: PathBuf,
 }
 
 /// Fetches the hosts unless they are here already. `None` if that would take npm and there is none.
@@ -28,7 +30,7 @@ pub fn fetch() -> Result<Option<Hosts>> {
         return Ok(None);
     };
     let packages = PACKAGES.map(|(name, version)| format!("{name}@{version}"));
-    eprintln!("Fetching {} into {}", packages.join(" and "), folder.display());
+    eprintln!("Fetching {} into {}", packages.join(", "), folder.display());
     fs_err::create_dir_all(&folder)?;
     let status = Command::new(npm)
         .args(["install", "--save-exact", "--include=optional", "--ignore-scripts"])
@@ -65,7 +67,7 @@ fn installed(folder: &Path) -> Option<Hosts> {
         .flat_map(|package| entries(&package.join("vendor")))
         .map(|target| target.join("bin").join(format!("codex{EXE_SUFFIX}")))
         .find(|file| file.is_file())?;
-    Some(Hosts { claude, codex })
+    Some(Hosts { claude, codex, linter: modules.join("oxlint/bin/oxlint") })
 }
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {

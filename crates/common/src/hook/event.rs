@@ -13,7 +13,9 @@ pub enum EventName {
     SessionStart,
     UserPromptSubmit,
     UserPromptExpansion,
+    PreToolUse,
     PostToolUse,
+    PostCompact,
     Stop,
     #[serde(other)]
     Other,
@@ -40,6 +42,7 @@ pub struct Event<'a> {
     turn_id: Option<String>,
     context_window: Option<ContextWindow>,
     tool_name: Option<String>,
+    background_tasks: Option<Vec<Task>>,
     #[serde(borrow)]
     tool_response: Option<&'a RawValue>,
 }
@@ -47,6 +50,11 @@ pub struct Event<'a> {
 #[derive(Debug, Deserialize)]
 struct ContextWindow {
     context_window_size: Option<u64>,
+}
+
+#[derive(Debug, Deserialize)]
+struct Task {
+    r#type: Option<String>,
 }
 
 /// The lines that Claude Code's Read tool is about to give the model.
@@ -76,6 +84,12 @@ impl<'a> Event<'a> {
 
     pub fn is_subagent(&self) -> bool {
         self.agent_id.is_some()
+    }
+
+    /// Whether Claude Code has agents at work in the background. A shell or a monitor is none.
+    pub fn has_background_agents(&self) -> bool {
+        let is_agent = |task: &Task| !matches!(task.r#type.as_deref(), Some("shell" | "monitor"));
+        self.background_tasks.iter().flatten().any(is_agent)
     }
 
     /// The id that all events between one prompt and its answer share.

@@ -129,7 +129,7 @@ fn is_news(call: &Call, problem: &str) -> bool {
 }
 
 /// Notes why a hook decided nothing. If that fails too, there is nobody left to tell.
-fn log(home: &Home, binary: &str, message: &str) {
+pub fn log(home: &Home, binary: &str, message: &str) {
     let path = home.error_log();
     let line =
         format!("{} {binary}: {}\n", Timestamp::now(), text::printable(&text::clip(message, 500)));

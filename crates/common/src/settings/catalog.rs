@@ -42,6 +42,18 @@ settings! {
     CONSULT_MODEL: String = "nap-note.consult_model", "fable", "The model that /oct-consult asks";
     CONSULT_FALLBACK: Option<String> = "nap-note.consult_fallback", "opus",
         "The model that it asks if that fails";
+
+    QUEUE_OFF: bool = "compact-queue.off", "false", "Refuse requests, and make no offer";
+    QUEUE_AUTO: bool = "compact-queue.auto", "false", "Compact after an answer whenever that pays";
+    QUEUE_MIN_TOKENS: Option<Tokens> = "compact-queue.min_tokens", "none",
+        "The minimum of a request that names none";
+    OFFER_MIN_TOKENS: Option<Tokens> = "compact-queue.offer_min_tokens", "100k",
+        "Make no idle offer for a smaller context";
+    OFFER_AFTER: Option<Span> = "compact-queue.offer_after", "none",
+        "Make the offer after this long, if that is sooner";
+    QUEUE_NOTIFY: bool = "compact-queue.notify", "true", "Show desktop notifications";
+    QUEUE_TMUX: bool = "compact-queue.tmux", "false", "Where mods are off, type /compact through tmux";
+    CODEX_PATH: Option<String> = "compact-queue.codex_path", "none", "The Codex that the sidecar starts";
 }
 
 #[cfg(test)]

@@ -1,0 +1,134 @@
+//! The offer to compact an idle session before its cache expires.
+
+use anyhow::Result;
+use octet_common::{
+    Dollars, Span, Timestamp, Tokens,
+    settings::{Settings, catalog},
+};
+use octet_session::compaction::{Asker, Offer, Queue, State, WhenIdle};
+use octet_transcript::{Depth, Reading};
+
+use crate::{auto, commands::Wish, route, subject::Subject, words::size};
+
+/// A shorter cache expires at every coffee break, which is no news for the desktop.
+pub const NOTIFY_FROM: Span = Span::minutes(30);
+
+/// From when until when this break is worth an offer.
+pub fn period(
+    settings: &Settings,
+    queue: &Queue,
+    reading: &Reading,
+) -> Option<(Timestamp, Timestamp)> {
+    let is_wanted = queue.when_idle != WhenIdle::Mute
+        && !queue.has_agents
+        && reading.tokens.map(Tokens)? >= settings.get(&catalog::OFFER_MIN_TOKENS)?
+        && queue.offer.is_none_or(|offer| offer.is_open || Some(offer.after) != reading.at);
+    let expiry = reading.cache_expires_at().filter(|_| is_wanted)?;
+    let usual = match reading.cache_lifetime().whole_seconds() as u32 {
+        seconds @ 3600.. => Span::seconds(seconds - 300),
+        seconds => Span::seconds(seconds * 6 / 10),
+    };
+    let wait = settings.get(&catalog::OFFER_AFTER).map_or(usual, |own| own.min(usual));
+    Some((reading.at? + wait, expiry))
+}
+
+pub enum Next {
+    Nothing,
+    WaitUntil(Timestamp),
+    /// `is_new` only the first time.
+    Show {
+        text: String,
+        until: Timestamp,
+        is_new: bool,
+    },
+}
+
+/// For a session that is idle now. Under "always" it queues the compaction instead.
+pub fn advance(subject: &Subject) -> Result<Next> {
+    let (queue, reading, now) =
+        (subject.record().load(), subject.read(Depth::Latest)?, Timestamp::now());
+    let (Some((from, until)), Some(after)) =
+        (period(subject.settings, &queue, &reading), reading.at)
+    else {
+        return Ok(Next::Nothing);
+    };
+    // Past the expiry the machine has slept through it, and compacting would pay the cold read.
+    if now >= until
+        || matches!(queue.state(), Some(State::Queued { due: true } | State::Compacting))
+    {
+        return Ok(Next::Nothing);
+    }
+    if now < from {
+        return Ok(Next::WaitUntil(from));
+    }
+    let life = reading.cache_life.unwrap_or_default();
+    let cold =
+        subject.price(&reading).and_then(|it| it.cold_cost(reading.tokens?, life, &reading.usage));
+    let prices = auto::balance(subject, &reading)?.map(|balance| balance.cost()).zip(cold);
+    if prices.is_some_and(|(now, cold)| now >= cold) {
+        return Ok(Next::Nothing);
+    }
+    let offer = Offer { after, is_open: queue.when_idle == WhenIdle::Ask };
+    let is_new = subject.edit(|queue| queue.offer.replace(offer)).map(|old| old != Some(offer))?;
+    if !offer.is_open {
+        accept(subject)?;
+        return Ok(Next::Nothing);
+    }
+    let prices = prices.map(|(now, cold)| {
+        format!(" Compact now: about {} in all. Come back cold: {}.", Dollars(now), Dollars(cold))
+    });
+    let minutes = Span::minutes((until - now).whole_seconds().div_ceil(60) as u32);
+    let text = format!(
+        "The cache of {} tokens expires in about {minutes}.{}",
+        size(reading.tokens),
+        prices.unwrap_or_default()
+    );
+    Ok(Next::Show { text, until, is_new })
+}
+
+/// Queues a compaction for this very break. One that is waiting for an answer lends its focus.
+pub fn accept(subject: &Subject) -> Result<()> {
+    close(subject)?;
+    let waiting = subject.settled()?.request.filter(|request| request.state.is_open());
+    let wish = Wish { focus: waiting.and_then(|request| request.focus), min_tokens: None };
+    subject.put(wish, Asker::Idle, true)?;
+    route::dispatch(subject, &subject.record().load())
+}
+
+/// Returns whether there was an open one.
+pub fn close(subject: &Subject) -> Result<bool> {
+    subject
+        .edit(|queue| queue.offer.as_mut().is_some_and(|offer| std::mem::take(&mut offer.is_open)))
+}
+
+/// "Always" also accepts an offer that still stands.
+pub fn choose(subject: &Subject, choice: WhenIdle) -> Result<()> {
+    let stands = choice == WhenIdle::Always
+        && subject.record().load().offer.is_some_and(|offer| offer.is_open)
+        && matches!(advance(subject)?, Next::Show { .. });
+    subject.edit(|queue| queue.when_idle = choice)?;
+    if stands { accept(subject) } else { Ok(()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use octet_common::Host;
+    use octet_pricing::CacheLife;
+
+    use super::*;
+
+    #[test]
+    fn it_comes_five_minutes_before_an_hour_and_at_three_fifths_of_less() {
+        let minutes = |host, life, tokens| {
+            let (mut reading, at) = (Reading::default(), Timestamp::now());
+            (reading.host, reading.cache_life, reading.tokens, reading.at) =
+                (host, Some(life), Some(tokens), Some(at));
+            let (from, until) = period(&Settings::default(), &Queue::default(), &reading)?;
+            Some([from, until].map(|time| (time - at).whole_seconds() / 60))
+        };
+        assert_eq!(minutes(Host::Claude, CacheLife::Long, 100_000), Some([55, 60]));
+        assert_eq!(minutes(Host::Claude, CacheLife::Short, 100_000), Some([3, 5]));
+        assert_eq!(minutes(Host::Codex, CacheLife::Short, 100_000), Some([18, 30]));
+        assert_eq!(minutes(Host::Claude, CacheLife::Long, 99_999), None);
+    }
+}

@@ -1,0 +1,92 @@
+//! Calls to Codex's app-server: over the daemon's socket, or through the sidecar that started us.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
+use octet_common::{
+    Host, cli,
+    text::{clip, printable},
+};
+use serde_json::{Value, json};
+
+pub struct Rpc {
+    wire: Wire,
+    calls: u64,
+}
+
+enum Wire {
+    #[cfg(unix)]
+    Daemon(Box<tungstenite::WebSocket<std::os::unix::net::UnixStream>>),
+    Sidecar,
+}
+
+pub fn socket() -> Result<PathBuf> {
+    Ok(Host::Codex.folder()?.join("app-server-control/app-server-control.sock"))
+}
+
+impl Rpc {
+    pub fn through_sidecar() -> Rpc {
+        Rpc { wire: Wire::Sidecar, calls: 0 }
+    }
+
+    #[cfg(unix)]
+    pub fn to_daemon() -> Result<Rpc> {
+        const PATIENCE: Option<std::time::Duration> = Some(std::time::Duration::from_secs(10));
+        // The link's own path may be too long for a socket's address.
+        let stream = socket()?.canonicalize().and_then(std::os::unix::net::UnixStream::connect);
+        let stream = stream.context("Codex's daemon is not running")?;
+        stream.set_read_timeout(PATIENCE)?;
+        stream.set_write_timeout(PATIENCE)?;
+        let (socket, _) = tungstenite::client("ws://localhost/", stream)
+            .context("Codex's daemon does not answer")?;
+        let mut rpc = Rpc { wire: Wire::Daemon(Box::new(socket)), calls: 0 };
+        rpc.call(
+            "initialize",
+            json!({"clientInfo": {"name": "octet", "version": env!("CARGO_PKG_VERSION")}}),
+        )?;
+        rpc.send(&json!({"method": "initialized"}))?;
+        Ok(rpc)
+    }
+
+    #[cfg(not(unix))]
+    pub fn to_daemon() -> Result<Rpc> {
+        bail!("Octet cannot reach Codex's daemon on this system")
+    }
+
+    pub fn call(&mut self, method: &str, params: Value) -> Result<Value> {
+        self.calls += 1;
+        // The sidecar tells our calls from the app's by this.
+        let id = format!("octet-{}-{}", std::process::id(), self.calls);
+        self.send(&json!({"id": id, "method": method, "params": params}))?;
+        loop {
+            let mut reply: Value = serde_json::from_str(&self.receive()?).unwrap_or_default();
+            if reply["id"] != id {
+                continue;
+            }
+            if let Some(message) = reply["error"]["message"].as_str() {
+                bail!("Codex refused {method}: {}", clip(&printable(message), 200));
+            }
+            return Ok(reply["result"].take());
+        }
+    }
+
+    fn send(&mut self, message: &Value) -> Result<()> {
+        match &mut self.wire {
+            #[cfg(unix)]
+            Wire::Daemon(socket) => Ok(socket.send(message.to_string().into())?),
+            Wire::Sidecar => cli::print_json(message),
+        }
+    }
+
+    fn receive(&mut self) -> Result<String> {
+        let mut line = String::new();
+        match &mut self.wire {
+            #[cfg(unix)]
+            Wire::Daemon(socket) => line += socket.read()?.to_text().unwrap_or_default(),
+            Wire::Sidecar => {
+                ensure!(std::io::stdin().read_line(&mut line)? > 0, "the app has closed")
+            }
+        }
+        Ok(line)
+    }
+}

@@ -1,0 +1,1 @@
+export const PROGRAM: readonly string[] = ["compact-queue"]

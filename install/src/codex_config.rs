@@ -1,0 +1,103 @@
+//! Our MCP server in Codex's `config.toml`. No other key there is touched.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use toml_edit::{Array, DocumentMut, Item, Table, value};
+
+use crate::{
+    plan::{self, Change, Plan},
+    plugin::BINARY,
+    skills::Spelling,
+    target::is_read_only,
+};
+
+const SERVERS: &str = "mcp_servers";
+const NAME: &str = "octet";
+
+pub fn plan(path: &Path, wanted: Option<Spelling>, plan: &mut Plan) -> Result<()> {
+    let shown = path.display();
+    let refusal = || format!("nothing was changed, because {shown} needs fixing first");
+    let before = plan::read(path).with_context(refusal)?;
+    let old = before.as_deref().unwrap_or_default();
+    let server = wanted.map(server).transpose()?;
+    if server.is_none() && !old.contains(BINARY) {
+        return Ok(());
+    }
+    let Some(new) = edit(old, server.as_ref()).with_context(refusal)? else {
+        plan.todo.push(format!(
+            "{shown} has another [{SERVERS}.{NAME}], so Codex did not get Octet's tools."
+        ));
+        return Ok(());
+    };
+    if new == old {
+        return Ok(());
+    }
+    if is_read_only(path) {
+        let what = server.map_or("Remove it at its source.".into(), |keys| {
+            format!("Add this at its source:\n[{SERVERS}.{NAME}]\n{keys}")
+        });
+        plan.todo
+            .push(format!("{shown} is read-only, and [{SERVERS}.{NAME}] was left alone. {what}"));
+        return Ok(());
+    }
+    let verb = if server.is_some() { "registered" } else { "removed" };
+    plan.done.extend([format!("Codex: {shown}"), format!("  {verb} the MCP server {NAME}")]);
+    let after = Some(new).filter(|text| !text.is_empty() || path.is_symlink());
+    plan.changes.push(Change::Edit { path: path.to_owned(), before, after });
+    Ok(())
+}
+
+fn server(spelling: Spelling) -> Result<Table> {
+    let (program, mut table) = (spelling.words(BINARY)?, Table::new());
+    table["command"] = value(&program[0]);
+    table["args"] = value(Array::from_iter(program[1..].iter().map(String::as_str).chain(["mcp"])));
+    // Codex gives a server almost no environment.
+    table["env_vars"] = value(Array::from_iter(["CODEX_HOME", "OCTET_HOME"]));
+    // Or the model would see no rule on when to call them.
+    table["omit_tools_from"] = value(Array::from_iter(["deferred"]));
+    Ok(table)
+}
+
+/// `None` if the name is taken. Keys that the user has added to our table stay.
+fn edit(file: &str, wanted: Option<&Table>) -> Result<Option<String>> {
+    let text = file.trim_start_matches('\u{feff}');
+    let mut document: DocumentMut = text.parse()?;
+    let unchanged = document.to_string();
+    let mut implicit = Table::new();
+    implicit.set_implicit(true);
+    let servers = document.entry(SERVERS).or_insert(Item::Table(implicit));
+    let servers =
+        servers.as_table_like_mut().with_context(|| format!("{SERVERS} is not a table"))?;
+    let is_ours = |server: &Item| {
+        let command = server.get("command").and_then(Item::as_str).unwrap_or_default();
+        Path::new(command).file_stem().is_some_and(|name| name == BINARY)
+    };
+    match (servers.get(NAME).map(is_ours), wanted) {
+        (Some(false), Some(_)) => return Ok(None),
+        (Some(false) | None, None) => {}
+        (Some(true), None) => drop(servers.remove(NAME)),
+        (None, Some(keys)) => drop(servers.insert(NAME, Item::Table(keys.clone()))),
+        (Some(true), Some(keys)) => {
+            let server = servers.get_mut(NAME).expect("it was just seen");
+            let plain = |item: &Item| item.to_string().split_whitespace().collect::<String>();
+            for (key, item) in keys {
+                if server.get(key).map(plain) != Some(plain(item)) {
+                    server[key] = item.clone();
+                }
+            }
+        }
+    }
+    let mut new = document.to_string();
+    if new == unchanged {
+        return Ok(Some(file.to_owned()));
+    }
+    // toml_edit writes neither of these back.
+    if text.contains("\r\n") {
+        new = new.replace("\r\n", "\n").replace('\n', "\r\n");
+    }
+    if !text.ends_with('\n') && !text.is_empty() {
+        new.truncate(new.trim_end_matches(['\r', '\n']).len());
+    }
+    Ok(Some(format!("{}{new}", &file[..file.len() - text.len()])))
+}

@@ -1,0 +1,53 @@
+//! Claude Code's plugin: the mod, and the server of compact-queue's tools. Its source is `install/mod`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde_json::json;
+
+use crate::{
+    plan::{Change, Plan},
+    skills::Spelling,
+    stamped::{Bundle, Done},
+};
+
+pub const BINARY: &str = "compact-queue";
+/// Allows the server's three tools.
+pub const RULE: &str = "mcp__plugin_octet_queue";
+
+/// What the host writes beside a mod that it has loaded.
+const GENERATED: [&str; 2] = [".claude-plugin/types", "tsconfig.json"];
+
+pub fn plan(root: &Path, wanted: Option<Spelling>, plan: &mut Plan) -> Result<Option<Done>> {
+    let program = wanted.unwrap_or(Spelling(None)).words(BINARY)?;
+    let args = [&program[1..], &["mcp".to_owned()]].concat();
+    let server =
+        json!({"mcpServers": {"queue": {"command": program[0], "args": args, "alwaysLoad": true}}});
+    let files = [
+        ("hooks/register.tsx", include_str!("../mod/hooks/register.tsx").to_owned()),
+        (
+            "hooks/program.ts",
+            format!("export const PROGRAM: readonly string[] = {}\n", json!(program)),
+        ),
+        ("hooks/hooks.json", include_str!("../mod/hooks/hooks.json").to_owned()),
+        (".mcp.json", format!("{server:#}\n")),
+        (
+            ".claude-plugin/plugin.json",
+            include_str!("../mod/.claude-plugin/plugin.json").to_owned(),
+        ),
+    ];
+    let folder = PathBuf::from("skills/octet");
+    let files = files.map(|(name, text)| (folder.join(name), text)).into();
+    let start = plan.changes.len();
+    let done =
+        Bundle { name: "mod".into(), root: root.to_owned(), files }.plan(wanted.is_some(), plan);
+    if done == Some(Done::Removed) {
+        let generated = GENERATED.iter().map(|name| root.join(&folder).join(name));
+        let removals = generated.filter(|path| path.exists()).map(|path| match path.is_dir() {
+            true => Change::RemoveTree(path),
+            false => Change::Store { path, text: None },
+        });
+        plan.changes.splice(start..start, removals);
+    }
+    Ok(done)
+}

@@ -1,0 +1,84 @@
+//! The idle offer, brought forward by a setting.
+
+use std::os::unix::fs::PermissionsExt;
+
+use octet_tests::{Claude, Codex, Host, Sandbox, Step, Usage, Window, wait_until};
+
+use super::{compactions, outcome};
+
+/// Desktop notifications go to the file `notified`.
+fn host<H: Host>() -> (Sandbox, H) {
+    let (sandbox, mut host) = H::with_octet(&["--only", "compact-queue"]);
+    for name in ["notify-send", "osascript"] {
+        let program =
+            sandbox.write(format!("bin/{name}"), "#!/bin/sh\necho \"$*\" >> \"$HOME/notified\"\n");
+        fs_err::set_permissions(program, PermissionsExt::from_mode(0o755)).unwrap();
+    }
+    host.put_on_path(&sandbox.home().join("bin"));
+    sandbox.write("notified", "");
+    sandbox.configure("compact-queue.offer_after", "3s");
+    (sandbox, host)
+}
+
+/// A turn in which the context grows large.
+fn large(text: &str) -> [Step; 2] {
+    let usage = Usage { cache_read: 300_000, cache_write_1h: 500, ..Usage::NONE };
+    [Step::shell("echo"), Step::say(text).usage(usage)]
+}
+
+#[test]
+fn terminal_claude_code_offers_in_the_row_and_takes_each_answer() {
+    let (sandbox, claude) = host::<Claude>();
+    let window = claude.open();
+    let offered = |answer: &str| {
+        claude.model().script(large(answer));
+        window.ask("go", answer);
+        window.wait_for("7: Compact now")
+    };
+    let dismiss = |key| {
+        window.keys(&[key]);
+        window.wait_until("no offer", |screen| !screen.contains("7: Compact now"));
+    };
+
+    let screen = offered("first answer");
+    println!("{screen}");
+    assert!(screen.contains("Come back cold: $2.40"), "{screen}");
+    assert!(sandbox.read("notified").contains("Claude Code in project: The cache of 301k tokens"));
+    dismiss("0");
+    offered("second answer");
+    dismiss("7");
+    assert_eq!(outcome(&sandbox, 1)["by"], "idle");
+    offered("third answer");
+    dismiss("8");
+    outcome(&sandbox, 2);
+
+    claude.model().script(large("fourth answer"));
+    window.ask("go", "fourth answer");
+    assert_eq!(outcome(&sandbox, 3)["state"], "compacted");
+    assert_eq!((compactions(&claude), sandbox.read("notified").lines().count()), (3, 3));
+}
+
+#[test]
+fn terminal_codex_notifies_once_and_the_named_commands_work() {
+    let (sandbox, codex) = host::<Codex>();
+    codex
+        .model()
+        .script(["first answer", "second answer", "third answer"].into_iter().flat_map(large));
+    let window = codex.open();
+    window.ask("go", "first answer");
+    window.ask("go", "second answer");
+    wait_until("a notification", || sandbox.read("notified").contains("or mute"));
+    let text = sandbox.read("notified");
+    let named = text.split("Run compact-queue ").nth(1).unwrap().split(';').next().unwrap();
+
+    sandbox.run(sandbox.bin("compact-queue"), named.split(' ')).output().success();
+    assert_eq!(outcome(&sandbox, 1)["state"], "compacted");
+
+    let mut always = sandbox.command(sandbox.bin("compact-queue"));
+    always.arg("always");
+    let terminal = Window::open(&sandbox, &always, 120);
+    wait_until("the choice", || terminal.screen().contains("whenever its cache"));
+    window.ask("go", "third answer");
+    assert_eq!(outcome(&sandbox, 2)["by"], "idle");
+    assert_eq!((compactions(&codex), sandbox.read("notified")), (2, text));
+}
