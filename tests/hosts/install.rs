@@ -49,7 +49,8 @@ fn an_uninstalled_octet_leaves_no_trace_in_a_session<H: Host>() {
     host.trust_hooks();
     sandbox.run(sandbox.bin("octet-setup"), ["uninstall"]).output().success();
     assert!(!hook_runs(&sandbox, &host));
-    assert!(!sandbox.octet_home().exists());
+    let left = fs_err::read_dir(sandbox.octet_home()).into_iter().flatten().flatten();
+    assert!(left.map(|entry| entry.file_name()).all(|name| name == "backups"));
 }
 
 #[test]

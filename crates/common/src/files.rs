@@ -53,9 +53,10 @@ pub fn append(path: &Path, bytes: &[u8]) -> Result<File> {
 pub fn lock(path: &Path, patience: Duration) -> Result<File> {
     const PAUSE: Duration = Duration::from_millis(2);
     let file = open_private(path, OpenOptions::new().read(true).write(true))?;
-    for _ in 0..=patience.as_millis() / PAUSE.as_millis() {
+    for tries_left in (0..=patience.as_millis() / PAUSE.as_millis()).rev() {
         match file.try_lock() {
             Ok(()) => return Ok(file),
+            Err(TryLockError::WouldBlock) if tries_left == 0 => {}
             Err(TryLockError::WouldBlock) => std::thread::sleep(PAUSE),
             Err(TryLockError::Error(error)) => {
                 return Err(error).with_context(|| format!("cannot lock {}", path.display()));

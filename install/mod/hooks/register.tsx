@@ -49,14 +49,14 @@ async function exchange($: EngineInterface, event: Event) {
 }
 
 async function run($: EngineInterface, instructions: string) {
-  const outcome = await compact($, instructions).catch(
+  const outcome = await callHost($, instructions).catch(
     (error: unknown): Event => (isWorking ? { event: 'refused' } : { event: 'failed', reason: String(error) }),
   )
   isCompacting = false
   await tell($, outcome)
 }
 
-async function compact($: EngineInterface, instructions: string): Promise<Event> {
+async function callHost($: EngineInterface, instructions: string): Promise<Event> {
   if (!isInteractive) {
     // Without a terminal the host refuses the direct call. Only the transcript tells how this one went.
     const { text } = await $.command.run({ command: 'compact', args: instructions })
