@@ -9,9 +9,13 @@ use lexopt::{
     Arg::{Long, Value},
     Parser, ValueExt,
 };
-use octet_common::{Home, cli};
+use octet_common::{Home, cli, settings::Spec};
 
 use self::key::Key;
+
+pub fn switch(home: &Home, spec: &'static Spec, on: bool) -> Result<()> {
+    edit::store(home, &Key::Setting(spec), &on.into())
+}
 
 pub fn run(home: &Home, mut args: Parser) -> Result<()> {
     let (mut words, mut json, mut all) = (Vec::new(), false, false);

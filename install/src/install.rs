@@ -3,17 +3,22 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use octet_common::{Home, Host};
+use octet_common::{
+    Home, Host,
+    settings::{Settings, catalog},
+};
 
 use crate::{
     advice,
     binaries::{self, SETUP, SIDECAR},
+    json::Document,
     manifest,
     options::Options,
     plan::{Change, Plan},
-    plugin,
+    plugin, pulse,
     record::Record,
     skills::Spelling,
+    status_line::{self, Wish},
     target::{Scope, Target, Wanted},
 };
 
@@ -49,12 +54,23 @@ pub fn plan(home: &Home, options: &Options) -> Result<Plan> {
         );
         let spelling = Spelling(Some(home).filter(|_| !options.portable));
         let has_rules = host == Host::Claude && !options.no_permissions;
+        // A project's would replace the own line of everyone who works there.
+        let may_add =
+            target.scope == Scope::User && Settings::load(home).get(&catalog::STATUS_LINE);
+        let wish = if may_add { Wish::AddIfNone } else { Wish::Update };
+        let has_line = host == Host::Claude && names.contains(&status_line::BINARY);
         let wanted = Wanted {
+            status_line: has_line.then_some((wish, spelling.command(status_line::BINARY)?)),
             hooks: manifest::hooks(host, &names, spelling.0)?,
             rules: if has_rules { spelling.rules(&names)? } else { Vec::new() },
             skills: Some(spelling),
         };
         target.plan(&names, &wanted, &mut record, &mut plan)?;
+        if has_line && may_add && plan.edits(&target.path) {
+            let document = Document::parse(&plan.text_after(&target.path).unwrap_or_default())?;
+            let is_theirs = matches!(status_line::find(&document), status_line::Found::Theirs);
+            plan.todo.extend(is_theirs.then(|| pulse::OFFER.into()));
+        }
         targets.push(target);
     }
     // Before the hosts' files, so that an install that is cut short can still be undone exactly.

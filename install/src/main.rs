@@ -20,13 +20,15 @@ mod options;
 mod permissions;
 mod plan;
 mod plugin;
+mod pulse;
 mod record;
 mod skills;
 mod stamped;
+mod status_line;
 mod target;
 mod uninstall;
 
-use std::{process::ExitCode, time::Duration};
+use std::{path::PathBuf, process::ExitCode, time::Duration};
 
 use anyhow::Result;
 use lexopt::{Arg::Value, Parser, ValueExt};
@@ -45,6 +47,8 @@ Usage:
   octet-setup config get KEY [--json]
   octet-setup config set KEY VALUE
   octet-setup config reset KEY|--all
+  octet-setup pulse [enable|append|replace|disable] [--host NAME]
+                                      Show or switch the status line and the cost line
 
 Options:
 ",
@@ -66,11 +70,12 @@ fn run(home: Home, mut args: Parser) -> Result<u8> {
     let command = match args.next()? {
         Some(Value(command)) => command.string()?,
         Some(other) => return Err(other.unexpected().into()),
-        None => return Err(cli::usage("expected install, uninstall or config")),
+        None => return Err(cli::usage("expected install, uninstall, config or pulse")),
     };
     match command.as_str() {
         "install" => carry_out(install::plan, &home, &Options::parse(args)?)?,
         "uninstall" => carry_out(uninstall::plan, &home, &Options::parse(args)?)?,
+        "pulse" => pulse::run(&home, args)?,
         "config" => config::run(&home, args)?,
         _ => return Err(cli::usage(format!("there is no command {command:?}"))),
     }
@@ -82,17 +87,23 @@ fn carry_out(
     home: &Home,
     options: &Options,
 ) -> Result<()> {
-    // Even the lock is a write, so a run that fails or has nothing to do never takes it.
-    let plan = make_plan(home, options)?;
     if options.dry_run {
-        return cli::print(&plan.preview());
+        return cli::print(&make_plan(home, options)?.preview());
     }
+    let (plan, backups) = apply(home, || make_plan(home, options))?;
+    cli::print(&plan.account(&backups))
+}
+
+/// Returns the plan that was applied, and the backups.
+fn apply(home: &Home, make_plan: impl Fn() -> Result<Plan>) -> Result<(Plan, Vec<PathBuf>)> {
+    // Even the lock is a write, so a run that fails or has nothing to do never takes it.
+    let plan = make_plan()?;
     if plan.changes.is_empty() {
-        return cli::print(&plan.account(&[]));
+        return Ok((plan, Vec::new()));
     }
     let lock_path = home.path().join("install.lock");
     let lock = files::lock(&lock_path, Duration::from_secs(30))?;
-    let plan = make_plan(home, options)?;
+    let plan = make_plan()?;
     let backups = plan.apply(home)?;
     if !home.bin().exists() {
         // The home goes too, if nothing of the user's is in it.
@@ -100,5 +111,5 @@ fn carry_out(
         drop(lock);
         let _ = fs_err::remove_dir(home.path());
     }
-    cli::print(&plan.account(&backups))
+    Ok((plan, backups))
 }

@@ -36,6 +36,9 @@ pub struct Found {
     pub blanks: Blanks,
     #[serde(default)]
     pub rules: permissions::Added,
+    /// The user's own status line, while ours has its place.
+    #[serde(default)]
+    pub status_line: Option<String>,
 }
 
 impl Record {

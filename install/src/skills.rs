@@ -69,6 +69,14 @@ pub const SKILLS: &[Skill] = &[
         body: include_str!("../skills/consult.md"),
         tools: &[],
     },
+    Skill {
+        name: "oct-pulse",
+        binary: "pulse-line",
+        description: "Switch Octet's status line and cost line",
+        arguments: "[enable | append | replace | disable | status]",
+        body: include_str!("../skills/pulse.md"),
+        tools: &[],
+    },
 ];
 
 /// The subcommands that skills run. A skill's own grant ends with its turn, and cannot name a path

@@ -20,6 +20,7 @@ use crate::{
     record::{Found, Record},
     skills::{SKILLS, Spelling},
     stamped::{Bundle, Done},
+    status_line::{self, Wish},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,6 +48,8 @@ pub struct Wanted<'a> {
     pub hooks: Vec<Hook>,
     pub rules: Vec<(&'static str, String)>,
     pub skills: Option<Spelling<'a>>,
+    /// With the command for it.
+    pub status_line: Option<(Wish, String)>,
 }
 
 #[derive(Clone, Debug)]
@@ -80,7 +83,11 @@ impl Target {
         };
         let entries = entry::find(&document);
         let has = |name: &&str| entries.iter().any(|entry| entry.command.binary == *name);
-        BINARIES.into_iter().filter(has).collect()
+        let has_line = matches!(status_line::find(&document), status_line::Found::Ours { .. });
+        BINARIES
+            .into_iter()
+            .filter(|name| has(name) || (has_line && *name == status_line::BINARY))
+            .collect()
     }
 
     /// Adds to `plan` and `record` what it takes to give `binaries` exactly what is `wanted` here.
@@ -145,17 +152,24 @@ impl Target {
         let mut found = match record.files.remove(path) {
             Some(found) if !entry::find(&document).is_empty() => found,
             // The user has taken the hooks out by hand, and perhaps not the rules.
-            lost => Found {
-                rules: lost.map(|it| it.rules).unwrap_or_default(),
-                ..self.found(&document, &before)
-            },
+            Some(Found { rules, status_line, .. }) => {
+                Found { rules, status_line, ..self.found(&document, &before) }
+            }
+            None => self.found(&document, &before),
         };
         let unchanged = (document.to_text(), found.clone(), entry::find(&document).len());
-        let Found { blanks, rules, .. } = &mut found;
+        let Found { blanks, rules, status_line: saved, .. } = &mut found;
         let mut outcome =
             merge(&mut document, blanks, *host, binaries, &wanted.hooks).with_context(refusal)?;
         permissions::merge(&mut document, blanks, rules, binaries, &wanted.rules, &mut outcome)
             .with_context(refusal)?;
+        let leaves = *host == Host::Claude && binaries.contains(&status_line::BINARY);
+        if let Some((wish, command)) =
+            wanted.status_line.clone().or(leaves.then_some((Wish::Remove, String::new())))
+        {
+            status_line::merge(&mut document, saved, wish, &command, &mut outcome)
+                .with_context(refusal)?;
+        }
         plan.todo.extend(
             outcome.left.iter().map(|entry| format!("Remove from {shown} by hand {entry}.")),
         );
@@ -165,7 +179,7 @@ impl Target {
             if changed {
                 plan.todo.push(by_hand(path, wanted, &outcome.removed)?);
             }
-            if unchanged.2 > 0 {
+            if unchanged.2 > 0 || unchanged.1.status_line.is_some() {
                 record.files.insert(path.clone(), unchanged.1);
             }
             return Ok(());
@@ -184,7 +198,7 @@ impl Target {
         {
             plan.done.extend(names.iter().map(|name| format!("  {verb} {name}")));
         }
-        if !entry::find(&document).is_empty() {
+        if !entry::find(&document).is_empty() || found.status_line.is_some() {
             record.files.insert(path.clone(), found);
         }
         Ok(())
@@ -199,6 +213,7 @@ impl Target {
             empty_file: text.clone().filter(|_| document.is_empty("")),
             blanks: Blanks::new(),
             rules: permissions::Added::new(),
+            status_line: None,
         }
     }
 }
@@ -231,6 +246,15 @@ fn by_hand(path: &Path, wanted: &Wanted, unwanted: &[String]) -> Result<String> 
         if !wanted.rules.is_empty() {
             snippet
                 .set("/permissions/allow", &wanted.rules.iter().map(|(_, rule)| &**rule).collect());
+        }
+        if let Some((Wish::AddIfNone, command)) = &wanted.status_line {
+            status_line::merge(
+                &mut snippet,
+                &mut None,
+                Wish::AddIfNone,
+                command,
+                &mut Default::default(),
+            )?;
         }
         for hook in &wanted.hooks {
             let pointer = child(entry::HOOKS, &hook.event);

@@ -7,5 +7,6 @@ mod compact_queue;
 mod harness;
 mod install;
 mod nap_note;
+mod pulse_line;
 mod read_dedup;
 mod saturation_check;

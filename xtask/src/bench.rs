@@ -1,8 +1,10 @@
 //! `cargo xtask bench`: every hook as a whole process, against an empty program.
 //!
-//! [`cases`] says what is timed, and [`stand`] times it.
+//! [`cases`] and [`commands`] say what is timed, and [`stand`] times it.
 
 mod cases;
+mod commands;
+mod peers;
 mod stand;
 
 use std::collections::BTreeSet;
@@ -51,7 +53,7 @@ pub fn run(mut args: lexopt::Parser) -> Result<()> {
     }
     eprintln!("==> Commands");
     let mut stand = Stand::new(&release, &empty, peak.as_deref(), runs, &filter);
-    cases::commands(&mut stand)?;
+    commands::all(&mut stand)?;
     let commands = stand.commands;
     ensure!(columns[0].len() + commands.len() > 0, "no case has {filter:?} in its name");
     if !columns[0].is_empty() {
@@ -59,7 +61,8 @@ pub fn run(mut args: lexopt::Parser) -> Result<()> {
     }
     println!("\n| Command | Time | Target |\n|---|---|---|");
     for Timed { name, ms, target_ms } in &commands {
-        println!("| {name} | {ms:.1} ms | {target_ms:.1} ms |");
+        let target = target_ms.map(|ms| format!("{ms:.2} ms")).unwrap_or_default();
+        println!("| {name} | {ms:.2} ms | {target} |");
     }
 
     let missed = |case: &&Measured| {
@@ -67,7 +70,8 @@ pub fn run(mut args: lexopt::Parser) -> Result<()> {
     };
     let misses: BTreeSet<_> =
         columns.iter().flatten().filter(missed).map(|case| &*case.name).collect();
-    let slow = commands.iter().filter(|it| it.ms > it.target_ms).map(|it| &*it.name);
+    let slow =
+        commands.iter().filter(|it| it.target_ms.is_some_and(|ms| it.ms > ms)).map(|it| &*it.name);
     let misses = Vec::from_iter(misses.into_iter().chain(slow));
     ensure!(misses.is_empty(), "over the target:\n  {}", misses.join("\n  "));
     Ok(())

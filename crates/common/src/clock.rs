@@ -19,6 +19,15 @@ impl Timestamp {
         SystemTime::now().into()
     }
 
+    pub fn from_unix(seconds: i64) -> Timestamp {
+        // The year 9999, after which no date can be written.
+        Timestamp(seconds.clamp(0, 253_402_214_400) * 1000)
+    }
+
+    pub fn unix(self) -> i64 {
+        self.0 / 1000
+    }
+
     pub fn utc(self) -> OffsetDateTime {
         OffsetDateTime::from_unix_timestamp_nanos(i128::from(self.0) * 1_000_000)
             .unwrap_or(OffsetDateTime::UNIX_EPOCH)

@@ -1,8 +1,17 @@
-//! Programs that outlive the hook that starts them.
+//! The other programs that a binary may start.
 
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
+
+/// A script of the user's, in the system's shell.
+pub fn shell(script: &str) -> Command {
+    let (shell, flags): (_, &[_]) =
+        if cfg!(windows) { ("powershell", &["-NoProfile", "-Command"]) } else { ("sh", &["-c"]) };
+    let mut command = Command::new(shell);
+    command.args(flags).arg(script);
+    command
+}
 
 /// Starts a command that the host does not wait for. Its output must already go elsewhere.
 pub fn detach(command: &mut Command) -> Result<()> {

@@ -1,7 +1,9 @@
 //! From tokens to dollars.
 
+use serde::{Deserialize, Serialize};
+
 /// The tokens of one request. `input` excludes what was read from or written to the cache.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Usage {
     pub input: u64,
     pub output: u64,
@@ -24,13 +26,46 @@ impl Usage {
         self.prompt().saturating_add(self.output)
     }
 
+    /// What its cache write bought: the shorter lifetime, if it bought both.
+    pub fn cache_life(&self) -> Option<CacheLife> {
+        match (self.write_short, self.write_long) {
+            (0, 0) => None,
+            (0, _) => Some(CacheLife::Long),
+            _ => Some(CacheLife::Short),
+        }
+    }
+
+    /// Input, cache reads, short and long cache writes, and output.
+    pub fn counts(&self) -> [u64; 5] {
+        [self.input, self.cache_read, self.write_short, self.write_long, self.output]
+    }
+
+    pub fn with_counts(
+        &self,
+        [input, cache_read, write_short, write_long, output]: [u64; 5],
+    ) -> Usage {
+        Usage { input, cache_read, write_short, write_long, output, ..*self }
+    }
+
+    pub fn plus(&self, other: &Usage) -> Usage {
+        self.with_counts(std::array::from_fn(|kind| {
+            self.counts()[kind].saturating_add(other.counts()[kind])
+        }))
+    }
+
+    pub fn less(&self, other: &Usage) -> Usage {
+        self.with_counts(std::array::from_fn(|kind| {
+            self.counts()[kind].saturating_sub(other.counts()[kind])
+        }))
+    }
+
     /// A request of the same speed and place, with no tokens.
     pub fn emptied(&self) -> Usage {
         Usage { speed: self.speed, us_only: self.us_only, ..Usage::default() }
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Speed {
     #[default]
     Standard,
@@ -39,7 +74,7 @@ pub enum Speed {
 }
 
 /// The two lifetimes that a cache write can buy.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum CacheLife {
     #[default]
     Short,
@@ -74,24 +109,26 @@ impl Model {
     }
 
     pub fn cost(&self, usage: &Usage) -> Option<f64> {
-        let rates = self.rates_for(usage.prompt());
-        let parts = [
-            (usage.input, rates.input),
-            (usage.output, rates.output),
-            (usage.cache_read, rates.cache_read),
-            (usage.write_short, rates.write_short),
-            (usage.write_long, rates.write_long),
-        ];
-        let used = parts.into_iter().filter(|&(tokens, _)| tokens > 0);
-        let millionths =
-            used.map(|(tokens, rate)| Some(tokens as f64 * rate?)).sum::<Option<f64>>()?;
+        Some(self.costs(usage)?.iter().sum())
+    }
+
+    /// The cost of each of [`Usage::counts`].
+    pub fn costs(&self, usage: &Usage) -> Option<[f64; 5]> {
+        let Rates { input, output, cache_read, write_short, write_long } =
+            *self.rates_for(usage.prompt());
         let speed = match usage.speed {
             Speed::Standard => 1.0,
             Speed::Fast => self.fast?,
             Speed::Ultrafast => self.ultrafast?,
         };
         let place = self.us_only.filter(|_| usage.us_only).unwrap_or(1.0);
-        Some(millionths * speed * place / 1e6)
+        let (rates, mut costs) = ([input, cache_read, write_short, write_long, output], [0.0; 5]);
+        for (kind, tokens) in
+            usage.counts().into_iter().enumerate().filter(|(_, tokens)| *tokens > 0)
+        {
+            costs[kind] = tokens as f64 * rates[kind]? * speed * place / 1e6;
+        }
+        Some(costs)
     }
 
     /// The price of sending a context of this size again while it is cached. `like` gives the

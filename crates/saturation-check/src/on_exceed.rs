@@ -10,10 +10,7 @@ use crate::report::Report;
 
 /// `script` in the system's shell, with each JSON field as `SATURATION_<FIELD>`.
 pub fn command(script: &str, report: &Report, threshold: Share, now: Timestamp) -> Result<Command> {
-    let (shell, flags): (_, &[_]) =
-        if cfg!(windows) { ("powershell", &["-NoProfile", "-Command"]) } else { ("sh", &["-c"]) };
-    let mut command = Command::new(shell);
-    command.args(flags).arg(script);
+    let mut command = process::shell(script);
     let mut fields = serde_json::to_value(report.fields(now))?;
     fields["threshold"] = json!(threshold);
     for (name, value) in fields.as_object().into_iter().flatten() {

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 /// Claude Code compacts this far below its auto-compact window.
-const BUFFER: u64 = 33_000;
+pub(crate) const BUFFER: u64 = 33_000;
 /// The part of the buffer that is kept for the summary; a percentage applies to the rest.
 const SUMMARY: u64 = 20_000;
 /// The auto-compact window of the models that have 1M by default, and the least that can be set.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use octet_common::{
-    Dollars, Home, SessionId,
+    Dollars, Home, Host, SessionId,
     hook::Call,
     settings::{Settings, catalog},
 };
@@ -115,6 +115,14 @@ impl Gauge {
     /// As far as the context can grow: to auto-compaction, or without it to the window.
     pub fn limit(&self) -> u64 {
         self.compact_at.unwrap_or(self.window.tokens)
+    }
+
+    /// What the host's own percentage is a share of.
+    pub fn shown_window(&self) -> u64 {
+        match self.reading.host {
+            Host::Claude => (self.limit() + auto_compact::BUFFER).min(self.window.tokens),
+            Host::Codex => self.window.tokens,
+        }
     }
 
     /// The share of the way to [`Self::limit`].

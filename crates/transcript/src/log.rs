@@ -146,6 +146,11 @@ impl Transcript {
         self.named(read())
     }
 
+    /// The log as it was when it had only this many bytes.
+    pub fn cut_at(self, length: u64) -> Transcript {
+        Transcript { length: length.min(self.length), ..self }
+    }
+
     pub(crate) fn is_agents(&self) -> bool {
         self.agent
     }
@@ -174,21 +179,18 @@ impl Transcript {
         self.named(read())
     }
 
-    /// Passes on lines from the present end backwards, each with its event, while `more` says so.
-    pub(crate) fn lines_back(
-        &self,
-        mut more: impl FnMut(&[u8], Option<Event>) -> bool,
-    ) -> Result<()> {
+    /// Passes on lines from the present end backwards, each with its offset, while `more` says so.
+    pub(crate) fn lines_back(&self, mut more: impl FnMut(u64, &[u8]) -> bool) -> Result<()> {
         let mut read = || {
             let end = self.file.metadata()?.len();
             let mut lines = Backward::new(&self.file, end.saturating_sub(MAX_TAIL)..end);
-            while lines.next()?.is_some_and(|(_, line)| more(line, self.event(line))) {}
+            while lines.next()?.is_some_and(|(start, line)| more(start, line)) {}
             Ok(())
         };
         self.named(read())
     }
 
-    fn event(&self, line: &[u8]) -> Option<Event> {
+    pub(crate) fn event(&self, line: &[u8]) -> Option<Event> {
         match self.host {
             Host::Claude => claude::event(line, self.agent),
             Host::Codex => codex::event(line),

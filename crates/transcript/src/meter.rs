@@ -10,6 +10,15 @@ use crate::{Count, Event, Response};
 /// How many of the latest turns make the recent pace.
 pub(crate) const PACE_TURNS: usize = 20;
 
+/// How long the cache lasts. Codex records nothing about it, so there it is an assumption.
+pub fn cache_lifetime(host: Host, life: CacheLife) -> Span {
+    Span::minutes(match (host, life) {
+        (Host::Codex, _) => 30,
+        (Host::Claude, CacheLife::Long) => 60,
+        (Host::Claude, CacheLife::Short) => 5,
+    })
+}
+
 /// The state of a context. A *turn* is one response of the model, as a tool call is too.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Reading {
@@ -36,13 +45,8 @@ pub struct Reading {
 }
 
 impl Reading {
-    /// How long the cache lasts. Codex records nothing about it, so there it is an assumption.
     pub fn cache_lifetime(&self) -> Span {
-        Span::minutes(match (self.host, self.cache_life) {
-            (Host::Codex, _) => 30,
-            (Host::Claude, Some(CacheLife::Long)) => 60,
-            (Host::Claude, _) => 5,
-        })
+        cache_lifetime(self.host, self.cache_life.unwrap_or_default())
     }
 
     /// An estimate. A context that has just been compacted is not cached at all.
@@ -139,11 +143,7 @@ impl Meter {
         (reading.tokens, reading.compacted, reading.at, reading.usage) =
             (Some(size), false, at, usage);
         reading.peak = reading.peak.max(usage.prompt());
-        if usage.write_short > 0 {
-            reading.cache_life = Some(CacheLife::Short);
-        } else if usage.write_long > 0 {
-            reading.cache_life = Some(CacheLife::Long);
-        }
+        reading.cache_life = usage.cache_life().or(reading.cache_life);
         if reading.sizes.len() > PACE_TURNS {
             reading.sizes.pop_front();
         }

@@ -36,7 +36,7 @@ impl Transcript {
     /// True for a scheduled task, a notification, or a turn of `codex exec`.
     pub fn prompt_is_automatic(&self, now: Timestamp) -> Result<bool> {
         let mut answer = None;
-        self.lines_back(|line, event| {
+        self.lines_back(|_, line| {
             answer = row::<Row>(line).and_then(|row| match self.host() {
                 // A typed prompt is queued only while the model is working.
                 Host::Claude => (row.r#type == "queue-operation"
@@ -46,7 +46,8 @@ impl Transcript {
                     Some(row.payload["turn_attribution"]["turn_trigger"].as_str()? != "user")
                 }
             });
-            answer.is_none() && !matches!(event, Some(Event::Response(_) | Event::Count(_)))
+            answer.is_none()
+                && !matches!(self.event(line), Some(Event::Response(_) | Event::Count(_)))
         })?;
         answer.map_or_else(|| Ok(self.header()?.is_headless), Ok)
     }

@@ -17,6 +17,11 @@ use crate::{
 
 pub fn set(home: &Home, key: &Key, text: &str) -> Result<()> {
     let value = key.check(text)?;
+    store(home, key, &value)?;
+    cli::print(&format!("{key} = {}", as_text(&value)))
+}
+
+pub fn store(home: &Home, key: &Key, value: &Value) -> Result<()> {
     rewrite(home, |document| {
         let mut pointer = String::new();
         for (depth, name) in key.path().into_iter().enumerate() {
@@ -28,11 +33,11 @@ pub fn set(home: &Home, key: &Key, text: &str) -> Result<()> {
                 document.remove(&pointer);
             }
         }
-        document.set(&pointer, &value);
+        document.set(&pointer, value);
         Ok(())
     })?;
     mention_override(key);
-    cli::print(&format!("{key} = {}", as_text(&value)))
+    Ok(())
 }
 
 pub fn reset(home: &Home, key: &Key) -> Result<()> {

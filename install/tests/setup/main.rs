@@ -5,6 +5,7 @@ mod config;
 mod files;
 mod options;
 mod skills;
+mod status_line;
 
 use std::{
     collections::BTreeMap,

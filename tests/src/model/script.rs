@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{Kind, Model, Request, Step, openai};
+use super::{Kind, Model, Request, Step, Usage, openai};
 
 #[derive(Default)]
 pub(super) struct Scripts {
@@ -21,7 +21,8 @@ impl Scripts {
             Kind::Main => (Some(&mut self.main), "ok"),
             Kind::Subagent => (self.of_subagent(request), "ok"),
             Kind::Compaction => (Some(&mut self.compactions), Model::SUMMARY),
-            Kind::Side => (None, r#"{"title":"Scripted session"}"#),
+            // No transcript records it, so it is free here.
+            Kind::Side => return Step::say(r#"{"title":"Scripted session"}"#).usage(Usage::NONE),
         };
         script.and_then(VecDeque::pop_front).unwrap_or_else(|| Step::say(fallback))
     }

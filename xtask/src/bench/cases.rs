@@ -24,7 +24,10 @@ pub fn all(stand: &mut Stand, bytes: u64) -> Result<()> {
     gate_and_notes(stand, &mut claude)?;
     gate_and_notes(stand, &mut codex)?;
     compact_queue(stand, &mut claude)?;
-    compact_queue(stand, &mut codex)
+    compact_queue(stand, &mut codex)?;
+    status_line(stand, &mut claude)?;
+    cost_line(stand, &mut claude)?;
+    cost_line(stand, &mut codex)
 }
 
 fn log<L: Log>(stand: &Stand, bytes: u64) -> Result<L> {
@@ -133,19 +136,53 @@ fn compact_queue<L: Log>(stand: &mut Stand, log: &mut L) -> Result<()> {
     stand.time(Usual, &format!("nothing queued, {host}"), &stop)
 }
 
-/// Commands whose work grows with their input, each with its own target.
-pub fn commands(stand: &mut Stand) -> Result<()> {
-    handoff::<ClaudeLog>(stand)?;
-    handoff::<CodexLog>(stand)
+/// What Claude Code gives its status line after a subscriber's response, so many seconds from now.
+pub fn status(log: &ClaudeLog, seconds: u64) -> Value {
+    let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() + seconds;
+    let project = &log.event("Stop")["cwd"];
+    json!({
+        "session_id": log.id(), "transcript_path": log.path(), "cwd": project, "version": "2.1.358",
+        "model": {"id": "claude-opus-5-6", "display_name": "Opus 5.6"},
+        "workspace": {"current_dir": project, "project_dir": project, "added_dirs": []},
+        "output_style": {"name": "default"},
+        "cost": {"total_cost_usd": 3.42, "total_duration_ms": 5067, "total_api_duration_ms": 186, "total_lines_added": 0, "total_lines_removed": 0},
+        "context_window": {
+            "total_input_tokens": 150_010, "total_output_tokens": 50, "context_window_size": 1_000_000, "used_percentage": 38, "remaining_percentage": 62,
+            "current_usage": {"input_tokens": 10, "output_tokens": 50, "cache_creation_input_tokens": 1000, "cache_read_input_tokens": 149_000},
+        },
+        "prompt_cache": {"warm": true, "caching_observed": true, "ttl": "1h", "expires_at": now + 3600, "requests": 5, "misses": 0, "hit_ratio": 0.95},
+        "rate_limits": {
+            "five_hour": {"used_percentage": 40, "resets_at": now + 7200},
+            "seven_day": {"used_percentage": 31, "resets_at": now + 200_000},
+        },
+        "exceeds_200k_tokens": false, "fast_mode": false,
+    })
 }
 
-fn handoff<L: Log>(stand: &mut Stand) -> Result<()> {
-    let name = format!("nap-note: a handoff from 50 MB, {}", L::HOST);
-    if !stand.wants(&name) {
-        return Ok(());
+fn status_line(stand: &mut Stand, log: &mut ClaudeLog) -> Result<()> {
+    let render = |event| Hook { binary: "pulse-line", host: "", event, says: "cache" };
+    stand.call(&render(status(log, 0)))?;
+    let mut newer = status(log, 5);
+    stand.time(Usual, "a render after a new response", &render(newer.clone()))?;
+    stand.time(Usual, "a render while idle", &render(newer.clone()))?;
+    newer["prompt_cache"] = Value::Null;
+    log.turn(150_000);
+    stand.time(Usual, "a render after a resume", &render(newer))
+}
+
+fn cost_line<L: Log>(stand: &mut Stand, log: &mut L) -> Result<()> {
+    let host = L::HOST;
+    let stop = |log: &mut L, says| {
+        work(log, 150_000);
+        if host == "claude" {
+            log.answer(&filler(3, 900), Usage::warm(150_000));
+        }
+        Hook { binary: "pulse-line", host, event: log.event("Stop"), says }
+    };
+    if host == "claude" {
+        stand.time(Usual, "the cost line off, claude", &stop(log, ""))?;
+        stand.sandbox.configure("pulse-line.claude_cost_line", "true");
     }
-    let mut command = stand.sandbox.command(stand.sandbox.bin("nap-note"));
-    let mut log = L::new(&stand.sandbox);
-    command.args(["save", "--from-transcript"]).arg(log.grow_to(50_000_000).path());
-    stand.time_command(&name, 100.0, &mut command, "Saved")
+    stand.time(Rare, &format!("the first cost line, {host}"), &stop(log, "4 calls"))?;
+    stand.time(Usual, &format!("a cost line of 4 calls, {host}"), &stop(log, "4 calls"))
 }

@@ -22,10 +22,17 @@ pub enum Path {
 /// One call of a hook.
 pub struct Hook<'a> {
     pub binary: &'a str,
+    /// Empty for the status line, which takes no arguments.
     pub host: &'a str,
     pub event: Value,
     /// A part of the reply that shows that the intended path was taken. Empty for no reply at all.
     pub says: &'a str,
+}
+
+impl Hook<'_> {
+    fn args(&self) -> Vec<&str> {
+        if self.host.is_empty() { Vec::new() } else { vec!["on-event", "--host", self.host] }
+    }
 }
 
 pub struct Measured {
@@ -46,7 +53,7 @@ impl Measured {
 pub struct Timed {
     pub name: String,
     pub ms: f64,
-    pub target_ms: f64,
+    pub target_ms: Option<f64>,
 }
 
 pub struct Stand<'a> {
@@ -88,7 +95,8 @@ impl<'a> Stand<'a> {
 
     /// Runs a hook for its effect on the state, and checks its reply.
     pub fn call(&self, hook: &Hook) -> Result<f64> {
-        let (elapsed, reply) = run(self.command(&self.sandbox.bin(hook.binary), hook), hook)?;
+        let (elapsed, reply) =
+            run(&mut self.command(&self.sandbox.bin(hook.binary), hook), &hook.event.to_string())?;
         let as_meant = reply.contains(hook.says) && reply.is_empty() == hook.says.is_empty();
         ensure!(as_meant, "{} was to say {:?}, and said {reply:?}", hook.binary, hook.says);
         let errors = self.sandbox.octet_home().join("errors.log");
@@ -109,7 +117,7 @@ impl<'a> Stand<'a> {
         for _ in 0..WARM_UP + runs.max(1) {
             // Each of the two follows the same work of ours.
             restore(&state, &before)?;
-            empty_ms.push(run(self.command(&self.empty, hook), hook)?.0);
+            empty_ms.push(run(&mut self.command(&self.empty, hook), &hook.event.to_string())?.0);
             restore(&state, &before)?;
             hook_ms.push(self.call(hook)?);
         }
@@ -117,8 +125,8 @@ impl<'a> Stand<'a> {
         if let Some(peak) = self.peak {
             restore(&state, &before)?;
             let mut command = self.sandbox.command(peak);
-            command.arg(self.sandbox.bin(hook.binary)).args(["on-event", "--host", hook.host]);
-            memory = Some(run(command, hook)?.1.trim().parse()?);
+            command.arg(self.sandbox.bin(hook.binary)).args(hook.args());
+            memory = Some(run(&mut command, &hook.event.to_string())?.1.trim().parse()?);
         }
         let [hook_ms, empty_ms] = [hook_ms, empty_ms].map(|mut all| median(all.split_off(WARM_UP)));
         self.results.push(Measured { name, path, hook_ms, empty_ms, memory });
@@ -129,28 +137,27 @@ impl<'a> Stand<'a> {
         name.contains(self.filter)
     }
 
-    pub fn time_command(
-        &mut self,
-        name: &str,
-        target_ms: f64,
-        command: &mut Command,
-        says: &str,
-    ) -> Result<()> {
-        let mut times = Vec::new();
-        for _ in 0..=self.runs / 50 {
-            let started = Instant::now();
-            let output = command.output()?;
-            times.push(started.elapsed().as_secs_f64() * 1000.0);
-            let said = String::from_utf8_lossy(&output.stdout);
-            ensure!(output.status.success() && said.contains(says), "{name}: {output:?}");
+    /// The median times of commands that run in turn on one input. Each has to say a certain text.
+    pub fn race<const N: usize>(
+        &self,
+        runs: usize,
+        mut commands: [(Command, &str); N],
+        input: &str,
+    ) -> Result<[f64; N]> {
+        let mut times = [(); N].map(|()| Vec::new());
+        for _ in 0..runs {
+            for ((command, says), times) in commands.iter_mut().zip(&mut times) {
+                let (elapsed, said) = run(command, input)?;
+                ensure!(said.contains(*says), "{command:?} was to say {says:?}, and said {said:?}");
+                times.push(elapsed);
+            }
         }
-        self.commands.push(Timed { name: name.to_owned(), ms: median(times), target_ms });
-        Ok(())
+        Ok(times.map(median))
     }
 
     fn command(&self, program: &std::path::Path, hook: &Hook) -> Command {
         let mut command = self.sandbox.command(program);
-        command.args(["on-event", "--host", hook.host]);
+        command.args(hook.args());
         command
     }
 }
@@ -168,9 +175,9 @@ fn evict(folder: &std::path::Path) -> Result<()> {
 }
 
 /// Milliseconds from spawn to exit, and the output. The event is in the pipe beforehand.
-fn run(mut command: Command, hook: &Hook) -> Result<(f64, String)> {
+fn run(command: &mut Command, text: &str) -> Result<(f64, String)> {
     let (input, mut feed) = std::io::pipe()?;
-    feed.write_all(hook.event.to_string().as_bytes())?;
+    feed.write_all(text.as_bytes())?;
     drop(feed);
     command.stdin(input).stdout(Stdio::piped());
     let started = Instant::now();

@@ -16,6 +16,8 @@ pub enum EventName {
     PreToolUse,
     PostToolUse,
     PostCompact,
+    SubagentStart,
+    SubagentStop,
     Stop,
     #[serde(other)]
     Other,
@@ -31,6 +33,7 @@ pub struct Event<'a> {
     pub transcript_path: Option<PathBuf>,
     pub cwd: Option<PathBuf>,
     pub agent_id: Option<SessionId>,
+    pub agent_transcript_path: Option<PathBuf>,
     pub model: Option<String>,
     /// Why a session starts: `startup`, `resume`, `clear`, `compact` or `fork`.
     pub source: Option<String>,

@@ -3,6 +3,7 @@
 mod event;
 mod register;
 mod reply;
+pub mod status;
 
 use std::{
     fs::OpenOptions,

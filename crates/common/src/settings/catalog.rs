@@ -1,6 +1,6 @@
 //! Every setting there is. `octet-setup config` and docs/settings.md follow [`ALL`].
 
-use super::{Setting, Spec, Window};
+use super::{Segment, Setting, Spec, Window};
 use crate::{Dollars, Share, Span, Tokens};
 
 macro_rules! settings {
@@ -54,6 +54,17 @@ settings! {
     QUEUE_NOTIFY: bool = "compact-queue.notify", "true", "Show desktop notifications";
     QUEUE_TMUX: bool = "compact-queue.tmux", "false", "Where mods are off, type /compact through tmux";
     CODEX_PATH: Option<String> = "compact-queue.codex_path", "none", "The Codex that the sidecar starts";
+
+    PULSE_OFF: bool = "pulse-line.off", "false", "Silence the cost line and the status line";
+    STATUS_LINE: bool = "pulse-line.status_line", "true", "Let the installer set a status line where there is none";
+    SEGMENTS: Vec<Segment> = "pulse-line.segments", "model,context,cache,cost,limits,queue",
+        "What the status line shows, in this order";
+    DETAIL: bool = "pulse-line.detail", "false", "Show bars";
+    ASCII: bool = "pulse-line.ascii", "false", "Use ASCII alone";
+    CLAUDE_COST_LINE: bool = "pulse-line.claude_cost_line", "false", "Show each turn's cost on Claude Code";
+    CODEX_COST_LINE: bool = "pulse-line.codex_cost_line", "true", "Show each turn's cost on Codex";
+    COST_LINE_ABOVE: Option<Dollars> = "pulse-line.cost_line_above", "none",
+        "Show it only for turns that cost more dollars";
 }
 
 #[cfg(test)]

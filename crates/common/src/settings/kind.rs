@@ -52,6 +52,36 @@ impl FromStr for Window {
     }
 }
 
+/// A part of the status line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Segment {
+    Model,
+    Context,
+    Cache,
+    Cost,
+    Limits,
+    Queue,
+}
+
+impl Segment {
+    const ALL: [Segment; 6] =
+        [Self::Model, Self::Context, Self::Cache, Self::Cost, Self::Limits, Self::Queue];
+    const NAMES: [&str; 6] = ["model", "context", "cache", "cost", "limits", "queue"];
+}
+
+impl Kind for Segment {
+    fn read(text: &str) -> Result<Segment> {
+        match Self::NAMES.iter().position(|name| name.eq_ignore_ascii_case(text)) {
+            Some(index) => Ok(Self::ALL[index]),
+            None => bail!("the segments are {}", Self::NAMES.join(", ")),
+        }
+    }
+
+    fn to_json(&self) -> Value {
+        Self::NAMES[*self as usize].into()
+    }
+}
+
 macro_rules! kinds_that_parse {
     ($($kind:ty: $to_json:expr;)*) => {$(
         impl Kind for $kind {

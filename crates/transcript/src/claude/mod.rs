@@ -1,6 +1,7 @@
 //! Claude Code's rows.
 
 pub(crate) mod beats;
+pub(crate) mod charges;
 pub mod thread;
 
 use std::path::{Path, PathBuf};
@@ -17,6 +18,11 @@ use crate::{
 /// Where a subagent's own log is, given its session's.
 pub fn agent_log(session_log: &Path, agent: &SessionId) -> PathBuf {
     session_log.with_extension("").join("subagents").join(format!("agent-{agent}.jsonl"))
+}
+
+/// Where a session's calls outside the conversation are, such as its compactions.
+pub fn side_log(session_log: &Path) -> PathBuf {
+    session_log.with_extension("").join("subagents/model-calls/calls.jsonl.record")
 }
 
 pub fn is_agent_log(path: &Path) -> bool {
@@ -40,6 +46,7 @@ struct Row<'a> {
 struct Message {
     id: Option<String>,
     model: Option<String>,
+    stop_reason: Option<String>,
     usage: Option<Counts>,
 }
 
@@ -60,6 +67,15 @@ struct Counts {
     speed: Option<String>,
     inference_geo: Option<String>,
     iterations: Option<Vec<Counts>>,
+    /// Of an advisor's pass.
+    model: Option<String>,
+    server_tool_use: Option<ServerTools>,
+}
+
+#[derive(Deserialize)]
+struct ServerTools {
+    web_search_requests: Option<u64>,
+    web_fetch_requests: Option<u64>,
 }
 
 #[derive(Deserialize)]
@@ -72,7 +88,11 @@ impl Counts {
     /// With server-side tools the top-level figures add up several passes over one context.
     fn last_pass(&self) -> Usage {
         let mut passes = self.iterations.iter().flatten();
-        let pass = passes.rfind(|pass| pass.r#type.as_deref() == Some("message")).unwrap_or(self);
+        self.usage(passes.rfind(|pass| pass.r#type.as_deref() == Some("message")).unwrap_or(self))
+    }
+
+    /// The tokens of one pass, or of all, at this request's speed and place.
+    fn usage(&self, pass: &Counts) -> Usage {
         let split = pass.cache_creation.as_ref().or(self.cache_creation.as_ref());
         let long = split.and_then(|writes| writes.ephemeral_1h_input_tokens).unwrap_or(0);
         let short = split.and_then(|writes| writes.ephemeral_5m_input_tokens).unwrap_or(0);

@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use crate::{
     Count, Event, Header, Response,
+    bill::{Charge, Rows},
     lines::{has, row},
 };
 
@@ -110,6 +111,39 @@ pub(crate) fn event(line: &[u8]) -> Option<Event> {
         ("compacted", _) => Some(Event::Compaction { estimate: None }),
         _ => None,
     }
+}
+
+/// What kind of event a row is.
+pub(crate) fn kind(line: &[u8]) -> Option<String> {
+    row::<Row<Payload>>(line)?.payload.r#type
+}
+
+pub(crate) fn charge(line: &[u8], rows: &mut Rows) -> Option<Charge> {
+    let is_repeat = rows.has_records && !has!(line, "\"token_usage_record\"", "\"turn_context\"");
+    let (id, at, usage) = match (!is_repeat).then(|| event(line))?? {
+        Event::Response(Response { id, at, model, usage, .. }) => {
+            (rows.has_records, rows.model) = (true, model.unwrap_or(rows.model.clone()));
+            (id, at, usage)
+        }
+        Event::Count(Count { at, running_total, last, .. })
+            if rows.total.replace(running_total) != Some(running_total) =>
+        {
+            (None, at, last.filter(|usage| usage.prompt() > 0)?)
+        }
+        Event::Model(model) => {
+            rows.model = model;
+            return None;
+        }
+        _ => return None,
+    };
+    Some(Charge {
+        id,
+        id_is_unique: true,
+        at,
+        model: rows.model.clone(),
+        usage,
+        ..Charge::default()
+    })
 }
 
 pub(crate) fn header(line: &[u8]) -> Option<Header> {

@@ -1,0 +1,84 @@
+//! What Claude Code gives its status line. Older versions leave much of it out.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+
+use crate::SessionId;
+
+#[derive(Debug, Default, Deserialize)]
+pub struct Status {
+    pub session_id: Option<SessionId>,
+    pub transcript_path: Option<PathBuf>,
+    pub cwd: Option<PathBuf>,
+    pub model: Option<Model>,
+    pub cost: Option<Cost>,
+    pub context_window: Option<Context>,
+    /// Missing until this process has had a response, so also after a resume.
+    pub prompt_cache: Option<Cache>,
+    /// For subscribers only.
+    pub rate_limits: Option<Limits>,
+    pub fast_mode: Option<bool>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+pub struct Model {
+    pub id: Option<String>,
+    pub display_name: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Cost {
+    pub total_cost_usd: Option<f64>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+pub struct Context {
+    pub context_window_size: Option<u64>,
+    /// Of the auto-compact window, which may be smaller.
+    pub used_percentage: Option<f64>,
+    current_usage: Option<Counts>,
+}
+
+#[derive(Debug, Deserialize)]
+struct Counts {
+    input_tokens: Option<u64>,
+    output_tokens: Option<u64>,
+    cache_creation_input_tokens: Option<u64>,
+    cache_read_input_tokens: Option<u64>,
+}
+
+impl Context {
+    /// `None` before a response, and after a compaction.
+    pub fn tokens(&self) -> Option<u64> {
+        let it = self.current_usage.as_ref()?;
+        let counts = [
+            it.input_tokens,
+            it.output_tokens,
+            it.cache_creation_input_tokens,
+            it.cache_read_input_tokens,
+        ];
+        Some(counts.into_iter().flatten().fold(0, u64::saturating_add)).filter(|sum| *sum > 0)
+    }
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Cache {
+    pub warm: Option<bool>,
+    /// `5m` or `1h`.
+    pub ttl: Option<String>,
+    /// In seconds since 1970, as are the limits' resets.
+    pub expires_at: Option<f64>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Limits {
+    pub five_hour: Option<Limit>,
+    pub seven_day: Option<Limit>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Limit {
+    pub used_percentage: Option<f64>,
+    pub resets_at: Option<f64>,
+}

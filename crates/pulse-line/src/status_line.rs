@@ -1,0 +1,61 @@
+//! The command that Claude Code runs. Whatever fails, the user's own line is still shown.
+
+use std::{
+    io::{Read, Write, stdin},
+    process::Stdio,
+};
+
+use anyhow::{Context, Result};
+use octet_common::{Home, cli, hook, process, settings::Settings, text::printable_lines};
+use unicode_width::UnicodeWidthStr;
+
+use crate::{
+    NAME,
+    line::{self, Style},
+    pulse::Pulse,
+};
+
+/// The host keeps two columns free on each side.
+const MARGIN: usize = 4;
+/// With less room beside another line, ours goes below it.
+const LEAST_WIDTH: usize = 40;
+const MAX_INPUT: u64 = 1 << 20;
+
+pub fn run(home: &Home, settings: &Settings, mut style: Style, after: Option<&str>) -> Result<()> {
+    let mut input = Vec::with_capacity(4096);
+    stdin().take(MAX_INPUT).read_to_end(&mut input)?;
+    style.width = style.width.map(|width| width.saturating_sub(MARGIN));
+    let theirs =
+        after.and_then(|script| logged(home, their_line(script, &input))).unwrap_or_default();
+    let used = printable_lines(&theirs).lines().last().map_or(0, |last| last.width() + 2);
+    let joint = match style.width.map(|width| width.saturating_sub(used)) {
+        _ if theirs.is_empty() => "",
+        Some(..LEAST_WIDTH) => "\n",
+        left => {
+            style.width = left;
+            "  "
+        }
+    };
+    let ours = || {
+        let status =
+            serde_json::from_slice(&input).context("standard input is not Claude Code's status")?;
+        Ok(line::draw(&Pulse::from_status(home, settings, status)?, &style))
+    };
+    let ours = (!settings.is_off(NAME)).then(|| logged(home, ours())).flatten().unwrap_or_default();
+    cli::print(format!("{theirs}{joint}{ours}").trim_end())
+}
+
+fn logged<T>(home: &Home, result: Result<T>) -> Option<T> {
+    let report = |error| {
+        hook::log(home, NAME, &format!("{error:#}"));
+        cli::note(&format!("{NAME}: {error:#}"));
+    };
+    result.map_err(report).ok()
+}
+
+fn their_line(script: &str, input: &[u8]) -> Result<String> {
+    let mut child = process::shell(script).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    // It need not read its input.
+    let _ = child.stdin.take().map(|mut pipe| pipe.write_all(input));
+    Ok(String::from_utf8_lossy(&child.wait_with_output()?.stdout).trim_end().to_owned())
+}

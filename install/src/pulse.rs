@@ -1,0 +1,83 @@
+//! `octet-setup pulse`: switches the status line and the cost line.
+
+use anyhow::{Result, ensure};
+use lexopt::{
+    Arg::{Long, Value},
+    Parser, ValueExt,
+};
+use octet_common::{
+    Home, Host, cli,
+    settings::{Settings, catalog},
+};
+
+use crate::{
+    config,
+    json::Document,
+    plan::{self, Plan},
+    record::Record,
+    skills::Spelling,
+    status_line::{self, BINARY, Found, Wish},
+    target::{Scope, Target, Wanted},
+};
+
+pub const OFFER: &str = "You have a status line of your own, and it was left alone. To add Octet's to it: octet-setup pulse append. To have Octet's instead: octet-setup pulse replace.";
+
+pub fn run(home: &Home, mut args: Parser) -> Result<()> {
+    let (mut action, mut host) = (None, Host::Claude);
+    while let Some(arg) = args.next()? {
+        match arg {
+            Long("host") => host = cli::value(&mut args, "--host")?,
+            Value(word) if action.is_none() => action = Some(word.string()?.to_lowercase()),
+            _ => return Err(arg.unexpected().into()),
+        }
+    }
+    let wish = match action.as_deref().unwrap_or("status") {
+        "status" => None,
+        "enable" => Some(Wish::AddIfNone),
+        "append" => Some(Wish::Append),
+        "replace" => Some(Wish::Replace),
+        "disable" => Some(Wish::Remove),
+        _ => return Err(cli::usage("pulse takes enable, append, replace, disable or status")),
+    };
+    let cost_line =
+        if host == Host::Claude { &catalog::CLAUDE_COST_LINE } else { &catalog::CODEX_COST_LINE };
+    let target = Target::new(Host::Claude, Scope::User)?;
+    if let Some(wish) = wish {
+        let is_on = wish != Wish::Remove;
+        ensure!(!is_on || home.has(BINARY), "{BINARY} is not installed");
+        if host == Host::Claude {
+            let (plan, _) = crate::apply(home, || make_plan(home, &target, wish))?;
+            plan.todo.iter().try_for_each(|line| cli::print(line))?;
+            config::switch(home, &catalog::STATUS_LINE.spec, is_on)?;
+        }
+        config::switch(home, &cost_line.spec, is_on)?;
+    }
+    let is_on = Settings::load(home).get(cost_line);
+    cli::print(&format!("The cost line is {} for {host}.", if is_on { "on" } else { "off" }))?;
+    if host == Host::Codex {
+        return Ok(());
+    }
+    cli::print(
+        match status_line::find(&Document::parse(&plan::read(&target.path)?.unwrap_or_default())?) {
+            Found::None => "The status line is off.",
+            Found::Theirs if wish == Some(Wish::Remove) => "The status line is your own.",
+            Found::Theirs => OFFER,
+            Found::Ours { after: None, .. } => {
+                "The status line is Octet's. To undo: octet-setup pulse disable"
+            }
+            Found::Ours { .. } => {
+                "The status line is yours, then Octet's. To undo: octet-setup pulse disable"
+            }
+        },
+    )
+}
+
+fn make_plan(home: &Home, target: &Target, wish: Wish) -> Result<Plan> {
+    let (mut record, mut plan) = (Record::load(home)?, Plan::default());
+    let status_line = Some((wish, Spelling(Some(home)).command(BINARY)?));
+    target.plan(&[], &Wanted { status_line, ..Wanted::default() }, &mut record, &mut plan)?;
+    // The user's line is on record before it is replaced, and until it is back.
+    let place = if wish == Wish::Remove { plan.changes.len() } else { 0 };
+    plan.changes.splice(place..place, record.change(home)?);
+    Ok(plan)
+}

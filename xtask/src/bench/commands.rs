@@ -1,0 +1,71 @@
+//! Commands whose work grows with their input, and comparisons with peers. Each has its own target.
+
+use anyhow::Result;
+use octet_tests::fixture::{ClaudeLog, CodexLog, Log};
+
+use super::{
+    cases, peers,
+    stand::{Stand, Timed},
+};
+
+pub fn all(stand: &mut Stand) -> Result<()> {
+    status_lines(stand)?;
+    longest_wait(stand)?;
+    handoff::<ClaudeLog>(stand)?;
+    handoff::<CodexLog>(stand)
+}
+
+fn handoff<L: Log>(stand: &mut Stand) -> Result<()> {
+    let name = format!("nap-note: a handoff from 50 MB, {}", L::HOST);
+    if stand.wants(&name) {
+        let mut command = stand.sandbox.command(stand.sandbox.bin("nap-note"));
+        let mut log = L::new(&stand.sandbox);
+        command.args(["save", "--from-transcript"]).arg(log.grow_to(50_000_000).path());
+        let [ms] = stand.race(11, [(command, "Saved")], "")?;
+        stand.commands.push(Timed { name, ms, target_ms: Some(100.0) });
+    }
+    Ok(())
+}
+
+fn status_lines(stand: &mut Stand) -> Result<()> {
+    let name = "pulse-line: a render on 3.5 MB, 15 times faster than ccline";
+    if !stand.wants(name) {
+        return Ok(());
+    }
+    let sandbox = &stand.sandbox;
+    let status = cases::status(ClaudeLog::new(sandbox).grow_to(3_500_000), 0).to_string();
+    let (ccline, ccusage) = (peers::native("ccline")?, peers::native("ccusage")?);
+    let ours = (sandbox.command(sandbox.bin("pulse-line")), "cache");
+    let [ours, ccline] = stand.race(201, [ours, (sandbox.command(ccline), "tokens")], &status)?;
+    let ccusage = |cache| {
+        let mut command = sandbox.command(&ccusage);
+        command.args(["statusline", "--offline", cache]);
+        (command, "session")
+    };
+    let [cached, uncached] =
+        stand.race(51, [ccusage("--cache"), ccusage("--no-cache")], &status)?;
+    let rows = [
+        (name, ours, Some(ccline / 15.0)),
+        ("ccline 1.1.2, on the same input", ccline, None),
+        ("ccusage 20.0.24 statusline, offline and cached", cached, None),
+        ("ccusage 20.0.24 statusline, offline and uncached", uncached, None),
+    ];
+    stand.commands.extend(rows.map(|(name, ms, target_ms)| Timed {
+        name: name.into(),
+        ms,
+        target_ms,
+    }));
+    Ok(())
+}
+
+fn longest_wait(stand: &mut Stand) -> Result<()> {
+    let name = "pulse-line: a cost line whose last row never comes";
+    if stand.wants(name) {
+        let mut command = stand.sandbox.command(stand.sandbox.bin("pulse-line"));
+        command.arg("on-event").env("OCTET_PULSE_LINE_CLAUDE_COST_LINE", "true");
+        let event = ClaudeLog::new(&stand.sandbox).prompt("go").event("Stop").to_string();
+        let [ms] = stand.race(5, [(command, "")], &event)?;
+        stand.commands.push(Timed { name: name.into(), ms, target_ms: Some(300.0) });
+    }
+    Ok(())
+}
