@@ -24,6 +24,11 @@ SECTIONS {
     *libc.a:wcs*len.o(.text)
     *libc.a:mem*(.text.avx .text.evex*) *libc.a:strlen-*(.text.avx .text.evex)
     *libc.a:strncmp-*(.text.avx .text.evex) *libc.a:strchr-*(.text.avx .text.evex)
+    *libc.a:strrchr-*(.text.avx .text.evex) *libc.a:strcspn-*(.text*)
+    *libm*.a:s_round.o(.text*) *(.text.*round .text.*__modti3*)
+    /* The compiler takes these for rare, and every hook runs them. */
+    *(.text.unlikely.*raw_vec* .text.unlikely.*8settings* .text.unlikely.*skip_to_escape*)
+    *(.text.unlikely.*4once* .text.unlikely.*once_lock* .text.unlikely.*std_detect*)
   }
   .text.rare : {
     *libc.a:*(.text*) *libm*.a:*(.text*) *libgcc*.a:*(.text*)
@@ -33,6 +38,8 @@ SECTIONS {
     /* What only commands use. */
     *(.text.*tabwriter* .text.*tempfile* .text.*5slice4sort* .text.*3sys7process* .text.*5btree*)
     *(.text.*regex* .text.*aho_corasick* .text.*rust_stemmers* .text.*octet_search*)
+    *(.text.*octet_session4find* .text.*6dragon* .text.*6bignum* .text.*8indexmap* .text.*hashbrown*)
+    *(.text.*5Debug* .text.*fmt..Debug* .text.*8from_log*)
     *(.text.*tungstenite* .text.*4http* .text.*httparse* .text.*4rand* .text.*4sha1*)
     *(.text.*octet_secrets* .text.*7handoff* .text.*5story* .text.*5beats*)
   }

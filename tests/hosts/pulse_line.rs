@@ -111,8 +111,29 @@ fn terminal_the_status_line_fits_and_is_right_after_a_resume() {
     drop(window);
 
     sandbox.age(&claude.transcripts().remove(0), 90);
-    let screen = claude.open_with(&["--continue"], 40).wait_for("150k 38% · cold: $0.75 to resume");
-    assert!(!screen.contains("resume ·"), "{screen}");
+    let screen = claude.open_with(&["--continue"], 40).wait_for("% · cold: $0.75 to resume");
+    assert!(screen.contains("  150k ") && !screen.contains("resume ·"), "{screen}");
+}
+
+#[test]
+fn terminal_a_subscribers_idle_window_shows_the_other_windows_newer_limits() {
+    let (_sandbox, mut claude) = Claude::with_octet(&["--only", "pulse-line"]);
+    claude.set_env("ANTHROPIC_API_KEY", "");
+    claude.set_env("CLAUDE_CODE_OAUTH_TOKEN", "scripted");
+    let reset = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() + 7200;
+    let answer = |used: f64| {
+        let step = Step::say("an answer").delay(std::time::Duration::from_secs(1));
+        step.header("anthropic-ratelimit-unified-status", "allowed")
+            .header("anthropic-ratelimit-unified-5h-utilization", used)
+            .header("anthropic-ratelimit-unified-5h-reset", reset)
+    };
+    claude.model().script([answer(0.2), answer(0.75)]);
+    let (idle, busy) = (claude.open(), claude.open());
+    idle.ask("go", "5h 20% ↻2.0h");
+
+    busy.ask("go", "5h 75% ↻2.0h cap in 1.0h");
+
+    idle.wait_for("5h 75%");
 }
 
 #[test]

@@ -77,7 +77,8 @@ fn the_readme_lists_every_page_and_no_link_is_dead() {
         let name = page.file_name().unwrap().to_str().unwrap();
         assert!(readme.contains(&format!("(docs/{name})")), "README.md lacks {name}");
     }
-    for page in files_in("docs").into_iter().chain([root().join("README.md")]) {
+    let pages = files_in("docs").into_iter().filter(|file| file.extension().unwrap() == "md");
+    for page in pages.chain([root().join("README.md")]) {
         for link in read(&page).split("](").skip(1).filter(|link| !link.starts_with("http")) {
             let file = link.split([')', '#']).next().unwrap();
             assert!(page.with_file_name(file).exists(), "{page:?} links to {file}");

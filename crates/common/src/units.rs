@@ -83,8 +83,10 @@ impl FromStr for Dollars {
 impl fmt::Display for Dollars {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let (sign, amount) = (if self.0 < 0.0 { "-" } else { "" }, self.0.abs());
-        let digits = if amount > 0.0 && amount < 0.01 { 4 } else { 2 };
-        write!(f, "{sign}${amount:.digits$}")
+        let (digits, unit) = if amount > 0.0 && amount < 0.01 { (4, 10_000) } else { (2, 100) };
+        // In whole numbers, since printing a float touches pages that a hook has no other use for.
+        let units = (amount * unit as f64 + 0.5) as u64;
+        write!(f, "{sign}${}.{:0digits$}", units / unit, units % unit)
     }
 }
 

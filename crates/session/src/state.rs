@@ -62,7 +62,10 @@ impl<'a, T: Clone + Default + PartialEq + Serialize + DeserializeOwned> Record<'
     pub fn update<R>(&self, change: impl FnOnce(&mut T) -> Result<R>) -> Result<R> {
         let mut file = files::lock(&self.path, PATIENCE)?;
         let mut old = Vec::with_capacity(1024);
-        file.read_to_end(&mut old)
+        // Through `take`, which spares the system calls that guess a file's size.
+        (&file)
+            .take(u64::MAX)
+            .read_to_end(&mut old)
             .with_context(|| format!("cannot read {}", self.path.display()))?;
         let before: T = decode(&old);
         let mut state = before.clone();

@@ -44,6 +44,7 @@ pub enum Item {
 pub struct Tab {
     pub offset: u64,
     rows: Rows,
+    /// The latest response, unless it is finished.
     last: Vec<Charge>,
 }
 
@@ -54,6 +55,10 @@ pub(crate) struct Rows {
     /// Once Codex has written a record, its counts are only repeats.
     pub has_records: bool,
     pub total: Option<u64>,
+    /// The latest response, if its usage is final. Its further rows need no reading.
+    pub finished: Option<String>,
+    /// Codex's records name their model.
+    pub names_models: bool,
 }
 
 impl Tab {
@@ -121,7 +126,7 @@ impl Transcript {
             }
         })?;
         flush(&held, &mut billed, &mut each);
-        tab.last = held;
+        tab.last = if tab.rows.finished.is_some() { Vec::new() } else { held };
         Ok(())
     }
 

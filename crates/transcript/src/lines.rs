@@ -114,10 +114,18 @@ pub(crate) struct Forward<'a> {
 }
 
 impl<'a> Forward<'a> {
-    pub fn new(mut file: &'a File, offset: u64) -> io::Result<Forward<'a>> {
+    pub fn new(file: &'a File, offset: u64) -> io::Result<Forward<'a>> {
+        Forward::over(file, offset, 0)
+    }
+
+    /// For about so many bytes. A hook pays for each page of the buffer, a long scan for each refill.
+    pub fn over(mut file: &'a File, offset: u64, bytes: u64) -> io::Result<Forward<'a>> {
         file.seek(SeekFrom::Start(offset))?;
         Ok(Forward {
-            reader: BufReader::with_capacity(16 << 10, file),
+            reader: BufReader::with_capacity(
+                (bytes / 16).clamp(16 << 10, 256 << 10) as usize,
+                file,
+            ),
             lent: 0,
             line: Vec::new(),
             offset,

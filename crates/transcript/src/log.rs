@@ -46,7 +46,10 @@ pub struct Transcript {
 impl Transcript {
     /// Opens a log. If the host is not given, the first rows tell.
     pub fn open(path: &Path, host: Option<Host>) -> Result<Transcript> {
-        let (file, path) = fs_err::File::open(path)?.into_parts();
+        Transcript::of(fs_err::File::open(path)?.into_parts(), host)
+    }
+
+    fn of((file, path): (File, PathBuf), host: Option<Host>) -> Result<Transcript> {
         let metadata = file.metadata()?;
         ensure!(metadata.is_file(), "{} is not a file", path.display());
         let compressed = path.extension().is_some_and(|ending| ending == "zst");
@@ -76,9 +79,9 @@ impl Transcript {
 
     /// For a hook, which may run before the host has written a row, or in a session that keeps none.
     pub fn open_if_written(path: &Path, host: Host) -> Result<Option<Transcript>> {
-        match Transcript::open(path, Some(host)) {
+        match fs_err::File::open(path) {
             Err(_) if !path.exists() => Ok(None),
-            opened => opened.map(Some),
+            file => Transcript::of(file?.into_parts(), Some(host)).map(Some),
         }
     }
 
@@ -167,7 +170,11 @@ impl Transcript {
         mut each: impl FnMut(u64, &[u8]),
     ) -> Result<()> {
         let mut read = || {
-            let mut lines = Forward::new(&self.file, bytes.start)?;
+            let mut lines = Forward::over(
+                &self.file,
+                bytes.start,
+                bytes.end.min(self.length).saturating_sub(bytes.start),
+            )?;
             while let start = lines.offset
                 && start < bytes.end
                 && let Some(line) = lines.next()?

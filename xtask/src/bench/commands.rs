@@ -34,6 +34,8 @@ fn status_lines(stand: &mut Stand) -> Result<()> {
     }
     let sandbox = &stand.sandbox;
     let status = cases::status(ClaudeLog::new(sandbox).grow_to(3_500_000), 0).to_string();
+    // ccline also shows the branch.
+    sandbox.run("git", ["init"]).output().success();
     let (ccline, ccusage) = (peers::native("ccline")?, peers::native("ccusage")?);
     let ours = (sandbox.command(sandbox.bin("pulse-line")), "cache");
     let [ours, ccline] = stand.race(201, [ours, (sandbox.command(ccline), "tokens")], &status)?;

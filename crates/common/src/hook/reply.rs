@@ -59,7 +59,7 @@ impl Reply {
     /// The line to print, if any. Codex voids an answer with a key it does not know, so no key is
     /// ever written empty.
     pub(super) fn render(self, host: Host, event: EventName) -> Result<Option<String>> {
-        let mut keys = Vec::new();
+        let mut keys = Vec::<(&str, Value)>::new();
         if let Some(message) = self.message {
             keys.push(("systemMessage", message.into()));
         }
@@ -82,6 +82,8 @@ impl Reply {
             let specific = json!({ "hookEventName": "PostToolUse", "updatedToolOutput": output });
             keys.push(("hookSpecificOutput", specific));
         }
-        Ok((!keys.is_empty()).then(|| format!("{}\n", Value::from_iter(keys))))
+        // A map would first ask the system for a random seed.
+        let fields: Vec<_> = keys.iter().map(|(key, value)| format!("\"{key}\":{value}")).collect();
+        Ok((!fields.is_empty()).then(|| format!("{{{}}}\n", fields.join(","))))
     }
 }

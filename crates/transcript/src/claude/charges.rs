@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::{Counts, Message};
 use crate::{
     bill::{Charge, Payer, Rows},
-    lines::{has, row},
+    lines::{has, mentions, row},
 };
 
 #[derive(Deserialize)]
@@ -41,6 +41,9 @@ struct Came {
 
 /// A row's call, and then those of its advisors.
 pub(crate) fn of(line: &[u8], rows: &mut Rows) -> Vec<Charge> {
+    if rows.finished.as_ref().is_some_and(|id| mentions(&line[..line.len().min(600)], id)) {
+        return Vec::new();
+    }
     let parsed = has!(line, "\"usage\"", "\"model_call\"").then(|| row::<Row>(line)).flatten();
     parsed.and_then(|row| row.charges(rows)).unwrap_or_default()
 }
@@ -66,6 +69,13 @@ impl Row<'_> {
             };
             return Some(usage?.charges(call));
         }
+        let is_final =
+            |message: &&Message| message.stop_reason.is_some() && self.request_id.is_some();
+        rows.finished = self
+            .message
+            .as_ref()
+            .filter(is_final)
+            .and_then(|it| Some(format!("\"{}\"", it.id.as_ref()?)));
         let payer = if self.is_sidechain == Some(true) { Payer::Subagent } else { Payer::Main };
         self.message.filter(|_| self.r#type == "assistant")?.charges(Charge {
             id_is_unique: self.request_id.is_some(),

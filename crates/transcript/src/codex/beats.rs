@@ -19,6 +19,8 @@ fn is_bulk(line: &[u8]) -> bool {
         r#""type":"exec_command_end""#,
         r#""type":"custom_tool_call_output""#,
         r#""role":"developer""#,
+        r#""type":"task_started""#,
+        r#""name":"exec","#,
     ) || (has!(head, r#""type":"function_call_output""#) && has!(line, "exited with code 0"))
 }
 

@@ -119,9 +119,12 @@ pub(crate) fn kind(line: &[u8]) -> Option<String> {
 }
 
 pub(crate) fn charge(line: &[u8], rows: &mut Rows) -> Option<Charge> {
-    let is_repeat = rows.has_records && !has!(line, "\"token_usage_record\"", "\"turn_context\"");
+    let is_repeat = rows.has_records
+        && !has!(line, "\"token_usage_record\"")
+        && (rows.names_models || !has!(line, "\"turn_context\""));
     let (id, at, usage) = match (!is_repeat).then(|| event(line))?? {
         Event::Response(Response { id, at, model, usage, .. }) => {
+            (rows.names_models, rows.finished) = (model.is_some(), id.clone());
             (rows.has_records, rows.model) = (true, model.unwrap_or(rows.model.clone()));
             (id, at, usage)
         }
