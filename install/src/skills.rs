@@ -3,12 +3,16 @@
 //! There a line that starts with `[claude]` or `[codex]` is for that host alone, `{BINARY}` is the
 //! command for one of ours, and `{drafts}` is that folder.
 
+mod catalog;
+
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use octet_common::{Home, Host, hook::shell_word};
 use serde_json::Value;
 
+use self::catalog::RULES;
+pub use self::catalog::SKILLS;
 use crate::{binaries, manifest::BINARIES, plugin};
 
 pub struct Skill {
@@ -19,70 +23,9 @@ pub struct Skill {
     body: &'static str,
     /// What Claude Code allows for the turn in which it is called, besides [`RULES`].
     tools: &'static [&'static str],
+    /// The model is told of it, and may call it by itself. Every request pays for that.
+    is_listed: bool,
 }
-
-const NAP_TOOLS: &[&str] = &["Edit({drafts-rule}/**)"];
-
-pub const SKILLS: &[Skill] = &[
-    Skill {
-        name: "oct-nap",
-        binary: "nap-note",
-        description: "Save a short note, so that a clean session can go on with this work",
-        arguments: "[what to stress]",
-        body: include_str!("../skills/nap.md"),
-        tools: NAP_TOOLS,
-    },
-    Skill {
-        name: "oct-wake",
-        binary: "nap-note",
-        description: "Load a saved note, or search the notes",
-        arguments: "[id | keywords | --list [all] | --memory]",
-        body: include_str!("../skills/wake.md"),
-        tools: &["Read({prompts-rule}/**)"],
-    },
-    Skill {
-        name: "oct-dream",
-        binary: "nap-note",
-        description: "Archive finished notes, and keep their lasting facts in memory",
-        arguments: "",
-        body: include_str!("../skills/dream.md"),
-        tools: &[],
-    },
-    Skill {
-        name: "oct-sleep",
-        binary: "nap-note",
-        description: "Save a note, then tidy the older ones",
-        arguments: "[what to stress]",
-        body: concat!(
-            "# First, nap\n\n",
-            include_str!("../skills/nap.md"),
-            "\n# Then, dream\n\n",
-            include_str!("../skills/dream.md")
-        ),
-        tools: NAP_TOOLS,
-    },
-    Skill {
-        name: "oct-consult",
-        binary: "nap-note",
-        description: "Get a second opinion from a subagent that has not seen this conversation",
-        arguments: "[question] [--here]",
-        body: include_str!("../skills/consult.md"),
-        tools: &[],
-    },
-    Skill {
-        name: "oct-pulse",
-        binary: "pulse-line",
-        description: "Switch Octet's status line and cost line",
-        arguments: "[enable | append | replace | disable | status]",
-        body: include_str!("../skills/pulse.md"),
-        tools: &[],
-    },
-];
-
-/// The subcommands that skills run. A skill's own grant ends with its turn, and cannot name a path
-/// with parentheses. None of these takes a path or starts a program of the caller's choosing.
-const RULES: &[(&str, &[&str])] =
-    &[("nap-note", &["save --draft", "wake *", "show *", "dream", "archive *"])];
 
 /// How skills name our programs and folders. Without a home they are portable.
 #[derive(Clone, Copy)]
@@ -154,21 +97,22 @@ fn slashed(path: PathBuf) -> Result<String> {
 }
 
 impl Skill {
-    /// Its files, by their paths below the host's folder. No skill is listed to the model.
+    /// Its files, by their paths below the host's folder.
     pub fn files(&self, host: Host, spelling: Spelling) -> Result<Vec<(PathBuf, String)>> {
         let folder = PathBuf::from("skills").join(self.name);
         // JSON is also YAML.
         let mut head =
             format!("name: {}\ndescription: {}\n", self.name, Value::from(self.description));
         if host == Host::Claude {
+            head += &format!("argument-hint: {}\n", Value::from(self.arguments));
+        }
+        // With a grant of its own, a skill that the model calls would need the user's approval.
+        if host == Host::Claude && !self.is_listed {
             let mut tools =
                 self.tools.iter().map(|it| spelling.rule(it)).collect::<Result<Vec<_>>>()?;
             tools.extend(spelling.rules(&[self.binary])?.into_iter().map(|(_, rule)| rule));
-            head += &format!(
-                "argument-hint: {}\ndisable-model-invocation: true\nallowed-tools: {}\n",
-                Value::from(self.arguments),
-                Value::from(tools),
-            );
+            head +=
+                &format!("disable-model-invocation: true\nallowed-tools: {}\n", Value::from(tools));
         }
         let lines = self.body.lines().filter_map(|line| {
             let marked = Host::ALL
@@ -179,8 +123,8 @@ impl Skill {
         let body = spelling.fill(&lines.collect::<Vec<_>>().join("\n"))?;
         let mut files = vec![(folder.join("SKILL.md"), format!("---\n{head}---\n\n{body}\n"))];
         if host == Host::Codex {
-            let policy = "policy:\n  allow_implicit_invocation: false\n";
-            files.push((folder.join("agents/openai.yaml"), policy.to_owned()));
+            let policy = format!("policy:\n  allow_implicit_invocation: {}\n", self.is_listed);
+            files.push((folder.join("agents/openai.yaml"), policy));
         }
         Ok(files)
     }

@@ -9,6 +9,9 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 
+/// Starts the name of a file that is still being written.
+pub const DRAFT: &str = ".octet-";
+
 /// A text file without its byte-order mark, or `None` if there is no such file.
 pub fn read_text(path: &Path) -> Result<Option<String>> {
     match std::fs::read_to_string(path) {
@@ -69,11 +72,23 @@ pub fn lock(path: &Path, patience: Duration) -> Result<File> {
 /// Replaces a file atomically and durably. A link is followed and stays a link; an existing file
 /// keeps its mode, and a new one is private.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace_with_mode(path, bytes, 0o600)
+}
+
+/// As [`replace`], for a project's file: a new one gets the user's usual mode.
+pub fn replace_shared(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace_with_mode(path, bytes, 0o666)
+}
+
+fn replace_with_mode(path: &Path, bytes: &[u8], _mode: u32) -> Result<()> {
     let write = || -> io::Result<()> {
         let target = follow_links(path)?;
         let folder = target.parent().ok_or(ErrorKind::InvalidInput)?;
         create_private_folder(folder)?;
-        let mut draft = tempfile::Builder::new().prefix(".octet-").tempfile_in(folder)?;
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(_mode));
+        let mut draft = builder.prefix(DRAFT).tempfile_in(folder)?;
         if let Ok(existing) = target.metadata() {
             draft.as_file().set_permissions(existing.permissions())?;
         }

@@ -5,7 +5,7 @@ use octet_common::{Host, Span, Timestamp};
 use octet_pricing::{CacheLife, Usage};
 use serde::{Deserialize, Serialize};
 
-use crate::{Event, Transcript, claude, codex, lines::has, meter::cache_lifetime};
+use crate::{Transcript, claude, codex, lines::has, meter::cache_lifetime};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Charge {
@@ -115,10 +115,7 @@ impl Transcript {
                     flush(&held, &mut billed, &mut each);
                     (held, billed) = (new, Vec::new());
                 }
-                (None, _)
-                    if has!(line, "\"compact")
-                        && matches!(self.event(line), Some(Event::Compaction { .. })) =>
-                {
+                (None, _) if self.is_compaction(line) => {
                     flush(&held, &mut billed, &mut each);
                     each(Item::Compaction);
                 }

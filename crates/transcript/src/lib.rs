@@ -18,6 +18,7 @@ mod limits;
 mod lines;
 mod log;
 mod meter;
+pub mod moments;
 mod origin;
 pub mod story;
 pub mod window;

@@ -12,7 +12,7 @@ use octet_common::Host;
 
 use crate::{
     Event, Header, Meter, Reading, claude, codex,
-    lines::{Backward, Forward, content, has},
+    lines::{Backward, Forward, content},
     meter::PACE_TURNS,
 };
 
@@ -141,8 +141,7 @@ impl Transcript {
                 Forward::new(&self.file, offset.max(self.length.saturating_sub(MAX_TAIL)))?;
             let mut found = false;
             while let Some(line) = lines.next()? {
-                found |= has!(line, "\"compact")
-                    && matches!(self.event(line), Some(Event::Compaction { .. }));
+                found |= self.is_compaction(line);
             }
             Ok((found, lines.offset))
         };

@@ -1,6 +1,6 @@
 //! Every setting there is. `octet-setup config` and docs/settings.md follow [`ALL`].
 
-use super::{Segment, Setting, Spec, Window};
+use super::{Level, Segment, Setting, Spec, Window};
 use crate::{Dollars, Share, Span, Tokens};
 
 macro_rules! settings {
@@ -65,6 +65,9 @@ settings! {
     CODEX_COST_LINE: bool = "pulse-line.codex_cost_line", "true", "Show each turn's cost on Codex";
     COST_LINE_ABOVE: Option<Dollars> = "pulse-line.cost_line_above", "none",
         "Show it only for turns that cost more dollars";
+
+    ATTIC_OFF: bool = "attic-store.off", "false", "Silence this hook";
+    ATTIC_LEVEL: Option<Level> = "attic-store.level", "none", "The level of new sessions, in every project";
 }
 
 #[cfg(test)]

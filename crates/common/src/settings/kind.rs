@@ -52,34 +52,41 @@ impl FromStr for Window {
     }
 }
 
-/// A part of the status line.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Segment {
-    Model,
-    Context,
-    Cache,
-    Cost,
-    Limits,
-    Queue,
-}
-
-impl Segment {
-    const ALL: [Segment; 6] =
-        [Self::Model, Self::Context, Self::Cache, Self::Cost, Self::Limits, Self::Queue];
-    const NAMES: [&str; 6] = ["model", "context", "cache", "cost", "limits", "queue"];
-}
-
-impl Kind for Segment {
-    fn read(text: &str) -> Result<Segment> {
-        match Self::NAMES.iter().position(|name| name.eq_ignore_ascii_case(text)) {
-            Some(index) => Ok(Self::ALL[index]),
-            None => bail!("the segments are {}", Self::NAMES.join(", ")),
+macro_rules! choices {
+    ($($(#[$doc:meta])* $kind:ident, $plural:literal: $($variant:ident = $name:literal),+;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+        pub enum $kind {
+            $(#[serde(rename = $name)] $variant),+
         }
-    }
 
-    fn to_json(&self) -> Value {
-        Self::NAMES[*self as usize].into()
-    }
+        impl $kind {
+            pub fn name(self) -> &'static str {
+                [$($name),+][self as usize]
+            }
+        }
+
+        impl Kind for $kind {
+            fn read(text: &str) -> Result<$kind> {
+                match [$($kind::$variant),+].into_iter().find(|it| it.name().eq_ignore_ascii_case(text.trim())) {
+                    Some(found) => Ok(found),
+                    None => bail!("the {} are {}", $plural, [$($name),+].join(", ")),
+                }
+            }
+
+            fn to_json(&self) -> Value {
+                self.name().into()
+            }
+        }
+    )*};
+}
+
+choices! {
+    /// A part of the status line.
+    Segment, "segments": Model = "model", Context = "context", Cache = "cache", Cost = "cost",
+        Limits = "limits", Queue = "queue";
+    /// How much a session stashes.
+    Level, "levels": Lite = "lite", Full = "full", Ultra = "ultra", Off = "off";
 }
 
 macro_rules! kinds_that_parse {

@@ -11,7 +11,7 @@ use std::{cell::RefCell, marker::PhantomData, path::Path};
 use anyhow::{Context, Result};
 use serde_json::{Map, Value};
 
-pub use self::kind::{Kind, Segment, Window};
+pub use self::kind::{Kind, Level, Segment, Window};
 use crate::{Home, files, text};
 
 /// The version of `config.json` that this release writes.

@@ -1,0 +1,136 @@
+//! The hook: the rules and the index at each start, and the commands behind the skills.
+
+use std::path::Path;
+
+use anyhow::Result;
+use octet_common::{
+    Host,
+    hook::{Call, EventName, MAX_CONTEXT, Reply},
+    settings::{Kind, Level},
+    text::{first_lines, printable_lines},
+};
+use octet_transcript::Transcript;
+
+use crate::{attic::Attic, commands, digest, level, options::Options, rules};
+
+/// The skills whose command runs before the model is asked, so that their arguments meet no shell.
+const SKILLS: [(&str, &str); 8] = [
+    ("attic-recall", "recall"),
+    ("attic-index", "index"),
+    ("attic-pin", "pin"),
+    ("attic-prune", "prune"),
+    ("attic-doctor", "validate"),
+    ("attic-stats", "stats"),
+    ("attic-git", "git-setup"),
+    ("attic-review", "review"),
+];
+
+pub fn run(call: &Call) -> Result<Reply> {
+    let event = &call.event;
+    let Some(folder) = &event.cwd else { return Ok(Reply::default()) };
+    let prompt = event.prompt.as_deref().filter(|_| event.name == EventName::UserPromptSubmit);
+    let is_off = |text: &str| {
+        ["stop attic", "attic off"].iter().any(|it| text.trim().eq_ignore_ascii_case(it))
+    };
+    match (event.name, event.skill(call.host)) {
+        (EventName::SessionStart | EventName::SubagentStart, _) => start(call, folder),
+        (_, Some(("attic", words))) => switch(call, folder, words),
+        (_, Some((skill, words))) => match SKILLS.iter().find(|(name, _)| *name == skill) {
+            Some((_, command)) => Ok(carry_out(call, folder, command, words)),
+            None => Ok(Reply::default()),
+        },
+        _ if prompt.is_some_and(is_off) => switch(call, folder, "off"),
+        // Other tools know this phrase too.
+        _ if prompt.is_some_and(|it| it.trim().eq_ignore_ascii_case("normal mode"))
+            && Attic::find(folder).exists =>
+        {
+            switch(call, folder, "off")
+        }
+        _ => Ok(Reply::default()),
+    }
+}
+
+fn start(call: &Call, folder: &Path) -> Result<Reply> {
+    let event = &call.event;
+    call.tolerate(level::collect(call.home));
+    let attic = Attic::find(folder);
+    let level = level::chosen(call.home, &call.settings, Some(&event.session_id));
+    let Some(level) = level.or(attic.exists.then_some(Level::Full)).filter(|it| *it != Level::Off)
+    else {
+        return Ok(Reply::default());
+    };
+    if event.name == EventName::SubagentStart {
+        let is_wanted = level != Level::Lite && attic.check().is_ok();
+        return Ok(if is_wanted {
+            Reply::add_context(&rules::for_subagent(level, &rules::program(call.home)?))
+        } else {
+            Reply::default()
+        });
+    }
+    if has_it_already(call)? {
+        return Ok(Reply::default());
+    }
+    Ok(briefing(call, &attic, level)?.map_or(Reply::default(), |text| Reply::add_context(&text)))
+}
+
+/// A resumed session has it in its history, and Codex may start one twice in a turn.
+fn has_it_already(call: &Call) -> Result<bool> {
+    let path = match (call.event.source.as_deref(), call.host, &call.event.transcript_path) {
+        // Claude Code has not yet written the compaction's row.
+        (Some("startup" | "clear") | None, ..)
+        | (Some("compact"), Host::Claude, _)
+        | (.., None) => return Ok(false),
+        (.., Some(path)) => path,
+    };
+    Transcript::open_if_written(path, call.host)?
+        .map_or(Ok(false), |log| log.still_has_added(rules::MARK))
+}
+
+/// `None` if the folder is not an attic.
+fn briefing(call: &Call, attic: &Attic, level: Level) -> Result<Option<String>> {
+    let mut text = rules::for_session(level, &rules::program(call.home)?);
+    if attic.exists && level != Level::Off {
+        let index = match digest::text(call.home, attic) {
+            Err(_) if attic.check().is_err() => return Ok(None),
+            index => index?,
+        };
+        text.extend((!index.is_empty()).then(|| format!("\n\n{index}")));
+    }
+    Ok(Some(first_lines(&text, MAX_CONTEXT).to_owned()))
+}
+
+fn switch(call: &Call, folder: &Path, words: &str) -> Result<Reply> {
+    let (is_default, name) =
+        words.strip_prefix("default").map_or((false, words), |rest| (true, rest.trim()));
+    let level = if name.is_empty() && !is_default { Ok(Level::Full) } else { Level::read(name) };
+    let attic = Attic::find(folder);
+    let done = level.and_then(|level| {
+        attic.check()?;
+        Ok((
+            level,
+            commands::setup::choose(call.home, Some(&call.event.session_id), level, is_default)?,
+        ))
+    });
+    Ok(match done {
+        Ok((level, told)) => {
+            Reply::add_context(&briefing(call, &attic, level)?.unwrap_or_default()).and_tell(&told)
+        }
+        Err(error) => Reply::add_context("The attic's level was not changed.")
+            .and_tell(&format!("Attic: {error:#}")),
+    })
+}
+
+fn carry_out(call: &Call, folder: &Path, command: &str, words: &str) -> Reply {
+    let args = [command].into_iter().chain(words.split_whitespace());
+    let page = Options::parse(lexopt::Parser::from_args(args))
+        .and_then(|options| commands::run(call.home, &options, &fs_err::canonicalize(folder)?));
+    let text = printable_lines(&page.map_or_else(|error| format!("{error:#}"), |page| page.text));
+    let start = first_lines(&text, MAX_CONTEXT - 200);
+    let text =
+        if start.len() < text.len() { format!("{start}\n[Cut here for length.]") } else { text };
+    if command == "recall" {
+        return Reply::add_context(&text);
+    }
+    Reply::add_context(&format!("The user has been shown this result of `{command}`:\n{text}"))
+        .and_tell(&text)
+}

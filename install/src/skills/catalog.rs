@@ -1,0 +1,149 @@
+//! Every skill there is, and the commands that they may run unasked.
+
+use super::Skill;
+
+macro_rules! attic {
+    ($name:literal, $file:literal, $description:literal, $arguments:literal, $is_listed:literal) => {
+        Skill {
+            name: $name,
+            binary: "attic-store",
+            description: $description,
+            arguments: $arguments,
+            body: include_str!(concat!("../../skills/attic/", $file, ".md")),
+            tools: &[],
+            is_listed: $is_listed,
+        }
+    };
+}
+
+const NAP_TOOLS: &[&str] = &["Edit({drafts-rule}/**)"];
+
+pub const SKILLS: &[Skill] = &[
+    Skill {
+        name: "oct-nap",
+        binary: "nap-note",
+        description: "Save a short note, so that a clean session can go on with this work",
+        arguments: "[what to stress]",
+        body: include_str!("../../skills/nap.md"),
+        tools: NAP_TOOLS,
+        is_listed: false,
+    },
+    Skill {
+        name: "oct-wake",
+        binary: "nap-note",
+        description: "Load a saved note, or search the notes",
+        arguments: "[id | keywords | --list [all] | --memory]",
+        body: include_str!("../../skills/wake.md"),
+        tools: &["Read({prompts-rule}/**)"],
+        is_listed: false,
+    },
+    Skill {
+        name: "oct-dream",
+        binary: "nap-note",
+        description: "Archive finished notes, and keep their lasting facts in memory",
+        arguments: "",
+        body: include_str!("../../skills/dream.md"),
+        tools: &[],
+        is_listed: false,
+    },
+    Skill {
+        name: "oct-sleep",
+        binary: "nap-note",
+        description: "Save a note, then tidy the older ones",
+        arguments: "[what to stress]",
+        body: concat!(
+            "# First, nap\n\n",
+            include_str!("../../skills/nap.md"),
+            "\n# Then, dream\n\n",
+            include_str!("../../skills/dream.md")
+        ),
+        tools: NAP_TOOLS,
+        is_listed: false,
+    },
+    Skill {
+        name: "oct-consult",
+        binary: "nap-note",
+        description: "Get a second opinion from a subagent that has not seen this conversation",
+        arguments: "[question] [--here]",
+        body: include_str!("../../skills/consult.md"),
+        tools: &[],
+        is_listed: false,
+    },
+    Skill {
+        name: "oct-pulse",
+        binary: "pulse-line",
+        description: "Switch Octet's status line and cost line",
+        arguments: "[enable | append | replace | disable | status]",
+        body: include_str!("../../skills/pulse.md"),
+        tools: &[],
+        is_listed: false,
+    },
+    attic!(
+        "attic",
+        "level",
+        "Set how much this session stashes in the project's attic",
+        "[lite | full | ultra | off | default LEVEL]",
+        false
+    ),
+    attic!(
+        "attic-stash",
+        "stash",
+        "Save a finding in the project's attic, on \"stash this\" or \"save this for later\"",
+        "[title]",
+        true
+    ),
+    attic!(
+        "attic-recall",
+        "recall",
+        "Look up what was found earlier, in the project's attic",
+        "SLUG | WORDS",
+        true
+    ),
+    attic!(
+        "attic-sweep",
+        "sweep",
+        "Save all unsaved findings in the attic, when asked to before a compaction",
+        "",
+        true
+    ),
+    attic!("attic-fail", "fail", "Record a dead end in the attic", "[what failed]", false),
+    attic!("attic-index", "index", "List the attic's items and decisions", "[--limit N]", false),
+    attic!(
+        "attic-pin",
+        "pin",
+        "Keep an attic item in every session's index",
+        "SLUG [--unpin]",
+        false
+    ),
+    attic!(
+        "attic-prune",
+        "prune",
+        "Archive old attic items",
+        "[--older-than 90d] [--kind K]",
+        false
+    ),
+    attic!("attic-doctor", "doctor", "Check the attic, and repair it", "", false),
+    attic!(
+        "attic-review",
+        "review",
+        "Check the attic items whose evidence has changed",
+        "[--all]",
+        false
+    ),
+    attic!("attic-stats", "stats", "Set what the attic costs against its use", "", false),
+    attic!("attic-git", "git", "Set up merging for the attic", "[--pre-commit]", false),
+    attic!("attic-help", "help", "Show the attic's commands", "", false),
+];
+
+/// The subcommands that skills run. A skill's own grant ends with its turn, and cannot name a path
+/// with parentheses. None of these reaches outside the project, or starts a program of the caller's choosing.
+pub const RULES: &[(&str, &[&str])] = &[
+    ("nap-note", &["save --draft", "wake *", "show *", "dream", "archive *"]),
+    (
+        "attic-store",
+        &[
+            "stash *", "edit *", "recall *", "index *", "pin *", "prune *", "rebuild", "validate",
+            "review *", "verify *", "stats *",
+        ],
+    ),
+];
