@@ -40,6 +40,7 @@ SECTIONS {
     *(.text.*regex* .text.*aho_corasick* .text.*rust_stemmers* .text.*octet_search*)
     *(.text.*octet_session4find* .text.*6dragon* .text.*6bignum* .text.*8indexmap* .text.*hashbrown*)
     *(.text.*5Debug* .text.*fmt..Debug* .text.*8from_log*)
+    *(.text.*attic_store8commands* .text.*attic_store6format* .text.*attic_store8evidence* .text.*blake3*)
     *(.text.*tungstenite* .text.*4http* .text.*httparse* .text.*4rand* .text.*4sha1*)
     *(.text.*octet_secrets* .text.*7handoff* .text.*5story* .text.*5beats*)
   }

@@ -2,6 +2,7 @@
 //!
 //! A test that opens a window has `terminal` in its name, so that it can be skipped without tmux.
 
+mod attic_store;
 mod cache_age_gate;
 mod compact_queue;
 mod harness;

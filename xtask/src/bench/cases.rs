@@ -27,7 +27,8 @@ pub fn all(stand: &mut Stand, bytes: u64) -> Result<()> {
     compact_queue(stand, &mut codex)?;
     status_line(stand, &mut claude)?;
     cost_line(stand, &mut claude)?;
-    cost_line(stand, &mut codex)
+    cost_line(stand, &mut codex)?;
+    attic_store(stand, &claude)
 }
 
 fn log<L: Log>(stand: &Stand, bytes: u64) -> Result<L> {
@@ -107,9 +108,7 @@ fn gate_and_notes<L: Log>(stand: &mut Stand, log: &mut L) -> Result<()> {
         let save = stand.sandbox.run(stand.sandbox.bin("nap-note"), ["save"]);
         save.stdin(filler(6, 6000)).output().success();
     }
-    let mut event = log.event("SessionStart");
-    event["source"] = "startup".into();
-    let start = Hook { binary: "nap-note", host, event, says: "is waiting" };
+    let start = Hook { binary: "nap-note", host, event: startup(log), says: "is waiting" };
     stand.time(Rare, "the first start after a new note, of 100", &start)?;
     stand.time(Usual, "a start with a pending note", &start)
 }
@@ -185,4 +184,37 @@ fn cost_line<L: Log>(stand: &mut Stand, log: &mut L) -> Result<()> {
     }
     stand.time(Rare, &format!("the first cost line, {host}"), &stop(log, "4 calls"))?;
     stand.time(Usual, &format!("a cost line of 4 calls, {host}"), &stop(log, "4 calls"))
+}
+
+/// Lays down an attic as a checkout would.
+pub fn attic(stand: &Stand, items: u64) {
+    let mut index = "# Attic index\n\n".to_owned();
+    for number in 0..items {
+        let pin = if number % (items / 10) == 0 { "pinned: true\n" } else { "" };
+        let head = format!(
+            "title: Finding {number}\nkind: finding\ndate: 2026-01-02\ntags: [one, two]\n{pin}"
+        );
+        let text = format!("---\n{head}---\n\n{} topic{number}\n", filler(number, 600));
+        stand.sandbox.write(format!("project/.attic/items/finding-{number}.md"), text);
+        index += &format!(
+            "- [finding-{number}](items/finding-{number}.md) · finding · The point of it, in one line of ordinary length\n"
+        );
+    }
+    stand.sandbox.write("project/.attic/INDEX.md", index);
+}
+
+pub fn startup(log: &impl Log) -> Value {
+    let mut event = log.event("SessionStart");
+    event["source"] = "startup".into();
+    event
+}
+
+fn attic_store(stand: &mut Stand, log: &ClaudeLog) -> Result<()> {
+    let hook = |event, says| Hook { binary: "attic-store", host: "claude", event, says };
+    stand.time(Usual, "an ordinary prompt", &hook(log.event("UserPromptSubmit"), ""))?;
+    stand.time(Usual, "a start without an attic", &hook(startup(log), ""))?;
+    attic(stand, 100);
+    let start = hook(startup(log), "Pinned:");
+    stand.time(Rare, "the first start after a pull, 100 items", &start)?;
+    stand.time(Usual, "a start with 100 items", &start)
 }

@@ -11,6 +11,7 @@ use super::{
 pub fn all(stand: &mut Stand) -> Result<()> {
     status_lines(stand)?;
     longest_wait(stand)?;
+    large_attic(stand)?;
     handoff::<ClaudeLog>(stand)?;
     handoff::<CodexLog>(stand)
 }
@@ -68,6 +69,36 @@ fn longest_wait(stand: &mut Stand) -> Result<()> {
         let event = ClaudeLog::new(&stand.sandbox).prompt("go").event("Stop").to_string();
         let [ms] = stand.race(5, [(command, "")], &event)?;
         stand.commands.push(Timed { name: name.into(), ms, target_ms: Some(300.0) });
+    }
+    Ok(())
+}
+
+fn large_attic(stand: &mut Stand) -> Result<()> {
+    if !stand.wants("attic-store: 10,000 items") {
+        return Ok(());
+    }
+    cases::attic(stand, 10_000);
+    let start = cases::startup(&ClaudeLog::new(&stand.sandbox)).to_string();
+    for (what, runs, line, says, target_ms) in [
+        ("the first start after a pull", 1, "on-event", "Pinned:", None),
+        ("a stash", 11, "stash --slug new --body text", "Stashed", None),
+        ("a start", 101, "on-event", "- new", Some(3.0)),
+        (
+            "a recall by words",
+            11,
+            "recall parsing results topic4321",
+            "attic:finding-4321 ",
+            Some(150.0),
+        ),
+    ] {
+        let mut command = stand.sandbox.command(stand.sandbox.bin("attic-store"));
+        command.args(line.split(' '));
+        let [ms] = stand.race(runs, [(command, says)], &start)?;
+        stand.commands.push(Timed {
+            name: format!("attic-store: 10,000 items, {what}"),
+            ms,
+            target_ms,
+        });
     }
     Ok(())
 }
