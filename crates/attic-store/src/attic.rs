@@ -158,7 +158,10 @@ impl Attic {
 fn read(path: &Path, limit: u64) -> Result<Option<String>> {
     let mut bytes = Vec::with_capacity(4096);
     match fs_err::File::open(path).and_then(|file| file.take(limit).read_to_end(&mut bytes)) {
-        Ok(_) => Ok(Some(String::from_utf8_lossy(&bytes).into_owned())),
+        Ok(_) => Ok(Some(
+            String::from_utf8(bytes)
+                .unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into()),
+        )),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         Err(error) => bail!(error),
     }

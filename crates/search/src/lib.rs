@@ -8,6 +8,8 @@
 
 mod words;
 
+use std::sync::OnceLock;
+
 use rust_stemmers::{Algorithm, Stemmer};
 
 /// BM25's usual constants: how soon repeats stop counting, and how much length counts against.
@@ -17,6 +19,7 @@ const LENGTH_PENALTY: f64 = 0.75;
 const PREFIX_WEIGHT: f64 = 0.3;
 const MIN_PREFIX: usize = 4;
 const MAX_TERMS: usize = 64;
+const MEMO: usize = 2048;
 
 /// Left out of a query that has other words.
 const STOP_WORDS: &str = "a about an and are did do does for how i in is it of on or that the this to was we what why with";
@@ -24,6 +27,8 @@ const STOP_WORDS: &str = "a about an and are did do does for how i in is it of o
 pub struct Query {
     terms: Vec<String>,
     stemmer: Stemmer,
+    /// The first word to fall on each slot, with its weights.
+    memo: Vec<OnceLock<(String, Vec<f64>)>>,
 }
 
 /// How often a document has each term.
@@ -55,7 +60,7 @@ impl Query {
                 terms.push(term);
             }
         }
-        Query { terms, stemmer }
+        Query { terms, stemmer, memo: vec![OnceLock::new(); MEMO] }
     }
 
     /// Takes a document's fields, each with the weight of a word in it.
@@ -68,18 +73,30 @@ impl Query {
                 if !self.terms.iter().any(|term| may_match(term, word)) {
                     return;
                 }
-                let word = word.to_lowercase();
-                let stem = self.stemmer.stem(&word);
-                for (term, count) in self.terms.iter().zip(&mut tally.counts) {
-                    if *term == stem {
-                        *count += weight;
-                    } else if term.len() >= MIN_PREFIX && word.starts_with(term) {
-                        *count += weight * PREFIX_WEIGHT;
-                    }
+                let slot =
+                    word.bytes().fold(0, |sum: usize, byte| (sum * 31 + usize::from(byte)) % MEMO);
+                let (known, weights) =
+                    self.memo[slot].get_or_init(|| (word.to_owned(), self.weigh(word)));
+                let other = (known != word).then(|| self.weigh(word));
+                for (count, share) in tally.counts.iter_mut().zip(other.as_ref().unwrap_or(weights))
+                {
+                    *count += weight * share;
                 }
             });
         }
         tally
+    }
+
+    /// How much a word counts for each term.
+    fn weigh(&self, word: &str) -> Vec<f64> {
+        let word = word.to_lowercase();
+        let stem = self.stemmer.stem(&word);
+        let share = |term: &String| match term.len() >= MIN_PREFIX && word.starts_with(term) {
+            _ if *term == stem => 1.0,
+            true => PREFIX_WEIGHT,
+            false => 0.0,
+        };
+        self.terms.iter().map(share).collect()
     }
 
     /// The documents that have any term, best first. Equals keep their order.
@@ -116,6 +133,11 @@ impl Query {
 
 /// A stem starts as its word does, but for its own last letter or two.
 fn may_match(term: &str, word: &str) -> bool {
+    if word.as_bytes()[0].is_ascii()
+        && word.as_bytes()[0].to_ascii_lowercase() != term.as_bytes()[0]
+    {
+        return false;
+    }
     let shared = term.len().saturating_sub(2).max(1);
     match word.as_bytes().get(..shared) {
         Some(start) if start.is_ascii() => start.eq_ignore_ascii_case(&term.as_bytes()[..shared]),

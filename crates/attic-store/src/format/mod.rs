@@ -12,7 +12,12 @@ pub const MAX_HOOK: usize = 100;
 
 /// A file's text with plain line ends.
 pub fn plain(text: &str) -> String {
-    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
+    let text = text.trim_start_matches('\u{feff}');
+    if text.contains('\r') {
+        text.replace("\r\n", "\n").replace('\r', "\n")
+    } else {
+        text.to_owned()
+    }
 }
 
 pub fn one_line(text: &str) -> String {
