@@ -24,6 +24,14 @@ impl Timestamp {
         Timestamp(seconds.clamp(0, 253_402_214_400) * 1000)
     }
 
+    pub fn from_millis(millis: i64) -> Timestamp {
+        Timestamp(Timestamp::from_unix(millis / 1000).0 + millis.rem_euclid(1000))
+    }
+
+    pub fn millis(self) -> i64 {
+        self.0
+    }
+
     pub fn unix(self) -> i64 {
         self.0 / 1000
     }

@@ -58,6 +58,10 @@ impl Home {
         self.bin().join(binary).with_extension(std::env::consts::EXE_EXTENSION).exists()
     }
 
+    pub fn ledger(&self) -> PathBuf {
+        self.0.join("ledger.sqlite")
+    }
+
     pub fn journal(&self) -> PathBuf {
         self.0.join("journal")
     }

@@ -5,6 +5,7 @@ use octet_common::{
     Dollars, Span, Timestamp, Tokens,
     settings::{Settings, catalog},
 };
+use octet_pricing::compaction;
 use octet_session::compaction::{Asker, Offer, Queue, State, WhenIdle};
 use octet_transcript::{Depth, Reading};
 
@@ -24,10 +25,8 @@ pub fn period(
         && reading.tokens.map(Tokens)? >= settings.get(&catalog::OFFER_MIN_TOKENS)?
         && queue.offer.is_none_or(|offer| offer.is_open || Some(offer.after) != reading.at);
     let expiry = reading.cache_expires_at().filter(|_| is_wanted)?;
-    let usual = match reading.cache_lifetime().whole_seconds() as u32 {
-        seconds @ 3600.. => Span::seconds(seconds - 300),
-        seconds => Span::seconds(seconds * 6 / 10),
-    };
+    let usual =
+        Span::seconds(compaction::offer_after(reading.cache_lifetime().whole_seconds()) as u32);
     let wait = settings.get(&catalog::OFFER_AFTER).map_or(usual, |own| own.min(usual));
     Some((reading.at? + wait, expiry))
 }

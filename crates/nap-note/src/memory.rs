@@ -1,23 +1,13 @@
 //! The hosts' long-term memory, which is Markdown files of theirs. It is only ever read here.
 
-use std::path::{Path, PathBuf};
-
 use anyhow::{Result, bail};
 use octet_common::{Host, files};
+pub use octet_notes::memory_folder as folder;
 use serde_json::json;
 
 use crate::{Page, desk::Desk};
 
 const INDEX: &str = "MEMORY.md";
-
-/// Claude Code keeps a folder for each repository, and Codex one for all.
-pub fn folder(host: Host, project: &Path) -> Result<PathBuf> {
-    let slug = project.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-    Ok(match host {
-        Host::Claude => host.folder()?.join("projects").join(slug).join("memory"),
-        Host::Codex => host.folder()?.join("memories"),
-    })
-}
 
 pub fn index(desk: &Desk) -> Result<Page> {
     let (mut parts, mut json) = (Vec::new(), Vec::new());

@@ -13,5 +13,5 @@ mod place;
 mod store;
 
 pub use note::{Kind, Note, NoteId, Todo};
-pub use place::{Place, git};
+pub use place::{Place, git, memory_folder};
 pub use store::{Change, Store, this_window};

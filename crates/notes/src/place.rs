@@ -5,6 +5,7 @@ use std::{
     process::{Command, Stdio},
 };
 
+use octet_common::Host;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,6 +39,15 @@ impl Place {
             commit: line(&["rev-parse", "--quiet", "--verify", "HEAD"]),
         }
     }
+}
+
+/// A host's long-term memory. Claude Code keeps a folder for each repository, and Codex one for all.
+pub fn memory_folder(host: Host, project: &Path) -> anyhow::Result<PathBuf> {
+    let slug = project.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    Ok(match host {
+        Host::Claude => host.folder()?.join("projects").join(slug).join("memory"),
+        Host::Codex => host.folder()?.join("memories"),
+    })
 }
 
 /// What git prints, if it is there and succeeds.

@@ -27,6 +27,19 @@ pub struct Context {
     pub like: Usage,
 }
 
+/// From a session's first request, and its first since a recent compaction.
+pub fn floor(first: Option<u64>, restarted: Option<u64>) -> u64 {
+    // A larger first request holds a long paste or a fork's history, which a compaction does remove.
+    let first = first.unwrap_or_default().clamp(10_000, 50_000);
+    // If a compaction has just left much, so would the next.
+    first.max(restarted.unwrap_or_default().saturating_sub(Guess::USUAL.summary))
+}
+
+/// The idle seconds after which a compaction is offered, for a cache that lasts so many.
+pub fn offer_after(lifetime: u64) -> u64 {
+    if lifetime >= 3600 { lifetime - 300 } else { lifetime * 6 / 10 }
+}
+
 /// In dollars.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Balance {

@@ -78,6 +78,18 @@ impl Prices {
         Ok(prices)
     }
 
+    /// What a host most likely means by a family's name, such as `sonnet`. Only for estimates.
+    pub fn newest_of(&self, family: &str) -> Option<Model> {
+        let start = format!("claude-{}-", family.to_lowercase());
+        self.find(
+            TABLE
+                .lines()
+                .filter(|line| line.starts_with(&start))
+                .filter_map(|line| line.split('\t').next())
+                .max()?,
+        )
+    }
+
     pub fn find(&self, id: &str) -> Option<Model> {
         let id = canonical_id(id);
         let own = self.overrides.iter().rfind(|(name, _)| *name == id);

@@ -16,7 +16,7 @@ use octet_pricing::Prices;
 use octet_session::{prices, state::Record};
 use octet_transcript::{
     Depth, Transcript,
-    bill::{Cached, Charge, Item, Payer, Tab},
+    bill::{Cached, Item, Payer, Tab},
     claude,
 };
 use serde::{Deserialize, Serialize};
@@ -100,7 +100,7 @@ fn add_up(call: &Call, path: &Path, billed: &mut Billed) -> Result<Turn> {
             Item::Compaction => *cached = Cached::default(),
             Item::Call(charge) if charge.payer == Payer::Main => {
                 is_whole = charge.ends_turn;
-                turn.note_miss(cached.next(call.host, &charge));
+                turn.note_miss(cached.next(call.host, charge.at, &charge.model, &charge.usage));
                 turn.add(&prices, &charge, true);
             }
             Item::Call(charge) => turn.add(&prices, &charge, true),
@@ -132,11 +132,8 @@ fn begin(call: &Call, path: &Path) -> Result<Option<(Tab, Cached, Option<Timesta
     let Some(start) = log.start_of_turn(call.event.turn())? else { return Ok(None) };
     let (before, mut cached) = (log.cut_at(start).read(Depth::Latest)?, Cached::default());
     if !before.compacted {
-        let model = before.model.as_deref().unwrap_or_default().trim_end_matches("[1m]").to_owned();
-        cached.next(
-            call.host,
-            &Charge { at: before.at, model, usage: before.usage, ..Charge::default() },
-        );
+        let model = before.model.as_deref().unwrap_or_default().trim_end_matches("[1m]");
+        cached.next(call.host, before.at, model, &before.usage);
     }
     Ok(Some((Tab::from(start, call.event.model.as_deref()), cached, before.at)))
 }

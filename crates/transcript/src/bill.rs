@@ -170,18 +170,23 @@ impl Cached {
     const NOISE: u64 = 4096;
 
     /// Takes the next call. If it missed the cache, returns by how many tokens and why.
-    pub fn next(&mut self, host: Host, call: &Charge) -> Option<(u64, Miss)> {
-        let usage = call.usage;
+    pub fn next(
+        &mut self,
+        host: Host,
+        at: Option<Timestamp>,
+        model: &str,
+        usage: &Usage,
+    ) -> Option<(u64, Miss)> {
         let could_hit = self.tokens.min(usage.prompt());
         let missed = could_hit.saturating_sub(usage.cache_read);
-        let pause = call.at.zip(self.at).map(|(now, then)| now - then);
+        let pause = at.zip(self.at).map(|(now, then)| now - then);
         let cause = match pause.filter(|pause| *pause > cache_lifetime(host, self.life)) {
             Some(pause) => Miss::Expired(pause),
-            None if call.model != self.model => Miss::ModelSwitch,
+            None if model != self.model => Miss::ModelSwitch,
             None => Miss::Other,
         };
         let life = usage.cache_life().unwrap_or(self.life);
-        *self = Cached { at: call.at, model: call.model.clone(), tokens: usage.prompt(), life };
+        *self = Cached { at, model: model.to_owned(), tokens: usage.prompt(), life };
         (missed > Self::NOISE.max(could_hit / 20)).then_some((missed, cause))
     }
 }

@@ -3,6 +3,7 @@
 //! - A [`Transcript`] is an open log of either host. It yields [`Event`]s.
 //! - A [`Meter`] turns events into a [`Reading`]: context size, cache expiry and pace.
 //! - The [`bill`] is every request that was paid for, and says why one missed the cache.
+//! - A [`spend::Spend`] is a whole log as figures, for reports.
 //! - [`window`] decides how large the context may grow.
 //! - A [`story::Story`] is what was asked, said and done, for a handoff.
 //! - [`claude::thread`] says whether an earlier tool result is still in an agent's context.
@@ -20,6 +21,7 @@ mod log;
 mod meter;
 pub mod moments;
 mod origin;
+pub mod spend;
 pub mod story;
 pub mod window;
 

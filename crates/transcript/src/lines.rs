@@ -19,15 +19,49 @@ pub(crate) fn mentions(line: &[u8], text: &str) -> bool {
     memchr::memmem::find(line, text.as_bytes()).is_some()
 }
 
-/// As [`mentions`], for any of some fixed texts. Setting up a search takes longer than a short one.
-macro_rules! has {
-    ($line:expr, $($text:literal),+ $(,)?) => {($({
+/// Where a fixed text starts. The search is set up once, which takes longer than a short one does.
+macro_rules! place {
+    ($line:expr, $text:literal) => {{
         static FINDER: std::sync::LazyLock<memchr::memmem::Finder> =
             std::sync::LazyLock::new(|| memchr::memmem::Finder::new($text));
-        FINDER.find($line).is_some()
-    })||+)};
+        FINDER.find($line)
+    }};
 }
-pub(crate) use has;
+
+/// As [`mentions`], for any of some fixed texts.
+macro_rules! has {
+    ($line:expr, $($text:literal),+ $(,)?) => { ($($crate::lines::place!($line, $text).is_some())||+) };
+}
+
+/// What follows a fixed text.
+macro_rules! after {
+    ($line:expr, $text:literal) => {{
+        let line: &[u8] = $line;
+        $crate::lines::place!(line, $text).map(|start| &line[start + $text.len()..])
+    }};
+}
+
+pub(crate) use {after, has, place};
+
+/// Passes on every line of a stream, also a last one without its newline.
+pub(crate) fn each_in(mut input: impl BufRead, mut each: impl FnMut(&[u8])) -> io::Result<()> {
+    let mut long = Vec::new();
+    loop {
+        let held = input.fill_buf()?;
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', held) {
+            each(&held[start..end]);
+            start = end + 1;
+        }
+        input.consume(start);
+        long.clear();
+        match input.by_ref().take(MAX_LINE).read_until(b'\n', &mut long)? as u64 {
+            0 => return Ok(()),
+            MAX_LINE => drop(input.skip_until(b'\n')?),
+            _ => each(&long),
+        }
+    }
+}
 
 /// A row, or `None` for a line that is corrupt, half written or of another shape.
 pub(crate) fn row<'a, T: serde::Deserialize<'a>>(line: &'a [u8]) -> Option<T> {

@@ -1,18 +1,22 @@
-//! What hooks have added to a context, and what the model said and ran there.
+//! A log in order: what hooks added, what was asked, said and run, and each call.
 
 use anyhow::Result;
 use octet_common::Host;
 use serde_json::Value;
 
 use crate::{
-    Event, Transcript, claude, codex,
+    Event, Transcript,
+    bill::{Charge, Rows},
+    claude, codex,
     lines::{has, mentions, row},
     story::Beat,
 };
 
 pub enum Moment {
     Added(String),
+    Asked(String),
     Said(String),
+    Call(Charge),
     Ran(String),
     Compaction,
 }
@@ -21,11 +25,17 @@ impl Transcript {
     pub fn moments(&self, mut each: impl FnMut(Moment)) -> Result<()> {
         let (mut reader, mut beats, mut last) =
             (claude::beats::Reader::new(true), Vec::new(), String::new());
+        let mut rows = Rows::default();
         self.each_line(0..self.length(), |_, line| {
             if self.is_compaction(line) {
                 return each(Moment::Compaction);
             }
             self.added(line).into_iter().map(Moment::Added).for_each(&mut each);
+            let calls = match self.host() {
+                Host::Claude => claude::charges::of(line, &mut rows),
+                Host::Codex => codex::charge(line, &mut rows).into_iter().collect(),
+            };
+            calls.into_iter().map(Moment::Call).for_each(&mut each);
             match self.host() {
                 Host::Claude => reader.take(line, self.is_agents(), &mut beats),
                 Host::Codex => codex::beats::take(line, &mut beats),
@@ -36,6 +46,10 @@ impl Transcript {
                     Beat::Answer(text) if text != last => {
                         last.clone_from(&text);
                         each(Moment::Said(text));
+                    }
+                    Beat::Prompt { text, .. } if text != last => {
+                        last.clone_from(&text);
+                        each(Moment::Asked(text));
                     }
                     Beat::Ran { call, command } if call != last => {
                         last = call;

@@ -78,6 +78,15 @@ pub const SKILLS: &[Skill] = &[
         tools: &[],
         is_listed: false,
     },
+    Skill {
+        name: "oct-checkup",
+        binary: "usage-checkup",
+        description: "Show what this session or all history has cost, and why",
+        arguments: "[--current | --sessions | report | causes | habits [days] | replay | savings]",
+        body: include_str!("../../skills/checkup.md"),
+        tools: &[],
+        is_listed: false,
+    },
     attic!(
         "attic",
         "level",

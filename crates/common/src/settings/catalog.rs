@@ -68,6 +68,8 @@ settings! {
 
     ATTIC_OFF: bool = "attic-store.off", "false", "Silence this hook";
     ATTIC_LEVEL: Option<Level> = "attic-store.level", "none", "The level of new sessions, in every project";
+
+    CHECKUP_OFF: bool = "usage-checkup.off", "false", "Silence this hook";
 }
 
 #[cfg(test)]

@@ -181,7 +181,7 @@ fn take(subject: &Subject, event: &Event) -> Result<()> {
 }
 
 fn decide(subject: &Subject, message: &Message, orders: &mut Orders) -> Result<()> {
-    let millis = |time: Timestamp| Some((time.utc().unix_timestamp_nanos() / 1_000_000) as i64);
+    let millis = |time: Timestamp| Some(time.millis());
     let now = Timestamp::now();
     if message.idle && message.attended {
         match offer::advance(subject)? {

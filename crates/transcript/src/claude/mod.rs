@@ -2,6 +2,7 @@
 
 pub(crate) mod beats;
 pub(crate) mod charges;
+pub(crate) mod spend;
 pub mod thread;
 
 use std::path::{Path, PathBuf};

@@ -1,6 +1,7 @@
 //! Codex's rows.
 
 pub(crate) mod beats;
+pub(crate) mod spend;
 
 use std::path::PathBuf;
 
@@ -38,7 +39,7 @@ struct Info {
     model_context_window: Option<u64>,
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
 struct Counts {
     input_tokens: Option<u64>,
     cached_input_tokens: Option<u64>,
@@ -60,6 +61,23 @@ impl Counts {
             write_short,
             output: self.output_tokens.unwrap_or(0),
             ..Usage::default()
+        }
+    }
+
+    /// The change from one running total to the next.
+    fn less(self, before: Option<Counts>) -> Counts {
+        let before = before.unwrap_or_default();
+        let less =
+            |now: Option<u64>, then: Option<u64>| Some(now?.saturating_sub(then.unwrap_or(0)));
+        Counts {
+            input_tokens: less(self.input_tokens, before.input_tokens),
+            cached_input_tokens: less(self.cached_input_tokens, before.cached_input_tokens),
+            cache_write_input_tokens: less(
+                self.cache_write_input_tokens,
+                before.cache_write_input_tokens,
+            ),
+            output_tokens: less(self.output_tokens, before.output_tokens),
+            total_tokens: None,
         }
     }
 

@@ -1,0 +1,306 @@
+//! `benchmark`: paid comparisons through the real host. The session itself is only ever forked.
+
+use std::{
+    io::{Write, stdin},
+    process::{Command, Stdio},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use octet_common::{
+    Dollars, Home, Host, cli, env,
+    settings::{Settings, catalog},
+    text::{clip, count},
+};
+use octet_notes::{Store, handoff};
+use octet_pricing::{CacheLife, Model, Prices, Usage, compaction};
+use octet_session::{Selector, Session, find, prices};
+use octet_transcript::{
+    Depth,
+    bill::{Item, Tab},
+};
+use serde_json::{Value, json};
+
+use crate::{
+    options::Options,
+    table::{Cell, Page, Table},
+};
+
+const QUESTION: &str =
+    "Without using any tool: in three sentences, what is the task, and what is the next step?";
+const BRIEF: &str = "Without using any tool: write a neutral brief of at most one page on the task and its open question, for someone who has seen none of this.";
+const THANKS: &str = "Without using any tool: say in one sentence whether you agree.";
+
+struct Trial {
+    session: Session,
+    tokens: u64,
+    floor: u64,
+    model: String,
+    note: String,
+}
+
+pub fn run(home: &Home, settings: &Settings, options: &Options) -> Result<Page> {
+    let (trials, prices) = (trials(home, options)?, prices(settings));
+    let consultant = options.switch.then(|| settings.get(&catalog::CONSULT_MODEL));
+    ensure!(
+        consultant.is_none() || trials[0].session.host == Host::Claude,
+        "--switch is for Claude Code"
+    );
+    let estimate = trials
+        .iter()
+        .map(|trial| estimate(trial, consultant.as_deref(), &prices))
+        .sum::<Option<f64>>();
+    let price = estimate
+        .map_or("an unknown amount".into(), |usd| format!("about {} at list price", Dollars(usd)));
+    cli::note(&format!(
+        "This makes real requests for {} on {}, and costs {price}.",
+        count(trials.len() as u64, "session"),
+        trials[0].model
+    ));
+    if !options.yes {
+        cli::note("Go on? [y/N]");
+        let answer = stdin().lines().next().transpose()?.unwrap_or_default();
+        ensure!(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()), "nothing was run");
+    }
+
+    let names = if options.switch { ["switch", "consult"] } else { ["resume", "wake"] };
+    let question = options.words.get(2).map_or(QUESTION, String::as_str);
+    let (mut rows, mut json, mut notes) = (Vec::new(), Vec::new(), Vec::new());
+    for trial in &trials {
+        let id = trial.session.id.as_ref().context("the session has no id")?;
+        let (own, forked) = (trial.model.as_str(), Start::Fork(id.as_str()));
+        let ask = |model, start, prompt: &str| ask(trial, model, start, prompt, &prices);
+        let arms = match &consultant {
+            None => [
+                vec![ask(own, forked, question)?],
+                vec![ask(own, Start::Fresh, &format!("{}\n\n{question}", trial.note))?],
+            ],
+            Some(other) => {
+                let (there, brief) = (ask(other, forked, question)?, ask(own, forked, BRIEF)?);
+                let verdict = ask(other, Start::Fresh, &format!("{}\n\n{question}", brief.answer))?;
+                let back = ask(own, Start::Resume(&there.session), THANKS)?;
+                let relayed = ask(
+                    own,
+                    Start::Resume(&brief.session),
+                    &format!("{}\n\n{THANKS}", verdict.answer),
+                )?;
+                [vec![there, back], vec![brief, verdict, relayed]]
+            }
+        };
+        let [old, new] =
+            arms.each_ref().map(|arm| arm.iter().map(|it| it.usd).sum::<Option<f64>>());
+        let short = id.short(trial.session.host);
+        rows.push(vec![
+            Cell::text(short),
+            Cell::Tokens(trial.tokens),
+            Cell::Usd(old),
+            Cell::Usd(new),
+            Cell::Usd(old.zip(new).map(|(old, new)| old - new)),
+        ]);
+        let mut row = json!({"session": id, "context_tokens": trial.tokens, "model": own});
+        for ((name, arm), usd) in names.iter().zip(&arms).zip([old, new]) {
+            let answer = &arm[arm.len() - 1].answer;
+            row[name] = json!({"usd": usd, "tokens": arm.iter().map(|it| it.usage.total()).sum::<u64>(), "answer": answer});
+            notes.push(format!("{short}, {name}: {}", clip(answer, 400)));
+        }
+        json.push(row);
+    }
+    notes.push(
+        "The tokens are the host's own counts, at list price. Judge the answers yourself.".into(),
+    );
+    Ok(Page {
+        tables: vec![Table::new(&["session", "context", names[0], names[1], "saved"], rows)],
+        notes,
+        json: json.into(),
+    })
+}
+
+fn trials(home: &Home, options: &Options) -> Result<Vec<Trial>> {
+    let size = |session: &Session| session.open().ok()?.read(Depth::Latest).ok()?.tokens;
+    let sessions = match (options.words.first(), options.sweep) {
+        (Some(id), _) => {
+            vec![Selector { session: Some(id.parse()?), ..options.selector.clone() }.resolve()?]
+        }
+        (None, Some(wanted)) => {
+            let is_usable = |it: &Session| {
+                it.header().is_ok_and(|head| {
+                    !head.is_subagent && head.project.is_some_and(|folder| folder.is_dir())
+                })
+            };
+            let all = find::all(Some(options.selector.host.unwrap_or_default()))?
+                .into_iter()
+                .filter(is_usable);
+            spread(all.filter_map(|session| Some((size(&session)?, session))).collect(), wanted)
+        }
+        _ if options.auto || options.switch => vec![options.selector.resolve()?],
+        _ => {
+            return Err(cli::usage(
+                "benchmark takes a session and a note, or --auto, --sweep or --switch",
+            ));
+        }
+    };
+    ensure!(!sessions.is_empty(), "there is no session to compare");
+    let (store, notes) = (Store(home), Store(home).all());
+    let trial = |session: Session| {
+        let own = notes.iter().find(|note| note.session == session.id);
+        let note = match (options.words.get(1), own) {
+            (Some(name), _) => match notes.iter().find(|note| note.id.as_str() == name) {
+                Some(note) => note.body.clone(),
+                None => fs_err::read_to_string(name)
+                    .with_context(|| format!("{name} is neither a note's id nor a file"))?,
+            },
+            (None, Some(note)) => note.body.clone(),
+            (None, None) => {
+                handoff::extract(store, store.new_id(), &session, None, &session.story()?, None)?
+                    .body
+            }
+        };
+        let usual = if session.host == Host::Claude {
+            Some("sonnet".into())
+        } else {
+            session.open()?.read(Depth::Latest)?.model
+        };
+        let model = env("OCT_BENCH_MODEL").or(usual).context("set OCT_BENCH_MODEL")?;
+        let floor = compaction::floor(session.open()?.first_prompt()?, None);
+        Ok(Trial {
+            tokens: size(&session).context("the session has no response yet")?,
+            floor,
+            session,
+            model,
+            note: octet_secrets::mask(&note).0,
+        })
+    };
+    sessions.into_iter().map(trial).collect()
+}
+
+/// The sessions nearest to sizes that are evenly spaced on a log scale.
+fn spread(mut all: Vec<(u64, Session)>, wanted: usize) -> Vec<Session> {
+    all.sort_by_key(|(size, _)| *size);
+    let level = |(size, _): &(u64, Session)| (*size as f64).ln_1p();
+    let (low, high) = (all.first().map_or(0.0, level), all.last().map_or(0.0, level));
+    let pick = |step: usize| {
+        let target = low + (high - low) * step as f64 / (wanted - 1).max(1) as f64;
+        let nearest = (0..all.len()).min_by(|a, b| {
+            (level(&all[*a]) - target).abs().total_cmp(&(level(&all[*b]) - target).abs())
+        })?;
+        Some(all.remove(nearest).1)
+    };
+    (0..wanted).map_while(pick).collect()
+}
+
+/// As if nothing were cached. A family's name stands for its newest model.
+fn estimate(trial: &Trial, consultant: Option<&str>, prices: &Prices) -> Option<f64> {
+    let price =
+        |name: &str| -> Option<Model> { prices.find(name).or_else(|| prices.newest_of(name)) };
+    let cold = |model, tokens| {
+        let (price, like) = (price(model)?, Usage::default());
+        Some(
+            price.cold_cost(tokens, CacheLife::Long, &like)?
+                + price.cost(&Usage { output: 1000, ..like })?,
+        )
+    };
+    let small = trial.floor + trial.note.len() as u64 / 3;
+    match consultant {
+        None => Some(cold(&trial.model, trial.tokens)? + cold(&trial.model, small)?),
+        Some(other) => Some(
+            cold(other, trial.tokens)?
+                + cold(other, small)?
+                + 3.0 * cold(&trial.model, trial.tokens)?,
+        ),
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Start<'a> {
+    Fresh,
+    Fork(&'a str),
+    Resume(&'a str),
+}
+
+struct Reply {
+    session: String,
+    answer: String,
+    usage: Usage,
+    usd: Option<f64>,
+}
+
+/// One turn. Its cost is read from the transcript, since the host's own total carries over into a fork.
+fn ask(trial: &Trial, model: &str, start: Start, prompt: &str, prices: &Prices) -> Result<Reply> {
+    let (host, began) = (trial.session.host, octet_common::Timestamp::now());
+    let mut command = Command::new(
+        env(if host == Host::Claude { "CLAUDE_BIN" } else { "CODEX_BIN" })
+            .unwrap_or(host.id().into()),
+    );
+    match host {
+        Host::Claude => command.args([
+            "-p",
+            "--output-format",
+            "json",
+            "--permission-mode",
+            "default",
+            "--max-turns",
+            "3",
+            "--model",
+            model,
+        ]),
+        Host::Codex => command.args([
+            "exec",
+            "--json",
+            "--skip-git-repo-check",
+            "--sandbox",
+            "read-only",
+            "--model",
+            model,
+        ]),
+    };
+    command.args(match (host, start) {
+        (Host::Claude, Start::Fresh) => vec![],
+        (Host::Claude, Start::Fork(id)) => vec!["--resume", id, "--fork-session"],
+        (Host::Claude, Start::Resume(id)) => vec!["--resume", id],
+        (Host::Codex, Start::Fresh) => vec!["-"],
+        (Host::Codex, Start::Fork(id)) => vec!["fork", id, "-"],
+        (Host::Codex, Start::Resume(id)) => vec!["resume", id, "-"],
+    });
+    command
+        .current_dir(trial.session.header()?.project.context("the session names no folder")?)
+        .env("OCTET_OFF", "1");
+    let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let mut child = child.with_context(|| {
+        format!("cannot start {:?} in the session's folder", command.get_program())
+    })?;
+    child.stdin.take().map(|mut pipe| pipe.write_all(prompt.as_bytes())).transpose()?;
+    let output = child.wait_with_output()?;
+    let events = Vec::from_iter(
+        serde_json::Deserializer::from_slice(&output.stdout)
+            .into_iter::<Value>()
+            .map_while(Result::ok),
+    );
+    let last = |pointers: [&str; 2]| {
+        events
+            .iter()
+            .rev()
+            .find_map(|event| pointers.iter().find_map(|it| event.pointer(it)?.as_str()))
+    };
+    let answer = last(["/result", "/item/text"]).unwrap_or_default().to_owned();
+    let (true, Some(session)) = (output.status.success(), last(["/session_id", "/thread_id"]))
+    else {
+        bail!(
+            "{host} failed: {}",
+            clip(&format!("{answer} {}", String::from_utf8_lossy(&output.stderr)), 300)
+        );
+    };
+    let mut reply =
+        Reply { session: session.into(), answer, usage: Usage::default(), usd: Some(0.0) };
+    let log = Selector { session: Some(session.parse()?), host: Some(host), transcript: None }
+        .resolve()?
+        .open()?;
+    log.charges(&mut Tab::default(), |item| {
+        if let Item::Call(call) = item
+            && call.at >= Some(began)
+        {
+            reply.usage = reply.usage.plus(&call.usage);
+            reply.usd =
+                reply.usd.and_then(|usd| Some(usd + prices.find(&call.model)?.cost(&call.usage)?));
+        }
+    })?;
+    Ok(reply)
+}

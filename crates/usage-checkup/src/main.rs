@@ -1,0 +1,100 @@
+//! `usage-checkup`: what was spent, why, and what would have been cheaper.
+//!
+//! The [`ledger`] keeps every call that the logs have ever shown, and gives a [`history::History`].
+//! The [`views`] add that up, [`causes`] splits it, and [`replay`] runs it again under other policies.
+//! Only [`habits`] and [`benchmark`] read a conversation's text.
+
+#![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
+
+mod benchmark;
+mod causes;
+mod habits;
+mod history;
+mod ledger;
+mod options;
+mod replay;
+mod table;
+mod views;
+
+use std::{
+    io::{IsTerminal, Write, stdout},
+    process::Stdio,
+};
+
+use anyhow::{Result, bail};
+use octet_common::{
+    Home, cli, env,
+    hook::{Call, Handler, MAX_CONTEXT, Reply},
+    process,
+    settings::Settings,
+    text::first_lines,
+};
+
+use crate::{
+    history::History,
+    options::{Command, Options},
+    table::Page,
+};
+
+octet_common::entry!(cli::Program {
+    name: "usage-checkup",
+    help: include_str!("help.txt"),
+    failure: 1,
+    hook: Some(Handler { options: &[], on_event }),
+    run,
+});
+
+fn run(home: Home, args: lexopt::Parser) -> Result<u8> {
+    let (options, settings) = (Options::parse(args)?, Settings::load(&home));
+    let text = page(&home, &settings, &options)?.render(&options, table::width())?;
+    if options.pager && stdout().is_terminal() {
+        let mut pager =
+            process::shell(&env("PAGER").unwrap_or("more".into())).stdin(Stdio::piped()).spawn()?;
+        let _ = pager.stdin.take().map(|mut pipe| writeln!(pipe, "{text}"));
+        pager.wait()?;
+    } else {
+        cli::print(&text)?;
+    }
+    cli::note(&settings.problems().join("\n"));
+    Ok(cli::SUCCESS)
+}
+
+fn page(home: &Home, settings: &Settings, options: &Options) -> Result<Page> {
+    let history = || History::load(home, settings, options);
+    match options.command {
+        Command::Calls => views::session::calls(home, history()?, options),
+        Command::Sessions => Ok(views::session::list(&history()?, options)),
+        Command::Report if options.html.is_some() => views::html::write(&history()?, options),
+        Command::Report => Ok(views::report::run(&history()?, options)),
+        Command::Causes => Ok(views::causes::run(&history()?)),
+        Command::Replay => Ok(replay::advice::run(&history()?)),
+        Command::Savings => views::savings::run(home, &history()?, options),
+        Command::Habits => habits::run(home, settings, options),
+        Command::Benchmark => benchmark::run(home, settings, options),
+    }
+}
+
+/// `/oct-checkup`. The figures go to the user, and cost no tokens.
+fn on_event(call: &Call) -> Result<Reply> {
+    let Some(("oct-checkup", words)) = call.event.skill(call.host) else {
+        return Ok(Reply::default());
+    };
+    let text = || {
+        let mut options = Options::parse(lexopt::Parser::from_args(words.split_whitespace()))?;
+        if options.command == Command::Benchmark {
+            bail!("a benchmark costs money, so run it in a terminal");
+        }
+        options.asker = Some((call.host, call.event.session_id.clone()));
+        options.last = options.last.or(Some(20));
+        page(call.home, &call.settings, &options)?.render(&options, Some(100))
+    };
+    let text = text().unwrap_or_else(|error| format!("usage-checkup: {error:#}"));
+    let start = first_lines(&text, MAX_CONTEXT - 100);
+    let rest = if start.len() < text.len() {
+        "\n[Run usage-checkup in a terminal for the rest.]"
+    } else {
+        ""
+    };
+    Ok(Reply::add_context("usage-checkup has run, and the user has been shown the result.")
+        .and_tell(&format!("\n{start}{rest}")))
+}
