@@ -42,6 +42,9 @@ SECTIONS {
     *(.text.*5Debug* .text.*fmt..Debug* .text.*8from_log*)
     *(.text.*attic_store8commands* .text.*attic_store6format* .text.*attic_store8evidence* .text.*blake3*)
     *(.text.*tungstenite* .text.*4http* .text.*httparse* .text.*4rand* .text.*4sha1*)
+    *(.text.*sqlite* .text.*ZSTD* .text.*HUF_* .text.*FSE_* .text.*3csv* .text.*5spend*)
+    *(.text.*usage_checkup5views* .text.*usage_checkup6replay* .text.*usage_checkup6ledger*)
+    *libsqlite3_sys*:*(.text*)
     *(.text.*octet_secrets* .text.*7handoff* .text.*5story* .text.*5beats*)
   }
 } INSERT AFTER .text;

@@ -11,3 +11,4 @@ mod nap_note;
 mod pulse_line;
 mod read_dedup;
 mod saturation_check;
+mod usage_checkup;

@@ -1,9 +1,10 @@
 //! `cargo xtask bench`: every hook as a whole process, against an empty program.
 //!
-//! [`cases`] and [`commands`] say what is timed, and [`stand`] times it.
+//! [`cases`], [`commands`] and [`history`] say what is timed, and [`stand`] times it.
 
 mod cases;
 mod commands;
+mod history;
 mod peers;
 mod stand;
 
@@ -54,7 +55,8 @@ pub fn run(mut args: lexopt::Parser) -> Result<()> {
     eprintln!("==> Commands");
     let mut stand = Stand::new(&release, &empty, peak.as_deref(), runs, &filter);
     commands::all(&mut stand)?;
-    let commands = stand.commands;
+    history::reports(&mut stand)?;
+    let Stand { commands, misses: others, .. } = stand;
     ensure!(columns[0].len() + commands.len() > 0, "no case has {filter:?} in its name");
     if !columns[0].is_empty() {
         print(&columns);
@@ -72,7 +74,8 @@ pub fn run(mut args: lexopt::Parser) -> Result<()> {
         columns.iter().flatten().filter(missed).map(|case| &*case.name).collect();
     let slow =
         commands.iter().filter(|it| it.target_ms.is_some_and(|ms| it.ms > ms)).map(|it| &*it.name);
-    let misses = Vec::from_iter(misses.into_iter().chain(slow));
+    let misses =
+        Vec::from_iter(misses.into_iter().chain(slow).chain(others.iter().map(String::as_str)));
     ensure!(misses.is_empty(), "over the target:\n  {}", misses.join("\n  "));
     Ok(())
 }

@@ -13,7 +13,7 @@ pub struct Guess {
 }
 
 impl Guess {
-    pub const USUAL: Guess = Guess { summary: 5000, reread: 15_000, calls: 20 };
+    pub const USUAL: Guess = Guess { summary: 5000, reread: 15_000, calls: 30 };
 }
 
 /// A session at the end of a turn.

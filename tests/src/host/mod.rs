@@ -90,11 +90,15 @@ pub trait Host: Sized {
     }
 
     /// Another program in the host's environment, for one that starts the host itself.
-    fn command_for(&self, program: &str) -> Command {
+    fn command_for(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let (host, mut command) = (self.command(), Command::new(program));
         command.env_clear().envs(host.get_envs().filter_map(|(name, value)| Some((name, value?))));
         command.current_dir(host.get_current_dir().unwrap());
         command
+    }
+
+    fn run_beside(&self, program: &Path) -> Run {
+        Run::new(self.command_for(program))
     }
 
     /// Any other use of the host's command line.

@@ -102,6 +102,8 @@ fn gate_and_notes<L: Log>(stand: &mut Stand, log: &mut L) -> Result<()> {
     let prompt = |binary| Hook { binary, host, event: event.clone(), says: "" };
     stand.time(Usual, &format!("a warm cache, {host}"), &prompt("cache-age-gate"))?;
     if host == "codex" {
+        stand.time(Usual, "an ordinary prompt, codex", &prompt("usage-checkup"))?;
+        stand.time(Usual, "an ordinary prompt, codex", &prompt("pulse-line"))?;
         return stand.time(Usual, "an ordinary prompt, codex", &prompt("nap-note"));
     }
     for _ in 0..100 {

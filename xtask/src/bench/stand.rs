@@ -60,6 +60,8 @@ pub struct Stand<'a> {
     pub sandbox: Sandbox,
     pub results: Vec<Measured>,
     pub commands: Vec<Timed>,
+    /// Targets of another kind than time that were missed.
+    pub misses: Vec<String>,
     empty: PathBuf,
     peak: Option<&'a std::path::Path>,
     runs: usize,
@@ -86,6 +88,7 @@ impl<'a> Stand<'a> {
             sandbox,
             results: Vec::new(),
             commands: Vec::new(),
+            misses: Vec::new(),
             empty: beside,
             peak,
             runs,
@@ -121,16 +124,23 @@ impl<'a> Stand<'a> {
             restore(&state, &before)?;
             hook_ms.push(self.call(hook)?);
         }
-        let mut memory = None;
-        if let Some(peak) = self.peak {
-            restore(&state, &before)?;
-            let mut command = self.sandbox.command(peak);
-            command.arg(self.sandbox.bin(hook.binary)).args(hook.args());
-            memory = Some(run(&mut command, &hook.event.to_string())?.1.trim().parse()?);
-        }
+        restore(&state, &before)?;
+        let memory =
+            self.memory(&self.sandbox.bin(hook.binary), &hook.args(), &hook.event.to_string())?;
         let [hook_ms, empty_ms] = [hook_ms, empty_ms].map(|mut all| median(all.split_off(WARM_UP)));
         self.results.push(Measured { name, path, hook_ms, empty_ms, memory });
         Ok(())
+    }
+
+    /// The peak resident bytes of one run, where the system tells.
+    pub fn memory(
+        &self,
+        program: &std::path::Path,
+        args: &[&str],
+        input: &str,
+    ) -> Result<Option<u64>> {
+        let Some(peak) = self.peak else { return Ok(None) };
+        Ok(Some(run(self.sandbox.command(peak).arg(program).args(args), input)?.1.trim().parse()?))
     }
 
     pub fn wants(&self, name: &str) -> bool {

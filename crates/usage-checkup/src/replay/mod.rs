@@ -1,16 +1,22 @@
 //! The history again, under another policy.
 //!
 //! The same calls are made at the same times. A policy only changes what their contexts hold and what
-//! is cached, and adds calls of its own. A compaction that really happened still happens, and is paid for.
+//! is cached, and adds calls of its own. A compaction that really happened still happens and is paid for,
+//! unless it was the host's own, in mid-turn, and the policy has kept the context well below that size.
 
 pub mod advice;
+
+use std::collections::HashMap;
 
 use octet_common::{Host, Span};
 use octet_pricing::{
     CacheLife, Usage,
     compaction::{self, Context, Guess},
 };
-use octet_transcript::{bill::Miss, cache_lifetime};
+use octet_transcript::{
+    bill::{Miss, Payer},
+    cache_lifetime,
+};
 
 use crate::{
     causes,
@@ -18,6 +24,8 @@ use crate::{
 };
 
 const HANDOFF_TOKENS: u64 = 2000;
+/// A context that is this much smaller would not have set off the host's compaction.
+const WELL_BELOW: u64 = 20_000;
 /// How many calls after a compaction the live rule still sees what it left.
 const MEMORY: usize = 20;
 
@@ -40,14 +48,22 @@ pub struct Policy {
 pub struct Assumptions {
     pub summary: u64,
     pub reread: u64,
+    /// The share of the floor that is still cached after a compaction: the system prompt and the tools.
+    pub cached: f64,
     /// The share of withheld Reads that the model does not ask for again.
     pub accepted: f64,
 }
 
-pub const HOPEFUL: Assumptions = Assumptions { summary: 3000, reread: 5000, accepted: 1.0 };
-pub const USUAL: Assumptions =
-    Assumptions { summary: Guess::USUAL.summary, reread: Guess::USUAL.reread, accepted: 0.75 };
-pub const WARY: Assumptions = Assumptions { summary: 8000, reread: 30_000, accepted: 0.5 };
+pub const HOPEFUL: Assumptions =
+    Assumptions { summary: 3000, reread: 5000, cached: 0.8, accepted: 1.0 };
+pub const USUAL: Assumptions = Assumptions {
+    summary: Guess::USUAL.summary,
+    reread: Guess::USUAL.reread,
+    cached: 0.8,
+    accepted: 0.75,
+};
+pub const WARY: Assumptions =
+    Assumptions { summary: 8000, reread: 30_000, cached: 0.0, accepted: 0.5 };
 
 /// What this host's history would have cost.
 pub fn cost(history: &History, host: Host, policy: &Policy, assumed: &Assumptions) -> f64 {
@@ -57,28 +73,56 @@ pub fn cost(history: &History, host: Host, policy: &Policy, assumed: &Assumption
         .filter(|call| history.log(call).host == host)
         .filter_map(|call| call.usd);
     let threads = history.threads().filter(|thread| history.log(thread[0]).host == host);
-    actual
-        .chain(threads.map(|thread| change(history, &thread, policy, assumed)))
-        .fold(0.0, |sum, usd| sum + usd)
+    let mut summaries = HashMap::<_, Vec<_>>::new();
+    for call in history.calls.iter().filter(|call| call.payer == Payer::Compaction) {
+        summaries.entry(&history.log(call).session).or_default().push(call);
+    }
+    let changes = threads.map(|thread| {
+        let own = summaries.get(&history.log(thread[0]).session).map_or(&[][..], Vec::as_slice);
+        change(history, &thread, own, policy, assumed)
+    });
+    actual.chain(changes).fold(0.0, |sum, usd| sum + usd)
 }
 
-/// What one conversation would have cost more.
-fn change(history: &History, thread: &[&Call], policy: &Policy, assumed: &Assumptions) -> f64 {
+/// What one conversation would have cost more. `summaries` are the requests of its real compactions.
+fn change(
+    history: &History,
+    thread: &[&Call],
+    summaries: &[&Call],
+    policy: &Policy,
+    assumed: &Assumptions,
+) -> f64 {
     let (host, first) = (history.log(thread[0]).host, thread[0].usage.prompt());
     let floor = compaction::floor(Some(first), None);
-    // `gone` is what the real context holds and this one does not.
-    let (mut usd, mut gone, mut is_fresh, mut life, mut restart) =
-        (0.0, 0, false, CacheLife::Short, None);
+    // `gone` is what the real context holds and this one does not, and `extra` the other way round.
+    let (mut usd, mut gone, mut extra, mut is_fresh, mut life, mut restart) =
+        (0.0, 0, 0, false, CacheLife::Short, None);
+    let mut hosts_limit = None;
     for ((index, call), miss) in thread.iter().enumerate().zip(causes::misses(history, thread)) {
         let (price, mut usage) = (history.price(call).unwrap_or_default(), call.usage);
         let priced = |usage: &Usage| price.cost(usage).unwrap_or(call.usd.unwrap_or_default());
         life = policy.cache.or(usage.cache_life()).unwrap_or(life);
+        let before = index.checked_sub(1).map(|before| thread[before]);
+        let mut is_real_restart = call.compacted;
         if call.compacted {
-            (gone, is_fresh) = (0, true);
+            let spared = before.filter(|_| !call.prompted && gone >= WELL_BELOW);
+            extra = spared.map_or(0, |before| {
+                let requests = summaries.iter().filter(|it| before.at < it.at && it.at <= call.at);
+                usd -= requests.filter_map(|it| it.usd).sum::<f64>();
+                hosts_limit = Some(before.usage.total());
+                // The real calls go on to add the summary and the files that were read again.
+                before
+                    .usage
+                    .total()
+                    .saturating_sub(gone + usage.cache_read + assumed.summary + assumed.reread)
+            });
+            is_real_restart = spared.is_none();
+            (gone, is_fresh) = (0, is_fresh || is_real_restart);
         }
+        usage = grown(usage, extra, miss.is_some().then_some(life));
+        let pause = before.map(|before| call.at - before.at);
         if let Some(life) = policy.cache {
-            let pause = index.checked_sub(1).map(|before| call.at - thread[before].at);
-            usage = recached(usage, life, pause, miss);
+            usage = recached(usage, life, pause, miss.map(|(tokens, why)| (tokens + extra, why)));
         }
         usage = shrunk(usage, gone, floor);
         if policy.dedup && call.repeated > 0 {
@@ -92,9 +136,13 @@ fn change(history: &History, thread: &[&Call], policy: &Policy, assumed: &Assump
         let mut cost = priced(&usage);
         if std::mem::take(&mut is_fresh) {
             restart = Some((index, usage.prompt()));
-            if !call.compacted {
-                let written = price.cold_cost(usage.prompt(), life, &usage).unwrap_or(cost);
-                cost = written + priced(&Usage { output: usage.output, ..usage.emptied() });
+            if !is_real_restart {
+                let is_warm = miss.is_none() && pause <= Some(cache_lifetime(host, life));
+                let share = if is_warm { assumed.cached } else { 0.0 };
+                let cache_read = usage.cache_read.min((floor as f64 * share) as u64);
+                let written = price.cold_cost(usage.prompt() - cache_read, life, &usage);
+                cost = written.unwrap_or(cost)
+                    + priced(&Usage { cache_read, output: usage.output, ..usage.emptied() });
             }
         }
         usd += cost - call.usd.unwrap_or_default();
@@ -116,7 +164,8 @@ fn change(history: &History, thread: &[&Call], policy: &Policy, assumed: &Assump
                 >= compaction::offer_after(cache_lifetime(host, life).whole_seconds());
         let compacts = (ends_turn
             && ((policy.auto && pays()) || is_over(policy.after_turns_from) || is_offered))
-            || (next.is_some_and(|next| !next.compacted) && is_over(policy.between_calls_from));
+            || (next.is_some_and(|next| !next.compacted)
+                && (is_over(policy.between_calls_from) || (extra > 0 && is_over(hosts_limit))));
         let long_break = Span::minutes(if host == Host::Claude { 60 } else { 30 });
         let kept = if compacts {
             usd +=
@@ -127,9 +176,17 @@ fn change(history: &History, thread: &[&Call], policy: &Policy, assumed: &Assump
         } else {
             continue;
         };
-        (gone, is_fresh) = (call.usage.total().saturating_sub(floor + kept + assumed.reread), true);
+        let (real, left) = (call.usage.total(), (floor + kept + assumed.reread).min(tokens));
+        (gone, extra, is_fresh) = (real.saturating_sub(left), left.saturating_sub(real), true);
     }
     usd
+}
+
+/// With these tokens more: read from the cache, or after a miss written to one that lasts so long.
+fn grown(usage: Usage, tokens: u64, missed: Option<CacheLife>) -> Usage {
+    let mut counts = usage.counts();
+    counts[missed.map_or(1, |life| if life == CacheLife::Long { 3 } else { 2 })] += tokens;
+    usage.with_counts(counts)
 }
 
 /// Less these tokens: first of those that were read from the cache, down to the floor.

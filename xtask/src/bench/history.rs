@@ -1,0 +1,94 @@
+//! usage-checkup's daily report on a large history, beside ccusage's.
+
+use std::ops::Range;
+
+use anyhow::Result;
+use octet_tests::fixture::{ClaudeLog, Log};
+
+use super::{
+    peers,
+    stand::{Stand, Timed, median},
+};
+
+const SESSION_BYTES: u64 = 5_000_000;
+const MAX_MEMORY: u64 = 64_000_000;
+const RUNS: usize = 5;
+
+pub fn reports(stand: &mut Stand) -> Result<()> {
+    if !stand.wants("usage-checkup: a daily report") {
+        return Ok(());
+    }
+    let (ours, ccusage) = (stand.sandbox.bin("usage-checkup"), peers::native("ccusage")?);
+    let ledger = stand.sandbox.octet_home().join("ledger.sqlite");
+    let _ = fs_err::remove_dir_all(stand.sandbox.claude_home().join("projects"));
+    let mut smaller = None::<(f64, Option<u64>)>;
+    for (label, sessions) in [("100 MB", 0..20), ("1 GB", 20..200)] {
+        add_sessions(stand, sessions)?;
+        let command = |program, args: &[&str]| {
+            let mut command = stand.sandbox.command(program);
+            command.args(args);
+            command
+        };
+        let (mut times, theirs) = ([(); 3].map(|()| Vec::new()), ["claude", "daily", "--offline"]);
+        for _ in 0..RUNS {
+            let _ = fs_err::remove_file(&ledger);
+            let report = || (command(&ours, &["report", "--host", "claude"]), "total");
+            let all =
+                stand.race(1, [report(), report(), (command(&ccusage, &theirs), "Total")], "")?;
+            times.iter_mut().zip(all).for_each(|(times, ms)| times.push(ms));
+        }
+        fs_err::remove_file(&ledger)?;
+        let memory = stand.memory(&ours, &["report", "--host", "claude"], "")?;
+        let their_memory = stand.memory(&ccusage, &theirs, "")?;
+        let [first, repeat, peer] = times.map(median);
+
+        let within = |bytes: Option<u64>| {
+            bytes.map(|it| format!(", in {:.0} MB", it as f64 / 1e6)).unwrap_or_default()
+        };
+        let name = format!("usage-checkup: a daily report on {label}");
+        let target = |factor: f64| smaller.map(|_| peer / factor);
+        stand.commands.extend([
+            Timed {
+                name: format!("{name}, the first{}", within(memory)),
+                ms: first,
+                target_ms: target(3.0),
+            },
+            Timed { name: format!("{name}, a repeat"), ms: repeat, target_ms: target(20.0) },
+            Timed {
+                name: format!("ccusage 20.0.24 daily, offline, on {label}{}", within(their_memory)),
+                ms: peer,
+                target_ms: None,
+            },
+        ]);
+        if memory > Some(MAX_MEMORY) {
+            stand.misses.push(format!("{name}: its memory"));
+        }
+        if smaller.is_some_and(|(ms, bytes)| first > ms * 10.0 || memory > bytes.map(|it| it * 10))
+        {
+            stand.misses.push(format!("{name}: it grows faster than the history"));
+        }
+        smaller = Some((first, memory));
+    }
+    Ok(())
+}
+
+/// Copies of one session, each with ids of its own.
+fn add_sessions(stand: &Stand, numbers: Range<u32>) -> Result<()> {
+    let mut log = ClaudeLog::new(&stand.sandbox);
+    let path = log.model("claude-opus-4-6").grow_to(SESSION_BYTES).path();
+    let (text, id) = (fs_err::read_to_string(&path)?, log.id());
+    fs_err::remove_file(&path)?;
+    let ids = ["\"msg_", "\"req_"]
+        .iter()
+        .flat_map(|start| text.match_indices(start).map(|(at, _)| at + start.len()));
+    let places = Vec::from_iter(ids.chain(text.match_indices(&id).map(|(at, _)| at)));
+    let mut bytes = text.clone().into_bytes();
+    for number in numbers {
+        let mark = format!("{number:08x}");
+        places.iter().for_each(|&at| bytes[at..at + 8].copy_from_slice(mark.as_bytes()));
+        let copy =
+            stand.sandbox.write(path.with_file_name(format!("{mark}{}.jsonl", &id[8..])), &bytes);
+        fs_err::OpenOptions::new().append(true).open(copy)?.sync_all()?;
+    }
+    Ok(())
+}
