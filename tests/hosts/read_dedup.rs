@@ -174,7 +174,7 @@ fn terminal_a_rewind_lets_the_file_through() {
     window.ask("hello", "answer one");
     window.ask("read it", "answer two");
 
-    window.rewind_one_prompt();
+    window.rewind_prompt("read it");
 
     window.ask("read it now", "answer three");
     assert_eq!(results(&model.last_request()), "F");

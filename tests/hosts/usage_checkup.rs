@@ -93,7 +93,8 @@ fn claude_code_takes_the_settings_that_the_replay_advises() {
     let (sandbox, host) = Claude::with_octet(&["--only", "usage-checkup"]);
     host.ask("/autocompact 100k");
     let settings: Value = serde_json::from_str(&sandbox.read(".claude/settings.json")).unwrap();
-    assert_eq!(settings["autoCompactWindow"], 100_000);
+    let mut models = settings["modelSettings"].as_object().unwrap().values();
+    assert_eq!(models.next().unwrap()["autoCompactWindow"], 100_000);
     for (life, is_long) in [("1h", true), ("5m", false)] {
         host.add_settings(json!({"promptCacheTtl": life}));
         host.ask("go");

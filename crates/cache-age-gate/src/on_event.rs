@@ -55,13 +55,17 @@ pub fn run(call: &Call) -> Result<Reply> {
         return Ok(Reply::default());
     }
     let gauge = Gauge::in_hook(reading, call, None);
-    match rule.judge(&gauge, call.now) {
-        Verdict::Stop if shows_reasons(call) && is_typed(call, prompt, &log)? => {
-            stop::make(call, path, &gauge, prompt)
+    let is_due = || -> Result<bool> {
+        if !is_typed(call, prompt, &log)? {
+            return Ok(false);
         }
-        Verdict::Mention
-            if !memory.mentioned && is_typed(call, prompt, &log)? && claim_advice(call)? =>
-        {
+        // The row of a compaction that has just ended may have come only during that wait.
+        let newest = Transcript::open(path, Some(call.host))?.read(Depth::Latest)?;
+        Ok(rule.by_age(&newest, call.now) != Verdict::Pass)
+    };
+    match rule.judge(&gauge, call.now) {
+        Verdict::Stop if shows_reasons(call) && is_due()? => stop::make(call, path, &gauge, prompt),
+        Verdict::Mention if !memory.mentioned && is_due()? && claim_advice(call)? => {
             record.update(|memory| {
                 memory.mentioned = true;
                 Ok(Reply::tell(&mention(&gauge, call.now)))

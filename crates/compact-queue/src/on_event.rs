@@ -23,6 +23,9 @@ use crate::{
     words,
 };
 
+/// A compaction that barely pays is not worth the user's attention.
+const HINT_MARGIN: f64 = 1.5;
+
 pub fn run(call: &Call) -> Result<Reply> {
     let Some(subject) = Subject::in_hook(call) else { return Ok(Reply::default()) };
     let message = match call.event.name {
@@ -105,6 +108,9 @@ fn automatic(
         return Ok(None);
     }
     let Some(balance) = auto::pays(subject, queue, reading)? else { return Ok(None) };
+    if !is_on && balance.saving < balance.cost() * HINT_MARGIN {
+        return Ok(None);
+    }
     if route::check(subject, queue).is_err() {
         return subject.edit(|queue| queue.hinted = true).map(|()| None);
     }
@@ -115,6 +121,7 @@ fn automatic(
         Guess::USUAL.calls,
     );
     if is_on {
+        call.tolerate(claim_advice(call));
         subject.put(Wish::default(), Asker::Auto, true)?;
         route::dispatch(subject, queue)?;
         return Ok(Some(format!("Compacting, which {figures} (an estimate).")));

@@ -95,7 +95,10 @@ fn terminal_the_answer_arrives_whole_then_one_compaction_and_the_draft_survives<
     println!("{screen}");
 
     // However long the break, the gate has nothing to stop.
-    sandbox.age(&host.transcripts().remove(0), 180);
+    let transcript = host.transcripts().remove(0);
+    let mark = if H::NAME == "claude" { "\"compact_boundary\"" } else { "\"compacted\"" };
+    octet_tests::wait_until("the compaction's row", || sandbox.read(&transcript).contains(mark));
+    sandbox.age(&transcript, 180);
     window.ask("ft", "second answer");
     assert!(host.model().last_request().contains("half a draft"));
     assert_eq!((compactions(&host), log(&sandbox).len()), (1, 1));

@@ -70,15 +70,16 @@ impl<'a> Window<'a> {
         self.wait_until_idle();
     }
 
-    /// Takes Claude Code back to before the last prompt, and empties the prompt box.
+    /// Takes Claude Code back to before its last prompt, and empties the prompt box.
     #[track_caller]
-    pub fn rewind_one_prompt(&self) {
+    pub fn rewind_prompt(&self, prompt: &str) {
         self.send("/rewind");
         self.wait_for("(current)");
         self.keys(&["Up", "Enter"]);
         self.wait_for("Restore conversation");
         self.keys(&["Enter"]);
         self.wait_until("the prompt box", |screen| !screen.contains("Restore conversation"));
+        self.wait("the prompt back in the box", |now| now.was_just_typed(prompt));
         self.keys(&["C-u"]);
     }
 

@@ -16,8 +16,8 @@ pub(crate) struct Reader {
     has_records: bool,
     model: String,
     total: Option<Counts>,
-    /// No count has followed the last record, as after a compaction's own request.
-    is_uncounted: bool,
+    /// No tool's output and no end of a turn has followed the last record, so it may be a compaction's.
+    is_open: bool,
 }
 
 impl Reader {
@@ -27,6 +27,7 @@ impl Reader {
             Some(String::from_utf8_lossy(text?.split(|byte| *byte == b'"').next()?).into_owned())
         };
         if has!(head, "_call_output\"") {
+            self.is_open = false;
             let call = field(after!(line, r#""call_id":""#)).unwrap_or_default();
             sheet.output(&call, after!(line, r#""output":"#).unwrap_or_default());
         } else if has!(head, "\"function_call\"", "\"custom_tool_call\"") {
@@ -42,7 +43,7 @@ impl Reader {
             line,
             "\"token_",
             "\"turn_context\"",
-            "\"task_started\"",
+            "\"task_",
             "\"user_message\"",
             "\"compacted\""
         ) {
@@ -71,7 +72,7 @@ impl Reader {
         let thread = if self.has_meta { &sheet.spend.session } else { name }.to_owned();
         match (r#type, payload.r#type.as_deref()) {
             ("token_usage_record", _) => {
-                (self.has_records, self.is_uncounted) = (true, true);
+                (self.has_records, self.is_open) = (true, true);
                 let charge = charge(payload.model.as_ref().unwrap_or(&self.model), payload.usage?)?;
                 sheet.call(
                     &payload.response_id.unwrap_or_else(|| format!("{thread} {charge:?}")),
@@ -85,7 +86,6 @@ impl Reader {
                 if total.is_some() && before == total {
                     return None;
                 }
-                self.is_uncounted = false;
                 let charge = charge(&self.model, last.or_else(|| Some(total?.less(before)))?)
                     .filter(|_| !self.has_records)?;
                 let counters = format!(
@@ -98,13 +98,17 @@ impl Reader {
                     charge,
                 );
             }
-            ("event_msg", Some("task_started" | "user_message")) => sheet.lead.prompted = true,
+            ("event_msg", Some("task_started" | "user_message")) => {
+                (self.is_open, sheet.lead.prompted) = (false, true);
+            }
+            ("event_msg", Some("task_complete")) => self.is_open = false,
             ("turn_context", _) => self.model = payload.model?,
             ("compacted", _) => {
-                if std::mem::take(&mut self.is_uncounted)
+                if std::mem::take(&mut self.is_open)
                     && let Some(call) = sheet.spend.calls.last_mut()
                 {
                     call.charge.payer = Payer::Compaction;
+                    sheet.lead.prompted |= std::mem::take(&mut call.lead).prompted;
                 }
                 sheet.compaction();
             }
