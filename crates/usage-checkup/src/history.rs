@@ -1,6 +1,6 @@
 //! The calls that a command is about: each once, priced, and in the order of its conversation.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use anyhow::{Result, ensure};
 use octet_common::{Home, Host, Timestamp, settings::Settings, text::printable};
@@ -22,7 +22,7 @@ pub type Name = u32;
 /// The few texts that many calls share: models, branches and tools.
 #[derive(Default)]
 pub struct Names {
-    texts: Vec<String>,
+    pub texts: Vec<String>,
     places: HashMap<String, Name>,
 }
 
@@ -46,8 +46,8 @@ pub struct Log {
 
 pub struct Call {
     pub log: usize,
-    pub key: i64,
-    pub counters: Option<i64>,
+    pub key: u64,
+    pub counters: Option<u64>,
     pub at: Timestamp,
     /// In the local time zone.
     pub day: Date,
@@ -81,7 +81,8 @@ impl History {
         let table = prices(settings);
         let prices = names.texts.iter().map(|name| table.find(name)).collect();
         let mut history = History { logs, calls, names, prices };
-        history.drop_repeats(roots.len() > 1);
+        history.drop_replays();
+        history.calls.sort_unstable_by_key(|call| (call.log, call.at, call.usage.prompt()));
         let mut last = (i64::MIN, Date::MIN);
         for call in &mut history.calls {
             // No zone changes its offset or its day within a quarter of an hour.
@@ -94,14 +95,14 @@ impl History {
             );
         }
         history.calls.retain(|call| options.covers(call.day));
-        history.calls.sort_by_cached_key(|call| (call.log, call.at, call.usage.prompt()));
         if let Some(id) = &options.selector.session {
             history.keep_session(id.as_str())?;
         }
         Ok(history)
     }
 
-    fn drop_repeats(&mut self, across_roots: bool) {
+    /// Gives each subagent its session, and drops what a fork of an older Codex has replayed.
+    fn drop_replays(&mut self) {
         let known: HashMap<_, _> = self
             .logs
             .iter()
@@ -123,13 +124,13 @@ impl History {
         let (families, sessions): (Vec<_>, Vec<_>) =
             self.logs.iter().map(|log| (ancestor(log, false), ancestor(log, true))).unzip();
         self.logs.iter_mut().zip(sessions).for_each(|(log, session)| log.session = session);
-        // The earliest is the original, and of two copies from one moment the larger is the later row.
-        self.calls.sort_by_cached_key(|call| (call.at, u64::MAX - call.usage.total()));
-        let (mut keys, mut replayed) = (HashSet::new(), HashSet::new());
-        self.calls.retain(|call| {
-            (!across_roots || keys.insert(call.key))
-                && call.counters.is_none_or(|it| replayed.insert((&families[call.log], it)))
-        });
+        let mut originals = HashMap::new();
+        let mark = |call: &Call| Some((&families[call.log], call.counters?));
+        for (mark, call) in self.calls.iter().filter_map(|call| Some((mark(call)?, call))) {
+            let earliest = originals.entry(mark).or_insert((call.at, call.key));
+            *earliest = (call.at, call.key).min(*earliest);
+        }
+        self.calls.retain(|call| mark(call).is_none_or(|mark| originals[&mark].1 == call.key));
     }
 
     /// By its id, or by a start or an end that only one id has. Returns the whole id.

@@ -136,6 +136,21 @@ fn a_cheap_prompt_passes_under_a_floor_and_an_unpriced_one_does_not() {
 }
 
 #[test]
+fn a_compaction_whose_row_comes_late_lets_the_prompt_pass() {
+    use std::{io::Write, process::Stdio};
+
+    let (sandbox, mut log) = idle::<ClaudeLog>(400_000, 180);
+    let mut command = sandbox.command(PROGRAM);
+    let mut hook =
+        command.arg("on-event").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    hook.stdin.take().unwrap().write_all(event(&log, "go").to_string().as_bytes()).unwrap();
+    // Within the hook's wait, and on all but a slow machine after its first reading.
+    std::thread::sleep(std::time::Duration::from_millis(30));
+    log.minutes_ago(0).compact(19_000);
+    assert_eq!(hook.wait_with_output().unwrap().stdout, b"");
+}
+
+#[test]
 fn the_hook_fails_open() {
     assert_fails_open(PROGRAM, |sandbox| event(ClaudeLog::new(sandbox).turn(400_000), "go"));
 }

@@ -2,13 +2,17 @@
 
 use std::borrow::Cow;
 
-use serde::Deserialize;
+use serde::{
+    Deserialize,
+    de::{SeqAccess, Visitor},
+};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::{Counts, Message, charges};
 use crate::{
     Event,
     bill::{Charge, Payer, Rows},
-    lines::{after, has, place, row},
+    lines::{after, content, has, place, row},
     spend::Sheet,
 };
 
@@ -52,15 +56,37 @@ struct Block<'a> {
     name: Option<&'a str>,
 }
 
-/// The blocks, or none where the content is plain text.
+/// The id and the tool of each call in a message.
 #[derive(Default)]
-struct Content<'a>(Vec<Block<'a>>);
+struct Content<'a>(Vec<(&'a str, &'a str)>);
 
 impl<'de: 'a, 'a> Deserialize<'de> for Content<'a> {
     fn deserialize<D: serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        let text = <&serde_json::value::RawValue>::deserialize(input)?.get();
-        let has_call = has!(text.as_bytes(), "\"tool_use\"");
-        Ok(Content(has_call.then(|| serde_json::from_str(text).ok()).flatten().unwrap_or_default()))
+        input.deserialize_any(Content::default())
+    }
+}
+
+/// By hand, since an untagged enum would copy all the text that it passes over.
+impl<'de: 'a, 'a> Visitor<'de> for Content<'a> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("a message's content")
+    }
+
+    fn visit_str<E>(self, _: &str) -> Result<Self, E> {
+        Ok(self)
+    }
+
+    fn visit_unit<E>(self) -> Result<Self, E> {
+        Ok(self)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut blocks: A) -> Result<Self, A::Error> {
+        while let Some(block) = blocks.next_element::<Block>()? {
+            self.0.extend(block.id.zip(block.name));
+        }
+        Ok(self)
     }
 }
 
@@ -69,6 +95,8 @@ pub(crate) struct Reader {
     payer: Option<Payer>,
     side: Rows,
     has_request_ids: bool,
+    /// The [`likeness`] of the last response that was parsed.
+    last: Option<u64>,
 }
 
 impl Reader {
@@ -78,28 +106,38 @@ impl Reader {
             Some(agent) if agent.starts_with("acompact") => Some(Payer::Compaction),
             agent => agent.map(|_| Payer::Subagent),
         };
-        Reader { payer, side: Rows::default(), has_request_ids: false }
+        Reader { payer, side: Rows::default(), has_request_ids: false, last: None }
     }
 
     pub fn take(&mut self, line: &[u8], sheet: &mut Sheet) {
         let head = &line[..line.len().min(600)];
-        if has!(head, r#""type":"progress""#) {
+        if head.starts_with(br#"{"type":"api-request"#) {
+            return;
+        }
+        let is_progress = has!(head, r#""type":"progress""#);
+        if is_progress {
             if has!(head, r#""data":{"type":"hook_progress""#, r#""data":{"type":"bash_progress""#)
             {
                 return;
             }
-        } else if has!(head, r#""type":"tool_result""#, r#"[{"tool_use_id":"#) {
+        } else if has!(head, r#"[{"tool_use_id":"#, r#""type":"tool_result""#) {
             if self.payer.is_none() && !has!(head, r#""isSidechain":true"#) {
                 result(line, sheet);
             }
             return;
-        } else if head.starts_with(br#"{"type":"api-request"#) {
-            return;
         } else if has!(head, "\"model_call\"") {
             return self.side_call(line, sheet);
         }
-        if has!(line, "\"usage\"") {
-            row::<Row>(line).and_then(|row| self.response(row, sheet));
+        if let Some(usage) = after!(line, "\"usage\"") {
+            let this = likeness(head, usage).filter(|_| !is_progress);
+            if this.is_some() && this == self.last {
+                note_tools(line, sheet);
+            } else {
+                // As text, which spares the parser a check of every key.
+                let text = str::from_utf8(content(line)).ok();
+                let row = text.and_then(|text| serde_json::from_str(text).ok());
+                self.last = row.and_then(|row| self.response(row, sheet)).and(this);
+            }
         } else if has!(line, "compact_boundary")
             && matches!(super::event(line, false), Some(Event::Compaction { .. }))
         {
@@ -125,9 +163,9 @@ impl Reader {
         let is_agents = is_repeat || row.is_sidechain == Some(true);
         let payer = self.payer.unwrap_or(if is_agents { Payer::Subagent } else { Payer::Main });
         if payer == Payer::Main {
-            sheet.tools.extend(
-                content.0.iter().filter_map(|it| Some((it.id?.to_owned(), it.name?.to_owned()))),
-            );
+            sheet
+                .tools
+                .extend(content.0.iter().map(|(call, tool)| (call.to_string(), tool.to_string())));
         }
         self.has_request_ids |= row.request_id.is_some();
         let id_is_unique = row.request_id.is_some() || (is_repeat && self.has_request_ids);
@@ -151,6 +189,30 @@ impl Reader {
     }
 }
 
+/// The same for the rows of one response, which has one for each block, as long as its usage stays.
+fn likeness(head: &[u8], usage: &[u8]) -> Option<u64> {
+    let id = quoted(after!(head, r#""id":"msg_"#)?)?;
+    let rest = after!(usage, r#""output_tokens":"#)?;
+    let digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let seed = xxh3_64(id.as_bytes()) ^ u64::from(has!(head, r#""isSidechain":true"#));
+    Some(xxh3_64_with_seed(&usage[..usage.len() - rest.len() + digits], seed))
+        .filter(|_| digits > 0)
+}
+
+/// All that such a further row adds.
+fn note_tools(mut line: &[u8], sheet: &mut Sheet) -> Option<()> {
+    loop {
+        line = after!(line, r#""type":"tool_use","id":""#)?;
+        let tool = quoted(after!(line, r#""name":""#)?)?;
+        sheet.tools.insert(quoted(line)?.to_owned(), tool.to_owned());
+    }
+}
+
+/// The rest of a string that has no escapes.
+fn quoted(text: &[u8]) -> Option<&str> {
+    str::from_utf8(&text[..memchr::memchr(b'"', text)?]).ok()
+}
+
 fn whereabouts(row: &Row, sheet: &mut Sheet) {
     let spend = &mut sheet.spend;
     if spend.project.is_empty() {
@@ -170,8 +232,7 @@ fn whereabouts(row: &Row, sheet: &mut Sheet) {
 
 /// These rows are half of a log, so the result is cut out and not parsed. Its size is an estimate anyway.
 fn result(line: &[u8], sheet: &mut Sheet) -> Option<()> {
-    let call = after!(line, r#""tool_use_id":""#)?;
-    let call = str::from_utf8(&call[..memchr::memchr(b'"', call)?]).ok()?;
+    let call = quoted(after!(line, r#""tool_use_id":""#)?)?;
     let text = after!(after!(line, r#""content":["#)?, r#""content":"#)?;
     let text = &text[..place!(text, r#"},"uuid":""#).unwrap_or(text.len())];
     sheet.output(call, &text[..place!(text, r#","toolUseResult":"#).unwrap_or(text.len())]);

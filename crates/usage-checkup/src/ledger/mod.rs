@@ -3,26 +3,25 @@
 //! A log that has changed is read again whole. Its calls are merged in by their keys, in the
 //! transaction that marks it as read, so a run may be killed or run beside another at any moment.
 
+mod packed;
 mod scan;
 
 use std::{collections::HashMap, fs::OpenOptions, time::Duration};
 
 use anyhow::{Context, Result, ensure};
-use octet_common::{Home, Host, Timestamp, files, inbox, text::fingerprint};
-use octet_pricing::{Speed, Usage};
-use octet_transcript::{bill::Payer, spend::Spend};
-use rusqlite::{Connection, TransactionBehavior::Immediate, params};
+use octet_common::{Home, Host, files, inbox};
+use octet_transcript::spend::Spend;
+use rusqlite::{Connection, OptionalExtension, TransactionBehavior::Immediate, params};
 
-use self::scan::Found;
 pub use self::scan::Root;
+use self::{
+    packed::{PAYERS, Packed},
+    scan::Found,
+};
 use crate::history::{Call, Log, Names};
 
 const VERSION: i64 = 1;
 const SCHEMA: &str = include_str!("schema.sql");
-const MERGE: &str = include_str!("merge.sql");
-/// Their positions are what is stored.
-const PAYERS: [Payer; 4] = [Payer::Main, Payer::Compaction, Payer::Advisor, Payer::Subagent];
-const SPEEDS: [Speed; 3] = [Speed::Standard, Speed::Fast, Speed::Ultrafast];
 
 pub struct Ledger(Connection);
 
@@ -48,7 +47,6 @@ impl Ledger {
                 step.commit()?;
             }
             ensure!(version(&db)? == VERSION, "it is from a newer Octet");
-            db.pragma_update(None, "cache_size", -12_000)?;
             Ok(Ledger(db))
         };
         open().with_context(|| format!("cannot use {}; if it is damaged, move it away, and a new one is made from the transcripts that remain", path.display()))
@@ -73,123 +71,68 @@ impl Ledger {
         })
     }
 
+    /// Each call once: as the log has it that owns it, with the largest usage that any has shown.
     pub fn load(&self, roots: &[Root], names: &mut Names) -> Result<(Vec<Log>, Vec<Call>)> {
-        // Or another run could add calls between the two queries.
-        let view = self.0.unchecked_transaction()?;
-        let (mut logs, mut places, mut calls) = (Vec::new(), HashMap::new(), Vec::new());
-        let mut query =
-            view.prepare("SELECT id, root, host, session, parent, is_subagent, project FROM logs")?;
-        let mut rows = query.query([])?;
+        let (mut logs, mut calls, mut places) = (Vec::new(), Vec::<Call>::new(), HashMap::new());
+        let mut query = self.0.prepare("SELECT root, host, session, parent, is_subagent, project, calls, born FROM logs ORDER BY root, path")?;
+        let (mut rows, mut births) = (query.query([])?, Vec::<i64>::new());
         while let Some(row) = rows.next()? {
-            let (root, host): (String, Host) = (row.get(1)?, row.get::<_, String>(2)?.parse()?);
-            if roots.iter().any(|it| it.name() == root && it.hosts.contains(&host)) {
-                places.insert(row.get::<_, i64>(0)?, (logs.len(), salt(&root)));
-                logs.push(Log {
-                    host,
-                    session: row.get(3)?,
-                    parent: row.get(4)?,
-                    is_subagent: row.get(5)?,
-                    project: row.get(6)?,
-                });
+            let (root, host): (String, Host) = (row.get(0)?, row.get::<_, String>(1)?.parse()?);
+            if !roots.iter().any(|it| it.name() == root && it.hosts.contains(&host)) {
+                continue;
             }
-        }
-        let mut query = view.prepare(
-            "SELECT log, key, counters, at, model, branch, payer, flags, input, cache_read, write_short, write_long, output, searches, fetches, outputs, repeated FROM calls",
-        )?;
-        let mut rows = query.query([])?;
-        while let Some(row) = rows.next()? {
-            let Some(&(log, salt)) = places.get(&row.get(0)?) else { continue };
-            let number = |column| row.get_ref_unwrap(column).as_i64().unwrap_or(0);
-            let text = |column| row.get_ref_unwrap(column).as_str().unwrap_or_default();
-            let flags = number(7);
-            let like = Usage {
-                speed: SPEEDS[(flags >> 3) as usize % 3],
-                us_only: flags & 4 != 0,
-                ..Usage::default()
+            births.push(row.get(7)?);
+            // A fork has only a copy, and so has the parent of a subagent.
+            let rank = |call: &Call| {
+                (PAYERS.iter().position(|it| *it == call.payer), call.at, births[call.log])
             };
-            let output = |pair: &str| {
-                pair.rsplit_once(':')
-                    .map(|(tool, bytes)| (names.of(tool), bytes.parse().unwrap_or(0)))
-            };
-            calls.push(Call {
-                outputs: text(15).split_terminator('\n').filter_map(output).collect(),
-                log,
-                key: number(1) ^ salt,
-                counters: Some(number(2)).filter(|it| *it != 0),
-                at: Timestamp::from_millis(number(3)),
-                model: names.of(text(4)),
-                branch: names.of(text(5)),
-                payer: PAYERS[number(6) as usize % 4],
-                prompted: flags & 1 != 0,
-                compacted: flags & 2 != 0,
-                usage: like.with_counts([8, 9, 10, 11, 12].map(|column| number(column) as u64)),
-                web: [13, 14].map(|column| number(column) as u32),
-                repeated: number(16) as u64,
-                day: time::Date::MIN,
-                usd: None,
+            for mut call in Packed::read(row.get_ref(6)?.as_blob()?)?.calls(logs.len(), names) {
+                let place = *places.entry(call.key).or_insert(calls.len());
+                let Some(known) = calls.get_mut(place) else {
+                    calls.push(call);
+                    continue;
+                };
+                if rank(&call) < rank(known) {
+                    std::mem::swap(known, &mut call);
+                }
+                if call.usage.total() > known.usage.total() {
+                    (known.usage, known.web) = (call.usage, call.web);
+                }
+            }
+            logs.push(Log {
+                host,
+                session: row.get(2)?,
+                parent: row.get(3)?,
+                is_subagent: row.get(4)?,
+                project: row.get(5)?,
             });
         }
         Ok((logs, calls))
     }
 }
 
-/// Each root has its own copy of a call, so that a report on any set of roots is whole.
-fn salt(root: &str) -> i64 {
-    u64::from_str_radix(&fingerprint(root.as_bytes()), 16).unwrap_or_default() as i64
-}
-
 fn store(db: &Connection, log: &Found, spend: &Spend) -> Result<()> {
-    let (root, Spend { session, parent, is_subagent, project, calls }) = (log.root.name(), spend);
+    let (root, path) = (log.root.name(), log.path.display().to_string());
+    let mut query = db.prepare_cached("SELECT calls FROM logs WHERE root = ?1 AND path = ?2")?;
+    let old: Option<Vec<u8>> = query.query_row([&root, &path], |row| row.get(0)).optional()?;
+    let mut packed = old.map_or_else(|| Ok(Packed::default()), |bytes| Packed::read(&bytes))?;
+    let Spend { session, parent, is_subagent, project, calls } = spend;
+    packed.merge(calls, log.born);
     let mut insert = db.prepare_cached(
-        "INSERT INTO logs (root, path, stamp, born, host, session, parent, is_subagent, project) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
-         ON CONFLICT DO UPDATE SET stamp = ?3, session = iif(?9 = '', session, ?6), parent = coalesce(?7, parent), project = iif(?9 = '', project, ?9)
-         RETURNING id, born",
+        "INSERT INTO logs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT DO UPDATE
+         SET stamp = ?3, session = iif(?9 = '', session, ?6), parent = coalesce(?7, parent), project = iif(?9 = '', project, ?9), calls = ?10",
     )?;
-    let fields = params![
+    insert.execute(params![
         root,
-        log.path.display().to_string(),
+        path,
         log.stamp,
         log.born.millis(),
         log.host.id(),
         session,
         parent,
         is_subagent,
-        project
-    ];
-    let (id, born): (i64, i64) = insert.query_row(fields, |row| Ok((row.get(0)?, row.get(1)?)))?;
-    let (mut merge, salt) = (db.prepare_cached(MERGE)?, salt(&root));
-    for call in calls {
-        let (charge, lead) = (&call.charge, &call.lead);
-        let speed = SPEEDS.iter().position(|it| *it == charge.usage.speed).unwrap_or(0) as i64;
-        let flags = i64::from(lead.prompted)
-            | i64::from(lead.compacted) << 1
-            | i64::from(charge.usage.us_only) << 2
-            | speed << 3;
-        let outputs: String =
-            lead.outputs.iter().map(|(tool, bytes)| format!("{tool}:{bytes}\n")).collect();
-        // No real count comes near this, and sums of it cannot overflow.
-        let [input, read, short, long, output] =
-            charge.usage.counts().map(|count| count.min(1 << 40) as i64);
-        merge.execute(params![
-            call.key as i64 ^ salt,
-            id,
-            born,
-            call.counters.map(|it| it as i64),
-            charge.at.map_or(born, Timestamp::millis),
-            charge.model,
-            call.branch,
-            PAYERS.iter().position(|it| *it == charge.payer),
-            flags,
-            input,
-            read,
-            short,
-            long,
-            output,
-            charge.web_searches as u32,
-            charge.web_fetches as u32,
-            outputs,
-            lead.repeated as i64,
-        ])?;
-    }
+        project,
+        packed.bytes()?
+    ])?;
     Ok(())
 }

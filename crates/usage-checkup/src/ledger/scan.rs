@@ -12,7 +12,7 @@ use anyhow::Result;
 use octet_common::{Host, Timestamp, cli};
 use octet_transcript::spend::{self, Spend};
 
-const BUFFER: usize = 128 << 10;
+const BUFFER: usize = 256 << 10;
 /// What a run that is killed has to read again, at most.
 const BATCH: Duration = Duration::from_secs(1);
 

@@ -44,7 +44,10 @@ fn choices(host: Host) -> Vec<Choice> {
             Host::Claude => (
                 format!("autoCompactWindow {}", Tokens(window)),
                 window - BUFFER,
-                format!("in Claude Code, /autocompact {} with each model that you use", Tokens(window)),
+                format!(
+                    "in Claude Code, /autocompact {} with each model that you use",
+                    Tokens(window)
+                ),
             ),
             Host::Codex => (
                 format!("auto-compact limit {}", Tokens(window)),
