@@ -1,11 +1,10 @@
 //! What an install leaves for the user to do or to know.
 
 use anyhow::Result;
-use octet_common::{Home, Host, files, hook::shell_word};
+use octet_common::{Home, Host, files, hook::shell_word, process};
 use serde_json::Value;
 
 use crate::{
-    binaries,
     json::Document,
     options::Options,
     plan::Plan,
@@ -54,7 +53,7 @@ fn path(home: &Home, portable: bool) -> Result<Option<String>> {
     let is_bin = |folder: &std::path::PathBuf| {
         *folder == bin || folder.canonicalize().is_ok_and(|it| it == real)
     };
-    if binaries::search_path().iter().any(is_bin) {
+    if process::search_path().iter().any(is_bin) {
         return Ok(None);
     }
     let why =
@@ -70,7 +69,7 @@ fn path(home: &Home, portable: bool) -> Result<Option<String>> {
 }
 
 /// Settings of the user's that get in the way of any hook.
-fn obstacles(target: &Target, plan: &Plan) -> Result<Vec<String>> {
+pub fn obstacles(target: &Target, plan: &Plan) -> Result<Vec<String>> {
     let document = Document::parse(&plan.text_after(&target.path).unwrap_or_default())?;
     let (shown, mut found) = (target.path.display(), Vec::new());
     if target.host == Host::Claude {
@@ -99,7 +98,7 @@ fn obstacles(target: &Target, plan: &Plan) -> Result<Vec<String>> {
     Ok(found)
 }
 
-fn in_both_scopes(target: &Target, record: &Record, plan: &Plan) -> Result<Vec<String>> {
+pub fn in_both_scopes(target: &Target, record: &Record, plan: &Plan) -> Result<Vec<String>> {
     let mut others =
         vec![Target::new(target.host, Scope::User)?, Target::new(target.host, Scope::Project)?];
     others.extend(record.targets().filter(|known| known.host == target.host));

@@ -25,10 +25,6 @@ pub fn this_program() -> Result<PathBuf> {
     Ok(fs_err::canonicalize(env::current_exe().context("cannot tell where octet-setup is")?)?)
 }
 
-pub fn search_path() -> Vec<PathBuf> {
-    env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect()
-}
-
 /// Whether `to` can run and has the bytes of `from`.
 pub fn is_current(from: &Path, to: &Path) -> Result<bool> {
     let Ok(installed) = to.metadata() else { return Ok(false) };

@@ -12,6 +12,7 @@ use lexopt::{
 use octet_common::{Home, cli, settings::Spec};
 
 use self::key::Key;
+pub use self::show::problems;
 
 pub fn switch(home: &Home, spec: &'static Spec, on: bool) -> Result<()> {
     edit::store(home, &Key::Setting(spec), &on.into())

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use octet_common::{
-    Home, Host,
+    Home, Host, process,
     settings::{Settings, catalog},
 };
 
@@ -106,11 +106,5 @@ fn hosts(options: &Options) -> Vec<Host> {
 }
 
 fn is_present(host: Host) -> bool {
-    // On Windows, npm installs a command as a .cmd file.
-    let endings: &[&str] = if cfg!(windows) { &["exe", "cmd"] } else { &[""] };
-    let has_command = |folder: &Path| {
-        endings.iter().any(|ending| folder.join(host.id()).with_extension(ending).is_file())
-    };
-    host.folder().is_ok_and(|folder| folder.is_dir())
-        || binaries::search_path().iter().any(|folder| has_command(folder))
+    host.folder().is_ok_and(|folder| folder.is_dir()) || process::on_path(host.id()).is_some()
 }

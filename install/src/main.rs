@@ -3,14 +3,16 @@
 //! [`install`] and [`uninstall`] only read. Each works out a [`plan::Plan`] of file changes, which
 //! is then shown or applied. [`merge`] brings a host's file, a [`json::Document`] that is edited by
 //! the byte, in line with the [`manifest`], and [`skills`] and the [`plugin`] are laid down as [`stamped`] files.
-//! The [`record`] holds what uninstalling has to give back.
+//! The [`record`] holds what uninstalling has to give back. The [`doctor`] checks the outcome.
 //!
 //! Nothing here writes the user's trust in Codex's hooks.
 
 mod advice;
 mod binaries;
 mod codex_config;
+mod completions;
 mod config;
+mod doctor;
 mod entry;
 mod install;
 mod json;
@@ -43,6 +45,9 @@ Installs, removes and configures Octet.
 Usage:
   octet-setup install [OPTIONS]       Copy the binaries beside this one and register their hooks
   octet-setup uninstall [OPTIONS]     Undo that, and keep your notes and settings
+  octet-setup doctor [--host NAME] [--json]
+                                      Check the installation; exit 1 if a part cannot run
+  octet-setup completions SHELL       Print them for bash, zsh, fish or powershell
   octet-setup config [--json]         Show every setting
   octet-setup config get KEY [--json]
   octet-setup config set KEY VALUE
@@ -70,11 +75,17 @@ fn run(home: Home, mut args: Parser) -> Result<u8> {
     let command = match args.next()? {
         Some(Value(command)) => command.string()?,
         Some(other) => return Err(other.unexpected().into()),
-        None => return Err(cli::usage("expected install, uninstall, config or pulse")),
+        None => {
+            return Err(cli::usage(
+                "expected install, uninstall, doctor, config, pulse or completions",
+            ));
+        }
     };
     match command.as_str() {
         "install" => carry_out(install::plan, &home, &Options::parse(args)?)?,
         "uninstall" => carry_out(uninstall::plan, &home, &Options::parse(args)?)?,
+        "doctor" => return doctor::run(&home, args),
+        "completions" => completions::run(args)?,
         "pulse" => pulse::run(&home, args)?,
         "config" => config::run(&home, args)?,
         _ => return Err(cli::usage(format!("there is no command {command:?}"))),

@@ -99,17 +99,14 @@ impl Target {
         plan: &mut Plan,
     ) -> Result<()> {
         // Skills first: uninstalling the hooks may remove the host's folder, if that is empty by then.
-        let skills = self.plan_skills(binaries, wanted.skills, plan)?;
-        if self.host == Host::Codex && binaries.contains(&plugin::BINARY) {
-            codex_config::plan(&self.path.with_file_name("config.toml"), wanted.skills, plan)?;
-        }
+        let skills = self.plan_files(binaries, wanted.skills, plan)?;
         self.plan_settings(binaries, wanted, record, plan)?;
         plan.done.extend(skills);
         Ok(())
     }
 
-    /// Returns what that does, in words.
-    fn plan_skills(
+    /// The skills and the compaction tools. Returns what that does to the skills, in words.
+    pub fn plan_files(
         &self,
         binaries: &[&str],
         wanted: Option<Spelling>,
@@ -124,6 +121,9 @@ impl Target {
         if self.host == Host::Claude && binaries.contains(&plugin::BINARY) {
             let name = "the plugin octet, with the mod and the compaction tools";
             done.extend(plugin::plan(&root, wanted, plan)?.map(|what| (what, name.to_owned())));
+        }
+        if self.host == Host::Codex && binaries.contains(&plugin::BINARY) {
+            codex_config::plan(&root.join("config.toml"), wanted, plan)?;
         }
         let lines = [Done::Added, Done::Updated, Done::Removed].map(|verb| {
             let names: Vec<_> =

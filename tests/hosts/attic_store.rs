@@ -13,7 +13,7 @@ on_both_hosts!(
 const LINE: &str = "- race · finding · the token is refreshed twice";
 
 /// What a model does that follows the rules or the skill in its request.
-fn follow_the_rules(request: &Request) -> Step {
+pub fn follow_the_rules(request: &Request) -> Step {
     let text = request.conversation();
     let program = text.lines().rev().find_map(|line| line.split_once(" stash --slug ")).unwrap().0;
     Step::shell(format!(

@@ -1,8 +1,6 @@
 //! cache-age-gate, installed.
 
-use octet_tests::{
-    Claude, Host, Kind, Sandbox, Step, Window, fixture::filler, on_both_hosts, wait_until,
-};
+use octet_tests::{Claude, Host, Kind, Sandbox, Step, Window, fixture::filler, on_both_hosts};
 use serde_json::json;
 
 on_both_hosts!(
@@ -24,10 +22,8 @@ fn cold_window<'a, H: Host>(sandbox: &Sandbox, host: &'a H) -> Window<'a> {
     host.model().script([Step::say("first answer").context(150_000)]);
     let window = host.open();
     window.ask("port the importer to the new API", "first answer");
-    let log = host.transcripts().remove(0);
     let end = if H::NAME == "claude" { "turn_duration" } else { "task_complete" };
-    wait_until("the end of the turn on disk", || sandbox.read(&log).contains(end));
-    sandbox.age(&log, 180);
+    sandbox.age(&host.transcript_with(end), 180);
     window
 }
 
@@ -43,7 +39,7 @@ fn stop<H: Host>(host: &H, window: &Window) -> String {
     screen.split("oct-wake ").nth(1).unwrap()[..8].to_owned()
 }
 
-fn empty_the_box<H: Host>(window: &Window) {
+pub fn empty_the_box<H: Host>(window: &Window) {
     if H::NAME == "claude" {
         window.keys(&["C-c"]);
         window.wait_for("again to exit");

@@ -5,6 +5,7 @@
 mod attic_store;
 mod cache_age_gate;
 mod compact_queue;
+mod doctor;
 mod harness;
 mod install;
 mod nap_note;
@@ -12,3 +13,4 @@ mod pulse_line;
 mod read_dedup;
 mod saturation_check;
 mod usage_checkup;
+mod whole_day;

@@ -292,9 +292,7 @@ fn terminal_a_handoff_leaves_out_what_claude_code_has_rewound() {
     window.ask("use the wrong approach", "answer two");
     window.rewind_prompt("use the wrong approach");
     window.ask("use the right approach", "answer three");
-    wait_until("the answer on disk", || {
-        sandbox.read(&claude.transcripts()[0]).contains("answer three")
-    });
+    claude.transcript_with("answer three");
 
     sandbox.run(sandbox.bin("nap-note"), ["save", "--from-transcript"]).output().success();
 

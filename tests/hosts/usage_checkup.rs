@@ -75,9 +75,11 @@ fn terminal_shows_the_checkup_to_the_user_and_not_to_the_model<H: Host>() {
     ]);
     let window = host.open();
     window.ask("go", "Worked");
+    host.transcript_with("Worked");
     sandbox.run(sandbox.bin("nap-note"), ["save", "--from-transcript"]).output().success();
     window.clear("Worked");
     window.ask(&format!("{} ", H::skill("oct-wake")), "Awake");
+    host.transcript_with("Awake");
 
     let screen = window.ask(&format!("{} --current", H::skill("oct-checkup")), "Shown");
     assert!(

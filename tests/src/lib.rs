@@ -19,7 +19,7 @@ mod wait;
 pub use fail_open::assert_fails_open;
 pub use host::{AppServer, Claude, Codex, Host, ListedHook, Turn, Window};
 pub use model::{Kind, Model, Request, Step, ToolResult, Usage};
-pub use programs::release_bin;
+pub use programs::{BINARIES, provided, release_bin};
 pub use run::{Output, Run};
 pub use sandbox::Sandbox;
 pub use wait::wait_until;

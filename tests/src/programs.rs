@@ -10,6 +10,17 @@ use time::{Duration, OffsetDateTime, format_description::well_known::Rfc3339};
 
 use crate::{Output, Sandbox};
 
+pub const BINARIES: [&str; 8] = [
+    "saturation-check",
+    "read-dedup",
+    "cache-age-gate",
+    "nap-note",
+    "pulse-line",
+    "compact-queue",
+    "attic-store",
+    "usage-checkup",
+];
+
 impl Sandbox {
     /// Runs `octet-setup install` from the release build. Set the hosts up first, so it finds them.
     #[track_caller]
@@ -66,7 +77,7 @@ pub fn release_bin(name: &str) -> PathBuf {
 
 /// There is no fallback to PATH, which would find the developer's own hosts.
 #[track_caller]
-pub(crate) fn provided(variable: &str) -> PathBuf {
+pub fn provided(variable: &str) -> PathBuf {
     match env::var_os(variable) {
         Some(path) => path.into(),
         None => panic!("{variable} is not set: run this test with `cargo xtask test --hosts`"),

@@ -68,7 +68,7 @@ fn test_in_hosts(filter: Option<&str>) -> Result<Option<&'static str>> {
     step("Linting the mod", lint)?;
     eprintln!("==> Release build");
     let release = build::release()?;
-    let tmux = hosts::on_path("tmux");
+    let tmux = octet_common::process::on_path("tmux");
     let mut tests = isolated(&build_host_tests()?);
     tests.current_dir(build::root().join("tests")).args(["--test-threads", "2"]).args(filter);
     tests.env("OCTET_TEST_RELEASE", release);

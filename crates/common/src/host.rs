@@ -30,6 +30,14 @@ impl Host {
         }
     }
 
+    /// The release that the real-host tests run.
+    pub const fn tested_version(self) -> &'static str {
+        match self {
+            Host::Claude => "2.1.358",
+            Host::Codex => "0.177.3",
+        }
+    }
+
     /// The folder that holds the host's settings and logs.
     pub fn folder(self) -> Result<PathBuf> {
         match self {

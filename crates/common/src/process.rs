@@ -1,8 +1,25 @@
 //! The other programs that a binary may start.
 
-use std::process::{Command, Stdio};
+use std::{
+    path::PathBuf,
+    process::{Command, Stdio},
+};
 
 use anyhow::{Context, Result};
+
+pub fn search_path() -> Vec<PathBuf> {
+    std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect()
+}
+
+/// Where a shell would find a program.
+pub fn on_path(name: &str) -> Option<PathBuf> {
+    // On Windows, npm installs a command as a .cmd file.
+    let endings: &[&str] = if cfg!(windows) { &["exe", "cmd"] } else { &[""] };
+    let within = |folder: &PathBuf| {
+        endings.iter().map(|it| folder.join(name).with_extension(it)).find(|file| file.is_file())
+    };
+    search_path().iter().find_map(within)
+}
 
 /// A script of the user's, in the system's shell.
 pub fn shell(script: &str) -> Command {

@@ -20,12 +20,22 @@ struct Row {
     meaning: &'static str,
 }
 
-pub fn all(home: &Home, as_json: bool) -> Result<()> {
+fn survey(home: &Home) -> Result<(Settings, Vec<Row>)> {
     let (settings, file) = load(home)?;
     let mut rows =
         catalog::ALL.iter().map(|spec| row(&settings, spec)).collect::<Result<Vec<_>>>()?;
     rows.extend(prices(&settings));
     name_strays(&settings, "", &file);
+    Ok((settings, rows))
+}
+
+pub fn problems(home: &Home) -> Vec<String> {
+    survey(home)
+        .map_or_else(|error| vec![format!("{error:#}")], |(settings, _)| settings.problems())
+}
+
+pub fn all(home: &Home, as_json: bool) -> Result<()> {
+    let (settings, rows) = survey(home)?;
     if as_json {
         let (file, problems) = (home.config(), settings.problems());
         return cli::print_json(

@@ -31,7 +31,7 @@ fn tool<H: Host>(name: &str, input: Value) -> Step {
     }
 }
 
-fn queue<H: Host>() -> Step {
+pub fn queue<H: Host>() -> Step {
     tool::<H>("queue_compaction", json!({"focus": FOCUS}))
 }
 
@@ -42,13 +42,13 @@ fn log(sandbox: &Sandbox) -> Vec<Value> {
 
 /// Waits for the end of the request with this number.
 #[track_caller]
-fn outcome(sandbox: &Sandbox, number: usize) -> Value {
+pub fn outcome(sandbox: &Sandbox, number: usize) -> Value {
     wait_until("the end of a request", || log(sandbox).len() >= number);
     log(sandbox).remove(number - 1)
 }
 
 /// A step that is not answered until the sender is dropped.
-fn held(step: Step) -> (Step, mpsc::Sender<()>) {
+pub fn held(step: Step) -> (Step, mpsc::Sender<()>) {
     let (release, gate) = mpsc::channel();
     (step.before(move || _ = gate.recv()), release)
 }
@@ -95,10 +95,8 @@ fn terminal_the_answer_arrives_whole_then_one_compaction_and_the_draft_survives<
     println!("{screen}");
 
     // However long the break, the gate has nothing to stop.
-    let transcript = host.transcripts().remove(0);
     let mark = if H::NAME == "claude" { "\"compact_boundary\"" } else { "\"compacted\"" };
-    octet_tests::wait_until("the compaction's row", || sandbox.read(&transcript).contains(mark));
-    sandbox.age(&transcript, 180);
+    sandbox.age(&host.transcript_with(mark), 180);
     window.ask("ft", "second answer");
     assert!(host.model().last_request().contains("half a draft"));
     assert_eq!((compactions(&host), log(&sandbox).len()), (1, 1));

@@ -17,6 +17,7 @@ pub use codex::{Codex, ListedHook};
 pub use window::Window;
 
 use crate::sandbox::{inherited_config, system_path};
+use crate::wait::{PATIENCE, poll};
 use crate::{Model, Output, Run, Sandbox};
 
 /// What both hosts can do. A test that is generic over this runs on either.
@@ -104,6 +105,14 @@ pub trait Host: Sized {
     /// Any other use of the host's command line.
     fn run(&self, args: &[&str]) -> Run {
         Run::new(self.command()).args(args)
+    }
+
+    /// Waits for a transcript that has `text`. Claude Code writes a row after it has shown it.
+    #[track_caller]
+    fn transcript_with(&self, text: &str) -> PathBuf {
+        let has = |path: &PathBuf| fs_err::read_to_string(path).is_ok_and(|log| log.contains(text));
+        let found = poll(PATIENCE, || self.transcripts().into_iter().rfind(has));
+        found.unwrap_or_else(|| panic!("waited for a transcript with {text:?}"))
     }
 
     #[track_caller]

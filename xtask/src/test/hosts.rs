@@ -1,16 +1,20 @@
 //! The releases of Claude Code and Codex that Octet is tested against, and the mod's linter, fetched from npm.
 
-use std::env::{self, consts::EXE_SUFFIX};
+use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use octet_common::{Host, process::on_path};
 use serde_json::Value;
 
 use crate::build;
 
-const PACKAGES: [(&str, &str); 3] =
-    [("@anthropic-ai/claude-code", "2.1.358"), ("@openai/codex", "0.177.3"), ("oxlint", "1.99.0")];
+const PACKAGES: [(&str, &str); 3] = [
+    ("@anthropic-ai/claude-code", Host::Claude.tested_version()),
+    ("@openai/codex", Host::Codex.tested_version()),
+    ("oxlint", "1.99.0"),
+];
 
 /// The hosts' native executables, which need no Node.js.
 pub struct Hosts {
@@ -26,7 +30,7 @@ pub fn fetch() -> Result<Option<Hosts>> {
     if let Some(hosts) = installed(&folder) {
         return Ok(Some(hosts));
     }
-    let Some(npm) = on_path(if cfg!(windows) { "npm.cmd" } else { "npm" }) else {
+    let Some(npm) = on_path("npm") else {
         return Ok(None);
     };
     let packages = PACKAGES.map(|(name, version)| format!("{name}@{version}"));
@@ -43,12 +47,6 @@ pub fn fetch() -> Result<Option<Hosts>> {
     installed(&folder).map(Some).with_context(|| {
         format!("npm left no hosts for this platform; remove {} and try again", folder.display())
     })
-}
-
-/// Where a shell would find a program.
-pub fn on_path(name: &str) -> Option<PathBuf> {
-    let path = env::var_os("PATH")?;
-    env::split_paths(&path).map(|folder| folder.join(name)).find(|file| file.is_file())
 }
 
 fn installed(folder: &Path) -> Option<Hosts> {

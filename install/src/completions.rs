@@ -1,0 +1,159 @@
+//! `octet-setup completions SHELL`: a script for all nine programs, made from their help.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use lexopt::{Parser, ValueExt};
+use octet_common::{cli, settings::catalog};
+
+use crate::manifest::BINARIES;
+
+macro_rules! helps {
+    ($($name:literal),+) => { [$(($name, include_str!(concat!("../../crates/", $name, "/src/help.txt")))),+] };
+}
+
+const HELPS: [(&str, &str); 8] = helps![
+    "saturation-check",
+    "read-dedup",
+    "cache-age-gate",
+    "nap-note",
+    "pulse-line",
+    "compact-queue",
+    "attic-store",
+    "usage-checkup"
+];
+
+/// What may follow a word, by the program that it belongs to; `*` is any.
+const VALUES: [(&str, &str, &str); 10] = [
+    ("*", "--host", "claude codex"),
+    ("octet-setup", "--scope", "user project"),
+    ("octet-setup", "config", "get set reset"),
+    ("octet-setup", "pulse", "enable append replace disable status"),
+    ("octet-setup", "completions", "bash zsh fish powershell"),
+    ("usage-checkup", "--by", "day week month model project branch session host"),
+    ("attic-store", "level", "lite full ultra off"),
+    ("attic-store", "--kind", "finding decision plan output note"),
+    ("attic-store", "--type", "finding decision note failed-approach workaround"),
+    ("attic-store", "--confidence", "unknown unverified verified"),
+];
+
+struct Program {
+    name: &'static str,
+    commands: String,
+    options: String,
+    /// A word, and the words that may follow it.
+    values: Vec<(&'static str, String)>,
+}
+
+fn program((name, help): (&'static str, &'static str)) -> Program {
+    let help = help.split("\nExamples:").next().unwrap_or(help);
+    let listing = help
+        .lines()
+        .take_while(|line| *line != "Options:")
+        .filter_map(|line| line.strip_prefix("  "));
+    let commands = listing.filter_map(|line| line.split(' ').find(|word| *word != name));
+    let words = help.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
+    let options = words
+        .filter(|word| word.len() > 2 && word.starts_with("--"))
+        .chain(["--help", "--version"]);
+    let joined = |words: BTreeSet<&str>| Vec::from_iter(words).join(" ").trim().to_owned();
+    let own = VALUES
+        .iter()
+        .filter(|(owner, word, _)| *owner == name || (*owner == "*" && help.contains(word)));
+    let mut values = Vec::from_iter(own.map(|(_, word, next)| (*word, next.to_string())));
+    if name == "octet-setup" {
+        let keys = joined(catalog::ALL.iter().map(|spec| spec.key).collect());
+        values.extend(["get", "set", "reset"].map(|word| (word, keys.clone())));
+        values.push(("--only", BINARIES.join(" ")));
+    }
+    Program {
+        name,
+        commands: joined(commands.collect()),
+        options: joined(options.collect()),
+        values,
+    }
+}
+
+pub fn run(mut args: Parser) -> Result<()> {
+    let wrong = || cli::usage("completions takes bash, zsh, fish or powershell");
+    let script = match args.value().map_err(|_| wrong())?.string()?.to_lowercase().as_str() {
+        "bash" => bash,
+        "zsh" => zsh,
+        "fish" => fish,
+        "powershell" => powershell,
+        _ => return Err(wrong()),
+    };
+    if let Some(more) = args.next()? {
+        return Err(more.unexpected().into());
+    }
+    let programs = HELPS.into_iter().chain([("octet-setup", crate::HELP)]).map(program);
+    cli::print(&programs.map(|it| script(&it)).collect::<String>())
+}
+
+fn bash(Program { name, commands, options, values }: &Program) -> String {
+    let cases: String =
+        values.iter().map(|(word, next)| format!("    *:{word}:*) words='{next}' ;;\n")).collect();
+    let function = name.replace('-', "_");
+    format!(
+        r#"_{function}() {{
+  local words=
+  case $COMP_CWORD:$3:$2 in
+    *:*:-*) words='{options}' ;;
+{cases}    1:*) words='{commands}' ;;
+  esac
+  COMPREPLY=($(compgen -W "$words" -- "$2"))
+}}
+complete -o default -F _{function} {name}
+"#
+    )
+}
+
+fn zsh(Program { name, commands, options, values }: &Program) -> String {
+    let cases: String = values
+        .iter()
+        .map(|(word, next)| format!("    *:{word}:*) compadd -- {next} ;;\n"))
+        .collect();
+    let function = name.replace('-', "_");
+    format!(
+        r#"_{function}() {{
+  case $CURRENT:$words[CURRENT-1]:$PREFIX in
+    *:*:-*) compadd -- {options} ;;
+{cases}    2:*) compadd -- {commands} ;;
+    *) _files ;;
+  esac
+}}
+(( $+functions[compdef] )) || {{ autoload -Uz compinit && compinit }}
+compdef _{function} {name}
+"#
+    )
+}
+
+fn fish(Program { name, commands, options, values }: &Program) -> String {
+    let after = |(word, next): &(&str, String)| {
+        format!(
+            "complete -c {name} -f -n 'contains -- {word} (commandline -opc)[-1]' -a '{next}'\n"
+        )
+    };
+    format!(
+        "complete -c {name} -f -n 'test (count (commandline -opc)) -eq 1' -a '{commands}'\ncomplete -c {name} {}\n{}",
+        options.replace("--", "-l "),
+        values.iter().map(after).collect::<String>()
+    )
+}
+
+fn powershell(Program { name, commands, options, values }: &Program) -> String {
+    let cases: String = values
+        .iter()
+        .map(|(word, next)| format!("    elseif ($before[-1] -eq '{word}') {{ '{next}' }}\n"))
+        .collect();
+    format!(
+        r#"Register-ArgumentCompleter -Native -CommandName {name} -ScriptBlock {{
+  param($word, $line, $cursor)
+  $before = @($line.CommandElements | Where-Object {{ $_.Extent.EndOffset -lt $cursor }} | ForEach-Object {{ "$_" }})
+  $words = if ($word -like '-*') {{ '{options}' }}
+{cases}    elseif ($before.Count -eq 1) {{ '{commands}' }}
+  $words -split ' ' | Where-Object {{ $_ -and $_.StartsWith($word) }}
+}}
+"#
+    )
+}

@@ -1,0 +1,164 @@
+//! Each registered command, run as its host would run it, for a session that has no transcript.
+
+use std::{path::Path, process::Command};
+
+use anyhow::{Result, ensure};
+use octet_common::{Home, Host, files, process, text::count};
+use serde_json::{Value, json};
+use toml_edit::{DocumentMut, Item};
+
+use super::{Report, installed, probe};
+use crate::{
+    entry, manifest, plugin,
+    skills::Spelling,
+    status_line,
+    target::{Scope, Target},
+};
+
+const SESSION: &str = "octet-doctor";
+const TOOL: &str = "queue_compaction";
+
+struct Trial {
+    name: String,
+    /// With `command`, and `args` unless a shell runs it.
+    handler: Value,
+    input: Value,
+    says: &'static str,
+    /// Whether the installer could have written it.
+    is_stock: bool,
+}
+
+pub fn run_all(home: &Home, target: &Target, report: &mut Report) -> Result<String> {
+    let (folder, shown) = (tempfile::tempdir()?, target.path.display());
+    let (mut answered, mut failures) = (0, Vec::<(String, Vec<String>)>::new());
+    for trial in trials(home, target, folder.path())? {
+        // A host asks before it runs what a repository brings along.
+        if target.scope == Scope::Project && !trial.is_stock {
+            let text = format!(
+                "{} in {shown} was not run, because it is not as this installer writes it",
+                trial.name
+            );
+            report.warn("hooks", text, format!("Check it yourself: {}", trial.handler["command"]));
+            continue;
+        }
+        match attempt(home, &trial, folder.path()).map_err(|error| format!("{error:#}")) {
+            Ok(()) => answered += 1,
+            Err(reason) => match failures.iter_mut().find(|(known, _)| *known == reason) {
+                Some((_, names)) => names.push(trial.name),
+                None => failures.push((reason, vec![trial.name])),
+            },
+        }
+    }
+    for (reason, names) in failures {
+        let more = (names.len() > 1).then(|| format!(" and {} more", names.len() - 1));
+        let remedy = match installed::is_portable(target) {
+            true => {
+                format!("Put {} on the PATH that {} starts with", home.bin().display(), target.host)
+            }
+            false => format!("Correct it in {shown}, or install again"),
+        };
+        report.fail(
+            "hooks",
+            format!("{}: {}{} failed: {reason}", target.host, names[0], more.unwrap_or_default()),
+            remedy,
+        );
+    }
+    Ok(format!("{}: {} answered, from {shown}", target.host, count(answered, "command")))
+}
+
+fn trials(home: &Home, target: &Target, folder: &Path) -> Result<Vec<Trial>> {
+    let (document, mut trials) = (installed::document(target)?, Vec::new());
+    let words = |handler: &Value| [handler["command"].clone(), handler["args"].clone()];
+    let mut stock = Vec::new();
+    for home in [Some(home), None] {
+        stock.extend(
+            manifest::hooks(target.host, &manifest::BINARIES, home)?
+                .iter()
+                .map(|hook| words(&hook.handler)),
+        );
+        stock.push([Spelling(home).command(status_line::BINARY)?.into(), Value::Null]);
+        let server = Spelling(home).words(plugin::BINARY)?;
+        stock.push([json!(server[0]), json!([&server[1..], &["mcp".into()]].concat())]);
+    }
+    let mut add = |name: String, handler: &Value, input, says| {
+        trials.push(Trial {
+            name,
+            handler: handler.clone(),
+            input,
+            says,
+            is_stock: stock.contains(&words(handler)),
+        });
+    };
+    for entry in entry::find(&document) {
+        let event = json!({"hook_event_name": entry.event, "session_id": SESSION, "cwd": folder});
+        let handler = document.get(&entry.pointer()).unwrap_or(&Value::Null);
+        add(format!("{} on {}", entry.command.binary, entry.event), handler, event, "");
+    }
+    if let (status_line::Found::Ours { .. }, Some(line)) =
+        (status_line::find(&document), document.get("/statusLine"))
+    {
+        add(
+            "the status line".into(),
+            line,
+            json!({"session_id": SESSION, "model": {"display_name": "doctor"}}),
+            "",
+        );
+    }
+    if let Some(server) = server(target)? {
+        add(
+            "the compaction tools".into(),
+            &server,
+            json!({"jsonrpc": "2.0", "id": 1, "method": "tools/list"}),
+            TOOL,
+        );
+    }
+    Ok(trials)
+}
+
+/// Our MCP server, as it is registered.
+fn server(target: &Target) -> Result<Option<Value>> {
+    let read = |name: &str| files::read_text(&target.path.with_file_name(name));
+    Ok(match target.host {
+        Host::Claude => read("skills/octet/.mcp.json")?.and_then(|text| {
+            serde_json::from_str::<Value>(&text).ok()?.pointer("/mcpServers/queue").cloned()
+        }),
+        Host::Codex => read("config.toml")?.and_then(|text| {
+            let config: DocumentMut = text.parse().ok()?;
+            let server = config.get("mcp_servers")?.get("octet")?;
+            let args =
+                Vec::from_iter(server.get("args")?.as_array()?.iter().filter_map(|it| it.as_str()));
+            let command = server
+                .get("command")
+                .and_then(Item::as_str)
+                .filter(|it| it.contains(plugin::BINARY))?;
+            Some(json!({"command": command, "args": args}))
+        }),
+    })
+}
+
+fn attempt(home: &Home, Trial { handler, input, says, .. }: &Trial, folder: &Path) -> Result<()> {
+    let text = handler["command"].as_str().unwrap_or_default();
+    let mut command = match handler["args"].as_array() {
+        Some(args) => {
+            let mut command = Command::new(text);
+            command.args(args.iter().filter_map(Value::as_str));
+            command
+        }
+        None => process::shell(text),
+    };
+    command.current_dir(folder);
+    let log = || fs_err::read(home.error_log()).unwrap_or_default();
+    let before = log().len();
+    let outcome = probe::run(
+        command,
+        &format!("{input}\n"),
+        None,
+        handler["timeout"].as_u64().unwrap_or(10).min(10),
+    )?;
+    ensure!(outcome.succeeded && outcome.stdout.contains(says), "it said {:?}", outcome.gist());
+    // A hook exits 0 whatever happens.
+    let logged = String::from_utf8_lossy(log().get(before..).unwrap_or_default()).into_owned();
+    let reason = logged.lines().find_map(|line| line.split_once(": ")).map(|(_, reason)| reason);
+    ensure!(reason.is_none(), "{}", reason.unwrap_or_default());
+    Ok(())
+}

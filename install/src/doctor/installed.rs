@@ -1,0 +1,160 @@
+//! The binaries, registrations and settings on disk, against what this version would have.
+
+use std::{collections::BTreeSet, process::Command};
+
+use anyhow::{Context, Result};
+use octet_common::{
+    Home,
+    settings::{Settings, catalog},
+    text::count,
+};
+
+use super::{Report, probe};
+use crate::{
+    advice, binaries, config, entry,
+    json::Document,
+    manifest,
+    merge::{Blanks, merge},
+    plan::{self, Plan},
+    record::Record,
+    skills::Spelling,
+    target::{Scope, Target},
+};
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+pub fn document(target: &Target) -> Result<Document> {
+    Document::parse(&plan::read(&target.path)?.unwrap_or_default())
+        .with_context(|| format!("{} cannot read {}", target.host, target.path.display()))
+}
+
+pub fn is_portable(target: &Target) -> bool {
+    let entries = document(target).map(|it| entry::find(&it)).unwrap_or_default();
+    entries.iter().any(|entry| entry.command.managed[0] == entry.command.binary)
+}
+
+/// The command that installs here again, and changes nothing else.
+pub fn reinstall(target: &Target) -> String {
+    let names = target.registered(&Plan::default());
+    let is_all = manifest::BINARIES.iter().all(|name| {
+        names.contains(name)
+            || manifest::hooks(target.host, &[name], None).is_ok_and(|it| it.is_empty())
+    });
+    format!(
+        "octet-setup install --host {}{}{}{}",
+        target.host.id(),
+        if target.scope == Scope::Project { " --scope project" } else { "" },
+        if is_portable(target) { " --portable" } else { "" },
+        if is_all { String::new() } else { format!(" --only {}", names.join(",")) },
+    )
+}
+
+pub fn binaries(home: &Home, targets: &[Target], report: &mut Report) -> Result<String> {
+    let names = BTreeSet::from_iter(targets.iter().flat_map(|it| it.registered(&Plan::default())));
+    let (setup, bin) = (binaries::this_program()?, home.bin());
+    let (mut missing, mut outdated) = (Vec::new(), Vec::new());
+    for name in names.iter().copied() {
+        let (ours, beside) =
+            (binaries::path(&bin, name), binaries::path(&setup.with_file_name(""), name));
+        let mut ask = Command::new(&ours);
+        ask.arg("--version");
+        match probe::run(ask, "", None, 10).map(|it| it.stdout) {
+            Err(_) => missing.push(name),
+            Ok(said) if said.trim() != format!("{name} {VERSION}") => outdated.push(name),
+            Ok(_) if beside.is_file() && !binaries::is_current(&beside, &ours)? => {
+                outdated.push(name)
+            }
+            Ok(_) => {}
+        }
+    }
+    let remedy =
+        "Install again: cargo xtask install, or ./octet-setup install in an unpacked release";
+    if !missing.is_empty() {
+        report.fail(
+            "binaries",
+            format!("Missing from {}, or unable to start: {}", bin.display(), missing.join(", ")),
+            remedy,
+        );
+    }
+    if !outdated.is_empty() {
+        report.warn(
+            "binaries",
+            format!("Not of the same build as this octet-setup {VERSION}: {}", outdated.join(", ")),
+            remedy,
+        );
+    }
+    Ok(format!(
+        "{} of version {VERSION} in {}",
+        count(names.len() as u64, "program"),
+        bin.display()
+    ))
+}
+
+pub fn registrations(home: &Home, target: &Target, report: &mut Report) -> Result<()> {
+    let (mut plan, host) = (Plan::default(), target.host);
+    let (names, spelling) =
+        (target.registered(&plan), Spelling(Some(home).filter(|_| !is_portable(target))));
+    let wanted = manifest::hooks(host, &names, spelling.0)?;
+    let outcome = merge(&mut document(target)?, &mut Blanks::new(), host, &names, &wanted)?;
+    for (hooks, state) in [
+        (outcome.added, "not registered"),
+        (outcome.updated, "out of date"),
+        (outcome.removed, "left over"),
+    ] {
+        if !hooks.is_empty() {
+            report.warn(
+                "hooks",
+                format!("{host}: {state}: {}", hooks.join(", ")),
+                reinstall(target),
+            );
+        }
+    }
+    target.plan_files(&names, Some(spelling), &mut plan)?;
+    if !plan.changes.is_empty() {
+        let text = format!(
+            "{host}: {} of Octet's skills and tools missing or out of date",
+            count(plan.changes.len() as u64, "file")
+        );
+        report.warn("hooks", text, reinstall(target));
+    }
+    for left in &plan.todo {
+        report.warn("hooks", format!("{host}: {left}"), "Nothing, if you meant that");
+    }
+    let plan = Plan::default();
+    for obstacle in advice::obstacles(target, &plan)? {
+        report.fail("hooks", obstacle, "Take that out of the file");
+    }
+    if target.scope == Scope::Project {
+        for twice in advice::in_both_scopes(target, &Record::load(home)?, &plan)? {
+            report.warn("hooks", twice, "Keep one of the two");
+        }
+    }
+    Ok(())
+}
+
+pub fn settings(home: &Home, report: &mut Report) -> String {
+    for problem in config::problems(home) {
+        report.warn(
+            "settings",
+            problem,
+            format!("Correct it in {} or the environment", home.config().display()),
+        );
+    }
+    let settings = Settings::load(home);
+    let silenced =
+        Vec::from_iter(manifest::BINARIES.into_iter().filter(|name| settings.is_off(name)));
+    if settings.get(&catalog::OFF) {
+        report.warn(
+            "settings",
+            "All hooks are switched off".into(),
+            "octet-setup config reset off, and unset OCTET_OFF",
+        );
+    } else if let Some(first) = silenced.first() {
+        report.warn(
+            "settings",
+            format!("Switched off: {}", silenced.join(", ")),
+            format!("octet-setup config reset {first}.off"),
+        );
+    }
+    "The settings are valid".into()
+}

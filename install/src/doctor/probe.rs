@@ -1,0 +1,60 @@
+//! Running another program, which may hang, for a bounded time.
+
+use std::{
+    io::Write,
+    process::{Command, Stdio},
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, bail};
+use octet_common::text::clip;
+
+pub struct Outcome {
+    pub succeeded: bool,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Outcome {
+    /// What it printed, as one short line.
+    pub fn gist(&self) -> String {
+        let all = format!("{} {}", self.stderr, self.stdout);
+        clip(&Vec::from_iter(all.split_whitespace()).join(" "), 300)
+    }
+}
+
+/// A server would stop at the end of its input, so that stays open until it has said `awaited`.
+pub fn run(
+    mut command: Command,
+    input: &str,
+    awaited: Option<&str>,
+    seconds: u64,
+) -> Result<Outcome> {
+    // Files, since a child that the program leaves behind would hold a pipe open.
+    let (stdout, stderr) = (tempfile::NamedTempFile::new()?, tempfile::NamedTempFile::new()?);
+    command.stdin(Stdio::piped()).stdout(stdout.reopen()?).stderr(stderr.reopen()?);
+    let mut child =
+        command.spawn().with_context(|| format!("cannot start {:?}", command.get_program()))?;
+    let mut pipe = child.stdin.take();
+    // It need not read its input.
+    let _ = pipe.as_mut().map(|pipe| pipe.write_all(input.as_bytes()));
+    let text = |file: &tempfile::NamedTempFile| {
+        String::from_utf8_lossy(&fs_err::read(file.path()).unwrap_or_default()).into_owned()
+    };
+    let deadline = Instant::now() + Duration::from_secs(seconds);
+    loop {
+        pipe.take_if(|_| awaited.is_none_or(|it| text(&stdout).contains(it)));
+        if let Some(status) = child.try_wait()? {
+            return Ok(Outcome {
+                succeeded: status.success(),
+                stdout: text(&stdout),
+                stderr: text(&stderr),
+            });
+        }
+        if Instant::now() > deadline {
+            child.kill().and_then(|()| child.wait())?;
+            bail!("it did not end within {seconds} seconds");
+        }
+        std::thread::sleep(Duration::from_millis(2));
+    }
+}
