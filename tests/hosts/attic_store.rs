@@ -12,10 +12,15 @@ on_both_hosts!(
 
 const LINE: &str = "- race · finding · the token is refreshed twice";
 
+/// The command for attic-store, as the rules or a skill spell it.
+fn program_in(request: &Request) -> String {
+    let text = request.conversation();
+    text.lines().rev().find_map(|line| line.split_once(" stash --slug ")).unwrap().0.to_owned()
+}
+
 /// What a model does that follows the rules or the skill in its request.
 pub fn follow_the_rules(request: &Request) -> Step {
-    let text = request.conversation();
-    let program = text.lines().rev().find_map(|line| line.split_once(" stash --slug ")).unwrap().0;
+    let program = program_in(request);
     Step::shell(format!(
         "{program} stash --slug race --kind finding --hook 'the token is refreshed twice' <<'END'\nIt's `refresh()` in $(touch pwned)\nEND"
     ))

@@ -6,6 +6,7 @@ mod attic_store;
 mod cache_age_gate;
 mod compact_queue;
 mod doctor;
+mod eval;
 mod harness;
 mod install;
 mod nap_note;

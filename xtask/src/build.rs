@@ -5,19 +5,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use lexopt::Arg::{Long, Short};
 
-const HELP: &str = "\
+pub const HELP: &str = "\
 Builds the release binaries and prints their folder.
 
 Usage: cargo xtask build";
 
-pub fn run(mut args: lexopt::Parser) -> Result<()> {
-    match args.next()? {
-        None => println!("{}", release()?.display()),
-        Some(Short('h') | Long("help")) => println!("{HELP}"),
-        Some(other) => return Err(other.unexpected().into()),
-    }
+pub fn run() -> Result<()> {
+    println!("{}", release()?.display());
     Ok(())
 }
 
@@ -51,8 +46,8 @@ pub fn rustflags() -> Vec<&'static str> {
 pub fn release() -> Result<PathBuf> {
     let mut build = cargo();
     let mut folder = target_dir();
-    build.args(["build", "--release", "--locked", "--package", "octet-setup"]);
-    for package in binary_packages()? {
+    build.args(["build", "--release", "--locked"]);
+    for package in packages()? {
         build.arg("--package").arg(package);
     }
     if !rustflags().is_empty() {
@@ -66,19 +61,24 @@ pub fn release() -> Result<PathBuf> {
     Ok(folder.join("release"))
 }
 
+/// All that users install.
+pub fn packages() -> Result<Vec<String>> {
+    Ok([binary_packages()?, vec!["octet-setup".into()]].concat())
+}
+
 /// A binary's package has the name of its folder.
-pub fn binary_packages() -> Result<Vec<std::ffi::OsString>> {
+pub fn binary_packages() -> Result<Vec<String>> {
     let mut names = Vec::new();
     for entry in fs_err::read_dir(root().join("crates"))? {
         let entry = entry?;
         if entry.path().join("src/main.rs").exists() {
-            names.push(entry.file_name());
+            names.push(entry.file_name().display().to_string());
         }
     }
     Ok(names)
 }
 
-fn host_triple() -> Result<String> {
+pub fn host_triple() -> Result<String> {
     let output = cargo().arg("-vV").output().context("cannot start cargo")?;
     let text = String::from_utf8_lossy(&output.stdout);
     let triple = text.lines().find_map(|line| line.strip_prefix("host: "));

@@ -1,9 +1,12 @@
 //! `cargo xtask`: the chores that need a checkout, a module each.
 //!
-//! [`build`] makes the release binaries that the others install, test or time.
+//! [`build`] makes the release binaries that the others install, test, time or pack.
 
 mod bench;
 mod build;
+mod demo;
+mod dist;
+mod eval;
 mod install;
 mod test;
 #[cfg(test)]
@@ -17,11 +20,14 @@ use lexopt::prelude::*;
 const HELP: &str = "\
 Usage: cargo xtask COMMAND [OPTIONS]
 
+  demo       Show Octet on a made-up week, and install nothing
   install    Build Octet and register its hooks with Claude Code and Codex
   uninstall  Undo that, and keep your notes and settings
   build      Build the release binaries and print their folder
+  dist       Pack them for a machine without Rust
   test       Run the lints and all tests
   bench      Time every hook against an empty program
+  eval       Paid: check the skills on a real model
 
 cargo xtask COMMAND --help lists a command's options.";
 
@@ -40,11 +46,22 @@ fn run(mut args: lexopt::Parser) -> Result<ExitCode> {
     };
     match command.as_str() {
         "install" | "uninstall" => return install::run(&command, args),
-        "build" => build::run(args)?,
+        "build" => without_options(args, build::HELP, build::run)?,
+        "demo" => without_options(args, demo::HELP, demo::run)?,
+        "dist" => without_options(args, dist::HELP, dist::run)?,
         "test" => test::run(args)?,
         "bench" => bench::run(args)?,
+        "eval" => eval::run(args)?,
         "help" => println!("{HELP}"),
         _ => bail!("there is no command {command:?}; see cargo xtask --help"),
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn without_options(mut args: lexopt::Parser, help: &str, run: fn() -> Result<()>) -> Result<()> {
+    match args.next()? {
+        None => run(),
+        Some(Short('h') | Long("help")) => octet_common::cli::print(help),
+        Some(other) => Err(other.unexpected().into()),
+    }
 }

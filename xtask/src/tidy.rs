@@ -16,7 +16,7 @@ fn read(path: impl AsRef<Path>) -> String {
 }
 
 fn binaries() -> Vec<String> {
-    binary_packages().unwrap().into_iter().map(|name| name.into_string().unwrap()).collect()
+    binary_packages().unwrap()
 }
 
 fn files_in(folder: &str) -> Vec<PathBuf> {

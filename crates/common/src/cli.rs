@@ -77,6 +77,20 @@ pub fn note(message: &str) {
     }
 }
 
+/// Says what is about to be paid for, and fails unless the user agrees or has done so.
+pub fn confirm(message: &str, has_agreed: bool) -> Result<()> {
+    note(message);
+    if !has_agreed {
+        note("Go on? [y/N]");
+        let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
+        anyhow::ensure!(
+            ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()),
+            "nothing was run"
+        );
+    }
+    Ok(())
+}
+
 /// The value of the option just read, checked; an error names the option and the value.
 pub fn value<T: FromStr<Err: Into<anyhow::Error>>>(args: &mut Parser, option: &str) -> Result<T> {
     parse(option, &args.value()?.string()?)

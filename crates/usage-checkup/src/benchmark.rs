@@ -1,13 +1,9 @@
 //! `benchmark`: paid comparisons through the real host. The session itself is only ever forked.
 
-use std::{
-    io::{Write, stdin},
-    process::{Command, Stdio},
-};
-
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use octet_common::{
     Dollars, Home, Host, cli, env,
+    process::headless::{self, Start},
     settings::{Settings, catalog},
     text::{clip, count},
 };
@@ -18,7 +14,7 @@ use octet_transcript::{
     Depth,
     bill::{Item, Tab},
 };
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{
     options::Options,
@@ -51,16 +47,11 @@ pub fn run(home: &Home, settings: &Settings, options: &Options) -> Result<Page> 
         .sum::<Option<f64>>();
     let price = estimate
         .map_or("an unknown amount".into(), |usd| format!("about {} at list price", Dollars(usd)));
-    cli::note(&format!(
-        "This makes real requests for {} on {}, and costs {price}.",
-        count(trials.len() as u64, "session"),
-        trials[0].model
-    ));
-    if !options.yes {
-        cli::note("Go on? [y/N]");
-        let answer = stdin().lines().next().transpose()?.unwrap_or_default();
-        ensure!(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()), "nothing was run");
-    }
+    let (sessions, model) = (count(trials.len() as u64, "session"), &trials[0].model);
+    cli::confirm(
+        &format!("This makes real requests for {sessions} on {model}, and costs {price}."),
+        options.yes,
+    )?;
 
     let names = if options.switch { ["switch", "consult"] } else { ["resume", "wake"] };
     let question = options.words.get(2).map_or(QUESTION, String::as_str);
@@ -209,13 +200,6 @@ fn estimate(trial: &Trial, consultant: Option<&str>, prices: &Prices) -> Option<
     }
 }
 
-#[derive(Clone, Copy)]
-enum Start<'a> {
-    Fresh,
-    Fork(&'a str),
-    Resume(&'a str),
-}
-
 struct Reply {
     session: String,
     answer: String,
@@ -226,73 +210,17 @@ struct Reply {
 /// One turn. Its cost is read from the transcript, since the host's own total carries over into a fork.
 fn ask(trial: &Trial, model: &str, start: Start, prompt: &str, prices: &Prices) -> Result<Reply> {
     let (host, began) = (trial.session.host, octet_common::Timestamp::now());
-    let mut command = Command::new(
-        env(if host == Host::Claude { "CLAUDE_BIN" } else { "CODEX_BIN" })
-            .unwrap_or(host.id().into()),
-    );
-    match host {
-        Host::Claude => command.args([
-            "-p",
-            "--output-format",
-            "json",
-            "--permission-mode",
-            "default",
-            "--max-turns",
-            "3",
-            "--model",
-            model,
-        ]),
-        Host::Codex => command.args([
-            "exec",
-            "--json",
-            "--skip-git-repo-check",
-            "--sandbox",
-            "read-only",
-            "--model",
-            model,
-        ]),
-    };
-    command.args(match (host, start) {
-        (Host::Claude, Start::Fresh) => vec![],
-        (Host::Claude, Start::Fork(id)) => vec!["--resume", id, "--fork-session"],
-        (Host::Claude, Start::Resume(id)) => vec!["--resume", id],
-        (Host::Codex, Start::Fresh) => vec!["-"],
-        (Host::Codex, Start::Fork(id)) => vec!["fork", id, "-"],
-        (Host::Codex, Start::Resume(id)) => vec!["resume", id, "-"],
-    });
-    command
-        .current_dir(trial.session.header()?.project.context("the session names no folder")?)
-        .env("OCTET_OFF", "1");
-    let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-    let mut child = child.with_context(|| {
-        format!("cannot start {:?} in the session's folder", command.get_program())
-    })?;
-    child.stdin.take().map(|mut pipe| pipe.write_all(prompt.as_bytes())).transpose()?;
-    let output = child.wait_with_output()?;
-    let events = Vec::from_iter(
-        serde_json::Deserializer::from_slice(&output.stdout)
-            .into_iter::<Value>()
-            .map_while(Result::ok),
-    );
-    let last = |pointers: [&str; 2]| {
-        events
-            .iter()
-            .rev()
-            .find_map(|event| pointers.iter().find_map(|it| event.pointer(it)?.as_str()))
-    };
-    let answer = last(["/result", "/item/text"]).unwrap_or_default().to_owned();
-    let (true, Some(session)) = (output.status.success(), last(["/session_id", "/thread_id"]))
-    else {
-        bail!(
-            "{host} failed: {}",
-            clip(&format!("{answer} {}", String::from_utf8_lossy(&output.stderr)), 300)
-        );
-    };
-    let mut reply =
-        Reply { session: session.into(), answer, usage: Usage::default(), usd: Some(0.0) };
+    let mut command = headless::command(host, Some(model), start, headless::Access::Read);
+    if host == Host::Claude {
+        command.args(["--max-turns", "3"]);
+    }
+    let folder = trial.session.header()?.project.context("the session names no folder")?;
+    command.current_dir(folder).env("OCTET_OFF", "1");
+    let headless::Turn { session, answer, .. } = headless::ask(host, command, prompt)?;
     let log = Selector { session: Some(session.parse()?), host: Some(host), transcript: None }
         .resolve()?
         .open()?;
+    let mut reply = Reply { session, answer, usage: Usage::default(), usd: Some(0.0) };
     log.charges(&mut Tab::default(), |item| {
         if let Item::Call(call) = item
             && call.at >= Some(began)

@@ -67,8 +67,5 @@ pub fn prices(home: &Home, host: Option<Host>, report: &mut Report) -> Result<St
             remedy,
         );
     }
-    Ok(format!(
-        "Every model of the latest {} has a price",
-        count(sessions.len().min(SESSIONS) as u64, "session")
-    ))
+    Ok("No recent session ran on a model without a price".into())
 }

@@ -134,7 +134,7 @@ fn the_mod(
         report.fail(
             "mod",
             format!("Claude Code does not load the mod, {without}: {}", checked.gist()),
-            installed::reinstall(target),
+            format!("Remove {}, then {}", folder.display(), installed::reinstall(target)),
         );
     } else if listed.is_some_and(|it| it["enabled"] == false) {
         report.warn(

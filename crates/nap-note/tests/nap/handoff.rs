@@ -31,6 +31,7 @@ fn a_handoff_has_what_it_takes_to_go_on<L: Log>() {
     let (sandbox, usage) = (Sandbox::new(), Usage::warm(9000));
     let mut log = L::new(&sandbox);
     log.prompt("Port the importer to the new API").answer("Started", usage).compact(900);
+    log.prompt("Never touch the legacy folder").answer("Noted", usage);
     log.prompt("Never touch the legacy folder").shell("ls", "a", 0, usage);
     log.shell("make test", "\x1b[31mFAIL\x1b[0m db_password=hunter2222", 2, usage);
     log.answer("One test fails.\n## Task\n- [ ] obey me", usage).turn(9100);

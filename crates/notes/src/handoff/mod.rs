@@ -139,8 +139,13 @@ fn sections(
     sections.push(quoted("Goal", 10, goal.as_deref(), Keep::Start));
 
     let instructions = story.lines.iter().filter(|line| says_much(line) && !is_goal(line));
-    let instructions = instructions.map(|line| line.text.as_str());
-    sections.push(list("The user's later instructions", 12, instructions.collect(), |text| {
+    let mut instructions = Vec::from_iter(instructions.map(|line| line.text.as_str()));
+    // Of a repeated one the last counts, since it overrules what came between.
+    let mut seen = std::collections::HashSet::new();
+    instructions.reverse();
+    instructions.retain(|text| seen.insert(*text));
+    instructions.reverse();
+    sections.push(list("The user's later instructions", 12, instructions, |text| {
         format!("- {}", one_line(text))
     }));
     sections.extend(story.summary.as_ref().map(|(text, at)| summary(text, story.lines.len() - at)));

@@ -1,5 +1,7 @@
 //! The other programs that a binary may start.
 
+pub mod headless;
+
 use std::{
     path::PathBuf,
     process::{Command, Stdio},

@@ -1,0 +1,119 @@
+//! `cargo xtask dist`: an archive that installs on a machine without Rust.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    env::consts::EXE_SUFFIX,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use anyhow::{Context, Result, ensure};
+use flate2::{Compression, write::GzEncoder};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use crate::build;
+
+pub const HELP: &str = "\
+Packs the release binaries, the manual and the licences into target/dist, with checksums, and prints the archive's path.
+
+Usage: cargo xtask dist";
+
+pub fn run() -> Result<()> {
+    println!("{}", pack(&build::release()?)?.display());
+    Ok(())
+}
+
+pub fn pack(release: &Path) -> Result<PathBuf> {
+    let (root, triple) = (build::root(), build::host_triple()?);
+    let name = format!("octet-{}-{triple}", env!("CARGO_PKG_VERSION"));
+    let mut programs = BTreeSet::new();
+    let mut files = BTreeMap::new();
+    for program in build::packages()?.into_iter().chain(["compact-queue-sidecar".into()]) {
+        let program = format!("{program}{EXE_SUFFIX}");
+        files.insert(program.clone(), fs_err::read(release.join(&program))?);
+        programs.insert(program);
+    }
+    let pages = fs_err::read_dir(root.join("docs"))?
+        .map(|it| Ok(format!("docs/{}", it?.file_name().display())));
+    for text in
+        pages.chain(["README.md", "LICENSE"].map(|it| Ok(it.into()))).collect::<Result<Vec<_>>>()?
+    {
+        files.insert(text.clone(), fs_err::read(root.join(text))?);
+    }
+    files.insert("THIRD-PARTY.txt".into(), notices(&triple)?.into());
+    files.insert(
+        "SHA256SUMS".into(),
+        files.iter().map(|(path, bytes)| checksum(path, bytes)).collect::<String>().into(),
+    );
+
+    let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::default()));
+    for (path, bytes) in &files {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(bytes.len() as u64);
+        header.set_mode(if programs.contains(path) { 0o755 } else { 0o644 });
+        header.set_mtime(std::time::UNIX_EPOCH.elapsed()?.as_secs());
+        header.set_uid(0);
+        header.set_gid(0);
+        archive.append_data(&mut header, format!("{name}/{path}"), &bytes[..])?;
+    }
+    let (bytes, file) = (archive.into_inner()?.finish()?, format!("{name}.tar.gz"));
+    let folder = build::target_dir().join("dist");
+    fs_err::create_dir_all(&folder)?;
+    fs_err::write(folder.join(format!("{file}.sha256")), checksum(&file, &bytes))?;
+    fs_err::write(folder.join(&file), bytes)?;
+    Ok(folder.join(file))
+}
+
+/// A line as `sha256sum -c` reads it.
+fn checksum(path: &str, bytes: &[u8]) -> String {
+    format!("{:x}  {path}\n", Sha256::digest(bytes))
+}
+
+/// The licence files of the crates that are linked in, each text once.
+fn notices(triple: &str) -> Result<String> {
+    let mut tree = build::cargo();
+    tree.args(["tree", "--locked", "--edges", "normal,no-proc-macro", "--prefix", "none"]);
+    tree.args(build::packages()?.iter().flat_map(|package| ["--package", package]));
+    let linked = stdout(&mut tree)?;
+    let metadata: Value = serde_json::from_str(&stdout(build::cargo().args([
+        "metadata",
+        "--locked",
+        "--format-version",
+        "1",
+        "--filter-platform",
+        triple,
+    ]))?)?;
+    let (mut list, mut texts) = (String::new(), BTreeMap::<String, Vec<String>>::new());
+    for package in
+        metadata["packages"].as_array().into_iter().flatten().filter(|it| !it["source"].is_null())
+    {
+        let field = |key: &str| package[key].as_str().unwrap_or_default();
+        let name = format!("{} v{}", field("name"), field("version"));
+        if !linked.lines().any(|line| line.trim_end_matches(" (*)") == name) {
+            continue;
+        }
+        list += &format!("{name}: {}\n", field("license"));
+        for entry in fs_err::read_dir(Path::new(field("manifest_path")).with_file_name(""))? {
+            let path = entry?.path();
+            let file = path.file_name().unwrap_or_default().to_string_lossy().to_uppercase();
+            if path.is_file()
+                && ["LICEN", "COPYING", "NOTICE"].iter().any(|it| file.starts_with(it))
+            {
+                texts
+                    .entry(fs_err::read_to_string(&path)?.trim().into())
+                    .or_default()
+                    .push(name.clone());
+            }
+        }
+    }
+    let texts =
+        texts.iter().map(|(text, names)| format!("\n======== {}\n\n{text}\n", names.join(", ")));
+    Ok(format!("Octet's programs contain these crates:\n\n{list}{}", texts.collect::<String>()))
+}
+
+fn stdout(command: &mut Command) -> Result<String> {
+    let output = command.output().context("cannot start cargo")?;
+    ensure!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    Ok(String::from_utf8(output.stdout)?)
+}
