@@ -10,6 +10,7 @@ mod eval;
 mod harness;
 mod install;
 mod nap_note;
+mod packages;
 mod pulse_line;
 mod read_dedup;
 mod saturation_check;

@@ -37,7 +37,9 @@ pub fn play(release: &Path) -> Result<String> {
         .run(release.join("octet-setup"), ["install", "--host", "claude,codex"])
         .output()
         .success();
-    let sample::Sample { mut busy, left, codex } = sample::week(&stage.sandbox);
+    let week = sample::week(&stage.sandbox);
+    week.join_as_the_mod(&stage.sandbox);
+    let sample::Sample { mut busy, left, codex } = week;
     stage.text += "The sessions below are made up. All else is the real binaries' output; ● marks a hook's.\n";
 
     stage.scene("saturation-check: how full is each session?");
@@ -63,14 +65,6 @@ pub fn play(release: &Path) -> Result<String> {
     busy.answer("The totals are right.", Usage::warm(230_000));
 
     stage.scene("compact-queue: compact after the answer, while the cache is warm");
-    // As the mod in Claude Code does at the start of a turn.
-    let turn = json!({"session": busy.id(), "event": "turn", "idle": false, "attended": true});
-    stage
-        .sandbox
-        .run(stage.sandbox.bin("compact-queue"), ["step"])
-        .stdin(turn.to_string())
-        .output()
-        .success();
     stage.hook("compact-queue", &busy, "Stop", json!({}), "/systemMessage")?;
     stage.command(&["compact-queue", "queue", "--focus", "the plan for billing"], "");
 

@@ -1,5 +1,6 @@
-//! `cargo xtask test`: the lints, the workspace's tests, then the real hosts.
+//! `cargo xtask test`: the lints, the workspace's tests, then the release build.
 
+mod from_git;
 mod hosts;
 
 use std::env;
@@ -8,91 +9,127 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use lexopt::prelude::*;
+use octet_common::process::on_path;
 use serde_json::Value;
 
-use crate::build;
+use crate::{build, demo, dist};
 
 const HELP: &str = "\
-Checks formatting and lints, runs the workspace's tests, then tests the release build in the real hosts.
+Checks formatting and lints, runs the workspace's tests, then tests the release build: by itself, and in the real hosts.
 
-Usage: cargo xtask test [--hosts] [FILTER]
+Usage: cargo xtask test [--product | --hosts] [FILTER]
 
-  FILTER   Run only the tests with this in their name
-  --hosts  Run only the real-host tests
+  FILTER     Run only the tests with this in their name
+  --product  Run only the tests of the release build that need no host
+  --hosts    Run only the real-host tests
 
-The real-host tests need npm, and some need tmux. What cannot run is skipped, or fails if CI is set.";
+They need npm, and some need tmux, jq, zsh, fish or strace. What cannot run is skipped, or fails if CI is set.";
 
-/// The host tests are no part of `--all-targets` or of a plain `cargo test`.
-const HOST_TESTS: [&str; 2] = ["--test", "hosts"];
+/// A program, and the word in the names of the tests that need it.
+const TOOLS: [(&str, &str); 5] = [
+    ("tmux", "terminal"),
+    ("jq", "with_jq"),
+    ("zsh", "zsh"),
+    ("fish", "fish"),
+    ("strace", "strace"),
+];
 
 pub fn run(mut args: lexopt::Parser) -> Result<()> {
-    let (mut only_hosts, mut filter) = (false, None);
+    let (mut only, mut filter) = (None, None);
     while let Some(arg) = args.next()? {
         match arg {
-            Long("hosts") => only_hosts = true,
-            Short('h') | Long("help") => {
-                println!("{HELP}");
-                return Ok(());
-            }
+            Long("hosts") => only = Some("hosts"),
+            Long("product") => only = Some("product"),
+            Short('h') | Long("help") => return octet_common::cli::print(HELP),
             Value(value) if filter.is_none() => filter = Some(value.string()?),
             _ => return Err(arg.unexpected().into()),
         }
     }
-    if !only_hosts {
+    if only.is_none() {
         step("Formatting", cargo(&["fmt", "--all", "--check"]))?;
+        // These two are no part of `--all-targets` or of a plain `cargo test`.
         step("Clippy", clippy(&["--all-targets"]))?;
-        step("Clippy on the host tests", clippy(&HOST_TESTS))?;
+        step("Clippy on the other tests", clippy(&["--test", "product", "--test", "hosts"]))?;
         let mut tests = cargo(&["test", "--workspace", "--quiet", "--no-fail-fast"]);
         tests.args(&filter);
         step("Workspace tests", tests)?;
     }
-    match test_in_hosts(filter.as_deref())? {
-        None => eprintln!("All passed."),
-        Some(skipped) => {
-            let in_ci = env::var_os("CI").is_some_and(|value| !value.is_empty());
-            ensure!(!in_ci, "CI may skip nothing, but this run skipped {skipped}");
-            eprintln!("SKIPPED {skipped}. Nothing that ran failed.");
+    eprintln!("==> Release build");
+    let (release, filter) = (build::release()?, filter.as_deref());
+    let is_wanted = |tool: &str| cfg!(target_os = "linux") || (cfg!(unix) && tool != "strace");
+    let mut missing = Vec::from_iter(
+        TOOLS
+            .map(|(tool, _)| tool)
+            .into_iter()
+            .filter(|tool| is_wanted(tool) && on_path(tool).is_none()),
+    );
+    if only != Some("hosts") {
+        eprintln!("==> Demo");
+        demo::play(&release)?;
+        step("Tests of the release build", suite("product", &release, filter)?)?;
+    }
+    if only != Some("product") {
+        match hosts::fetch()? {
+            Some(hosts) => test_in(hosts, &release, filter)?,
+            None => missing.push("npm"),
         }
+    }
+    let (in_ci, names) = (octet_common::env("CI").is_some(), missing.join(", "));
+    ensure!(missing.is_empty() || !in_ci, "CI may skip nothing, but it lacks {names}");
+    match missing.is_empty() {
+        true => eprintln!("All passed."),
+        false => eprintln!("SKIPPED the tests that need {names}. Nothing that ran failed."),
     }
     Ok(())
 }
 
-/// Returns what it had to skip, and why.
-fn test_in_hosts(filter: Option<&str>) -> Result<Option<&'static str>> {
-    let Some(hosts) = hosts::fetch()? else {
-        return Ok(Some("all real-host tests, because npm is not installed"));
-    };
+fn test_in(hosts: hosts::Hosts, release: &Path, filter: Option<&str>) -> Result<()> {
     let mut lint = Command::new("node");
     lint.arg(&hosts.linter).args(["--deny-warnings", "--deny", "suspicious", "install/mod"]);
     lint.current_dir(build::root());
     step("Linting the mod", lint)?;
-    eprintln!("==> Release build");
-    let release = build::release()?;
-    let tmux = octet_common::process::on_path("tmux");
-    let mut tests = isolated(&build_host_tests()?);
-    tests.current_dir(build::root().join("tests")).args(["--test-threads", "2"]).args(filter);
-    tests.env("OCTET_TEST_RELEASE", release);
+    let mut tests = suite("hosts", release, filter)?;
     tests.env("OCTET_TEST_CLAUDE", hosts.claude).env("OCTET_TEST_CODEX", hosts.codex);
-    match &tmux {
-        Some(tmux) => tests.env("OCTET_TEST_TMUX", tmux),
-        None => tests.args(["--skip", "terminal"]),
-    };
-    step("Real-host tests", tests)?;
-    Ok(tmux.is_none().then_some("the real-host tests in a terminal, because tmux is not installed"))
+    // Not this very program, which cargo may have built again and deleted by now.
+    tests.env(
+        "OCTET_TEST_XTASK",
+        build::target_dir().join(format!("debug/xtask{}", env::consts::EXE_SUFFIX)),
+    );
+    // They take minutes to make.
+    if filter.is_none_or(|filter| filter.starts_with("packages")) {
+        tests
+            .env("OCTET_TEST_ARCHIVE", dist::pack(release)?)
+            .env("OCTET_TEST_FROM_GIT", from_git::install()?);
+    } else {
+        tests.args(["--skip", "packages::"]);
+    }
+    step("Real-host tests", tests)
+}
+
+/// The command for one of the two suites in `tests/`, without the tests that cannot run here.
+fn suite(name: &str, release: &Path, filter: Option<&str>) -> Result<Command> {
+    let mut tests = isolated(&build_suite(name)?);
+    tests.current_dir(build::root().join("tests")).args(["--test-threads", "2"]).args(filter);
+    tests
+        .env("OCTET_TEST_RELEASE", release)
+        .envs(on_path("tmux").map(|tmux| ("OCTET_TEST_TMUX", tmux)));
+    let unmet = TOOLS.iter().filter(|(tool, _)| on_path(tool).is_none());
+    tests.args(unmet.flat_map(|(_, word)| ["--skip", word]));
+    Ok(tests)
 }
 
 /// Built beforehand, since cargo may need the network and the tests will have none.
-fn build_host_tests() -> Result<PathBuf> {
-    let mut build = cargo(&["test", "--workspace", "--no-run"]);
-    build.args(HOST_TESTS).arg("--message-format=json-render-diagnostics");
+fn build_suite(name: &str) -> Result<PathBuf> {
+    let mut build = cargo(&["test", "--workspace", "--no-run", "--test", name]);
+    build.arg("--message-format=json-render-diagnostics");
     let output = build.stderr(Stdio::inherit()).output().context("cannot start cargo")?;
-    ensure!(output.status.success(), "the host tests do not build");
+    ensure!(output.status.success(), "tests/{name} does not build");
     let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
     messages
         .map_while(Result::ok)
-        .filter(|message| message["target"]["name"] == "hosts")
+        .filter(|message| message["target"]["name"] == name)
         .find_map(|message| message["executable"].as_str().map(PathBuf::from))
-        .context("cargo named no executable for the host tests")
+        .with_context(|| format!("cargo named no executable for tests/{name}"))
 }
 
 /// Runs `program` with only a loopback network, and so that nothing it starts outlives it.
@@ -105,8 +142,12 @@ fn isolated(program: &Path) -> Command {
     match as_root_or_user.into_iter().find(|user| cfg!(target_os = "linux") && works(user)) {
         Some(user) => unshare(user, program),
         None => {
-            eprintln!("No namespaces here: only a dead proxy keeps the hosts off the network.");
-            Command::new(program)
+            eprintln!(
+                "No namespaces here: only a dead proxy keeps the hosts off the network, and nothing is mounted."
+            );
+            let mut command = Command::new(program);
+            command.args(["--skip", "mounted"]);
+            command
         }
     }
 }
@@ -130,8 +171,12 @@ fn cargo(args: &[&str]) -> Command {
     cargo
 }
 
-fn step(title: &str, mut command: Command) -> Result<()> {
+fn step(title: &str, command: Command) -> Result<()> {
     eprintln!("==> {title}");
+    run_to_end(title, command)
+}
+
+fn run_to_end(title: &str, mut command: Command) -> Result<()> {
     let status =
         command.status().with_context(|| format!("cannot start {:?}", command.get_program()))?;
     ensure!(status.success(), "{title} failed ({status})");

@@ -33,10 +33,11 @@ impl Lock {
             );
             let is_free = match fs_err::create_dir(&folder) {
                 Ok(()) => true,
-                Err(error) if error.kind() == ErrorKind::AlreadyExists => folder
-                    .metadata()
-                    .and_then(|it| it.modified())
-                    .is_ok_and(|time| time.elapsed().is_ok_and(|age| age > STALE)),
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+                    folder.metadata().and_then(|it| it.modified()).is_ok_and(|time| {
+                        time.elapsed().unwrap_or_else(|ahead| ahead.duration()) > STALE
+                    })
+                }
                 Err(error) => return Err(error.into()),
             };
             if let Ok(owner) =

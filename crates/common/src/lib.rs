@@ -18,6 +18,7 @@ pub mod hook;
 mod host;
 mod id;
 pub mod inbox;
+pub mod input;
 pub mod process;
 pub mod settings;
 pub mod text;

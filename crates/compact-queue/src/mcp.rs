@@ -1,9 +1,6 @@
 //! The three tools, as JSON-RPC lines on standard input and output.
 
-use std::{
-    io::{BufRead, stdin},
-    path::PathBuf,
-};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use octet_common::{Home, Host, SessionId, cli, hook::Call, settings::Settings, text::fingerprint};
@@ -42,7 +39,7 @@ pub fn note_caller(call: &Call) -> Result<()> {
 }
 
 pub fn serve(home: &Home) -> Result<()> {
-    for line in stdin().lock().split(b'\n') {
+    for line in octet_common::input::items(b'\n') {
         let line = line?;
         let (id, outcome) = match serde_json::from_slice::<Value>(&line) {
             Ok(message) if message["id"].is_null() || message["method"].is_null() => continue,

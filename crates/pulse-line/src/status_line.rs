@@ -1,12 +1,9 @@
 //! The command that Claude Code runs. Whatever fails, the user's own line is still shown.
 
-use std::{
-    io::{Read, Write, stdin},
-    process::Stdio,
-};
+use std::{io::Write, process::Stdio};
 
 use anyhow::{Context, Result};
-use octet_common::{Home, cli, hook, process, settings::Settings, text::printable_lines};
+use octet_common::{Home, cli, hook, input, process, settings::Settings, text::printable_lines};
 use unicode_width::UnicodeWidthStr;
 
 use crate::{
@@ -22,8 +19,7 @@ const LEAST_WIDTH: usize = 40;
 const MAX_INPUT: u64 = 1 << 20;
 
 pub fn run(home: &Home, settings: &Settings, mut style: Style, after: Option<&str>) -> Result<()> {
-    let mut input = Vec::with_capacity(4096);
-    stdin().take(MAX_INPUT).read_to_end(&mut input)?;
+    let input = input::from_host(MAX_INPUT, 4096)?;
     style.width = style.width.map(|width| width.saturating_sub(MARGIN));
     let theirs =
         after.and_then(|script| logged(home, their_line(script, &input))).unwrap_or_default();

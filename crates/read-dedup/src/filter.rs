@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeMap,
     fs::File,
-    io::{BufRead, Write, stdin, stdout},
+    io::{Write, stdout},
     path::Path,
 };
 
@@ -37,7 +37,7 @@ pub fn run(home: &Home, selector: &Selector, end: u8) -> Result<()> {
     }
 
     let (mut passed, mut out) = (BTreeMap::new(), stdout().lock());
-    for item in stdin().lock().split(end) {
+    for item in octet_common::input::items(end) {
         let item = item?;
         let mut name = item.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&item);
         if end == b'\n' {

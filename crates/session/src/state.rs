@@ -94,8 +94,11 @@ fn decode<T: Default + DeserializeOwned>(bytes: &[u8]) -> T {
 /// after creating a file there; it looks at most once a day.
 pub fn prune(home: &Home) {
     let (marker, now) = (home.state().join("pruned"), Timestamp::now());
-    if age(&marker, now).is_none_or(|age| age > Span::days(1))
+    let gap = modified(&marker).map(|then| (now - then).max(then - now));
+    // After a long gap the clock may be wrong, so nothing goes until it has held for a day.
+    if gap.is_none_or(|gap| gap > Span::days(1))
         && std::fs::write(&marker, now.to_string()).is_ok()
+        && gap <= Some(KEEP_PROMPTS)
     {
         sweep(&home.state(), now, KEEP);
         sweep(&home.prompts(), now, KEEP_PROMPTS);
@@ -106,7 +109,7 @@ pub fn prune(home: &Home) {
 fn sweep(folder: &Path, now: Timestamp, keep: Span) {
     for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
         let path = entry.path();
-        let stale = age(&path, now).is_some_and(|age| age > keep);
+        let stale = modified(&path).is_some_and(|then| now - then > keep);
         if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
             sweep(&path, now, keep);
             if stale {
@@ -118,6 +121,6 @@ fn sweep(folder: &Path, now: Timestamp, keep: Span) {
     }
 }
 
-fn age(path: &Path, now: Timestamp) -> Option<Span> {
-    Some(now - Timestamp::from(path.symlink_metadata().ok()?.modified().ok()?))
+fn modified(path: &Path) -> Option<Timestamp> {
+    Some(path.symlink_metadata().ok()?.modified().ok()?.into())
 }

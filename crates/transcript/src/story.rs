@@ -12,6 +12,8 @@ const HEAD: u64 = 8 << 20;
 const TAIL: u64 = 248 << 20;
 /// Read before a part of a log, for the calls and the queue that its first rows refer to.
 const RUN_UP: u64 = 1 << 20;
+/// Of each end of a huge text. Far more than a handoff shows, so no cut credential gets there.
+const KEPT_END: usize = 256 << 10;
 
 /// What one row adds to the story, in the same terms for both hosts.
 #[derive(Debug)]
@@ -47,6 +49,28 @@ pub(crate) enum Beat {
     HitLimit,
     /// The last so many prompts were taken back.
     RolledBack(usize),
+}
+
+impl Beat {
+    /// Drops the middle of a huge text, which would be copied many times and never shown.
+    fn shorten(&mut self) {
+        use Beat::{Answer, Failed, Plan, Prompt, Summary};
+        if let Prompt { text, .. }
+        | Answer(text)
+        | Summary(text)
+        | Plan(text)
+        | Failed { output: text, .. } = self
+            && text.len() > 4 * KEPT_END
+        {
+            let boundary =
+                |from: usize| (from..).find(|at| text.is_char_boundary(*at)).unwrap_or(from);
+            *text = format!(
+                "{}\n[…]\n{}",
+                &text[..boundary(KEPT_END)],
+                &text[boundary(text.len() - KEPT_END)..]
+            );
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -196,6 +220,7 @@ fn gather_part(log: &Transcript, bytes: Range<u64>) -> Result<Vec<Beat>> {
         if start < bytes.start {
             beats.truncate(known);
         }
+        beats[known..].iter_mut().for_each(Beat::shorten);
     })?;
     Ok(beats)
 }

@@ -13,17 +13,23 @@ use crate::build;
 /// Installs from a repository that has the working tree as its one commit. Returns the programs' folder.
 pub fn install() -> Result<PathBuf> {
     let folder = build::target_dir().join("from-git");
-    let (repository, root, elsewhere) = (folder.join("repository"), folder.join("root"), tempfile::tempdir()?);
+    let (repository, root, elsewhere) =
+        (folder.join("repository"), folder.join("root"), tempfile::tempdir()?);
     for old in [&repository, &root].into_iter().filter(|it| it.exists()) {
         fs_err::remove_dir_all(old)?;
     }
     fs_err::create_dir_all(&repository)?;
     let git = |args: &[&str]| {
         let mut git = Command::new("git");
-        git.current_dir(build::root()).env("GIT_DIR", repository.join(".git")).env("GIT_WORK_TREE", build::root());
+        git.current_dir(build::root())
+            .env("GIT_DIR", repository.join(".git"))
+            .env("GIT_WORK_TREE", build::root());
         // The same tree then gives the same commit, which cargo need not build again.
-        git.envs(["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"].map(|name| (name, "2026-01-01T00:00:00Z")));
-        git.args(["-c", "user.name=Octet", "-c", "user.email=", "-c", "commit.gpgsign=false"]).args(args);
+        git.envs(
+            ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"].map(|name| (name, "2026-01-01T00:00:00Z")),
+        );
+        git.args(["-c", "user.name=Octet", "-c", "user.email=", "-c", "commit.gpgsign=false"])
+            .args(args);
         super::run_to_end("git", git)
     };
     git(&["init", "--quiet"])?;
@@ -32,7 +38,15 @@ pub fn install() -> Result<PathBuf> {
 
     let mut install = build::cargo();
     install.current_dir(elsewhere.path()).env("CARGO_TARGET_DIR", folder.join("target"));
-    install.args(["install", "--quiet", "--locked", "--debug", "--git", &url(&repository.join(".git")), "--root"]);
+    install.args([
+        "install",
+        "--quiet",
+        "--locked",
+        "--debug",
+        "--git",
+        &url(&repository.join(".git")),
+        "--root",
+    ]);
     install.arg(&root).args(build::packages()?);
     step("cargo install --git", install)?;
     Ok(root.join("bin"))

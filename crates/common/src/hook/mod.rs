@@ -7,11 +7,11 @@ pub mod status;
 
 use std::{
     fs::OpenOptions,
-    io::{self, Read, Write},
+    io::{self, Write},
     str::FromStr,
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use lexopt::{Arg::Long, Parser, ValueExt};
 
 pub use self::{
@@ -84,11 +84,7 @@ fn answer(
     home: &mut Option<Home>,
 ) -> Result<()> {
     // Read first, even if the hook is off: a host whose write fails shows the user an error.
-    let mut input = Vec::with_capacity(64 << 10);
-    io::stdin()
-        .take(MAX_EVENT_BYTES + 1)
-        .read_to_end(&mut input)
-        .context("cannot read the event")?;
+    let input = crate::input::from_host(MAX_EVENT_BYTES, 64 << 10)?;
 
     let (mut host, mut options) = (Host::default(), Vec::new());
     while let Some(arg) = args.next()? {

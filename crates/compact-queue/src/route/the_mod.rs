@@ -1,6 +1,6 @@
 //! `step`: Claude Code's mod says what has happened, and is told what to do and to draw.
 
-use std::{io::stdin, path::PathBuf, process::Command};
+use std::{path::PathBuf, process::Command};
 
 use anyhow::{Result, ensure};
 use octet_common::{
@@ -113,7 +113,7 @@ pub fn exits_after_the_answer(call: &Call) -> bool {
 }
 
 pub fn step(home: &Home, settings: &Settings) -> Result<()> {
-    let message: Message = serde_json::from_reader(stdin().lock())?;
+    let message: Message = serde_json::from_slice(&octet_common::input::from_host(1 << 20, 1024)?)?;
     // A model's shell has this variable, and a mod's child has not.
     ensure!(
         env(Host::Claude.session_variable()).as_deref() != Some(message.session.as_str()),
