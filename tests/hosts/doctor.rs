@@ -80,8 +80,11 @@ fn a_missing_binary_fails_until_it_is_installed_again<H: Host>() {
 fn a_portable_hook_needs_the_path<H: Host>() {
     let (sandbox, mut host) = H::with_octet(&["--portable", "--only", "compact-queue"]);
     assert_finds(&doctor(&sandbox, &host), "FAIL", "compact-queue on Stop", "on the PATH");
-    host.put_on_path(&sandbox.octet_home().join("bin"));
-    assert!(!doctor(&sandbox, &host).success().stdout.contains("warn"));
+    let unpacked = sandbox.home().join("unpacked");
+    fs_err::rename(sandbox.octet_home().join("bin"), &unpacked).unwrap();
+    host.put_on_path(&unpacked);
+    let output = host.run_beside(&unpacked.join("octet-setup")).arg("doctor").output();
+    assert!(!output.success().stdout.contains("warn"));
 }
 
 fn a_projects_own_command_is_not_run<H: Host>() {

@@ -15,6 +15,7 @@ git init --quiet
 mkdir -p src ~/.claude-work/projects
 echo 'fn login() {}' > src/auth.rs
 git add src
+attic-store stash --slug login --body "See src/auth.rs" > /dev/null
 "#;
 
 #[track_caller]

@@ -90,11 +90,7 @@ fn test_in(hosts: hosts::Hosts, release: &Path, filter: Option<&str>) -> Result<
     step("Linting the mod", lint)?;
     let mut tests = suite("hosts", release, filter)?;
     tests.env("OCTET_TEST_CLAUDE", hosts.claude).env("OCTET_TEST_CODEX", hosts.codex);
-    // Not this very program, which cargo may have built again and deleted by now.
-    tests.env(
-        "OCTET_TEST_XTASK",
-        build::target_dir().join(format!("debug/xtask{}", env::consts::EXE_SUFFIX)),
-    );
+    tests.env("OCTET_TEST_XTASK", env::current_exe()?);
     // They take minutes to make.
     if filter.is_none_or(|filter| filter.starts_with("packages")) {
         tests

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, process::Command};
 
 use anyhow::{Context, Result};
 use octet_common::{
-    Home,
+    Home, process,
     settings::{Settings, catalog},
     text::count,
 };
@@ -56,6 +56,10 @@ pub fn binaries(home: &Home, targets: &[Target], report: &mut Report) -> Result<
     for name in names.iter().copied() {
         let (ours, beside) =
             (binaries::path(&bin, name), binaries::path(&setup.with_file_name(""), name));
+        // A team's portable hooks need no install of one's own.
+        let elsewhere =
+            process::on_path(name).filter(|_| !ours.exists() && targets.iter().all(is_portable));
+        let ours = elsewhere.unwrap_or(ours);
         let mut ask = Command::new(&ours);
         ask.arg("--version");
         match probe::run(ask, "", None, 10).map(|it| it.stdout) {
@@ -83,11 +87,7 @@ pub fn binaries(home: &Home, targets: &[Target], report: &mut Report) -> Result<
             remedy,
         );
     }
-    Ok(format!(
-        "{} of version {VERSION} in {}",
-        count(names.len() as u64, "program"),
-        bin.display()
-    ))
+    Ok(format!("{} of version {VERSION}", count(names.len() as u64, "program")))
 }
 
 pub fn registrations(home: &Home, target: &Target, report: &mut Report) -> Result<()> {
