@@ -16,7 +16,7 @@ SECTIONS {
     *libc.a:*sigaction.o(.text*) *libc.a:signal.o(.text*) *libc.a:clock_gettime.o(.text*)
     *libc.a:open64.o(.text*) *libc.a:read.o(.text*) *libc.a:write.o(.text*) *libc.a:close.o(.text*)
     *libc.a:lseek64.o(.text*) *libc.a:statx.o(.text*) *libc.a:syscall.o(.text*)
-    *libc.a:flock.o(.text*) *libc.a:unlink*.o(.text*) *libgcc_eh.a:unwind-dw2-fde-dip.o(.text*)
+    *libc.a:poll.o(.text*) *libc.a:flock.o(.text*) *libc.a:unlink*.o(.text*) *libgcc_eh.a:unwind-dw2-fde-dip.o(.text*)
     /* Each of these picks a routine for the processor at start, and then come the usual picks. */
     *libc.a:mem???.o(.text) *libc.a:mem????.o(.text) *libc.a:?mem???.o(.text) *libc.a:rawmemchr.o(.text)
     *libc.a:st[rp]???.o(.text) *libc.a:str[cnpr]???.o(.text) *libc.a:strchrnul.o(.text)

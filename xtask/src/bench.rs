@@ -68,7 +68,7 @@ pub fn run(mut args: lexopt::Parser) -> Result<()> {
     }
 
     let missed = |case: &&Measured| {
-        case.path == Path::Usual && (case.ratio() > MAX_RATIO || case.memory > Some(MAX_MEMORY))
+        case.path == Path::Usual && (case.ratio > MAX_RATIO || case.memory > Some(MAX_MEMORY))
     };
     let misses: BTreeSet<_> =
         columns.iter().flatten().filter(missed).map(|case| &*case.name).collect();
@@ -94,9 +94,8 @@ fn print(columns: &[Vec<Measured>]) {
         println!("| {path:?} path | {sizes} | Memory |\n|---|---|---|---|---|");
         for (row, case) in columns[0].iter().enumerate().filter(|(_, case)| case.path == path) {
             let cases = || columns.iter().map(|column| &column[row]);
-            let cells: Vec<_> = cases()
-                .map(|case| format!("{:.2} ms, {:.2}×", case.hook_ms, case.ratio()))
-                .collect();
+            let cells: Vec<_> =
+                cases().map(|case| format!("{:.2} ms, {:.2}×", case.hook_ms, case.ratio)).collect();
             let memory = cases().filter_map(|case| case.memory).max();
             let memory = memory.map_or("?".into(), |bytes| format!("{:.1} MB", bytes as f64 / 1e6));
             println!("| {} | {} | {memory} |", case.name, cells.join(" | "));

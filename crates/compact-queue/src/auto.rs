@@ -26,11 +26,17 @@ pub fn balance(subject: &Subject, reading: &Reading) -> Result<Option<Balance>> 
     Ok(estimate(subject, reading, floor))
 }
 
-/// The balance, if it is in favour.
-pub fn pays(subject: &Subject, queue: &Queue, reading: &Reading) -> Result<Option<Balance>> {
-    if !estimate(subject, reading, compaction::floor(queue.floor, None)).is_some_and(|it| it.pays())
+/// The balance, if the saving is over `margin` times the cost.
+pub fn pays(
+    subject: &Subject,
+    queue: &Queue,
+    reading: &Reading,
+    margin: f64,
+) -> Result<Option<Balance>> {
+    let pays = |balance: &Balance| balance.pays() && balance.saving >= balance.cost() * margin;
+    if !estimate(subject, reading, compaction::floor(queue.floor, None)).is_some_and(|it| pays(&it))
     {
         return Ok(None);
     }
-    Ok(balance(subject, reading)?.filter(Balance::pays))
+    Ok(balance(subject, reading)?.filter(pays))
 }

@@ -107,10 +107,8 @@ fn automatic(
     if (queue.hinted && !is_on) || has_failed || !route::may_exist(subject, queue) {
         return Ok(None);
     }
-    let Some(balance) = auto::pays(subject, queue, reading)? else { return Ok(None) };
-    if !is_on && balance.saving < balance.cost() * HINT_MARGIN {
-        return Ok(None);
-    }
+    let margin = if is_on { 1.0 } else { HINT_MARGIN };
+    let Some(balance) = auto::pays(subject, queue, reading, margin)? else { return Ok(None) };
     if route::check(subject, queue).is_err() {
         return subject.edit(|queue| queue.hinted = true).map(|()| None);
     }

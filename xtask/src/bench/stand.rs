@@ -40,13 +40,9 @@ pub struct Measured {
     pub path: Path,
     pub hook_ms: f64,
     pub empty_ms: f64,
+    /// The median over pairs of runs, since a machine's speed may change between two pairs.
+    pub ratio: f64,
     pub memory: Option<u64>,
-}
-
-impl Measured {
-    pub fn ratio(&self) -> f64 {
-        self.hook_ms / self.empty_ms
-    }
 }
 
 /// The median time of a command.
@@ -127,8 +123,10 @@ impl<'a> Stand<'a> {
         restore(&state, &before)?;
         let memory =
             self.memory(&self.sandbox.bin(hook.binary), &hook.args(), &hook.event.to_string())?;
+        let pairs = hook_ms.iter().zip(&empty_ms).skip(WARM_UP);
+        let ratio = median(pairs.map(|(hook, empty)| hook / empty).collect());
         let [hook_ms, empty_ms] = [hook_ms, empty_ms].map(|mut all| median(all.split_off(WARM_UP)));
-        self.results.push(Measured { name, path, hook_ms, empty_ms, memory });
+        self.results.push(Measured { name, path, hook_ms, empty_ms, ratio, memory });
         Ok(())
     }
 
