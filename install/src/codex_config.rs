@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use similar::{Algorithm, DiffOp, capture_diff_slices};
 use toml_edit::{Array, DocumentMut, Item, Table, value};
 
 use crate::{
@@ -94,7 +95,21 @@ fn edit(file: &str, wanted: Option<&Table>) -> Result<Option<String>> {
     }
     // toml_edit writes neither of these back.
     if text.contains("\r\n") {
-        new = new.replace("\r\n", "\n").replace('\n', "\r\n");
+        let (old, wanted) =
+            (Vec::from_iter(text.split_inclusive('\n')), Vec::from_iter(new.lines()));
+        let changes = capture_diff_slices(Algorithm::Myers, &Vec::from_iter(text.lines()), &wanted);
+        let ended = |change: &DiffOp, place: usize, line: &str| {
+            let kept = matches!(change, DiffOp::Equal { .. })
+                .then(|| old[change.old_range().start + place]);
+            kept.filter(|it| it.ends_with('\n')).map_or(format!("{line}\r\n"), str::to_owned)
+        };
+        let lines = |change| {
+            wanted[DiffOp::new_range(change)]
+                .iter()
+                .enumerate()
+                .map(move |(place, line)| ended(change, place, line))
+        };
+        new = changes.iter().flat_map(lines).collect();
     }
     if !text.ends_with('\n') && !text.is_empty() {
         new.truncate(new.trim_end_matches(['\r', '\n']).len());

@@ -6,22 +6,7 @@ use anyhow::Result;
 use lexopt::{Parser, ValueExt};
 use octet_common::{cli, settings::catalog};
 
-use crate::manifest::BINARIES;
-
-macro_rules! helps {
-    ($($name:literal),+) => { [$(($name, include_str!(concat!("../../crates/", $name, "/src/help.txt")))),+] };
-}
-
-const HELPS: [(&str, &str); 8] = helps![
-    "saturation-check",
-    "read-dedup",
-    "cache-age-gate",
-    "nap-note",
-    "pulse-line",
-    "compact-queue",
-    "attic-store",
-    "usage-checkup"
-];
+use crate::manifest::{BINARIES, HELPS};
 
 /// What may follow a word, by the program that it belongs to; `*` is any.
 const VALUES: [(&str, &str, &str); 10] = [
@@ -86,7 +71,8 @@ pub fn run(mut args: Parser) -> Result<()> {
     if let Some(more) = args.next()? {
         return Err(more.unexpected().into());
     }
-    let programs = HELPS.into_iter().chain([("octet-setup", crate::HELP)]).map(program);
+    let programs =
+        BINARIES.into_iter().zip(HELPS).chain([("octet-setup", crate::HELP)]).map(program);
     cli::print(&programs.map(|it| script(&it)).collect::<String>())
 }
 

@@ -7,7 +7,15 @@ use serde_json::{Value, json};
 
 use crate::binaries;
 
-pub const BINARIES: [&str; 8] = [
+macro_rules! binaries {
+    ($($name:literal,)+) => {
+        pub const BINARIES: [&str; 8] = [$($name),+];
+        /// What each prints for `--help`.
+        pub const HELPS: [&str; 8] = [$(include_str!(concat!("../../crates/", $name, "/src/help.txt"))),+];
+    };
+}
+
+binaries![
     "saturation-check",
     "read-dedup",
     "cache-age-gate",

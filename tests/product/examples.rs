@@ -23,7 +23,7 @@ fn run(source: &str, script: &str) {
     let sandbox = Sandbox::new();
     sandbox.install(&["--host", "claude,codex"]).success();
     let week = sample::week(&sandbox);
-    week.join_as_the_mod(&sandbox);
+    sample::join_as_the_mod(&sandbox, &week.busy);
     let script = script.replace(
         "--session 7f3a91c2",
         &format!("--session {}", &octet_tests::fixture::Log::id(&week.busy)[..8]),

@@ -14,6 +14,7 @@ mod model;
 mod programs;
 mod run;
 mod sandbox;
+pub mod tree;
 mod wait;
 
 pub use fail_open::assert_fails_open;

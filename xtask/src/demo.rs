@@ -37,9 +37,8 @@ pub fn play(release: &Path) -> Result<String> {
         .run(release.join("octet-setup"), ["install", "--host", "claude,codex"])
         .output()
         .success();
-    let week = sample::week(&stage.sandbox);
-    week.join_as_the_mod(&stage.sandbox);
-    let sample::Sample { mut busy, left, codex } = week;
+    let sample::Sample { mut busy, left, codex } = sample::week(&stage.sandbox);
+    sample::join_as_the_mod(&stage.sandbox, &busy);
     stage.text += "The sessions below are made up. All else is the real binaries' output; ● marks a hook's.\n";
 
     stage.scene("saturation-check: how full is each session?");

@@ -80,7 +80,7 @@ impl Options {
             let passed = failures.iter().filter(|it| it.is_none()).count();
             let reason = failures.iter().flatten().next();
             failed += usize::from(passed != self.runs);
-            let shown = text::printable(&text::clip(reason.map_or("", String::as_str), 120));
+            let shown = text::gist(reason.map_or("", String::as_str), 120);
             rows.push(format!("{name}\t{passed} of {}\t{shown}", self.runs));
             json.push(json!({"case": name, "passed": passed, "runs": self.runs, "reason": reason}));
         }

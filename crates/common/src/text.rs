@@ -43,6 +43,11 @@ pub fn clip(text: &str, width: usize) -> String {
     text.chars().take(width.saturating_sub(1)).chain(['…']).collect()
 }
 
+/// Any text as one printable line of at most `width` characters.
+pub fn gist(text: &str, width: usize) -> String {
+    clip(&Vec::from_iter(printable_lines(text).split_whitespace()).join(" "), width)
+}
+
 /// Sixteen hex digits for a file's name, the same in every release (FNV-1a). Not for secrets.
 pub fn fingerprint(bytes: &[u8]) -> String {
     let mix = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(0x0100_0000_01b3);

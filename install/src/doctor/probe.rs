@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use octet_common::text::clip;
+use octet_common::text::gist;
 
 pub struct Outcome {
     pub succeeded: bool,
@@ -18,8 +18,7 @@ pub struct Outcome {
 impl Outcome {
     /// What it printed, as one short line.
     pub fn gist(&self) -> String {
-        let all = format!("{} {}", self.stderr, self.stdout);
-        clip(&Vec::from_iter(all.split_whitespace()).join(" "), 300)
+        gist(&format!("{} {}", self.stderr, self.stdout), 300)
     }
 }
 

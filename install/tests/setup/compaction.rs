@@ -13,6 +13,7 @@ fn any_config_gets_the_server_once_and_its_bytes_back() {
     for theirs in [
         "# mine\nmodel = 'x'   # why\n\n[tui]\na = 1\n",
         "\u{feff}model = 'x'\r\n\r\n[mcp_servers.other]\r\ncommand = 'y'\r\n\r\n[tui]\r\n# end\r\n",
+        "a = 1\r\nb = 2\n\r\n[tui]\nc = 3\r\n",
         "model = 'x'",
         "mcp_servers.other.command = 'y'\n",
         "[mcp_servers]\n",

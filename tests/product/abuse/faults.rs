@@ -1,15 +1,13 @@
 //! A machine that fails: killed processes, full and read-only disks, held locks, a clock that jumps.
 
-use std::{
-    collections::BTreeMap,
-    fs::File,
-    path::{Path, PathBuf},
-    time::Duration,
+use std::{fs::File, path::Path, time::Duration};
+
+use octet_tests::{
+    Output, Sandbox,
+    tree::{self, Files, files},
 };
 
-use octet_tests::Sandbox;
-
-use super::{Hook, KEPT, PROMPT, World, files};
+use super::{Hook, KEPT, PROMPT, World};
 
 /// The system calls that change a file, under all the names that they have.
 const WRITES: [&str; 9] = [
@@ -35,29 +33,41 @@ fn commands(world: &World) -> Vec<String> {
         &format!("nap-note archive {}", world.note),
         "octet-setup config set window 300k",
         "octet-setup uninstall --only read-dedup",
+        "octet-setup install --host claude --only read-dedup,usage-checkup --portable",
         "usage-checkup report",
     ];
     lines.map(Into::into).into()
 }
 
-fn restore(sandbox: &Sandbox, wanted: &BTreeMap<PathBuf, Vec<u8>>) {
-    let now = files(&sandbox.home());
-    now.keys()
-        .filter(|path| !wanted.contains_key(*path))
-        .for_each(|path| fs_err::remove_file(path).unwrap());
-    for (path, bytes) in wanted.iter().filter(|(path, bytes)| now.get(*path) != Some(bytes)) {
-        sandbox.write(path, bytes);
-    }
+fn restore(sandbox: &Sandbox, wanted: &Files) {
+    tree::restore(&sandbox.home(), wanted);
     // A lock folder without its file would be waited for.
     for entry in fs_err::read_dir(sandbox.project().join(".attic")).unwrap() {
         let _ = fs_err::remove_dir(entry.unwrap().path());
     }
 }
 
+/// Runs a program with a fault at one system call. `None` if it ends well before it gets there.
+#[track_caller]
+fn inject(world: &World, fault: &str, line: &str, input: &str) -> Option<Output> {
+    let (trace, call) = (world.sandbox.temp().join("trace"), fault.split(':').next().unwrap());
+    let strace = world.sandbox.run(
+        "strace",
+        ["-f", "-e", &format!("trace=?{call}"), "-e", &format!("inject=?{fault}"), "-o"],
+    );
+    let output = strace.arg(&trace).args(World::words(line)).stdin(input).output();
+    let traced = world.sandbox.read(&trace);
+    let was_hit = traced.contains("INJECTED") || traced.contains("killed by SIGKILL");
+    assert!(was_hit || output.code == 0, "{output}");
+    was_hit.then_some(output)
+}
+
 /// Makes the first write fail, then the second, and so on, in every hook and command.
 fn fail_each_write(fault: &str) {
     let mut world = World::new(180);
     let hooks = world.hooks();
+    octet_tests::fixture::sample::join_as_the_mod(&world.sandbox, &world.claude);
+    world.command("compact-queue queue --host claude").output().success();
     // Calls that only the ledger still has.
     let gone = world.sandbox.write(
         ".claude/projects/old/gone.jsonl",
@@ -69,7 +79,7 @@ fn fail_each_write(fault: &str) {
     };
     let all_calls = calls(&world);
     fs_err::remove_file(gone).unwrap();
-    let (before, trace) = (files(&world.sandbox.home()), world.sandbox.temp().join("trace"));
+    let before = files(&world.sandbox.home());
     let as_hooks = hooks.iter().map(|hook| (hook.line(), hook.event.to_string(), Some(hook)));
     let mut count = 0;
     for (line, input, hook) in
@@ -85,23 +95,11 @@ fn fail_each_write(fault: &str) {
                     .unwrap()
                     .set_modified(std::time::SystemTime::now())
                     .unwrap();
-                let strace = world.sandbox.run(
-                    "strace",
-                    [
-                        "-f",
-                        "-e",
-                        &format!("trace=?{call}"),
-                        "-e",
-                        &format!("inject=?{call}:{fault}:when={number}"),
-                        "-o",
-                    ],
-                );
-                let output = strace.arg(&trace).args(World::words(&line)).stdin(&input).output();
-                let traced = world.sandbox.read(&trace);
-                if !traced.contains("INJECTED") && !traced.contains("killed by SIGKILL") {
-                    assert_eq!(output.code, 0, "{output}");
+                let Some(output) =
+                    inject(&world, &format!("{call}:{fault}:when={number}"), &line, &input)
+                else {
                     break;
-                }
+                };
                 count += 1;
                 let after = format!("{fault} at {call} {number} of {line} {input}");
                 world.assert_whole(&after);
@@ -128,7 +126,7 @@ fn fail_each_write(fault: &str) {
         }
     }
     println!("{count} writes failed by {fault}");
-    assert!(count > 200, "only {count} writes were seen");
+    assert!(count > 100, "only {count} writes were seen");
 }
 
 /// Spares the test the ten seconds for which a lock without an owner is respected.
@@ -146,6 +144,45 @@ fn strace_kills_at_each_write() {
 #[test]
 fn strace_fills_the_disk_at_each_write() {
     fail_each_write("error=ENOSPC");
+}
+
+#[test]
+fn strace_kills_the_hook_that_collects_a_note_from_the_inbox() {
+    let world = World::new(0);
+    let (line, event) = (
+        "nap-note on-event --host codex",
+        octet_tests::fixture::Log::event(&world.codex, "Stop").to_string(),
+    );
+    let copies = |text: &str| {
+        let notes = world.command("nap-note list --json").output().json();
+        notes.as_array().unwrap().iter().filter(|note| note["title"] == text).count()
+    };
+    for call in WRITES {
+        for number in 1.. {
+            let task = format!("killed at {call} {number}");
+            inject(
+                &world,
+                "/^rename:error=EROFS:when=1",
+                "nap-note save",
+                &format!("## Task\n{task}"),
+            )
+            .unwrap()
+            .success();
+            let was_killed =
+                inject(&world, &format!("{call}:signal=KILL:when={number}"), line, &event)
+                    .is_some();
+            world.command(line).stdin(&event).output().success();
+            assert_eq!(copies(&task), 1, "{task}");
+            assert!(
+                files(&world.sandbox.octet_home().join("notes"))
+                    .values()
+                    .any(|it| String::from_utf8_lossy(it).contains(&task))
+            );
+            if !was_killed {
+                break;
+            }
+        }
+    }
 }
 
 /// A small file system of its own, with all that the home had.

@@ -7,15 +7,13 @@ mod faults;
 mod mutations;
 mod sizes;
 
-use std::{
-    collections::BTreeMap,
-    path::{Path, PathBuf},
-};
+use std::path::PathBuf;
 
 use octet_tests::{
     Output, Run, Sandbox, Usage,
     fixture::{ClaudeLog, CodexLog, Log, filler},
     release_bin,
+    tree::files,
 };
 use serde_json::{Value, json};
 
@@ -184,17 +182,4 @@ impl Hook {
     fn transcript(&self) -> PathBuf {
         self.event["transcript_path"].as_str().unwrap().into()
     }
-}
-
-/// Every file below a folder, but for the programs.
-fn files(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
-    let mut found = BTreeMap::new();
-    for path in fs_err::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path()) {
-        match path.is_dir() {
-            true if path.ends_with(".octet/bin") => {}
-            true => found.append(&mut files(&path)),
-            false => drop(found.insert(path.clone(), fs_err::read(path).unwrap())),
-        }
-    }
-    found
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use octet_tests::{
     Usage,
-    fixture::{ClaudeLog, CodexLog, Log, filler},
+    fixture::{ClaudeLog, CodexLog, Log, filler, sample},
 };
 use serde_json::{Value, json};
 
@@ -119,9 +119,7 @@ fn compact_queue<L: Log>(stand: &mut Stand, log: &mut L) -> Result<()> {
     let host = L::HOST;
     let hook = |event| Hook { binary: "compact-queue", host, event, says: "" };
     if host == "claude" {
-        let turn = json!({"session": log.id(), "event": "turn", "idle": false, "attended": true});
-        let step = stand.sandbox.run(stand.sandbox.bin("compact-queue"), ["step"]);
-        step.stdin(turn.to_string()).output().success();
+        sample::join_as_the_mod(&stand.sandbox, log);
     } else {
         // A daemon's socket, and a watcher that an earlier turn has started.
         stand.sandbox.write(".codex/app-server-control/app-server-control.sock", "");

@@ -1,13 +1,15 @@
 //! An installed Octet in a throwaway home, and the timing of one hook in it.
 
-use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use octet_tests::Sandbox;
+use octet_tests::{
+    Sandbox,
+    tree::{files, restore},
+};
 use serde_json::Value;
 
 const WARM_UP: usize = 10;
@@ -110,17 +112,17 @@ impl<'a> Stand<'a> {
             return self.call(hook).map(drop);
         }
         let state = self.sandbox.octet_home().join("state");
-        let before = snapshot(&state)?;
+        let before = files(&state);
         let (mut hook_ms, mut empty_ms) = (Vec::new(), Vec::new());
         let runs = if path == Path::Usual { self.runs } else { self.runs / 5 };
         for _ in 0..WARM_UP + runs.max(1) {
             // Each of the two follows the same work of ours.
-            restore(&state, &before)?;
+            restore(&state, &before);
             empty_ms.push(run(&mut self.command(&self.empty, hook), &hook.event.to_string())?.0);
-            restore(&state, &before)?;
+            restore(&state, &before);
             hook_ms.push(self.call(hook)?);
         }
-        restore(&state, &before)?;
+        restore(&state, &before);
         let memory =
             self.memory(&self.sandbox.bin(hook.binary), &hook.args(), &hook.event.to_string())?;
         let pairs = hook_ms.iter().zip(&empty_ms).skip(WARM_UP);
@@ -199,32 +201,4 @@ fn run(command: &mut Command, text: &str) -> Result<(f64, String)> {
 pub fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     values[values.len() / 2]
-}
-
-type Snapshot = BTreeMap<PathBuf, Vec<u8>>;
-
-fn snapshot(folder: &std::path::Path) -> Result<Snapshot> {
-    let mut files = Snapshot::new();
-    for entry in fs_err::read_dir(folder).into_iter().flatten() {
-        let path = entry?.path();
-        if path.is_dir() {
-            files.append(&mut snapshot(&path)?);
-        } else {
-            files.insert(path.clone(), fs_err::read(path)?);
-        }
-    }
-    Ok(files)
-}
-
-fn restore(folder: &std::path::Path, wanted: &Snapshot) -> Result<()> {
-    let now = snapshot(folder)?;
-    now.keys().filter(|path| !wanted.contains_key(*path)).try_for_each(fs_err::remove_file)?;
-    for (path, bytes) in wanted.iter().filter(|(path, bytes)| now.get(*path) != Some(bytes)) {
-        fs_err::create_dir_all(path.parent().expect("it lies in the folder"))?;
-        // In place: emptying a file makes some file systems flush it, and the hook would wait.
-        let mut file = fs_err::OpenOptions::new().write(true).create(true).open(path)?;
-        file.write_all(bytes)?;
-        file.set_len(bytes.len() as u64)?;
-    }
-    Ok(())
 }

@@ -35,10 +35,7 @@ pub fn run(options: &Options) -> Result<()> {
                 Err(error) => ("error", None, format!("{error:#}")),
             };
             failures += usize::from(grade != "right");
-            let shown = text::printable(&text::clip(
-                &Vec::from_iter(said.split_whitespace()).join(" "),
-                120,
-            ));
+            let shown = text::gist(&said, 120);
             rows.push(format!(
                 "{run}\t{arm}\t{grade}\t{}\t{shown}",
                 tokens.map_or("-".into(), |it| it.to_string())
