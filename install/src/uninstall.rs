@@ -24,6 +24,14 @@ pub fn plan(home: &Home, options: &Options) -> Result<Plan> {
         let before = target.registered(&plan);
         if chosen {
             target.plan(&options.binaries(), &Wanted::default(), &mut record, &mut plan)?;
+            if target.scope == Scope::Project && options.scope.is_none() && plan.edits(&target.path)
+            {
+                let folder = target.path.with_file_name("");
+                plan.todo.push(format!(
+                    "If your team shares {}, restore it with git and do not commit the removal.",
+                    folder.display()
+                ));
+            }
             released.extend(before.into_iter().filter(|name| options.binaries().contains(name)));
         }
         needed.extend(target.registered(&plan).into_iter().map(|name| (name, target.path.clone())));

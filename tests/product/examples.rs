@@ -77,3 +77,14 @@ fn the_examples_of_every_help_run_with_jq() {
         run(program, &lines.collect::<String>());
     }
 }
+
+#[test]
+fn a_wrong_command_is_named_once() {
+    for program in BINARIES.into_iter().chain(["octet-setup"]) {
+        let output = Sandbox::new().run(octet_tests::release_bin(program), ["frob"]).output();
+        assert!(
+            output.code != 0 && output.code != 2 && output.stderr.matches("frob").count() == 1,
+            "{output}"
+        );
+    }
+}

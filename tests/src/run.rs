@@ -89,6 +89,34 @@ impl Run {
     }
 }
 
+#[cfg(target_os = "linux")]
+impl Run {
+    /// As [`Run::output`] at half the cost, and with a cap on the heap. It is for a hook, which does
+    /// nothing before it has its input, and says less than a pipe holds.
+    #[track_caller]
+    pub fn capped_output(mut self, heap_bytes: u64) -> Output {
+        use rustix::event::{PollFd, PollFlags, poll};
+        use rustix::process::{Pid, PidfdFlags, Resource, Rlimit, pidfd_open, prlimit};
+
+        let command = format!("{:?} {:?}", self.command.get_program(), self.command.get_args());
+        self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = self.command.spawn().unwrap();
+        let (pid, cap) = (Pid::from_child(&child), Some(heap_bytes));
+        let end = pidfd_open(pid, PidfdFlags::empty()).unwrap();
+        prlimit(Some(pid), Resource::Data, Rlimit { current: cap, maximum: cap }).unwrap();
+        drop(child.stdin.take().unwrap().write_all(&self.stdin));
+        if poll(&mut [PollFd::new(&end, PollFlags::IN)], self.timeout.try_into().ok().as_ref())
+            == Ok(0)
+        {
+            child.kill().unwrap();
+        }
+        let output = child.wait_with_output().unwrap();
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|it| String::from_utf8_lossy(&it).into_owned());
+        Output { code: exit_code(output.status), stdout, stderr, command }
+    }
+}
+
 fn drain(mut pipe: impl Read + Send + 'static) -> JoinHandle<String> {
     thread::spawn(move || {
         let mut bytes = Vec::new();

@@ -19,6 +19,13 @@ Packs the release binaries, the manual and the licences into target/dist, with c
 
 Usage: cargo xtask dist";
 
+const GLIBC: &str = "\
+These programs are statically linked with the GNU C Library, which is under the GNU Lesser General Public License,
+version 2.1 or later. The licence and its source are at https://www.gnu.org/software/libc/. To link them with
+another version, build Octet's source with `cargo xtask build`.
+
+";
+
 pub fn run() -> Result<()> {
     println!("{}", pack(&build::release()?)?.display());
     Ok(())
@@ -109,7 +116,11 @@ fn notices(triple: &str) -> Result<String> {
     }
     let texts =
         texts.iter().map(|(text, names)| format!("\n======== {}\n\n{text}\n", names.join(", ")));
-    Ok(format!("Octet's programs contain these crates:\n\n{list}{}", texts.collect::<String>()))
+    let glibc = if triple.ends_with("linux-gnu") { GLIBC } else { "" };
+    Ok(format!(
+        "{glibc}Octet's programs contain Rust's standard library (MIT OR Apache-2.0) and these crates:\n\n{list}{}",
+        texts.collect::<String>()
+    ))
 }
 
 fn stdout(command: &mut Command) -> Result<String> {

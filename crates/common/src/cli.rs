@@ -51,7 +51,7 @@ pub fn main(program: &Program) -> u8 {
             return SUCCESS;
         }
         let name = program.name;
-        let hint = if error.is::<lexopt::Error>() {
+        let hint = if error.is::<lexopt::Error>() || error.is::<Usage>() {
             format!("; see {name} --help")
         } else {
             String::new()
@@ -103,5 +103,14 @@ pub fn parse<T: FromStr<Err: Into<anyhow::Error>>>(option: &str, text: &str) -> 
 
 /// An error in how the program was called; [`main`] adds a pointer to `--help`.
 pub fn usage(message: impl Into<String>) -> anyhow::Error {
-    anyhow!(lexopt::Error::from(message.into()))
+    anyhow!(Usage(message.into()))
+}
+
+#[derive(Debug)]
+struct Usage(String);
+
+impl std::fmt::Display for Usage {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
 }

@@ -78,6 +78,7 @@ fn table(reports: &[Report], now: Timestamp) -> Result<String> {
     let mut text = text::table(
         [header.to_owned()].into_iter().chain(reports.iter().map(|report| row(report, now))),
     )?;
+    text += "FILL is of the window. LEFT and STATUS go by auto-compaction, which comes sooner.\n";
     if reports.iter().any(|report| report.gauge.window.source == Source::Assumed) {
         text += "* of a window that is assumed to be 200k\n";
     }

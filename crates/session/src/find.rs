@@ -95,7 +95,8 @@ impl Selector {
         let here = std::env::current_dir()?;
         let session = newest_in(&here, self.host)?.with_context(|| {
             format!(
-                "no session has run in {}; name one with --session or --transcript",
+                "no {}session has run in {}; name one with --session or --transcript",
+                self.host.map(|host| format!("{host} ")).unwrap_or_default(),
                 here.display()
             )
         })?;

@@ -63,7 +63,13 @@ impl Options {
             match arg {
                 Value(word) => it.word(word.string()?),
                 Long("sessions") => it.command = Command::Sessions,
-                Long("root") => it.roots.push(fs_err::canonicalize(args.value()?)?),
+                Long("root") => {
+                    let folder = PathBuf::from(args.value()?);
+                    let found = folder
+                        .canonicalize()
+                        .map_err(|error| anyhow::anyhow!("--root {}: {error}", folder.display()));
+                    it.roots.push(found?);
+                }
                 Long("since") => it.since = Some(day(&args.value()?.string()?).context("--since")?),
                 Long("until") => it.until = Some(day(&args.value()?.string()?).context("--until")?),
                 Long("by") => it.by = cli::value(&mut args, "--by")?,

@@ -28,7 +28,7 @@ impl Cell {
             Cell::Count(count) => count.to_string(),
             Cell::Tokens(count) => Tokens(*count).to_string(),
             Cell::Usd(usd) => usd.map_or("unpriced".into(), |usd| Dollars(usd).to_string()),
-            Cell::Share(share) => format!("{:.1}%", share * 100.0),
+            Cell::Share(share) => format!("{:.1}%", share * 100.0).replace("-0.0%", "0.0%"),
         }
     }
 

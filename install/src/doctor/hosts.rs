@@ -26,7 +26,8 @@ pub fn examine(host: Host, targets: &[&Target], report: &mut Report) {
     };
     let ask = |args: &[&str], input: &str, awaited| {
         let mut command = Command::new(&program);
-        command.args(args);
+        // Asking should not make Claude Code update itself or report anything.
+        command.args(args).env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
         probe::run(command, input, awaited, PATIENCE)
             .with_context(|| format!("{} {}", host.id(), args.join(" ")))
     };

@@ -87,7 +87,7 @@ pub fn binaries(home: &Home, targets: &[Target], report: &mut Report) -> Result<
             remedy,
         );
     }
-    Ok(format!("{} of version {VERSION}", count(names.len() as u64, "program")))
+    Ok(format!("{} registered, of version {VERSION}", count(names.len() as u64, "hook program")))
 }
 
 pub fn registrations(home: &Home, target: &Target, report: &mut Report) -> Result<()> {

@@ -83,7 +83,8 @@ fn a_projects_hooks_go_to_its_root_and_leave_from_anywhere() {
     let settings = bench.json("project/.claude/settings.json");
     assert_eq!(settings["hooks"]["Stop"][0]["hooks"][0]["command"], "saturation-check");
     assert!(!bench.sandbox.claude_home().exists());
-    bench.run("uninstall").current_dir(bench.sandbox.temp()).output().success();
+    let output = bench.run("uninstall").current_dir(bench.sandbox.temp()).output().success();
+    assert!(output.stdout.contains("If your team shares"), "{output}");
     assert_eq!(bench.tree(), before);
 }
 

@@ -11,7 +11,7 @@ use super::{Hook, World};
 /// So many share a home, and the state that they leave each other.
 const BATCH: u64 = 250;
 /// More than there are cores, since some hooks wait for a row that was mutated away.
-const THREADS: usize = 8;
+const THREADS: usize = 16;
 
 #[test]
 fn no_mutation_makes_a_hook_fail_or_block_wrongly() {
@@ -57,8 +57,12 @@ fn batch(binary: &str, seed: u64, is_cold: bool) -> u64 {
             }
         }
         fs_err::write(hook.transcript(), &log).unwrap();
-        let output = world.command(&hook.line()).stdin(&input).output();
-        let event = serde_json::from_slice::<Value>(&input).unwrap_or_default();
+        let words = World::words(&hook.line());
+        let run = world.sandbox.run(&words[0], []).args(&words[1..]).stdin(&input);
+        let output = run.timeout(std::time::Duration::from_secs(20)).capped_output(512 << 20);
+        // A hook does not look into a field that it has no use for.
+        let event =
+            serde_json::from_str::<Value>(&String::from_utf8_lossy(&input)).unwrap_or_default();
         let context = format!("seed {seed}, number {number}: {}", String::from_utf8_lossy(&input));
         let is_stop = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
             world.judge(hook, event["prompt"].as_str().unwrap_or_default(), &output)

@@ -35,9 +35,8 @@ pub fn digest(text: &str, skip: usize) -> String {
     all.join("\n")
 }
 
-/// `lines` is `N`, `FROM-TO` or `FROM-`. The pattern is a regular expression, in any case.
-pub fn select(text: &str, lines: Option<&str>, pattern: Option<&str>) -> Result<String> {
-    let range = lines.unwrap_or("1-");
+/// `range` is `N`, `FROM-TO` or `FROM-`. The pattern is a regular expression, in any case.
+pub fn select(text: &str, range: &str, pattern: Option<&str>) -> Result<String> {
     let (from, to) = range.split_once(['-', ':']).unwrap_or((range, range));
     let number = |text: &str, default| {
         if text.is_empty() { Ok(default) } else { text.trim().parse::<usize>() }

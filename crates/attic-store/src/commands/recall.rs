@@ -31,15 +31,26 @@ pub fn recall(attic: &Attic, options: &Options) -> Result<Page> {
         Some(item) => (item, Vec::new()),
         None => search(attic, &words)?,
     };
-    let body = match (options.get("lines"), options.get("grep")) {
+    // Output that was stashed again has been superseded, and its failures are not today's.
+    let earlier = if item.kind() == "output" { item.lines_before_last_update() } else { 0 };
+    let newest = format!("{}-", earlier + 1);
+    let mut body = match (options.get("lines"), options.get("grep")) {
         (None, None)
             if item.body.len() > WHOLE && item.kind() == "output" && !options.has("json") =>
         {
-            excerpt::digest(&mask(&item.body).0, 0)
+            excerpt::digest(&mask(&item.body).0, earlier)
         }
         (None, None) => mask(&item.body).0,
-        (lines, pattern) => mask(&excerpt::select(&item.body, lines, pattern)?).0,
+        (lines, pattern) => {
+            mask(&excerpt::select(&item.body, lines.unwrap_or(&newest), pattern)?).0
+        }
     };
+    if earlier > 0 && !options.has("lines") && (options.has("grep") || !options.has("json")) {
+        body += &format!(
+            "\n[The newest run starts at line {}. --lines 1-{earlier} has the earlier ones.]",
+            earlier + 1
+        );
+    }
     let mut json = fields(attic, &item);
     let mut facts =
         Vec::from_iter(["kind", "date", "confidence"].into_iter().filter_map(|key| item.get(key)));
@@ -47,7 +58,8 @@ pub fn recall(attic: &Attic, options: &Options) -> Result<Page> {
     let mut warning = String::new();
     if !options.has("no-freshness") {
         let (status, why) = Judge::new(&attic.project).status(&item);
-        facts.push(status.name());
+        // Where there is no evidence, there is nothing to say about it.
+        facts.extend(Some(status.name()).filter(|name| *name != "unknown"));
         if status <= Status::PossiblyStale {
             warning = format!("\nCheck it before you rely on it ({why}).");
         }

@@ -70,7 +70,11 @@ pub fn git(attic: &Attic, options: &Options) -> Result<Page> {
     let program = shell_word(
         &std::env::current_exe()?.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
     )?;
-    let driver = format!("{} merge-driver %O %A %B %P", program.replace('%', "%%"));
+    // After an uninstall, git would take our side and call it a conflict, with no marks in it.
+    let driver = format!(
+        "if test -x {0}; then {0} merge-driver %O %A %B %P; else git merge-file %A %O %B; fi",
+        program.replace('%', "%%")
+    );
     for (key, value) in
         [("merge.attic.name", "Attic's index and decisions"), ("merge.attic.driver", &driver)]
     {
@@ -106,7 +110,7 @@ fn pre_commit(hook: &Path, program: &str, prefix: &str) -> Result<String> {
     let (attic, project) =
         (shell_word(&format!("{prefix}.attic"))?, shell_word(&format!("./{prefix}"))?);
     let script = format!(
-        "#!/bin/sh\n# Checks the staged attic.\ngit diff --cached --quiet -- {attic} && exit\nstaged=$(mktemp -d) || exit\ntrap 'rm -rf \"$staged\"' EXIT\nmkdir -p \"$staged\"/{attic}\ngit ls-files -z -- {attic} | git checkout-index -z --stdin --prefix=\"$staged/\"\n{program} --cwd \"$staged\"/{project} validate\n"
+        "#!/bin/sh\n# Checks the staged attic.\ntest -x {program} || exit 0\ngit diff --cached --quiet -- {attic} && exit\nstaged=$(mktemp -d) || exit\ntrap 'rm -rf \"$staged\"' EXIT\nmkdir -p \"$staged\"/{attic}\ngit ls-files -z -- {attic} | git checkout-index -z --stdin --prefix=\"$staged/\"\n{program} --cwd \"$staged\"/{project} validate\n"
     );
     // A hooks folder outside .git is shared, with teammates or with other repositories.
     let is_private = hook.components().any(|part| part.as_os_str() == ".git");

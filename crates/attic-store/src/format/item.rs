@@ -136,6 +136,10 @@ impl Item {
         super::hook(in_line.or(self.get("hook")).unwrap_or(self.title()))
     }
 
+    pub fn lines_before_last_update(&self) -> usize {
+        self.body.rfind("\n## Update 2").map_or(0, |at| self.body[..=at].lines().count())
+    }
+
     pub fn append(&mut self, heading: &str, text: &str) {
         self.body = format!("{}\n\n## {heading}\n\n{text}", self.body).trim().to_owned();
     }

@@ -128,6 +128,21 @@ fn recall_ranks_by_words_in_any_form() {
 }
 
 #[test]
+fn a_search_of_output_leaves_out_the_earlier_runs() {
+    let sandbox = Sandbox::new();
+    stash(&sandbox, "run --kind output", "start\npanicked");
+    stash(&sandbox, "run --kind output", "start\npassed");
+    let said = ok(&sandbox, "recall run --grep pa");
+    assert!(
+        said.contains("\n7: passed\n")
+            && !said.contains("panicked")
+            && said.contains("--lines 1-3"),
+        "{said}"
+    );
+    assert!(ok(&sandbox, "recall run --grep pa --lines 1-").contains("2: panicked"));
+}
+
+#[test]
 fn long_output_is_kept_whole_and_masked_and_comes_back_in_parts() {
     let sandbox = Sandbox::new();
     let mut lines = Vec::from_iter((1..=5000).map(|number| format!("test {number} ... ok")));

@@ -87,3 +87,26 @@ fn attics_own_items_are_judged_by_revision_and_ours_by_content() {
         "- attic:old · possibly-stale · changed since: src/a b.js\n1 of 2 items to review.\n"
     );
 }
+
+#[cfg(unix)]
+#[test]
+fn a_clone_goes_on_working_once_the_program_is_gone() {
+    let sandbox = Sandbox::new();
+    git(&sandbox, &["init -b main"]);
+    stash(&sandbox, "first", "text");
+    ok(&sandbox, "git-setup --pre-commit");
+    for file in ["project/.git/config", "project/.git/hooks/pre-commit"] {
+        sandbox.write(file, sandbox.read(file).replace("/attic-store", "/gone"));
+    }
+    git(&sandbox, &[COMMIT[0], COMMIT[1], "branch topic"]);
+    stash(&sandbox, "ours", "mine");
+    git(&sandbox, &[COMMIT[0], COMMIT[1], "switch topic"]);
+    stash(&sandbox, "theirs", "yours");
+    git(&sandbox, &COMMIT);
+
+    try_git(&sandbox, "merge main");
+
+    assert!(
+        ["[ours]", "[theirs]", "<<<<<<<"].iter().all(|text| sandbox.read(INDEX).contains(text))
+    );
+}

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::{EventName, FileRead};
-use crate::Host;
+use crate::{Host, text::printable_lines};
 
 /// The most bytes that a hook may add. From 10,000 on, both hosts cut the text or swap it for a path.
 pub const MAX_CONTEXT: usize = 9_900;
@@ -61,11 +61,14 @@ impl Reply {
     pub(super) fn render(self, host: Host, event: EventName) -> Result<Option<String>> {
         let mut keys = Vec::<(&str, Value)>::new();
         if let Some(message) = self.message {
-            keys.push(("systemMessage", message.into()));
+            keys.push(("systemMessage", printable_lines(&message).into()));
         }
         if let Some(reason) = self.stop {
             ensure!(event == EventName::UserPromptSubmit, "only a prompt may be stopped");
-            keys.extend([("decision", "block".into()), ("reason", reason.into())]);
+            keys.extend([
+                ("decision", "block".into()),
+                ("reason", printable_lines(&reason).into()),
+            ]);
             // Claude Code puts the prompt back in the box, and need not also print it.
             let quiet = json!({ "hookEventName": event, "suppressOriginalPrompt": true });
             keys.extend((host == Host::Claude).then_some(("hookSpecificOutput", quiet)));

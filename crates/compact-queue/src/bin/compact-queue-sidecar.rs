@@ -59,7 +59,7 @@ fn run() -> Result<ExitCode> {
         codex.env(MARKER, "1").stdin(Stdio::piped()).stdout(Stdio::piped());
     }
     let mut child = codex.spawn().with_context(|| {
-        format!("cannot start {}; set compact-queue.codex_path", program.display())
+        format!("cannot start {}, which this relays to for ChatGPT Desktop; set compact-queue.codex_path", program.display())
     })?;
     if let Some(output) = child.stdout.take() {
         let relay = Relay::default();

@@ -175,6 +175,7 @@ fn all_lists_the_recent_sessions_of_both_hosts() {
 PROJECT  HOST    SESSION   MODEL         TOKENS  FILL    LEFT  CACHE  IDLE    STATUS
 project  codex   {first}  gpt-6.2-sol   240k    50.5%   210k  19m    10m     WARN
 project  claude  {second}  [2Jodd model  150k    75.0%*  17k   cold   1h 30m  UNSURE
+FILL is of the window. LEFT and STATUS go by auto-compaction, which comes sooner.
 * of a window that is assumed to be 200k
 "
     );
