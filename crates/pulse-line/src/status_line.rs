@@ -2,7 +2,7 @@
 
 use std::{io::Write, process::Stdio};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use octet_common::{Home, cli, hook, input, process, settings::Settings, text::printable_lines};
 use unicode_width::UnicodeWidthStr;
 
@@ -20,10 +20,10 @@ const MAX_INPUT: u64 = 1 << 20;
 
 pub fn run(home: &Home, settings: &Settings, mut style: Style, after: Option<&str>) -> Result<()> {
     let input = input::from_host(MAX_INPUT, 4096)?;
-    ensure!(
-        !input.is_empty() || after.is_some(),
-        "there is no status on standard input; pulse-line show needs none"
-    );
+    if input.is_empty() && after.is_none() {
+        cli::note("pulse-line: there is no status on standard input; pulse-line show needs none");
+        return Ok(());
+    }
     style.width = style.width.map(|width| width.saturating_sub(MARGIN));
     let theirs =
         after.and_then(|script| logged(home, their_line(script, &input))).unwrap_or_default();
