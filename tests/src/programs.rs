@@ -44,11 +44,7 @@ impl Sandbox {
         for (time, rest) in parts.map(|part| part.split_at(24)) {
             let time = OffsetDateTime::parse(time, &Rfc3339).unwrap() - Duration::minutes(minutes);
             // The length has to stay: the host may be holding an offset into the file.
-            let (hour, minute, second, milli) = time.to_hms_milli();
-            aged += &format!(
-                "{key}{}T{hour:02}:{minute:02}:{second:02}.{milli:03}Z{rest}",
-                time.date()
-            );
+            aged += &format!("{key}{}{rest}", crate::fixture::stamp(time));
         }
         let mut file = fs_err::OpenOptions::new().write(true).open(transcript).unwrap();
         file.write_all(aged.as_bytes()).unwrap();
