@@ -31,8 +31,13 @@ fn terminal_a_prompt_at_any_moment_is_answered_or_kept() {
         window.keys(&["Enter"]);
 
         let wanted = format!("answer {round}b");
+        let is_held = |screen: &str| {
+            screen.contains("could not be confirmed")
+                && screen.contains(&format!("↳ prompt {round}"))
+        };
         let screen = window.wait_until("an answer or an apology", |screen| {
             screen.contains(&wanted)
+                || is_held(screen)
                 || screen.rsplit(&format!("answer {round}a")).next().unwrap().contains("Press Up")
         });
         window.wait_until_idle();
@@ -40,6 +45,10 @@ fn terminal_a_prompt_at_any_moment_is_answered_or_kept() {
             // A prompt that arrives before Stop steers the old turn, and the compaction follows that.
             ends.push(outcome(&sandbox, round)["state"].as_str().unwrap().to_owned());
             window.wait_until_idle();
+        } else if is_held(&screen) {
+            // Codex has refused the turn, and keeps the prompt in its own queue, ahead of any next round.
+            ends.push(outcome(&sandbox, round)["state"].as_str().unwrap().to_owned());
+            break;
         } else {
             ends.push("aborted".into());
             window.ask(&format!("prompt {round}"), &wanted);
