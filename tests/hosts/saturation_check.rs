@@ -101,7 +101,7 @@ fn terminal_all_follows_a_session_live<H: Host>() {
     host.resume(&session, "more");
 
     let screen = table.wait_for("52k");
-    assert!(screen.lines().count() == 2 && screen.contains(H::NAME), "{screen}");
+    assert!(screen.lines().count() == 3 && screen.contains(H::NAME), "{screen}");
 }
 
 #[test]
