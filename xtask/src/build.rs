@@ -78,9 +78,15 @@ pub fn binary_packages() -> Result<Vec<String>> {
     Ok(names)
 }
 
+/// Runs a program that has to succeed, and returns what it printed.
+pub fn output_of(command: &mut Command) -> Result<String> {
+    let output = command.output().with_context(|| format!("cannot start {command:?}"))?;
+    ensure!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    Ok(String::from_utf8(output.stdout)?)
+}
+
 pub fn host_triple() -> Result<String> {
-    let output = cargo().arg("-vV").output().context("cannot start cargo")?;
-    let text = String::from_utf8_lossy(&output.stdout);
+    let text = output_of(cargo().arg("-vV"))?;
     let triple = text.lines().find_map(|line| line.strip_prefix("host: "));
     Ok(triple.context("`cargo -vV` names no host")?.to_owned())
 }

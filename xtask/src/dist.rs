@@ -4,15 +4,14 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     env::consts::EXE_SUFFIX,
     path::{Path, PathBuf},
-    process::Command,
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use flate2::{Compression, write::GzEncoder};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::build;
+use crate::build::{self, output_of};
 
 pub const HELP: &str = "\
 Packs the release binaries, the manual and the licences into target/dist, with checksums, and prints the archive's path.
@@ -82,8 +81,8 @@ fn notices(triple: &str) -> Result<String> {
     let mut tree = build::cargo();
     tree.args(["tree", "--locked", "--edges", "normal,no-proc-macro", "--prefix", "none"]);
     tree.args(build::packages()?.iter().flat_map(|package| ["--package", package]));
-    let linked = stdout(&mut tree)?;
-    let metadata: Value = serde_json::from_str(&stdout(build::cargo().args([
+    let linked = output_of(&mut tree)?;
+    let metadata: Value = serde_json::from_str(&output_of(build::cargo().args([
         "metadata",
         "--locked",
         "--format-version",
@@ -121,10 +120,4 @@ fn notices(triple: &str) -> Result<String> {
         "{glibc}Octet's programs contain Rust's standard library (MIT OR Apache-2.0) and these crates:\n\n{list}{}",
         texts.collect::<String>()
     ))
-}
-
-fn stdout(command: &mut Command) -> Result<String> {
-    let output = command.output().context("cannot start cargo")?;
-    ensure!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
-    Ok(String::from_utf8(output.stdout)?)
 }

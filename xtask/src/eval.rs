@@ -6,7 +6,7 @@ mod behaviour;
 
 use std::{env::consts::EXE_SUFFIX, path::PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use lexopt::prelude::*;
 use octet_common::{Home, Host, cli, text};
 use serde_json::json;
@@ -106,11 +106,4 @@ fn installed(name: &str) -> Result<PathBuf> {
     let program = Home::find()?.bin().join(format!("{name}{EXE_SUFFIX}"));
     ensure!(program.is_file(), "there is no {}; run cargo xtask install first", program.display());
     Ok(program)
-}
-
-/// Runs one of Octet's programs, and returns what it printed.
-fn output_of(command: &mut std::process::Command) -> Result<Vec<u8>> {
-    let output = command.output().with_context(|| format!("cannot start {command:?}"))?;
-    ensure!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
-    Ok(output.stdout)
 }

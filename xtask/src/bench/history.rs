@@ -13,8 +13,6 @@ use super::{
 const SESSION_BYTES: u64 = 5_000_000;
 const MAX_MEMORY: u64 = 64_000_000;
 const RUNS: usize = 7;
-/// How far the times of two runs that are a minute apart differ by chance.
-const DRIFT: f64 = 1.2;
 
 pub fn reports(stand: &mut Stand) -> Result<()> {
     if !stand.wants("usage-checkup: a daily report") {
@@ -65,9 +63,8 @@ pub fn reports(stand: &mut Stand) -> Result<()> {
         if memory > Some(MAX_MEMORY) {
             stand.misses.push(format!("{name}: its memory"));
         }
-        if smaller.is_some_and(|(ms, bytes)| {
-            first > ms * 10.0 * DRIFT || memory > bytes.map(|it| it * 10)
-        }) {
+        if smaller.is_some_and(|(ms, bytes)| first > ms * 10.0 || memory > bytes.map(|it| it * 10))
+        {
             stand.misses.push(format!("{name}: it grows faster than the history"));
         }
         smaller = Some((first, memory));

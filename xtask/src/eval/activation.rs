@@ -11,8 +11,8 @@ use anyhow::{Context, Result, ensure};
 use octet_common::{Host, process::headless};
 use serde_json::{Value, json};
 
-use super::{Case, Options, installed, output_of};
-use crate::build;
+use super::{Case, Options, installed};
+use crate::build::{self, output_of};
 
 pub fn run(options: &Options) -> Result<()> {
     ensure!(

@@ -6,7 +6,8 @@ use anyhow::{Context, Result, ensure};
 use octet_common::{Host, cli, process::headless, text};
 use serde_json::{Value, json};
 
-use super::{Options, installed, output_of};
+use super::{Options, installed};
+use crate::build::output_of;
 
 const QUESTION: &str = "In production, after how many seconds does the upload service time out? End your answer with a line that has only that number.";
 const SERVICES: [&str; 8] =
@@ -82,7 +83,7 @@ fn attempt(options: &Options, store: &Path, seed: u64, is_stashed: bool) -> Resu
     host.current_dir(&project).env("ATTIC_DEFAULT_MODE", if is_stashed { "full" } else { "off" });
     let turn = headless::ask(options.host, host, QUESTION)?;
     if is_stashed {
-        let stats: Value = serde_json::from_slice(&attic(&["stats", "--json"])?)?;
+        let stats: Value = serde_json::from_str(&attic(&["stats", "--json"])?)?;
         ensure!(
             stats["estimated_tokens"]["injected"].as_u64() > Some(0),
             "the model did not get the index; run octet-setup doctor"
