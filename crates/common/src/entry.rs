@@ -8,6 +8,9 @@
 #[macro_export]
 macro_rules! entry {
     ($program:expr) => {
+        #[global_allocator]
+        static ALLOCATOR: $crate::hook::Allocator = $crate::hook::Allocator;
+
         #[cfg(all(target_os = "linux", target_env = "gnu", not(test)))]
         #[allow(unsafe_code)]
         #[unsafe(no_mangle)]

@@ -96,11 +96,11 @@ impl Transcript {
             *billed = held.to_vec();
         };
         let Tab { offset, rows, .. } = tab;
-        self.each_line(*offset..u64::MAX, |start, line| {
-            if !line.ends_with(b"\n") {
+        self.each_line(*offset..u64::MAX, |place, line| {
+            if place.is_empty() {
                 return;
             }
-            *offset = start + line.len() as u64;
+            *offset = place.end;
             let new = match self.host() {
                 Host::Claude => claude::charges::of(line, rows),
                 Host::Codex => codex::charge(line, rows).into_iter().collect(),

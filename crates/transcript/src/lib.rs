@@ -11,6 +11,7 @@
 //! This is the only crate that knows what a row looks like. A row that cannot be read is passed
 //! over. The crate writes nothing, and does not know where logs are kept.
 
+mod abridge;
 pub mod bill;
 pub mod claude;
 mod codex;

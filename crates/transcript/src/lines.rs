@@ -1,4 +1,4 @@
-//! The lines of a growing file, from either end, in bounded memory.
+//! The lines of a growing file, from either end, in bounded memory. A huge one comes abridged.
 
 use std::{
     fs::File,
@@ -7,6 +7,8 @@ use std::{
 };
 
 use memchr::{memchr, memrchr};
+
+use crate::abridge::{MAX_ROW, abridge};
 
 /// A longer line is passed over. Even a row with a PDF in it twice stays below this.
 const MAX_LINE: u64 = 96 << 20;
@@ -43,7 +45,7 @@ macro_rules! after {
 
 pub(crate) use {after, has, place};
 
-/// Passes on every line of a stream, also a last one without its newline.
+/// Passes on every line of a stream whole, also a last one without its newline.
 pub(crate) fn each_in(mut input: impl BufRead, mut each: impl FnMut(&[u8])) -> io::Result<()> {
     let mut long = Vec::new();
     loop {
@@ -101,10 +103,9 @@ impl<'a> Backward<'a> {
             if end > self.start + self.buffer.len() as u64 {
                 self.load(start..end)?;
             }
-            return Ok(Some((
-                start,
-                &self.buffer[(start - self.start) as usize..(end - self.start) as usize],
-            )));
+            let line = &mut self.buffer[(start - self.start) as usize..(end - self.start) as usize];
+            let length = abridge(line);
+            return Ok(Some((start, &line[..length])));
         }
         Ok(None)
     }
@@ -166,13 +167,19 @@ impl<'a> Forward<'a> {
         })
     }
 
-    /// A line with its newline. The last may have none, and does not move [`Self::offset`].
+    /// The last line may lack its newline, and then does not move [`Self::offset`].
     pub fn next(&mut self) -> io::Result<Option<&[u8]>> {
+        Ok(self.next_placed()?.map(|(_, line)| line))
+    }
+
+    /// As [`Self::next`], with the bytes that it moved over.
+    pub fn next_placed(&mut self) -> io::Result<Option<(Range<u64>, &[u8])>> {
+        let start = self.offset;
         self.reader.consume(std::mem::take(&mut self.lent));
         if let Some(newline) = memchr(b'\n', self.reader.fill_buf()?) {
             self.lent = newline + 1;
             self.offset += self.lent as u64;
-            return Ok(Some(&self.reader.buffer()[..self.lent]));
+            return Ok(Some((start..self.offset, &self.reader.buffer()[..self.lent])));
         }
         self.line.clear();
         let length = self.reader.by_ref().take(MAX_LINE).read_until(b'\n', &mut self.line)? as u64;
@@ -182,7 +189,10 @@ impl<'a> Forward<'a> {
             self.offset += length + self.reader.skip_until(b'\n')? as u64;
             self.line.clear();
         }
-        Ok((length > 0).then_some(&self.line))
+        let kept = abridge(&mut self.line);
+        self.line.truncate(kept);
+        self.line.shrink_to(MAX_ROW);
+        Ok((length > 0).then_some((start..self.offset, &self.line)))
     }
 }
 

@@ -162,11 +162,12 @@ impl Transcript {
         Transcript::open(&self.path, Some(self.host))
     }
 
-    /// Passes on the lines that start within `bytes`, each with its offset.
+    /// Passes on the lines that start within `bytes`, each with its place in the file.
+    /// The place of an unfinished line is empty.
     pub(crate) fn each_line(
         &self,
         bytes: Range<u64>,
-        mut each: impl FnMut(u64, &[u8]),
+        mut each: impl FnMut(Range<u64>, &[u8]),
     ) -> Result<()> {
         let mut read = || {
             let mut lines = Forward::over(
@@ -174,11 +175,10 @@ impl Transcript {
                 bytes.start,
                 bytes.end.min(self.length).saturating_sub(bytes.start),
             )?;
-            while let start = lines.offset
-                && start < bytes.end
-                && let Some(line) = lines.next()?
+            while lines.offset < bytes.end
+                && let Some((place, line)) = lines.next_placed()?
             {
-                each(start, line);
+                each(place, line);
             }
             Ok(())
         };

@@ -12,8 +12,6 @@ const HEAD: u64 = 8 << 20;
 const TAIL: u64 = 248 << 20;
 /// Read before a part of a log, for the calls and the queue that its first rows refer to.
 const RUN_UP: u64 = 1 << 20;
-/// Of each end of a huge text. Far more than a handoff shows, so no cut credential gets there.
-const KEPT_END: usize = 256 << 10;
 
 /// What one row adds to the story, in the same terms for both hosts.
 #[derive(Debug)]
@@ -49,28 +47,6 @@ pub(crate) enum Beat {
     HitLimit,
     /// The last so many prompts were taken back.
     RolledBack(usize),
-}
-
-impl Beat {
-    /// Drops the middle of a huge text, which would be copied many times and never shown.
-    fn shorten(&mut self) {
-        use Beat::{Answer, Failed, Plan, Prompt, Summary};
-        if let Prompt { text, .. }
-        | Answer(text)
-        | Summary(text)
-        | Plan(text)
-        | Failed { output: text, .. } = self
-            && text.len() > 4 * KEPT_END
-        {
-            let boundary =
-                |from: usize| (from..).find(|at| text.is_char_boundary(*at)).unwrap_or(from);
-            *text = format!(
-                "{}\n[…]\n{}",
-                &text[..boundary(KEPT_END)],
-                &text[boundary(text.len() - KEPT_END)..]
-            );
-        }
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -211,16 +187,15 @@ fn gather(log: &Transcript, bytes: Range<u64>) -> Result<Vec<Beat>> {
 
 fn gather_part(log: &Transcript, bytes: Range<u64>) -> Result<Vec<Beat>> {
     let (mut reader, mut beats) = (claude::beats::Reader::new(bytes.start == 0), Vec::new());
-    log.each_line(bytes.start.saturating_sub(RUN_UP)..bytes.end, |start, line| {
+    log.each_line(bytes.start.saturating_sub(RUN_UP)..bytes.end, |place, line| {
         let known = beats.len();
         match log.host() {
             Host::Claude => reader.take(line, log.is_agents(), &mut beats),
             Host::Codex => codex::beats::take(line, &mut beats),
         }
-        if start < bytes.start {
+        if place.start < bytes.start {
             beats.truncate(known);
         }
-        beats[known..].iter_mut().for_each(Beat::shorten);
     })?;
     Ok(beats)
 }
@@ -237,12 +212,12 @@ fn failures(beats: &mut Vec<Beat>) -> HashMap<String, String> {
 }
 
 fn without_rewound(beats: Vec<Beat>) -> Vec<Beat> {
-    // Each prompt on the present branch: where it is, what it follows, and its text.
-    let (mut kept, mut prompts) = (Vec::new(), Vec::<(usize, Option<String>, String)>::new());
+    // Each prompt on the present branch: where it is, and what it follows.
+    let (mut kept, mut prompts) = (Vec::new(), Vec::<(usize, Option<String>)>::new());
     for beat in beats {
         let back_to = match &beat {
             Beat::Prompt { follows: follows @ Some(_), .. } => {
-                prompts.iter().rposition(|(_, other, _)| other == follows)
+                prompts.iter().rposition(|(_, other)| other == follows)
             }
             Beat::RolledBack(count) => Some(prompts.len().saturating_sub(*count)),
             _ => None,
@@ -250,10 +225,11 @@ fn without_rewound(beats: Vec<Beat>) -> Vec<Beat> {
         if let Some((start, ..)) = back_to.and_then(|prompt| prompts.drain(prompt..).next()) {
             kept.truncate(start);
         }
-        if let Beat::Prompt { text, follows } = &beat
-            && prompts.last().is_none_or(|(at, _, last)| at + 1 < kept.len() || last != text)
-        {
-            prompts.push((kept.len(), follows.clone(), text.clone()));
+        if let Beat::Prompt { text, follows } = &beat {
+            let before = prompts.last().map(|(at, _)| &kept[*at..]);
+            if !matches!(before, Some([Beat::Prompt { text: last, .. }]) if last == text) {
+                prompts.push((kept.len(), follows.clone()));
+            }
         }
         kept.push(beat);
     }

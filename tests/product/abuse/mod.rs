@@ -19,8 +19,8 @@ use serde_json::{Value, json};
 
 const KEPT: &str = "what the user has stored";
 const PROMPT: &str = "a prompt that must not be lost";
-/// Each run is killed beyond these. Its stack and the program itself do not count.
-const CAPS: [&str; 3] = ["--data=536870912", "--cpu=20", "--"];
+/// What a run may take: 384 MB and 20 seconds. Its stack and the program itself do not count.
+const CAPS: [&str; 3] = ["--data=402653184", "--cpu=20", "--"];
 
 struct World {
     sandbox: Sandbox,
@@ -134,7 +134,7 @@ impl World {
         assert!(output.code == 0, "{output}");
         let errors = fs_err::read(self.sandbox.octet_home().join("errors.log")).unwrap_or_default();
         let errors = String::from_utf8_lossy(&errors);
-        assert!(!errors.contains("panicked"), "{errors}");
+        assert!(!errors.contains("panicked") && !errors.contains("out of memory"), "{errors}");
         if hook.host.is_empty() || output.stdout.is_empty() {
             assert!(hook.host.is_empty() || output.stderr.is_empty(), "{output}");
             return false;

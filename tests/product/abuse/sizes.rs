@@ -2,15 +2,42 @@
 
 use std::io::Write;
 
-use octet_tests::{Usage, fixture::Log};
+use octet_tests::{Usage, fixture::Log, tree::files};
 
-use super::{CAPS, World};
+use super::{CAPS, PROMPT, World};
 
-/// The gate has to stop each host's prompt, so it has read the log and made a handoff of it.
-fn run_all_on(host: &str, world: &mut World) {
+/// Runs every hook on each host's log, with what `add` puts in it. The gate has to stop the
+/// prompt, so it has read the log and made a handoff, which `check` is given.
+macro_rules! after_adding {
+    (|$log:ident| $add:expr, $check:expr) => {
+        for host in ["claude", "codex"] {
+            let mut world = World::new(180);
+            if host == "claude" {
+                let $log = &mut world.claude;
+                $add;
+            } else {
+                let $log = &mut world.codex;
+                $add;
+            }
+            $check(&handoff_after_all_hooks(host, &mut world));
+        }
+    };
+}
+
+fn handoff_after_all_hooks(host: &str, world: &mut World) -> String {
     let hooks = world.hooks().into_iter().filter(|hook| hook.host == host || hook.host.is_empty());
     assert_eq!(hooks.filter(|hook| world.call(hook)).count(), 1);
     world.assert_whole(host);
+    let notes = files(&world.sandbox.octet_home().join("notes")).into_values();
+    notes.filter_map(|bytes| String::from_utf8(bytes).ok()).find(|it| it.contains(PROMPT)).unwrap()
+}
+
+fn has(text: &str, expected: bool) -> impl Fn(&str) {
+    move |handoff| assert_eq!(handoff.contains(text), expected, "{text} in {handoff}")
+}
+
+fn huge(start: &str, megabytes: usize) -> String {
+    format!("{start} {}", "x".repeat(megabytes << 20))
 }
 
 #[test]
@@ -20,34 +47,65 @@ fn a_transcript_of_1_gb() {
         (0..200).for_each(|_| _ = log.raw(&block));
         log.turn(250_000);
     }
-    for host in ["claude", "codex"] {
-        let mut world = World::new(180);
-        if host == "claude" {
-            grow(&mut world.claude)
-        } else {
-            grow(&mut world.codex)
-        }
-        run_all_on(host, &mut world);
-    }
+    after_adding!(|log| grow(log), has("The middle of the transcript was not read", true));
 }
 
 #[test]
 fn a_line_of_100_mb_is_passed_over_and_one_of_90_is_read() {
-    fn add(log: &mut impl Log, bytes: usize) {
-        log.answer(&"x".repeat(bytes), Usage::warm(250_000)).turn(250_000);
-        log.raw(format!("{{\"usage\":\"{}\"}}\n", "x".repeat(bytes)));
+    fn add(log: &mut impl Log, megabytes: usize) {
+        log.answer(&huge("A long answer", megabytes), Usage::warm(250_000)).turn(250_000);
+        log.raw(format!("{{\"usage\":\"{}\"}}\n", huge("", megabytes)));
     }
-    for (host, bytes) in
-        [("claude", 90 << 20), ("codex", 90 << 20), ("claude", 100 << 20), ("codex", 100 << 20)]
-    {
-        let mut world = World::new(180);
-        if host == "claude" {
-            add(&mut world.claude, bytes)
-        } else {
-            add(&mut world.codex, bytes)
-        }
-        run_all_on(host, &mut world);
+    after_adding!(|log| add(log, 90), has("A long answer", true));
+    after_adding!(|log| add(log, 100), has("A long answer", false));
+}
+
+#[test]
+fn a_command_of_90_mb() {
+    after_adding!(
+        |log| log.shell(&huge("make all", 90), "No rule", 2, Usage::warm(250_000)).turn(250_000),
+        has("`make all", true)
+    );
+}
+
+#[test]
+fn a_line_of_eight_million_values() {
+    let values = r#"{"":0},"#.repeat(8_000_000);
+    let row = |key| format!(r#"{{"type":"user","{key}":[{values}0]}}"#) + "\n";
+    after_adding!(
+        |log| log.raw(row("content")).raw(row("payload")),
+        has("Port the importer", true)
+    );
+}
+
+#[test]
+fn a_hook_that_runs_out_of_memory_decides_nothing() {
+    let mut world = World::new(180);
+    for mut hook in world.hooks().into_iter().filter(|hook| !hook.host.is_empty()) {
+        // Room to read the event, but not to parse it.
+        hook.event["prompt"] = huge("", 7).into();
+        let run = world.sandbox.run("prlimit", ["--data=12582912", "--"]);
+        let output = run.args(World::words(&hook.line())).stdin(hook.event.to_string()).output();
+        assert!(
+            output.code == 0 && output.stdout.is_empty() && output.stderr.is_empty(),
+            "{output}"
+        );
+        let errors = world.sandbox.read(".octet/errors.log");
+        assert!(errors.ends_with(&format!("{}: ran out of memory\n", hook.binary)), "{errors}");
     }
+}
+
+#[test]
+fn a_prompt_of_60_mb_is_kept_whole() {
+    let (mut world, prompt) = (World::new(180), huge("Read\nthis:", 60));
+    let mut gate = world
+        .hooks()
+        .into_iter()
+        .find(|hook| hook.binary == "cache-age-gate" && hook.host == "codex")
+        .unwrap();
+    gate.event["prompt"] = prompt.as_str().into();
+    let output = world.command(&gate.line()).stdin(gate.event.to_string()).output();
+    assert!(world.judge(&gate, &prompt, &output));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! `BINARY on-event`: one event in, at most one reply out, and exit 0 whatever happens.
 
+mod escape;
 mod event;
 mod register;
 mod reply;
@@ -15,6 +16,7 @@ use anyhow::{Result, ensure};
 use lexopt::{Arg::Long, Parser, ValueExt};
 
 pub use self::{
+    escape::Allocator,
     event::{Event, EventName, FileRead},
     register::{registration, shell_word},
     reply::{MAX_CONTEXT, Reply},
@@ -62,13 +64,7 @@ impl Call<'_> {
 }
 
 pub(crate) fn serve(binary: &'static str, handler: &Handler, args: Parser) {
-    // Release builds abort on a panic, so the hook has to leave before that.
-    std::panic::set_hook(Box::new(move |panic| {
-        if let Ok(home) = Home::find() {
-            log(&home, binary, &panic.to_string());
-        }
-        std::process::exit(0)
-    }));
+    escape::prepare(binary);
     let mut home = None;
     if let Err(error) = answer(binary, handler, args, &mut home)
         && let Some(home) = home.or_else(|| Home::find().ok())
