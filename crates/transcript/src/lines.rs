@@ -56,13 +56,24 @@ pub(crate) fn each_in(mut input: impl BufRead, mut each: impl FnMut(&[u8])) -> i
             start = end + 1;
         }
         input.consume(start);
-        long.clear();
-        match input.by_ref().take(MAX_LINE).read_until(b'\n', &mut long)? as u64 {
+        match read_long(&mut input, &mut long)? {
             0 => return Ok(()),
             MAX_LINE => drop(input.skip_until(b'\n')?),
             _ => each(&long),
         }
     }
+}
+
+/// Replaces `line` with the next one, or with the first [`MAX_LINE`] bytes of it.
+fn read_long(input: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<u64> {
+    line.clear();
+    input.take(MAX_ROW as u64).read_until(b'\n', line)?;
+    if line.len() == MAX_ROW && !line.ends_with(b"\n") {
+        // Left to grow by itself, it would take up to twice the limit.
+        line.reserve_exact(MAX_LINE as usize - MAX_ROW);
+        input.take(MAX_LINE - MAX_ROW as u64).read_until(b'\n', line)?;
+    }
+    Ok(line.len() as u64)
 }
 
 /// A row, or `None` for a line that is corrupt, half written or of another shape.
@@ -181,8 +192,7 @@ impl<'a> Forward<'a> {
             self.offset += self.lent as u64;
             return Ok(Some((start..self.offset, &self.reader.buffer()[..self.lent])));
         }
-        self.line.clear();
-        let length = self.reader.by_ref().take(MAX_LINE).read_until(b'\n', &mut self.line)? as u64;
+        let length = read_long(&mut self.reader, &mut self.line)?;
         if self.line.ends_with(b"\n") {
             self.offset += length;
         } else if length == MAX_LINE {

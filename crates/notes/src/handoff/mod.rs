@@ -19,6 +19,8 @@ use crate::{Kind, Note, NoteId, Place, Store};
 pub const MAX_BYTES: usize = 8000;
 /// No section has room for more items than this, so no more are masked.
 const MAX_ITEMS: usize = 60;
+/// Nor more characters of a stopped prompt. A credential cut in two lies far beyond what is shown.
+const MAX_TASK: usize = 64_000;
 const LAST_LINES: usize = 8;
 
 /// A prompt that the model never got.
@@ -39,6 +41,8 @@ pub fn extract(
 ) -> Result<Note> {
     let has_any = !story.lines.is_empty() || story.summary.is_some() || stopped.is_some();
     ensure!(has_any, "{} has no conversation to hand off", session.path.display());
+    let task = stopped.as_ref().map(|stopped| clip(stopped.text, MAX_TASK));
+    let stopped = stopped.zip(task.as_deref()).map(|(stopped, text)| Stopped { text, ..stopped });
     let folder = cwd.map(Path::to_owned).or(session.header()?.project);
     let mut note = Note::new(id, Kind::Handoff, Timestamp::now(), String::new());
     (note.host, note.session) = (Some(session.host), session.id.clone());
