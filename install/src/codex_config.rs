@@ -8,7 +8,7 @@ use toml_edit::{Array, DocumentMut, Item, Table, value};
 
 use crate::{
     plan::{self, Change, Plan},
-    plugin::BINARY,
+    plugin::{self, BINARY},
     skills::Spelling,
     target::is_read_only,
 };
@@ -16,7 +16,8 @@ use crate::{
 const SERVERS: &str = "mcp_servers";
 const NAME: &str = "octet";
 
-pub fn plan(path: &Path, wanted: Option<Spelling>, plan: &mut Plan) -> Result<()> {
+/// A file that ends up empty is removed, unless it `was_empty` before Octet came.
+pub fn plan(path: &Path, wanted: Option<Spelling>, was_empty: bool, plan: &mut Plan) -> Result<()> {
     let shown = path.display();
     let refusal = || format!("nothing was changed, because {shown} needs fixing first");
     let before = plan::read(path).with_context(refusal)?;
@@ -44,15 +45,28 @@ pub fn plan(path: &Path, wanted: Option<Spelling>, plan: &mut Plan) -> Result<()
     }
     let verb = if server.is_some() { "registered" } else { "removed" };
     plan.done.extend([format!("Codex: {shown}"), format!("  {verb} the MCP server {NAME}")]);
-    let after = Some(new).filter(|text| !text.is_empty() || path.is_symlink());
+    let after = Some(new).filter(|text| !text.is_empty() || was_empty || path.is_symlink());
     plan.changes.push(Change::Edit { path: path.to_owned(), before, after });
     Ok(())
 }
 
+/// Our server's command and arguments, as this text of the file has them.
+pub fn registered(text: &str) -> Option<(String, Vec<String>)> {
+    let config: DocumentMut = text.parse().ok()?;
+    let server = config.get(SERVERS)?.get(NAME).filter(|server| is_ours(server))?;
+    let args = server.get("args")?.as_array()?.iter().filter_map(|arg| arg.as_str());
+    Some((server["command"].as_str()?.to_owned(), args.map(str::to_owned).collect()))
+}
+
+fn is_ours(server: &Item) -> bool {
+    let command = server.get("command").and_then(Item::as_str).unwrap_or_default();
+    Path::new(command).file_stem().is_some_and(|name| name == BINARY)
+}
+
 fn server(spelling: Spelling) -> Result<Table> {
-    let (program, mut table) = (spelling.words(BINARY)?, Table::new());
-    table["command"] = value(&program[0]);
-    table["args"] = value(Array::from_iter(program[1..].iter().map(String::as_str).chain(["mcp"])));
+    let ((command, args), mut table) = (plugin::server(spelling)?, Table::new());
+    table["command"] = value(command);
+    table["args"] = value(Array::from_iter(args));
     // Codex gives a server almost no environment.
     table["env_vars"] = value(Array::from_iter(["CODEX_HOME", "OCTET_HOME"]));
     // Or the model would see no rule on when to call them.
@@ -70,10 +84,6 @@ fn edit(file: &str, wanted: Option<&Table>) -> Result<Option<String>> {
     let servers = document.entry(SERVERS).or_insert(Item::Table(implicit));
     let servers =
         servers.as_table_like_mut().with_context(|| format!("{SERVERS} is not a table"))?;
-    let is_ours = |server: &Item| {
-        let command = server.get("command").and_then(Item::as_str).unwrap_or_default();
-        Path::new(command).file_stem().is_some_and(|name| name == BINARY)
-    };
     match (servers.get(NAME).map(is_ours), wanted) {
         (Some(false), Some(_)) => return Ok(None),
         (Some(false) | None, None) => {}

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use lexopt::{Parser, ValueExt};
-use octet_common::{cli, settings::catalog};
+use octet_common::{cli, help, settings::catalog};
 
 use crate::manifest::{BINARIES, HELPS};
 
-/// What may follow a word, by the program that it belongs to; `*` is any.
-const VALUES: [(&str, &str, &str); 10] = [
+/// What may follow a word where the help has no list of it, by the program that it belongs to; `*` is any.
+const VALUES: [(&str, &str, &str); 7] = [
     ("*", "--host", "claude codex"),
     ("octet-setup", "--scope", "user project"),
     ("octet-setup", "config", "get set reset"),
@@ -17,9 +17,6 @@ const VALUES: [(&str, &str, &str); 10] = [
     ("octet-setup", "completions", "bash zsh fish powershell"),
     ("usage-checkup", "--by", "day week month model project branch session host"),
     ("attic-store", "level", "lite full ultra off"),
-    ("attic-store", "--kind", "finding decision plan output note"),
-    ("attic-store", "--type", "finding decision note failed-approach workaround"),
-    ("attic-store", "--confidence", "unknown unverified verified"),
 ];
 
 struct Program {
@@ -31,32 +28,20 @@ struct Program {
 }
 
 fn program((name, help): (&'static str, &'static str)) -> Program {
-    let help = help.split("\nExamples:").next().unwrap_or(help);
-    let listing = help
-        .lines()
-        .take_while(|line| *line != "Options:")
-        .filter_map(|line| line.strip_prefix("  "));
-    let commands = listing.filter_map(|line| line.split(' ').find(|word| *word != name));
-    let words = help.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
-    let options = words
-        .filter(|word| word.len() > 2 && word.starts_with("--"))
-        .chain(["--help", "--version"]);
-    let joined = |words: BTreeSet<&str>| Vec::from_iter(words).join(" ").trim().to_owned();
+    let mut options = help::options(help);
+    options.extend(["--help", "--version"]);
+    let joined = |words: BTreeSet<&str>| Vec::from_iter(words).join(" ");
     let own = VALUES
         .iter()
         .filter(|(owner, word, _)| *owner == name || (*owner == "*" && help.contains(word)));
     let mut values = Vec::from_iter(own.map(|(_, word, next)| (*word, next.to_string())));
+    values.extend(help::values(help).map(|(word, next)| (word, next.join(" "))));
     if name == "octet-setup" {
         let keys = joined(catalog::ALL.iter().map(|spec| spec.key).collect());
         values.extend(["get", "set", "reset"].map(|word| (word, keys.clone())));
         values.push(("--only", BINARIES.join(" ")));
     }
-    Program {
-        name,
-        commands: joined(commands.collect()),
-        options: joined(options.collect()),
-        values,
-    }
+    Program { name, commands: joined(help::commands(name, help)), options: joined(options), values }
 }
 
 pub fn run(mut args: Parser) -> Result<()> {

@@ -20,11 +20,18 @@ pub const RULE: &str = "mcp__plugin_octet_queue";
 /// What the host writes beside a mod that it has loaded.
 const GENERATED: [&str; 2] = [".claude-plugin/types", "tsconfig.json"];
 
+/// The command and the arguments that start the server, on either host.
+pub fn server(spelling: Spelling) -> Result<(String, Vec<String>)> {
+    let mut words = spelling.words(BINARY)?;
+    words.push("mcp".into());
+    Ok((words.remove(0), words))
+}
+
 pub fn plan(root: &Path, wanted: Option<Spelling>, plan: &mut Plan) -> Result<Option<Done>> {
-    let program = wanted.unwrap_or(Spelling(None)).words(BINARY)?;
-    let args = [&program[1..], &["mcp".to_owned()]].concat();
+    let spelling = wanted.unwrap_or(Spelling(None));
+    let (program, (command, args)) = (spelling.words(BINARY)?, server(spelling)?);
     let server =
-        json!({"mcpServers": {"queue": {"command": program[0], "args": args, "alwaysLoad": true}}});
+        json!({"mcpServers": {"queue": {"command": command, "args": args, "alwaysLoad": true}}});
     let files = [
         ("hooks/register.tsx", include_str!("../mod/hooks/register.tsx").to_owned()),
         (

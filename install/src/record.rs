@@ -39,6 +39,9 @@ pub struct Found {
     /// The user's own status line, while ours has its place.
     #[serde(default)]
     pub status_line: Option<String>,
+    /// Whether Codex's `config.toml` beside it was there and empty.
+    #[serde(default)]
+    pub empty_config: bool,
 }
 
 impl Record {

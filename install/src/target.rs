@@ -68,6 +68,11 @@ impl Target {
         Ok(Target { host, scope, path: host.hooks_file_in(&folder) })
     }
 
+    /// Where Codex has its other settings.
+    pub fn config(&self) -> PathBuf {
+        self.path.with_file_name("config.toml")
+    }
+
     /// Whether both are one file, be it through a link.
     pub fn is(&self, other: &Target) -> bool {
         let real = |target: &Target| target.path.canonicalize().unwrap_or(target.path.clone());
@@ -99,8 +104,13 @@ impl Target {
         plan: &mut Plan,
     ) -> Result<()> {
         // Skills first: uninstalling the hooks may remove the host's folder, if that is empty by then.
-        let skills = self.plan_files(binaries, wanted.skills, plan)?;
+        let empty_config = record.files.get(&self.path).is_some_and(|found| found.empty_config)
+            || (self.host == Host::Codex && self.config().metadata().is_ok_and(|it| it.len() == 0));
+        let skills = self.plan_files(binaries, wanted.skills, empty_config, plan)?;
         self.plan_settings(binaries, wanted, record, plan)?;
+        if let Some(found) = record.files.get_mut(&self.path) {
+            found.empty_config = empty_config;
+        }
         plan.done.extend(skills);
         Ok(())
     }
@@ -110,6 +120,7 @@ impl Target {
         &self,
         binaries: &[&str],
         wanted: Option<Spelling>,
+        empty_config: bool,
         plan: &mut Plan,
     ) -> Result<Vec<String>> {
         let (root, mut done) = (self.path.with_file_name(""), Vec::new());
@@ -123,7 +134,7 @@ impl Target {
             done.extend(plugin::plan(&root, wanted, plan)?.map(|what| (what, name.to_owned())));
         }
         if self.host == Host::Codex && binaries.contains(&plugin::BINARY) {
-            codex_config::plan(&root.join("config.toml"), wanted, plan)?;
+            codex_config::plan(&self.config(), wanted, empty_config, plan)?;
         }
         let lines = [Done::Added, Done::Updated, Done::Removed].map(|verb| {
             let names: Vec<_> =
@@ -196,7 +207,7 @@ impl Target {
         for (verb, names) in
             [("added", outcome.added), ("updated", outcome.updated), ("removed", outcome.removed)]
         {
-            plan.done.extend(names.iter().map(|name| format!("  {verb} {name}")));
+            plan.done.extend(by_binary(&names).iter().map(|name| format!("  {verb} {name}")));
         }
         if !entry::find(&document).is_empty() || found.status_line.is_some() {
             record.files.insert(path.clone(), found);
@@ -214,8 +225,21 @@ impl Target {
             blanks: Blanks::new(),
             rules: permissions::Added::new(),
             status_line: None,
+            empty_config: false,
         }
     }
+}
+
+/// One binary's hooks as one item: `pulse-line on Stop, SubagentStop`.
+fn by_binary(names: &[String]) -> Vec<String> {
+    let binary =
+        |name: &str| BINARIES.into_iter().find(|it| name.starts_with(&format!("{it} on ")));
+    let runs = names.chunk_by(|a, b| binary(a).is_some() && binary(a) == binary(b));
+    let join = |run: &[String]| {
+        let events = run[1..].iter().filter_map(|name| Some(name.split_once(" on ")?.1));
+        Vec::from_iter([&*run[0]].into_iter().chain(events)).join(", ")
+    };
+    runs.map(join).collect()
 }
 
 /// The top of the Git working tree that the user is in, else the current folder.

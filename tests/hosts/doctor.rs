@@ -55,6 +55,16 @@ fn a_sound_installation_passes_and_costs_no_request<H: Host>() {
     );
 }
 
+#[test]
+fn codexs_hooks_are_run_in_the_users_zsh() {
+    let (sandbox, host) = Codex::with_octet(&[]);
+    sandbox.write(".zshenv", "echo a broken start-up file >&2; exit 3\n");
+
+    let run = host.run_beside(&sandbox.bin("octet-setup")).env("SHELL", "/bin/zsh");
+
+    assert_finds(&run.arg("doctor").output(), "FAIL", "a broken start-up file", "Correct it");
+}
+
 fn a_missing_binary_fails_until_it_is_installed_again<H: Host>() {
     let (sandbox, host) = H::with_octet(&[]);
     fs_err::remove_file(sandbox.bin("cache-age-gate")).unwrap();

@@ -22,6 +22,7 @@ fn check(shell: &str, load: &str) {
         ("usage-checkup cau", "ses"),
         ("usage-checkup report --by bra", "nch"),
         ("attic-store recall --no-fr", "eshness"),
+        ("attic-store stash --type fai", "led-approach"),
         ("saturation-check json --host cod", "ex"),
         ("octet-setup doc", "tor"),
         ("octet-setup config set read-dedup.mi", "n_bytes"),

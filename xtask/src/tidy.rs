@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use octet_common::settings::catalog;
+use octet_common::{help, settings::catalog};
 use toml_edit::DocumentMut;
 
 use crate::build::{binary_packages, root};
@@ -21,13 +21,6 @@ fn binaries() -> Vec<String> {
 
 fn files_in(folder: &str) -> Vec<PathBuf> {
     fs_err::read_dir(root().join(folder)).unwrap().map(|entry| entry.unwrap().path()).collect()
-}
-
-fn options(text: &str) -> impl Iterator<Item = &str> {
-    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
-    words.filter(|word| {
-        word.strip_prefix("--").is_some_and(|name| name.starts_with(char::is_alphabetic))
-    })
 }
 
 #[test]
@@ -52,10 +45,7 @@ fn each_binarys_page_has_every_command_and_option_of_its_help() {
     let pages = binaries().into_iter().map(|name| (format!("crates/{name}/src/help.txt"), name));
     for (help, page) in pages.chain([("install/src/options.txt".into(), "install".into())]) {
         let (help, text) = (read(help), read(format!("docs/{page}.md")));
-        let help = help.split("\nExamples:").next().unwrap();
-        let listing = help.split("\nOptions:").next().unwrap().lines();
-        let commands = listing.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
-        for word in options(help).chain(commands.filter(|word| !word.is_empty())) {
+        for word in help::options(&help).union(&help::commands(&page, &help)) {
             assert!(text.contains(&format!("`{word}")), "docs/{page}.md lacks {word}");
         }
     }
@@ -81,7 +71,12 @@ fn the_readme_lists_every_page_and_no_link_is_dead() {
     for page in pages.chain([root().join("README.md")]) {
         for link in read(&page).split("](").skip(1).filter(|link| !link.starts_with("http")) {
             let file = link.split([')', '#']).next().unwrap();
-            assert!(page.with_file_name(file).exists(), "{page:?} links to {file}");
+            // The archive has the manual, and none of the source.
+            let is_packed = match page.ends_with("README.md") {
+                true => file.starts_with("docs/") || ["", "LICENSE"].contains(&file),
+                false => !file.contains('/') || file == "../README.md",
+            };
+            assert!(is_packed && page.with_file_name(file).exists(), "{page:?} links to {file}");
         }
     }
 }

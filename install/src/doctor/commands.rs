@@ -5,11 +5,10 @@ use std::{path::Path, process::Command};
 use anyhow::{Result, ensure};
 use octet_common::{Home, Host, files, process, text::count};
 use serde_json::{Value, json};
-use toml_edit::{DocumentMut, Item};
 
 use super::{Report, installed, probe};
 use crate::{
-    entry, manifest, plugin,
+    codex_config, entry, manifest, plugin,
     skills::Spelling,
     status_line,
     target::{Scope, Target},
@@ -41,7 +40,9 @@ pub fn run_all(home: &Home, target: &Target, report: &mut Report) -> Result<Stri
             report.warn("hooks", text, format!("Check it yourself: {}", trial.handler["command"]));
             continue;
         }
-        match attempt(home, &trial, folder.path()).map_err(|error| format!("{error:#}")) {
+        match attempt(home, target.host, &trial, folder.path())
+            .map_err(|error| format!("{error:#}"))
+        {
             Ok(()) => answered += 1,
             Err(reason) => match failures.iter_mut().find(|(known, _)| *known == reason) {
                 Some((_, names)) => names.push(trial.name),
@@ -77,8 +78,8 @@ fn trials(home: &Home, target: &Target, folder: &Path) -> Result<Vec<Trial>> {
                 .map(|hook| words(&hook.handler)),
         );
         stock.push([Spelling(home).command(status_line::BINARY)?.into(), Value::Null]);
-        let server = Spelling(home).words(plugin::BINARY)?;
-        stock.push([json!(server[0]), json!([&server[1..], &["mcp".into()]].concat())]);
+        let (command, args) = plugin::server(Spelling(home))?;
+        stock.push([json!(command), json!(args)]);
     }
     let mut add = |name: String, handler: &Value, input, says| {
         trials.push(Trial {
@@ -117,26 +118,37 @@ fn trials(home: &Home, target: &Target, folder: &Path) -> Result<Vec<Trial>> {
 
 /// Our MCP server, as it is registered.
 fn server(target: &Target) -> Result<Option<Value>> {
-    let read = |name: &str| files::read_text(&target.path.with_file_name(name));
     Ok(match target.host {
-        Host::Claude => read("skills/octet/.mcp.json")?.and_then(|text| {
-            serde_json::from_str::<Value>(&text).ok()?.pointer("/mcpServers/queue").cloned()
-        }),
-        Host::Codex => read("config.toml")?.and_then(|text| {
-            let config: DocumentMut = text.parse().ok()?;
-            let server = config.get("mcp_servers")?.get("octet")?;
-            let args =
-                Vec::from_iter(server.get("args")?.as_array()?.iter().filter_map(|it| it.as_str()));
-            let command = server
-                .get("command")
-                .and_then(Item::as_str)
-                .filter(|it| it.contains(plugin::BINARY))?;
+        Host::Claude => files::read_text(&target.path.with_file_name("skills/octet/.mcp.json"))?
+            .and_then(|text| {
+                serde_json::from_str::<Value>(&text).ok()?.pointer("/mcpServers/queue").cloned()
+            }),
+        Host::Codex => files::read_text(&target.config())?.and_then(|text| {
+            let (command, args) = codex_config::registered(&text)?;
             Some(json!({"command": command, "args": args}))
         }),
     })
 }
 
-fn attempt(home: &Home, Trial { handler, input, says, .. }: &Trial, folder: &Path) -> Result<()> {
+/// Codex takes the account's shell, whose start-up files may get in a hook's way.
+fn shell(host: Host, script: &str) -> Command {
+    let own = octet_common::env("SHELL").filter(|it| it.ends_with("/bash") || it.ends_with("/zsh"));
+    match own.filter(|_| host == Host::Codex && cfg!(unix)) {
+        Some(program) => {
+            let mut command = Command::new(program);
+            command.args(["-c", script]);
+            command
+        }
+        None => process::shell(script),
+    }
+}
+
+fn attempt(
+    home: &Home,
+    host: Host,
+    Trial { handler, input, says, .. }: &Trial,
+    folder: &Path,
+) -> Result<()> {
     let text = handler["command"].as_str().unwrap_or_default();
     let mut command = match handler["args"].as_array() {
         Some(args) => {
@@ -144,7 +156,7 @@ fn attempt(home: &Home, Trial { handler, input, says, .. }: &Trial, folder: &Pat
             command.args(args.iter().filter_map(Value::as_str));
             command
         }
-        None => process::shell(text),
+        None => shell(host, text),
     };
     command.current_dir(folder);
     let log = || fs_err::read(home.error_log()).unwrap_or_default();

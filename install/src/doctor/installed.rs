@@ -109,7 +109,7 @@ pub fn registrations(home: &Home, target: &Target, report: &mut Report) -> Resul
             );
         }
     }
-    target.plan_files(&names, Some(spelling), &mut plan)?;
+    target.plan_files(&names, Some(spelling), false, &mut plan)?;
     if !plan.changes.is_empty() {
         let text = format!(
             "{host}: {} of Octet's skills and tools missing or out of date",

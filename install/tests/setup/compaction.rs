@@ -17,6 +17,8 @@ fn any_config_gets_the_server_once_and_its_bytes_back() {
         "model = 'x'",
         "mcp_servers.other.command = 'y'\n",
         "[mcp_servers]\n",
+        "",
+        "\n",
     ] {
         let bench = bench();
         bench.sandbox.write(CONFIG, theirs);

@@ -20,6 +20,10 @@ fn skills_and_rules_come_once_and_leave_without_a_trace() {
 
         let said = bench.ok("install").stdout;
         assert!(said.contains("added the allow rule Bash(") && said.contains("added $oct-nap"));
+        assert!(
+            said.contains("added nap-note on SessionStart, UserPromptSubmit, Stop\n"),
+            "{said}"
+        );
         let installed = bench.tree();
         assert!(bench.ok("install").stdout.contains("up to date") && bench.tree() == installed);
 

@@ -14,7 +14,7 @@ use crate::{
     evidence,
     format::{
         self,
-        item::{CONFIDENCES, Item, KINDS, TYPES},
+        item::{CONFIDENCES, Item, KINDS, TYPES, as_one_run},
         one_line,
     },
     options::{Options, confine},
@@ -138,7 +138,8 @@ fn body(options: &Options, kind: &str, may_read_stdin: bool) -> Result<Option<St
             &String::from_utf8(bytes).context("the body is not UTF-8; nothing was written")?,
         ),
     };
-    Ok(Some(text.trim().to_owned()).filter(|text| !text.is_empty()))
+    let text = if kind == "output" { as_one_run(text.trim()) } else { text.trim().to_owned() };
+    Ok(Some(text).filter(|text| !text.is_empty()))
 }
 
 /// Puts the flags into an item. Lists are added to.

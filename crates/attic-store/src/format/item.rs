@@ -6,6 +6,9 @@ pub const KINDS: [&str; 5] = ["finding", "decision", "plan", "output", "note"];
 pub const TYPES: [&str; 5] = ["finding", "decision", "note", "failed-approach", "workaround"];
 pub const CONFIDENCES: [&str; 3] = ["unknown", "unverified", "verified"];
 
+/// How an update's heading starts, up to the first digit of its date.
+const UPDATE: &str = "\n## Update 2";
+
 /// Attic's keys, then two that it keeps without knowing them.
 const ORDER: [&str; 16] = [
     "title",
@@ -37,6 +40,11 @@ pub struct Item {
 
 fn key_of(line: &str) -> &str {
     line.split_once(':').map_or("", |(key, _)| key.trim_end())
+}
+
+/// Indents by a space each line of some output that would pass for the start of a newer run.
+pub fn as_one_run(output: &str) -> String {
+    format!("\n{output}").replace(UPDATE, &UPDATE.replacen('\n', "\n ", 1)).split_off(1)
 }
 
 impl Item {
@@ -137,7 +145,7 @@ impl Item {
     }
 
     pub fn lines_before_last_update(&self) -> usize {
-        self.body.rfind("\n## Update 2").map_or(0, |at| self.body[..=at].lines().count())
+        self.body.rfind(UPDATE).map_or(0, |at| self.body[..=at].lines().count())
     }
 
     pub fn append(&mut self, heading: &str, text: &str) {
@@ -150,6 +158,13 @@ mod tests {
     use proptest::{prelude::*, test_runner::RngSeed};
 
     use super::*;
+
+    #[test]
+    fn the_help_lists_the_values_that_are_taken() {
+        let listed = Vec::from_iter(octet_common::help::values(include_str!("../help.txt")));
+        let taken = [("--kind", &KINDS[..]), ("--type", &TYPES), ("--confidence", &CONFIDENCES)];
+        assert_eq!(listed, taken.map(|(option, values)| (option, values.to_vec())));
+    }
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(8), ..Default::default() })]

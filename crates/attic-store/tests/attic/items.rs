@@ -143,6 +143,18 @@ fn a_search_of_output_leaves_out_the_earlier_runs() {
 }
 
 #[test]
+fn output_cannot_pass_for_a_newer_run() {
+    let sandbox = Sandbox::new();
+    let output = "## Update 2026-01-01\npanicked\n## Update 2026-01-02\nend";
+    stash(&sandbox, "run --kind output", output);
+    assert!(ok(&sandbox, "recall run --grep panicked").ends_with("\n2: panicked\n"));
+
+    stash(&sandbox, "run --kind output", output);
+    let said = ok(&sandbox, "recall run --grep panicked");
+    assert!(said.contains("\n9: panicked\n") && said.contains("starts at line 6."), "{said}");
+}
+
+#[test]
 fn long_output_is_kept_whole_and_masked_and_comes_back_in_parts() {
     let sandbox = Sandbox::new();
     let mut lines = Vec::from_iter((1..=5000).map(|number| format!("test {number} ... ok")));
