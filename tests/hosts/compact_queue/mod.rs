@@ -203,11 +203,15 @@ fn terminal_a_failure_is_told_and_never_repeated<H: Host>() {
     assert_eq!(outcome(&sandbox, 1)["state"], "failed");
     let tries = compactions(&host);
     if H::NAME == "claude" {
-        window.wait_for("✗ Compaction failed");
+        window.wait_for("✗ Compaction failed: API Error: 403");
     }
-    let screen = window.ask("on", "second answer");
+    window.ask("on", "second answer");
 
-    assert_eq!(screen.contains("Compaction failed"), H::NAME == "codex", "{screen}");
+    // Claude Code draws the mod's row and the status line in its own time.
+    window.wait_until("the failure told by Codex, or gone from Claude Code", |screen| {
+        screen.contains("Compaction failed") == (H::NAME == "codex")
+            && !screen.contains("· compacting")
+    });
     assert_eq!((compactions(&host), log(&sandbox).len()), (tries, 1));
 }
 

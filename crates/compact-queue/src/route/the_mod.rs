@@ -170,6 +170,9 @@ fn take(subject: &Subject, event: &Event) -> Result<()> {
         Event::Refused => apply(Input::Refused),
         Event::Failed { reason } => {
             subject.settled()?;
+            // The host puts the names of the mod and of its call in front.
+            let reason =
+                reason.split_once("Error during compaction: ").map_or(&**reason, |it| it.1);
             apply(Input::Fault(clip(&printable(reason), 200)))
         }
         Event::End if !subject.record().path().exists() => Ok(()),
