@@ -72,14 +72,9 @@ fn terminal_claude_codes_cost_lines_add_up_to_its_own_figure() {
     let sum: f64 = costs.iter().sum();
     assert!(sum > 9.0, "{costs:?}");
     window.wait_until(&format!("${sum} in the status line"), |screen| {
-        let status = screen.lines().rfind(|line| line.contains("Opus 5.6 · ")).unwrap();
-        status
-            .rsplit('$')
-            .next()
-            .unwrap()
-            .trim()
-            .parse()
-            .is_ok_and(|own: f64| (own - sum).abs() < 0.025)
+        let status = screen.lines().rfind(|line| line.contains("Opus 5.6 · "));
+        let own = status.and_then(|line| line.rsplit('$').next()?.trim().parse::<f64>().ok());
+        own.is_some_and(|own| (own - sum).abs() < 0.025)
     });
 }
 
