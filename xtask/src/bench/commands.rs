@@ -39,7 +39,10 @@ fn status_lines(stand: &mut Stand) -> Result<()> {
     sandbox.run("git", ["init"]).output().success();
     let (ccline, ccusage) = (peers::native("ccline")?, peers::native("ccusage")?);
     let ours = (sandbox.command(sandbox.bin("pulse-line")), "cache");
-    let [ours, ccline] = stand.race(201, [ours, (sandbox.command(ccline), "tokens")], &status)?;
+    // Ours and the empty program each follow ccline, which leaves the processor's caches cold.
+    let (empty, theirs) =
+        ((sandbox.command(sandbox.bin("empty")), ""), || (sandbox.command(&ccline), "tokens"));
+    let [ours, ccline, empty, _] = stand.race(201, [ours, theirs(), empty, theirs()], &status)?;
     let ccusage = |cache| {
         let mut command = sandbox.command(&ccusage);
         command.args(["statusline", "--offline", cache]);
@@ -50,6 +53,7 @@ fn status_lines(stand: &mut Stand) -> Result<()> {
     let rows = [
         (name, ours, Some(ccline / 15.0)),
         ("ccline 1.1.2, on the same input", ccline, None),
+        ("the empty program, in the same turns", empty, None),
         ("ccusage 20.0.24 statusline, offline and cached", cached, None),
         ("ccusage 20.0.24 statusline, offline and uncached", uncached, None),
     ];
