@@ -8,7 +8,11 @@ use octet_tests::{
 
 use crate::PROGRAM;
 
-on_both_logs!(each_line_has_its_own_turn_whole, a_miss_is_flagged_with_its_cause);
+on_both_logs!(
+    each_line_has_its_own_turn_whole,
+    a_huge_answer_is_billed_once,
+    a_miss_is_flagged_with_its_cause
+);
 
 const USAGE: Usage = Usage {
     input: 2000,
@@ -46,6 +50,16 @@ fn each_line_has_its_own_turn_whole<L: Log>() {
         stop(&sandbox, &log),
         "1 call: in 2k · cache read 100k · write 1.6k · out 400 (invented has no price)"
     );
+}
+
+fn a_huge_answer_is_billed_once<L: Log>() {
+    let sandbox = Sandbox::new();
+    let mut log = L::new(&sandbox);
+    log.model("claude-opus-5").turn(100_000);
+    for answer in ["done", &"x".repeat(3 << 20), "done"] {
+        let line = stop(&sandbox, log.prompt("go").answer(answer, USAGE));
+        assert!(line.starts_with("$0.08 for 1 call: "), "{line}");
+    }
 }
 
 fn a_miss_is_flagged_with_its_cause<L: Log>() {
