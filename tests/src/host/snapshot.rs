@@ -56,10 +56,46 @@ impl Snapshot {
         };
         self.title.starts_with(|first| ('\u{2800}'..='\u{28ff}').contains(&first))
             || self.rows.iter().any(|row| spinning(row) || row.contains("esc to interrupt"))
+            || self.codex_has_an_open_turn()
+    }
+
+    /// A quick answer may show before any spinner does. Only a turn's end brings its time, or an error.
+    fn codex_has_an_open_turn(&self) -> bool {
+        let Some(prompt_box) = self.rows.iter().rposition(|row| row.starts_with('›')) else {
+            return false;
+        };
+        let above = &self.rows[..prompt_box];
+        let start = above
+            .iter()
+            .rposition(|row| row.starts_with('›') || row.starts_with("• Context compacted"));
+        let turn = &above[start.unwrap_or(0)..];
+        turn.iter().any(|row| row.starts_with('•'))
+            && !turn.iter().any(|row| row.contains("Worked for ") || row.starts_with('■'))
     }
 }
 
 /// Hosts wrap and indent text as they see fit, so comparisons leave out all white space.
 pub(super) fn squeeze(text: &str) -> String {
     text.split_whitespace().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_codex_turn_is_over_once_it_shows_its_time() {
+        for (rows, is_busy) in [
+            ("", false),
+            ("› on\n• answer", true),
+            ("› on\n• answer\n  Worked for <1s", false),
+            ("› on\n▸ Worked for <1s\n• answer", false),
+            ("› on\n• answer\n■ unexpected status", false),
+            ("• Context compacted", true),
+        ] {
+            let output =
+                format!("0 0 project\n› go\n• first\n  Worked for 1s\n{rows}\n› Ask Codex");
+            assert_eq!(Snapshot::parse(&output).is_busy(), is_busy, "{rows}");
+        }
+    }
 }
