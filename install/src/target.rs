@@ -103,9 +103,9 @@ impl Target {
         record: &mut Record,
         plan: &mut Plan,
     ) -> Result<()> {
-        // Skills first: uninstalling the hooks may remove the host's folder, if that is empty by then.
         let empty_config = record.files.get(&self.path).is_some_and(|found| found.empty_config)
             || (self.host == Host::Codex && self.config().metadata().is_ok_and(|it| it.len() == 0));
+        // Skills first: uninstalling the hooks may remove the host's folder, if that is empty by then.
         let skills = self.plan_files(binaries, wanted.skills, empty_config, plan)?;
         self.plan_settings(binaries, wanted, record, plan)?;
         if let Some(found) = record.files.get_mut(&self.path) {

@@ -36,9 +36,11 @@ const TOOLS: [(&str, &[&str], &str); 5] = [
 
 pub fn find(targets: &[Target], report: &mut Report) -> String {
     for target in targets {
-        let others =
-            if target.host == Host::Claude { "settings.local.json" } else { "config.toml" };
-        for file in [target.path.clone(), target.path.with_file_name(others)] {
+        let other = match target.host {
+            Host::Claude => target.path.with_file_name("settings.local.json"),
+            Host::Codex => target.config(),
+        };
+        for file in [target.path.clone(), other] {
             let registered = registered(&file).unwrap_or_default();
             for (tool, marks, harm) in TOOLS {
                 let is_theirs =

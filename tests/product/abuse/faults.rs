@@ -126,7 +126,7 @@ fn fail_each_write(fault: &str) {
         }
     }
     println!("{count} writes failed by {fault}");
-    assert!(count > 100, "only {count} writes were seen");
+    assert!(count > 200, "only {count} writes were seen");
 }
 
 /// Spares the test the ten seconds for which a lock without an owner is respected.

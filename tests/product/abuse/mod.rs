@@ -19,8 +19,14 @@ use serde_json::{Value, json};
 
 const KEPT: &str = "what the user has stored";
 const PROMPT: &str = "a prompt that must not be lost";
-/// What a run may take: 384 MB and 20 seconds. Its stack and the program itself do not count.
-const CAPS: [&str; 3] = ["--data=402653184", "--cpu=20", "--"];
+/// What a run may take. Its stack and the program itself do not count.
+const MAX_HEAP: u64 = 384 << 20;
+const MAX_SECONDS: u64 = 20;
+
+/// Those limits as prlimit's arguments.
+fn caps() -> [String; 3] {
+    [format!("--data={MAX_HEAP}"), format!("--cpu={MAX_SECONDS}"), "--".into()]
+}
 
 struct World {
     sandbox: Sandbox,
@@ -70,7 +76,7 @@ impl World {
     }
 
     fn command(&self, line: &str) -> Run {
-        self.sandbox.run("prlimit", CAPS).args(World::words(line))
+        self.sandbox.run("prlimit", []).args(caps()).args(World::words(line))
     }
 
     /// Every row of hooks.json on each of its hosts, and the status line.

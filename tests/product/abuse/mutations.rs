@@ -6,7 +6,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 use time::{Duration, OffsetDateTime, format_description::well_known::Rfc3339};
 
-use super::{Hook, World};
+use super::{Hook, MAX_HEAP, MAX_SECONDS, World};
 
 /// So many share a home, and the state that they leave each other.
 const BATCH: u64 = 250;
@@ -59,7 +59,8 @@ fn batch(binary: &str, seed: u64, is_cold: bool) -> u64 {
         fs_err::write(hook.transcript(), &log).unwrap();
         let words = World::words(&hook.line());
         let run = world.sandbox.run(&words[0], []).args(&words[1..]).stdin(&input);
-        let output = run.timeout(std::time::Duration::from_secs(20)).capped_output(512 << 20);
+        let output =
+            run.timeout(std::time::Duration::from_secs(MAX_SECONDS)).capped_output(MAX_HEAP);
         // A hook does not look into a field that it has no use for.
         let event =
             serde_json::from_str::<Value>(&String::from_utf8_lossy(&input)).unwrap_or_default();

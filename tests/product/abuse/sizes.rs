@@ -4,7 +4,7 @@ use std::io::Write;
 
 use octet_tests::{Usage, fixture::Log, tree::files};
 
-use super::{CAPS, PROMPT, World};
+use super::{PROMPT, World, caps};
 
 /// Runs every hook on each host's log, with what `add` puts in it. The gate has to stop the
 /// prompt, so it has read the log and made a handoff, which `check` is given.
@@ -114,7 +114,12 @@ fn endless_input_is_refused() {
     let hooks = world.hooks();
     let endless = |source: &str, line: &str| {
         let script = format!(r#"{source} 2>/dev/null | prlimit "$@""#);
-        world.sandbox.run("sh", ["-c", &script, "sh"]).args(CAPS).args(World::words(line)).output()
+        world
+            .sandbox
+            .run("sh", ["-c", &script, "sh"])
+            .args(caps())
+            .args(World::words(line))
+            .output()
     };
     for hook in &hooks {
         assert!(!world.judge(hook, "", &endless("cat /dev/zero", &hook.line())));
