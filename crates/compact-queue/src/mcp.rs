@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use octet_common::{Home, Host, SessionId, cli, hook::Call, settings::Settings, text::fingerprint};
 use octet_session::{Selector, compaction::Asker, state::Record};
 use serde::{Deserialize, Serialize};
@@ -38,45 +38,90 @@ pub fn note_caller(call: &Call) -> Result<()> {
     })
 }
 
+/// A JSON-RPC error: its code and its message.
+struct Fault(i32, String);
+
+const PARSE_ERROR: i32 = -32700;
+const INVALID_REQUEST: i32 = -32600;
+const METHOD_NOT_FOUND: i32 = -32601;
+const INVALID_PARAMS: i32 = -32602;
+
 pub fn serve(home: &Home) -> Result<()> {
     for line in octet_common::input::items(b'\n') {
-        let line = line?;
-        let (id, outcome) = match serde_json::from_slice::<Value>(&line) {
-            Ok(message) if message["id"].is_null() || message["method"].is_null() => continue,
-            Ok(message) => {
-                (message["id"].clone(), answer(home, &message).ok_or((-32601, "Method not found")))
-            }
-            Err(_) if line.trim_ascii().is_empty() => continue,
-            Err(_) => (Value::Null, Err((-32700, "Parse error"))),
-        };
-        cli::print_json(&match outcome {
-            Ok(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
-            Err((code, message)) => {
-                json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}})
-            }
-        })?;
+        if let Some(reply) = reply_to_line(home, &line?) {
+            cli::print_json(&reply)?;
+        }
     }
     Ok(())
 }
 
-fn answer(home: &Home, message: &Value) -> Option<Value> {
-    let params = &message["params"];
-    Some(match message["method"].as_str()? {
-        "initialize" => json!({
-            "protocolVersion": PROTOCOLS.iter().find(|it| params["protocolVersion"] == **it).unwrap_or(&PROTOCOLS[0]),
-            "capabilities": {"tools": {}},
-            "serverInfo": {"name": NAME, "version": env!("CARGO_PKG_VERSION")},
-        }),
-        "ping" => json!({}),
-        "tools/list" => json!({"tools": tools()}),
+/// A line holds one message or, since protocol 2025-03-26, a batch of them.
+fn reply_to_line(home: &Home, line: &[u8]) -> Option<Value> {
+    match serde_json::from_slice(line) {
+        Ok(Value::Array(batch)) if !batch.is_empty() => {
+            let replies: Vec<_> = batch.iter().filter_map(|message| reply(home, message)).collect();
+            (!replies.is_empty()).then(|| replies.into())
+        }
+        Ok(message) => reply(home, &message),
+        Err(_) if line.trim_ascii().is_empty() => None,
+        Err(_) => Some(response(&Value::Null, Err(Fault(PARSE_ERROR, "Parse error".into())))),
+    }
+}
+
+/// A notification, and a client's own response, get none.
+fn reply(home: &Home, message: &Value) -> Option<Value> {
+    let id = &message["id"];
+    let is_response = message.get("result").is_some() || message.get("error").is_some();
+    match message["method"].as_str() {
+        Some(_) if id.is_null() => None,
+        Some(method) => Some(response(id, answer(home, method, &message["params"]))),
+        None if is_response => None,
+        None => Some(response(id, Err(Fault(INVALID_REQUEST, "Invalid request".into())))),
+    }
+}
+
+fn response(id: &Value, outcome: Result<Value, Fault>) -> Value {
+    match outcome {
+        Ok(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
+        Err(Fault(code, message)) => {
+            json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}})
+        }
+    }
+}
+
+fn answer(home: &Home, method: &str, params: &Value) -> Result<Value, Fault> {
+    match method {
+        "initialize" => {
+            let asked_for = PROTOCOLS.iter().find(|it| params["protocolVersion"] == **it);
+            Ok(json!({
+                "protocolVersion": asked_for.unwrap_or(&PROTOCOLS[0]),
+                "capabilities": {"tools": {}},
+                "serverInfo": {"name": NAME, "version": env!("CARGO_PKG_VERSION")},
+            }))
+        }
+        "ping" => Ok(json!({})),
+        "tools/list" => Ok(json!({"tools": tools()})),
         "tools/call" => {
-            let outcome = call(home, params);
+            let tool = Tool::deserialize(&params["name"])
+                .map_err(|_| Fault(INVALID_PARAMS, format!("Unknown tool: {}", params["name"])))?;
+            // Any other failure is a result, so that the model can read it and do better.
+            let outcome = call(home, tool, params);
             let is_error = outcome.is_err();
             let text = outcome.unwrap_or_else(|error| format!("Not done: {error:#}."));
-            json!({"content": [{"type": "text", "text": text}], "isError": is_error})
+            Ok(json!({"content": [{"type": "text", "text": text}], "isError": is_error}))
         }
-        _ => return None,
-    })
+        _ => Err(Fault(METHOD_NOT_FOUND, "Method not found".into())),
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+enum Tool {
+    #[serde(rename = "queue_compaction")]
+    Queue,
+    #[serde(rename = "cancel_compaction")]
+    Cancel,
+    #[serde(rename = "compaction_status")]
+    Status,
 }
 
 /// Every request pays for these words.
@@ -87,17 +132,17 @@ fn tools() -> [Value; 3] {
             "description": description,
             "inputSchema": {"type": "object", "properties": properties},
             // Codex asks for approval without these.
-            "annotations": {"readOnlyHint": name == "compaction_status", "destructiveHint": false, "openWorldHint": false},
+            "annotations": {"readOnlyHint": name == Tool::Status, "destructiveHint": false, "openWorldHint": false},
         })
     };
     [
         tool(
-            "queue_compaction",
+            Tool::Queue,
             "Compact this session after your final answer. Call it when asked, or once long work is finished, verified and saved; not after questions or mere reading. focus: what to keep.",
             json!({"focus": {"type": "string"}, "min_context_tokens": {"type": "integer"}}),
         ),
-        tool("cancel_compaction", "Cancel the queued compaction.", json!({})),
-        tool("compaction_status", "Show the queued compaction.", json!({})),
+        tool(Tool::Cancel, "Cancel the queued compaction.", json!({})),
+        tool(Tool::Status, "Show the queued compaction.", json!({})),
     ]
 }
 
@@ -108,17 +153,16 @@ struct Arguments {
     min_context_tokens: Option<u64>,
 }
 
-fn call(home: &Home, params: &Value) -> Result<String> {
+fn call(home: &Home, tool: Tool, params: &Value) -> Result<String> {
     let arguments: Option<Arguments> = serde_json::from_value(params["arguments"].clone())?;
     let Arguments { focus, min_context_tokens: min_tokens } = arguments.unwrap_or_default();
     let settings = Settings::load(home);
     ensure!(!settings.is_off(NAME), "compact-queue is switched off");
     let subject = subject(home, &settings, &params["_meta"])?;
-    let answer = match params["name"].as_str().unwrap_or_default() {
-        "queue_compaction" => commands::queue(&subject, Wish { focus, min_tokens }, Asker::Model)?,
-        "cancel_compaction" => commands::cancel(&subject)?,
-        "compaction_status" => commands::status(&subject)?,
-        other => bail!("there is no tool {other:?}"),
+    let answer = match tool {
+        Tool::Queue => commands::queue(&subject, Wish { focus, min_tokens }, Asker::Model)?,
+        Tool::Cancel => commands::cancel(&subject)?,
+        Tool::Status => commands::status(&subject)?,
     };
     Ok(answer.json.to_string())
 }

@@ -157,6 +157,35 @@ fn the_server_answers_every_request_and_outlives_bad_ones() {
     );
 }
 
+fn ask_server(message: Value) -> Output {
+    Sandbox::new().run(PROGRAM, ["mcp"]).stdin(message.to_string()).output().success()
+}
+
+#[test]
+fn a_batch_gets_one_list_with_a_reply_to_each_request() {
+    let notification = json!({"method": "notifications/initialized"});
+    let batch =
+        json!([{"id": 1, "method": "ping"}, notification, 7, {"id": "b", "method": "tools/list"}]);
+    let replies = ask_server(batch).json();
+    assert_eq!(replies[0], json!({"jsonrpc": "2.0", "id": 1, "result": {}}));
+    assert_eq!(replies[1]["error"]["code"], -32600);
+    assert_eq!(replies[2]["id"], "b");
+    assert_eq!(replies[2]["result"]["tools"][0]["name"], "queue_compaction");
+    assert_eq!(replies[3], Value::Null);
+
+    assert_eq!(ask_server(json!([notification])).stdout, "");
+    assert_eq!(ask_server(json!([])).json()["error"]["code"], -32600);
+}
+
+#[test]
+fn an_unknown_tool_is_a_protocol_error() {
+    for params in [json!({"name": "compact_now"}), json!({}), Value::Null] {
+        let reply = ask_server(json!({"id": 1, "method": "tools/call", "params": params})).json();
+        assert_eq!(reply["error"]["code"], -32602, "{reply}");
+        assert_eq!(reply.get("result"), None);
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn the_sidecar_relays_any_bytes_and_the_exit_code() {
