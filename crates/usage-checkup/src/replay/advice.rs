@@ -66,18 +66,13 @@ fn choices(host: Host) -> Vec<Choice> {
     all.push(choice("accept every idle offer".into(), Box::new(|it| it.idle_offer = true), None));
     all.push(choice("take the gate's handoff".into(), Box::new(|it| it.gate = true), None));
     if host == Host::Claude {
-        for (life, name, value) in [
-            (CacheLife::Short, "a 5-minute cache", "5m"),
-            (CacheLife::Long, "a 1-hour cache", "1h"),
-        ] {
-            let command =
-                format!("put \"promptCacheTtl\": \"{value}\" into Claude Code's settings.json");
-            all.push(choice(
-                name.into(),
-                Box::new(move |it| it.cache = Some(life)),
-                Some(("cache", command)),
-            ));
-        }
+        // Never advised. Whoever has a longer cache is most likely a subscriber, whose limit may
+        // weigh both kinds of write alike, and then the shorter cache only adds misses.
+        let shorten = Box::new(|it: &mut Policy| it.cache = Some(CacheLife::Short));
+        all.push(choice("a 5-minute cache".into(), shorten, None));
+        let lengthen = Box::new(|it: &mut Policy| it.cache = Some(CacheLife::Long));
+        let command = "put \"promptCacheTtl\": \"1h\" into Claude Code's settings.json";
+        all.push(choice("a 1-hour cache".into(), lengthen, Some(("cache", command.into()))));
         all.push(choice("read-dedup".into(), Box::new(|it| it.dedup = true), None));
     }
     all
@@ -171,6 +166,12 @@ fn for_host(
         ),
     });
     notes.extend(commands.iter().map(|command| format!("  {command}")));
+    if policies
+        .iter()
+        .any(|it| it["policy"] == "a 5-minute cache" && it["share"].as_f64() > Some(0.0))
+    {
+        notes.push("A 5-minute cache is cheaper here at list price only. On a subscription it can use far more of your limit, so it is not advised.".into());
+    }
     let mut advice =
         figures(&Vec::from_iter(picked.iter().map(|it| &*it.name)).join(" and "), saved);
     advice["commands"] = json!(commands);

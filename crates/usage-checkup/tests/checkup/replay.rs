@@ -109,6 +109,21 @@ fn a_longer_cache_is_advised_for_many_short_breaks() {
     assert!(checkup(&sandbox, "replay").output().stdout.contains("cannot see the quality"));
 }
 
+#[test]
+fn a_shorter_cache_is_never_advised_even_where_its_list_price_is_lower() {
+    let sandbox = Sandbox::new();
+    let mut log = opus(&sandbox);
+    for turn in 0..10 {
+        let usage = Usage { cache_read: turn * 5000, cache_write_1h: 5000, ..Usage::NONE };
+        log.prompt("go").answer("ok", usage);
+    }
+    let host = &json(&sandbox, "replay")["hosts"][0];
+    let shorter = row(&host["policies"], "policy", "a 5-minute cache");
+    assert_usd(&shorter["saves_usd"], 50_000.0 * (10.0 - 6.25) / 1e6);
+    assert_eq!(host["advice"]["commands"], json!([]));
+    assert!(checkup(&sandbox, "replay").output().stdout.contains("so it is not advised"));
+}
+
 /// The gate's and read-dedup's net savings, given these actions in the two sessions.
 fn net(actions: &[(usize, Value)]) -> [f64; 2] {
     let sandbox = Sandbox::new();
