@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 /// Starts the name of a file that is still being written.
 pub const DRAFT: &str = ".octet-";
@@ -73,6 +73,31 @@ pub fn lock(path: &Path, patience: Duration) -> Result<File> {
 /// keeps its mode, and a new one is private.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     replace_with_mode(path, bytes, 0o600)
+}
+
+/// Fails if links lead `path` out of `project`, or into its `.git`. A cloned repository chooses
+/// its own links, and must not choose which of the user's files is written.
+pub fn ensure_inside(project: &Path, path: &Path) -> Result<()> {
+    let target = real_path(path).with_context(|| format!("cannot write {}", path.display()))?;
+    let inner = target.strip_prefix(real_path(project)?);
+    ensure!(
+        inner.is_ok_and(|inner| !inner.iter().any(|name| name.eq_ignore_ascii_case(".git"))),
+        "{} is a link to {}, which is not one of the project's files; nothing was written",
+        path.display(),
+        target.display()
+    );
+    Ok(())
+}
+
+/// As `canonicalize`, for a path whose last parts need not exist.
+fn real_path(path: &Path) -> io::Result<PathBuf> {
+    let path = follow_links(path)?;
+    match (path.canonicalize(), path.parent(), path.file_name()) {
+        (Err(error), Some(folder), Some(name)) if error.kind() == ErrorKind::NotFound => {
+            Ok(real_path(folder)?.join(name))
+        }
+        (real, ..) => real,
+    }
 }
 
 /// As [`replace`], for a project's file: a new one gets the user's usual mode.

@@ -238,6 +238,8 @@ fn save(host: Host, (slug, name, rule): &(&str, &str, &str)) -> Result<PathBuf> 
             files::replace(&folder.join(&file), text.as_bytes())?;
         }
         (index, line) = (folder.join("MEMORY.md"), format!("- [{slug}]({file}): {rule}"));
+    } else {
+        files::ensure_inside(&place.worktree, &index)?;
     }
     let old = files::read_text(&index)?.unwrap_or_default();
     if !old.contains(rule) {

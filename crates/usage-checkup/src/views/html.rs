@@ -1,6 +1,6 @@
 //! `report --html`: one file with no script and no network use.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use octet_common::{Dollars, Tokens, files, text::printable};
 use octet_transcript::bill::Miss;
 use serde_json::json;
@@ -62,6 +62,8 @@ pub fn write(history: &History, options: &Options) -> Result<Page> {
         table(&replay.tables[0], None),
     );
     let path = options.html.clone().unwrap_or_default();
+    // A cloned project may have a link of this name, to any of the user's files.
+    ensure!(!path.is_symlink(), "{} is a link; give --html another name", path.display());
     files::replace(&path, html.as_bytes())?;
     Ok(Page {
         notes: vec![format!("Wrote {}", path.display())],

@@ -112,3 +112,28 @@ fn the_skills_answer_has_no_control_character() {
     let reply = checkup(&sandbox, "on-event --host codex").stdin(event.to_string()).output().json();
     assert_eq!(reply["systemMessage"], "\nusage-checkup: invalid option '--a]0;title'");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_cloned_projects_link_is_not_written_through() {
+    let sandbox = Sandbox::new();
+    let own = sandbox.write("reminders.txt", "Buy milk.\n");
+    for (name, line) in
+        [("usage-checkup.html", "report --html"), ("AGENTS.md", "habits --save 1 --host codex")]
+    {
+        std::os::unix::fs::symlink(&own, sandbox.project().join(name)).unwrap();
+        let output = checkup(&sandbox, line).output();
+        assert!(output.code == 1 && output.stderr.contains("is a link"), "{}", output.stderr);
+        assert_eq!(sandbox.read(&own), "Buy milk.\n");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_rule_is_saved_through_a_link_that_stays_in_the_project() {
+    let sandbox = Sandbox::new();
+    let shared = sandbox.write(sandbox.project().join("CLAUDE.md"), "- Use tabs.\n");
+    std::os::unix::fs::symlink("CLAUDE.md", sandbox.project().join("AGENTS.md")).unwrap();
+    checkup(&sandbox, "habits --save 1 --host codex").output().success();
+    assert!(sandbox.read(shared).starts_with("- Use tabs.\n- Lead with"));
+}
