@@ -7,11 +7,13 @@
 //! A note's text is masked before it is stored. The crate does not choose which note to wake.
 
 mod checkpoint;
+mod git;
 pub mod handoff;
 mod note;
 mod place;
 mod store;
 
+pub use git::git;
 pub use note::{Kind, Note, NoteId, Todo};
-pub use place::{Place, git, memory_folder};
+pub use place::{Place, memory_folder};
 pub use store::{Change, Store, this_window};

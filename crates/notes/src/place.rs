@@ -1,12 +1,11 @@
 //! Where work is going on.
 
-use std::{
-    path::{Path, PathBuf},
-    process::{Command, Stdio},
-};
+use std::path::{Path, PathBuf};
 
 use octet_common::Host;
 use serde::{Deserialize, Serialize};
+
+use crate::git;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Place {
@@ -48,13 +47,4 @@ pub fn memory_folder(host: Host, project: &Path) -> anyhow::Result<PathBuf> {
         Host::Claude => host.folder()?.join("projects").join(slug).join("memory"),
         Host::Codex => host.folder()?.join("memories"),
     })
-}
-
-/// What git prints, if it is there and succeeds.
-pub fn git(folder: &Path, args: &[&str]) -> Option<String> {
-    let mut git = Command::new("git");
-    // A repository's own settings could otherwise name a program to run.
-    git.args(["-c", "log.showSignature=false", "-c", "core.fsmonitor=false"]).args(args);
-    let output = git.current_dir(folder).stdin(Stdio::null()).output().ok()?;
-    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim_end().to_owned())
 }
