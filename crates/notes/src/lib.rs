@@ -7,12 +7,14 @@
 //! A note's text is masked before it is stored. The crate does not choose which note to wake.
 
 mod checkpoint;
+mod front_matter;
 mod git;
 pub mod handoff;
 mod note;
 mod place;
 mod store;
 
+pub use front_matter::FrontMatter;
 pub use git::git;
 pub use note::{Kind, Note, NoteId, Todo};
 pub use place::{Place, memory_folder};
