@@ -1,64 +1,109 @@
-//! `octet-setup completions SHELL`: a script for all nine programs, made from their help.
+//! `octet-setup completions SHELL`: a script for this program and the binaries beside it, made from
+//! what each prints for `--describe`.
 
-use std::collections::BTreeSet;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+    process::Command,
+};
 
 use anyhow::Result;
-use lexopt::{Parser, ValueExt};
-use octet_common::{cli, help, settings::catalog};
+use octet_common::{cli, settings::catalog};
+use serde::Deserialize;
 
-use crate::manifest::{BINARIES, HELPS};
+use crate::{
+    binaries::{self, SETUP},
+    manifest::BINARIES,
+};
 
-/// What may follow a word where the help has no list of it, by the program that it belongs to; `*` is any.
-const VALUES: [(&str, &str, &str); 7] = [
-    ("*", "--host", "claude codex"),
-    ("octet-setup", "--scope", "user project"),
-    ("octet-setup", "config", "get set reset"),
-    ("octet-setup", "pulse", "enable append replace disable status"),
-    ("octet-setup", "completions", "bash zsh fish powershell"),
-    ("usage-checkup", "--by", "day week month model project branch session host"),
-    ("attic-store", "level", "lite full ultra off"),
-];
+pub const SHELLS: &[&str] = &["bash", "zsh", "fish", "powershell"];
 
+#[derive(Deserialize)]
+struct Description {
+    commands: Vec<DescribedCommand>,
+}
+
+#[derive(Deserialize)]
+struct DescribedCommand {
+    name: String,
+    is_hidden: bool,
+    operands: Word,
+    flags: Vec<Vec<Word>>,
+}
+
+/// A flag, or a command's operands.
+#[derive(Deserialize)]
+struct Word {
+    #[serde(default)]
+    name: String,
+    choices: Vec<String>,
+}
+
+/// Each list of words has spaces between them.
 struct Program {
     name: &'static str,
     commands: String,
     options: String,
     /// A word, and the words that may follow it.
-    values: Vec<(&'static str, String)>,
+    values: Vec<(String, String)>,
 }
 
-fn program((name, help): (&'static str, &'static str)) -> Program {
-    let mut options = help::options(help);
-    options.extend(["--help", "--version"]);
-    let joined = |words: BTreeSet<&str>| Vec::from_iter(words).join(" ");
-    let own = VALUES
-        .iter()
-        .filter(|(owner, word, _)| *owner == name || (*owner == "*" && help.contains(word)));
-    let mut values = Vec::from_iter(own.map(|(_, word, next)| (*word, next.to_string())));
-    values.extend(help::values(help).map(|(word, next)| (word, next.join(" "))));
-    if name == "octet-setup" {
-        let keys = joined(catalog::ALL.iter().map(|spec| spec.key).collect());
-        values.extend(["get", "set", "reset"].map(|word| (word, keys.clone())));
-        values.push(("--only", BINARIES.join(" ")));
-    }
-    Program { name, commands: joined(help::commands(name, help)), options: joined(options), values }
-}
-
-pub fn run(mut args: Parser) -> Result<()> {
-    let wrong = || cli::usage("completions takes bash, zsh, fish or powershell");
-    let script = match args.value().map_err(|_| wrong())?.string()?.to_lowercase().as_str() {
+pub fn run(shell: &str) -> Result<()> {
+    let script = match shell {
         "bash" => bash,
         "zsh" => zsh,
         "fish" => fish,
         "powershell" => powershell,
-        _ => return Err(wrong()),
+        _ => return Err(cli::usage(format!("completions takes one of {}", SHELLS.join(", ")))),
     };
-    if let Some(more) = args.next()? {
-        return Err(more.unexpected().into());
+    let setup = binaries::this_program()?;
+    let folder = setup.parent().unwrap_or(&setup);
+    let mut text = String::new();
+    for name in BINARIES.iter().copied().chain([SETUP]) {
+        if let Some(description) = describe(&binaries::path(folder, name)) {
+            text += &script(&program(name, description));
+        }
     }
-    let programs =
-        BINARIES.into_iter().zip(HELPS).chain([("octet-setup", crate::HELP)]).map(program);
-    cli::print(&programs.map(|it| script(&it)).collect::<String>())
+    cli::print(&text)
+}
+
+/// `None` for a binary that is not installed.
+fn describe(binary: &Path) -> Option<Description> {
+    serde_json::from_slice(&Command::new(binary).arg("--describe").output().ok()?.stdout).ok()
+}
+
+fn program(name: &'static str, description: Description) -> Program {
+    let mut commands = BTreeSet::new();
+    let mut options = BTreeSet::from(["--help", "--version"].map(String::from));
+    let mut values = BTreeMap::<String, BTreeSet<String>>::new();
+    let mut offer = |word: &str, next: Vec<String>| {
+        if !next.is_empty() {
+            values.entry(word.to_owned()).or_default().extend(next);
+        }
+    };
+    for command in description.commands.into_iter().filter(|command| !command.is_hidden) {
+        for flag in command.flags.into_iter().flatten() {
+            offer(&format!("--{}", flag.name), flag.choices);
+            options.insert(format!("--{}", flag.name));
+        }
+        offer(&command.name, command.operands.choices);
+        if let Some((parent, child)) = command.name.split_once(' ') {
+            offer(parent, vec![child.to_owned()]);
+        } else if command.name.starts_with("--") {
+            options.insert(command.name);
+        } else if !command.name.is_empty() {
+            commands.insert(command.name);
+        }
+    }
+    if name == SETUP {
+        for word in ["get", "set", "reset"] {
+            offer(word, catalog::ALL.iter().map(|spec| spec.key.to_owned()).collect());
+        }
+        offer("--only", BINARIES.iter().map(|name| (*name).to_owned()).collect());
+    }
+    let joined = |words: BTreeSet<String>| Vec::from_iter(words).join(" ");
+    let values = values.into_iter().map(|(word, next)| (word, joined(next))).collect();
+    Program { name, commands: joined(commands), options: joined(options), values }
 }
 
 fn bash(Program { name, commands, options, values }: &Program) -> String {
@@ -100,7 +145,7 @@ compdef _{function} {name}
 }
 
 fn fish(Program { name, commands, options, values }: &Program) -> String {
-    let after = |(word, next): &(&str, String)| {
+    let after = |(word, next): &(String, String)| {
         format!(
             "complete -c {name} -f -n 'contains -- {word} (commandline -opc)[-1]' -a '{next}'\n"
         )

@@ -5,11 +5,7 @@ mod key;
 mod show;
 
 use anyhow::Result;
-use lexopt::{
-    Arg::{Long, Value},
-    Parser, ValueExt,
-};
-use octet_common::{Home, cli, settings::Spec};
+use octet_common::{Home, settings::Spec};
 
 use self::key::Key;
 pub use self::show::problems;
@@ -18,26 +14,19 @@ pub fn switch(home: &Home, spec: &'static Spec, on: bool) -> Result<()> {
     edit::store(home, &Key::Setting(spec), &on.into())
 }
 
-pub fn run(home: &Home, mut args: Parser) -> Result<()> {
-    let (mut words, mut json, mut all) = (Vec::new(), false, false);
-    while let Some(arg) = args.next()? {
-        match arg {
-            Long("json") => json = true,
-            Long("all") => all = true,
-            Value(word) => words.push(word.string()?),
-            _ => return Err(arg.unexpected().into()),
-        }
-        // A value may start with a dash.
-        if words.len() == 2 && words[0] == "set" {
-            words.extend(args.value().ok().map(ValueExt::string).transpose()?);
-        }
-    }
-    match (&words.iter().map(String::as_str).collect::<Vec<_>>()[..], json, all) {
-        ([], _, false) => show::all(home, json),
-        (["get", key], _, false) => show::one(home, &key.parse()?, json),
-        (["set", key, value], false, false) => edit::set(home, &key.parse::<Key>()?, value),
-        (["reset", key], false, false) => edit::reset(home, &key.parse()?),
-        (["reset"], false, true) => edit::reset_all(home),
-        _ => Err(cli::usage("config takes get KEY, set KEY VALUE, reset KEY or reset --all")),
+/// No key means all of them.
+pub enum Request {
+    Show { key: Option<Key>, json: bool },
+    Set { key: Key, value: String },
+    Reset { key: Option<Key> },
+}
+
+pub fn run(home: &Home, request: Request) -> Result<()> {
+    match request {
+        Request::Show { key: None, json } => show::all(home, json),
+        Request::Show { key: Some(key), json } => show::one(home, &key, json),
+        Request::Set { key, value } => edit::set(home, &key, &value),
+        Request::Reset { key: Some(key) } => edit::reset(home, &key),
+        Request::Reset { key: None } => edit::reset_all(home),
     }
 }

@@ -10,7 +10,6 @@ mod predecessors;
 mod probe;
 
 use anyhow::Result;
-use lexopt::{Arg::Long, Parser};
 use octet_common::{
     Home, Host, cli,
     text::{Colour, paint, printable},
@@ -69,15 +68,7 @@ impl Report {
     }
 }
 
-pub fn run(home: &Home, mut args: Parser) -> Result<u8> {
-    let (mut only, mut as_json) = (None, false);
-    while let Some(arg) = args.next()? {
-        match arg {
-            Long("host") => only = Some(cli::value(&mut args, "--host")?),
-            Long("json") => as_json = true,
-            _ => return Err(arg.unexpected().into()),
-        }
-    }
+pub fn run(home: &Home, only: Option<Host>, as_json: bool) -> Result<u8> {
     let report = examine(home, only)?;
     let is_sound = report.0.iter().all(|finding| finding.level != Level::Fail);
     if as_json {

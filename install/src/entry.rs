@@ -103,7 +103,7 @@ impl Command {
 
 fn binary_named(word: &str) -> Option<&'static str> {
     let name = word.rsplit(['/', '\\']).next()?.trim_matches(['\'', '"']);
-    BINARIES.into_iter().find(|binary| *binary == name.strip_suffix(".exe").unwrap_or(name))
+    BINARIES.iter().copied().find(|binary| *binary == name.strip_suffix(".exe").unwrap_or(name))
 }
 
 /// The words as they are written, and whether there is a pipe, a redirection or a second command.

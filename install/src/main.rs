@@ -14,6 +14,7 @@ mod completions;
 mod config;
 mod doctor;
 mod entry;
+mod flags;
 mod install;
 mod json;
 mod manifest;
@@ -33,62 +34,46 @@ mod uninstall;
 use std::{path::PathBuf, process::ExitCode, time::Duration};
 
 use anyhow::Result;
-use lexopt::{Arg::Value, Parser, ValueExt};
-use octet_common::{Home, cli, files};
+use octet_common::{
+    Home,
+    cli::{self, Program},
+    files,
+};
 
-use crate::{options::Options, plan::Plan};
+use crate::{
+    options::{Action, Options},
+    plan::Plan,
+};
 
-const HELP: &str = concat!(
-    "\
-Installs, removes and configures Octet.
-
-Usage:
-  octet-setup install [OPTIONS]       Copy the binaries beside this one and register their hooks
-  octet-setup uninstall [OPTIONS]     Undo that, and keep your notes and settings
-  octet-setup doctor [--host NAME] [--json]
-                                      Check the installation; exit 1 if a part cannot run
-  octet-setup completions SHELL       Print them for bash, zsh, fish or powershell
-  octet-setup config [--json]         Show every setting
-  octet-setup config get KEY [--json]
-  octet-setup config set KEY VALUE
-  octet-setup config reset KEY|--all
-  octet-setup pulse [enable|append|replace|disable] [--host NAME]
-                                      Show or switch the status line and the cost line
-
-Options:
-",
-    include_str!("options.txt"),
-    "
-Examples:
-  octet-setup install --dry-run
-  octet-setup install --host claude --scope project --portable
-  octet-setup uninstall --only read-dedup
-  octet-setup config set saturation-check.warn_at 60%,90%
-  octet-setup config set prices.claude-opus-5.input 4.5"
-);
+const PROGRAM: Program<Action> = Program {
+    name: binaries::SETUP,
+    about: "Installs, removes and configures Octet.",
+    commands: options::COMMANDS,
+    notes: "",
+    examples: &[
+        "octet-setup install --dry-run",
+        "octet-setup install --host claude --scope project --portable",
+        "octet-setup uninstall --only read-dedup",
+        "octet-setup config set saturation-check.warn_at 60%,90%",
+        "octet-setup config set prices.claude-opus-5.input 4.5",
+    ],
+    failure: 1,
+    hook: None,
+    run,
+};
 
 fn main() -> ExitCode {
-    cli::main(&cli::Program { name: "octet-setup", help: HELP, failure: 1, hook: None, run }).into()
+    cli::main(&PROGRAM).into()
 }
 
-fn run(home: Home, mut args: Parser) -> Result<u8> {
-    let command = match args.next()? {
-        Some(Value(command)) => command.string()?,
-        Some(other) => return Err(other.unexpected().into()),
-        None => {
-            return Err(cli::usage(
-                "expected install, uninstall, doctor, config, pulse or completions",
-            ));
-        }
-    };
-    match command.as_str() {
-        "install" => carry_out(install::plan, &home, &Options::parse(args)?)?,
-        "uninstall" => carry_out(uninstall::plan, &home, &Options::parse(args)?)?,
-        "doctor" => return doctor::run(&home, args),
-        "completions" => completions::run(args)?,
-        "pulse" => pulse::run(&home, args)?,
-        "config" => config::run(&home, args)?,
-        _ => return Err(cli::usage(format!("there is no command {command:?}"))),
+fn run(home: Home, action: Action) -> Result<u8> {
+    match action {
+        Action::Install(options) => carry_out(install::plan, &home, &options)?,
+        Action::Uninstall(options) => carry_out(uninstall::plan, &home, &options)?,
+        Action::Doctor { host, json } => return doctor::run(&home, host, json),
+        Action::Completions { shell } => completions::run(&shell)?,
+        Action::Pulse { wish, host } => pulse::run(&home, wish, host)?,
+        Action::Config(request) => config::run(&home, request)?,
     }
     Ok(cli::SUCCESS)
 }
@@ -99,10 +84,10 @@ fn carry_out(
     options: &Options,
 ) -> Result<()> {
     if options.dry_run {
-        return cli::print(&make_plan(home, options)?.preview());
+        return cli::print_escaped(&make_plan(home, options)?.preview());
     }
     let (plan, backups) = apply(home, || make_plan(home, options))?;
-    cli::print(&plan.account(&backups))
+    cli::print_escaped(&plan.account(&backups))
 }
 
 /// Returns the plan that was applied, and the backups.

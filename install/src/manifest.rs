@@ -1,5 +1,7 @@
 //! What there is to install: the binaries, and their hooks as hooks.json lists them.
 
+use std::{collections::BTreeSet, sync::LazyLock};
+
 use anyhow::{Context, Result};
 use octet_common::{Home, Host, hook::registration};
 use serde::Deserialize;
@@ -7,31 +9,22 @@ use serde_json::{Value, json};
 
 use crate::binaries;
 
-macro_rules! binaries {
-    ($($name:literal,)+) => {
-        pub const BINARIES: [&str; 8] = [$($name),+];
-        /// What each prints for `--help`.
-        pub const HELPS: [&str; 8] = [$(include_str!(concat!("../../crates/", $name, "/src/help.txt"))),+];
-    };
-}
+static MANIFEST: LazyLock<Manifest> = LazyLock::new(|| {
+    serde_json::from_str(include_str!("../../hooks.json")).expect("every test reads hooks.json")
+});
 
-binaries![
-    "saturation-check",
-    "read-dedup",
-    "cache-age-gate",
-    "nap-note",
-    "pulse-line",
-    "compact-queue",
-    "attic-store",
-    "usage-checkup",
-];
+/// Each binary that has a hook, in the order of hooks.json.
+pub static BINARIES: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    let mut seen = BTreeSet::new();
+    MANIFEST.hooks.iter().map(|row| row.binary.as_str()).filter(|name| seen.insert(*name)).collect()
+});
 
 #[derive(Deserialize)]
 struct Manifest {
     hooks: Vec<Row>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Row {
     binary: String,
@@ -62,7 +55,6 @@ impl Hook {
 
 /// The hooks of these binaries on this host. Without a home they are portable.
 pub fn hooks(host: Host, names: &[&str], home: Option<&Home>) -> Result<Vec<Hook>> {
-    let manifest: Manifest = serde_json::from_str(include_str!("../../hooks.json"))?;
     let applies = |row: &Row| row.hosts.contains(&host) && names.contains(&row.binary.as_str());
     let hook = |Row { binary, event, matcher, timeout, .. }| {
         let path = home.map_or((&binary).into(), |home| binaries::path(&home.bin(), &binary));
@@ -70,5 +62,5 @@ pub fn hooks(host: Host, names: &[&str], home: Option<&Home>) -> Result<Vec<Hook
         let handler = registration(host, home, program, &[], timeout)?;
         Ok(Hook { binary, event, matcher, handler })
     };
-    manifest.hooks.into_iter().filter(applies).map(hook).collect()
+    MANIFEST.hooks.iter().cloned().filter(applies).map(hook).collect()
 }

@@ -1,10 +1,6 @@
 //! `octet-setup pulse`: switches the status line and the cost line.
 
 use anyhow::{Result, ensure};
-use lexopt::{
-    Arg::{Long, Value},
-    Parser, ValueExt,
-};
 use octet_common::{
     Home, Host, cli,
     settings::{Settings, catalog},
@@ -22,23 +18,7 @@ use crate::{
 
 pub const OFFER: &str = "You have a status line of your own, and it was left alone. To add Octet's to it: octet-setup pulse append. To have Octet's instead: octet-setup pulse replace.";
 
-pub fn run(home: &Home, mut args: Parser) -> Result<()> {
-    let (mut action, mut host) = (None, Host::Claude);
-    while let Some(arg) = args.next()? {
-        match arg {
-            Long("host") => host = cli::value(&mut args, "--host")?,
-            Value(word) if action.is_none() => action = Some(word.string()?.to_lowercase()),
-            _ => return Err(arg.unexpected().into()),
-        }
-    }
-    let wish = match action.as_deref().unwrap_or("status") {
-        "status" => None,
-        "enable" => Some(Wish::AddIfNone),
-        "append" => Some(Wish::Append),
-        "replace" => Some(Wish::Replace),
-        "disable" => Some(Wish::Remove),
-        _ => return Err(cli::usage("pulse takes enable, append, replace, disable or status")),
-    };
+pub fn run(home: &Home, wish: Option<Wish>, host: Host) -> Result<()> {
     let cost_line =
         if host == Host::Claude { &catalog::CLAUDE_COST_LINE } else { &catalog::CODEX_COST_LINE };
     let target = Target::new(Host::Claude, Scope::User)?;
@@ -47,7 +27,7 @@ pub fn run(home: &Home, mut args: Parser) -> Result<()> {
         ensure!(!is_on || home.has(BINARY), "{BINARY} is not installed");
         if host == Host::Claude {
             let (plan, _) = crate::apply(home, || make_plan(home, &target, wish))?;
-            plan.todo.iter().try_for_each(|line| cli::print(line))?;
+            plan.todo.iter().try_for_each(|line| cli::print_escaped(line))?;
             config::switch(home, &catalog::STATUS_LINE.spec, is_on)?;
         }
         config::switch(home, &cost_line.spec, is_on)?;

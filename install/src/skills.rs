@@ -56,7 +56,7 @@ impl Spelling<'_> {
 
     fn fill(self, template: &str) -> Result<String> {
         let mut text = template.to_owned();
-        for binary in BINARIES {
+        for binary in BINARIES.iter().copied() {
             text = text.replace(&format!("{{{binary}}}"), &self.command(binary)?);
         }
         for name in ["drafts", "prompts"] {

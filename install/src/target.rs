@@ -84,13 +84,14 @@ impl Target {
         let text = plan.text_after(&self.path).unwrap_or_default();
         let Ok(document) = Document::parse(&text) else {
             // The user may yet repair the file, so a mention has to count.
-            return BINARIES.into_iter().filter(|name| text.contains(name)).collect();
+            return BINARIES.iter().copied().filter(|name| text.contains(name)).collect();
         };
         let entries = entry::find(&document);
         let has = |name: &&str| entries.iter().any(|entry| entry.command.binary == *name);
         let has_line = matches!(status_line::find(&document), status_line::Found::Ours { .. });
         BINARIES
-            .into_iter()
+            .iter()
+            .copied()
             .filter(|name| has(name) || (has_line && *name == status_line::BINARY))
             .collect()
     }
@@ -233,7 +234,7 @@ impl Target {
 /// One binary's hooks as one item: `pulse-line on Stop, SubagentStop`.
 fn by_binary(names: &[String]) -> Vec<String> {
     let binary =
-        |name: &str| BINARIES.into_iter().find(|it| name.starts_with(&format!("{it} on ")));
+        |name: &str| BINARIES.iter().copied().find(|it| name.starts_with(&format!("{it} on ")));
     let runs = names.chunk_by(|a, b| binary(a).is_some() && binary(a) == binary(b));
     let join = |run: &[String]| {
         let events = run[1..].iter().filter_map(|name| Some(name.split_once(" on ")?.1));

@@ -1,7 +1,7 @@
 //! The plan for `octet-setup uninstall`.
 
 use anyhow::Result;
-use octet_common::{Home, Host, cli};
+use octet_common::{Home, Host};
 
 use crate::{
     binaries::{self, SETUP, SIDECAR},
@@ -14,9 +14,6 @@ use crate::{
 };
 
 pub fn plan(home: &Home, options: &Options) -> Result<Plan> {
-    if options.portable || options.no_permissions {
-        return Err(cli::usage("--portable and --no-permissions are for install"));
-    }
     let mut record = Record::load(home)?;
     let mut plan = Plan::default();
     let (mut released, mut needed) = (options.only.clone(), Vec::new());
@@ -46,7 +43,7 @@ pub fn plan(home: &Home, options: &Options) -> Result<Plan> {
         released = BINARIES.to_vec();
     }
     let path = |name: &str| binaries::path(&home.bin(), name);
-    let (mut going, staying): (Vec<_>, Vec<_>) = (BINARIES.into_iter())
+    let (mut going, staying): (Vec<_>, Vec<_>) = (BINARIES.iter().copied())
         .filter(|name| path(name).exists())
         .partition(|name| released.contains(name) && needed.iter().all(|(used, _)| used != name));
     let is_last = needed.is_empty() && staying.is_empty();

@@ -185,7 +185,7 @@ fn terminal_a_day_in_two_windows<H: Host>() {
 }
 
 fn terminal_each_binary_works_alone<H: Host>() {
-    for binary in octet_tests::BINARIES {
+    for binary in octet_tests::BINARIES.iter().copied() {
         let (sandbox, host) = H::with_octet(&["--only", binary]);
         assert_eq!(
             fs_err::read_dir(sandbox.octet_home().join("bin")).unwrap().count(),

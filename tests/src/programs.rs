@@ -4,22 +4,21 @@ use std::collections::BTreeSet;
 use std::env::{self, consts::EXE_SUFFIX};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use serde_json::Value;
 use time::{Duration, OffsetDateTime, format_description::well_known::Rfc3339};
 
 use crate::{Output, Sandbox};
 
-pub const BINARIES: [&str; 8] = [
-    "saturation-check",
-    "read-dedup",
-    "cache-age-gate",
-    "nap-note",
-    "pulse-line",
-    "compact-queue",
-    "attic-store",
-    "usage-checkup",
-];
+/// Each binary that has a hook, in the order of hooks.json.
+pub static BINARIES: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    static MANIFEST: LazyLock<Value> =
+        LazyLock::new(|| serde_json::from_str(include_str!("../../hooks.json")).unwrap());
+    let rows = MANIFEST["hooks"].as_array().unwrap().iter();
+    let mut seen = BTreeSet::new();
+    rows.map(|row| row["binary"].as_str().unwrap()).filter(|name| seen.insert(*name)).collect()
+});
 
 impl Sandbox {
     /// Runs `octet-setup install` from the release build. Set the hosts up first, so it finds them.

@@ -12,48 +12,33 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use lexopt::prelude::*;
+use octet_common::cli::{Arguments, Flag};
 
 use self::stand::{Measured, Path, Stand, Timed};
 use crate::build;
 
-const HELP: &str = "\
-Times every hook as a whole process, in turn with an empty program, and prints a table.
-It fails if a usual path or a command misses its target.
-
-Usage: cargo xtask bench [--runs N] [FILTER]
-
-  FILTER    Time only the cases with this in their name
-  --runs N  Runs of each usual path; a rare path gets a fifth. Default: 500";
+pub const ABOUT: &str = "Time every hook against an empty program, and fail if a target is missed";
+pub const FLAGS: &[Flag] =
+    &[Flag::text("runs", "N", "Runs of each usual path; a rare path gets a fifth. Default: 500")];
 
 const SIZES: [(&str, u64); 3] = [("100 KB", 100_000), ("5 MB", 5_000_000), ("500 MB", 500_000_000)];
 const MAX_RATIO: f64 = 1.3;
 const MAX_MEMORY: u64 = 8_000_000;
 
-pub fn run(mut args: lexopt::Parser) -> Result<()> {
-    let (mut runs, mut filter) = (500, String::new());
-    while let Some(arg) = args.next()? {
-        match arg {
-            Long("runs") => runs = args.value()?.parse()?,
-            Short('h') | Long("help") => {
-                println!("{HELP}");
-                return Ok(());
-            }
-            Value(value) if filter.is_empty() => filter = value.string()?,
-            _ => return Err(arg.unexpected().into()),
-        }
-    }
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let runs = arguments.value("runs")?.unwrap_or(500);
+    let filter = arguments.operand().unwrap_or_default();
     let release = build::release()?;
     let (empty, peak) = (probe("empty")?, cfg!(unix).then(|| probe("peak")).transpose()?);
     let mut columns = Vec::new();
     for (label, bytes) in SIZES {
         eprintln!("==> Transcripts of {label}");
-        let mut stand = Stand::new(&release, &empty, peak.as_deref(), runs, &filter);
+        let mut stand = Stand::new(&release, &empty, peak.as_deref(), runs, filter);
         cases::all(&mut stand, bytes)?;
         columns.push(stand.results);
     }
     eprintln!("==> Commands");
-    let mut stand = Stand::new(&release, &empty, peak.as_deref(), runs, &filter);
+    let mut stand = Stand::new(&release, &empty, peak.as_deref(), runs, filter);
     commands::all(&mut stand)?;
     history::reports(&mut stand)?;
     let Stand { commands, misses: others, .. } = stand;

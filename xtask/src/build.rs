@@ -6,11 +6,6 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-pub const HELP: &str = "\
-Builds the release binaries and prints their folder.
-
-Usage: cargo xtask build";
-
 pub fn run() -> Result<()> {
     println!("{}", release()?.display());
     Ok(())

@@ -15,11 +15,6 @@ use serde_json::{Value, json};
 
 use crate::build;
 
-pub const HELP: &str = "\
-Shows each binary at work on a made-up week, in a throwaway home. It needs no host, account or network.
-
-Usage: cargo xtask demo";
-
 pub fn run() -> Result<()> {
     cli::print(&play(&build::release()?)?)
 }

@@ -13,11 +13,6 @@ use sha2::{Digest, Sha256};
 
 use crate::build::{self, output_of};
 
-pub const HELP: &str = "\
-Packs the release binaries, the manual and the licences into target/dist, with checksums, and prints the archive's path.
-
-Usage: cargo xtask dist";
-
 const GLIBC: &str = "\
 These programs are statically linked with the GNU C Library, which is under the GNU Lesser General Public License,
 version 2.1 or later. The licence and its source are at https://www.gnu.org/software/libc/. To link them with

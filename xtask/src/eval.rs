@@ -4,33 +4,27 @@ mod activation;
 mod attic;
 mod behaviour;
 
-use std::{env::consts::EXE_SUFFIX, path::PathBuf};
+use std::{env::consts::EXE_SUFFIX, num::NonZeroUsize, path::PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use lexopt::prelude::*;
-use octet_common::{Home, Host, cli, text};
+use octet_common::{
+    Home, Host,
+    cli::{self, Arguments, Flag},
+    text,
+};
 use serde_json::json;
 
-const HELP: &str = "\
-Checks the installed Octet on a real model. It makes paid requests through your own host, and asks first.
+pub const ABOUT: &str =
+    "Paid: check the installed skills on a real model, and exit 1 if a case fails";
+pub const FLAGS: &[Flag] = &[
+    cli::HOST,
+    Flag::text("case", "NAME", "Only this case from evals/"),
+    Flag::text("model", "NAME", "The model. Default: the host's own"),
+    Flag::text("runs", "N", "How often each case runs. Default: 3"),
+    Flag::switch("yes", "Do not ask first"),
+    cli::JSON,
+];
 
-Usage: cargo xtask eval activation|behaviour|attic [OPTIONS]
-
-  activation  Whether the model calls the right skill, or none; through `claude plugin eval`
-  behaviour   Whether the right things land on disk
-  attic       One question about a small project, with and without the answer stashed
-
-Options:
-  --host NAME   behaviour, attic: claude (the default) or codex
-  --case NAME   activation, behaviour: only this case from evals/
-  --model NAME  Default: the host's own
-  --runs N      How often each case runs. Default: 3
-  --json        Print JSON
-  --yes         Do not ask first
-
-It exits 1 if a case fails or ends in an error.";
-
-#[derive(Default)]
 struct Options {
     host: Host,
     case: Option<String>,
@@ -40,24 +34,16 @@ struct Options {
     yes: bool,
 }
 
-pub fn run(mut args: lexopt::Parser) -> Result<()> {
-    let (mut suite, mut options) = (None, Options { runs: 3, ..Options::default() });
-    while let Some(arg) = args.next()? {
-        match arg {
-            Long("host") => options.host = cli::value(&mut args, "--host")?,
-            Long("case") => options.case = Some(args.value()?.string()?),
-            Long("model") => options.model = Some(args.value()?.string()?),
-            Long("runs") => {
-                options.runs = cli::value::<std::num::NonZeroUsize>(&mut args, "--runs")?.get()
-            }
-            Long("json") => options.json = true,
-            Long("yes") => options.yes = true,
-            Short('h') | Long("help") => return cli::print(HELP),
-            Value(value) if suite.is_none() => suite = Some(value.string()?),
-            _ => return Err(arg.unexpected().into()),
-        }
-    }
-    match suite.as_deref() {
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let options = Options {
+        host: arguments.value("host")?.unwrap_or_default(),
+        case: arguments.value("case")?,
+        model: arguments.value("model")?,
+        runs: arguments.value("runs")?.map_or(3, NonZeroUsize::get),
+        json: arguments.has("json"),
+        yes: arguments.has("yes"),
+    };
+    match arguments.operand() {
         Some("activation") => activation::run(&options),
         Some("behaviour") => behaviour::run(&options),
         Some("attic") => attic::run(&options),

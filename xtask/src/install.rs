@@ -1,34 +1,27 @@
 //! `cargo xtask install` and `uninstall`: build `octet-setup`, then leave the work to it.
 
-use std::ffi::OsString;
-use std::process::{Command, ExitCode};
+#[path = "../../install/src/flags.rs"]
+pub mod flags;
 
-use anyhow::{Context, Result, ensure};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use octet_common::cli::Arguments;
 
 use crate::build;
 
-const OPTIONS: &str = include_str!("../../install/src/options.txt");
+pub fn install(_: &Arguments) -> Result<()> {
+    hand_over(Command::new(build::release()?.join("octet-setup")))
+}
 
-pub fn run(action: &str, mut args: lexopt::Parser) -> Result<ExitCode> {
-    let options: Vec<OsString> = args.raw_args()?.collect();
-    if options.iter().any(|option| option == "--help" || option == "-h") {
-        print!("Usage: cargo xtask {action} [OPTIONS]\n\n{OPTIONS}");
-        return Ok(ExitCode::SUCCESS);
-    }
-    // A typing mistake should not cost a release build.
-    for option in &options {
-        let option = option.to_string_lossy();
-        let name = option.split('=').next().unwrap_or_default();
-        let known = !name.starts_with('-') || OPTIONS.split_whitespace().any(|word| word == name);
-        ensure!(known, "there is no option {name}; see cargo xtask {action} --help");
-    }
-    let mut setup = if action == "install" {
-        Command::new(build::release()?.join("octet-setup"))
-    } else {
-        debug_setup()?
-    };
-    let status = setup.arg(action).args(options).status().context("cannot start octet-setup")?;
-    Ok(if status.success() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+pub fn uninstall(_: &Arguments) -> Result<()> {
+    hand_over(debug_setup()?)
+}
+
+/// Gives `octet-setup` this command line, and ends as it does.
+fn hand_over(mut setup: Command) -> Result<()> {
+    let status = setup.args(std::env::args_os().skip(1)).status();
+    std::process::exit(status.context("cannot start octet-setup")?.code().unwrap_or(1))
 }
 
 /// Uninstalling copies no binary, so the quicker build will do.

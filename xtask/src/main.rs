@@ -14,54 +14,64 @@ mod tidy;
 
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
-use lexopt::prelude::*;
+use anyhow::Result;
+use octet_common::{
+    Home,
+    cli::{self, Arguments, Command, Program},
+};
 
-const HELP: &str = "\
-Usage: cargo xtask COMMAND [OPTIONS]
+/// A chore's function, and what it was given.
+type Chore = (fn(&Arguments) -> Result<()>, Arguments);
 
-  demo       Show Octet on a made-up week, and install nothing
-  install    Build Octet and register its hooks with Claude Code and Codex
-  uninstall  Undo that, and keep your notes and settings
-  build      Build the release binaries and print their folder
-  dist       Pack them for a machine without Rust
-  test       Run the lints and all tests
-  bench      Time every hook against an empty program
-  eval       Paid: check the skills on a real model
+const COMMANDS: &[Command<Chore>] = &[
+    Command::new("demo", "Show each binary at work on a made-up week, in a throwaway home", |it| {
+        chore(|_| demo::run(), it)
+    }),
+    Command::new(
+        "install",
+        "Build Octet and register its hooks with Claude Code and Codex",
+        |it| chore(install::install, it),
+    )
+    .flags(&[install::flags::TARGETS, install::flags::INSTALL]),
+    Command::new("uninstall", "Undo that, and keep your notes and settings", |it| {
+        chore(install::uninstall, it)
+    })
+    .flags(&[install::flags::TARGETS]),
+    Command::new("build", "Build the release binaries and print their folder", |it| {
+        chore(|_| build::run(), it)
+    }),
+    Command::new(
+        "dist",
+        "Pack them with the manual, the licences and checksums into target/dist",
+        |it| chore(|_| dist::run(), it),
+    ),
+    Command::new("test", test::ABOUT, |it| chore(test::run, it))
+        .operands("[FILTER]")
+        .flags(&[test::FLAGS]),
+    Command::new("bench", bench::ABOUT, |it| chore(bench::run, it))
+        .operands("[FILTER]")
+        .flags(&[bench::FLAGS]),
+    Command::new("eval", eval::ABOUT, |it| chore(eval::run, it))
+        .operands("SUITE")
+        .choices(&["activation", "behaviour", "attic"])
+        .flags(&[eval::FLAGS]),
+];
 
-cargo xtask COMMAND --help lists a command's options.";
+const PROGRAM: Program<Chore> = Program {
+    name: "cargo xtask",
+    about: "The chores that need a checkout.",
+    commands: COMMANDS,
+    notes: "A FILTER picks the tests or cases with that in their name.",
+    examples: &[],
+    failure: 1,
+    hook: None,
+    run: |_: Home, (run, arguments)| run(&arguments).map(|()| cli::SUCCESS),
+};
+
+fn chore(run: fn(&Arguments) -> Result<()>, arguments: &Arguments) -> Result<Chore> {
+    Ok((run, arguments.clone()))
+}
 
 fn main() -> ExitCode {
-    run(lexopt::Parser::from_env()).unwrap_or_else(|error| {
-        eprintln!("xtask: {error:#}");
-        ExitCode::FAILURE
-    })
-}
-
-fn run(mut args: lexopt::Parser) -> Result<ExitCode> {
-    let command = match args.next()? {
-        Some(Value(command)) => command.string()?,
-        None | Some(Short('h') | Long("help")) => "help".to_owned(),
-        Some(other) => return Err(other.unexpected().into()),
-    };
-    match command.as_str() {
-        "install" | "uninstall" => return install::run(&command, args),
-        "build" => without_options(args, build::HELP, build::run)?,
-        "demo" => without_options(args, demo::HELP, demo::run)?,
-        "dist" => without_options(args, dist::HELP, dist::run)?,
-        "test" => test::run(args)?,
-        "bench" => bench::run(args)?,
-        "eval" => eval::run(args)?,
-        "help" => println!("{HELP}"),
-        _ => bail!("there is no command {command:?}; see cargo xtask --help"),
-    }
-    Ok(ExitCode::SUCCESS)
-}
-
-fn without_options(mut args: lexopt::Parser, help: &str, run: fn() -> Result<()>) -> Result<()> {
-    match args.next()? {
-        None => run(),
-        Some(Short('h') | Long("help")) => octet_common::cli::print(help),
-        Some(other) => Err(other.unexpected().into()),
-    }
+    cli::main(&PROGRAM).into()
 }

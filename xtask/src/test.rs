@@ -8,22 +8,19 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use lexopt::prelude::*;
-use octet_common::process::on_path;
+use octet_common::{
+    cli::{Arguments, Flag},
+    process::on_path,
+};
 use serde_json::Value;
 
 use crate::{build, demo, dist};
 
-const HELP: &str = "\
-Checks formatting and lints, runs the workspace's tests, then tests the release build: by itself, and in the real hosts.
-
-Usage: cargo xtask test [--product | --hosts] [FILTER]
-
-  FILTER     Run only the tests with this in their name
-  --product  Run only the tests of the release build that need no host
-  --hosts    Run only the real-host tests
-
-They need npm, and some need tmux, jq, zsh, fish or strace. What cannot run is skipped, or fails if CI is set.";
+pub const ABOUT: &str = "Run the lints and all tests. They need npm, and some need tmux, jq, zsh, fish or strace. What cannot run is skipped, or fails if CI is set";
+pub const FLAGS: &[Flag] = &[
+    Flag::switch("product", "Only the tests of the release build that need no host"),
+    Flag::switch("hosts", "Only the real-host tests"),
+];
 
 /// A program, and the word in the names of the tests that need it.
 const TOOLS: [(&str, &str); 5] = [
@@ -34,28 +31,21 @@ const TOOLS: [(&str, &str); 5] = [
     ("strace", "strace"),
 ];
 
-pub fn run(mut args: lexopt::Parser) -> Result<()> {
-    let (mut only, mut filter) = (None, None);
-    while let Some(arg) = args.next()? {
-        match arg {
-            Long("hosts") => only = Some("hosts"),
-            Long("product") => only = Some("product"),
-            Short('h') | Long("help") => return octet_common::cli::print(HELP),
-            Value(value) if filter.is_none() => filter = Some(value.string()?),
-            _ => return Err(arg.unexpected().into()),
-        }
-    }
+pub fn run(arguments: &Arguments) -> Result<()> {
+    arguments.not_both("product", "hosts")?;
+    let only = ["product", "hosts"].into_iter().find(|suite| arguments.has(suite));
+    let filter = arguments.operand();
     if only.is_none() {
         step("Formatting", cargo(&["fmt", "--all", "--check"]))?;
         // These two are no part of `--all-targets` or of a plain `cargo test`.
         step("Clippy", clippy(&["--all-targets"]))?;
         step("Clippy on the other tests", clippy(&["--test", "product", "--test", "hosts"]))?;
         let mut tests = cargo(&["test", "--workspace", "--quiet", "--no-fail-fast"]);
-        tests.args(&filter);
+        tests.args(filter);
         step("Workspace tests", tests)?;
     }
     eprintln!("==> Release build");
-    let (release, filter) = (build::release()?, filter.as_deref());
+    let release = build::release()?;
     let is_wanted = |tool: &str| cfg!(target_os = "linux") || (cfg!(unix) && tool != "strace");
     let mut missing = Vec::from_iter(
         TOOLS

@@ -1,11 +1,16 @@
 //! Rules about the checkout itself.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    process::Command,
+    sync::LazyLock,
+};
 
-use octet_common::{help, settings::catalog};
+use octet_common::settings::catalog;
+use serde_json::Value;
 use toml_edit::DocumentMut;
 
-use crate::build::{binary_packages, root};
+use crate::build::{self, binary_packages, output_of, root};
 
 /// A library may use only those before it.
 const LAYERS: [&str; 7] =
@@ -17,6 +22,31 @@ fn read(path: impl AsRef<Path>) -> String {
 
 fn binaries() -> Vec<String> {
     binary_packages().unwrap()
+}
+
+/// What each binary and `octet-setup` prints for `--describe`.
+static PROGRAMS: LazyLock<Vec<Value>> = LazyLock::new(|| {
+    let names = build::packages().unwrap();
+    let mut cargo = build::cargo();
+    cargo.args(["build", "--quiet", "--workspace"]);
+    output_of(cargo.args(names.iter().flat_map(|name| ["--bin", name]))).unwrap();
+    let describe = |name: &String| {
+        let mut program = Command::new(build::target_dir().join("debug").join(name));
+        serde_json::from_str(&output_of(program.env_clear().arg("--describe")).unwrap()).unwrap()
+    };
+    names.iter().map(describe).collect()
+});
+
+fn name(described: &Value) -> &str {
+    described["name"].as_str().unwrap()
+}
+
+fn commands(program: &Value) -> impl Iterator<Item = &Value> {
+    program["commands"].as_array().unwrap().iter()
+}
+
+fn flags(command: &Value) -> impl Iterator<Item = &Value> {
+    command["flags"].as_array().unwrap().iter().flat_map(|group| group.as_array().unwrap())
 }
 
 fn files_in(folder: &str) -> Vec<PathBuf> {
@@ -41,14 +71,51 @@ fn dependencies_point_one_way() {
 }
 
 #[test]
-fn each_binarys_page_has_every_command_and_option_of_its_help() {
-    let pages = binaries().into_iter().map(|name| (format!("crates/{name}/src/help.txt"), name));
-    for (help, page) in pages.chain([("install/src/options.txt".into(), "install".into())]) {
-        let (help, text) = (read(help), read(format!("docs/{page}.md")));
-        for word in help::options(&help).union(&help::commands(&page, &help)) {
-            assert!(text.contains(&format!("`{word}")), "docs/{page}.md lacks {word}");
+fn each_binarys_page_has_every_command_and_flag() {
+    for program in PROGRAMS.iter() {
+        let pages = match name(program) {
+            "octet-setup" => vec!["install", "settings", "pulse-line"],
+            binary => vec![binary],
+        };
+        let text: String = pages.iter().map(|page| read(format!("docs/{page}.md"))).collect();
+        let text = text.replace("`octet-setup ", "`").replace("\noctet-setup ", "\n`");
+        for command in commands(program).filter(|command| command["is_hidden"] == false) {
+            let flags = flags(command).map(|flag| format!("--{}", name(flag)));
+            for word in flags.chain([name(command).to_owned()]) {
+                assert!(text.contains(&format!("`{word}")), "docs/{}.md lacks {word}", pages[0]);
+            }
         }
     }
+}
+
+#[test]
+fn each_flag_that_an_allow_rule_admits_has_a_decision() {
+    for program in PROGRAMS.iter() {
+        for command in commands(program).filter(|command| command["is_preapproved"] == true) {
+            let line = format!("{} {}", name(program), name(command));
+            for flag in flags(command) {
+                assert!(
+                    flag["access"] != "undecided",
+                    "a model can run `{line} --{}` unasked: declare the flag harmless() or needs_approval()",
+                    name(flag)
+                );
+            }
+            let operands = &command["operands"];
+            assert!(
+                operands["usage"] == "" || operands["access"] == "harmless",
+                "a model can give `{line}` any operands unasked: they have to be harmless_operands()"
+            );
+        }
+    }
+}
+
+#[test]
+fn hooks_json_has_each_binary_and_no_other() {
+    let mut registered = octet_tests::BINARIES.clone();
+    let mut built = binaries();
+    registered.sort();
+    built.sort();
+    assert_eq!(registered, built);
 }
 
 #[test]

@@ -19,22 +19,35 @@ mod rules;
 mod writer;
 
 use anyhow::Result;
-use octet_common::{Home, cli, hook::Handler, text::printable_lines};
+use octet_common::{
+    Home,
+    cli::{self, Program},
+    hook::Handler,
+    text::printable_lines,
+};
 
 use crate::{options::Options, writer::Refused};
 
 const NAME: &str = "attic-store";
 
-octet_common::entry!(cli::Program {
+const PROGRAM: Program<Options> = Program {
     name: NAME,
-    help: include_str!("help.txt"),
+    about: "Keeps a project's findings in .attic/, where they outlast /compact, /clear and the session.",
+    commands: options::COMMANDS,
+    notes: "Exit codes: 0 done, 1 an error, 2 a secret was refused, 3 validation failed.",
+    examples: &[
+        r#"attic-store stash --title "Login retries twice" --files src/auth.rs --body "Because …""#,
+        "cargo test 2>&1 | attic-store stash --kind output --slug test-run",
+        "attic-store recall test-run --grep panicked",
+    ],
     failure: 1,
-    hook: Some(Handler { options: &[], on_event: on_event::run }),
+    hook: Some(Handler::new(on_event::run)),
     run,
-});
+};
 
-fn run(home: Home, args: lexopt::Parser) -> Result<u8> {
-    let options = Options::parse(args)?;
+octet_common::entry!(PROGRAM);
+
+fn run(home: Home, options: Options) -> Result<u8> {
     let page = match commands::run(&home, &options, &options.folder()?) {
         Err(error) if error.is::<Refused>() => {
             cli::note(&format!("REFUSED: {error}"));

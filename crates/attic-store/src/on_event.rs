@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use octet_common::{
     Host,
     hook::{Call, EventName, MAX_CONTEXT, Reply},
@@ -11,7 +11,7 @@ use octet_common::{
 };
 use octet_transcript::Transcript;
 
-use crate::{attic::Attic, commands, digest, level, options::Options, rules};
+use crate::{PROGRAM, attic::Attic, commands, digest, level, rules};
 
 /// The skills whose command runs before the model is asked, so that their arguments meet no shell.
 const SKILLS: [(&str, &str); 8] = [
@@ -122,8 +122,10 @@ fn switch(call: &Call, folder: &Path, words: &str) -> Result<Reply> {
 
 fn carry_out(call: &Call, folder: &Path, command: &str, words: &str) -> Reply {
     let args = [command].into_iter().chain(words.split_whitespace());
-    let page = Options::parse(lexopt::Parser::from_args(args))
-        .and_then(|options| commands::run(call.home, &options, &fs_err::canonicalize(folder)?));
+    let page = PROGRAM.read(args).and_then(|options| {
+        ensure!(!options.has("cwd") && !options.has("json"), "a skill takes no --cwd or --json");
+        commands::run(call.home, &options, &fs_err::canonicalize(folder)?)
+    });
     let text = printable_lines(&page.map_or_else(|error| format!("{error:#}"), |page| page.text));
     let start = first_lines(&text, MAX_CONTEXT - 200);
     let text =

@@ -13,32 +13,45 @@ mod status;
 mod stop;
 
 use anyhow::Result;
-use lexopt::{
-    Arg::{Long, Value},
-    Parser,
+use octet_common::{
+    Home,
+    cli::{self, Arguments, Command, Program},
+    hook::Handler,
 };
-use octet_common::{Home, cli, hook::Handler};
 use octet_session::Selector;
 
 const NAME: &str = "cache-age-gate";
 
-octet_common::entry!(cli::Program {
-    name: NAME,
-    help: include_str!("help.txt"),
-    failure: 3,
-    hook: Some(Handler { options: &[], on_event: on_event::run }),
-    run,
-});
+const STATUS: Command<Options> = Command::new(
+    "status",
+    "Whether the cache is warm or cold, for how long, and what a prompt costs",
+    Options::read,
+);
 
-fn run(home: Home, mut args: Parser) -> Result<u8> {
-    let (mut selector, mut json) = (Selector::default(), false);
-    while let Some(arg) = args.next()? {
-        match arg {
-            Value(command) if command == "status" => {}
-            Long("json") => json = true,
-            Long(name) => selector.take(name.to_owned(), &mut args)?,
-            _ => return Err(arg.unexpected().into()),
-        }
+const PROGRAM: Program<Options> = Program {
+    name: NAME,
+    about: "Stops a costly prompt on a cold cache, once, and offers a handoff to a clean session. It does that as a hook of Claude Code and Codex.",
+    commands: &[STATUS.flags(&[Selector::FLAGS, &[cli::JSON]]).by_default()],
+    notes: "Exit codes: 0 a prompt would pass, 1 it would be stopped, 3 an error.",
+    examples: &[
+        "cache-age-gate status",
+        "cache-age-gate status --session 7f3a91c2 && claude --resume",
+        "octet-setup config set cache-age-gate.stop_above 1.50",
+    ],
+    failure: 3,
+    hook: Some(Handler::new(on_event::run)),
+    run: |home: Home, options| status::run(&home, &options.selector, options.json),
+};
+
+octet_common::entry!(PROGRAM);
+
+struct Options {
+    selector: Selector,
+    json: bool,
+}
+
+impl Options {
+    fn read(arguments: &Arguments) -> Result<Options> {
+        Ok(Options { selector: Selector::from_arguments(arguments)?, json: arguments.has("json") })
     }
-    status::run(&home, &selector, json)
 }

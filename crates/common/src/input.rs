@@ -47,10 +47,16 @@ impl Read for Impatient {
 
 #[cfg(unix)]
 #[allow(unsafe_code)]
-fn read_within(time: Duration, buffer: &mut [u8]) -> io::Result<usize> {
+fn is_ready_within(time: Duration) -> bool {
     let mut wait = libc::pollfd { fd: 0, events: libc::POLLIN, revents: 0 };
     // SAFETY: it points to one entry, which outlives the call.
-    if unsafe { libc::poll(&mut wait, 1, time.as_millis() as i32) } == 0 {
+    unsafe { libc::poll(&mut wait, 1, time.as_millis() as i32) != 0 }
+}
+
+#[cfg(unix)]
+#[allow(unsafe_code)]
+fn read_within(time: Duration, buffer: &mut [u8]) -> io::Result<usize> {
+    if !is_ready_within(time) {
         return Err(io::ErrorKind::TimedOut.into());
     }
     // Past the buffer of `stdin()`, which poll could not see into.
@@ -62,4 +68,68 @@ fn read_within(time: Duration, buffer: &mut [u8]) -> io::Result<usize> {
 #[cfg(not(unix))]
 fn read_within(_: Duration, buffer: &mut [u8]) -> io::Result<usize> {
     stdin().read(buffer)
+}
+
+/// How standard input starts.
+pub(crate) enum Peeked {
+    /// It has ended, or has stayed silent.
+    Nothing,
+    Byte(u8),
+    /// Only reading would tell, as for a pipe on macOS.
+    #[cfg_attr(not(unix), allow(dead_code))]
+    Unknown,
+}
+
+/// Waits for the first byte, and leaves it for the next reader.
+#[cfg(unix)]
+#[allow(unsafe_code)]
+pub(crate) fn peek(time: Duration) -> Peeked {
+    if !is_ready_within(time) {
+        return Peeked::Nothing;
+    }
+    let mut byte = [0];
+    // A file, a socket and a pipe each have a call of their own, which fails on the other two.
+    // SAFETY: each call writes at most the one byte.
+    let mut count = unsafe {
+        match libc::lseek(0, 0, libc::SEEK_CUR) {
+            -1 => libc::recv(0, byte.as_mut_ptr().cast(), 1, libc::MSG_PEEK),
+            offset => libc::pread(0, byte.as_mut_ptr().cast(), 1, offset),
+        }
+    };
+    if count < 0 {
+        count = peek_pipe(&mut byte).map_or(-1, |count| count as isize);
+    }
+    match count {
+        0 => Peeked::Nothing,
+        1 => Peeked::Byte(byte[0]),
+        _ => Peeked::Unknown,
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+fn peek_pipe(byte: &mut [u8; 1]) -> Option<usize> {
+    use std::os::fd::AsRawFd;
+
+    let (mut copy, writer) = io::pipe().ok()?;
+    // SAFETY: it takes no pointer, and the writer is open.
+    let count = unsafe { libc::tee(0, writer.as_raw_fd(), 1, 0) };
+    drop(writer);
+    if count < 0 { None } else { copy.read(byte).ok() }
+}
+
+#[cfg(all(unix, not(target_os = "linux")))]
+fn peek_pipe(_: &mut [u8; 1]) -> Option<usize> {
+    None
+}
+
+/// Waits for the first byte, and leaves it for this process's next read.
+#[cfg(not(unix))]
+pub(crate) fn peek(time: Duration) -> Peeked {
+    let (sender, receiver) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        let first = stdin().lock().fill_buf().ok().and_then(|bytes| bytes.first().copied());
+        sender.send(first)
+    });
+    receiver.recv_timeout(time).ok().flatten().map_or(Peeked::Nothing, Peeked::Byte)
 }

@@ -13,7 +13,6 @@ pub mod cli;
 mod clock;
 pub mod entry;
 pub mod files;
-pub mod help;
 mod home;
 pub mod hook;
 mod host;

@@ -14,65 +14,58 @@ mod mcp;
 mod notify;
 mod offer;
 mod on_event;
+mod options;
 mod route;
 mod subject;
 mod words;
 
 use anyhow::Result;
-use lexopt::{
-    Arg::{Long, Value},
-    Parser, ValueExt,
+use octet_common::{
+    Home,
+    cli::{self, Program},
+    hook::Handler,
+    settings::Settings,
 };
-use octet_common::{Home, Tokens, cli, hook::Handler, settings::Settings};
-use octet_session::{
-    Selector,
-    compaction::{Asker, WhenIdle},
-};
+use octet_session::compaction::Asker;
 
-use crate::{commands::Wish, subject::Subject};
+use crate::{
+    options::{Action, Options},
+    subject::Subject,
+};
 
 const NAME: &str = "compact-queue";
 
-octet_common::entry!(cli::Program {
+const PROGRAM: Program<Options> = Program {
     name: NAME,
-    help: include_str!("help.txt"),
+    about: "Compacts a session after its answer, while the cache is warm. The model asks for that with a tool, and you with these commands.",
+    commands: options::COMMANDS,
+    notes: "Without --session or --transcript, log shows all sessions.",
+    examples: &[
+        r#"compact-queue queue --focus "the failing test and the plan" --min-context-tokens 100k"#,
+        "compact-queue now --session 7f3a91c2",
+        "octet-setup config set compact-queue.auto true",
+    ],
     failure: 1,
-    hook: Some(Handler { options: &[], on_event: on_event::run }),
+    hook: Some(Handler::new(on_event::run)),
     run,
-});
+};
 
-fn run(home: Home, mut args: Parser) -> Result<u8> {
-    let (mut command, mut wish) = (None, Wish::default());
-    let (mut selector, mut json) = (Selector::default(), false);
-    while let Some(arg) = args.next()? {
-        match arg {
-            Value(name) if command.is_none() => command = Some(name.string()?),
-            Long("focus") => wish.focus = Some(args.value()?.string()?),
-            Long("min-context-tokens") => {
-                wish.min_tokens = Some(cli::value::<Tokens>(&mut args, "--min-context-tokens")?.0);
-            }
-            Long("json") => json = true,
-            Long(name) => selector.take(name.to_owned(), &mut args)?,
-            _ => return Err(arg.unexpected().into()),
-        }
-    }
+octet_common::entry!(PROGRAM);
+
+fn run(home: Home, Options { action, wish, selector, json }: Options) -> Result<u8> {
     let settings = Settings::load(&home);
     let subject = || Subject::select(&home, &settings, &selector);
     let done = |()| cli::SUCCESS;
-    let answer = match command.as_deref().unwrap_or("status") {
-        "queue" => commands::queue(&subject()?, wish, Asker::User)?,
-        "cancel" => commands::cancel(&subject()?)?,
-        "status" => commands::status(&subject()?)?,
-        "now" => commands::now(&subject()?, wish)?,
-        "always" => commands::choose(&subject()?, WhenIdle::Always)?,
-        "mute" => commands::choose(&subject()?, WhenIdle::Mute)?,
-        "ask" => commands::choose(&subject()?, WhenIdle::Ask)?,
-        "log" => log::run(&home, &settings, &selector)?,
-        "mcp" => return mcp::serve(&home).map(done),
-        // The rest is for the mod, the sidecar and the hook.
-        "step" => return route::the_mod::step(&home, &settings).map(done),
-        job @ ("deliver" | "relay" | "watch") => return route::work(job, &subject()?).map(done),
-        other => return Err(cli::usage(format!("there is no command {other:?}"))),
+    let answer = match action {
+        Action::Queue => commands::queue(&subject()?, wish, Asker::User)?,
+        Action::Cancel => commands::cancel(&subject()?)?,
+        Action::Status => commands::status(&subject()?)?,
+        Action::Now => commands::now(&subject()?, wish)?,
+        Action::Choose(when_idle) => commands::choose(&subject()?, when_idle)?,
+        Action::Log => log::run(&home, &settings, &selector)?,
+        Action::Mcp => return mcp::serve(&home).map(done),
+        Action::Step => return route::the_mod::step(&home, &settings).map(done),
+        Action::Work(job) => return route::work(job, &subject()?).map(done),
     };
     if json { cli::print_json(&answer.json) } else { cli::print(&answer.text) }?;
     cli::note(&settings.problems().join("\n"));

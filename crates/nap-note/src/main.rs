@@ -20,23 +20,39 @@ mod wake;
 mod wake_all;
 
 use anyhow::Result;
-use octet_common::{Home, cli, hook::Handler, text::printable_lines};
+use octet_common::{
+    Home,
+    cli::{self, Program},
+    hook::Handler,
+    text::printable_lines,
+};
 use octet_notes::Change;
 
-use crate::{desk::Desk, options::Command};
+use crate::{
+    desk::Desk,
+    options::{Command, Options},
+};
 
 const NAME: &str = "nap-note";
 
-octet_common::entry!(cli::Program {
+const PROGRAM: Program<Options> = Program {
     name: NAME,
-    help: include_str!("help.txt"),
+    about: "Saves a small note about a session's work, so that a clean session can go on with it. The skills /oct-nap, /oct-wake, /oct-dream, /oct-sleep and /oct-consult use it.",
+    commands: options::COMMANDS,
+    notes: "",
+    examples: &[
+        "nap-note save --from-transcript",
+        "nap-note wake billing module",
+        "nap-note list --json | jq -r '.[] | select(.open_todos > 0) | .title'",
+    ],
     failure: 1,
-    hook: Some(Handler { options: &[], on_event: on_event::run }),
+    hook: Some(Handler::new(on_event::run)),
     run,
-});
+};
 
-fn run(home: Home, args: lexopt::Parser) -> Result<u8> {
-    let options = options::parse(args)?;
+octet_common::entry!(PROGRAM);
+
+fn run(home: Home, options: Options) -> Result<u8> {
     let mut desk = Desk::for_command(&home, &options.selector)?;
     let page = match options.command {
         Command::Save(source) => save::run(&desk, &source, &options.selector)?,

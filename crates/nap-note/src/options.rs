@@ -3,11 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use lexopt::{
-    Arg::{Long, Value},
-    Parser, ValueExt,
-};
-use octet_common::cli;
+use octet_common::cli::{self, Arguments, Flag, JSON};
 use octet_notes::NoteId;
 use octet_session::Selector;
 
@@ -37,49 +33,122 @@ pub struct Options {
     pub json: bool,
 }
 
-pub fn parse(mut args: Parser) -> Result<Options> {
-    let name = match args.next()? {
-        Some(Value(name)) => name.string()?,
-        Some(other) => return Err(other.unexpected().into()),
-        None => return Err(cli::usage("expected a command, such as save, wake or list")),
+const SAVE: &[Flag] = &[
+    Flag::switch("from-transcript", "Extract a handoff from a session, without a model"),
+    Flag::switch("draft", "Take the draft that /oct-nap has written").harmless(),
+];
+
+const WAKE: &[Flag] = &[
+    Flag::switch("list", "This project's latest five; with the word all, every note").harmless(),
+    // It shows a file that is not Octet's, and that a project may choose.
+    Flag::switch("memory", "The index of the host's long-term memory").needs_approval(),
+];
+
+pub const COMMANDS: &[cli::Command<Options>] = &[
+    cli::Command::new("save", "Store a note from FILE or standard input, masked for secrets", save)
+        .operands("[FILE]")
+        .flags(&[SAVE, Selector::FLAGS, &[JSON]]),
+    cli::Command::new(
+        "wake",
+        "Load this window's or worktree's note, or one by its id; or search",
+        wake,
+    )
+    .harmless_operands("[WORD...]")
+    .flags(&[WAKE, &[JSON]])
+    .preapproved(),
+    cli::Command::new("list", "The notes of all projects, those with a due date first", list)
+        .operands("[all]")
+        .flags(&[&[Flag::switch("all", "The archive too"), JSON]]),
+    cli::Command::new("show", "Print a note without marking it as loaded", show)
+        .harmless_operands("ID")
+        .flags(&[&[JSON]])
+        .preapproved(),
+    cli::Command::new("dream", "This project's notes, with what speaks for archiving each", dream)
+        .flags(&[&[JSON]]),
+    cli::Command::new("archive", "Move notes to the archive. Nothing is ever deleted", archive)
+        .harmless_operands("ID...")
+        .flags(&[&[JSON]])
+        .preapproved(),
+    cli::Command::new("restore", "Move them back", restore).operands("ID...").flags(&[&[JSON]]),
+    cli::Command::new(
+        "wake-all",
+        "Open a tmux window for each project with unfinished work",
+        wake_all,
+    )
+    .flags(&[&[Flag::switch("dry-run", "Only say what would be opened"), cli::HOST, JSON]]),
+];
+
+fn save(arguments: &Arguments) -> Result<Options> {
+    arguments.not_both("draft", "from-transcript")?;
+    let mut options = read(Command::Save(Source::Stdin), arguments)?;
+    let source = match arguments.operand() {
+        None if arguments.has("draft") => Source::Draft,
+        None if arguments.has("from-transcript") => Source::Transcript,
+        Some(log) if arguments.has("from-transcript") && !arguments.has("transcript") => {
+            options.selector.transcript = Some(log.into());
+            Source::Transcript
+        }
+        Some(word) if arguments.has("draft") || arguments.has("from-transcript") => {
+            return Err(unexpected(word));
+        }
+        None | Some("-") => Source::Stdin,
+        Some(file) => Source::File(file.into()),
     };
-    let (mut selector, mut json, mut words) = (Selector::default(), false, Vec::new());
-    while let Some(arg) = args.next()? {
-        // Skills may run the other commands unasked, so those take no path.
-        match (name.as_str(), arg) {
-            (_, Long("json")) => json = true,
-            ("save", Long(option @ ("session" | "transcript" | "host")))
-            | ("wake-all", Long(option @ "host")) => selector.take(option.to_owned(), &mut args)?,
-            ("save", Long(flag @ ("draft" | "from-transcript")))
-            | ("wake", Long(flag @ ("list" | "memory")))
-            | ("list", Long(flag @ "all"))
-            | ("wake-all", Long(flag @ "dry-run")) => words.push(format!("--{flag}")),
-            (_, Value(word)) => words.push(word.string()?),
-            (_, other) => return Err(other.unexpected().into()),
-        }
-    }
-    let ids = || words.iter().map(|word| cli::parse("id", word)).collect::<Result<Vec<_>>>();
-    let command = match (name.as_str(), &words.iter().map(String::as_str).collect::<Vec<_>>()[..]) {
-        ("save", [] | ["-"]) => Command::Save(Source::Stdin),
-        ("save", ["--draft"]) => Command::Save(Source::Draft),
-        ("save", ["--from-transcript"]) => Command::Save(Source::Transcript),
-        ("save", ["--from-transcript", log]) => {
-            selector.transcript = Some(log.into());
-            Command::Save(Source::Transcript)
-        }
-        ("save", [file]) => Command::Save(Source::File(file.into())),
-        ("wake", words) => Command::Wake(Request::parse(&words.join(" "))),
-        ("list", []) => Command::List { all: false },
-        ("list", ["--all" | "all"]) => Command::List { all: true },
-        ("show", [_]) => Command::Show(ids()?.remove(0)),
-        ("dream", []) => Command::Dream,
-        ("archive", [_, ..]) => Command::Archive(ids()?),
-        ("restore", [_, ..]) => Command::Restore(ids()?),
-        ("wake-all", [] | ["--dry-run"]) => Command::WakeAll { dry_run: !words.is_empty() },
-        ("save" | "list" | "show" | "dream" | "archive" | "restore" | "wake-all", _) => {
-            return Err(cli::usage(format!("wrong arguments for {name}")));
-        }
-        _ => return Err(cli::usage(format!("there is no command {name:?}"))),
+    Ok(Options { command: Command::Save(source), ..options })
+}
+
+fn wake(arguments: &Arguments) -> Result<Options> {
+    arguments.not_both("list", "memory")?;
+    let words = arguments.operands.join(" ");
+    let request = match (arguments.has("list"), arguments.has("memory")) {
+        (false, false) if words.trim().is_empty() => Request::Best,
+        (false, false) => Request::Named(words.trim().to_owned()),
+        (true, _) if words.is_empty() => Request::List,
+        (true, _) if words.eq_ignore_ascii_case("all") => Request::ListAll,
+        (_, true) if words.is_empty() => Request::Memory,
+        _ => return Err(unexpected(&words)),
     };
-    Ok(Options { command, selector, json })
+    read(Command::Wake(request), arguments)
+}
+
+fn list(arguments: &Arguments) -> Result<Options> {
+    let all = match arguments.operand() {
+        None => arguments.has("all"),
+        Some("all") => true,
+        Some(word) => return Err(unexpected(word)),
+    };
+    read(Command::List { all }, arguments)
+}
+
+fn show(arguments: &Arguments) -> Result<Options> {
+    read(Command::Show(ids(arguments)?.remove(0)), arguments)
+}
+
+fn dream(arguments: &Arguments) -> Result<Options> {
+    read(Command::Dream, arguments)
+}
+
+fn archive(arguments: &Arguments) -> Result<Options> {
+    read(Command::Archive(ids(arguments)?), arguments)
+}
+
+fn restore(arguments: &Arguments) -> Result<Options> {
+    read(Command::Restore(ids(arguments)?), arguments)
+}
+
+fn wake_all(arguments: &Arguments) -> Result<Options> {
+    read(Command::WakeAll { dry_run: arguments.has("dry-run") }, arguments)
+}
+
+fn read(command: Command, arguments: &Arguments) -> Result<Options> {
+    let selector = Selector::from_arguments(arguments)?;
+    Ok(Options { command, selector, json: arguments.has("json") })
+}
+
+fn ids(arguments: &Arguments) -> Result<Vec<NoteId>> {
+    arguments.operands.iter().map(|word| cli::parse("id", word)).collect()
+}
+
+fn unexpected(word: &str) -> anyhow::Error {
+    cli::usage(format!("unexpected argument {word:?}"))
 }

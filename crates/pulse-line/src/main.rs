@@ -17,12 +17,10 @@ mod turn;
 use std::io::{IsTerminal, stdin, stdout};
 
 use anyhow::{Context, Result};
-use lexopt::{
-    Arg::{Long, Value},
-    Parser, ValueExt,
-};
 use octet_common::{
-    Home, cli, env,
+    Home,
+    cli::{self, Arguments, Command, Flag, Program},
+    env,
     hook::Handler,
     settings::{Kind, Settings, catalog},
 };
@@ -32,47 +30,83 @@ use crate::{line::Style, pulse::Pulse};
 
 const NAME: &str = "pulse-line";
 
-octet_common::entry!(cli::Program {
-    name: NAME,
-    help: include_str!("help.txt"),
-    failure: 1,
-    hook: Some(Handler { options: &[], on_event: on_event::run }),
-    run,
-});
+const STYLE: &[Flag] = &[
+    Flag::text(
+        "segments",
+        "A,B",
+        "What to show, in this order, of model, context, cache, cost, limits and queue",
+    ),
+    Flag::switch("detail", "Add bars"),
+    Flag::switch("ascii", "Use ASCII alone"),
+    cli::JSON,
+];
+const AFTER: Flag =
+    Flag::text("after", "COMMAND", "Run another status line on the same input, and append to it");
 
-fn run(home: Home, mut args: Parser) -> Result<u8> {
+const COMMANDS: &[Command<Options>] = &[
+    Command::new("", "The line for Claude Code's status on standard input", status)
+        .flags(&[STYLE, &[AFTER], Selector::FLAGS])
+        .by_default()
+        .reads_input(),
+    Command::new("show", "The line for any session, from its transcript", show)
+        .flags(&[STYLE, Selector::FLAGS]),
+];
+
+const PROGRAM: Program<Options> = Program {
+    name: NAME,
+    about: "Cost, limits and the cache clock in one line. As a hook, it shows what each turn cost.",
+    commands: COMMANDS,
+    notes: "Naming a session or a host means show. The line fits COLUMNS.",
+    examples: &[
+        "pulse-line show --host codex --segments context,cache,limits",
+        "pulse-line show --json | jq .cache.cold_usd",
+        "octet-setup pulse append",
+    ],
+    failure: 1,
+    hook: Some(Handler::new(on_event::run)),
+    run,
+};
+
+octet_common::entry!(PROGRAM);
+
+struct Options {
+    /// Without one, the status is on standard input.
+    selector: Option<Selector>,
+    arguments: Arguments,
+}
+
+fn status(arguments: &Arguments) -> Result<Options> {
+    let names_a_session = ["session", "transcript", "host"].iter().any(|it| arguments.has(it));
+    if !names_a_session && !stdin().is_terminal() {
+        return Ok(Options { selector: None, arguments: arguments.clone() });
+    }
+    if arguments.has("after") {
+        return Err(cli::usage("--after needs Claude Code's status on standard input"));
+    }
+    show(arguments)
+}
+
+fn show(arguments: &Arguments) -> Result<Options> {
+    let selector = Some(Selector::from_arguments(arguments)?);
+    Ok(Options { selector, arguments: arguments.clone() })
+}
+
+fn run(home: Home, Options { selector, arguments }: Options) -> Result<u8> {
     let settings = Settings::load(&home);
+    let segments = arguments.text("segments").map(Kind::read).transpose().context("--segments")?;
     let mut style = Style {
-        segments: settings.get(&catalog::SEGMENTS),
-        detail: settings.get(&catalog::DETAIL),
-        ascii: settings.get(&catalog::ASCII),
+        segments: segments.unwrap_or_else(|| settings.get(&catalog::SEGMENTS)),
+        detail: arguments.has("detail") || settings.get(&catalog::DETAIL),
+        ascii: arguments.has("ascii") || settings.get(&catalog::ASCII),
         colour: env("NO_COLOR").is_none(),
         width: env("COLUMNS").and_then(|text| text.parse().ok()).filter(|width| *width > 0),
-        json: false,
+        json: arguments.has("json"),
     };
-    let (mut show, mut after, mut selector) = (false, None, Selector::default());
-    while let Some(arg) = args.next()? {
-        match arg {
-            Value(command) if command == "show" => show = true,
-            Long("segments") => {
-                style.segments = Kind::read(&args.value()?.string()?).context("--segments")?
-            }
-            Long("detail") => style.detail = true,
-            Long("ascii") => style.ascii = true,
-            Long("json") => style.json = true,
-            Long("after") => after = Some(args.value()?.string()?),
-            Long(name) => {
-                show = true;
-                selector.take(name.to_owned(), &mut args)?
-            }
-            _ => return Err(arg.unexpected().into()),
-        }
-    }
-    if show || stdin().is_terminal() {
+    if let Some(selector) = selector {
         style.colour &= stdout().is_terminal();
         cli::print(&line::draw(&Pulse::from_log(&home, &settings, &selector.resolve()?)?, &style))?;
     } else {
-        status_line::run(&home, &settings, style, after.as_deref())?;
+        status_line::run(&home, &settings, style, arguments.text("after"))?;
     }
     cli::note(&settings.problems().join("\n"));
     Ok(cli::SUCCESS)

@@ -24,6 +24,10 @@ pub fn run(home: &Home, settings: &Settings, mut style: Style, after: Option<&st
         cli::note("pulse-line: there is no status on standard input; pulse-line show needs none");
         return Ok(());
     }
+    // A host has dropped `on-event` from the hook's command line.
+    if after.is_none() && hook::is_event(&input) {
+        return Ok(());
+    }
     style.width = style.width.map(|width| width.saturating_sub(MARGIN));
     let theirs =
         after.and_then(|script| logged(home, their_line(script, &input))).unwrap_or_default();

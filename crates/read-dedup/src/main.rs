@@ -16,52 +16,95 @@ mod stats;
 use std::io::ErrorKind;
 
 use anyhow::Result;
-use lexopt::{
-    Arg::{Long, Short, Value},
-    Parser, ValueExt,
+use octet_common::{
+    Home, Host, SessionId,
+    cli::{self, Arguments, Command, Flag, Program},
+    hook::Handler,
 };
-use octet_common::{Home, SessionId, cli, hook::Handler};
 use octet_session::Selector;
 
 const NAME: &str = "read-dedup";
 
-octet_common::entry!(cli::Program {
-    name: NAME,
-    help: include_str!("help.txt"),
-    failure: 1,
-    hook: Some(Handler { options: &[], on_event: on_event::run }),
-    run,
-});
+const COMMANDS: &[Command<Action>] = &[
+    Command::new(
+        "filter",
+        "Pass on only those paths on standard input that are new or changed",
+        filter,
+    )
+    .flags(&[
+        Selector::FLAGS,
+        &[Flag::switch("null", "Paths end in NUL, not in a newline").letter('0')],
+    ]),
+    Command::new("stats", "What the hook has withheld, in all sessions or the one you name", stats)
+        .flags(&[Selector::FLAGS, &[cli::JSON]]),
+    Command::new(
+        "reset",
+        "Forget what a session has read, so that every file goes through again",
+        reset,
+    )
+    .flags(&[Selector::FLAGS, &[Flag::switch("all", "Every session")]]),
+];
 
-fn run(home: Home, mut args: Parser) -> Result<u8> {
-    let command = match args.next()? {
-        Some(Value(command)) => command.string()?,
-        Some(other) => return Err(other.unexpected().into()),
-        None => return Err(cli::usage("expected filter, stats or reset")),
-    };
-    let (mut selector, mut null, mut json, mut all) = (Selector::default(), false, false, false);
-    while let Some(arg) = args.next()? {
-        match (command.as_str(), arg) {
-            ("filter", Short('0') | Long("null")) => null = true,
-            ("stats", Long("json")) => json = true,
-            ("reset", Long("all")) => all = true,
-            (_, Long(name)) => selector.take(name.to_owned(), &mut args)?,
-            (_, other) => return Err(other.unexpected().into()),
-        }
-    }
+const PROGRAM: Program<Action> = Program {
+    name: NAME,
+    about: "Keeps a second copy of a file out of the context. As a Claude Code hook it replaces a Read of lines that the agent still has with a one-line notice.",
+    commands: COMMANDS,
+    notes: "For filter, any name will do as a session.",
+    examples: &[
+        "git ls-files -z | read-dedup filter -0 --session review | xargs -0 wc -l",
+        "read-dedup stats",
+        "read-dedup reset --session review",
+    ],
+    failure: 1,
+    hook: Some(Handler::new(on_event::run)),
+    run,
+};
+
+octet_common::entry!(PROGRAM);
+
+/// No session means all of them.
+enum Action {
+    Filter { selector: Selector, end: u8 },
+    Stats { session: Option<Selector>, json: bool },
+    Reset { session: Option<Selector> },
+}
+
+fn filter(arguments: &Arguments) -> Result<Action> {
+    let end = if arguments.has("null") { b'\0' } else { b'\n' };
+    Ok(Action::Filter { selector: Selector::from_arguments(arguments)?, end })
+}
+
+fn stats(arguments: &Arguments) -> Result<Action> {
+    let selector = Selector::from_arguments(arguments)?;
     let is_named = selector.session.is_some() || selector.transcript.is_some();
-    match command.as_str() {
-        "filter" => filter::run(&home, &selector, if null { b'\0' } else { b'\n' })?,
-        "stats" => stats::run(&home, is_named.then(|| selector.id()).transpose()?, json)?,
-        "reset" if all && is_named => return Err(cli::usage("give --all or a session, not both")),
-        "reset" => reset(&home, (!all).then(|| selector.id()).transpose()?)?,
-        _ => return Err(cli::usage(format!("there is no command {command:?}"))),
+    if !is_named && selector.host == Some(Host::Codex) {
+        return Err(cli::usage("the hook withholds nothing on Codex"));
+    }
+    Ok(Action::Stats { session: is_named.then_some(selector), json: arguments.has("json") })
+}
+
+fn reset(arguments: &Arguments) -> Result<Action> {
+    if !arguments.has("all") {
+        return Ok(Action::Reset { session: Some(Selector::from_arguments(arguments)?) });
+    }
+    if ["session", "transcript", "host"].iter().any(|flag| arguments.has(flag)) {
+        return Err(cli::usage("give --all or a session, not both"));
+    }
+    Ok(Action::Reset { session: None })
+}
+
+fn run(home: Home, action: Action) -> Result<u8> {
+    let id = |session: Option<Selector>| session.map(|selector| selector.id()).transpose();
+    match action {
+        Action::Filter { selector, end } => filter::run(&home, &selector, end)?,
+        Action::Stats { session, json } => stats::run(&home, id(session)?, json)?,
+        Action::Reset { session } => forget(&home, id(session)?)?,
     }
     Ok(cli::SUCCESS)
 }
 
 /// Deletes all that is remembered for one session, or for all.
-fn reset(home: &Home, session: Option<SessionId>) -> Result<()> {
+fn forget(home: &Home, session: Option<SessionId>) -> Result<()> {
     let whose = session.as_ref().map_or("any session".to_owned(), |id| format!("session {id}"));
     let folder = home.state().join(NAME).join(session.as_ref().map_or("", SessionId::as_str));
     match fs_err::remove_dir_all(folder) {

@@ -18,19 +18,34 @@ mod report;
 mod watch;
 
 use anyhow::Result;
-use octet_common::{Home, cli, hook::Handler, settings::Settings};
+use octet_common::{
+    Home,
+    cli::{self, Program},
+    hook::Handler,
+    settings::Settings,
+};
 
 use crate::options::{Command, Options};
 
 const NAME: &str = "saturation-check";
 
-octet_common::entry!(cli::Program {
+const PROGRAM: Program<(Command, Options)> = Program {
     name: NAME,
-    help: include_str!("help.txt"),
+    about: "Shows how full the context of a Claude Code or Codex session is, and warns as it fills.",
+    commands: options::COMMANDS,
+    notes: "Exit codes: 0 done, 1 over the threshold, 3 an error.",
+    examples: &[
+        "saturation-check",
+        "saturation-check json --session 7f3a91c2",
+        r#"saturation-check check --threshold 0.3 --on-exceed 'echo "$SATURATION_TOKENS tokens"'"#,
+        "saturation-check all --watch",
+    ],
     failure: 3,
-    hook: Some(Handler { options: &["threshold", "on-exceed", "window"], on_event: on_event::run }),
+    hook: Some(Handler::new(on_event::run).flags(options::ON_EVENT)),
     run,
-});
+};
+
+octet_common::entry!(PROGRAM);
 
 /// What every command starts from.
 struct Context {
@@ -46,8 +61,7 @@ impl Context {
     }
 }
 
-fn run(home: Home, args: lexopt::Parser) -> Result<u8> {
-    let (command, options) = Options::parse(args)?;
+fn run(home: Home, (command, options): (Command, Options)) -> Result<u8> {
     let context = Context { settings: Settings::load(&home), home, options };
     let mut code = cli::SUCCESS;
     match command {

@@ -1,12 +1,15 @@
 //! The command line.
 
 use anyhow::Result;
-use lexopt::{
-    Arg::{Long, Value},
-    Parser, ValueExt,
+use octet_common::{
+    Share, Span,
+    cli::{self, Arguments, Flag, HOST, JSON},
+    hook,
+    settings::Window,
 };
-use octet_common::{Share, Span, cli, settings::Window};
 use octet_session::Selector;
+
+use self::Command::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Command {
@@ -18,18 +21,38 @@ pub enum Command {
     History,
 }
 
-impl Command {
-    fn takes(self, option: &str) -> bool {
-        use Command::*;
-        match option {
-            "session" | "transcript" => matches!(self, Once | Watch | Check),
-            "threshold" | "on-exceed" => matches!(self, Check | Hook),
-            "since" | "watch" => self == All,
-            "window" => self != History,
-            _ => true,
-        }
-    }
-}
+const WINDOW: Flag =
+    Flag::text("window", "SIZE", "The context window, in place of the detected one: 200k, 1m");
+const LIMIT: &[Flag] = &[
+    Flag::text("threshold", "SHARE", "A share of the window, 0.5 or 50%. Default for check: 0.5"),
+    Flag::text("on-exceed", "COMMAND", "A shell command to run when the context is over"),
+];
+const RECENT: &[Flag] = &[
+    Flag::text("since", "TIME", "How recent a session must be. Default: 24h"),
+    Flag::switch("watch", "Keep the table up to date"),
+];
+const ONE_SESSION: &[&[Flag]] = &[Selector::FLAGS, &[WINDOW, JSON]];
+
+pub const ON_EVENT: &[&[Flag]] = &[hook::FLAGS, LIMIT, &[WINDOW]];
+
+pub const COMMANDS: &[cli::Command<(Command, Options)>] = &[
+    cli::Command::new("once", "A bar, and the distance to auto-compaction", |it| read(Once, it))
+        .flags(ONE_SESSION)
+        .by_default(),
+    cli::Command::new("json", "The same reading as JSON", json).flags(ONE_SESSION),
+    cli::Command::new("watch", "A line for each response, until interrupted", |it| read(Watch, it))
+        .flags(ONE_SESSION),
+    cli::Command::new("check", "Exit 1 if the context is over a threshold", |it| read(Check, it))
+        .flags(&[Selector::FLAGS, LIMIT, &[WINDOW, JSON]]),
+    cli::Command::new("hook", "Print the settings block for a Stop hook", |it| read(Hook, it))
+        .flags(&[LIMIT, &[HOST, WINDOW, JSON]]),
+    cli::Command::new("all", "Every recent session of both hosts in one table", |it| read(All, it))
+        .flags(&[RECENT, &[HOST, WINDOW, JSON]]),
+    cli::Command::new("history", "How often each threshold was crossed, by week", |it| {
+        read(History, it)
+    })
+    .flags(&[&[HOST, JSON]]),
+];
 
 #[derive(Debug, Default)]
 pub struct Options {
@@ -42,43 +65,20 @@ pub struct Options {
     pub json: bool,
 }
 
-impl Options {
-    pub fn parse(mut args: Parser) -> Result<(Command, Options)> {
-        let (mut options, mut name, mut given) = (Options::default(), None, Vec::new());
-        while let Some(arg) = args.next()? {
-            let option = match arg {
-                Long(option) => option.to_owned(),
-                Value(word) if name.is_none() => {
-                    name = Some(word.string()?);
-                    continue;
-                }
-                _ => return Err(arg.unexpected().into()),
-            };
-            match option.as_str() {
-                "window" => options.window = Some(cli::value::<Window>(&mut args, "--window")?.0),
-                "threshold" => options.threshold = Some(cli::value(&mut args, "--threshold")?),
-                "on-exceed" => options.on_exceed = Some(args.value()?.string()?),
-                "since" => options.since = Some(cli::value(&mut args, "--since")?),
-                "watch" => options.watch = true,
-                "json" => options.json = true,
-                _ => options.selector.take(option.clone(), &mut args)?,
-            }
-            given.push(option);
-        }
-        let name = name.as_deref().unwrap_or("once");
-        let command = match name {
-            "once" | "json" => Command::Once,
-            "watch" => Command::Watch,
-            "check" => Command::Check,
-            "hook" => Command::Hook,
-            "all" => Command::All,
-            "history" => Command::History,
-            _ => return Err(cli::usage(format!("there is no command {name:?}"))),
-        };
-        options.json |= name == "json";
-        match given.iter().find(|option| !command.takes(option)) {
-            Some(option) => Err(cli::usage(format!("{name} takes no --{option}"))),
-            None => Ok((command, options)),
-        }
-    }
+fn read(command: Command, arguments: &Arguments) -> Result<(Command, Options)> {
+    let options = Options {
+        selector: Selector::from_arguments(arguments)?,
+        window: arguments.value::<Window>("window")?.map(|window| window.0),
+        threshold: arguments.value("threshold")?,
+        on_exceed: arguments.value("on-exceed")?,
+        since: arguments.value("since")?,
+        watch: arguments.has("watch"),
+        json: arguments.has("json"),
+    };
+    Ok((command, options))
+}
+
+fn json(arguments: &Arguments) -> Result<(Command, Options)> {
+    let (command, options) = read(Once, arguments)?;
+    Ok((command, Options { json: true, ..options }))
 }

@@ -7,8 +7,11 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use lexopt::Parser;
-use octet_common::{Host, SessionId, Timestamp, cli, env};
+use octet_common::{
+    Host, SessionId, Timestamp,
+    cli::{self, Arguments, Flag},
+    env,
+};
 use octet_transcript::{Header, Transcript, claude, story::Story};
 
 const MAX_FORKS: usize = 64;
@@ -67,15 +70,20 @@ pub struct Selector {
 }
 
 impl Selector {
-    /// Takes the long option `name` if it is one of ours, and refuses it otherwise.
-    pub fn take(&mut self, name: String, args: &mut Parser) -> Result<()> {
-        match name.as_str() {
-            "transcript" => self.transcript = Some(args.value()?.into()),
-            "session" => self.session = Some(cli::value(args, "--session")?),
-            "host" => self.host = Some(cli::value(args, "--host")?),
-            _ => return Err(lexopt::Arg::Long(&name).unexpected().into()),
-        }
-        Ok(())
+    pub const SESSION: Flag = Flag::text(
+        "session",
+        "ID",
+        "The session, by its id or the start or end of it. Default: the one this runs in, else the current project's newest",
+    );
+    pub const TRANSCRIPT: Flag = Flag::path("transcript", "FILE", "The session, by its log file");
+    pub const FLAGS: &[Flag] = &[Self::SESSION, Self::TRANSCRIPT, cli::HOST];
+
+    pub fn from_arguments(arguments: &Arguments) -> Result<Selector> {
+        Ok(Selector {
+            transcript: arguments.path("transcript").map(Path::to_owned),
+            session: arguments.value("session")?,
+            host: arguments.value("host")?,
+        })
     }
 
     /// Whether a flag or the host says which session is meant.

@@ -23,7 +23,9 @@ use std::{
 
 use anyhow::{Result, bail};
 use octet_common::{
-    Home, cli, env,
+    Home,
+    cli::{self, Program},
+    env,
     hook::{Call, Handler, MAX_CONTEXT, Reply},
     process,
     settings::Settings,
@@ -36,16 +38,26 @@ use crate::{
     table::Page,
 };
 
-octet_common::entry!(cli::Program {
+const PROGRAM: Program<Options> = Program {
     name: "usage-checkup",
-    help: include_str!("help.txt"),
+    about: "What Claude Code and Codex have cost at list price, why, and what would have been cheaper.",
+    commands: options::COMMANDS,
+    notes: "",
+    examples: &[
+        "usage-checkup --current --last=10",
+        "usage-checkup report --by project --since 30d",
+        "usage-checkup report --root ~/.claude --root ~/.claude-work --by month --csv",
+        "usage-checkup replay",
+    ],
     failure: 1,
-    hook: Some(Handler { options: &[], on_event }),
+    hook: Some(Handler::new(on_event)),
     run,
-});
+};
 
-fn run(home: Home, args: lexopt::Parser) -> Result<u8> {
-    let (options, settings) = (Options::parse(args)?, Settings::load(&home));
+octet_common::entry!(PROGRAM);
+
+fn run(home: Home, options: Options) -> Result<u8> {
+    let settings = Settings::load(&home);
     let text = page(&home, &settings, &options)?.render(&options, table::width())?;
     if options.pager && stdout().is_terminal() {
         let mut pager =
@@ -80,7 +92,7 @@ fn on_event(call: &Call) -> Result<Reply> {
         return Ok(Reply::default());
     };
     let text = || {
-        let mut options = Options::parse(lexopt::Parser::from_args(words.split_whitespace()))?;
+        let mut options = PROGRAM.read(words.split_whitespace())?;
         if options.command == Command::Benchmark {
             bail!("a benchmark costs money, so run it in a terminal");
         }

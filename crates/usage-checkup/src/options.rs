@@ -1,16 +1,16 @@
 //! The command line. oct-toolkit's flags are kept.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use lexopt::{
-    Arg::{Long, Value},
-    Parser, ValueExt,
+use octet_common::{
+    Host, SessionId, Timestamp,
+    cli::{self, Arguments, Flag},
 };
-use octet_common::{Host, SessionId, Timestamp, cli};
 use octet_session::Selector;
 use time::{Date, Duration};
 
+use self::Command::*;
 use crate::views::report::By;
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -25,6 +25,99 @@ pub enum Command {
     Savings,
     Benchmark,
 }
+
+/// Which calls count.
+const HISTORY: &[Flag] = &[
+    Flag::text("since", "DATE", "From this local day: 2026-03-01, or 7d for the last seven"),
+    Flag::text("until", "DATE", "To the end of this one"),
+    Flag::path("root", "DIR", "A host's folder from another account or machine").repeatable(),
+];
+const SESSION: &[Flag] = &[
+    Flag::text("session", "ID", "One session, by its id or the start or end of it"),
+    Selector::TRANSCRIPT,
+    cli::HOST,
+];
+const ORDER: &[Flag] = &[
+    Flag::text("sort", "KEY", "The order of rows").choices(&["cost", "time"]),
+    Flag::switch("reverse", "Turn the order round"),
+];
+const OUTPUT: &[Flag] = &[
+    Flag::switch("pager", "Show it through $PAGER"),
+    Flag::text("page-size", "N", "Repeat the header every N rows"),
+    Flag::switch("csv", "Print CSV"),
+    cli::JSON,
+];
+const CALLS: &[Flag] = &[
+    Flag::switch("current", "This session, and the one before its nap"),
+    Flag::text("last", "N", "Only the last N calls").or_else("1", is_small_number),
+    Flag::switch("detail", "More columns"),
+    Flag::switch("summary", "A row for each model"),
+];
+const SHOW: Flag = Flag::text("show", "N", "How many sessions. Default: 20");
+const REPORT: &[Flag] = &[
+    Flag::text("by", "KEY", "What to add up by")
+        .choices(&["day", "week", "month", "model", "project", "branch", "session", "host"]),
+    Flag::path("html", "FILE", "Write one page with charts")
+        .or_else("usage-checkup.html", |_| true),
+];
+const SAVE: Flag = Flag::text("save", "N,N", "Save these rules to the host's memory");
+const BENCHMARK: &[Flag] = &[
+    Flag::switch("auto", "This project's newest session, and its note or handoff"),
+    Flag::text("sweep", "N", "N sessions of different sizes").or_else("6", is_small_number),
+    Flag::switch("switch", "A model switch and back, against a consult brief"),
+    Flag::switch("yes", "Do not ask first"),
+];
+
+pub const COMMANDS: &[cli::Command<Options>] = &[
+    cli::Command::new("", "The calls of one session, named by the start or end of its id", |it| {
+        read(Calls, it)
+    })
+    .operands("[SESSION]")
+    .flags(&[CALLS, ORDER, HISTORY, SESSION, OUTPUT])
+    .by_default(),
+    cli::Command::new("--sessions", "List the latest sessions", |it| read(Sessions, it)).flags(&[
+        &[SHOW],
+        ORDER,
+        HISTORY,
+        SESSION,
+        OUTPUT,
+    ]),
+    cli::Command::new("report", "All history, by day or another key", |it| read(Report, it))
+        .flags(&[REPORT, ORDER, HISTORY, SESSION, OUTPUT]),
+    cli::Command::new("causes", "The same spend, split by what caused it", |it| read(Causes, it))
+        .flags(&[HISTORY, SESSION, OUTPUT]),
+    cli::Command::new("habits", "Costly habits of the last 7 days, or of DAYS", |it| {
+        read(Habits, it)
+    })
+    .operands("[DAYS]")
+    .flags(&[&[SAVE, cli::HOST], OUTPUT]),
+    cli::Command::new(
+        "replay",
+        "The history again under other policies, and what to change",
+        |it| read(Replay, it),
+    )
+    .flags(&[HISTORY, SESSION, OUTPUT]),
+    cli::Command::new("savings", "What Octet's hooks have saved, less what they added", |it| {
+        read(Savings, it)
+    })
+    .flags(&[HISTORY, SESSION, OUTPUT]),
+    cli::Command::new(
+        "benchmark",
+        "Paid: a session resumed against its note woken, through the real host",
+        |it| read(Benchmark, it),
+    )
+    .operands("[SESSION] [NOTE] [QUESTION]")
+    .flags(&[BENCHMARK, SESSION, OUTPUT]),
+];
+
+/// Pairs of which one flag would go unheeded.
+const CONFLICTS: [(&str, &str); 5] = [
+    ("csv", "json"),
+    ("root", "transcript"),
+    ("summary", "last"),
+    ("summary", "detail"),
+    ("auto", "sweep"),
+];
 
 #[derive(Default)]
 pub struct Options {
@@ -56,103 +149,58 @@ pub struct Options {
     pub json: bool,
 }
 
+fn read(command: Command, arguments: &Arguments) -> Result<Options> {
+    for (one, other) in CONFLICTS {
+        arguments.not_both(one, other)?;
+    }
+    let options = Options {
+        command,
+        words: arguments.operands.clone(),
+        selector: Selector::from_arguments(arguments)?,
+        asker: None,
+        roots: arguments.paths("root").map(root).collect::<Result<_>>()?,
+        since: arguments.text("since").map(day).transpose().context("--since")?,
+        until: arguments.text("until").map(day).transpose().context("--until")?,
+        by: arguments.value("by")?.unwrap_or_default(),
+        html: arguments.path("html").map(Path::to_owned),
+        last: arguments.value("last")?,
+        show: arguments.value("show")?,
+        page_size: arguments.value("page-size")?,
+        sweep: arguments.value("sweep")?,
+        save: arguments.list("save").map(|it| cli::parse("--save", it)).collect::<Result<_>>()?,
+        by_cost: match arguments.text("sort") {
+            Some("cost") => true,
+            Some("time") | None => false,
+            Some(_) => bail!("--sort takes cost or time"),
+        },
+        reverse: arguments.has("reverse"),
+        current: arguments.has("current"),
+        detail: arguments.has("detail"),
+        summary: arguments.has("summary"),
+        pager: arguments.has("pager"),
+        auto: arguments.has("auto"),
+        switch: arguments.has("switch"),
+        yes: arguments.has("yes"),
+        csv: arguments.has("csv"),
+        json: arguments.has("json"),
+    };
+    ensure!(options.until.is_none() || options.since <= options.until, "--since is after --until");
+    Ok(options)
+}
+
 impl Options {
-    pub fn parse(mut args: Parser) -> Result<Options> {
-        let mut it = Options::default();
-        while let Some(arg) = args.next()? {
-            match arg {
-                Value(word) => it.word(word.string()?),
-                Long("sessions") => it.command = Command::Sessions,
-                Long("root") => {
-                    let folder = PathBuf::from(args.value()?);
-                    let found = folder
-                        .canonicalize()
-                        .map_err(|error| anyhow::anyhow!("--root {}: {error}", folder.display()));
-                    it.roots.push(found?);
-                }
-                Long("since") => it.since = Some(day(&args.value()?.string()?).context("--since")?),
-                Long("until") => it.until = Some(day(&args.value()?.string()?).context("--until")?),
-                Long("by") => it.by = cli::value(&mut args, "--by")?,
-                Long("html") => {
-                    it.html = Some(
-                        optional(&mut args, |_| true).unwrap_or("usage-checkup.html".into()).into(),
-                    )
-                }
-                Long("last") => it.last = Some(number(&mut args, "--last", 1)?),
-                Long("sweep") => it.sweep = Some(number(&mut args, "--sweep", 6)?),
-                Long("show") => it.show = Some(cli::value(&mut args, "--show")?),
-                Long("page-size") => it.page_size = Some(cli::value(&mut args, "--page-size")?),
-                Long("save") => {
-                    it.save = args
-                        .value()?
-                        .string()?
-                        .split(',')
-                        .map(|it| cli::parse("--save", it.trim()))
-                        .collect::<Result<_>>()?
-                }
-                Long("sort") => {
-                    it.by_cost = match args.value()?.string()?.as_str() {
-                        "cost" => true,
-                        "time" => false,
-                        _ => bail!("--sort takes cost or time"),
-                    }
-                }
-                Long("reverse") => it.reverse = true,
-                Long("current") => it.current = true,
-                Long("detail") => it.detail = true,
-                Long("summary") => it.summary = true,
-                Long("pager") => it.pager = true,
-                Long("auto") => it.auto = true,
-                Long("switch") => it.switch = true,
-                Long("yes") => it.yes = true,
-                Long("csv") => it.csv = true,
-                Long("json") => it.json = true,
-                Long(name) => it.selector.take(name.to_owned(), &mut args)?,
-                _ => return Err(arg.unexpected().into()),
-            }
-        }
-        let most = match it.command {
-            Command::Calls | Command::Habits => 1,
-            Command::Benchmark => 3,
-            _ => 0,
-        };
-        if let Some(word) = it.words.get(most) {
-            return Err(cli::usage(format!("unexpected argument {word:?}")));
-        }
-        ensure!(it.until.is_none() || it.since <= it.until, "--since is after --until");
-        ensure!(it.html.is_none() || it.command == Command::Report, "--html is for report");
-        Ok(it)
-    }
-
-    fn word(&mut self, word: String) {
-        self.command = match word.as_str() {
-            _ if self.command != Command::Calls => return self.words.push(word),
-            "report" => Command::Report,
-            "causes" => Command::Causes,
-            "habits" => Command::Habits,
-            "replay" => Command::Replay,
-            "savings" => Command::Savings,
-            "benchmark" => Command::Benchmark,
-            _ => return self.words.push(word),
-        }
-    }
-
     pub fn covers(&self, day: Date) -> bool {
         self.since.is_none_or(|since| since <= day) && self.until.is_none_or(|until| day <= until)
     }
 }
 
-/// The flag's value, if it has one after `=` or in the next argument.
-fn optional(args: &mut Parser, fits: fn(&str) -> bool) -> Option<String> {
-    let is_value = |word: &std::ffi::OsStr| {
-        word.to_str().is_some_and(|word| !word.starts_with('-') && fits(word))
-    };
-    args.optional_value().or_else(|| args.try_raw_args()?.next_if(is_value))?.into_string().ok()
+fn root(folder: &Path) -> Result<PathBuf> {
+    folder.canonicalize().with_context(|| format!("--root {}", folder.display()))
 }
 
-fn number(args: &mut Parser, flag: &str, default: usize) -> Result<usize> {
-    optional(args, |word| word.len() < 4 && word.parse::<usize>().is_ok())
-        .map_or(Ok(default), |text| cli::parse(flag, &text))
+/// A longer number is the start of a session's id.
+fn is_small_number(word: &str) -> bool {
+    word.len() < 4 && word.parse::<usize>().is_ok()
 }
 
 fn day(text: &str) -> Result<Date> {

@@ -18,7 +18,7 @@ use crate::{
 pub fn set(home: &Home, key: &Key, text: &str) -> Result<()> {
     let value = key.check(text)?;
     store(home, key, &value)?;
-    cli::print(&format!("{key} = {}", as_text(&value)))
+    cli::print_escaped(&format!("{key} = {}", as_text(&value)))
 }
 
 pub fn store(home: &Home, key: &Key, value: &Value) -> Result<()> {
@@ -46,7 +46,7 @@ pub fn reset(home: &Home, key: &Key) -> Result<()> {
         Ok(())
     })?;
     mention_override(key);
-    cli::print(&match key {
+    cli::print_escaped(&match key {
         Key::Setting(spec) => format!("{key} = {} (the default)", spec.default),
         Key::Price { .. } => format!("{key} is no longer overridden"),
     })
@@ -68,7 +68,7 @@ pub fn reset_all(home: &Home) -> Result<()> {
         Ok(())
     })?;
     catalog::ALL.iter().for_each(|spec| mention_override(&Key::Setting(spec)));
-    cli::print(&match backup {
+    cli::print_escaped(&match backup {
         Some(backup) => format!("Reset every setting.\nBackup: {}", backup.display()),
         None => "Nothing changed. No setting was set.".to_owned(),
     })

@@ -48,7 +48,7 @@ pub fn all(home: &Home, as_json: bool) -> Result<()> {
         format!("{key}\t{value}\t{origin}\t{meaning}")
     };
     let header = "KEY\tVALUE\tORIGIN\tMEANING".to_owned();
-    cli::print(&text::table([header].into_iter().chain(rows.iter().map(line)))?)?;
+    cli::print_escaped(&text::table([header].into_iter().chain(rows.iter().map(line)))?)?;
     cli::note(&settings.problems().join("\n"));
     Ok(())
 }
@@ -61,7 +61,7 @@ pub fn one(home: &Home, key: &Key, as_json: bool) -> Result<()> {
     };
     cli::note(&settings.problems().join("\n"));
     let row = found.with_context(|| format!("{key} is not overridden"))?;
-    if as_json { cli::print_json(&row) } else { cli::print(&as_text(&row.value)) }
+    if as_json { cli::print_json(&row) } else { cli::print_escaped(&as_text(&row.value)) }
 }
 
 /// Unlike a hook, fails on a file that cannot be read: the user is here to learn what is in it.

@@ -142,7 +142,7 @@ pub fn settings(home: &Home, report: &mut Report) -> String {
     }
     let settings = Settings::load(home);
     let silenced =
-        Vec::from_iter(manifest::BINARIES.into_iter().filter(|name| settings.is_off(name)));
+        Vec::from_iter(manifest::BINARIES.iter().copied().filter(|name| settings.is_off(name)));
     if settings.get(&catalog::OFF) {
         report.warn(
             "settings",

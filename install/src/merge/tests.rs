@@ -65,7 +65,7 @@ proptest! {
     fn any_installs_and_uninstalls_end_in_the_first_bytes(
         file in files(),
         host in prop::sample::select(&Host::ALL[..]),
-        steps in prop::collection::vec((any::<bool>(), prop::sample::subsequence(&BINARIES[..], 1..=8)), 1..4),
+        steps in prop::collection::vec((any::<bool>(), prop::sample::subsequence(&BINARIES[..], 1..=BINARIES.len())), 1..4),
     ) {
         let (mut document, mut blanks) = (Document::parse(&file).unwrap(), Blanks::new());
         let others = theirs(&document);

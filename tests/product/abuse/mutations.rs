@@ -17,7 +17,7 @@ const THREADS: usize = 16;
 fn no_mutation_makes_a_hook_fail_or_block_wrongly() {
     let each: u64 = std::env::var("OCTET_MUTATIONS").map_or(1000, |it| it.parse().unwrap());
     let (next, stops) = (AtomicU64::new(0), AtomicU64::new(0));
-    let binaries = octet_tests::BINARIES;
+    let binaries = &octet_tests::BINARIES[..];
     let work = || {
         while let seed = next.fetch_add(1, Ordering::Relaxed)
             && seed / 8 * BATCH < each

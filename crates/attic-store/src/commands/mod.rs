@@ -30,11 +30,6 @@ fn page(text: impl Into<String>, json: Value) -> Result<Page> {
 
 pub fn run(home: &Home, options: &Options, folder: &Path) -> Result<Page> {
     let (command, attic) = (options.command.as_str(), &Attic::find(folder));
-    let takes_words =
-        ["recall", "edit", "pin", "archive", "verify", "level", "merge-driver"].contains(&command);
-    if let Some(word) = options.words.first().filter(|_| !takes_words) {
-        return Err(cli::usage(format!("{command} takes no {word:?}")));
-    }
     match command {
         "merge-driver" => return setup::merge_driver(&options.words),
         "level" => return setup::level(home, attic, options),

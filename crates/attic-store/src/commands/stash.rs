@@ -17,7 +17,7 @@ use crate::{
         item::{CONFIDENCES, Item, KINDS, TYPES, as_one_run},
         one_line,
     },
-    options::{Options, confine},
+    options::Options,
     writer::{Writer, refuse_secrets, today},
 };
 
@@ -119,10 +119,7 @@ fn body(options: &Options, kind: &str, may_read_stdin: bool) -> Result<Option<St
     let source: Box<dyn Read> = match (options.get("body"), options.get("body-file")) {
         (Some(text), _) => Box::new(text.as_bytes()),
         (None, Some("-")) => Box::new(stdin()),
-        (None, Some(path)) => {
-            confine(path.as_ref()).context("pipe the file in instead")?;
-            Box::new(fs_err::File::open(path)?)
-        }
+        (None, Some(path)) => Box::new(fs_err::File::open(path)?),
         (None, None) if may_read_stdin && !stdin().is_terminal() => Box::new(stdin()),
         (None, None) => return Ok(None),
     };

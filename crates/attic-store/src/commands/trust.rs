@@ -44,7 +44,9 @@ pub fn verify(home: &Home, attic: &Attic, options: &Options) -> Result<Page> {
         .collect::<Result<Vec<_>>>()?;
     if !options.has("force") {
         refuse_secrets(
-            ["note", "files"].into_iter().filter_map(|name| Some((name, options.get(name)?))),
+            ["note", "files"]
+                .into_iter()
+                .flat_map(|name| options.all(name).map(move |text| (name, text))),
         )?;
     }
     let mut writer = Writer::open(home, attic)?;

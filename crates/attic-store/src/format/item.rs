@@ -159,13 +159,6 @@ mod tests {
 
     use super::*;
 
-    #[test]
-    fn the_help_lists_the_values_that_are_taken() {
-        let listed = Vec::from_iter(octet_common::help::values(include_str!("../help.txt")));
-        let taken = [("--kind", &KINDS[..]), ("--type", &TYPES), ("--confidence", &CONFIDENCES)];
-        assert_eq!(listed, taken.map(|(option, values)| (option, values.to_vec())));
-    }
-
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(8), ..Default::default() })]
 

@@ -10,21 +10,21 @@ use std::{
 
 use crate::Home;
 
-/// The binary's name, if it runs as a hook.
-static HOOK: OnceLock<&str> = OnceLock::new();
+/// The binary's name and the home that it was given, if it runs as a hook.
+static HOOK: OnceLock<(&str, Option<Home>)> = OnceLock::new();
 
-pub(super) fn prepare(binary: &'static str) {
-    HOOK.get_or_init(|| binary);
-    std::panic::set_hook(Box::new(move |panic| leave(binary, &panic.to_string())));
+pub(super) fn prepare(binary: &'static str, home: Option<Home>) {
+    HOOK.get_or_init(|| (binary, home));
+    std::panic::set_hook(Box::new(|panic| leave(&panic.to_string())));
 }
 
-fn leave(binary: &str, reason: &str) -> ! {
+fn leave(reason: &str) -> ! {
     // Writing the reason takes memory too, and may lead here again.
     static IS_LEAVING: AtomicBool = AtomicBool::new(false);
     if !IS_LEAVING.swap(true, Ordering::Relaxed)
-        && let Ok(home) = Home::find()
+        && let Some((binary, Some(home))) = HOOK.get()
     {
-        super::log(&home, binary, reason);
+        super::log(home, binary, reason);
     }
     std::process::exit(0)
 }
@@ -33,10 +33,8 @@ fn leave(binary: &str, reason: &str) -> ! {
 pub struct Allocator;
 
 fn checked(block: *mut u8) -> *mut u8 {
-    if block.is_null()
-        && let Some(binary) = HOOK.get()
-    {
-        leave(binary, "ran out of memory");
+    if block.is_null() && HOOK.get().is_some() {
+        leave("ran out of memory");
     }
     block
 }

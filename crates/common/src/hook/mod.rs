@@ -1,5 +1,6 @@
 //! `BINARY on-event`: one event in, at most one reply out, and exit 0 whatever happens.
 
+mod bare;
 mod escape;
 mod event;
 mod register;
@@ -13,24 +14,44 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
-use lexopt::{Arg::Long, Parser, ValueExt};
 
+pub(crate) use self::bare::is_started_bare;
 pub use self::{
+    bare::is_event,
     escape::Allocator,
     event::{Event, EventName, FileRead},
     register::{registration, shell_word},
     reply::{MAX_CONTEXT, Reply},
 };
-use crate::{Home, Host, Timestamp, cli, files, settings::Settings, text};
+use crate::{
+    Home, Host, Timestamp,
+    cli::{self, Arguments, Command, Flag},
+    files,
+    settings::Settings,
+    text,
+};
 
 /// The largest event that is read. The hosts' own limits keep real ones far smaller.
 const MAX_EVENT_BYTES: u64 = 64 << 20;
 const MAX_LOG_BYTES: u64 = 128 << 10;
 
+/// The flags that every `on-event` takes.
+pub const FLAGS: &[Flag] = &[cli::HOST, Flag::path("home", "DIR", "Octet's home")];
+
 pub struct Handler {
-    /// The options of `on-event` besides `--host` and `--home`. Each takes a value.
-    pub options: &'static [&'static str],
-    pub on_event: fn(&Call) -> Result<Reply>,
+    pub(crate) command: Command<()>,
+    on_event: fn(&Call) -> Result<Reply>,
+}
+
+impl Handler {
+    pub const fn new(on_event: fn(&Call) -> Result<Reply>) -> Handler {
+        Handler { command: Command::new("", "", |_| Ok(())).by_default().flags(&[FLAGS]), on_event }
+    }
+
+    /// For a hook with flags of its own. [`FLAGS`] has to be among them.
+    pub const fn flags(self, flags: &'static [&'static [Flag]]) -> Handler {
+        Handler { command: self.command.flags(flags), ..self }
+    }
 }
 
 /// All that a hook knows when it starts.
@@ -41,14 +62,13 @@ pub struct Call<'a> {
     pub settings: Settings,
     pub now: Timestamp,
     binary: &'static str,
-    options: Vec<(&'static str, String)>,
+    arguments: Arguments,
 }
 
 impl Call<'_> {
-    /// The value given for one of [`Handler::options`].
+    /// The value given for one of [`Handler::flags`].
     pub fn option<T: FromStr<Err: Into<anyhow::Error>>>(&self, name: &str) -> Result<Option<T>> {
-        let given = self.options.iter().rfind(|(option, _)| *option == name);
-        given.map(|(_, text)| cli::parse(&format!("--{name}"), text)).transpose()
+        self.arguments.value(name)
     }
 
     /// False where the host says that nobody is watching, as Claude Code does under `-p`.
@@ -63,12 +83,18 @@ impl Call<'_> {
     }
 }
 
-pub(crate) fn serve(binary: &'static str, handler: &Handler, args: Parser) {
-    escape::prepare(binary);
-    let mut home = None;
-    if let Err(error) = answer(binary, handler, args, &mut home)
-        && let Some(home) = home.or_else(|| Home::find().ok())
-    {
+pub(crate) fn serve(
+    binary: &'static str,
+    handler: &Handler,
+    home: Option<Home>,
+    arguments: Result<Arguments>,
+) {
+    let home = home.or_else(|| Home::find().ok());
+    escape::prepare(binary, home.clone());
+    // Read first, even if the hook is off: a host whose write fails shows the user an error.
+    let input = crate::input::from_host(MAX_EVENT_BYTES, 64 << 10);
+    let Some(home) = home else { return };
+    if let Err(error) = input.and_then(|input| answer(binary, handler, &home, arguments?, &input)) {
         log(&home, binary, &format!("{error:#}"));
     }
 }
@@ -76,32 +102,19 @@ pub(crate) fn serve(binary: &'static str, handler: &Handler, args: Parser) {
 fn answer(
     binary: &'static str,
     handler: &Handler,
-    mut args: Parser,
-    home: &mut Option<Home>,
+    home: &Home,
+    arguments: Arguments,
+    input: &[u8],
 ) -> Result<()> {
-    // Read first, even if the hook is off: a host whose write fails shows the user an error.
-    let input = crate::input::from_host(MAX_EVENT_BYTES, 64 << 10)?;
-
-    let (mut host, mut options) = (Host::default(), Vec::new());
-    while let Some(arg) = args.next()? {
-        match arg {
-            Long("host") => host = cli::value(&mut args, "--host")?,
-            Long("home") => *home = Some(Home::at(args.value()?)),
-            _ => match handler.options.iter().find(|name| arg == Long(name)) {
-                Some(name) => options.push((*name, args.value()?.string()?)),
-                None => return Err(arg.unexpected().into()),
-            },
-        }
-    }
-    let home = &*home.insert(home.clone().map_or_else(Home::find, Ok)?);
+    let host = arguments.value("host")?.unwrap_or_default();
     let settings = Settings::load(home);
     if settings.is_off(binary) {
         return Ok(());
     }
     ensure!(input.len() as u64 <= MAX_EVENT_BYTES, "the event is larger than 64 MB");
-    let event = Event::parse(&input)?;
+    let event = Event::parse(input)?;
 
-    let call = Call { event, host, home, settings, now: Timestamp::now(), binary, options };
+    let call = Call { event, host, home, settings, now: Timestamp::now(), binary, arguments };
     let mut reply = (handler.on_event)(&call)?;
     for problem in call.settings.problems() {
         if !call.event.is_subagent() && is_news(&call, &problem) {

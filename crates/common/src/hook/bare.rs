@@ -1,0 +1,55 @@
+//! A hook that is started with no arguments.
+//!
+//! Claude Code before 2.1.139, and editors that read its settings, drop a registration's `args`. The
+//! hook then does nothing: it has lost its home and its options, and cannot tell who is calling.
+
+use std::{
+    io::{IsTerminal, stdin},
+    time::Duration,
+};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::MAX_EVENT_BYTES;
+use crate::input::{self, Peeked};
+
+/// A host writes the event as soon as it has started the hook. A command whose input is an idle pipe
+/// is held up for this long.
+const PATIENCE: Duration = Duration::from_millis(500);
+
+/// Whether standard input holds a hook event. Input that cannot be one is left for its next reader,
+/// such as a shell loop around the command.
+pub(crate) fn is_started_bare() -> bool {
+    if stdin().is_terminal() {
+        return false;
+    }
+    let may_be_json = match input::peek(PATIENCE) {
+        Peeked::Nothing => false,
+        // 0xef starts a byte-order mark.
+        Peeked::Byte(first) => first == b'{' || first == 0xef,
+        Peeked::Unknown => true,
+    };
+    may_be_json
+        && input::from_host(MAX_EVENT_BYTES, 64 << 10)
+            .is_ok_and(|input| input.len() as u64 > MAX_EVENT_BYTES || is_event(&input))
+}
+
+/// Whether this is any host's hook event, as opposed to a status line's input or other text.
+pub fn is_event(input: &[u8]) -> bool {
+    #[derive(Deserialize)]
+    struct Marks {
+        #[serde(alias = "hookEventName")]
+        hook_event_name: String,
+        #[serde(default)]
+        model: Value,
+    }
+    // Spares the status line a second parse.
+    if !input.windows(4).any(|part| part == b"hook") {
+        return false;
+    }
+    let input = input.strip_prefix("\u{feff}".as_bytes()).unwrap_or(input);
+    // A status may have an event's name too, but only a status has an object for its model.
+    serde_json::from_slice(input)
+        .is_ok_and(|marks: Marks| marks.hook_event_name != "Status" && !marks.model.is_object())
+}
