@@ -55,12 +55,12 @@ impl Hook {
 
 /// The hooks of these binaries on this host. Without a home they are portable.
 pub fn hooks(host: Host, names: &[&str], home: Option<&Home>) -> Result<Vec<Hook>> {
-    let applies = |row: &Row| row.hosts.contains(&host) && names.contains(&row.binary.as_str());
+    let applies = |row: &&Row| row.hosts.contains(&host) && names.contains(&row.binary.as_str());
     let hook = |Row { binary, event, matcher, timeout, .. }| {
         let path = home.map_or((&binary).into(), |home| binaries::path(&home.bin(), &binary));
         let program = path.to_str().with_context(|| format!("{path:?} is not UTF-8"))?;
         let handler = registration(host, home, program, &[], timeout)?;
         Ok(Hook { binary, event, matcher, handler })
     };
-    MANIFEST.hooks.iter().cloned().filter(applies).map(hook).collect()
+    MANIFEST.hooks.iter().filter(applies).cloned().map(hook).collect()
 }

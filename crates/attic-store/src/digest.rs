@@ -101,7 +101,7 @@ pub fn text(home: &Home, attic: &Attic) -> Result<String> {
         return Ok(text);
     }
     attic.check()?;
-    Ok(keep(home, attic, stamp, &attic.index()?, Marks::of(&attic.heads(false)?)))
+    Ok(keep(home, attic, stamp, &attic.index()?, Marks::of(&attic.heads().found)))
 }
 
 /// Pins come first, but leave a quarter of the room to the newest of the others.

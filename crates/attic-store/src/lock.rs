@@ -26,11 +26,7 @@ impl Lock {
     pub fn take(folder: PathBuf) -> Result<Lock> {
         let (started, path) = (Instant::now(), folder.join(OWNER));
         loop {
-            ensure!(
-                !folder.is_symlink() && !path.is_symlink(),
-                "{} holds a link; remove it",
-                folder.display()
-            );
+            ensure_ordinary(&folder, &path)?;
             let is_free = match fs_err::create_dir(&folder) {
                 Ok(()) => true,
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {
@@ -55,6 +51,14 @@ impl Lock {
             std::thread::sleep(Duration::from_millis(fastrand::u64(2..15)));
         }
     }
+}
+
+/// Opening the owner's file must neither write through a link nor wait on a named pipe.
+fn ensure_ordinary(folder: &Path, owner: &Path) -> Result<()> {
+    let is_odd = folder.symlink_metadata().is_ok_and(|it| !it.is_dir())
+        || owner.symlink_metadata().is_ok_and(|it| !crate::attic::is_ordinary(&it));
+    ensure!(!is_odd, "{} holds a link, or is not a lock; remove it", folder.display());
+    Ok(())
 }
 
 /// The last holder may have removed the file between our opening and our locking it.

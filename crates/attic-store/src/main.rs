@@ -25,6 +25,7 @@ use octet_common::{
     hook::Handler,
     text::printable_lines,
 };
+use serde_json::json;
 
 use crate::{options::Options, writer::Refused};
 
@@ -48,17 +49,32 @@ const PROGRAM: Program<Options> = Program {
 octet_common::entry!(PROGRAM);
 
 fn run(home: Home, options: Options) -> Result<u8> {
-    let page = match commands::run(&home, &options, &options.folder()?) {
-        Err(error) if error.is::<Refused>() => {
-            cli::note(&format!("REFUSED: {error}"));
-            return Ok(2);
-        }
-        outcome => outcome?,
+    let outcome = options.folder().and_then(|folder| commands::run(&home, &options, &folder));
+    let mut page = match outcome {
+        Ok(page) => page,
+        Err(error) => return fail(error, options.has("json")),
     };
     if options.has("json") {
+        if let Some(fields) = page.json.as_object_mut() {
+            fields.entry("ok").or_insert(true.into());
+        }
         cli::print_json(&page.json)?;
     } else if !page.text.is_empty() {
         cli::print(&printable_lines(&page.text))?;
     }
     Ok(page.code)
+}
+
+/// A script that was written for Attic looks for the error on standard output.
+fn fail(error: anyhow::Error, as_json: bool) -> Result<u8> {
+    let is_refused = error.is::<Refused>();
+    if as_json {
+        let message = format!("{error:#}");
+        cli::print_json(&json!({"ok": false, "refused": is_refused, "error": message}))?;
+    }
+    if !is_refused {
+        return Err(error);
+    }
+    cli::note(&format!("REFUSED: {error}"));
+    Ok(2)
 }

@@ -16,7 +16,7 @@ const EVERYWHERE: &[Flag] =
 const KIND: Flag = Flag::text("kind", "KIND", "The kind of item").choices(&KINDS).harmless();
 const CONFIDENCE: Flag =
     Flag::text("confidence", "LEVEL", "How sure it is").choices(&CONFIDENCES).harmless();
-// Harmless, because only their names are stored, and only those inside the project.
+// Harmless, because a file is only hashed, and only if it is in the project and not private.
 const FILES: Flag =
     Flag::text("files", "A,B", "The files that it rests on").repeatable().harmless();
 const FORCE: Flag = Flag::switch("force", "Store text that looks like a secret").needs_approval();
@@ -46,7 +46,8 @@ const RECALL: &[Flag] = &[
 ];
 
 const PRUNE: &[Flag] = &[
-    Flag::text("older-than", "AGE", "How old an item must be. Default: 90d").harmless(),
+    Flag::text("older-than", "AGE", "How old an item must be, such as 6w, 3mo or 1y. Default: 90d")
+        .harmless(),
     KIND,
     Flag::switch("apply", "Archive them").harmless(),
 ];

@@ -101,7 +101,7 @@ impl Sub for Timestamp {
 }
 
 /// A length of time. It prints as `45s`, `12m`, `2h 10m` or `3d 4h`, and parses from `90s`,
-/// `30m`, `1.5h`, `7d` or a bare number of seconds.
+/// `30m`, `1.5h`, `7d`, `2w`, `6mo` (of 30 days), `1y` or a bare number of seconds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Span(i64);
 
@@ -127,7 +127,16 @@ impl FromStr for Span {
     type Err = anyhow::Error;
 
     fn from_str(text: &str) -> anyhow::Result<Span> {
-        let units = [('s', 1.0), ('m', 60.0), ('h', 3600.0), ('d', 86_400.0)];
+        const DAY: f64 = 86_400.0;
+        let units = [
+            ("s", 1.0),
+            ("m", 60.0),
+            ("h", 3600.0),
+            ("d", DAY),
+            ("w", 7.0 * DAY),
+            ("mo", 30.0 * DAY),
+            ("y", 365.0 * DAY),
+        ];
         match crate::units::scaled(text, &units) {
             Some(seconds) => Ok(Span((seconds * 1000.0).round() as i64)),
             None => anyhow::bail!("expected a time such as 90s, 30m, 2h or 7d"),
@@ -164,6 +173,13 @@ mod tests {
         for (text, shown) in [("45", "45s"), ("90s", "1m"), ("130M", "2h 10m"), ("1.5d", "1d 12h")]
         {
             assert_eq!(text.parse::<Span>().unwrap().to_string(), shown);
+        }
+    }
+
+    #[test]
+    fn weeks_months_and_years_are_whole_days() {
+        for (text, days) in [("2w", 14), ("6mo", 180), ("1 Y", 365)] {
+            assert_eq!(text.parse::<Span>().unwrap(), Span::days(days));
         }
     }
 

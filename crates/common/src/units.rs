@@ -23,7 +23,7 @@ impl FromStr for Tokens {
         let ambiguous = plain.contains('.')
             && plain.ends_with(|c: char| c.is_ascii_digit())
             && !plain.ends_with(".0");
-        scaled(&plain, &[('k', 1e3), ('m', 1e6)])
+        scaled(&plain, &[("k", 1e3), ("m", 1e6)])
             .filter(|count| !ambiguous && *count <= 1e12)
             .map(|count| Tokens(count.round() as u64))
             .context("expected a size such as 150000, 150k or 1.5m")
@@ -54,7 +54,7 @@ impl FromStr for Share {
     type Err = anyhow::Error;
 
     fn from_str(text: &str) -> Result<Share> {
-        scaled(text, &[('%', 0.01)])
+        scaled(text, &[("%", 0.01)])
             .filter(|share| *share <= 1.0)
             .map(|share| Share((share * 1e6).round() / 1e6))
             .context("expected a share from 0 to 1, such as 0.5 or 50%")
@@ -91,7 +91,7 @@ impl fmt::Display for Dollars {
 }
 
 /// A number that is not negative, times the unit that follows it, if any.
-pub(crate) fn scaled(text: &str, units: &[(char, f64)]) -> Option<f64> {
+pub(crate) fn scaled(text: &str, units: &[(&str, f64)]) -> Option<f64> {
     let text = text.trim().to_ascii_lowercase();
     let (number, scale) = units
         .iter()

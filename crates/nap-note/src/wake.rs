@@ -145,7 +145,7 @@ fn load(desk: &Desk, note: &Note) -> Result<Page> {
 pub fn commits_since(note: &Note) -> Option<Vec<String>> {
     let place = note.place.as_ref()?;
     let range = format!("{}..HEAD", place.commit.as_ref()?);
-    let log = git(&place.worktree, &["log", "--no-color", "--format=%h %s", &range, "--"])?;
+    let log = git(&place.worktree, &["rev-list", "--oneline", &range, "--"])?;
     Some(log.lines().map(str::to_owned).collect())
 }
 

@@ -15,7 +15,7 @@ mod place;
 mod store;
 
 pub use front_matter::FrontMatter;
-pub use git::git;
+pub use git::{git, git_bytes};
 pub use note::{Kind, Note, NoteId, Todo};
 pub use place::{Place, memory_folder};
 pub use store::{Change, Store, this_window};

@@ -1,7 +1,7 @@
 //! The credentials here are made up, and put together at run time so that no scanner takes them for real.
 
-use octet_secrets::{mask, scan};
-use proptest::{prelude::*, test_runner::RngSeed};
+use octet_secrets::{mask, mask_keeping_lines, scan};
+use proptest::{prelude::*, strategy::ValueTree, test_runner::RngSeed};
 
 /// Text with a credential between `«` and `»`, in which `§` stands for twenty random characters.
 const SECRETS: &[(&str, &str)] = &[
@@ -25,7 +25,7 @@ const SECRETS: &[(&str, &str)] = &[
     ("JWT", "«eyJ§.eyJ§.§»"),
     ("URL password", "postgres://app:«hunter2»@db.internal:5432/app"),
     ("URL password", "mongodb+srv://me@corp:«p@ss»@cluster/"),
-    ("URL password", "https://user:«pass»@host"),
+    ("URL password", "https://user:«tulip»@host"),
     ("URL password", "redis://:«§»@cache"),
     ("bearer token", "curl -H 'Authorization: Bearer «§»'"),
     ("password", "Authorization: Basic «dXNlcjpwYXNz»"),
@@ -41,6 +41,25 @@ const SECRETS: &[(&str, &str)] = &[
     ("secret", "config['secret'] = '«my-little-secret»'"),
     ("secret", "AccountKey=«§§==»;Suffix=x"),
     ("token", "CI_TOKEN: «§»"),
+    ("token", "https://host/blob?sv=2026&sig=«§§%3D»&se=1"),
+    ("token", "Cookie: theme=dark; sessionid=«§»"),
+    ("token", "Authorization: Token «§§»"),
+    ("token", "I rotated the deploy key to «§§» today"),
+    ("token", "//registry.test/:_auth=«§==»"),
+    ("provider token", "«acme_live_§§»"),
+    ("secret", "- name: CLIENT_SECRET\n  value: «§»"),
+    ("secret", "define('API_KEY', '«§»');"),
+    ("secret", "<add key=\"ApiKey\" value=\"«§»\"/>"),
+    ("password", "PGPASSWORD=«tulipharbour» psql"),
+    ("password", "Server=db;User Id=sa;Password=«Tulip&7x»;"),
+    ("password", "password: «correct-horse-battery-staple»"),
+    ("password", "<password>«tulipharbour»</password>"),
+    ("password", "mysql -u root -p«tulip-7» app"),
+    ("password", "curl -u admin:«tulip-7» https://host"),
+    ("password", "docker login -u me -p «tulip-7»"),
+    ("password", "machine host.test login me password «tulipharbour»"),
+    ("password", "CREATE USER app IDENTIFIED BY '«tulip 7»';"),
+    ("password", "The password for staging is «Tulip2026!»."),
     (
         "private key",
         "«-----BEGIN\u{0} ENCRYPTED PRIVATE KEY-----\n§\n-----END ENCRYPTED PRIVATE KEY-----»\nafter",
@@ -75,13 +94,22 @@ Authorization: Bearer $TOKEN, Bearer YOUR_ACCESS_TOKEN_HERE, a bearer authentica
 ghp_xxxxxxxxxxxxxxxxxxxxxxxx hf_hub_download_with_a_rather_long_name
 -----BEGIN PUBLIC KEY-----
 The password is asked for twice. Secret: none.
+password = "[masked password]", password = "<masked password>"
+-----BEGIN RSA PRIVATE KEY----- starts such a file
+postgres://user:password@localhost/db and postgres://postgres:postgres@db/app
+password_hash: 5f4dcc3b5aa765d61d8327deb882cf99, secret_name: prod-db-2, token_url: https://a.test/v2
+nextPageToken: "CiAKGjBpNDd2Nmp2Zml2cXRwYjBpOXA", cache_key: 9fceb02d0ae598e95dc970b74767f193
+password = password2; secret: Base64String; pass: 12, PWD=/home/me/app2
+password: "must be at least 8 characters", ["password", "email"], password: 'required|min:8'
+The key change is in commit 9fceb02d0ae598e95dc970b74767f19372d61af8, a password of 12-character length
+mysql -u root -p app_database; docker run -p 8080:80 app; --password-stdin --secret id=npm,src=.npmrc
 "#;
 
 /// The text, and the same with its mask.
 fn example((kind, template): (&str, &str)) -> (String, String) {
     let text = template.replace('§', "q7Zp2Lm9Xc4Vb8Nw1Kd5").replace('\0', "");
     let (before, after) = (text.split('«').next().unwrap(), text.split('»').nth(1).unwrap());
-    (text.replace(['«', '»'], ""), format!("{before}[masked {kind}]{after}"))
+    (text.replace(['«', '»'], ""), format!("{before}<masked {kind}>{after}"))
 }
 
 #[test]
@@ -106,6 +134,29 @@ fn a_finding_names_the_kind_and_line_and_not_the_value() {
         ["password on line 3", "URL password on line 5"]
     );
     assert!(!format!("{findings:?}").contains("hunter"));
+}
+
+#[test]
+fn lines_keep_their_numbers_on_request() {
+    let key = SECRETS.iter().find(|(kind, _)| *kind == "private key").unwrap();
+    assert_eq!(mask_keeping_lines(&example(*key).0), "<masked private key>\n\n\nafter");
+}
+
+/// Which characters a generator draws is chance, and the judgement must hold for nearly all draws.
+#[test]
+fn at_least_99_in_100_random_values_are_masked() {
+    let mut runner = proptest::test_runner::TestRunner::deterministic();
+    for generator in
+        ["[0-9a-f]{32}", "[A-Za-z0-9]{24}", "[A-Za-z0-9+/]{40}", "[A-Z0-9]{32}", "[a-zA-Z]{34}"]
+    {
+        for start in ["SERVICE_TOKEN=", "api_key: ", "ghp_", "password = "] {
+            let values = (0..300).map(|_| generator.new_tree(&mut runner).unwrap().current());
+            let missed: Vec<_> =
+                values.filter(|value| scan(&format!("{start}{value}")).is_empty()).collect();
+            let is_in_its_alphabet = start != "ghp_" || !generator.contains('/');
+            assert!(missed.len() <= 3 || !is_in_its_alphabet, "{start} {missed:?}");
+        }
+    }
 }
 
 proptest! {

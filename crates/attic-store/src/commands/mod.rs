@@ -15,7 +15,13 @@ use anyhow::{Result, ensure};
 use octet_common::{Home, cli};
 use serde_json::{Value, json};
 
-use crate::{attic::Attic, format::item::Item, options::Options, writer::Writer};
+use crate::{
+    attic::Attic,
+    evidence::{Evidence, Freshness},
+    format::item::Item,
+    options::Options,
+    writer::{Writer, masked},
+};
 
 /// What a command has to say, to a reader and to a script.
 pub struct Page {
@@ -46,7 +52,7 @@ pub fn run(home: &Home, options: &Options, folder: &Path) -> Result<Page> {
             Writer::open(home, attic)?.close()?;
             page(
                 format!("The attic is {}", attic.root.display()),
-                json!({"path": attic.root.to_string_lossy()}),
+                json!({"path": attic.root.to_string_lossy(), "root": attic.root.to_string_lossy()}),
             )
         }
         "stash" => stash::stash(home, attic, options),
@@ -66,18 +72,45 @@ pub fn run(home: &Home, options: &Options, folder: &Path) -> Result<Page> {
 }
 
 fn fields(attic: &Attic, item: &Item) -> Value {
+    let shelf = if item.archived { "archive" } else { "items" };
     json!({
         "slug": item.slug,
         "handle": format!("attic:{}", item.slug),
-        "title": octet_secrets::mask(item.title()).0,
-        "kind": item.get("kind"),
-        "date": item.get("date"),
+        "title": masked(&item.title()),
+        "kind": item.word("kind"),
+        "date": item.word("date"),
         "tags": item.list("tags"),
         "pinned": item.is_pinned(),
         "archived": item.archived,
         "files": item.list("files"),
+        "file": format!(".attic/{shelf}/{}.md", item.slug),
         "path": attic.path(&item.slug, item.archived).to_string_lossy(),
     })
+}
+
+/// Under the names that Attic gives them.
+fn freshness_fields(evidence: &Evidence, item: &Item, freshness: &Freshness) -> Value {
+    json!({
+        "status": freshness.status.name(),
+        "reason": freshness.why,
+        "changedFiles": freshness.changed,
+        "missingFiles": freshness.missing,
+        "recordedRevision": item.revision(),
+        "currentRevision": evidence.current_revision(),
+    })
+}
+
+/// Adds the fields of one JSON object to another.
+fn extend(object: &mut Value, more: Value) {
+    if let (Some(object), Value::Object(more)) = (object.as_object_mut(), more) {
+        object.extend(more);
+    }
+}
+
+/// An item that is going to be written back.
+fn editable(item: Item) -> Result<Item> {
+    ensure!(item.is_utf8, "the file of {} is not UTF-8; save it as that", item.slug);
+    Ok(item)
 }
 
 /// A flag's value, if it is one of these in any case.

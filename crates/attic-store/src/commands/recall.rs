@@ -3,17 +3,23 @@
 use std::collections::HashMap;
 
 use anyhow::{Context, Result};
-use octet_common::{cli, text::count};
+use octet_common::{
+    cli,
+    text::{count, printable_lines},
+};
 use octet_search::Query;
-use octet_secrets::mask;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{Page, excerpt, fields, page};
+use super::{Page, excerpt, extend, fields, freshness_fields, page};
 use crate::{
-    attic::{Attic, DECISIONS},
-    evidence::{Judge, Status},
-    format::item::Item,
+    attic::{Attic, DECISIONS, skipped},
+    evidence::{Evidence, Status},
+    format::{
+        self,
+        item::{CONFIDENCES, Item},
+    },
     options::Options,
+    writer::masked,
 };
 
 const RUNNERS_UP: usize = 4;
@@ -21,6 +27,13 @@ const RUNNERS_UP: usize = 4;
 const SEARCHED: u64 = 1 << 20;
 /// A longer one is printed as a digest.
 const WHOLE: usize = 9000;
+const LATEST_DECISIONS: usize = 10;
+
+#[derive(Clone)]
+struct RunnerUp {
+    slug: String,
+    hook: String,
+}
 
 pub fn recall(attic: &Attic, options: &Options) -> Result<Page> {
     let words = options.words.join(" ");
@@ -31,123 +44,145 @@ pub fn recall(attic: &Attic, options: &Options) -> Result<Page> {
         Some(item) => (item, Vec::new()),
         None => search(attic, &words)?,
     };
-    // Output that was stashed again has been superseded, and its failures are not today's.
-    let earlier = if item.kind() == "output" { item.lines_before_last_update() } else { 0 };
-    let newest = format!("{}-", earlier + 1);
-    let mut body = match (options.get("lines"), options.get("grep")) {
-        (None, None)
-            if item.body.len() > WHOLE && item.kind() == "output" && !options.has("json") =>
-        {
-            excerpt::digest(&mask(&item.body).0, earlier)
-        }
-        (None, None) => mask(&item.body).0,
-        (lines, pattern) => {
-            mask(&excerpt::select(&item.body, lines.unwrap_or(&newest), pattern)?).0
-        }
-    };
-    if earlier > 0 && !options.has("lines") && (options.has("grep") || !options.has("json")) {
-        body += &format!(
-            "\n[The newest run starts at line {}. --lines 1-{earlier} has the earlier ones.]",
-            earlier + 1
+    let body = body(&item, options)?;
+    let mut json = fields(attic, &item);
+
+    let known_facts = [
+        item.word("kind"),
+        item.word("date"),
+        item.one_of("confidence", &CONFIDENCES).map(str::to_owned),
+        item.one_of("type", &["failed-approach", "workaround"]).map(str::to_owned),
+    ];
+    let mut facts: Vec<_> = known_facts.into_iter().flatten().collect();
+    let files = item.list("files").join(", ");
+    let mut details = Vec::from_iter((!files.is_empty()).then(|| format!("Files: {files}")));
+    if !options.has("no-freshness") {
+        let evidence = Evidence::new(&attic.project);
+        let freshness = evidence.freshness(&item);
+        let (status, why) = (freshness.status, &freshness.why);
+        // Where there is no evidence, there is nothing to say about it.
+        facts.extend((status != Status::Unknown).then(|| status.name().to_owned()));
+        let warning = (status <= Status::PossiblyStale)
+            .then(|| format!("Check it before you rely on it ({why})."));
+        extend(&mut json, json!({"status": status.name(), "why": why, "recommendation": warning}));
+        json["freshness"] = freshness_fields(&evidence, &item, &freshness);
+        details.extend(warning);
+    }
+
+    let mut head = vec![format!("attic:{} · {}", item.slug, item.title()), facts.join(" · ")];
+    head.extend(details);
+    let mut text = format!("{}\n\n{body}", masked(&head.join("\n")));
+    if !others.is_empty() {
+        text += "\n\nAlso:";
+        text.extend(
+            others.iter().map(|it| masked(&format!("\n- attic:{} · {}", it.slug, it.hook))),
         );
     }
-    let mut json = fields(attic, &item);
-    let mut facts =
-        Vec::from_iter(["kind", "date", "confidence"].into_iter().filter_map(|key| item.get(key)));
-    facts.extend(item.get("type").filter(|it| ["failed-approach", "workaround"].contains(it)));
-    let mut warning = String::new();
-    if !options.has("no-freshness") {
-        let (status, why) = Judge::new(&attic.project).status(&item);
-        // Where there is no evidence, there is nothing to say about it.
-        facts.extend(Some(status.name()).filter(|name| *name != "unknown"));
-        if status <= Status::PossiblyStale {
-            warning = format!("\nCheck it before you rely on it ({why}).");
-        }
-        (json["status"], json["why"]) = (status.name().into(), why.into());
-    }
-    let files = Some(item.list("files").join(", "))
-        .filter(|it| !it.is_empty())
-        .map(|it| format!("\nFiles: {it}"));
-    let head = format!(
-        "attic:{} · {}\n{}{}{warning}",
-        item.slug,
-        item.title(),
-        facts.join(" · "),
-        files.unwrap_or_default()
+    let also: Vec<_> = others.iter().map(|other| &other.slug).collect();
+    extend(
+        &mut json,
+        json!({"body": body, "also": also, "alternatives": also, "meta": meta(&item)}),
     );
-    let rest: String =
-        others.iter().map(|(slug, hook)| format!("\n- attic:{slug} · {hook}")).collect();
-    let rest = if rest.is_empty() { rest } else { format!("\n\nAlso:{}", mask(&rest).0) };
-    let text = format!("{}\n\n{body}{rest}", mask(&head).0);
-    (json["body"], json["also"]) =
-        (body.into(), others.into_iter().map(|(slug, _)| slug).collect());
     page(text, json)
 }
 
-/// The best item, and the slugs and hooks of the next.
-fn search(attic: &Attic, words: &str) -> Result<(Item, Vec<(String, String)>)> {
-    let (query, index) = (Query::new(words), attic.index()?);
+/// The part of the body that was asked for, or that fits.
+fn body(item: &Item, options: &Options) -> Result<String> {
+    let (lines, pattern) = (options.get("lines"), options.get("grep"));
+    let (is_output, is_for_a_reader) = (item.kind() == "output", !options.has("json"));
+    // Output that was stashed again has been superseded, and its failures are not today's.
+    let earlier = if is_output { item.lines_before_last_update() } else { 0 };
+    let newest = earlier + 1;
+    // Masked first: a search or a range of lines could otherwise take a credential apart.
+    let whole = octet_secrets::mask_keeping_lines(&printable_lines(&item.body));
+
+    let mut body = if lines.is_some() || pattern.is_some() {
+        excerpt::select(&whole, lines.unwrap_or(&format!("{newest}-")), pattern)?
+    } else if is_output && is_for_a_reader && whole.len() > WHOLE {
+        excerpt::digest(&whole, earlier)
+    } else {
+        masked(&item.body)
+    };
+    if earlier > 0 && lines.is_none() && (pattern.is_some() || is_for_a_reader) {
+        body += &format!(
+            "\n[The newest run starts at line {newest}. --lines 1-{earlier} has the earlier ones.]"
+        );
+    }
+    Ok(body)
+}
+
+/// The front matter as Attic gives it: texts, and lists of them.
+fn meta(item: &Item) -> Value {
+    let field = |key: &str| {
+        let key = key.to_lowercase();
+        let value = match key.as_str() {
+            "tags" | "files" | "commands" | "hashes" => {
+                item.list(&key).iter().map(|text| masked(text)).collect()
+            }
+            _ => Value::from(masked(&item.get(&key).unwrap_or_default())),
+        };
+        (key, value)
+    };
+    item.keys().map(field).collect()
+}
+
+fn search(attic: &Attic, words: &str) -> Result<(Item, Vec<RunnerUp>)> {
+    let (query, index) = (Query::new(words), attic.index_or_empty());
     let lines: HashMap<_, _> = index.entries().map(|entry| (entry.slug, entry)).collect();
     let tallied = attic.scan(true, SEARCHED, |item| {
-        let hook =
-            lines.get(&*item.slug).map(|it| it.hook).or(item.get("hook")).unwrap_or_default();
-        let [tags, files] = ["tags", "files"].map(|key| item.get(key).unwrap_or_default());
+        let hook = item.hook(lines.get(&*item.slug).copied());
+        let [tags, files] = ["tags", "files"].map(|key| item.list(key).join(" "));
         let weighted = [
             (3.0, &*item.slug),
-            (3.0, item.title()),
-            (2.0, hook),
-            (2.0, tags),
-            (1.0, files),
+            (3.0, &item.title()),
+            (2.0, &hook),
+            (2.0, &tags),
+            (1.0, &files),
             (1.0, &item.body),
         ];
-        (query.tally(&weighted), (item.slug.clone(), item.archived))
-    })?;
-    let (tallies, names): (Vec<_>, Vec<_>) = tallied.into_iter().unzip();
+        (query.tally(&weighted), (RunnerUp { slug: item.slug, hook }, item.archived))
+    });
+    let (tallies, items): (Vec<_>, Vec<_>) = tallied.readable().into_iter().unzip();
+
     let mut hits = query.rank(&tallies);
     // What has been archived has to match clearly better.
-    hits.iter_mut().filter(|hit| names[hit.index].1).for_each(|hit| hit.score *= 0.7);
+    hits.iter_mut().filter(|hit| items[hit.index].1).for_each(|hit| hit.score *= 0.7);
     hits.sort_by(|a, b| b.score.total_cmp(&a.score));
-    let load = |hit: &octet_search::Hit| {
-        let (slug, archived) = &names[hit.index];
-        Ok(Item::parse(
-            slug,
-            *archived,
-            &attic.text(&attic.path(slug, *archived))?.unwrap_or_default(),
-        ))
+
+    let mut ranked = hits.iter().map(|hit| &items[hit.index]);
+    let load = |(it, archived): &(RunnerUp, bool)| {
+        attic.load(&it.slug, *archived).inspect_err(skipped).ok().flatten()
     };
-    let best =
-        load(hits.first().with_context(|| format!("nothing in the attic matches {words:?}"))?)?;
-    let others = hits.iter().skip(1).take(RUNNERS_UP).flat_map(|hit| load(hit) as Result<Item>);
-    Ok((
-        best,
-        others
-            .map(|item| (item.slug.clone(), item.hook(lines.get(&*item.slug).copied())))
-            .collect(),
-    ))
+    let best = ranked.find_map(load);
+    let best = best.with_context(|| format!("nothing in the attic matches {words:?}"))?;
+    Ok((best, ranked.take(RUNNERS_UP).map(|(other, _)| other.clone()).collect()))
 }
 
 pub fn index(attic: &Attic, options: &Options) -> Result<Page> {
     let index = attic.index()?;
     let entries: Vec<_> = index.entries().collect();
-    let shown =
-        &entries[entries.len().saturating_sub(options.number("limit")?.unwrap_or(usize::MAX))..];
-    let log = mask(&attic.text(&attic.root.join(DECISIONS))?.unwrap_or_default()).0;
-    let decisions: Vec<_> = log.lines().filter(|line| line.starts_with("- ")).collect();
-    let latest = &decisions[decisions.len().saturating_sub(10)..];
+    let limit = options.number("limit")?.unwrap_or(usize::MAX);
+    let log = masked(&attic.text(DECISIONS).inspect_err(skipped).unwrap_or_default());
+    let decisions: Vec<_> =
+        log.lines().filter_map(format::bullet).map(|text| format!("- {text}")).collect();
+    let latest = &decisions[decisions.len().saturating_sub(LATEST_DECISIONS)..];
 
-    let mut lines = vec![format!(
-        "{}, {}",
-        count(entries.len() as u64, "item"),
-        count(decisions.len() as u64, "decision")
-    )];
-    lines.extend(
-        shown.iter().map(|it| format!("- attic:{} · {} · {}", it.slug, it.kind, mask(it.hook).0)),
-    );
-    lines.extend(
-        (!latest.is_empty()).then(|| format!("\nLatest decisions:\n{}", latest.join("\n"))),
-    );
-    let items = Vec::from_iter(
-        shown.iter().map(|it| json!({"slug": it.slug, "kind": it.kind, "hook": mask(it.hook).0})),
-    );
-    page(lines.join("\n"), json!({"count": entries.len(), "items": items, "decisions": latest}))
+    let counts = [count(entries.len() as u64, "item"), count(decisions.len() as u64, "decision")];
+    let (mut lines, mut items) = (vec![counts.join(", ")], Vec::new());
+    for entry in &entries[entries.len().saturating_sub(limit)..] {
+        let (slug, kind, hook) = (entry.slug, entry.kind, masked(entry.hook));
+        lines.push(format!("- attic:{slug} · {kind} · {hook}"));
+        items.push(json!({"slug": slug, "label": slug, "kind": kind, "hook": hook}));
+    }
+    if !latest.is_empty() {
+        lines.push(format!("\nLatest decisions:\n{}", latest.join("\n")));
+    }
+    let json = json!({
+        "count": entries.len(),
+        "items": items,
+        "decisions": latest,
+        "counts": {"items": entries.len(), "decisions": decisions.len()},
+        "recentDecisions": latest,
+    });
+    page(lines.join("\n"), json)
 }

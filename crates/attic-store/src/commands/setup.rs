@@ -13,7 +13,7 @@ use serde_json::json;
 
 use super::{Page, page};
 use crate::{
-    attic::{Attic, DECISIONS, INDEX},
+    attic::{Attic, DECISIONS, INDEX, read_exactly},
     format::merge::merge,
     level,
     options::Options,
@@ -82,7 +82,7 @@ pub fn git(attic: &Attic, options: &Options) -> Result<Page> {
             .context("git cannot write its config; run this outside any sandbox")?;
     }
     let path = attic.project.join(".gitattributes");
-    let old = attic.text(&path)?.unwrap_or_default();
+    let old = read_exactly(&path)?.unwrap_or_default();
     let end = if old.contains("\r\n") { "\r\n" } else { "\n" };
     let wanted = [INDEX, DECISIONS].map(|name| format!(".attic/{name} merge=attic"));
     let missing: String = wanted

@@ -7,111 +7,155 @@ use octet_common::{
     Home, cli,
     text::{clip, count, printable_lines},
 };
+use serde_json::json;
 
-use super::{Page, excerpt, fields, one_of, page};
+use super::{Page, editable, excerpt, extend, fields, one_of, page};
 use crate::{
     attic::Attic,
-    evidence,
+    evidence::{self, Evidence},
     format::{
         self,
         item::{CONFIDENCES, Item, KINDS, TYPES, as_one_run},
         one_line,
     },
     options::Options,
-    writer::{Writer, refuse_secrets, today},
+    writer::{Writer, masked, read_decisions, refuse_secrets, today},
 };
 
 const MAX_INPUT: u64 = 16 << 20;
 const SCANNED: [&str; 7] = ["slug", "title", "hook", "tags", "files", "source-url", "decision-why"];
 
 pub fn stash(home: &Home, attic: &Attic, options: &Options) -> Result<Page> {
-    let kind = one_of(options, "kind", &KINDS)?.unwrap_or("finding");
-    let name = options
-        .get("slug")
-        .or(options.get("title"))
-        .ok_or_else(|| cli::usage("stash needs --slug or --title"))?;
+    let named_kind = one_of(options, "kind", &KINDS)?;
+    let name = options.get("slug").or(options.get("title"));
+    let name = name.ok_or_else(|| cli::usage("stash needs --slug or --title"))?;
     ensure!(!format::slug(name).is_empty(), "{name:?} has no letter or digit to make a slug of");
+    let known_kind = attic.get(name)?.and_then(|item| item.one_of("kind", &KINDS));
+    let kind = named_kind.or(known_kind).unwrap_or("finding");
     let body = body(options, kind, true)?.context("the body is empty; nothing was stashed")?;
+    let is_decision = named_kind == Some("decision") || options.has("decision-why");
+
     // What can be refused is, before anything is created.
-    apply(attic, options, &mut Item::default(), kind, &body)?;
+    let evidence = Evidence::new(&attic.project);
+    apply(&evidence, options, &mut Item::new(""), kind, &body)?;
+    if is_decision {
+        read_decisions(attic)?;
+    }
 
     let mut writer = Writer::open(home, attic)?;
-    let mut item = attic.get(name)?.unwrap_or_else(|| Item::parse(&format::slug(name), false, ""));
-    let (is_update, title) = (!item.body.is_empty(), item.get("title").map(str::to_owned));
+    let known = attic.get(name)?.map(editable).transpose()?;
+    let is_update = known.is_some();
+    let mut item = known.unwrap_or_else(|| Item::new(&format::slug(name)));
     if item.archived {
         writer.shift(&mut item, false)?;
     }
-    item.set("title", &one_line(name).replace('-', " "));
-    item.set("kind", kind);
-    item.set("date", &today());
-    item.set("confidence", "unverified");
-    if item.get("type").is_none() {
-        item.set("type", TYPES.into_iter().find(|it| *it == kind).unwrap_or("note"));
-    }
-    apply(attic, options, &mut item, kind, &body)?;
-    title.inspect(|title| item.set("title", title));
-    if is_update {
-        item.append(&format!("Update {}", today()), &body)
-    } else {
-        item.body = body.clone()
-    }
-    evidence::stamp(&attic.project, &mut item);
+    let kept_hook = is_update.then(|| hook_in_own_words(&writer, &item)).flatten();
+    let kept_title = item.get("title");
 
-    let start = if kind == "output" {
-        format!("{}, {}", item.title(), count(body.lines().count() as u64, "line"))
+    fill_in(&mut item, name, kind);
+    named_kind.inspect(|kind| item.set("kind", kind));
+    item.set("date", &today());
+    apply(&evidence, options, &mut item, kind, &body)?;
+    kept_title.inspect(|title| item.set("title", title));
+    if is_update {
+        item.append(&format!("Update {}", today()), &body);
     } else {
-        clip(body.trim_start_matches(['#', ' ']), 400)
-    };
-    let hook = format::hook(options.get("hook").unwrap_or(&start));
+        item.body = body.clone();
+    }
+    evidence.stamp(&mut item);
+
+    let hook = options.get("hook").map(format::hook).or(kept_hook);
+    let hook = hook.unwrap_or_else(|| derived_hook(&item, &body));
     writer.index.remove(&item.slug);
     writer.save(&mut item, Some(&hook))?;
-    if let Some(why) = options.get("decision-why").or((kind == "decision").then_some(&hook)) {
-        writer.decide(Some(&format!(
-            "{} · because {}",
-            item.title(),
-            one_line(why).trim_start_matches("because ")
-        )))?;
+
+    let mut json = fields(attic, &item);
+    let index_line = writer.index.get(&item.slug).map(|entry| entry.to_string());
+    extend(
+        &mut json,
+        json!({"updated": is_update, "appended": is_update, "indexLine": index_line}),
+    );
+    if is_decision {
+        let why = one_line(options.get("decision-why").unwrap_or(&hook));
+        let line = writer.decide(&item.title(), why.trim_start_matches("because "))?;
+        json["decisionLine"] = line.into();
     }
     writer.close()?;
 
     let mut text = format!("Stashed `attic:{0}` -> .attic/items/{0}.md", item.slug);
     if kind == "output" {
-        text += &format!(
-            "\n{}",
-            excerpt::digest(&item.body, item.body.lines().count() - body.lines().count())
-        );
+        let earlier = item.body.lines().count() - body.lines().count();
+        text += &format!("\n{}", excerpt::digest(&item.body, earlier));
     }
-    let mut json = fields(attic, &item);
-    json["updated"] = is_update.into();
     page(text, json)
+}
+
+/// Gives the fields that an item lacks their defaults.
+fn fill_in(item: &mut Item, name: &str, kind: &str) {
+    let title = one_line(name).replace('-', " ");
+    let r#type = TYPES.into_iter().find(|it| *it == kind).unwrap_or("note");
+    let defaults =
+        [("title", &*title), ("kind", kind), ("type", r#type), ("confidence", "unverified")];
+    for (key, value) in defaults {
+        if item.get(key).is_none() {
+            item.set(key, value);
+        }
+    }
+    if item.list("tags").is_empty() {
+        item.set_list("tags", &[]);
+    }
+}
+
+fn derived_hook(item: &Item, text: &str) -> String {
+    format::hook(&match item.kind() {
+        "output" => format!("{}, {}", item.title(), count(text.lines().count() as u64, "line")),
+        _ => clip(text.trim_start_matches(['#', ' ', '\n']), 400),
+    })
+}
+
+/// A hook that somebody wrote outlasts an update. One that was derived follows the newest text.
+fn hook_in_own_words(writer: &Writer, item: &Item) -> Option<String> {
+    let hook = item.hook(writer.index.get(&item.slug));
+    let is_derived = match item.kind() {
+        "output" => hook.ends_with(" line") || hook.ends_with(" lines"),
+        _ => {
+            let start = hook.trim_end_matches('…');
+            item.sections().any(|text| derived_hook(item, text).starts_with(start))
+        }
+    };
+    (!is_derived).then_some(hook)
 }
 
 pub fn edit(home: &Home, attic: &Attic, options: &Options) -> Result<Page> {
     let kind = one_of(options, "kind", &KINDS)?;
     let name = options.name()?;
-    let changes_fields = SCANNED[1..]
-        .iter()
-        .chain(&["kind", "type", "confidence", "commands"])
-        .any(|flag| options.has(flag));
+    let mut flags = SCANNED[1..].iter().chain(&["kind", "type", "confidence", "commands"]);
+    let changes_fields = flags.any(|flag| options.has(flag));
     let body = body(options, kind.unwrap_or(attic.require(name)?.kind()), !changes_fields)?;
     ensure!(body.is_some() || changes_fields, "the body is empty; nothing was changed");
 
+    let evidence = Evidence::new(&attic.project);
     let mut writer = Writer::open(home, attic)?;
-    let mut item = attic.require(name)?;
+    let mut item = editable(attic.require(name)?)?;
     kind.inspect(|kind| item.set("kind", kind));
-    ["tags", "files", "commands"]
-        .into_iter()
-        .filter(|key| options.has(key))
-        .for_each(|key| item.unset(key));
+    for list in ["tags", "files", "commands"].into_iter().filter(|list| options.has(list)) {
+        item.set_list(list, &[]);
+    }
     let kind = item.kind();
-    apply(attic, options, &mut item, kind, body.as_deref().unwrap_or_default())?;
+    apply(&evidence, options, &mut item, kind, body.as_deref().unwrap_or_default())?;
     if options.has("files") {
-        evidence::stamp(&attic.project, &mut item);
+        evidence.stamp(&mut item);
     }
     item.body = body.unwrap_or(item.body);
     writer.save(&mut item, options.get("hook"))?;
+    if let Some(why) = options.get("decision-why") {
+        writer.decide(&item.title(), one_line(why).trim_start_matches("because "))?;
+    }
     writer.close()?;
-    page(format!("Edited `attic:{}`", item.slug), fields(attic, &item))
+
+    let mut json = fields(attic, &item);
+    json["edited"] = true.into();
+    page(format!("Edited `attic:{}`", item.slug), json)
 }
 
 /// A command's output cannot be reworded, so there secrets are masked and not refused.
@@ -126,58 +170,56 @@ fn body(options: &Options, kind: &str, may_read_stdin: bool) -> Result<Option<St
     let mut bytes = Vec::new();
     source.take(MAX_INPUT + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() as u64 <= MAX_INPUT, "the body is over 16 MB; nothing was written");
-    let text = match kind {
-        "output" => {
-            octet_secrets::mask(&printable_lines(&format::plain(&String::from_utf8_lossy(&bytes))))
-                .0
-        }
-        _ => format::plain(
-            &String::from_utf8(bytes).context("the body is not UTF-8; nothing was written")?,
-        ),
+
+    let text = if kind == "output" {
+        let printable = printable_lines(&format::plain(&String::from_utf8_lossy(&bytes)));
+        as_one_run(masked(&printable).trim())
+    } else {
+        let text =
+            String::from_utf8(bytes).context("the body is not UTF-8; nothing was written")?;
+        format::plain(&text).trim().to_owned()
     };
-    let text = if kind == "output" { as_one_run(text.trim()) } else { text.trim().to_owned() };
     Ok(Some(text).filter(|text| !text.is_empty()))
 }
 
 /// Puts the flags into an item. Lists are added to.
-fn apply(attic: &Attic, options: &Options, item: &mut Item, kind: &str, body: &str) -> Result<()> {
+fn apply(
+    evidence: &Evidence,
+    options: &Options,
+    item: &mut Item,
+    kind: &str,
+    body: &str,
+) -> Result<()> {
+    let prose = if kind == "output" { "" } else { body };
     if !options.has("force") {
         let flags =
             SCANNED.into_iter().flat_map(|name| options.all(name).map(move |text| (name, text)));
-        refuse_secrets(flags.chain((kind != "output").then_some(("body", body))))?;
+        refuse_secrets(flags.chain([("body", prose)]))?;
     }
     options.get("title").inspect(|title| item.set("title", &clip(&one_line(title), 200)));
     one_of(options, "type", &TYPES)?.inspect(|it| item.set("type", it));
-    one_of(options, "confidence", &CONFIDENCES)?.inspect(|it| item.set("confidence", it));
+    if let Some(confidence) = one_of(options, "confidence", &CONFIDENCES)? {
+        item.set("confidence", confidence);
+        match confidence {
+            "verified" => item.set("verified_at", &today()),
+            _ => item.unset("verified_at"),
+        }
+    }
     if let Some(url) = options.get("source-url") {
-        ensure!(
-            url.starts_with("http://") || url.starts_with("https://"),
-            "--source-url takes http or https"
-        );
+        let is_web = url.starts_with("http://") || url.starts_with("https://");
+        ensure!(is_web, "--source-url takes http or https");
         item.set("source_url", url);
     }
-    let mut files = options
-        .list("files")
-        .map(|path| evidence::relative(&attic.project, path))
-        .collect::<Result<Vec<_>>>()?;
-    files.extend(evidence::mentioned(&attic.project, if kind == "output" { "" } else { body }));
-    let commands =
-        options.all("commands").map(|it| clip(&one_line(&octet_secrets::mask(it).0), 200));
-    add(item, "tags", options.list("tags").map(format::slug), 30);
-    add(item, "files", files, evidence::MAX_FILES);
-    add(item, "commands", commands, 10);
+
+    let mut files = named_files(evidence, options)?;
+    files.extend(evidence.mentioned(prose));
+    let commands = options.all("commands").flat_map(str::lines);
+    item.extend_list("tags", options.list("tags").map(format::slug), 30);
+    item.extend_list("files", files, evidence::MAX_FILES);
+    item.extend_list("commands", commands.map(|it| clip(&one_line(&masked(it)), 200)), 10);
     Ok(())
 }
 
-pub fn add(item: &mut Item, key: &str, values: impl IntoIterator<Item = String>, most: usize) {
-    let mut all = item.list(key);
-    let known = all.len();
-    for value in values {
-        if all.len() < most && !value.is_empty() && !all.contains(&value) {
-            all.push(value);
-        }
-    }
-    if all.len() > known || (key == "tags" && !item.to_text().contains("\ntags:")) {
-        item.set_list(key, &all);
-    }
+pub fn named_files(evidence: &Evidence, options: &Options) -> Result<Vec<String>> {
+    options.list("files").map(|path| evidence.relative(path)).collect()
 }

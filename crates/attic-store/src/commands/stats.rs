@@ -27,9 +27,11 @@ struct Totals {
 }
 
 pub fn run(home: &Home, attic: &Attic, options: &Options) -> Result<Page> {
-    let sizes = attic.scan(true, crate::attic::MAX_BYTES, |item| {
-        (item.slug, item.archived, item.body.len() as u64)
-    })?;
+    let sizes = attic
+        .scan(true, crate::attic::MAX_BYTES, |item| {
+            (item.slug, item.archived, item.body.len() as u64)
+        })
+        .readable();
     let known: BTreeSet<_> = sizes.iter().map(|(slug, ..)| slug.as_str()).collect();
     let is_here = |session: &octet_session::Session| {
         let project = session.header().ok().and_then(|header| header.project?.canonicalize().ok());

@@ -2,70 +2,78 @@
 
 use anyhow::Result;
 use octet_common::{Home, text::count};
+use serde_json::json;
 
-use super::{Page, fields, one_of, page, stash};
+use super::{Page, editable, extend, fields, freshness_fields, one_of, page, stash};
 use crate::{
     attic::Attic,
-    evidence::{self, Judge, Status},
-    format::{self, item::CONFIDENCES},
+    evidence::{self, Evidence, Status},
+    format::{
+        self,
+        item::{CONFIDENCES, Item},
+    },
     options::Options,
-    writer::{Writer, refuse_secrets, today},
+    writer::{Writer, masked, refuse_secrets, today},
 };
 
 pub fn review(attic: &Attic, options: &Options) -> Result<Page> {
-    let (judge, items) = (Judge::new(&attic.project), attic.heads(false)?);
+    let (evidence, items) = (Evidence::new(&attic.project), attic.heads().readable());
     // An item that never recorded any evidence would be on the list for ever.
-    let has_evidence = |item: &&format::item::Item| {
+    let has_evidence = |item: &&Item| {
         options.has("all")
             || item.is_flagged()
-            || ["revision", "files"].iter().any(|key| item.get(key).is_some())
+            || item.revision().is_some()
+            || !item.list("files").is_empty()
     };
-    let mut doubtful: Vec<_> =
-        items.iter().filter(has_evidence).map(|item| (judge.status(item), item)).collect();
-    doubtful.retain(|((status, _), _)| *status < Status::Current);
-    doubtful.sort_by_key(|((status, _), item)| (*status, item.get("files").is_none()));
-    let (mut lines, mut json) = (Vec::new(), Vec::new());
-    for ((status, why), item) in doubtful.iter().take(options.number("limit")?.unwrap_or(20)) {
-        lines.push(format!("- attic:{} · {} · {why}", item.slug, status.name()));
+    let judged = items.iter().filter(has_evidence).map(|item| (item, evidence.freshness(item)));
+    let mut doubtful: Vec<_> = judged.filter(|(_, it)| it.status < Status::Current).collect();
+    doubtful.sort_by_key(|(item, freshness)| (freshness.status, item.list("files").is_empty()));
+
+    let (mut lines, mut rows) = (Vec::new(), Vec::new());
+    for (item, freshness) in doubtful.iter().take(options.number("limit")?.unwrap_or(20)) {
+        let (status, why) = (freshness.status.name(), masked(&freshness.why));
+        lines.push(format!("- attic:{} · {status} · {why}", item.slug));
         let mut row = fields(attic, item);
-        (row["status"], row["why"]) = (status.name().into(), why.as_str().into());
-        json.push(row);
+        extend(&mut row, freshness_fields(&evidence, item, freshness));
+        row["why"] = why.into();
+        rows.push(row);
     }
     lines.push(format!("{} of {} to review.", doubtful.len(), count(items.len() as u64, "item")));
-    page(lines.join("\n"), json.into())
+    page(lines.join("\n"), rows.into())
 }
 
 pub fn verify(home: &Home, attic: &Attic, options: &Options) -> Result<Page> {
-    let (is_stale, note) = (options.has("stale"), options.get("note"));
+    let evidence = Evidence::new(&attic.project);
+    let is_stale = options.has("stale");
     let confidence = one_of(options, "confidence", &CONFIDENCES)?;
-    let files = options
-        .list("files")
-        .map(|path| evidence::relative(&attic.project, path))
-        .collect::<Result<Vec<_>>>()?;
+    let confidence = confidence.unwrap_or(if is_stale { "unverified" } else { "verified" });
+    let files = stash::named_files(&evidence, options)?;
     if !options.has("force") {
-        refuse_secrets(
-            ["note", "files"]
-                .into_iter()
-                .flat_map(|name| options.all(name).map(move |text| (name, text))),
-        )?;
+        let texts = |name| options.all(name).map(move |text| (name, text));
+        refuse_secrets(texts("note").chain(texts("files")))?;
     }
+
     let mut writer = Writer::open(home, attic)?;
-    let mut item = attic.require(options.name()?)?;
-    if options.has("files") {
-        item.unset("files");
-        stash::add(&mut item, "files", files, evidence::MAX_FILES);
-    }
-    item.set("confidence", confidence.unwrap_or(if is_stale { "unverified" } else { "verified" }));
+    let mut item = editable(attic.require(options.name()?)?)?;
+    item.extend_list("files", files, evidence::MAX_FILES);
+    item.set("confidence", confidence);
     if is_stale {
         item.set("freshness", "needs-review");
+        item.unset("verified_at");
     } else {
         item.unset("freshness");
         item.set("verified_at", &today());
-        evidence::stamp(&attic.project, &mut item);
+        evidence.stamp(&mut item);
     }
     let verb = if is_stale { "Flagged" } else { "Verified" };
-    note.inspect(|note| item.append(&format!("{verb} {}", today()), &format::plain(note)));
+    if let Some(note) = options.get("note") {
+        item.append(&format!("{verb} {}", today()), &format::plain(note));
+    }
     writer.save(&mut item, None)?;
     writer.close()?;
-    page(format!("{verb} `attic:{}`", item.slug), fields(attic, &item))
+
+    let mut json = fields(attic, &item);
+    let trust = json!({"confidence": confidence, "revision": item.revision(), "flagged": is_stale});
+    extend(&mut json, trust);
+    page(format!("{verb} `attic:{}`", item.slug), json)
 }

@@ -1,9 +1,9 @@
 //! `validate`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{collections::BTreeSet, path::Path};
 
 use anyhow::Result;
-use octet_common::{Timestamp, text::count};
+use octet_common::text::count;
 use octet_secrets::scan;
 use serde_json::json;
 
@@ -12,109 +12,106 @@ use crate::{
     attic::{Attic, DECISIONS, INDEX, MAX_BYTES},
     format::{
         self,
-        item::{CONFIDENCES, Item, KINDS, TYPES},
+        index::Index,
+        item::{self, CONFIDENCES, Item, KINDS, TYPES},
     },
 };
 
-const ERROR: &str = "ERROR";
-const WARNING: &str = "WARN";
+const FAILED: u8 = 3;
 
-type Problem = (&'static str, String, String);
+struct Problem {
+    is_error: bool,
+    /// A slug, or a file's name.
+    name: String,
+    message: String,
+}
 
-pub fn is_date(text: &str) -> bool {
-    format!("{text}T00:00:00Z").parse::<Timestamp>().is_ok()
+fn error(name: &str, message: impl Into<String>) -> Problem {
+    Problem { is_error: true, name: name.to_owned(), message: message.into() }
+}
+
+fn warning(name: &str, message: &str) -> Problem {
+    Problem { is_error: false, ..error(name, message) }
 }
 
 pub fn run(attic: &Attic) -> Result<Page> {
-    let (index, mut problems) = (attic.index()?, Vec::new());
-    let mut report =
-        |level, name: &str, text: &str| problems.push((level, name.to_owned(), text.to_owned()));
-    let items =
-        attic.scan(true, MAX_BYTES, |item| (item.slug.clone(), item.archived, of_item(&item)))?;
-    let live: BTreeSet<_> =
-        items.iter().filter(|(_, archived, _)| !archived).map(|(slug, ..)| &**slug).collect();
-    let mut lines = BTreeMap::new();
-    for entry in index.entries() {
-        if lines.insert(entry.slug, ()).is_some() {
-            report(ERROR, entry.slug, "it has two index lines; run rebuild");
-        } else if !live.contains(entry.slug) {
-            report(ERROR, entry.slug, "it has an index line and no file; run rebuild");
-        } else if !KINDS.contains(&entry.kind) {
-            report(ERROR, entry.slug, "its index line has an unknown kind; run rebuild");
-        } else if entry.hook.encode_utf16().count() > format::MAX_HOOK {
-            report(WARNING, entry.slug, "its hook is over 100 characters");
-        }
-    }
-    for slug in live.iter().filter(|slug| !lines.contains_key(*slug)) {
-        report(ERROR, slug, "it has a file and no index line; run rebuild");
-    }
-    if index.has_conflict() {
-        report(ERROR, INDEX, "it has a merge conflict; run rebuild");
-    }
-    for name in [INDEX, DECISIONS] {
-        for finding in scan(&attic.text(&attic.root.join(name))?.unwrap_or_default()) {
-            report(ERROR, name, &format!("a secret: {finding}"));
-        }
-    }
-    for entry in
-        [false, true].iter().flat_map(|it| std::fs::read_dir(attic.shelf(*it))).flatten().flatten()
-    {
-        if entry.file_type()?.is_symlink() {
-            report(
-                ERROR,
-                &entry.file_name().to_string_lossy(),
-                "it is a link, which is never followed",
-            );
-        }
-    }
-    problems.extend(items.iter().flat_map(|(.., found)| found.clone()));
+    let items = attic.scan(true, MAX_BYTES, |item| (of_item(&item), item.archived, item.slug));
+    let live = items.found.iter().filter(|(_, archived, _)| !archived);
+    let live: BTreeSet<_> = live.map(|(.., slug)| slug.clone()).collect();
 
-    let errors = problems.iter().filter(|(level, ..)| *level == ERROR).count();
-    let mut text: String =
-        problems.iter().map(|(level, name, text)| format!("{level} {name}: {text}\n")).collect();
+    let mut problems = attic.index().map(|index| of_index(&index, &live)).unwrap_or_default();
+    for name in [INDEX, DECISIONS] {
+        match attic.text(name) {
+            Ok(text) => problems.extend(of_text(name, &text)),
+            Err(cause) => problems.push(error(name, format!("{cause:#}"))),
+        }
+    }
+    problems.extend(items.unreadable.iter().map(|(slug, cause)| error(slug, format!("{cause:#}"))));
+    problems.extend(items.found.into_iter().flat_map(|(found, ..)| found));
+
+    let (mut text, mut listed) = (String::new(), Vec::new());
+    for Problem { is_error, name, message } in &problems {
+        let level = if *is_error { "error" } else { "warn" };
+        text += &format!("{} {name}: {message}\n", level.to_uppercase());
+        listed.push(json!({"level": level, "slug": name, "message": message, "msg": message}));
+    }
+    let errors = problems.iter().filter(|problem| problem.is_error).count();
     let counts = [(live.len(), "item"), (errors, "error"), (problems.len() - errors, "warning")];
     text += &counts.map(|(number, noun)| count(number as u64, noun)).join(", ");
-    let listed = problems.iter().map(|(level, slug, message)| json!({"level": level.to_lowercase(), "slug": slug, "message": message}));
-    Ok(Page {
-        text,
-        json: json!({"ok": errors == 0, "problems": Vec::from_iter(listed)}),
-        code: if errors == 0 { 0 } else { 3 },
-    })
+    let code = if errors == 0 { 0 } else { FAILED };
+    Ok(Page { text, json: json!({"ok": errors == 0, "problems": listed}), code })
+}
+
+fn of_index(index: &Index, live: &BTreeSet<String>) -> Vec<Problem> {
+    let (mut problems, mut listed) = (Vec::new(), BTreeSet::new());
+    for entry in index.entries() {
+        let slug = entry.slug;
+        if !listed.insert(slug) {
+            problems.push(error(slug, "it has two index lines; run rebuild"));
+        } else if !live.contains(slug) {
+            problems.push(error(slug, "it has an index line and no file; run rebuild"));
+        } else if !KINDS.contains(&entry.kind) {
+            problems.push(error(slug, "its index line has an unknown kind; run rebuild"));
+        } else if entry.hook.encode_utf16().count() > format::MAX_HOOK {
+            problems.push(warning(slug, "its hook is over 100 characters"));
+        }
+    }
+    for slug in live.iter().filter(|slug| !listed.contains(slug.as_str())) {
+        problems.push(error(slug, "it has a file and no index line; run rebuild"));
+    }
+    if index.has_conflict() {
+        problems.push(error(INDEX, "it has a merge conflict; run rebuild"));
+    }
+    problems
+}
+
+fn of_text(name: &str, text: &str) -> Vec<Problem> {
+    scan(text).iter().map(|finding| error(name, format!("a secret: {finding}"))).collect()
 }
 
 fn of_item(item: &Item) -> Vec<Problem> {
-    let mut found = Vec::new();
-    let mut check = |is_bad, level, text: &str| {
-        if is_bad {
-            found.push((level, item.slug.clone(), text.to_owned()));
-        }
-    };
-    let is_unknown =
-        |key, known: &[&str]| item.get(key).is_some() && !known.iter().any(|it| item.is(key, it));
-    for key in ["title", "kind", "date"] {
-        check(item.get(key).is_none(), ERROR, &format!("it has no {key}"));
+    let (slug, mut problems) = (&item.slug, Vec::new());
+    for key in ["title", "kind", "date"].into_iter().filter(|key| item.get(key).is_none()) {
+        problems.push(error(slug, format!("it has no {key}")));
     }
-    check(item.get("date").is_some_and(|it| !is_date(it)), ERROR, "its date is not YYYY-MM-DD");
-    check(is_unknown("kind", &KINDS), WARNING, "its kind is unknown, and counts as note");
-    check(is_unknown("type", &TYPES), WARNING, "its type is unknown");
-    check(is_unknown("confidence", &CONFIDENCES), WARNING, "its confidence is unknown");
-    check(
-        item.get("verified_at").is_some_and(|it| !is_date(it.get(..10).unwrap_or(it))),
-        WARNING,
-        "its verified_at is no date",
-    );
-    check(
-        item.list("files").iter().any(|it| std::path::Path::new(it).has_root()),
-        WARNING,
-        "it cites an absolute path",
-    );
-    check(
-        format::slug(&item.slug) != item.slug.trim_end_matches('-'),
-        WARNING,
-        "its file's name is not a clean slug",
-    );
-    for finding in scan(&item.to_text()) {
-        check(true, ERROR, &format!("a secret: {finding}"));
+    if item.get("date").is_some() && item.date().is_none() {
+        problems.push(error(slug, "its date is not YYYY-MM-DD"));
     }
-    found
+
+    let is_unknown = |key, known| item.word(key).is_some() && item.one_of(key, known).is_none();
+    let verified_at = item.word("verified_at");
+    let warnings = [
+        (!item.is_utf8, "its file is not UTF-8, so it cannot be changed; save it as that"),
+        (is_unknown("kind", &KINDS), "its kind is unknown, and counts as note"),
+        (is_unknown("type", &TYPES), "its type is unknown"),
+        (is_unknown("confidence", &CONFIDENCES), "its confidence is unknown"),
+        (verified_at.is_some_and(|it| item::date(&it).is_none()), "its verified_at is no date"),
+        (item.list("files").iter().any(|it| Path::new(it).has_root()), "it cites an absolute path"),
+        (format::slug(slug) != slug.trim_end_matches('-'), "its file's name is not a clean slug"),
+    ];
+    for (_, message) in warnings.into_iter().filter(|(applies, _)| *applies) {
+        problems.push(warning(slug, message));
+    }
+    problems.extend(of_text(slug, &item.to_text()));
+    problems
 }

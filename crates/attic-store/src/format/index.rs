@@ -2,7 +2,11 @@
 
 use std::fmt;
 
+use super::item::KINDS;
+
 pub const HEADING: &str = "# Attic index";
+/// The second is what is left of the first in a file that was cut, or saved in another encoding.
+const SEPARATORS: [char; 2] = ['·', '\u{fffd}'];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Entry<'a> {
@@ -13,10 +17,14 @@ pub struct Entry<'a> {
 
 impl<'a> Entry<'a> {
     pub fn parse(line: &'a str) -> Option<Entry<'a>> {
-        let (_, rest) = line.trim().strip_prefix("- [")?.split_once("](items/")?;
-        let (slug, rest) = rest.split_once(".md) · ")?;
-        let (kind, hook) = rest.split_once(" ·").unwrap_or((rest, ""));
-        Some(Entry { slug, kind, hook: hook.trim() })
+        let (_label, link) = super::bullet(line)?.strip_prefix('[')?.split_once("](")?;
+        let link = link.trim_start_matches("./");
+        let (slug, rest) = link.strip_prefix("items/")?.split_once(".md)")?;
+        let rest = rest.trim_start().strip_prefix(SEPARATORS)?;
+        let (kind, hook) = rest.split_once(SEPARATORS).unwrap_or((rest, ""));
+        let kind = kind.trim();
+        let known = KINDS.into_iter().find(|known| known.eq_ignore_ascii_case(kind));
+        Some(Entry { slug, kind: known.unwrap_or(kind), hook: hook.trim() })
     }
 }
 
@@ -44,7 +52,7 @@ impl Index {
     }
 
     pub fn has_conflict(&self) -> bool {
-        self.0.iter().any(|line| is_marker(line))
+        super::has_conflict(self.0.iter().map(String::as_str))
     }
 
     fn position(&self, slug: &str) -> Option<usize> {
@@ -71,10 +79,19 @@ impl Index {
         }
     }
 
-    /// The user's own lines, and then these.
+    /// The heading and the user's own lines, and then these.
     pub fn with_only(&self, entries: impl Iterator<Item = String>) -> Index {
-        let own = self.0.iter().filter(|line| Entry::parse(line).is_none() && !is_marker(line));
-        Index(own.cloned().chain(entries).collect())
+        let has_conflict = self.has_conflict();
+        let is_own = |line: &&String| {
+            let is_debris = line.contains(['\u{fffd}', '\0']) || (has_conflict && is_marker(line));
+            !is_debris && Entry::parse(line).is_none()
+        };
+        let mut lines: Vec<_> = self.0.iter().filter(is_own).cloned().collect();
+        if !lines.iter().any(|line| line.starts_with('#')) {
+            lines.splice(..0, [HEADING.to_owned(), String::new()]);
+        }
+        lines.extend(entries);
+        Index(lines)
     }
 
     pub fn to_text(&self) -> String {
@@ -83,6 +100,6 @@ impl Index {
 }
 
 fn is_marker(line: &str) -> bool {
-    ["<<<<<<< ", "||||||| ", ">>>>>>> "].iter().any(|start| line.starts_with(start))
-        || line == "======="
+    let mark = line.split(' ').next().unwrap_or_default();
+    ["<<<<<<<", "|||||||", "=======", ">>>>>>>"].contains(&mark)
 }

@@ -1,4 +1,7 @@
-//! An item: flat `key: value` lines between two `---` lines, then Markdown. It is not YAML.
+//! An item: front matter, written in the flat form that Attic reads, then Markdown.
+
+use octet_common::{Timestamp, text::printable};
+use octet_notes::FrontMatter;
 
 use super::index::Entry;
 
@@ -29,17 +32,20 @@ const ORDER: [&str; 16] = [
     "hashes",
 ];
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Item {
     pub slug: String,
     pub archived: bool,
-    /// Line by line as it was written, so that what we do not understand survives.
-    head: Vec<String>,
+    head: FrontMatter,
     pub body: String,
+    /// If it is not, some letters were read as `\u{fffd}`, and the file must not be written back.
+    pub is_utf8: bool,
 }
 
-fn key_of(line: &str) -> &str {
-    line.split_once(':').map_or("", |(key, _)| key.trim_end())
+/// `YYYY-MM-DD`, from that or from the timestamp that a YAML formatter makes of it.
+pub fn date(text: &str) -> Option<&str> {
+    let day = text.split(['T', ' ']).next()?;
+    format!("{day}T00:00:00Z").parse::<Timestamp>().is_ok().then_some(day)
 }
 
 /// Indents by a space each line of some output that would pass for the start of a newer run.
@@ -48,90 +54,110 @@ pub fn as_one_run(output: &str) -> String {
 }
 
 impl Item {
-    pub fn parse(slug: &str, archived: bool, text: &str) -> Item {
-        let text = super::plain(text);
-        let mut lines = text.trim_start().split_inclusive('\n');
-        let is_fence = |line: &str| line.trim_end() == "---";
-        let has_head = lines.next().is_some_and(is_fence) && lines.clone().any(is_fence);
-        let (mut head, mut body) = (Vec::new(), &*text);
-        if has_head {
-            head.extend(
-                lines
-                    .by_ref()
-                    .take_while(|line| !is_fence(line))
-                    .map(|line| line.trim_end().to_owned()),
-            );
-            body = &text[text.len() - lines.map(str::len).sum::<usize>()..];
-        }
-        Item {
-            slug: slug.to_owned(),
-            archived,
-            head,
-            body: body.trim_start_matches('\n').trim_end().to_owned(),
-        }
+    pub fn new(slug: &str) -> Item {
+        Item::from_bytes(slug, false, b"")
+    }
+
+    pub fn from_bytes(slug: &str, archived: bool, bytes: &[u8]) -> Item {
+        let text = String::from_utf8_lossy(bytes);
+        let (head, body) = FrontMatter::parse(&text);
+        let is_utf8 = matches!(text, std::borrow::Cow::Borrowed(_));
+        Item { slug: slug.to_owned(), archived, head: head.with_order(&ORDER), body, is_utf8 }
     }
 
     pub fn to_text(&self) -> String {
-        format!("---\n{}\n---\n\n{}\n", self.head.join("\n"), self.body)
+        format!("{}\n{}\n", self.head, self.body)
     }
 
-    pub fn get(&self, key: &str) -> Option<&str> {
-        let line = self.head.iter().rfind(|line| key_of(line).eq_ignore_ascii_case(key))?;
-        Some(line.split_once(':')?.1.trim()).filter(|value| !value.is_empty())
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.head.keys()
+    }
+
+    /// Free text.
+    pub fn get(&self, key: &str) -> Option<String> {
+        self.head.get(key)
+    }
+
+    /// A value such as a kind or a date, without the comment that may follow it.
+    pub fn word(&self, key: &str) -> Option<String> {
+        self.head.word(key)
     }
 
     pub fn is(&self, key: &str, value: &str) -> bool {
-        self.get(key).is_some_and(|own| own.eq_ignore_ascii_case(value))
+        self.word(key).is_some_and(|own| own.eq_ignore_ascii_case(value))
+    }
+
+    /// The one of `known` that the key has, in any case.
+    pub fn one_of(&self, key: &str, known: &[&'static str]) -> Option<&'static str> {
+        let word = self.word(key)?;
+        known.iter().copied().find(|value| value.eq_ignore_ascii_case(&word))
     }
 
     pub fn unset(&mut self, key: &str) {
-        self.head.retain(|line| !key_of(line).eq_ignore_ascii_case(key));
+        self.head.remove(key);
     }
 
     pub fn set(&mut self, key: &str, value: &str) {
-        self.unset(key);
-        let rank = |key: &str| ORDER.iter().position(|known| known.eq_ignore_ascii_case(key));
-        let after = self
-            .head
-            .iter()
-            .rposition(|line| rank(key_of(line)).is_some_and(|it| Some(it) < rank(key)));
-        let mut place = after.map_or(0, |line| line + 1);
-        // Past any lines that go on from that one.
-        while place > 0 && self.head.get(place).is_some_and(|line| line.starts_with([' ', '-'])) {
-            place += 1;
-        }
-        self.head.insert(place, format!("{key}: {}", octet_common::text::printable(value).trim()));
+        self.head.set(key, printable(value).trim());
     }
 
-    /// A comma inside a value is written `%2C`.
+    /// Attic splits a list at every comma, so one inside a value is written `%2C`.
     pub fn list(&self, key: &str) -> Vec<String> {
-        let text = self.get(key).unwrap_or_default();
-        let inner = text.strip_prefix('[').and_then(|it| it.strip_suffix(']')).unwrap_or(text);
-        let values = inner.split(',').map(str::trim).filter(|value| !value.is_empty());
-        values.map(|value| value.replace("%2C", ",").replace("%25", "%")).collect()
+        let values = self.head.list(key);
+        values.iter().map(|value| value.replace("%2C", ",").replace("%25", "%")).collect()
     }
 
+    /// Of empty lists only `tags` is written, as Attic does.
     pub fn set_list(&mut self, key: &str, values: &[String]) {
-        let escaped = values
-            .iter()
-            .map(|it| it.replace("%25", "%2525").replace("%2C", "%252C").replace(',', "%2C"));
-        match values.is_empty() && key != "tags" {
-            true => self.unset(key),
-            false => self.set(key, &format!("[{}]", escaped.collect::<Vec<_>>().join(", "))),
+        if values.is_empty() && key != "tags" {
+            return self.unset(key);
+        }
+        let escape = |value: &String| {
+            value.replace("%25", "%2525").replace("%2C", "%252C").replace(',', "%2C")
+        };
+        self.head.set_list(key, &values.iter().map(escape).collect::<Vec<_>>());
+    }
+
+    /// Adds the values that a list lacks, until it has `most`.
+    pub fn extend_list(
+        &mut self,
+        key: &str,
+        values: impl IntoIterator<Item = String>,
+        most: usize,
+    ) {
+        let mut all = self.list(key);
+        let known = all.len();
+        for value in values {
+            if all.len() < most && !value.is_empty() && !all.contains(&value) {
+                all.push(value);
+            }
+        }
+        if all.len() > known {
+            self.set_list(key, &all);
         }
     }
 
-    pub fn title(&self) -> &str {
-        self.get("title").unwrap_or(&self.slug)
+    pub fn title(&self) -> String {
+        self.get("title").map_or_else(|| self.slug.clone(), |title| title.replace('\n', " "))
+    }
+
+    pub fn date(&self) -> Option<String> {
+        date(&self.word("date")?).map(str::to_owned)
+    }
+
+    /// Only a commit's id, since it goes to git.
+    pub fn revision(&self) -> Option<String> {
+        let revision = self.word("revision")?.to_ascii_lowercase();
+        revision.bytes().all(|byte| byte.is_ascii_hexdigit()).then_some(revision)
     }
 
     /// The index knows no other kinds, so any other is a note there.
     pub fn kind(&self) -> &'static str {
-        KINDS.into_iter().find(|kind| self.is("kind", kind)).unwrap_or("note")
+        self.one_of("kind", &KINDS).unwrap_or("note")
     }
 
     pub fn is_pinned(&self) -> bool {
-        self.is("pinned", "true")
+        self.one_of("pinned", &["true", "yes", "on"]).is_some()
     }
 
     pub fn is_flagged(&self) -> bool {
@@ -140,8 +166,18 @@ impl Item {
 
     /// Its index line's, if it has one: Attic changes only that. Else its own, else its title.
     pub fn hook(&self, line: Option<Entry>) -> String {
-        let in_line = line.map(|line| line.hook).filter(|hook| !hook.is_empty());
-        super::hook(in_line.or(self.get("hook")).unwrap_or(self.title()))
+        let in_line = line.map(|line| line.hook.to_owned()).filter(|hook| !hook.is_empty());
+        let is_damaged = in_line.as_ref().is_some_and(|hook| hook.contains('\u{fffd}'));
+        let own = self.get("hook");
+        let hook = if is_damaged { own.or(in_line) } else { in_line.or(own) };
+        super::hook(&hook.unwrap_or_else(|| self.title()))
+    }
+
+    /// The body from its start, and from the start of each update.
+    pub fn sections(&self) -> impl Iterator<Item = &str> {
+        let updates = self.body.split(UPDATE).skip(1);
+        let texts = updates.filter_map(|update| Some(update.split_once('\n')?.1));
+        std::iter::once(self.body.as_str()).chain(texts)
     }
 
     pub fn lines_before_last_update(&self) -> usize {
@@ -149,7 +185,8 @@ impl Item {
     }
 
     pub fn append(&mut self, heading: &str, text: &str) {
-        self.body = format!("{}\n\n## {heading}\n\n{text}", self.body).trim().to_owned();
+        self.body = format!("{}\n\n## {heading}\n\n{text}", self.body);
+        self.body = self.body.trim_start_matches('\n').trim_end().to_owned();
     }
 }
 
@@ -167,12 +204,12 @@ mod tests {
             title in "[\\[\\]a:\"語-]{1,9}", values in prop::collection::vec("(a|,|%|2C|25|\\]){1,6}", 0..4), body in "a(\n---\nd|b|\n  c){0,4}",
         ) {
             let own = "mine: [x]\n# a remark\nnested:\n  title: inner";
-            let mut item = Item::parse("a", false, &format!("\u{feff}---\r\nTitle: old\r\n{own}\r\n--- \r\n\r\n{body}"));
+            let mut item = Item::from_bytes("a", false, format!("\u{feff}---\r\nTitle: old\r\n{own}\r\n--- \r\n\r\n{body}").as_bytes());
             item.set("title", &title);
             item.set_list("commands", &values);
             let text = item.to_text();
-            let read = Item::parse("a", false, &text);
-            prop_assert_eq!((read.title(), read.list("commands"), &read.body), (&*title, values, &body));
+            let read = Item::from_bytes("a", false, text.as_bytes());
+            prop_assert_eq!((read.title(), read.list("commands"), &read.body), (title, values, &body));
             prop_assert!(text.contains(own));
         }
     }

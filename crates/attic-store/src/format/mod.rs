@@ -20,6 +20,17 @@ pub fn plain(text: &str) -> String {
     }
 }
 
+/// The text of a list item, whichever bullet a formatter has given it.
+pub fn bullet(line: &str) -> Option<&str> {
+    let rest = line.trim().strip_prefix(['-', '*', '+'])?;
+    rest.starts_with([' ', '\t']).then(|| rest.trim_start())
+}
+
+/// Whether git has left its conflict markers among these lines.
+pub fn has_conflict<'a>(mut lines: impl Iterator<Item = &'a str>) -> bool {
+    lines.any(|line| line.starts_with("<<<<<<<") || line.starts_with(">>>>>>> "))
+}
+
 pub fn one_line(text: &str) -> String {
     printable(text).split_whitespace().collect::<Vec<_>>().join(" ")
 }

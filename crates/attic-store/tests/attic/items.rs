@@ -164,7 +164,7 @@ fn long_output_is_kept_whole_and_masked_and_comes_back_in_parts() {
 
     assert!(
         said.len() < 500
-            && said.contains("\n2500: error: password=[masked")
+            && said.contains("\n2500: error: password=<masked")
             && said.contains("\n5000: test 5000"),
         "{said}"
     );
