@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 use crate::{
     json::{Document, child},
     merge::{Blanks, Outcome, note_blanks, restore_blanks},
+    plugin,
+    skills::RULES,
 };
 
 const PERMISSIONS: &str = "/permissions";
@@ -15,6 +17,25 @@ const ALLOW: &str = "/permissions/allow";
 
 /// Each rule that we added, with its binary. One that the user had before is theirs, and not here.
 pub type Added = BTreeMap<String, String>;
+
+/// The rules that an install may have added, for when `install.json` no longer says which it did.
+pub fn recognise(document: &Document) -> Added {
+    let rules = document.items(ALLOW).iter().filter_map(Value::as_str);
+    rules.filter_map(|rule| Some((rule.to_owned(), binary_of(rule)?.to_owned()))).collect()
+}
+
+fn binary_of(text: &str) -> Option<&'static str> {
+    if text == plugin::RULE {
+        return Some(plugin::BINARY);
+    }
+    let pattern = text.strip_prefix("Bash(")?.strip_suffix(')')?;
+    RULES.iter().find_map(|rule| {
+        let command = pattern.strip_suffix(rule.words)?.strip_suffix(' ')?;
+        let program = command.split(" --home ").next()?.trim_end_matches(['\'', '"']);
+        let folder = program.trim_end_matches(".exe").strip_suffix(rule.binary)?;
+        (folder.is_empty() || folder.ends_with("/bin/")).then_some(rule.binary)
+    })
+}
 
 /// Gives `binaries` exactly the `wanted` rules.
 pub fn merge(

@@ -11,8 +11,8 @@ use anyhow::{Context, Result};
 use octet_common::{Home, Host, hook::shell_word};
 use serde_json::Value;
 
-use self::catalog::RULES;
-pub use self::catalog::SKILLS;
+use self::catalog::Rule;
+pub use self::catalog::{RULES, SKILLS};
 use crate::{binaries, manifest::BINARIES, plugin};
 
 pub struct Skill {
@@ -21,7 +21,7 @@ pub struct Skill {
     description: &'static str,
     arguments: &'static str,
     body: &'static str,
-    /// What Claude Code allows for the turn in which it is called, besides [`RULES`].
+    /// What Claude Code allows for the turn in which it is called, besides the commands in its body.
     tools: &'static [&'static str],
     /// The model is told of it, and may call it by itself. Every request pays for that.
     is_listed: bool,
@@ -34,14 +34,21 @@ pub struct Spelling<'a>(pub Option<&'a Home>);
 impl Spelling<'_> {
     /// Claude Code's allow rules for these binaries.
     pub fn rules(self, binaries: &[&str]) -> Result<Vec<(&'static str, String)>> {
-        let wanted = RULES.iter().filter(|(binary, _)| binaries.contains(binary));
-        let each =
-            wanted.flat_map(|(binary, commands)| commands.iter().map(move |it| (*binary, it)));
-        let tools =
-            binaries.contains(&plugin::BINARY).then(|| Ok((plugin::BINARY, plugin::RULE.into())));
-        each.map(|(binary, words)| Ok((binary, self.rule(&format!("Bash({{{binary}}} {words})"))?)))
-            .chain(tools)
-            .collect()
+        let mut rules = Vec::new();
+        for rule in RULES.iter().filter(|rule| binaries.contains(&rule.binary)) {
+            // A skill's own grant cannot name a path with parentheses.
+            if rule.is_standing || self.command(rule.binary)?.contains(['(', ')']) {
+                rules.push((rule.binary, self.bash_rule(rule)?));
+            }
+        }
+        if binaries.contains(&plugin::BINARY) {
+            rules.push((plugin::BINARY, plugin::RULE.into()));
+        }
+        Ok(rules)
+    }
+
+    fn bash_rule(self, rule: &Rule) -> Result<String> {
+        self.rule(&format!("Bash({{{}}} {})", rule.binary, rule.words))
     }
 
     /// A rule matches a command as it is written, quotes included.
@@ -97,6 +104,10 @@ fn slashed(path: PathBuf) -> Result<String> {
 }
 
 impl Skill {
+    fn runs(&self, rule: &Rule) -> bool {
+        self.body.contains(&format!("{{{}}} {}", rule.binary, rule.words.trim_end_matches(" *")))
+    }
+
     /// Its files, by their paths below the host's folder.
     pub fn files(&self, host: Host, spelling: Spelling) -> Result<Vec<(PathBuf, String)>> {
         let folder = PathBuf::from("skills").join(self.name);
@@ -110,7 +121,9 @@ impl Skill {
         if host == Host::Claude && !self.is_listed {
             let mut tools =
                 self.tools.iter().map(|it| spelling.rule(it)).collect::<Result<Vec<_>>>()?;
-            tools.extend(spelling.rules(&[self.binary])?.into_iter().map(|(_, rule)| rule));
+            for rule in RULES.iter().filter(|rule| self.runs(rule)) {
+                tools.push(spelling.bash_rule(rule)?);
+            }
             head +=
                 &format!("disable-model-invocation: true\nallowed-tools: {}\n", Value::from(tools));
         }

@@ -167,7 +167,11 @@ impl Target {
             Some(Found { rules, status_line, .. }) => {
                 Found { rules, status_line, ..self.found(&document, &before) }
             }
-            None => self.found(&document, &before),
+            // Before a first install, a rule that looks like ours is the user's.
+            None if entry::find(&document).is_empty() => self.found(&document, &before),
+            None => {
+                Found { rules: permissions::recognise(&document), ..self.found(&document, &before) }
+            }
         };
         let unchanged = (document.to_text(), found.clone(), entry::find(&document).len());
         let Found { blanks, rules, status_line: saved, .. } = &mut found;

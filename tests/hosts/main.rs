@@ -11,6 +11,7 @@ mod harness;
 mod install;
 mod nap_note;
 mod packages;
+mod permissions;
 mod pulse_line;
 mod read_dedup;
 mod saturation_check;

@@ -10,6 +10,7 @@ on_both_hosts!(
     a_session_that_hit_a_limit_is_handed_off_on_the_spot,
     terminal_a_pending_note_is_mentioned_to_the_user_alone,
     no_skill_is_listed_to_the_model,
+    terminal_a_handoff_has_what_was_typed_in_mid_turn,
 );
 
 fn note(task: &str) -> String {
@@ -28,7 +29,7 @@ fn command<H: Host>(sandbox: &Sandbox, skill: &str, subcommand: &str) -> String 
 }
 
 /// What a model does that follows the nap skill.
-fn script_nap<H: Host>(sandbox: &Sandbox, host: &H, task: &str, answer: &str) {
+pub fn script_nap<H: Host>(sandbox: &Sandbox, host: &H, task: &str, answer: &str) {
     let text = note(task);
     if H::NAME == "claude" {
         let write = move |request: &Request| {
@@ -80,6 +81,73 @@ fn nap_and_wake_need_no_prompt<H: Host>() {
     assert_eq!(host.model().requests(Kind::Main).len(), before + 1, "one step");
     assert!(host.model().last_request().contains("- [ ] try $(touch pwned) and `it's` <1-3>"));
     assert!(!sandbox.project().join("pwned").exists());
+}
+
+#[test]
+fn a_note_saved_in_claude_codes_bwrap_sandbox_arrives_and_leaves_no_draft() {
+    let (sandbox, claude) = Claude::with_octet(&[]);
+    claude.enable_sandbox();
+    script_nap(&sandbox, &claude, "Port the importer", "saved");
+
+    claude.ask("/oct-nap");
+
+    let results = claude.model().last_request().tool_results();
+    assert!(results[1].text.contains("not durable yet"), "{results:?}");
+    assert_eq!(fs_err::read_dir(sandbox.octet_home().join("drafts")).unwrap().count(), 0);
+    let stored = sandbox.read(notes(&sandbox)[0]["path"].as_str().unwrap());
+    assert!(stored.contains("Port the importer") && !stored.contains("hunter2222"));
+}
+
+#[test]
+fn dream_names_the_memory_folder_that_claude_code_reads() {
+    let (sandbox, claude) = Claude::with_octet(&[]);
+    let script = "git init -q . && git init -q ../library && for at in . ../library; do
+          git -C $at -c user.name=Test -c user.email=test@example.invalid commit -q --allow-empty -m one
+        done
+        git -c protocol.file.allow=always submodule -q add ../library module && git worktree add -q ../linked";
+    sandbox.run("sh", ["-c", script]).output().success();
+    let long = format!("{}é🙂", "warehouse-services/".repeat(11));
+    let agrees = |folder: &str| {
+        let folder = sandbox.home().join(folder);
+        fs_err::create_dir_all(&folder).unwrap();
+        claude.run(&["-p", "/oct-dream"]).current_dir(&folder).output().success();
+        let request = claude.model().last_request();
+        let said = request.conversation();
+        let named = said.split("Long-term memory: ").nth(1).unwrap().lines().next().unwrap();
+        assert!(
+            request.contains(&format!("`{named}/`")),
+            "in {folder:?} the host does not read {named}"
+        );
+    };
+
+    ["project/deep", "project/module", "linked", &long].into_iter().for_each(agrees);
+    claude.add_settings(json!({"autoMemoryDirectory": "~/the-users"}));
+    agrees("project");
+    sandbox.write("project/.claude/settings.local.json", r#"{"autoMemoryDirectory": "~/local"}"#);
+    ["project", "linked"].into_iter().for_each(agrees);
+}
+
+fn terminal_a_handoff_has_what_was_typed_in_mid_turn<H: Host>() {
+    let (sandbox, host) = H::with_octet(&[]);
+    let (held, release) = crate::compact_queue::held(Step::shell("echo"));
+    host.model().script([held]);
+    // Codex starts a new request for each message that it takes in.
+    host.model().script([(); 3].map(|()| Step::say("first answer")));
+    let window = host.open();
+    window.send("port the importer");
+    host.model().wait_for(Kind::Main, 1);
+    for order in ["don't push", "and keep the old names"] {
+        window.send(order);
+    }
+    drop(release);
+    window.wait_for("first answer");
+    host.transcript_with("first answer");
+    host.transcript_with("the old names");
+
+    sandbox.run(sandbox.bin("nap-note"), ["save", "--from-transcript"]).output().success();
+
+    let text = sandbox.read(notes(&sandbox)[0]["path"].as_str().unwrap());
+    assert!(text.contains("instructions\n- don't push\n- and keep the old names\n"), "{text}");
 }
 
 #[test]

@@ -2,10 +2,13 @@
 
 use std::{path::Path, time::Duration};
 
-use octet_tests::{Host, Kind, Sandbox, Step, fixture::filler, on_both_hosts, wait_until};
+use octet_tests::{Claude, Host, Kind, Sandbox, Step, fixture::filler, on_both_hosts, wait_until};
 use serde_json::{Value, json};
 
-use crate::{attic_store::follow_the_rules, cache_age_gate::empty_the_box, compact_queue};
+use crate::{
+    attic_store::follow_the_rules, cache_age_gate::empty_the_box, compact_queue,
+    nap_note::script_nap,
+};
 
 on_both_hosts!(terminal_a_day_in_two_windows, terminal_each_binary_works_alone);
 
@@ -76,7 +79,29 @@ fn go_idle<H: Host>(sandbox: &Sandbox, host: &H, answer: &str) {
 }
 
 fn terminal_a_day_in_two_windows<H: Host>() {
-    let (sandbox, host) = H::with_octet(&[]);
+    let sandbox = Sandbox::new();
+    play_the_day(&sandbox, H::new(&sandbox));
+}
+
+#[test]
+fn terminal_a_day_in_claude_codes_bwrap_sandbox() {
+    let sandbox = Sandbox::new();
+    let claude = Claude::new(&sandbox);
+    claude.enable_sandbox();
+    play_the_day(&sandbox, claude);
+}
+
+/// If `OCTET_TEST_PREVIOUS` names a folder with an earlier release, this one is installed over it.
+fn install(sandbox: &Sandbox, host: &impl Host) {
+    if let Some(folder) = std::env::var_os("OCTET_TEST_PREVIOUS") {
+        sandbox.run(Path::new(&folder).join("octet-setup"), ["install"]).output().success();
+    }
+    sandbox.install(&[]).success();
+    host.trust_hooks();
+}
+
+fn play_the_day<H: Host>(sandbox: &Sandbox, host: H) {
+    install(sandbox, &host);
     sandbox.configure("pulse-line.claude_cost_line", "true");
     sandbox.run(sandbox.bin("attic-store"), ["init"]).output().success();
     let (model, is_claude) = (host.model(), H::NAME == "claude");
@@ -84,8 +109,8 @@ fn terminal_a_day_in_two_windows<H: Host>() {
 
     // Read, read again, stash.
     model.script([
-        read::<H>(&sandbox),
-        read::<H>(&sandbox),
+        read::<H>(sandbox),
+        read::<H>(sandbox),
         Step::from_request(follow_the_rules),
         slow(Step::say("answer 1"), 30_000),
     ]);
@@ -94,7 +119,7 @@ fn terminal_a_day_in_two_windows<H: Host>() {
 
     // The first window crosses a threshold while the second has a subagent at work.
     let (held, release) = compact_queue::held(Step::say("agent's answer").context(300_000));
-    model.script_subagent("survey the tests", [read::<H>(&sandbox), held]);
+    model.script_subagent("survey the tests", [read::<H>(sandbox), held]);
     model.script([
         Step::delegate_in_background("survey the tests"),
         Step::say("answer 2").context(40_000),
@@ -116,8 +141,8 @@ fn terminal_a_day_in_two_windows<H: Host>() {
     heard.sort();
     assert_eq!(heard, [HINT, WARNING]);
     let (log, other) = (host.transcript_with("answer 5"), host.transcript_with("answer 2"));
-    assert_all_measure(&sandbox, &log, 260_050);
-    assert_all_measure(&sandbox, &other, 40_050);
+    assert_all_measure(sandbox, &log, 260_050);
+    assert_all_measure(sandbox, &other, 40_050);
     // Claude Code tells the main agent at once, which takes a turn.
     let before = model.requests(Kind::Main).len();
     drop(release);
@@ -131,7 +156,7 @@ fn terminal_a_day_in_two_windows<H: Host>() {
         slow(Step::say("answer 6"), 262_000),
     ]);
     first.ask("wrap up", "answer 6");
-    let ended = compact_queue::outcome(&sandbox, 1);
+    let ended = compact_queue::outcome(sandbox, 1);
     assert_eq!([&ended["state"], &ended["before"]], [&json!("compacted"), &json!(262_050)]);
     assert!(!model.wait_for(Kind::Compaction, 1).contains("have it surveyed"));
     first.wait_for(if is_claude { "✓ Compacted 262k" } else { "Context compacted" });
@@ -139,8 +164,14 @@ fn terminal_a_day_in_two_windows<H: Host>() {
     assert_eq!(advice(&first.ask("next part", "answer 7"), "next part"), None);
     assert_eq!(model.last_request().count(FINDING), 1);
 
+    // A nap, which a hook stores if the command cannot.
+    script_nap(sandbox, &host, "The cursor skips a page", "napped");
+    first.ask(&format!("{} ", H::skill("oct-nap")), "napped");
+    model.script(work("one more answer", 90_000));
+    first.ask("one more part", "one more answer");
+
     // After a break the first window is stopped, and the second is not.
-    go_idle(&sandbox, &host, "answer 7");
+    go_idle(sandbox, &host, "one more answer");
     let screen = first.ask("rename the parser", STOP);
     assert!(screen.contains("re-read 90k tokens"), "{screen}");
     let id = screen.split("oct-wake ").nth(1).unwrap()[..8].to_owned();
@@ -155,15 +186,16 @@ fn terminal_a_day_in_two_windows<H: Host>() {
     let woken = model.last_request();
     assert!(
         woken.contains("rename the parser")
+            && woken.contains("> The cursor skips a page")
             && woken.contains("port the importer")
             && !woken.contains("have it surveyed")
     );
     assert_eq!(woken.count(FINDING), 1);
-    assert_all_measure(&sandbox, &host.transcript_with("answer 9"), 22_050);
+    assert_all_measure(sandbox, &host.transcript_with("answer 9"), 22_050);
 
     // The report has every request, and the journal nothing but what was meant.
     let paid = model.kinds().into_iter().filter(|kind| *kind != Kind::Side).count();
-    assert_eq!(ask_octet(&sandbox, "usage-checkup report", None)["total"]["calls"], paid);
+    assert_eq!(ask_octet(sandbox, "usage-checkup report", None)["total"]["calls"], paid);
     model.script([Step::say("answer 10")]);
     let screen = first.ask(&format!("{} savings", H::skill("oct-checkup")), "answer 10");
     println!("{screen}");

@@ -8,3 +8,4 @@ mod abuse;
 mod completions;
 #[cfg(unix)]
 mod examples;
+mod permissions;

@@ -16,20 +16,24 @@ use serde_json::Value;
 
 use crate::{build, demo, dist};
 
-pub const ABOUT: &str = "Run the lints and all tests. They need npm, and some need tmux, jq, zsh, fish or strace. What cannot run is skipped, or fails if CI is set";
+pub const ABOUT: &str = "Run the lints and all tests. They need npm, and some need tmux, jq, zsh, fish, strace, bubblewrap or socat. What cannot run is skipped, or fails if CI is set";
 pub const FLAGS: &[Flag] = &[
     Flag::switch("product", "Only the tests of the release build that need no host"),
     Flag::switch("hosts", "Only the real-host tests"),
 ];
 
 /// A program, and the word in the names of the tests that need it.
-const TOOLS: [(&str, &str); 5] = [
+const TOOLS: [(&str, &str); 7] = [
     ("tmux", "terminal"),
     ("jq", "with_jq"),
     ("zsh", "zsh"),
     ("fish", "fish"),
     ("strace", "strace"),
+    ("bwrap", "bwrap"),
+    ("socat", "bwrap"),
 ];
+
+const ONLY_ON_LINUX: [&str; 3] = ["strace", "bwrap", "socat"];
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     arguments.not_both("product", "hosts")?;
@@ -46,7 +50,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
     eprintln!("==> Release build");
     let release = build::release()?;
-    let is_wanted = |tool: &str| cfg!(target_os = "linux") || (cfg!(unix) && tool != "strace");
+    let is_wanted =
+        |tool: &str| cfg!(target_os = "linux") || (cfg!(unix) && !ONLY_ON_LINUX.contains(&tool));
     let mut missing = Vec::from_iter(
         TOOLS
             .map(|(tool, _)| tool)

@@ -1,11 +1,11 @@
 //! `cache-age-gate`: stops a costly prompt on a cold cache.
 //!
 //! A [`rule::Rule`] judges a session's gauge. The hook ([`on_event`]) makes a [`stop`] once per break,
-//! and on the next prompt works out what the user meant by it ([`going_on`]).
+//! and on the next prompt works out what the user meant by it ([`after_stop`]).
 
 #![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
 
-mod going_on;
+mod after_stop;
 mod memory;
 mod on_event;
 mod rule;

@@ -8,11 +8,11 @@ use octet_common::{
     hook::{Call, EventName, Reply},
     settings::catalog,
 };
-use octet_session::{Gauge, claim_advice};
+use octet_session::{Gauge, claim_advice, state};
 use octet_transcript::{Depth, Transcript};
 
 use crate::{
-    going_on,
+    after_stop,
     memory::Memory,
     rule::{self, Rule, Verdict},
     stop,
@@ -33,6 +33,7 @@ const MACHINE_TAGS: [&str; 6] = [
 
 pub fn run(call: &Call) -> Result<Reply> {
     let event = &call.event;
+    state::expire_unmasked(call.home, call.now);
     let applies = event.name == EventName::UserPromptSubmit && !event.is_subagent();
     let (Some(prompt), Some(path), true) = (&event.prompt, &event.transcript_path, applies) else {
         return Ok(Reply::default());
@@ -45,7 +46,7 @@ pub fn run(call: &Call) -> Result<Reply> {
     if memory.held.is_some() {
         let held = is_typed(call, prompt, &log)?.then(|| record.update(|it| Ok(it.held.take())));
         return match held.transpose()?.flatten() {
-            Some(held) => going_on::reply(call, &held, prompt),
+            Some(held) => after_stop::reply(call, &held, prompt),
             None => Ok(Reply::default()),
         };
     }

@@ -19,7 +19,7 @@ use octet_session::{
 };
 
 use crate::{
-    going_on,
+    after_stop,
     memory::{Held, Memory},
     rule,
 };
@@ -32,7 +32,7 @@ pub fn make(call: &Call, transcript: &Path, gauge: &Gauge, prompt: &str) -> Resu
         id: Some(call.event.session_id.clone()),
         ..Session::at(transcript.to_owned(), call.host)?
     };
-    let is_task = !handoff::is_ours(prompt) && !going_on::is_continue(prompt);
+    let is_task = !handoff::is_ours(prompt) && !after_stop::is_continue(prompt);
     let stopped = is_task.then_some(Stopped { text: prompt, file: &file });
     let folder = call.event.cwd.as_deref();
     let mut note =

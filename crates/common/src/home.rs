@@ -43,9 +43,13 @@ impl Home {
         self.0.join("notes")
     }
 
-    /// Where Claude Code's model writes a note for `nap-note` to take.
+    /// Where Claude Code's model writes a note for `nap-note` to take. A draft is not masked.
     pub fn drafts(&self) -> PathBuf {
         self.0.join("drafts")
+    }
+
+    pub fn draft(&self, session: &crate::SessionId) -> PathBuf {
+        self.drafts().join(format!("{session}.md"))
     }
 
     /// The prompts that were stopped, whole and unmasked.

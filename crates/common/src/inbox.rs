@@ -1,7 +1,7 @@
 //! Where a sandboxed command leaves what it cannot write to the Octet home, for a hook to collect.
 //!
-//! Codex's sandbox may write to the temp folder, so the inbox is there. Other users may too, so a
-//! folder that is not ours alone is never used.
+//! Both hosts' sandboxes may write to the temp folder, so the inbox is there. Other users may too,
+//! so a folder that is not ours alone is never used.
 
 use std::{
     io::{self, ErrorKind},
@@ -23,7 +23,7 @@ pub fn is_refusal(error: &anyhow::Error) -> bool {
 
 /// Leaves a letter for the binary named `to`.
 pub fn post(home: &Home, to: &str, text: &str) -> Result<()> {
-    let folder = folder(home);
+    let folder = std::env::temp_dir().join(folder_name(home));
     files::create_private_folder(&folder)
         .with_context(|| format!("cannot write {}", folder.display()))?;
     ensure!(is_private(&folder), "{} is not yours alone; remove it", folder.display());
@@ -37,18 +37,17 @@ pub fn post(home: &Home, to: &str, text: &str) -> Result<()> {
 
 /// The letters for `to`, oldest first. The collector deletes each once it has acted on it.
 pub fn letters(home: &Home, to: &str) -> Vec<(PathBuf, String)> {
-    let folder = folder(home);
-    if !is_private(&folder) {
-        return Vec::new();
-    }
+    let name = folder_name(home);
+    let folders = temp_folders().into_iter().map(|temp| temp.join(&name));
     let read = |entry: std::fs::DirEntry| {
         entry.file_name().to_str()?.strip_prefix(to)?.strip_prefix('.')?;
         entry.metadata().ok().filter(|file| file.is_file() && file.len() <= MAX_LETTER)?;
         Some((entry.path(), std::fs::read_to_string(entry.path()).ok()?))
     };
-    let mut letters: Vec<_> =
-        std::fs::read_dir(&folder).into_iter().flatten().flatten().filter_map(read).collect();
-    letters.sort();
+    let listings = folders.filter(|folder| is_private(folder)).flat_map(std::fs::read_dir);
+    let mut letters: Vec<_> = listings.flatten().flatten().filter_map(read).collect();
+    letters.sort_by(|(one, _), (other, _)| one.file_name().cmp(&other.file_name()));
+    letters.dedup_by(|(one, _), (other, _)| one.file_name() == other.file_name());
     letters
 }
 
@@ -58,9 +57,24 @@ pub fn discard(letter: &Path) {
     let _ = letter.parent().map(std::fs::remove_dir);
 }
 
-fn folder(home: &Home) -> PathBuf {
-    let key = crate::text::fingerprint(home.path().as_os_str().as_encoded_bytes());
-    std::env::temp_dir().join(format!("octet-inbox-{key}"))
+fn folder_name(home: &Home) -> String {
+    format!("octet-inbox-{}", crate::text::fingerprint(home.path().as_os_str().as_encoded_bytes()))
+}
+
+/// Claude Code gives a sandboxed command a temp folder of its own, and does not tell hooks which.
+#[cfg(unix)]
+fn temp_folders() -> Vec<PathBuf> {
+    let own = std::env::temp_dir();
+    let mut roots = vec![own.clone(), PathBuf::from("/tmp")];
+    roots.extend(crate::env("CLAUDE_CODE_TMPDIR").map(PathBuf::from));
+    roots.dedup();
+    let name = format!("claude-{}", user_id());
+    [own].into_iter().chain(roots.iter().map(|root| root.join(&name))).collect()
+}
+
+#[cfg(not(unix))]
+fn temp_folders() -> Vec<PathBuf> {
+    vec![std::env::temp_dir()]
 }
 
 fn is_private(folder: &Path) -> bool {
@@ -68,11 +82,16 @@ fn is_private(folder: &Path) -> bool {
 }
 
 #[cfg(unix)]
-#[allow(unsafe_code)]
 fn is_only_ours(folder: &std::fs::Metadata) -> bool {
     use std::os::unix::fs::MetadataExt;
+    folder.mode() & 0o077 == 0 && folder.uid() == user_id()
+}
+
+#[cfg(unix)]
+#[allow(unsafe_code)]
+fn user_id() -> u32 {
     // SAFETY: it takes nothing and cannot fail.
-    folder.mode() & 0o077 == 0 && folder.uid() == unsafe { libc::geteuid() }
+    unsafe { libc::geteuid() }
 }
 
 /// On Windows the temp folder is the user's own.

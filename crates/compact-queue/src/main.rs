@@ -64,7 +64,7 @@ fn run(home: Home, Options { action, wish, selector, json }: Options) -> Result<
         Action::Choose(when_idle) => commands::choose(&subject()?, when_idle)?,
         Action::Log => log::run(&home, &settings, &selector)?,
         Action::Mcp => return mcp::serve(&home).map(done),
-        Action::Step => return route::the_mod::step(&home, &settings).map(done),
+        Action::Step => return route::claude_mod::step(&home, &settings).map(done),
         Action::Work(job) => return route::work(job, &subject()?).map(done),
     };
     if json { cli::print_json(&answer.json) } else { cli::print(&answer.text) }?;

@@ -32,7 +32,7 @@ pub fn run(call: &Call) -> Result<Reply> {
         EventName::PreToolUse => {
             mcp::note_caller(call)?;
             noted(call, &subject)?;
-            if route::the_mod::exits_after_the_answer(call) {
+            if route::claude_mod::exits_after_the_answer(call) {
                 subject.edit(|queue| queue.route = None)?;
             }
             None

@@ -8,32 +8,33 @@ use octet_common::{
 use octet_notes::{Change, Kind, Note, NoteId};
 use serde_json::json;
 
-use crate::{Page, desk::Desk, listing, memory, wake::commits_since};
+use crate::{Page, listing, notebook::Notebook, wake::commits_since};
 
-pub fn run(desk: &Desk) -> Result<Page> {
-    let notes = desk.notes.iter().filter(|note| !note.archived && desk.may_be_in_project(note));
+pub fn run(notebook: &Notebook) -> Result<Page> {
+    let notes =
+        notebook.notes.iter().filter(|note| !note.archived && notebook.may_be_in_project(note));
     let (mut rows, mut json) = (vec!["#\tID\tAGE\tADVICE\tWHY\tTASK".to_owned()], Vec::new());
     for (number, note) in (1..).zip(notes) {
-        let (advice, why) = advise(desk, note);
-        let (id, age, title) = (&note.id, desk.now - note.created, clip(&note.title(), 60));
+        let (advice, why) = advise(notebook, note);
+        let (id, age, title) = (&note.id, notebook.now - note.created, clip(&note.title(), 60));
         rows.push(format!("{number}\t{id}\t{age}\t{advice}\t{why}\t{title}"));
-        let mut fields = listing::fields(desk, note);
+        let mut fields = listing::fields(notebook, note);
         (fields["advice"], fields["why"]) = (advice.into(), why.into());
         json.push(fields);
     }
-    let memory = match desk.host {
+    let memory = match notebook.host {
         // Codex writes its own memory folder, and its sandbox may not.
-        Some(Host::Codex) => desk.place.worktree.join("AGENTS.md"),
-        _ => memory::folder(Host::Claude, &desk.place.project)?,
+        Some(Host::Codex) => notebook.place.worktree.join("AGENTS.md"),
+        _ => notebook.memory_folder(Host::Claude)?,
     };
     let table =
         if json.is_empty() { "This project has no notes.\n".into() } else { text::table(rows)? };
     Ok(Page { text: format!("{table}Long-term memory: {}", memory.display()), json: json.into() })
 }
 
-fn advise(desk: &Desk, note: &Note) -> (&'static str, String) {
+fn advise(notebook: &Notebook, note: &Note) -> (&'static str, String) {
     let open = listing::open_todos(note);
-    if let Some(later) = desk.successor(note) {
+    if let Some(later) = notebook.successor(note) {
         return ("archive", format!("replaced by {}", later.id));
     }
     if open == 0 && note.todos().next().is_some() && note.kind != Kind::Handoff {
@@ -55,13 +56,13 @@ fn advise(desk: &Desk, note: &Note) -> (&'static str, String) {
 
 /// Moves all of the notes, or if one is unknown, none.
 pub fn shift(
-    desk: &Desk,
+    notebook: &Notebook,
     ids: &[NoteId],
     verb: &str,
     change: fn(NoteId) -> Change,
 ) -> Result<Page> {
-    ids.iter().try_for_each(|id| desk.find(id).map(drop))?;
-    ids.iter().try_for_each(|id| desk.store.change(&change(id.clone())))?;
+    ids.iter().try_for_each(|id| notebook.find(id).map(drop))?;
+    ids.iter().try_for_each(|id| notebook.store.change(&change(id.clone())).map(drop))?;
     let names: Vec<_> = ids.iter().map(NoteId::as_str).collect();
     Ok(Page { text: format!("{verb} {}.", names.join(", ")), json: json!(names) })
 }

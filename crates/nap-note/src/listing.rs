@@ -8,30 +8,31 @@ use octet_common::{
 use octet_notes::Note;
 use serde_json::{Value, json};
 
-use crate::{Page, desk::Desk};
+use crate::{Page, notebook::Notebook};
 
-pub fn everywhere(desk: &Desk, with_archive: bool) -> Result<Page> {
-    let notes: Vec<_> = desk.notes.iter().filter(|note| with_archive || !note.archived).collect();
+pub fn everywhere(notebook: &Notebook, with_archive: bool) -> Result<Page> {
+    let notes: Vec<_> =
+        notebook.notes.iter().filter(|note| with_archive || !note.archived).collect();
     if notes.is_empty() {
         return Ok(Page { text: "There are no notes.".into(), json: json!([]) });
     }
-    table(desk, notes)
+    table(notebook, notes)
 }
 
 /// Those that are due come first, the soonest on top. The rest keep their order.
-pub fn table(desk: &Desk, mut notes: Vec<&Note>) -> Result<Page> {
+pub fn table(notebook: &Notebook, mut notes: Vec<&Note>) -> Result<Page> {
     notes.sort_by_cached_key(|note| {
         let due = note.due().filter(|_| !note.archived);
         let date = due.as_deref().and_then(date_in);
         (due.is_none(), date.is_none(), date)
     });
     let row = |note: &&Note| {
-        let today = desk.now.local().date().to_string();
+        let today = notebook.now.local().date().to_string();
         let due = note.due().map(|due| match date_in(&due) {
             Some(date) if date < today => format!("  [overdue: {date}]"),
             date => format!("  [due: {}]", date.unwrap_or(due)),
         });
-        let (id, age, state) = (&note.id, desk.now - note.created, state(desk, note));
+        let (id, age, state) = (&note.id, notebook.now - note.created, state(notebook, note));
         let (open, title) = (open_todos(note), clip(&note.title(), 60));
         format!(
             "{id}\t{age}\t{}\t{state}\t{open}\t{title}{}",
@@ -42,23 +43,23 @@ pub fn table(desk: &Desk, mut notes: Vec<&Note>) -> Result<Page> {
     let header = "ID\tAGE\tPROJECT\tSTATE\tOPEN\tTASK".to_owned();
     Ok(Page {
         text: text::table([header].into_iter().chain(notes.iter().map(row)))?,
-        json: notes.iter().map(|note| fields(desk, note)).collect(),
+        json: notes.iter().map(|note| fields(notebook, note)).collect(),
     })
 }
 
 /// Masked once more, since a note may have been edited and a checkpoint never was.
-pub fn show(desk: &Desk, note: &Note) -> Page {
-    let (text, mut json) = (octet_secrets::mask(&note.body).0, fields(desk, note));
+pub fn show(notebook: &Notebook, note: &Note) -> Page {
+    let (text, mut json) = (octet_secrets::mask(&note.body).0, fields(notebook, note));
     json["body"] = text.as_str().into();
     Page { text, json }
 }
 
-pub fn fields(desk: &Desk, note: &Note) -> Value {
+pub fn fields(notebook: &Notebook, note: &Note) -> Value {
     let place = note.place.as_ref();
     json!({
         "id": note.id,
         "kind": note.kind,
-        "state": state(desk, note),
+        "state": state(notebook, note),
         "title": note.title(),
         "created": note.created,
         "due": note.due(),
@@ -82,10 +83,10 @@ pub fn whereabouts(note: &Note) -> String {
     clip(&printable(&name.map_or("?".into(), |name| name.to_string_lossy())), 24)
 }
 
-fn state(desk: &Desk, note: &Note) -> &'static str {
+fn state(notebook: &Notebook, note: &Note) -> &'static str {
     match note {
         Note { archived: true, .. } => "archived",
-        _ if desk.successor(note).is_some() => "replaced",
+        _ if notebook.successor(note).is_some() => "replaced",
         Note { woken: true, .. } => "woken",
         _ => "pending",
     }

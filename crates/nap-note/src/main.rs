@@ -1,16 +1,16 @@
 //! `nap-note`: save a small note, start clean, load it again.
 //!
-//! Every command works at a [`desk::Desk`]: the notes, and who is asking from where. [`choose`] picks
+//! Every command works on a [`notebook::Notebook`]: the notes, and who is asking from where. [`choose`] picks
 //! the note to wake. The hook ([`on_event`]) runs a skill's command before the model is asked, so that
 //! arguments never meet a shell; it also mentions a pending note, and collects the inbox.
 
 #![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
 
 mod choose;
-mod desk;
 mod dream;
 mod listing;
 mod memory;
+mod notebook;
 mod on_event;
 mod options;
 mod pending;
@@ -29,7 +29,7 @@ use octet_common::{
 use octet_notes::Change;
 
 use crate::{
-    desk::Desk,
+    notebook::Notebook,
     options::{Command, Options},
 };
 
@@ -53,20 +53,20 @@ const PROGRAM: Program<Options> = Program {
 octet_common::entry!(PROGRAM);
 
 fn run(home: Home, options: Options) -> Result<u8> {
-    let mut desk = Desk::for_command(&home, &options.selector)?;
+    let mut notebook = Notebook::for_command(&home, &options.selector)?;
     let page = match options.command {
-        Command::Save(source) => save::run(&desk, &source, &options.selector)?,
-        Command::Wake(request) => wake::run(&mut desk, &request)?,
-        Command::List { all } => listing::everywhere(&desk, all)?,
-        Command::Show(id) => listing::show(&desk, desk.find(&id)?),
-        Command::Dream => dream::run(&desk)?,
+        Command::Save(source) => save::run(&notebook, &source, &options.selector)?,
+        Command::Wake(request) => wake::run(&mut notebook, &request)?,
+        Command::List { all } => listing::everywhere(&notebook, all)?,
+        Command::Show(id) => listing::show(&notebook, notebook.find(&id)?),
+        Command::Dream => dream::run(&notebook)?,
         Command::Archive(ids) => {
-            dream::shift(&desk, &ids, "Archived", |id| Change::Archive { id })?
+            dream::shift(&notebook, &ids, "Archived", |id| Change::Archive { id })?
         }
         Command::Restore(ids) => {
-            dream::shift(&desk, &ids, "Restored", |id| Change::Restore { id })?
+            dream::shift(&notebook, &ids, "Restored", |id| Change::Restore { id })?
         }
-        Command::WakeAll { dry_run } => wake_all::run(&desk, options.selector.host, dry_run)?,
+        Command::WakeAll { dry_run } => wake_all::run(&notebook, options.selector.host, dry_run)?,
     };
     if options.json {
         cli::print_json(&page.json)

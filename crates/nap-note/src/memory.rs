@@ -2,17 +2,16 @@
 
 use anyhow::{Result, bail};
 use octet_common::{Host, files};
-pub use octet_notes::memory_folder as folder;
 use serde_json::json;
 
-use crate::{Page, desk::Desk};
+use crate::{Page, notebook::Notebook};
 
 const INDEX: &str = "MEMORY.md";
 
-pub fn index(desk: &Desk) -> Result<Page> {
+pub fn index(notebook: &Notebook) -> Result<Page> {
     let (mut parts, mut json) = (Vec::new(), Vec::new());
     for host in Host::ALL {
-        let path = folder(host, &desk.place.project)?.join(INDEX);
+        let path = notebook.memory_folder(host)?.join(INDEX);
         if let Some(text) = files::read_text(&path)? {
             let text = octet_secrets::mask(text.trim()).0;
             parts.push(format!("{host}'s memory, {}:\n{text}", path.display()));
@@ -20,7 +19,7 @@ pub fn index(desk: &Desk) -> Result<Page> {
         }
     }
     if parts.is_empty() {
-        bail!("neither host has a {INDEX} for {}", desk.place.project.display());
+        bail!("neither host has a {INDEX} for {}", notebook.place.project.display());
     }
     Ok(Page { text: parts.join("\n\n"), json: json.into() })
 }

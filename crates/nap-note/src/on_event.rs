@@ -7,36 +7,50 @@ use octet_common::{
     settings::catalog,
     text::{first_lines, printable_lines},
 };
-use octet_notes::Store;
-use octet_session::journal::{self, Action};
+use octet_notes::{NoteId, Store};
+use octet_session::{
+    journal::{self, Action},
+    state,
+};
 
 use crate::{
-    desk::Desk,
-    dream, pending, save,
+    dream,
+    notebook::Notebook,
+    pending, save,
     wake::{self, Request},
 };
 
 pub fn run(call: &Call) -> Result<Reply> {
     let event = &call.event;
+    if event.name == EventName::Stop {
+        return Ok(confirm(&Store(call.home).collect()?));
+    }
     call.tolerate(Store(call.home).collect());
     if event.name == EventName::SessionStart {
+        state::expire_unmasked(call.home, call.now);
         let is_fresh = matches!(event.source.as_deref(), Some("startup" | "clear"));
         let line = if is_fresh && call.is_attended() { pending::line(call)? } else { None };
         return Ok(line.map_or(Reply::default(), |line| Reply::tell(&line)));
     }
-    let desk = || Desk::in_hook(call);
+    let notebook = || Notebook::in_hook(call);
     let text = match event.skill(call.host) {
-        Some(("oct-wake", arguments)) => return wake(call, &mut desk()?, arguments),
-        Some(("oct-nap" | "oct-sleep", _)) => before_a_nap(call, &desk()?),
-        Some(("oct-dream", _)) => dream::run(&desk()?)?.text,
+        Some(("oct-wake", arguments)) => return wake(call, &mut notebook()?, arguments),
+        Some(("oct-nap" | "oct-sleep", _)) => before_a_nap(call, &notebook()?),
+        Some(("oct-dream", _)) => dream::run(&notebook()?)?.text,
         Some(("oct-consult", _)) if call.host == Host::Claude => consultants(call),
         _ => return Ok(Reply::default()),
     };
     Ok(Reply::add_context(&fitted(&text, "nap-note dream")))
 }
 
-fn wake(call: &Call, desk: &mut Desk, arguments: &str) -> Result<Reply> {
-    let page = match wake::run(desk, &Request::parse(arguments)) {
+/// `save` in a sandbox has told the user to expect this line.
+fn confirm(stored: &[NoteId]) -> Reply {
+    let lines: Vec<_> = stored.iter().map(|id| format!("Note {id} is now stored.")).collect();
+    if lines.is_empty() { Reply::default() } else { Reply::tell(&lines.join("\n")) }
+}
+
+fn wake(call: &Call, notebook: &mut Notebook, arguments: &str) -> Result<Reply> {
+    let page = match wake::run(notebook, &Request::parse(arguments)) {
         Ok(page) => page,
         Err(error) => return Ok(shown_to_both(&format!("Nothing was loaded: {error:#}"))),
     };
@@ -67,15 +81,15 @@ fn fitted(text: &str, command: &str) -> String {
     }
 }
 
-fn before_a_nap(call: &Call, desk: &Desk) -> String {
+fn before_a_nap(call: &Call, notebook: &Notebook) -> String {
     let mut lines = vec![format!("Today is {}.", call.now.local().date())];
     if call.host == Host::Claude {
         lines.push(format!(
             "The draft file is {}",
-            save::draft(call.home, &call.event.session_id).display()
+            call.home.draft(&call.event.session_id).display()
         ));
     }
-    if let Some(earlier) = save::linked(desk) {
+    if let Some(earlier) = save::linked(notebook) {
         let open = earlier.todos().filter(|todo| todo.open);
         let open: String = open.map(|todo| format!("\n- [ ] {}", todo.text)).collect();
         lines.extend(

@@ -11,7 +11,7 @@ use octet_notes::{Kind, NoteId, Store, this_window};
 use octet_session::state::Record;
 use serde::{Deserialize, Serialize};
 
-use crate::{NAME, desk::Desk};
+use crate::{NAME, notebook::Notebook};
 
 /// An older note is still there to wake, but no longer news.
 const NEWS_FOR: Span = Span::days(14);
@@ -40,7 +40,7 @@ pub fn line(call: &Call) -> Result<Option<String>> {
     let record = Record::<Cache>::at(call.home, &format!("{NAME}/{key}"));
     let mut cache = record.load();
     if cache.stamp != stamp {
-        cache = Cache { stamp, notes: find(&Desk::in_hook(call)?) };
+        cache = Cache { stamp, notes: find(&Notebook::in_hook(call)?) };
         call.tolerate(record.store(cache.clone()));
     }
     cache.notes.retain(|note| call.now - note.created < NEWS_FOR);
@@ -58,9 +58,9 @@ pub fn line(call: &Call) -> Result<Option<String>> {
 }
 
 /// Of the checkpoints only the newest can be pending, as in oct-toolkit.
-fn find(desk: &Desk) -> Vec<Pending> {
-    let checkpoint = desk.current().find(|note| note.kind == Kind::Checkpoint);
-    let notes = desk.current().filter(|note| desk.in_worktree(note)).chain(checkpoint);
+fn find(notebook: &Notebook) -> Vec<Pending> {
+    let checkpoint = notebook.current().find(|note| note.kind == Kind::Checkpoint);
+    let notes = notebook.current().filter(|note| notebook.in_worktree(note)).chain(checkpoint);
     let pending = notes.filter(|note| !note.woken).take(MAX_KEPT).map(|note| Pending {
         id: note.id.clone(),
         title: note.title(),

@@ -3,52 +3,50 @@
 use std::{
     collections::HashSet,
     io::{IsTerminal, Read, stdin},
-    path::PathBuf,
 };
 
 use anyhow::{Context, Result, ensure};
-use octet_common::{Home, SessionId, cli, text::count};
-use octet_notes::{Kind, Note, Store, handoff};
+use octet_common::{cli, text::count};
+use octet_notes::{Change, Kept, Kind, Note, Store, handoff};
 use octet_session::Selector;
 use serde_json::json;
 
-use crate::{Page, desk::Desk, listing, options::Source};
+use crate::{Page, listing, notebook::Notebook, options::Source};
 
-pub fn draft(home: &Home, session: &SessionId) -> PathBuf {
-    home.drafts().join(format!("{session}.md"))
-}
-
-pub fn run(desk: &Desk, source: &Source, selector: &Selector) -> Result<Page> {
-    let store = desk.store;
-    let own_draft = desk.session.as_ref().map(|session| draft(store.0, session));
+pub fn run(notebook: &Notebook, source: &Source, selector: &Selector) -> Result<Page> {
+    let store = notebook.store;
     let mut note = match source {
         Source::Stdin => {
             ensure!(!stdin().is_terminal(), "give the note as a file or on standard input");
-            written(desk, stdin())?
+            written(notebook, stdin())?
         }
-        Source::File(path) => written(desk, fs_err::File::open(path)?)?,
+        Source::File(path) => written(notebook, fs_err::File::open(path)?)?,
         Source::Draft => {
-            let path = own_draft.as_ref().context("--draft works only inside a session")?;
-            written(desk, fs_err::File::open(path)?)?
+            let session =
+                notebook.session.as_ref().context("--draft works only inside a session")?;
+            let path = store.0.draft(session);
+            let is_plain = fs_err::symlink_metadata(&path)?.is_file();
+            ensure!(is_plain, "{} is a link or no file; nothing was saved", path.display());
+            written(notebook, fs_err::File::open(path)?)?
         }
         Source::Transcript => {
             let session = selector.resolve()?;
             let mut note =
                 handoff::extract(store, store.new_id(), &session, None, &session.story()?, None)?;
-            note.window = desk.window.clone().filter(|_| session.id == desk.session);
+            note.window = notebook.window.clone().filter(|_| session.id == notebook.session);
             note
         }
     };
-    let masked: Vec<_> = store.save(&mut note)?.iter().map(ToString::to_string).collect();
-    if let (Source::Draft, Some(path)) = (source, own_draft) {
-        // It is not masked.
-        let _ = fs_err::remove_file(path);
+    let (kept, findings) = store.save(&mut note)?;
+    if let (Source::Draft, Some(session)) = (source, notebook.session.clone()) {
+        store.change(&Change::DiscardDraft { session })?;
     }
 
+    let masked: Vec<_> = findings.iter().map(ToString::to_string).collect();
     if !masked.is_empty() {
         cli::note(&format!("Masked: {}.", masked.join(", ")));
     }
-    let earlier = earlier(desk).filter(|_| note.kind == Kind::Nap);
+    let earlier = earlier(notebook).filter(|_| note.kind == Kind::Nap);
     let vanished = earlier.map(|earlier| vanished(earlier, &note)).unwrap_or_default();
     if let Some(earlier) = earlier.filter(|_| !vanished.is_empty()) {
         let (number, items) =
@@ -58,19 +56,21 @@ pub fn run(desk: &Desk, source: &Source, selector: &Selector) -> Result<Page> {
             earlier.id
         ));
     }
-    let mut json = listing::fields(desk, &note);
+    let mut json = listing::fields(notebook, &note);
     (json["masked"], json["vanished"]) = (json!(masked), json!(vanished));
-    let (id, wake) = (&note.id, desk.wake_command());
-    Ok(Page {
-        text: format!(
-            "Saved {id}: {}\nTo go on in a clean session: {wake} {id}",
-            note.path.display()
+    json["durable"] = (kept == Kept::Durably).into();
+    let (id, path) = (&note.id, note.path.display());
+    let saved = match kept {
+        Kept::Durably => format!("Saved {id}: {path}"),
+        Kept::InTheInbox => format!(
+            "Saved {id} in the temp folder only, so it is not durable yet: the Octet home is read-only here.\nWhen this turn ends, Octet's hook stores it as {path} and says so."
         ),
-        json,
-    })
+    };
+    let wake = notebook.wake_command();
+    Ok(Page { text: format!("{saved}\nTo go on in a clean session: {wake} {id}"), json })
 }
 
-fn written(desk: &Desk, source: impl Read) -> Result<Note> {
+fn written(notebook: &Notebook, source: impl Read) -> Result<Note> {
     let mut bytes = Vec::new();
     source.take(Store::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() <= Store::MAX_BYTES, "a note may have at most 256 KB; nothing was saved");
@@ -78,24 +78,25 @@ fn written(desk: &Desk, source: impl Read) -> Result<Note> {
     let body = text.trim_start_matches('\u{feff}').trim().replace("\r\n", "\n").replace('\r', "\n");
     ensure!(!body.is_empty(), "the note is empty; nothing was saved");
     Ok(Note {
-        place: Some(desk.place.clone()),
-        host: desk.host,
-        session: desk.session.clone(),
-        window: desk.window.clone(),
-        follows: linked(desk).map(|earlier| earlier.id.clone()),
-        ..Note::new(desk.store.new_id(), Kind::Nap, desk.now, body)
+        place: Some(notebook.place.clone()),
+        host: notebook.host,
+        session: notebook.session.clone(),
+        window: notebook.window.clone(),
+        follows: linked(notebook).map(|earlier| earlier.id.clone()),
+        ..Note::new(notebook.store.new_id(), Kind::Nap, notebook.now, body)
     })
 }
 
 /// The note that this session last wrote or loaded.
-pub fn linked<'a>(desk: &'a Desk) -> Option<&'a Note> {
-    desk.store.latest_of(&desk.notes, desk.session.as_ref()?)
+pub fn linked<'a>(notebook: &'a Notebook) -> Option<&'a Note> {
+    notebook.store.latest_of(&notebook.notes, notebook.session.as_ref()?)
 }
 
 /// The note to hold a new one against. Another session's may be about other work.
-fn earlier<'a>(desk: &'a Desk) -> Option<&'a Note> {
-    let is_unclaimed = |note: &&Note| desk.session.is_none() || note.session.is_none();
-    linked(desk).or_else(|| desk.current().filter(|note| desk.in_worktree(note)).find(is_unclaimed))
+fn earlier<'a>(notebook: &'a Notebook) -> Option<&'a Note> {
+    let is_unclaimed = |note: &&Note| notebook.session.is_none() || note.session.is_none();
+    linked(notebook)
+        .or_else(|| notebook.current().filter(|note| notebook.in_worktree(note)).find(is_unclaimed))
 }
 
 /// Models reword a to-do when they copy it, so most of its words have to do.

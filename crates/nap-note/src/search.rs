@@ -10,7 +10,7 @@ use octet_common::{
 use octet_search::Query;
 use serde_json::json;
 
-use crate::{Page, desk::Desk, listing::whereabouts, memory};
+use crate::{Page, listing::whereabouts, notebook::Notebook};
 
 const MAX_HITS: usize = 8;
 const MAX_FILE: u64 = 1 << 20;
@@ -25,8 +25,8 @@ struct Document {
     text: String,
 }
 
-pub fn run(desk: &Desk, words: &str) -> Result<Page> {
-    let (query, documents) = (Query::new(words), documents(desk)?);
+pub fn run(notebook: &Notebook, words: &str) -> Result<Page> {
+    let (query, documents) = (Query::new(words), documents(notebook)?);
     let tally = |it: &Document| query.tally(&[(TITLE_WEIGHT, &it.title), (1.0, &it.text)]);
     let hits = query.rank(&documents.iter().map(tally).collect::<Vec<_>>());
     ensure!(
@@ -49,25 +49,28 @@ pub fn run(desk: &Desk, words: &str) -> Result<Page> {
     }
     lines.push(format!(
         "Load a note with {} ID. The others are files to read.",
-        desk.wake_command()
+        notebook.wake_command()
     ));
     Ok(Page { text: lines.join("\n"), json: json.into() })
 }
 
-fn documents(desk: &Desk) -> Result<Vec<Document>> {
-    let notes = desk.notes.iter().map(|note| Document {
+fn documents(notebook: &Notebook) -> Result<Vec<Document>> {
+    let notes = notebook.notes.iter().map(|note| Document {
         source: if note.archived { "archive" } else { "note" },
         handle: note.id.to_string(),
         title: note.title(),
-        detail: format!(", {}, {} old", whereabouts(note), desk.now - note.created),
+        detail: format!(", {}, {} old", whereabouts(note), notebook.now - note.created),
         text: note.body.clone(),
     });
     let mut all: Vec<_> = notes.collect();
-    for host in Host::ALL {
-        all.extend(files("memory", &memory::folder(host, &desk.place.project)?));
+    for host in Host::ALL.into_iter().filter(|_| !notebook.is_unapproved) {
+        all.extend(files("memory", &notebook.memory_folder(host)?));
     }
-    let mut attics =
-        desk.folder.ancestors().chain([desk.place.worktree.as_path()]).map(|at| at.join(".attic"));
+    let mut attics = notebook
+        .folder
+        .ancestors()
+        .chain([notebook.place.worktree.as_path()])
+        .map(|at| at.join(".attic"));
     // A repository could bring a link to anywhere.
     let is_folder = |path: &PathBuf| path.symlink_metadata().is_ok_and(|found| found.is_dir());
     if let Some(attic) = attics.find(is_folder) {

@@ -10,7 +10,7 @@ use octet_session::find;
 use octet_transcript::Depth;
 use serde_json::json;
 
-use crate::{Page, choose, desk::Desk, listing, memory, search};
+use crate::{Page, choose, listing, memory, notebook::Notebook, search};
 
 const MAX_COMMITS: usize = 8;
 const LATEST: usize = 5;
@@ -39,31 +39,32 @@ impl Request {
 }
 
 /// If a note was loaded, the page's JSON has it as `note`.
-pub fn run(desk: &mut Desk, request: &Request) -> Result<Page> {
+pub fn run(notebook: &mut Notebook, request: &Request) -> Result<Page> {
     match request {
-        Request::Best => best(desk),
-        Request::List => offer(desk, "This project's latest notes:", latest(desk)),
-        Request::ListAll => listing::everywhere(desk, true),
-        Request::Memory => memory::index(desk),
-        Request::Named(text) => match text.parse().and_then(|id| desk.find(&id)) {
-            Ok(note) => load(desk, note),
-            Err(_) => search::run(desk, text),
+        Request::Best => best(notebook),
+        Request::List => offer(notebook, "This project's latest notes:", latest(notebook)),
+        Request::ListAll => listing::everywhere(notebook, true),
+        Request::Memory => memory::index(notebook),
+        Request::Named(text) => match text.parse().and_then(|id| notebook.find(&id)) {
+            Ok(note) => load(notebook, note),
+            Err(_) => search::run(notebook, text),
         },
     }
 }
 
-fn best(desk: &mut Desk) -> Result<Page> {
-    let rescued = rescue(desk)?;
-    let desk = &*desk;
-    let here: Vec<_> = desk.current().filter(|note| desk.in_worktree(note)).collect();
+fn best(notebook: &mut Notebook) -> Result<Page> {
+    let rescued = rescue(notebook)?;
+    let notebook = &*notebook;
+    let here: Vec<_> = notebook.current().filter(|note| notebook.in_worktree(note)).collect();
     // A window's own older note does not hide that another session was cut off.
-    let sure = choose::one(&here, desk.window.as_deref());
+    let sure = choose::one(&here, notebook.window.as_deref());
     if let Some(note) = sure.filter(|note| rescued.as_ref().is_none_or(|id| *id == note.id)) {
-        return load(desk, note);
+        return load(notebook, note);
     }
     let pending = here.iter().copied().filter(|note| !note.woken);
     let mut notes: Vec<_> = pending.collect();
-    let others: Vec<_> = latest(desk).into_iter().filter(|note| !notes.contains(note)).collect();
+    let others: Vec<_> =
+        latest(notebook).into_iter().filter(|note| !notes.contains(note)).collect();
     notes.extend(others.into_iter().take(LATEST.saturating_sub(notes.len()).max(1)));
     let lead = match rescued {
         Some(id) => format!(
@@ -71,72 +72,81 @@ fn best(desk: &mut Desk) -> Result<Page> {
         ),
         None => "It is not certain which note is meant:".to_owned(),
     };
-    offer(desk, &lead, notes)
+    offer(notebook, &lead, notes)
 }
 
-fn latest<'a>(desk: &'a Desk) -> Vec<&'a Note> {
-    desk.current().filter(|note| desk.may_be_in_project(note)).take(LATEST).collect()
+fn latest<'a>(notebook: &'a Notebook) -> Vec<&'a Note> {
+    notebook.current().filter(|note| notebook.may_be_in_project(note)).take(LATEST).collect()
 }
 
-fn offer(desk: &Desk, lead: &str, notes: Vec<&Note>) -> Result<Page> {
+fn offer(notebook: &Notebook, lead: &str, notes: Vec<&Note>) -> Result<Page> {
     if notes.is_empty() {
         bail!(
             "{} has no notes; nap-note save --from-transcript makes one from its newest session",
-            desk.place.project.display()
+            notebook.place.project.display()
         );
     }
-    let Page { text, json } = listing::table(desk, notes)?;
-    Ok(Page { text: format!("{lead}\n{text}Load one with {} ID", desk.wake_command()), json })
+    let Page { text, json } = listing::table(notebook, notes)?;
+    Ok(Page { text: format!("{lead}\n{text}Load one with {} ID", notebook.wake_command()), json })
 }
 
 /// Saves a handoff of the project's latest other session, if a limit cut it off with no note.
-fn rescue(desk: &mut Desk) -> Result<Option<NoteId>> {
+fn rescue(notebook: &mut Notebook) -> Result<Option<NoteId>> {
     let is_other = |session: &octet_session::Session| {
-        session.id != desk.session
+        session.id != notebook.session
             && session
                 .open()
                 .and_then(|log| log.read(Depth::Latest))
                 .is_ok_and(|it| it.at.is_some())
     };
-    let Some(session) = find::newest_where(&desk.folder, None, is_other)? else { return Ok(None) };
+    let Some(session) = find::newest_where(&notebook.folder, None, is_other)? else {
+        return Ok(None);
+    };
     let last = session.open()?.read(Depth::Latest)?.at;
     let covers = |note: &Note| note.session == session.id && Some(note.created + FRESH) >= last;
-    if desk.notes.iter().any(covers) {
+    if notebook.notes.iter().any(covers) {
         return Ok(None);
     }
     let story = session.story()?;
     if !story.ended_on_limit {
         return Ok(None);
     }
-    let mut note = handoff::extract(desk.store, desk.store.new_id(), &session, None, &story, None)?;
-    desk.store.save(&mut note)?;
-    desk.notes.insert(0, note);
-    Ok(Some(desk.notes[0].id.clone()))
+    let mut note =
+        handoff::extract(notebook.store, notebook.store.new_id(), &session, None, &story, None)?;
+    notebook.store.save(&mut note)?;
+    notebook.reload();
+    Ok(Some(note.id))
 }
 
-fn load(desk: &Desk, note: &Note) -> Result<Page> {
+fn load(notebook: &Notebook, note: &Note) -> Result<Page> {
     let Note { id, kind, place, .. } = note;
     let from = note.host.map(|host| format!(" from {host}")).unwrap_or_default();
     let mut lines =
-        vec![format!("Note {id}: a {kind}{from}, saved {} ago.", desk.now - note.created)];
-    if let Some(place) = place.as_ref().filter(|_| !desk.in_worktree(note)) {
+        vec![format!("Note {id}: a {kind}{from}, saved {} ago.", notebook.now - note.created)];
+    if let Some(place) = place.as_ref().filter(|_| !notebook.in_worktree(note)) {
         lines.push(format!("It is about another folder: {}", place.worktree.display()));
     }
-    match (place.as_ref().and_then(|place| place.branch.as_ref()), &desk.place.branch) {
-        (Some(then), Some(now)) if then != now && desk.in_worktree(note) => {
+    match (place.as_ref().and_then(|place| place.branch.as_ref()), &notebook.place.branch) {
+        (Some(then), Some(now)) if then != now && notebook.in_worktree(note) => {
             lines.push(format!("The branch was {then} and is now {now}."));
         }
         _ => {}
     }
-    lines.extend(
-        desk.successor(note).map(|later| format!("A later note, {}, takes its place.", later.id)),
-    );
+    match (notebook.successor(note), notebook.follower(note)) {
+        (Some(later), _) => lines.push(format!("A later note, {}, takes its place.", later.id)),
+        (None, Some(later)) => lines.push(format!("A later handoff, {}, adds to it.", later.id)),
+        (None, None) => {}
+    }
     lines.extend(note.follows.as_ref().map(|earlier| format!("It follows note {earlier}.")));
     lines.extend(commits_since(note).map(|commits| describe(&commits)));
 
-    // A note that cannot be marked is still worth having.
-    let _ = desk.store.change(&Change::Wake { id: id.clone(), session: desk.session.clone() });
-    let shown = listing::show(desk, note);
+    let carried = handoff::written_note(&notebook.notes, Some(note)).filter(|it| it.id != *id);
+    for loaded in carried.into_iter().chain([note]) {
+        let change = Change::Wake { id: loaded.id.clone(), session: notebook.session.clone() };
+        // A note that cannot be marked is still worth having.
+        let _ = notebook.store.change(&change);
+    }
+    let shown = listing::show(notebook, note);
     let text = format!("{}\n\n{}", lines.join("\n"), shown.text);
     Ok(Page { json: json!({ "note": shown.json, "text": text }), text })
 }

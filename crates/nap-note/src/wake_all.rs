@@ -6,13 +6,13 @@ use anyhow::{Context, Result, ensure};
 use octet_common::{Host, env};
 use octet_notes::{Kind, Note};
 
-use crate::{Page, desk::Desk, listing};
+use crate::{Page, listing, notebook::Notebook};
 
 const SESSION: &str = "octet";
 
-pub fn run(desk: &Desk, host: Option<Host>, dry_run: bool) -> Result<Page> {
+pub fn run(notebook: &Notebook, host: Option<Host>, dry_run: bool) -> Result<Page> {
     let (mut seen, mut lines, mut json) = (HashSet::new(), Vec::new(), Vec::new());
-    for note in desk.current().filter(|note| is_unfinished(note)) {
+    for note in notebook.current().filter(|note| is_unfinished(note)) {
         let folder = note.place.as_ref().map(|place| &place.worktree);
         let Some(folder) = folder.filter(|folder| folder.is_dir() && seen.insert(*folder)) else {
             continue;
@@ -24,7 +24,7 @@ pub fn run(desk: &Desk, host: Option<Host>, dry_run: bool) -> Result<Page> {
         }
         let verb = if dry_run { "Would open" } else { "Opened" };
         lines.push(format!("{verb} {}: {} '{prompt}'", folder.display(), host.id()));
-        json.push(listing::fields(desk, note));
+        json.push(listing::fields(notebook, note));
     }
     if lines.is_empty() {
         lines.push("No project has unfinished work.".into());

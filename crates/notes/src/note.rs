@@ -9,14 +9,14 @@ use octet_common::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::Place;
+use crate::{FrontMatter, Place};
 
 const VERSION: u32 = 1;
 /// The headings that say what a note is about, the best first. oct-toolkit also wrote Chinese.
 const TASK_HEADINGS: [&str; 3] = ["task", "任務", "goal"];
 
 /// Eight of `0-9a-z`, and in oct-toolkit's archive perhaps `_2` after them.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct NoteId(String);
 
@@ -82,7 +82,7 @@ pub struct Note {
     pub session: Option<SessionId>,
     /// The Claude Code process, which outlives `/clear`.
     pub window: Option<String>,
-    /// The earlier note of the same work, which this one takes the place of.
+    /// The earlier note of the same work. A handoff adds to a written note, and any other replaces it.
     pub follows: Option<NoteId>,
     pub body: String,
 
@@ -101,53 +101,43 @@ pub struct Todo<'a> {
 
 impl Note {
     pub fn new(id: NoteId, kind: Kind, created: Timestamp, body: String) -> Note {
-        let (path, archived, woken) = (PathBuf::new(), false, false);
-        let (place, host, session, window, follows) = (None, None, None, None, None);
         Note {
             id,
             kind,
             created,
-            place,
-            host,
-            session,
-            window,
-            follows,
+            place: None,
+            host: None,
+            session: None,
+            window: None,
+            follows: None,
             body,
-            path,
-            archived,
-            woken,
+            path: PathBuf::new(),
+            archived: false,
+            woken: false,
         }
     }
 
     /// Any text is a note. What its head does not say is unknown, and its time then `modified`.
     pub fn parse(id: NoteId, text: &str, modified: Timestamp) -> Note {
-        let text =
-            text.trim_start_matches('\u{feff}').trim().replace("\r\n", "\n").replace('\r', "\n")
-                + "\n";
-        let parts = text.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---\n"));
-        let (head, body) = parts.unwrap_or(("", &text));
-        let field = |name: &str| {
-            let pairs = head.lines().filter_map(|line| line.split_once(':'));
-            let value =
-                pairs.rev().find(|(key, _)| key.trim().eq_ignore_ascii_case(name))?.1.trim();
-            Some(serde_json::from_str(value).unwrap_or(value.to_owned()))
-                .filter(|it| !it.is_empty())
-        };
-        let is_handoff = field("kind").is_some_and(|kind| kind.eq_ignore_ascii_case("handoff"));
+        let (head, body) = FrontMatter::parse(text);
+        let is_handoff = head.word("kind").is_some_and(|kind| kind.eq_ignore_ascii_case("handoff"));
         let kind = if is_handoff { Kind::Handoff } else { Kind::Nap };
-        let created = field("created").and_then(|text| text.parse().ok()).unwrap_or(modified);
-        let place = field("project").map(|project| Place {
-            worktree: field("worktree").unwrap_or(project.clone()).into(),
+        let created = head.word("created").and_then(|text| text.parse().ok()).unwrap_or(modified);
+        let place = head.get("project").map(|project| Place {
+            worktree: head.get("worktree").unwrap_or(project.clone()).into(),
             project: project.into(),
-            branch: field("branch"),
-            commit: field("commit").filter(|id| id.bytes().all(|byte| byte.is_ascii_hexdigit())),
+            folder_id: head.word("folder-id"),
+            branch: head.get("branch"),
+            commit: head
+                .word("commit")
+                .filter(|id| id.bytes().all(|byte| byte.is_ascii_hexdigit())),
         });
         Note {
             place,
-            host: field("host").and_then(|text| text.parse().ok()),
-            session: field("session").and_then(|text| text.parse().ok()),
-            window: field("window"),
-            follows: field("follows").and_then(|text| text.parse().ok()),
+            host: head.word("host").and_then(|text| text.parse().ok()),
+            session: head.word("session").and_then(|text| text.parse().ok()),
+            window: head.word("window"),
+            follows: head.word("follows").and_then(|text| text.parse().ok()),
             ..Note::new(id, kind, created, body.trim().to_owned())
         }
     }
@@ -159,6 +149,7 @@ impl Note {
             ("kind", Some(self.kind.to_string())),
             ("created", Some(self.created.to_string())),
             ("project", place.map(|place| place.project.display().to_string())),
+            ("folder-id", place.and_then(|place| place.folder_id.clone())),
             ("worktree", place.map(|place| place.worktree.display().to_string())),
             ("branch", place.and_then(|place| place.branch.clone())),
             ("commit", place.and_then(|place| place.commit.clone())),
@@ -167,17 +158,13 @@ impl Note {
             ("window", self.window.clone()),
             ("follows", self.follows.as_ref().map(NoteId::to_string)),
         ];
-        let line = |(key, value): (&str, Option<String>)| {
-            let value = value?;
-            let is_plain = printable(&value).trim() == value && !value.starts_with('"');
-            let value = if is_plain { value } else { serde_json::Value::from(value).to_string() };
-            Some(format!("{key}: {value}\n"))
-        };
-        format!(
-            "---\n{}---\n\n{}\n",
-            String::from_iter(fields.into_iter().filter_map(line)),
-            self.body
-        )
+        let mut head = FrontMatter::default();
+        for (key, value) in fields {
+            if let Some(value) = value {
+                head.set(key, &value);
+            }
+        }
+        format!("{head}\n{}\n", self.body)
     }
 
     /// The text under a heading, whatever its level and case.
@@ -266,7 +253,7 @@ mod tests {
             folder in "(?s).{1,20}|\"a\"|\n---\n", branch in "(?s).{1,9}", body in "(---\n)?[a-z:#\n-]{0,40}",
         ) {
             let (project, worktree) = (PathBuf::from(&folder), PathBuf::from(folder + "2"));
-            let place = Some(Place { project, worktree, branch: Some(branch), commit: None });
+            let place = Some(Place { project, worktree, branch: Some(branch), ..Place::default() });
             let note = Note { place, window: Some("12".into()), body: body.trim().into(), ..parse("") };
             prop_assert_eq!(parse(&note.to_text()), note);
         }

@@ -6,6 +6,7 @@
 use std::{
     cmp::Reverse,
     collections::BTreeMap,
+    io::ErrorKind,
     path::{Path, PathBuf},
     time::{Duration, SystemTime},
 };
@@ -23,10 +24,32 @@ const PATIENCE: Duration = Duration::from_secs(3);
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Change {
-    Save { id: NoteId, text: String },
-    Wake { id: NoteId, session: Option<SessionId> },
-    Archive { id: NoteId },
-    Restore { id: NoteId },
+    Save {
+        id: NoteId,
+        text: String,
+    },
+    Wake {
+        id: NoteId,
+        session: Option<SessionId>,
+    },
+    Archive {
+        id: NoteId,
+    },
+    Restore {
+        id: NoteId,
+    },
+    /// A draft is not masked, so it goes once its note is stored.
+    DiscardDraft {
+        session: SessionId,
+    },
+}
+
+/// Where a change has got to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kept {
+    Durably,
+    /// It is lost if the temp folder is emptied before a hook has run.
+    InTheInbox,
 }
 
 #[derive(Clone, Copy)]
@@ -45,31 +68,43 @@ impl Store<'_> {
         std::iter::repeat_with(NoteId::random).find(is_free).expect("ids do not run out")
     }
 
-    /// Masks the note, stores it, and says what was masked.
-    pub fn save(self, note: &mut Note) -> Result<Vec<Finding>> {
+    /// Masks the note, stores it, and says where it is and what was masked.
+    pub fn save(self, note: &mut Note) -> Result<(Kept, Vec<Finding>)> {
         let findings;
         (note.body, findings) = octet_secrets::mask(&printable_lines(&note.body));
         note.path = file(&self.0.notes(), &note.id);
-        self.change(&Change::Save { id: note.id.clone(), text: note.to_text() })?;
-        Ok(findings)
+        let kept = self.change(&Change::Save { id: note.id.clone(), text: note.to_text() })?;
+        Ok((kept, findings))
     }
 
-    pub fn change(self, change: &Change) -> Result<()> {
+    pub fn change(self, change: &Change) -> Result<Kept> {
         match self.carry_out(change) {
             Err(error) if inbox::is_refusal(&error) => {
-                inbox::post(self.0, INBOX, &serde_json::to_string(change)?)
+                inbox::post(self.0, INBOX, &serde_json::to_string(change)?)?;
+                Ok(Kept::InTheInbox)
             }
-            outcome => outcome,
+            outcome => outcome.map(|()| Kept::Durably),
         }
     }
 
-    /// Carries out what waits in the inbox. A letter that fails stays for the next time.
-    pub fn collect(self) -> Result<()> {
+    /// Carries out what waits in the inbox, and names the notes that this stored.
+    /// A letter that fails stays for the next time, and does not hold up another note.
+    pub fn collect(self) -> Result<Vec<NoteId>> {
+        let (mut stored, mut failure) = (Vec::new(), None);
         for (letter, text) in inbox::letters(self.0, INBOX) {
-            serde_json::from_str(&text).map_or(Ok(()), |change| self.carry_out(&change))?;
-            inbox::discard(&letter);
+            let change = serde_json::from_str(&text).ok();
+            if failure.is_some() && !matches!(change, Some(Change::Save { .. })) {
+                continue;
+            }
+            match change.as_ref().map_or(Ok(()), |change| self.carry_out(change)) {
+                Ok(()) => inbox::discard(&letter),
+                Err(error) => failure = Some(error),
+            }
+            if let Some(Change::Save { id, .. }) = change {
+                stored.push(id);
+            }
         }
-        Ok(())
+        failure.map_or(Ok(stored), Err)
     }
 
     /// Every note, the newest first.
@@ -94,6 +129,7 @@ impl Store<'_> {
                         .or_insert(Note { path, ..Note::parse(id, &text, Timestamp::now()) });
                     continue;
                 }
+                Change::DiscardDraft { .. } => continue,
                 Change::Wake { id, .. } => (id, None),
                 Change::Archive { id } => (id, Some(true)),
                 Change::Restore { id } => (id, Some(false)),
@@ -142,6 +178,10 @@ impl Store<'_> {
                 let line = session.as_ref().map(|id| format!("{id}\n")).unwrap_or_default();
                 files::append(&self.mark(id), line.as_bytes()).map(drop)
             }
+            Change::DiscardDraft { session } => match fs_err::remove_file(self.0.draft(session)) {
+                Err(error) if error.kind() != ErrorKind::NotFound => Err(error.into()),
+                _ => Ok(()),
+            },
             Change::Archive { id } => self.shift(id, &notes, &archive),
             Change::Restore { id } => self.shift(id, &archive, &notes),
         }
@@ -149,8 +189,8 @@ impl Store<'_> {
 
     /// A checkpoint is copied instead, and our copy then hides it.
     fn shift(self, id: &NoteId, from: &Path, to: &Path) -> Result<()> {
-        let (source, target) = (file(from, id), file(to, id));
-        if source.exists() {
+        let target = file(to, id);
+        if let Some(source) = find_file(from, id) {
             ensure!(
                 !target.exists(),
                 "{} is there already; rename one of the two",
@@ -191,8 +231,20 @@ fn file(folder: &Path, id: &NoteId) -> PathBuf {
     folder.join(format!("{id}.md"))
 }
 
+/// A person may have changed the letter case of its name.
+fn find_file(folder: &Path, id: &NoteId) -> Option<PathBuf> {
+    Some(file(folder, id)).filter(|path| path.exists()).or_else(|| {
+        let mut entries = std::fs::read_dir(folder).ok()?.flatten();
+        entries.find(|entry| id_of(entry).as_ref() == Some(id)).map(|entry| entry.path())
+    })
+}
+
+fn id_of(entry: &std::fs::DirEntry) -> Option<NoteId> {
+    entry.file_name().to_str()?.to_ascii_lowercase().strip_suffix(".md")?.parse().ok()
+}
+
 fn read(entry: std::fs::DirEntry) -> Option<Note> {
-    let (path, id) = (entry.path(), entry.file_name().to_str()?.strip_suffix(".md")?.parse().ok()?);
+    let (path, id) = (entry.path(), id_of(&entry)?);
     let modified = path.metadata().ok().filter(|found| found.is_file())?.modified().ok()?;
     let text = String::from_utf8_lossy(&std::fs::read(&path).ok()?).into_owned();
     Some(Note { path, ..Note::parse(id, &text, modified.into()) })

@@ -115,7 +115,11 @@ fn named_values(text: &str) -> Vec<Match> {
         if found.last().is_some_and(|last| whole.end() <= last.bytes.end) {
             continue;
         }
-        let Some(meaning) = Meaning::of(&text[name.range()]) else { continue };
+        let is_in_an_arn =
+            text[..name.start()].ends_with(':') && &text[name.end()..whole.end()] == ":";
+        let Some(meaning) = Meaning::of(&text[name.range()]).filter(|_| !is_in_an_arn) else {
+            continue;
+        };
         let binding =
             Binding { name: &text[name.range()], operator: &text[name.end()..whole.end()] };
         let Some(value) = Value::at(&text[whole.end()..], &binding) else { continue };

@@ -36,6 +36,8 @@ impl Meaning {
         let is_key = last == "key" || last == "token";
         match Meaning::of_word(last) {
             _ if is_key && is_in(PUBLIC, qualifier) => None,
+            // Helm's `existingSecret` and the like hold the name of one.
+            _ if last == "secret" && is_in("existing pull tls", qualifier) => None,
             _ if is_key && is_in(PRIVATE, qualifier) => Some(Meaning::Secret),
             Some(meaning) => Some(meaning),
             // As in `SECRET_KEY_BASE` and `PASSWORD_PROD`.

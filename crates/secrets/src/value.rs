@@ -7,7 +7,7 @@ const SHORTEST_PASSWORD: usize = 6;
 /// Words that describe a value, and that nobody would choose as one.
 const DESCRIPTIONS: &str = "password passwd pass pwd secret token key string str text none null nil true \
     false undefined required optional empty hidden unset missing invalid test postgres mysql root admin \
-    user username guest default boolean number bytes";
+    user username guest default boolean number bytes credentials creds cert tls";
 
 /// A variable, a template's field, a mask, or words that tell the reader to fill something in.
 pub fn is_placeholder(value: &str) -> bool {
@@ -117,8 +117,10 @@ pub fn is_literal_secret(value: &str) -> bool {
 pub fn is_bare_secret(value: &str) -> bool {
     let has_digit = value.contains(|c: char| c.is_ascii_digit());
     let has_letter = value.contains(|c: char| c.is_ascii_alphabetic());
-    let has_sign =
-        value.trim_end_matches(['!', '?', '*']).contains(['!', '@', '#', '$', '%', '^', '&', '*']);
+    let has_sign = value
+        .trim_start_matches(['&', '*'])
+        .trim_end_matches(['!', '?', '*'])
+        .contains(['!', '@', '#', '$', '%', '^', '&', '*']);
     let stands_out = has_letter && (has_digit || has_sign) || is_random(value);
     stands_out && is_literal_secret(value) && !is_code(value)
 }
@@ -163,7 +165,10 @@ pub fn is_code(value: &str) -> bool {
     let is_variable = names.starts_with(|c: char| c.is_ascii_lowercase())
         && names.matches(|c: char| c.is_ascii_digit()).count() <= 1
         && words.iter().any(|word| is_in(DESCRIPTIONS, word));
-    let is_type = words.iter().any(|word| is_in(IN_NAMES, word));
+    let ends_as_a_type = names.ends_with(|c: char| c.is_ascii_alphabetic())
+        && names.starts_with(|c: char| c.is_ascii_uppercase())
+        && words.last().is_some_and(|word| is_in("key type types error kind", word));
+    let is_type = ends_as_a_type || words.iter().any(|word| is_in(IN_NAMES, word));
     is_call || names.contains('.') || (rest.is_empty() && (is_variable || is_type))
 }
 

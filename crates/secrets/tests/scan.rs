@@ -99,6 +99,7 @@ password = "[masked password]", password = "<masked password>"
 postgres://user:password@localhost/db and postgres://postgres:postgres@db/app
 password_hash: 5f4dcc3b5aa765d61d8327deb882cf99, secret_name: prod-db-2, token_url: https://a.test/v2
 nextPageToken: "CiAKGjBpNDd2Nmp2Zml2cXRwYjBpOXA", cache_key: 9fceb02d0ae598e95dc970b74767f193
+private_key: X25519PrivateKey, secret: &StripeLanes, existingSecret: "shop-db-2", arn:aws:sm:1:secret:db!a1
 password = password2; secret: Base64String; pass: 12, PWD=/home/me/app2
 password: "must be at least 8 characters", ["password", "email"], password: 'required|min:8'
 The key change is in commit 9fceb02d0ae598e95dc970b74767f19372d61af8, a password of 12-character length

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 const VERSION: u32 = 1;
 const PATIENCE: Duration = Duration::from_millis(200);
 const KEEP: Span = Span::days(30);
-const KEEP_PROMPTS: Span = Span::days(7);
+const KEEP_UNMASKED: Span = Span::days(7);
 
 #[derive(Serialize, Deserialize)]
 struct Stored<T> {
@@ -90,18 +90,25 @@ fn decode<T: Default + DeserializeOwned>(bytes: &[u8]) -> T {
     stored.filter(|stored| stored.version == VERSION).map(|stored| stored.state).unwrap_or_default()
 }
 
-/// Deletes state that has not been written for a month, and stopped prompts after a week. Call it
-/// after creating a file there; it looks at most once a day.
+/// Deletes stopped prompts and drafts of notes after their week. They are not masked, so this does
+/// not wait for [`prune`]. With none there, it costs two system calls.
+pub fn expire_unmasked(home: &Home, now: Timestamp) {
+    for folder in [home.prompts(), home.drafts()] {
+        sweep(&folder, now, KEEP_UNMASKED);
+    }
+}
+
+/// Deletes state that has not been written for a month. Call it after creating a file there; it
+/// looks at most once a day.
 pub fn prune(home: &Home) {
     let (marker, now) = (home.state().join("pruned"), Timestamp::now());
     let gap = modified(&marker).map(|then| (now - then).max(then - now));
     // After a long gap the clock may be wrong, so nothing goes until it has held for a day.
     if gap.is_none_or(|gap| gap > Span::days(1))
         && std::fs::write(&marker, now.to_string()).is_ok()
-        && gap <= Some(KEEP_PROMPTS)
+        && gap <= Some(KEEP)
     {
         sweep(&home.state(), now, KEEP);
-        sweep(&home.prompts(), now, KEEP_PROMPTS);
     }
 }
 

@@ -230,7 +230,8 @@ fn save(host: Host, (slug, name, rule): &(&str, &str, &str)) -> Result<PathBuf> 
     let place = Place::of(&std::env::current_dir()?);
     let (mut index, mut line) = (place.worktree.join("AGENTS.md"), format!("- {rule}"));
     if host == Host::Claude {
-        let (folder, file) = (memory_folder(host, &place.project)?, format!("feedback-{slug}.md"));
+        let (folder, file) =
+            (memory_folder(host, &place.project, &place.worktree)?, format!("feedback-{slug}.md"));
         let text = format!(
             "---\nname: {slug}\ndescription: {rule}\nmetadata:\n  type: feedback\n---\n\n**Why:** {name}, which costs money.\n**How to apply:** {rule}\n"
         );

@@ -33,6 +33,13 @@ impl Claude {
         json_file::merge(&self.sandbox, &path, settings);
     }
 
+    /// Has commands run in the host's sandbox. On Linux that needs bubblewrap and socat.
+    pub fn enable_sandbox(&self) {
+        let sandbox =
+            json!({"enabled": true, "failIfUnavailable": true, "enableWeakerNestedSandbox": true});
+        self.add_settings(json!({"sandbox": sandbox}));
+    }
+
     /// Adds an allow rule, such as `Bash(cat *)`.
     pub fn allow(&self, rule: &str) {
         self.add_settings(json!({"permissions": {"allow": [rule]}}));

@@ -1,7 +1,10 @@
 //! The real binary, with real git.
 
+mod edited;
 mod hook;
 mod items;
+#[cfg(unix)]
+mod preapproved;
 mod safety;
 mod team;
 

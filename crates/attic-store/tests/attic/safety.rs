@@ -10,9 +10,8 @@ use crate::{INDEX, PROGRAM, attic, attics_own, item, ok, stash};
 fn a_secret_in_any_field_is_refused_and_never_repeated() {
     let sandbox = Sandbox::new();
     for flag in ["--body", "--title", "--hook", "--decision-why", "--source-url", "--tags"] {
-        let output =
-            attic(&sandbox, &format!("stash --slug a --body x {flag} https://app:s3cretPw9@db/x"))
-                .output();
+        let line = format!("stash --slug a {flag} https://app:s3cretPw9@db/x");
+        let output = attic(&sandbox, &line).stdin("x").output();
         assert!(
             output.code == 2
                 && output.stderr.contains("URL password on line 1")

@@ -1,6 +1,6 @@
 //! The real binary on synthetic transcripts.
 
-mod going_on;
+mod after_stop;
 mod status;
 mod stopping;
 

@@ -53,8 +53,8 @@ fn needs_approval(flag: &Flag, value: &OsStr) -> bool {
     }
 }
 
-/// The host asks the user before a command changes these variables.
-fn is_a_hosts_shell() -> bool {
+/// Whether a model may have started this. The host asks the user before a command changes these variables.
+pub fn is_a_hosts_shell() -> bool {
     let variables = Host::ALL.map(Host::session_variable);
     variables.into_iter().chain(["CLAUDECODE"]).any(|name| env(name).is_some())
 }

@@ -25,6 +25,7 @@ pub use self::{
     declaration::{Command, Flag, HOST, JSON, Program},
 };
 use crate::{Home, hook, text::printable};
+pub use approval::is_a_hosts_shell;
 
 pub const SUCCESS: u8 = 0;
 

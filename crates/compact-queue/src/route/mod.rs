@@ -1,12 +1,12 @@
 //! The ways to start a compaction in a live session.
 //!
-//! [`the_mod`] asks by itself. For [`codex`] and [`tmux`] a hook detaches a worker, and a watcher for
+//! [`claude_mod`] asks by itself. For [`codex`] and [`tmux`] a hook detaches a worker, and a watcher for
 //! the idle offer. The sidecar starts the worker for Codex on its own.
 
+pub mod claude_mod;
 mod codex;
 pub mod race;
 mod rpc;
-pub mod the_mod;
 mod tmux;
 
 use std::{

@@ -11,6 +11,7 @@ use crate::{json, nap};
 
 on_both_logs!(
     a_handoff_has_what_it_takes_to_go_on,
+    short_orders_are_kept,
     any_session_fits_and_names_its_cuts,
     a_large_log_loses_no_line_and_has_none_twice
 );
@@ -50,6 +51,50 @@ fn a_handoff_has_what_it_takes_to_go_on<L: Log>() {
         assert!(note.contains(part), "{part}: {note}");
     }
     assert!(!note.contains("hunter2222") && !note.contains("Cut to fit"));
+}
+
+fn short_orders_are_kept<L: Log>() {
+    let sandbox = Sandbox::new();
+    let mut log = L::new(&sandbox);
+    for prompt in ["hello", "Port the importer", "don't push", "Yes, go on!", "use pnpm", "别推送"]
+    {
+        log.prompt(prompt).answer("Noted", Usage::warm(9000));
+    }
+    let note = handoff(&sandbox, &log);
+    assert_eq!(section(&note, "Goal"), "> Port the importer");
+    assert_eq!(
+        section(&note, "The user's later instructions"),
+        "- don't push\n- use pnpm\n- 别推送"
+    );
+}
+
+#[test]
+fn a_shortened_summary_leaves_all_text_under_its_own_heading() {
+    let headings = ["Primary Request", "Errors and Fixes", "Problem Solving", "Pending Tasks"];
+    for (seed, style) in (0..18).zip(["1. {}:", "## {}", "2. **{}:**"].into_iter().cycle()) {
+        let (sandbox, mut random) = (Sandbox::new(), fastrand::Rng::with_seed(seed));
+        let part = |heading: &str| {
+            let line = format!("   - about {heading}\n");
+            format!("{}\n{}", style.replace("{}", heading), line.repeat(1 << random.u32(0..9)))
+        };
+        let content = format!("Summary:\n{}", headings.map(part).concat());
+        let row =
+            json!({"type": "user", "isCompactSummary": true, "message": {"content": content}});
+        let mut log = ClaudeLog::new(&sandbox);
+        log.turn(9000).raw(format!("{row}\n"));
+
+        let note = handoff(&sandbox, &log);
+
+        let mut seen = Vec::new();
+        for line in section(&note, "Latest compaction summary").lines() {
+            let Some(heading) = headings.into_iter().find(|it| line.contains(it)) else { continue };
+            match line.contains("about") {
+                true => assert_eq!(seen.last(), Some(&heading), "{note}"),
+                false => seen.push(heading),
+            }
+        }
+        assert!(seen == headings && note.len() <= 8000, "{note}");
+    }
 }
 
 fn any_session_fits_and_names_its_cuts<L: Log>() {

@@ -2,6 +2,7 @@
 
 mod handoff;
 mod hook;
+mod keeping;
 mod save;
 mod tidy;
 mod wake;

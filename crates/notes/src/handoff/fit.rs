@@ -1,5 +1,7 @@
 //! Fitting sections into a number of bytes, and saying what that cut.
 
+use super::outline;
+
 /// Kept back for the section that names the cuts.
 const FOOTER: usize = 360;
 /// The most that one item of several may take, and the least worth showing of one.
@@ -11,8 +13,10 @@ const SCRAP: usize = 80;
 pub enum Keep {
     /// The start of one quoted text.
     Start,
-    /// Its start and more of its end, where a summary or a failed command says most.
+    /// Its start and more of its end, where a failed command says most.
     Ends,
+    /// The heading and the start of each of a quoted text's parts.
+    Outline,
     /// The first items of a list.
     First,
     Last,
@@ -65,6 +69,9 @@ impl Section {
         if self.need() <= room && self.skipped == 0 && !self.was_cut {
             return (self.items.clone(), None);
         }
+        if self.keep == Keep::Outline {
+            return (fit_outline(&self.items, room), Some("shortened".into()));
+        }
         let from_end = matches!(self.keep, Keep::Last | Keep::LastQuoted);
         let mut order: Vec<_> = self.items.iter().collect();
         if from_end {
@@ -93,6 +100,36 @@ impl Section {
         };
         (kept, Some(cut))
     }
+}
+
+/// Each part gets its heading, and an equal share of the rest, which a short part passes on.
+/// If not even the headings fit, the first parts go whole: what is pending comes last.
+fn fit_outline(mut parts: &[String], room: usize) -> Vec<String> {
+    let stub = |part: &String| {
+        let heading = outline::heading(part.trim_start_matches("> "));
+        let stub = heading.map_or("> […]".to_owned(), |heading| format!("> {heading} […]"));
+        if stub.len() < part.len() { stub } else { part.clone() }
+    };
+    let size = |parts: &[String]| parts.iter().map(|part| stub(part).len() + 2).sum::<usize>();
+    parts = &parts[parts.len().saturating_sub(room / "> […]".len())..];
+    while size(parts) > room {
+        parts = &parts[1..];
+    }
+
+    let mut left = room - size(parts);
+    let mut kept: Vec<String> = parts.iter().map(stub).collect();
+    let mut shortest_first: Vec<usize> = (0..parts.len()).collect();
+    shortest_first.sort_by_key(|&index| parts[index].len());
+    for (done, index) in shortest_first.into_iter().enumerate() {
+        let (part, least) = (&parts[index], kept[index].len());
+        let share = left / (parts.len() - done);
+        if part.len() <= least + share || share >= SCRAP {
+            let text = shorten(part, least + share, false);
+            left = left + least - text.len();
+            kept[index] = text;
+        }
+    }
+    kept
 }
 
 /// Quoted text cannot pass for one of our headings or to-dos.

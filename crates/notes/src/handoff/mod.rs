@@ -1,6 +1,7 @@
 //! A note from a transcript alone.
 
 mod fit;
+mod outline;
 
 use std::path::Path;
 
@@ -17,6 +18,8 @@ use crate::{Kind, Note, NoteId, Place, Store};
 
 /// Of the whole file.
 pub const MAX_BYTES: usize = 8000;
+/// Of one that carries a written note. With the lines that `wake` adds, a hook can still deliver it.
+const MAX_BYTES_WITH_NOTE: usize = 9000;
 /// No section has room for more items than this, so no more are masked.
 const MAX_ITEMS: usize = 60;
 /// Nor more characters of a stopped prompt. A credential cut in two lies far beyond what is shown.
@@ -76,10 +79,33 @@ pub fn extract(
     if story.has_gap {
         head += "The middle of the transcript was not read.\n";
     }
-    let sections = sections(story, goal, earlier, stopped, folder.as_deref());
-    let room = MAX_BYTES.saturating_sub(note.to_text().len() + head.len());
+    let has_task = stopped.is_some();
+    let mut sections = sections(story, goal, earlier, stopped, folder.as_deref());
+    let written = written_note(&notes, earlier);
+    if let Some(written) = written {
+        sections.insert(usize::from(has_task), carried(written));
+    }
+    let most = if written.is_some() { MAX_BYTES_WITH_NOTE } else { MAX_BYTES };
+    let room = most.saturating_sub(note.to_text().len() + head.len());
     note.body = head + &fit::render(&sections, room);
     Ok(note)
+}
+
+/// The latest note of this work that a person or a model wrote, behind any handoffs.
+pub fn written_note<'a>(notes: &'a [Note], latest: Option<&'a Note>) -> Option<&'a Note> {
+    let followed = |note: &&Note| notes.iter().find(|it| Some(&it.id) == note.follows.as_ref());
+    // Notes can be edited to follow one another in a circle.
+    let mut chain = std::iter::successors(latest, followed).take(notes.len());
+    chain.find(|note| note.kind != Kind::Handoff).filter(|note| !note.archived)
+}
+
+/// What was written with care comes before all that can be extracted.
+fn carried(note: &Note) -> Section {
+    Section {
+        lead: format!("Note {}, which the rest of this handoff adds to.", note.id),
+        if_cut: format!("Read all of it first: {}", note.path.display()),
+        ..Section::new("The earlier note", 200, Keep::Outline, outline::parts(&clean(&note.body)))
+    }
 }
 
 /// Masked first: a credential that is cut in two would not be recognised.
@@ -101,10 +127,16 @@ pub fn is_ours(prompt: &str) -> bool {
     prompt.trim_start().strip_prefix(['/', '$']).is_some_and(|name| name.starts_with("oct-"))
 }
 
-/// Has words of its own, as "yes", "go on" and "hello" have not.
-fn says_much(line: &Line) -> bool {
-    let Line { by_user, text } = line;
-    *by_user && !is_ours(text) && (text.len() > 12 || text.split_whitespace().count() > 2)
+/// Says more than "yes", "go on" or "thanks". Length does not tell: "don't push" is an order.
+fn instructs(line: &Line) -> bool {
+    const FILLERS: &[&str] = &[
+        "y", "yes", "yep", "yeah", "ok", "okay", "k", "sure", "go", "on", "ahead", "continue",
+        "proceed", "please", "thanks", "thank", "you", "hi", "hello", "hey", "good", "great",
+        "nice", "cool",
+    ];
+    let mut words = line.text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let is_filler = |word: &str| FILLERS.iter().any(|filler| word.eq_ignore_ascii_case(filler));
+    line.by_user && !is_ours(&line.text) && !words.all(is_filler)
 }
 
 /// A session that began by waking a note has that note's goal.
@@ -116,7 +148,7 @@ fn goal(story: &Story, earlier: Option<&Note>) -> Option<String> {
         text.lines().map(|line| line.trim_start_matches("> ")).collect::<Vec<_>>().join("\n")
     };
     let own = || {
-        prompts().find(|line| says_much(line)).or(prompts().next()).map(|line| line.text.clone())
+        prompts().find(|line| instructs(line)).or(prompts().next()).map(|line| line.text.clone())
     };
     inherited.map(unquoted).or_else(own)
 }
@@ -142,7 +174,7 @@ fn sections(
     }
     sections.push(quoted("Goal", 10, goal.as_deref(), Keep::Start));
 
-    let instructions = story.lines.iter().filter(|line| says_much(line) && !is_goal(line));
+    let instructions = story.lines.iter().filter(|line| instructs(line) && !is_goal(line));
     let mut instructions = Vec::from_iter(instructions.map(|line| line.text.as_str()));
     // Of a repeated one the last counts, since it overrules what came between.
     let mut seen = std::collections::HashSet::new();
@@ -201,17 +233,17 @@ fn list(
 
 /// A long summary first loses the parts that the handoff or the files themselves make up for.
 fn summary(text: &str, lines_since: usize) -> Section {
-    let spare = ["Key Technical Concepts", "Files and Code Sections", "All user messages"];
-    let mut is_spare = false;
-    let kept = text.lines().filter_map(|line| {
-        if text.len() > MAX_BYTES / 2 && line.starts_with(|c: char| c.is_ascii_digit() || c == '#')
-        {
-            is_spare = spare.iter().any(|heading| line.contains(heading));
-            return Some(format!("{line}{}", if is_spare { " […]" } else { "" }));
+    const SPARE: [&str; 3] =
+        ["key technical concepts", "files and code sections", "all user messages"];
+    let is_spare = |heading: &&str| SPARE.iter().any(|it| heading.to_lowercase().contains(it));
+    let mut parts = outline::parts(&clean(text));
+    let mut was_cut = false;
+    for part in parts.iter_mut().filter(|_| text.len() > MAX_BYTES / 2) {
+        if let Some(heading) = outline::heading(part).filter(is_spare) {
+            *part = format!("{heading} […]");
+            was_cut = true;
         }
-        (!is_spare).then(|| line.to_owned())
-    });
-    let kept = clean(&kept.collect::<Vec<_>>().join("\n"));
+    }
     let lead = match lines_since {
         0 => String::new(),
         more => format!(
@@ -219,8 +251,7 @@ fn summary(text: &str, lines_since: usize) -> Section {
             count(more as u64, "message")
         ),
     };
-    let was_cut = kept.contains(" […]");
-    Section { lead, was_cut, ..Section::new("Latest compaction summary", 14, Keep::Ends, [kept]) }
+    Section { lead, was_cut, ..Section::new("Latest compaction summary", 14, Keep::Outline, parts) }
 }
 
 /// One that is long past, or that has passed since, gets little room.

@@ -69,3 +69,17 @@ fn an_expired_prompt_is_not_sent_and_not_lost() {
     let message = run.output().hook_message().unwrap();
     assert_eq!(sandbox.read(message.rsplit(" in ").next().unwrap()), PROMPT);
 }
+
+#[test]
+fn a_stopped_prompt_and_a_draft_go_at_the_first_prompt_after_their_week() {
+    let (sandbox, log) = idle::<ClaudeLog>(9000, 1);
+    let files =
+        [("prompts/a.txt", 8), ("drafts/a.md", 400), ("prompts/b.txt", 6)].map(|(name, days)| {
+            let path = sandbox.write(format!(".octet/{name}"), "unmasked");
+            let then = std::time::SystemTime::now() - std::time::Duration::from_secs(days * 86_400);
+            std::fs::File::options().write(true).open(&path).unwrap().set_modified(then).unwrap();
+            path
+        });
+    assert!(!stops(submit(&sandbox, &log, "go on")));
+    assert_eq!(files.map(|path| path.exists()), [false, false, true]);
+}
