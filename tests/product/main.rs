@@ -4,6 +4,7 @@
 
 #[cfg(target_os = "linux")]
 mod abuse;
+mod agreement;
 #[cfg(unix)]
 mod completions;
 #[cfg(unix)]
