@@ -5,7 +5,7 @@
 use std::io::Write;
 
 use octet_common::{Host, Timestamp};
-use octet_transcript::{Depth, Transcript, bill::Tab, claude::thread, spend, story::Story};
+use octet_transcript::{Depth, Transcript, bill::Bill, claude::thread, story::Story, tab::Tab};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut file = tempfile::NamedTempFile::new().unwrap();
@@ -25,9 +25,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         log.prompt_is_automatic(Timestamp::now()).unwrap();
         log.start_of_turn(None).unwrap();
         log.still_has_added("Attic").unwrap();
-        log.charges(&mut Tab::default(), drop).unwrap();
-        log.moments(|_| {}).unwrap();
-        spend::read(host, "log", input).unwrap();
+        Tab::default().read_on(&log).unwrap();
+        log.timeline(|_| {}).unwrap();
+        Bill::read(host, "log", input).unwrap();
         Story::read(&[(log, input.len() as u64)]).unwrap();
     }
 });

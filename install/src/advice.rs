@@ -32,7 +32,7 @@ pub fn after_install(
                 target.path.display()
             ));
         }
-        if target.host == Host::Codex {
+        if target.host.traits().needs_trust {
             advice.push(
                 "In Codex, run /hooks and trust Octet's hooks. Until then they do not run.".into(),
             );

@@ -53,12 +53,12 @@ pub fn plan(home: &Home, options: &Options) -> Result<Plan> {
             target.path.display()
         );
         let spelling = Spelling(Some(home).filter(|_| !options.portable));
-        let has_rules = host == Host::Claude && !options.no_permissions;
+        let has_rules = host.traits().has_allow_rules && !options.no_permissions;
         // A project's would replace the own line of everyone who works there.
         let may_add =
             target.scope == Scope::User && Settings::load(home).get(&catalog::STATUS_LINE);
         let wish = if may_add { Wish::AddIfNone } else { Wish::Update };
-        let has_line = host == Host::Claude && names.contains(&status_line::BINARY);
+        let has_line = host.traits().has_status_line && names.contains(&status_line::BINARY);
         let wanted = Wanted {
             status_line: has_line.then_some((wish, spelling.command(status_line::BINARY)?)),
             hooks: manifest::hooks(host, &names, spelling.0)?,
@@ -102,7 +102,7 @@ fn hosts(options: &Options) -> Vec<Host> {
         return options.hosts.clone();
     }
     let found: Vec<_> = Host::ALL.into_iter().filter(|host| is_present(*host)).collect();
-    if found.is_empty() { vec![Host::Claude] } else { found }
+    if found.is_empty() { vec![Host::default()] } else { found }
 }
 
 fn is_present(host: Host) -> bool {

@@ -166,7 +166,7 @@ fn add(document: &mut Document, blanks: &mut Blanks, host: Host, hook: &Hook) {
     let count = document.items(&groups).len();
     let vacancies: Vec<_> = (0..count)
         .map(|index| child(&groups, index))
-        .filter(|group| host == Host::Codex && is_vacancy(document, group))
+        .filter(|group| host.traits().needs_trust && is_vacancy(document, group))
         .collect();
     note_blanks(document, blanks, [HOOKS, &groups]);
     // Beside an entry of ours, a vacancy may be one that we left ourselves.
@@ -191,7 +191,7 @@ fn remove(
     if entry.command.wrapped {
         return Err("it is part of a command of your own");
     }
-    if host == Host::Codex && entry.index + 1 < handlers {
+    if host.traits().needs_trust && entry.index + 1 < handlers {
         return Err("the hooks after it in its group would need trusting again");
     }
     if handlers > 1 {
@@ -199,7 +199,7 @@ fn remove(
         return Ok(());
     }
     let (groups, group) = (child(HOOKS, &entry.event), entry.group_pointer());
-    if host == Host::Codex {
+    if host.traits().needs_trust {
         document.set_source(&group, blanks.get(&group).map_or(VACANCY, String::as_str));
         for index in (0..document.items(&groups).len()).rev() {
             let last = child(&groups, index);

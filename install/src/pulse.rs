@@ -19,13 +19,12 @@ use crate::{
 pub const OFFER: &str = "You have a status line of your own, and it was left alone. To add Octet's to it: octet-setup pulse append. To have Octet's instead: octet-setup pulse replace.";
 
 pub fn run(home: &Home, wish: Option<Wish>, host: Host) -> Result<()> {
-    let cost_line =
-        if host == Host::Claude { &catalog::CLAUDE_COST_LINE } else { &catalog::CODEX_COST_LINE };
+    let cost_line = catalog::cost_line(host);
     let target = Target::new(Host::Claude, Scope::User)?;
     if let Some(wish) = wish {
         let is_on = wish != Wish::Remove;
         ensure!(!is_on || home.has(BINARY), "{BINARY} is not installed");
-        if host == Host::Claude {
+        if host.traits().has_status_line {
             let (plan, _) = crate::apply(home, || make_plan(home, &target, wish))?;
             plan.todo.iter().try_for_each(|line| cli::print_escaped(line))?;
             config::switch(home, &catalog::STATUS_LINE.spec, is_on)?;
@@ -34,7 +33,7 @@ pub fn run(home: &Home, wish: Option<Wish>, host: Host) -> Result<()> {
     }
     let is_on = Settings::load(home).get(cost_line);
     cli::print(&format!("The cost line is {} for {host}.", if is_on { "on" } else { "off" }))?;
-    if host == Host::Codex {
+    if !host.traits().has_status_line {
         return Ok(());
     }
     cli::print(

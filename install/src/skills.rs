@@ -114,11 +114,11 @@ impl Skill {
         // JSON is also YAML.
         let mut head =
             format!("name: {}\ndescription: {}\n", self.name, Value::from(self.description));
-        if host == Host::Claude {
+        if host.traits().expands_skills {
             head += &format!("argument-hint: {}\n", Value::from(self.arguments));
         }
         // With a grant of its own, a skill that the model calls would need the user's approval.
-        if host == Host::Claude && !self.is_listed {
+        if host.traits().has_allow_rules && !self.is_listed {
             let mut tools =
                 self.tools.iter().map(|it| spelling.rule(it)).collect::<Result<Vec<_>>>()?;
             for rule in RULES.iter().filter(|rule| self.runs(rule)) {
@@ -135,7 +135,7 @@ impl Skill {
         });
         let body = spelling.fill(&lines.collect::<Vec<_>>().join("\n"))?;
         let mut files = vec![(folder.join("SKILL.md"), format!("---\n{head}---\n\n{body}\n"))];
-        if host == Host::Codex {
+        if !host.traits().expands_skills {
             let policy = format!("policy:\n  allow_implicit_invocation: {}\n", self.is_listed);
             files.push((folder.join("agents/openai.yaml"), policy));
         }

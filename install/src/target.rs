@@ -65,7 +65,7 @@ impl Target {
             Scope::User => host.folder()?,
             Scope::Project => project_root()?.join(format!(".{}", host.id())),
         };
-        Ok(Target { host, scope, path: host.hooks_file_in(&folder) })
+        Ok(Target { host, scope, path: folder.join(host.traits().hooks_file) })
     }
 
     /// Where Codex has its other settings.
@@ -130,7 +130,7 @@ impl Target {
             let bundle = Bundle { name: self.host.skill(skill.name), root: root.clone(), files };
             done.extend(bundle.plan(wanted.is_some(), plan).map(|what| (what, bundle.name)));
         }
-        if self.host == Host::Claude && binaries.contains(&plugin::BINARY) {
+        if self.host.traits().has_mods && binaries.contains(&plugin::BINARY) {
             let name = "the plugin octet, with the mod and the compaction tools";
             done.extend(plugin::plan(&root, wanted, plan)?.map(|what| (what, name.to_owned())));
         }
@@ -179,7 +179,7 @@ impl Target {
             merge(&mut document, blanks, *host, binaries, &wanted.hooks).with_context(refusal)?;
         permissions::merge(&mut document, blanks, rules, binaries, &wanted.rules, &mut outcome)
             .with_context(refusal)?;
-        let leaves = *host == Host::Claude && binaries.contains(&status_line::BINARY);
+        let leaves = host.traits().has_status_line && binaries.contains(&status_line::BINARY);
         if let Some((wish, command)) =
             wanted.status_line.clone().or(leaves.then_some((Wish::Remove, String::new())))
         {

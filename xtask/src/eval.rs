@@ -74,7 +74,7 @@ impl Options {
         if self.json {
             cli::print_json(&json)?
         } else {
-            cli::print(&text::table(rows)?)?
+            cli::print(&octet_table::from_tabbed(rows))?
         }
         ensure!(failed == 0, "{failed} of {} cases failed", cases.len());
         Ok(())

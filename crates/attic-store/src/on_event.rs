@@ -4,7 +4,6 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use octet_common::{
-    Host,
     hook::{Call, EventName, MAX_CONTEXT, Reply},
     settings::{Kind, Level},
     text::{first_lines, printable_lines},
@@ -75,11 +74,15 @@ fn start(call: &Call, folder: &Path) -> Result<Reply> {
 
 /// A resumed session has it in its history, and Codex may start one twice in a turn.
 fn has_it_already(call: &Call) -> Result<bool> {
-    let path = match (call.event.source.as_deref(), call.host, &call.event.transcript_path) {
+    let path = match (
+        call.event.source.as_deref(),
+        call.host.traits().writes_log_late,
+        &call.event.transcript_path,
+    ) {
         // Claude Code has not yet written the compaction's row.
-        (Some("startup" | "clear") | None, ..)
-        | (Some("compact"), Host::Claude, _)
-        | (.., None) => return Ok(false),
+        (Some("startup" | "clear") | None, ..) | (Some("compact"), true, _) | (.., None) => {
+            return Ok(false);
+        }
         (.., Some(path)) => path,
     };
     Transcript::open_if_written(path, call.host)?

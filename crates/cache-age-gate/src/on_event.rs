@@ -4,32 +4,18 @@ use std::time::Duration;
 
 use anyhow::Result;
 use octet_common::{
-    Host, Timestamp, env,
+    Timestamp, env,
     hook::{Call, EventName, Reply},
     settings::catalog,
 };
-use octet_session::{Gauge, claim_advice, state};
-use octet_transcript::{Depth, Transcript};
+use octet_policy::gate::Verdict;
+use octet_session::{Gauge, claim_advice, learn_cache_lifetime, state};
+use octet_transcript::{Depth, Transcript, is_from_machine};
 
-use crate::{
-    after_stop,
-    memory::Memory,
-    rule::{self, Rule, Verdict},
-    stop,
-};
+use crate::{after_stop, memory::Memory, rule, stop};
 
 /// Claude Code writes the row that marks a scheduled prompt up to 100 ms after it starts the hook.
 const FLUSH: Duration = Duration::from_millis(200);
-
-/// How the hosts start what they, or other agents, send in the user's place.
-const MACHINE_TAGS: [&str; 6] = [
-    "<task-notification",
-    "<teammate-message",
-    "<channel",
-    "<tick",
-    "<<autonomous-loop",
-    "<heartbeat",
-];
 
 pub fn run(call: &Call) -> Result<Reply> {
     let event = &call.event;
@@ -51,10 +37,14 @@ pub fn run(call: &Call) -> Result<Reply> {
         };
     }
 
-    let (rule, reading) = (Rule::new(&call.settings, call.host), log.read(Depth::Latest)?);
-    if rule.by_age(&reading, call.now) == Verdict::Pass || memory.stopped_after == reading.at {
+    let rule = rule::users(&call.settings, call.host);
+    let mut reading = log.read(Depth::Latest)?;
+    if rule::by_age(&rule, &reading, call.now) == Verdict::Pass
+        || memory.stopped_after == reading.at
+    {
         return Ok(Reply::default());
     }
+    call.tolerate(learn_cache_lifetime(&mut reading));
     let gauge = Gauge::in_hook(reading, call, None);
     let is_due = || -> Result<bool> {
         if !is_typed(call, prompt, &log)? {
@@ -62,9 +52,9 @@ pub fn run(call: &Call) -> Result<Reply> {
         }
         // The row of a compaction that has just ended may have come only during that wait.
         let newest = Transcript::open(path, Some(call.host))?.read(Depth::Latest)?;
-        Ok(rule.by_age(&newest, call.now) != Verdict::Pass)
+        Ok(rule::by_age(&rule, &newest, call.now) != Verdict::Pass)
     };
-    match rule.judge(&gauge, call.now) {
+    match rule::judge(&rule, &gauge, call.now) {
         Verdict::Stop if shows_reasons(call) && is_due()? => stop::make(call, path, &gauge, prompt),
         Verdict::Mention if !memory.mentioned && is_due()? && claim_advice(call)? => {
             record.update(|memory| {
@@ -78,12 +68,12 @@ pub fn run(call: &Call) -> Result<Reply> {
 
 /// Whether somebody sent this prompt who is there to send it again.
 fn is_typed(call: &Call, prompt: &str, log: &Transcript) -> Result<bool> {
-    let is_marked = MACHINE_TAGS.iter().any(|tag| prompt.trim_start().starts_with(tag))
+    let is_marked = is_from_machine(prompt)
         || call.event.source.as_deref().is_some_and(|source| source != "user");
     if is_marked || !call.is_attended() {
         return Ok(false);
     }
-    if call.host == Host::Claude {
+    if call.host.traits().writes_log_late {
         std::thread::sleep(FLUSH);
     }
     Ok(!log.prompt_is_automatic(call.now)?)
@@ -91,7 +81,7 @@ fn is_typed(call: &Call, prompt: &str, log: &Transcript) -> Result<bool> {
 
 /// Claude Code's editor extensions and desktop app swallow a stopped prompt without a word.
 fn shows_reasons(call: &Call) -> bool {
-    let surface = env("CLAUDE_CODE_ENTRYPOINT").filter(|_| call.host == Host::Claude);
+    let surface = call.host.traits().surface_variable.and_then(env);
     surface.is_none_or(|surface| {
         call.settings
             .get(&catalog::GATE_SURFACES)

@@ -1,73 +1,38 @@
-//! When a prompt is worth stopping.
+//! The gate's rule, as this user has set it and as it applies to a live session.
 
-use octet_common::{
-    Dollars, Host, Span, Timestamp, Tokens, env,
-    settings::{Settings, catalog},
-};
+use octet_common::{Host, Timestamp, Tokens, env, settings::Settings};
+use octet_policy::gate::{Break, Rule, Verdict};
 use octet_session::Gauge;
 use octet_transcript::Reading;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
-    Pass,
-    /// The cache has expired, but after too short a break to stop for.
-    Mention,
-    Stop,
+/// TokenSaver's variables beat the settings.
+pub fn users(settings: &Settings, host: Host) -> Rule {
+    let mut rule = Rule::from_settings(settings, host);
+    if let Some(tokens) = token_saver(settings, "TOKENSAVER_THRESHOLD_TOKENS") {
+        rule.min_tokens = tokens.map_or(u64::MAX, |Tokens(count)| count);
+    }
+    let variable = format!("TOKENSAVER_{}_TTL_SECONDS", host.id().to_ascii_uppercase());
+    rule.longest_break = token_saver(settings, &variable).unwrap_or(rule.longest_break);
+    rule
 }
 
-pub struct Rule {
-    min_tokens: u64,
-    /// The longest break that passes. `None` switches the gate off.
-    pause: Option<Span>,
-    stop_above: Option<Dollars>,
-    min_cost: Option<Dollars>,
+pub fn by_age(rule: &Rule, reading: &Reading, now: Timestamp) -> Verdict {
+    present_break(reading, now).map_or(Verdict::Pass, |pause| rule.by_age(&pause))
 }
 
-impl Rule {
-    pub fn new(settings: &Settings, host: Host) -> Rule {
-        let (variable, setting) = match host {
-            Host::Claude => ("TOKENSAVER_CLAUDE_TTL_SECONDS", &catalog::GATE_CLAUDE_BREAK),
-            Host::Codex => ("TOKENSAVER_CODEX_TTL_SECONDS", &catalog::GATE_CODEX_BREAK),
-        };
-        let tokens = token_saver(settings, "TOKENSAVER_THRESHOLD_TOKENS");
-        let pause = token_saver(settings, variable).unwrap_or_else(|| settings.get(setting));
-        let min_tokens = tokens.unwrap_or_else(|| Some(settings.get(&catalog::GATE_MIN_TOKENS)));
-        Rule {
-            min_tokens: min_tokens.map_or(u64::MAX, |Tokens(count)| count),
-            pause,
-            stop_above: settings.get(&catalog::GATE_STOP_ABOVE),
-            min_cost: settings.get(&catalog::GATE_MIN_COST),
-        }
-    }
+pub fn judge(rule: &Rule, gauge: &Gauge, now: Timestamp) -> Verdict {
+    present_break(&gauge.reading, now)
+        .map_or(Verdict::Pass, |pause| rule.judge(&pause, gauge.cold_cost()))
+}
 
-    /// The verdict but for prices, which the usual prompt then need not look up.
-    pub fn by_age(&self, reading: &Reading, now: Timestamp) -> Verdict {
-        let is_large = !reading.compacted && reading.tokens >= Some(self.min_tokens);
-        let (Some(at), Some(pause), true) = (reading.at, self.pause, is_large) else {
-            return Verdict::Pass;
-        };
-        let idle = (now - at).whole_seconds();
-        let is_recorded = reading.host == Host::Claude && reading.cache_life.is_some();
-        if idle > pause.whole_seconds() {
-            Verdict::Stop
-        } else if is_recorded && idle > reading.cache_lifetime().whole_seconds() {
-            Verdict::Mention
-        } else {
-            Verdict::Pass
-        }
-    }
-
-    /// A model without a price is judged by size and age alone.
-    pub fn judge(&self, gauge: &Gauge, now: Timestamp) -> Verdict {
-        let cost = gauge.cold_cost();
-        match self.by_age(&gauge.reading, now) {
-            _ if cost.is_some() && cost < self.min_cost => Verdict::Pass,
-            Verdict::Mention if self.stop_above.is_some() && cost > self.stop_above => {
-                Verdict::Stop
-            }
-            verdict => verdict,
-        }
-    }
+fn present_break(reading: &Reading, now: Timestamp) -> Option<Break> {
+    let is_recorded = reading.host.traits().records_cache_life && reading.cache_life.is_some();
+    Some(Break {
+        tokens: reading.tokens.filter(|_| !reading.compacted)?,
+        length: now - reading.cached_at()?,
+        recorded_lifetime: is_recorded.then(|| reading.cache_lifetime()),
+        learnt_lifetime: reading.learnt_lifetime,
+    })
 }
 
 /// One of TokenSaver's variables, if it is set. Zero or less switches the gate off.
@@ -89,25 +54,5 @@ pub fn price(gauge: &Gauge) -> String {
             format!("{tokens} tokens: about {cold}, against {warm} warm, at list price")
         }
         _ => format!("{tokens} tokens at the full price (this model's is not known)"),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_break_of_exactly_the_limit_passes_and_one_second_more_stops() {
-        let rule = Rule {
-            min_tokens: 1,
-            pause: Some(Span::minutes(30)),
-            stop_above: None,
-            min_cost: None,
-        };
-        let (mut reading, at) = (Reading::default(), Timestamp::now());
-        (reading.tokens, reading.at) = (Some(1), Some(at));
-        let verdicts =
-            [1800, 1801].map(|seconds| rule.by_age(&reading, at + Span::seconds(seconds)));
-        assert_eq!(verdicts, [Verdict::Pass, Verdict::Stop]);
     }
 }

@@ -2,23 +2,22 @@
 
 use anyhow::Result;
 use octet_common::{Home, Timestamp, Tokens, cli, settings::Settings};
-use octet_session::{Gauge, Gauging, Selector};
+use octet_policy::gate::Verdict;
+use octet_session::{Gauge, Gauging, Selector, learn_cache_lifetime};
 use octet_transcript::Depth;
 use serde_json::json;
 
-use crate::{
-    memory::Memory,
-    rule::{self, Rule, Verdict},
-};
+use crate::{memory::Memory, rule};
 
 pub fn run(home: &Home, selector: &Selector, as_json: bool) -> Result<u8> {
     let (settings, session, now) = (Settings::load(home), selector.resolve()?, Timestamp::now());
     let id = session.id.as_ref();
     let gauging = Gauging { home, settings: &settings, session: id, project: None, window: None };
-    let gauge = Gauge::new(session.open()?.read(Depth::Latest)?, &gauging);
+    let mut gauge = Gauge::new(session.open()?.read(Depth::Latest)?, &gauging);
+    learn_cache_lifetime(&mut gauge.reading)?;
     let reading = &gauge.reading;
     let memory = id.map(|id| Memory::of(home, id).load()).unwrap_or_default();
-    let stops = Rule::new(&settings, session.host).judge(&gauge, now) == Verdict::Stop
+    let stops = rule::judge(&rule::users(&settings, session.host), &gauge, now) == Verdict::Stop
         && memory.stopped_after != reading.at
         && memory.held.is_none();
 
@@ -44,12 +43,11 @@ pub fn run(home: &Home, selector: &Selector, as_json: bool) -> Result<u8> {
         }
         Some(expiry) => {
             let (since, price) = (now - expiry, rule::price(&gauge));
-            (
-                "cold",
-                format!(
-                    "Cache has been cold for {since} (an estimate). A prompt re-reads {price}."
-                ),
-            )
+            let state = match session.host.traits().records_cache_life {
+                true => format!("Cache has been cold for {since}"),
+                false => format!("Cache may have expired {since} ago"),
+            };
+            ("cold", format!("{state} (an estimate). A prompt re-reads {price}."))
         }
     };
     if as_json {

@@ -4,14 +4,13 @@ use std::path::Path;
 
 use anyhow::Result;
 use octet_common::{
-    Host, Span, files,
+    Span, files,
     hook::{Call, Reply},
     text::printable,
 };
 use octet_notes::{
     Note, Store,
     handoff::{self, Stopped},
-    this_window,
 };
 use octet_session::{
     Gauge, Session,
@@ -37,7 +36,7 @@ pub fn make(call: &Call, transcript: &Path, gauge: &Gauge, prompt: &str) -> Resu
     let folder = call.event.cwd.as_deref();
     let mut note =
         handoff::extract(store, held.note.clone(), &session, folder, &session.story()?, stopped)?;
-    note.window = this_window().filter(|_| call.host == Host::Claude);
+    note.window = call.host.window();
 
     let is_first = Memory::of(call.home, &call.event.session_id).update(|memory| {
         // The hook may be registered twice.
@@ -65,20 +64,21 @@ pub fn make(call: &Call, transcript: &Path, gauge: &Gauge, prompt: &str) -> Resu
 fn reason(call: &Call, gauge: &Gauge, note: &Note, is_task: bool) -> String {
     let (reading, now, id) = (&gauge.reading, call.now, &note.id);
     let state = match reading.cache_expires_at().filter(|expiry| *expiry < now) {
-        Some(expiry) => format!("Cache expired {} ago (an estimate).", now - expiry),
-        None => format!(
+        Some(expiry) if call.host.traits().records_cache_life => {
+            format!("Cache expired {} ago (an estimate).", now - expiry)
+        }
+        _ => format!(
             "After {}, the cache may have expired (an estimate).",
-            now - reading.at.unwrap_or(now)
+            now - reading.cached_at().unwrap_or(now)
         ),
     };
     let wake = match call.home.has("nap-note") {
         true => format!("{} {id}", call.host.skill("oct-wake")),
         false => "ask the model to read the handoff".to_owned(),
     };
-    // Claude Code puts the prompt back in the box.
-    let (first, resend) = match call.host {
-        Host::Claude => ("empty the box (Ctrl+C), ", "press Enter, or "),
-        Host::Codex => ("", ""),
+    let (first, resend) = match call.host.traits().returns_stopped_prompt {
+        true => ("empty the box (Ctrl+C), ", "press Enter, or "),
+        false => ("", ""),
     };
     format!(
         "{state} This prompt would re-read {}.\n  Start clean:  {first}/clear, then {wake}\n  Send anyway:  {resend}send \"continue\"\nHandoff {id}{}: {}",

@@ -17,11 +17,11 @@ impl SessionId {
         &self.0
     }
 
-    /// Eight characters that tell sessions apart. Codex's ids start with the time.
+    /// Eight characters that tell sessions apart.
     pub fn short(&self, host: Host) -> &str {
-        match host {
-            Host::Claude => &self.0[..self.0.len().min(8)],
-            Host::Codex => &self.0[self.0.len().saturating_sub(8)..],
+        match host.traits().has_ordered_ids {
+            false => &self.0[..self.0.len().min(8)],
+            true => &self.0[self.0.len().saturating_sub(8)..],
         }
     }
 }

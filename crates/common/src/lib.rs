@@ -19,6 +19,7 @@ mod host;
 mod id;
 pub mod inbox;
 pub mod input;
+pub mod json;
 pub mod process;
 pub mod settings;
 pub mod text;
@@ -26,7 +27,7 @@ mod units;
 
 pub use clock::{Span, Timestamp};
 pub use home::Home;
-pub use host::Host;
+pub use host::{Host, Traits};
 pub use id::SessionId;
 pub use units::{Dollars, Share, Tokens};
 

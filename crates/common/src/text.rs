@@ -1,6 +1,6 @@
 //! Text on its way to a terminal.
 
-use std::io::{IsTerminal, Write};
+use std::io::IsTerminal;
 
 /// Untrusted text as one line that cannot move the cursor, set a colour or reverse what follows.
 pub fn printable(text: &str) -> String {
@@ -57,17 +57,6 @@ pub fn fingerprint(bytes: &[u8]) -> String {
 /// `1 turn`, `2 turns`.
 pub fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-/// Lines up tab-separated rows in columns.
-pub fn table(rows: impl IntoIterator<Item = String>) -> std::io::Result<String> {
-    let mut text = Vec::new();
-    let mut columns = tabwriter::TabWriter::new(&mut text);
-    for row in rows {
-        writeln!(columns, "{row}")?;
-    }
-    columns.flush()?;
-    Ok(String::from_utf8_lossy(&text).into_owned())
 }
 
 #[derive(Clone, Copy, Debug)]

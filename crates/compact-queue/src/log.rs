@@ -4,9 +4,10 @@ use anyhow::Result;
 use octet_common::{
     Dollars, Home,
     settings::{Settings, as_text},
-    text::{self, printable},
+    text::printable,
 };
-use octet_pricing::{CacheLife, Usage, compaction::Guess};
+use octet_policy::compaction::Guess;
+use octet_pricing::{CacheLife, Usage};
 use octet_session::{
     Selector,
     compaction::State,
@@ -69,7 +70,7 @@ pub fn run(home: &Home, settings: &Settings, selector: &Selector) -> Result<Answ
     let text = match all.is_empty() {
         true => "No compaction has been queued yet.".into(),
         false => {
-            text::table(rows)?
+            octet_table::from_tabbed(rows)
                 + "Costs are list prices of the compaction's own request. Sizes afterwards are the host's estimates."
         }
     };

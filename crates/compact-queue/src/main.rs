@@ -1,13 +1,15 @@
 //! `compact-queue`: the session compacts itself after the answer.
 //!
 //! The model ([`mcp`]), the user ([`commands`]), the idle [`offer`] and the [`auto`] rule each put a
-//! request on a [`subject::Subject`]. The Stop hook ([`on_event`]) makes it due, and a [`route`] carries
+//! request on a [`live_session::LiveSession`]. The Stop hook ([`on_event`]) makes it due, and a [`route`] carries
 //! it out. Every change of its state goes through the [`machine`].
 
 #![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
 
 mod auto;
+mod claude_mod;
 mod commands;
+mod live_session;
 mod log;
 mod machine;
 mod mcp;
@@ -16,7 +18,7 @@ mod offer;
 mod on_event;
 mod options;
 mod route;
-mod subject;
+mod watcher;
 mod words;
 
 use anyhow::Result;
@@ -29,8 +31,8 @@ use octet_common::{
 use octet_session::compaction::Asker;
 
 use crate::{
+    live_session::LiveSession,
     options::{Action, Options},
-    subject::Subject,
 };
 
 const NAME: &str = "compact-queue";
@@ -54,18 +56,23 @@ octet_common::entry!(PROGRAM);
 
 fn run(home: Home, Options { action, wish, selector, json }: Options) -> Result<u8> {
     let settings = Settings::load(&home);
-    let subject = || Subject::select(&home, &settings, &selector);
+    let session = || LiveSession::select(&home, &settings, &selector);
     let done = |()| cli::SUCCESS;
     let answer = match action {
-        Action::Queue => commands::queue(&subject()?, wish, Asker::User)?,
-        Action::Cancel => commands::cancel(&subject()?)?,
-        Action::Status => commands::status(&subject()?)?,
-        Action::Now => commands::now(&subject()?, wish)?,
-        Action::Choose(when_idle) => commands::choose(&subject()?, when_idle)?,
+        Action::Queue => commands::queue(&session()?, wish, Asker::User)?,
+        Action::Cancel => commands::cancel(&session()?)?,
+        Action::Status => commands::status(&session()?)?,
+        Action::Now => commands::now(&session()?, wish)?,
+        Action::Choose(when_idle) => commands::choose(&session()?, when_idle)?,
         Action::Log => log::run(&home, &settings, &selector)?,
         Action::Mcp => return mcp::serve(&home).map(done),
-        Action::Step => return route::claude_mod::step(&home, &settings).map(done),
-        Action::Work(job) => return route::work(job, &subject()?).map(done),
+        Action::Step => return claude_mod::step(&home, &settings).map(done),
+        Action::Work(watcher::JOB) => {
+            let session = session()?;
+            session.tolerate(watcher::run(&session));
+            return Ok(cli::SUCCESS);
+        }
+        Action::Work(job) => return route::work(job, &session()?).map(done),
     };
     if json { cli::print_json(&answer.json) } else { cli::print(&answer.text) }?;
     cli::note(&settings.problems().join("\n"));

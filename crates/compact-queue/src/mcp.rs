@@ -9,9 +9,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
-    NAME,
-    commands::{self, Wish},
-    subject::Subject,
+    NAME, commands,
+    live_session::{LiveSession, Wish},
 };
 
 const PROTOCOLS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
@@ -57,7 +56,7 @@ pub fn serve(home: &Home) -> Result<()> {
 
 /// A line holds one message or, since protocol 2025-03-26, a batch of them.
 fn reply_to_line(home: &Home, line: &[u8]) -> Option<Value> {
-    match serde_json::from_slice(line) {
+    match octet_common::json::parse(line) {
         Ok(Value::Array(batch)) if !batch.is_empty() => {
             let replies: Vec<_> = batch.iter().filter_map(|message| reply(home, message)).collect();
             (!replies.is_empty()).then(|| replies.into())
@@ -158,22 +157,22 @@ fn call(home: &Home, tool: Tool, params: &Value) -> Result<String> {
     let Arguments { focus, min_context_tokens: min_tokens } = arguments.unwrap_or_default();
     let settings = Settings::load(home);
     ensure!(!settings.is_off(NAME), "compact-queue is switched off");
-    let subject = subject(home, &settings, &params["_meta"])?;
+    let session = session(home, &settings, &params["_meta"])?;
     let answer = match tool {
-        Tool::Queue => commands::queue(&subject, Wish { focus, min_tokens }, Asker::Model)?,
-        Tool::Cancel => commands::cancel(&subject)?,
-        Tool::Status => commands::status(&subject)?,
+        Tool::Queue => commands::queue(&session, Wish { focus, min_tokens }, Asker::Model)?,
+        Tool::Cancel => commands::cancel(&session)?,
+        Tool::Status => commands::status(&session)?,
     };
     Ok(answer.json.to_string())
 }
 
 /// The server's own environment is out of date after `/clear`, so it is never asked.
-fn subject<'a>(home: &'a Home, settings: &'a Settings, meta: &Value) -> Result<Subject<'a>> {
+fn session<'a>(home: &'a Home, settings: &'a Settings, meta: &Value) -> Result<LiveSession<'a>> {
     if let Some(thread) = meta["threadId"].as_str() {
         ensure!(meta["sessionId"].as_str().is_none_or(|root| root == thread), SUBAGENT);
         let selector =
             Selector { session: Some(thread.parse()?), host: Some(Host::Codex), transcript: None };
-        return Subject::select(home, settings, &selector);
+        return LiveSession::select(home, settings, &selector);
     }
     let record = caller(home, meta["claudecode/toolUseId"].as_str().unwrap_or_default());
     let Caller { session, transcript, is_subagent } = record.load();
@@ -181,5 +180,5 @@ fn subject<'a>(home: &'a Home, settings: &'a Settings, meta: &Value) -> Result<S
     let id =
         session.context("the calling session is unknown, because Octet's hooks are not running")?;
     ensure!(!is_subagent, SUBAGENT);
-    Ok(Subject { home, settings, host: Host::Claude, id, path: transcript })
+    Ok(LiveSession { home, settings, host: Host::Claude, id, path: transcript })
 }

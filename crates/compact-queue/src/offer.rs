@@ -2,14 +2,19 @@
 
 use anyhow::Result;
 use octet_common::{
-    Dollars, Span, Timestamp, Tokens,
+    Span, Timestamp, Tokens,
     settings::{Settings, catalog},
 };
-use octet_pricing::compaction;
+use octet_policy::idle;
 use octet_session::compaction::{Asker, Offer, Queue, State, WhenIdle};
 use octet_transcript::{Depth, Reading};
 
-use crate::{auto, commands::Wish, route, subject::Subject, words::size};
+use crate::{
+    auto,
+    live_session::{LiveSession, Wish},
+    route,
+    words::size,
+};
 
 /// A shorter cache expires at every coffee break, which is no news for the desktop.
 pub const NOTIFY_FROM: Span = Span::minutes(30);
@@ -25,10 +30,9 @@ pub fn period(
         && reading.tokens.map(Tokens)? >= settings.get(&catalog::OFFER_MIN_TOKENS)?
         && queue.offer.is_none_or(|offer| offer.is_open || Some(offer.after) != reading.at);
     let expiry = reading.cache_expires_at().filter(|_| is_wanted)?;
-    let usual =
-        Span::seconds(compaction::offer_after(reading.cache_lifetime().whole_seconds()) as u32);
+    let usual = idle::offer_after(reading.cache_lifetime());
     let wait = settings.get(&catalog::OFFER_AFTER).map_or(usual, |own| own.min(usual));
-    Some((reading.at? + wait, expiry))
+    Some((reading.cached_at()? + wait, expiry))
 }
 
 pub enum Next {
@@ -43,11 +47,11 @@ pub enum Next {
 }
 
 /// For a session that is idle now. Under "always" it queues the compaction instead.
-pub fn advance(subject: &Subject) -> Result<Next> {
+pub fn advance(session: &LiveSession) -> Result<Next> {
     let (queue, reading, now) =
-        (subject.record().load(), subject.read(Depth::Latest)?, Timestamp::now());
+        (session.record().load(), session.read(Depth::Latest)?, Timestamp::now());
     let (Some((from, until)), Some(after)) =
-        (period(subject.settings, &queue, &reading), reading.at)
+        (period(session.settings, &queue, &reading), reading.at)
     else {
         return Ok(Next::Nothing);
     };
@@ -61,24 +65,30 @@ pub fn advance(subject: &Subject) -> Result<Next> {
         return Ok(Next::WaitUntil(from));
     }
     let life = reading.cache_life.unwrap_or_default();
+    let pricing = session.pricing(&reading);
     let cold =
-        subject.price(&reading).and_then(|it| it.cold_cost(reading.tokens?, life, &reading.usage));
-    let prices = auto::balance(subject, &reading)?.map(|balance| balance.cost()).zip(cold);
+        reading.tokens.and_then(|tokens| pricing.model().cold_cost(tokens, life, &reading.usage));
+    let prices = auto::balance(session, &reading)?.map(|balance| balance.cost()).zip(cold);
     if prices.is_some_and(|(now, cold)| now >= cold) {
         return Ok(Next::Nothing);
     }
     let offer = Offer { after, is_open: queue.when_idle == WhenIdle::Ask };
-    let is_new = subject.edit(|queue| queue.offer.replace(offer)).map(|old| old != Some(offer))?;
+    let is_new = session.edit(|queue| queue.offer.replace(offer)).map(|old| old != Some(offer))?;
     if !offer.is_open {
-        accept(subject)?;
+        accept(session)?;
         return Ok(Next::Nothing);
     }
     let prices = prices.map(|(now, cold)| {
-        format!(" Compact now: about {} in all. Come back cold: {}.", Dollars(now), Dollars(cold))
+        format!(
+            " Compact now: about {} in all. Come back cold: {}.",
+            pricing.show(now),
+            pricing.show(cold)
+        )
     });
     let minutes = Span::minutes((until - now).whole_seconds().div_ceil(60) as u32);
+    let expires = if session.host.traits().records_cache_life { "expires" } else { "may expire" };
     let text = format!(
-        "The cache of {} tokens expires in about {minutes}.{}",
+        "The cache of {} tokens {expires} in about {minutes}.{}",
         size(reading.tokens),
         prices.unwrap_or_default()
     );
@@ -86,27 +96,27 @@ pub fn advance(subject: &Subject) -> Result<Next> {
 }
 
 /// Queues a compaction for this very break. One that is waiting for an answer lends its focus.
-pub fn accept(subject: &Subject) -> Result<()> {
-    close(subject)?;
-    let waiting = subject.settled()?.request.filter(|request| request.state.is_open());
+pub fn accept(session: &LiveSession) -> Result<()> {
+    close(session)?;
+    let waiting = session.settled()?.request.filter(|request| request.state.is_open());
     let wish = Wish { focus: waiting.and_then(|request| request.focus), min_tokens: None };
-    subject.put(wish, Asker::Idle, true)?;
-    route::dispatch(subject, &subject.record().load())
+    session.put(wish, Asker::Idle, true)?;
+    route::dispatch(session, &session.record().load())
 }
 
 /// Returns whether there was an open one.
-pub fn close(subject: &Subject) -> Result<bool> {
-    subject
+pub fn close(session: &LiveSession) -> Result<bool> {
+    session
         .edit(|queue| queue.offer.as_mut().is_some_and(|offer| std::mem::take(&mut offer.is_open)))
 }
 
 /// "Always" also accepts an offer that still stands.
-pub fn choose(subject: &Subject, choice: WhenIdle) -> Result<()> {
+pub fn choose(session: &LiveSession, choice: WhenIdle) -> Result<()> {
     let stands = choice == WhenIdle::Always
-        && subject.record().load().offer.is_some_and(|offer| offer.is_open)
-        && matches!(advance(subject)?, Next::Show { .. });
-    subject.edit(|queue| queue.when_idle = choice)?;
-    if stands { accept(subject) } else { Ok(()) }
+        && session.record().load().offer.is_some_and(|offer| offer.is_open)
+        && matches!(advance(session)?, Next::Show { .. });
+    session.edit(|queue| queue.when_idle = choice)?;
+    if stands { accept(session) } else { Ok(()) }
 }
 
 #[cfg(test)]

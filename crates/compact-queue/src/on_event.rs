@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 use octet_common::{
-    Dollars, Host, Timestamp,
+    Timestamp,
     hook::{Call, EventName, Reply},
     settings::catalog,
 };
-use octet_pricing::compaction::Guess;
+use octet_policy::compaction::Guess;
 use octet_session::{
     claim_advice,
     compaction::{Asker, Queue, Route, State},
@@ -14,44 +14,43 @@ use octet_session::{
 use octet_transcript::{Depth, Reading};
 
 use crate::{
-    auto,
-    commands::Wish,
+    auto, claude_mod,
+    live_session::{LiveSession, Wish},
     machine::Input,
     mcp, offer,
     route::{self, race},
-    subject::Subject,
-    words,
+    watcher, words,
 };
 
 /// A compaction that barely pays is not worth the user's attention.
 const HINT_MARGIN: f64 = 1.5;
 
 pub fn run(call: &Call) -> Result<Reply> {
-    let Some(subject) = Subject::in_hook(call) else { return Ok(Reply::default()) };
+    let Some(session) = LiveSession::in_hook(call) else { return Ok(Reply::default()) };
     let message = match call.event.name {
         EventName::PreToolUse => {
             mcp::note_caller(call)?;
-            noted(call, &subject)?;
-            if route::claude_mod::exits_after_the_answer(call) {
-                subject.edit(|queue| queue.route = None)?;
+            noted(call, &session)?;
+            if claude_mod::exits_after_the_answer(call) {
+                session.edit(|queue| queue.route = None)?;
             }
             None
         }
         _ if call.event.is_subagent() => None,
-        EventName::Stop => stop(call, &subject)?,
+        EventName::Stop => stop(call, &session)?,
         EventName::UserPromptSubmit => {
-            let warning = race::prompt(call, &subject, &noted(call, &subject)?)?;
-            warning.or(news(&subject, &subject.settled()?)?)
+            let warning = race::prompt(call, &session, &noted(call, &session)?)?;
+            warning.or(news(&session, &session.settled()?)?)
         }
-        EventName::PostCompact => race::warning(&subject)?,
+        EventName::PostCompact => race::warning(&session)?,
         _ => None,
     };
     Ok(message.map_or(Reply::default(), |text| Reply::tell(&text)))
 }
 
 /// The queue, with what only a hook can know of the session.
-fn noted(call: &Call, subject: &Subject) -> Result<Queue> {
-    let queue = subject.record().load();
+fn noted(call: &Call, session: &LiveSession) -> Result<Queue> {
+    let queue = session.record().load();
     let route = match &queue.route {
         Some(Route::Mod) => Some(Route::Mod),
         _ => route::from_environment(call),
@@ -59,83 +58,83 @@ fn noted(call: &Call, subject: &Subject) -> Result<Queue> {
     let has_agents = call.event.has_background_agents();
     // Only the mod has to be told where the transcript is.
     let transcript =
-        if route.is_some() { Some(subject.path.clone()) } else { queue.transcript.clone() };
+        if route.is_some() { Some(session.path.clone()) } else { queue.transcript.clone() };
     if (&route, has_agents, &transcript) == (&queue.route, queue.has_agents, &queue.transcript) {
         return Ok(queue);
     }
-    subject.edit(|queue| {
+    session.edit(|queue| {
         (queue.route, queue.has_agents, queue.transcript) = (route, has_agents, transcript);
         queue.clone()
     })
 }
 
-fn stop(call: &Call, subject: &Subject) -> Result<Option<String>> {
-    let mut queue = noted(call, subject)?;
+fn stop(call: &Call, session: &LiveSession) -> Result<Option<String>> {
+    let mut queue = noted(call, session)?;
     if queue.state().is_some_and(State::is_open) {
-        queue = subject.settled()?;
+        queue = session.settled()?;
     }
     if queue.has_agents {
         return Ok(None);
     }
     if matches!(queue.state(), Some(State::Queued { .. })) {
-        subject.apply(Input::Answered)?;
-        return route::dispatch(subject, &queue).map(|()| None);
+        session.apply(Input::Answered)?;
+        return route::dispatch(session, &queue).map(|()| None);
     }
-    let news = news(subject, &queue)?;
+    let news = news(session, &queue)?;
     if !call.is_attended() {
         return Ok(news);
     }
-    let reading = subject.read(Depth::Latest)?;
-    let advice = automatic(call, subject, &queue, &reading)?;
-    if offer::period(subject.settings, &queue, &reading)
+    let reading = session.read(Depth::Latest)?;
+    let advice = automatic(call, session, &queue, &reading)?;
+    if offer::period(session.settings, &queue, &reading)
         .is_some_and(|(_, until)| Timestamp::now() < until)
     {
-        route::watch(subject, &queue)?;
+        watcher::ensure(session, &queue)?;
     }
     Ok(news.into_iter().chain(advice).reduce(|first, second| format!("{first}\n{second}")))
 }
 
 fn automatic(
     call: &Call,
-    subject: &Subject,
+    session: &LiveSession,
     queue: &Queue,
     reading: &Reading,
 ) -> Result<Option<String>> {
     let is_on = call.settings.get(&catalog::QUEUE_AUTO);
     // What has just failed would fail again.
     let has_failed = matches!(queue.state(), Some(State::Failed { .. }));
-    if (queue.hinted && !is_on) || has_failed || !route::may_exist(subject, queue) {
+    if (queue.hinted && !is_on) || has_failed || !route::may_exist(session, queue) {
         return Ok(None);
     }
     let margin = if is_on { 1.0 } else { HINT_MARGIN };
-    let Some(balance) = auto::pays(subject, queue, reading, margin)? else { return Ok(None) };
-    if route::check(subject, queue).is_err() {
-        return subject.edit(|queue| queue.hinted = true).map(|()| None);
+    let Some(balance) = auto::pays(session, queue, reading, margin)? else { return Ok(None) };
+    if route::check(session, queue).is_err() {
+        return session.edit(|queue| queue.hinted = true).map(|()| None);
     }
     let figures = format!(
         "costs about {} and saves about {} over the next {} calls",
-        Dollars(balance.cost()),
-        Dollars(balance.saving),
+        session.pricing(reading).show(balance.cost()),
+        session.pricing(reading).show(balance.saving),
         Guess::USUAL.calls,
     );
     if is_on {
         call.tolerate(claim_advice(call));
-        subject.put(Wish::default(), Asker::Auto, true)?;
-        route::dispatch(subject, queue)?;
+        session.put(Wish::default(), Asker::Auto, true)?;
+        route::dispatch(session, queue)?;
         return Ok(Some(format!("Compacting, which {figures} (an estimate).")));
     }
     if !claim_advice(call)? {
         return Ok(None);
     }
-    subject.edit(|queue| queue.hinted = true)?;
+    session.edit(|queue| queue.hinted = true)?;
     Ok(Some(format!(
         "Compacting now would pay: it {figures} (an estimate). Said once per session.\nTo have it done for you: octet-setup config set compact-queue.auto true"
     )))
 }
 
 /// How the last request ended, if that was not as asked and no row has shown it.
-fn news(subject: &Subject, queue: &Queue) -> Result<Option<String>> {
-    let has_row = subject.host == Host::Claude && queue.route == Some(Route::Mod);
+fn news(session: &LiveSession, queue: &Queue) -> Result<Option<String>> {
+    let has_row = session.host.traits().has_mods && queue.route == Some(Route::Mod);
     let request = queue.request.as_ref().filter(|request| {
         let is_news = matches!(
             request.state,
@@ -144,6 +143,6 @@ fn news(subject: &Subject, queue: &Queue) -> Result<Option<String>> {
         is_news && !request.seen && !has_row
     });
     let Some(request) = request else { return Ok(None) };
-    subject.edit(|queue| queue.request.iter_mut().for_each(|request| request.seen = true))?;
+    session.edit(|queue| queue.request.iter_mut().for_each(|request| request.seen = true))?;
     Ok(Some(format!("{}.", words::describe(request))))
 }

@@ -8,7 +8,7 @@ use octet_common::{
 use octet_session::{Selector, compaction::WhenIdle};
 
 use self::Action::*;
-use crate::commands::Wish;
+use crate::live_session::Wish;
 
 pub enum Action {
     Queue,

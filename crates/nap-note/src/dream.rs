@@ -1,10 +1,7 @@
 //! `dream`, `archive` and `restore`. The proposal goes by a note's content, never by its age.
 
 use anyhow::Result;
-use octet_common::{
-    Host,
-    text::{self, clip, count},
-};
+use octet_common::text::{clip, count};
 use octet_notes::{Change, Kind, Note, NoteId};
 use serde_json::json;
 
@@ -22,13 +19,16 @@ pub fn run(notebook: &Notebook) -> Result<Page> {
         (fields["advice"], fields["why"]) = (advice.into(), why.into());
         json.push(fields);
     }
-    let memory = match notebook.host {
-        // Codex writes its own memory folder, and its sandbox may not.
-        Some(Host::Codex) => notebook.place.worktree.join("AGENTS.md"),
-        _ => notebook.memory_folder(Host::Claude)?,
+    let host = notebook.host.unwrap_or_default();
+    let memory = match host.traits().model_writes_files_outside {
+        true => notebook.memory_folder(host)?,
+        false => notebook.place.worktree.join("AGENTS.md"),
     };
-    let table =
-        if json.is_empty() { "This project has no notes.\n".into() } else { text::table(rows)? };
+    let table = if json.is_empty() {
+        "This project has no notes.\n".into()
+    } else {
+        octet_table::from_tabbed(rows)
+    };
     Ok(Page { text: format!("{table}Long-term memory: {}", memory.display()), json: json.into() })
 }
 

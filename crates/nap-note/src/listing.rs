@@ -3,7 +3,7 @@
 use anyhow::Result;
 use octet_common::{
     Timestamp,
-    text::{self, clip, printable},
+    text::{clip, printable},
 };
 use octet_notes::Note;
 use serde_json::{Value, json};
@@ -42,7 +42,7 @@ pub fn table(notebook: &Notebook, mut notes: Vec<&Note>) -> Result<Page> {
     };
     let header = "ID\tAGE\tPROJECT\tSTATE\tOPEN\tTASK".to_owned();
     Ok(Page {
-        text: text::table([header].into_iter().chain(notes.iter().map(row)))?,
+        text: octet_table::from_tabbed([header].into_iter().chain(notes.iter().map(row))),
         json: notes.iter().map(|note| fields(notebook, note)).collect(),
     })
 }

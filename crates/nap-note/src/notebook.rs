@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use octet_common::{Home, Host, SessionId, Timestamp, cli, env, hook::Call};
-use octet_notes::{Kind, Note, NoteId, Place, Store, this_window};
+use octet_notes::{Kind, Note, NoteId, Place, Store};
 use octet_session::Selector;
 
 pub struct Notebook<'a> {
@@ -33,9 +33,11 @@ impl<'a> Notebook<'a> {
         let _ = Store(home).collect();
         let mut notebook =
             Notebook::at(home, &std::env::current_dir().context("cannot tell the current folder")?);
-        let around = Host::ALL.into_iter().rfind(|host| env(host.session_variable()).is_some());
+        let around =
+            Host::ALL.into_iter().rfind(|host| env(host.traits().session_variable).is_some());
         let selector = Selector { host: selector.host.or(around), ..selector.clone() };
-        (notebook.host, notebook.window) = (selector.host, this_window());
+        notebook.host = selector.host;
+        notebook.window = around.unwrap_or_default().window();
         notebook.is_unapproved = cli::is_a_hosts_shell();
         if selector.is_definite()
             && let Ok((id, log)) = selector.identify()
@@ -58,7 +60,7 @@ impl<'a> Notebook<'a> {
         Ok(Notebook {
             host: Some(call.host),
             session: Some(call.event.session_id.clone()),
-            window: this_window().filter(|_| call.host == Host::Claude),
+            window: call.host.window(),
             ..Notebook::at(call.home, call.event.cwd.as_deref().context("the event has no cwd")?)
         })
     }

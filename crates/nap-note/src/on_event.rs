@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 use octet_common::{
-    Host,
     hook::{Call, EventName, MAX_CONTEXT, Reply},
     settings::catalog,
     text::{first_lines, printable_lines},
@@ -37,7 +36,9 @@ pub fn run(call: &Call) -> Result<Reply> {
         Some(("oct-wake", arguments)) => return wake(call, &mut notebook()?, arguments),
         Some(("oct-nap" | "oct-sleep", _)) => before_a_nap(call, &notebook()?),
         Some(("oct-dream", _)) => dream::run(&notebook()?)?.text,
-        Some(("oct-consult", _)) if call.host == Host::Claude => consultants(call),
+        Some(("oct-consult", _)) if call.host.traits().can_choose_subagent_model => {
+            consultants(call)
+        }
         _ => return Ok(Reply::default()),
     };
     Ok(Reply::add_context(&fitted(&text, "nap-note dream")))
@@ -83,7 +84,7 @@ fn fitted(text: &str, command: &str) -> String {
 
 fn before_a_nap(call: &Call, notebook: &Notebook) -> String {
     let mut lines = vec![format!("Today is {}.", call.now.local().date())];
-    if call.host == Host::Claude {
+    if call.host.traits().model_writes_files_outside {
         lines.push(format!(
             "The draft file is {}",
             call.home.draft(&call.event.session_id).display()

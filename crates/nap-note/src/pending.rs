@@ -6,8 +6,8 @@
 use std::time::SystemTime;
 
 use anyhow::Result;
-use octet_common::{Host, Span, Timestamp, hook::Call, text::fingerprint};
-use octet_notes::{Kind, NoteId, Store, this_window};
+use octet_common::{Span, Timestamp, hook::Call, text::fingerprint};
+use octet_notes::{Kind, NoteId, Store};
 use octet_session::state::Record;
 use serde::{Deserialize, Serialize};
 
@@ -45,7 +45,7 @@ pub fn line(call: &Call) -> Result<Option<String>> {
     }
     cache.notes.retain(|note| call.now - note.created < NEWS_FOR);
 
-    let window = this_window().filter(|_| call.host == Host::Claude);
+    let window = call.host.window();
     let own = cache.notes.iter().find(|note| window.is_some() && note.window == window);
     Ok(own.or(cache.notes.first()).map(|Pending { id, title, created, .. }| {
         let more = match cache.notes.len() - 1 {

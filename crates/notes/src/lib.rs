@@ -20,4 +20,4 @@ pub use git::{git, git_bytes};
 pub use memory::memory_folder;
 pub use note::{Kind, Note, NoteId, Todo};
 pub use place::Place;
-pub use store::{Change, Kept, Store, this_window};
+pub use store::{Change, Kept, Store};

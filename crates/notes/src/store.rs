@@ -12,7 +12,7 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
-use octet_common::{Home, SessionId, Timestamp, env, files, inbox, text::printable_lines};
+use octet_common::{Home, SessionId, Timestamp, files, inbox, text::printable_lines};
 use octet_secrets::Finding;
 use serde::{Deserialize, Serialize};
 
@@ -54,11 +54,6 @@ pub enum Kept {
 
 #[derive(Clone, Copy)]
 pub struct Store<'a>(pub &'a Home);
-
-/// The Claude Code process that we run under. Codex gives nothing that outlives `/clear`.
-pub fn this_window() -> Option<String> {
-    env("CLAUDE_PID").filter(|_| env("CODEX_THREAD_ID").is_none())
-}
 
 impl Store<'_> {
     pub const MAX_BYTES: usize = 256 << 10;

@@ -65,6 +65,7 @@ impl Usage {
     }
 }
 
+/// Ledgers hold a variant's position.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Speed {
     #[default]
@@ -100,9 +101,35 @@ pub struct Model {
     pub(crate) us_only: Option<f64>,
     pub(crate) tier_above: Option<f64>,
     pub(crate) tier: Rates,
+    pub(crate) is_regional: bool,
 }
 
+/// What Bedrock's regional ids cost against its global ones.
+const REGIONAL: f64 = 1.1;
+
 impl Model {
+    /// Stands in for a model that has no price. Its costs are not dollars but input tokens, and each
+    /// other kind of token is weighed as most listed models weigh it.
+    pub const IN_TOKENS: Model = {
+        let rates = Rates {
+            input: Some(1e6),
+            output: Some(5e6),
+            cache_read: Some(0.1e6),
+            write_short: Some(1.25e6),
+            write_long: Some(2e6),
+        };
+        Model {
+            window: None,
+            rates,
+            fast: Some(1.0),
+            ultrafast: Some(1.0),
+            us_only: None,
+            tier_above: None,
+            tier: rates,
+            is_regional: false,
+        }
+    };
+
     /// The largest prompt that the model takes.
     pub fn window(&self) -> Option<u64> {
         self.window.map(|tokens| tokens as u64).filter(|&tokens| tokens > 0)
@@ -121,7 +148,10 @@ impl Model {
             Speed::Fast => self.fast?,
             Speed::Ultrafast => self.ultrafast?,
         };
-        let place = self.us_only.filter(|_| usage.us_only).unwrap_or(1.0);
+        let place = match self.is_regional {
+            true => REGIONAL,
+            false => self.us_only.filter(|_| usage.us_only).unwrap_or(1.0),
+        };
         let (rates, mut costs) = ([input, cache_read, write_short, write_long, output], [0.0; 5]);
         for (kind, tokens) in
             usage.counts().into_iter().enumerate().filter(|(_, tokens)| *tokens > 0)

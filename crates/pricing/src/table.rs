@@ -28,7 +28,7 @@ pub const FIELDS: [&str; 15] = [
 
 /// A model's figures, in the order of [`FIELDS`].
 fn slots(model: &mut Model) -> [&mut Option<f64>; FIELDS.len()] {
-    let Model { window, rates, fast, ultrafast, us_only, tier_above, tier } = model;
+    let Model { window, rates, fast, ultrafast, us_only, tier_above, tier, .. } = model;
     [
         window,
         &mut rates.input,
@@ -73,7 +73,7 @@ impl Prices {
                     || format!("prices.{id}.{field} is {value}: expected a number, 0 or more");
                 *slots(&mut model)[column] = Some(figure.with_context(expected)?);
             }
-            prices.overrides.push((canonical_id(id), model));
+            prices.overrides.push((id.clone(), model));
         }
         Ok(prices)
     }
@@ -91,9 +91,12 @@ impl Prices {
     }
 
     pub fn find(&self, id: &str) -> Option<Model> {
-        let id = canonical_id(id);
-        let own = self.overrides.iter().rfind(|(name, _)| *name == id);
-        own.map(|(_, model)| *model).or_else(|| listed(&id))
+        let canonical = canonical_id(id);
+        let own = self.overrides.iter().rfind(|(name, _)| canonical_id(name) == canonical);
+        let model = own.map(|(_, model)| *model).or_else(|| listed(&canonical))?;
+        // A price that the user gave for a regional id is the region's already.
+        let is_regional = is_regional(id) && !own.is_some_and(|(name, _)| is_regional(name));
+        Some(Model { is_regional, ..model })
     }
 }
 
@@ -116,7 +119,19 @@ pub fn canonical_id(id: &str) -> String {
     if let Some((_, rest)) = id.rsplit_once("anthropic.").or_else(|| id.rsplit_once("openai.")) {
         id = without_ending(rest, &["-v#:#", "-v#"]);
     }
-    without_ending(id, &["-########", "@########", "-####-##-##"]).to_owned()
+    id = without_ending(id, &["-########", "@########", "-####-##-##"]);
+    // OpenRouter: anthropic/claude-opus-4.5. Only Claude's own ids never have a dot.
+    if id.starts_with("claude-") { id.replace('.', "-") } else { id.to_owned() }
+}
+
+/// Whether this is one of Bedrock's ids that keep a request in a region, as `global.` does not.
+pub fn is_regional(id: &str) -> bool {
+    let name = id.rsplit('/').next().unwrap_or(id);
+    name.split_once(".anthropic.").is_some_and(|(region, _)| region != "global")
+}
+
+pub fn has_long_suffix(id: &str) -> bool {
+    id.ends_with("[1m]") || id.ends_with("[1M]")
 }
 
 /// The text less the first of the endings that it has. `#` stands for a digit.
@@ -161,6 +176,7 @@ mod tests {
             "anthropic/claude-haiku-4-5",
             "us.anthropic.claude-haiku-4-5-20251001-v1:0",
             "claude-haiku-4-5@20251001",
+            "anthropic/claude-haiku-4.5",
         ] {
             assert_eq!(canonical_id(id), "claude-haiku-4-5");
         }
@@ -183,6 +199,18 @@ mod tests {
         assert_eq!(prices.find("claude-opus-5[1m]").unwrap().cost(&usage), Some(26.0));
         assert_eq!(prices.find("local").unwrap().window(), Some(32_000));
         assert_eq!(prices.find("local").unwrap().cost(&usage), None);
+    }
+
+    #[test]
+    fn a_regional_id_costs_a_tenth_more_unless_the_user_has_priced_it() {
+        let usage = Usage { output: 1_000_000, ..Usage::default() };
+        let cents =
+            |prices: &Prices, id| (prices.find(id).unwrap().cost(&usage).unwrap() * 100.0).round();
+        let regional = "eu.anthropic.claude-opus-4-6-v1";
+        let ids = [regional, "global.anthropic.claude-opus-4-6-v1", "anthropic.claude-opus-4-6-v1"];
+        assert_eq!(ids.map(|id| cents(&Prices::default(), id)), [2750.0, 2500.0, 2500.0]);
+        let own = Prices::with_overrides(&json!({ regional: { "output": 27.5 } })).unwrap();
+        assert_eq!(cents(&own, regional), 2750.0);
     }
 
     #[test]

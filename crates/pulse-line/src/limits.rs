@@ -20,13 +20,14 @@ pub struct Limit {
 }
 
 impl Limit {
-    pub fn new(minutes: u64, percent: f64, resets_at: i64) -> Limit {
-        Limit {
+    /// Use can run a little past 100%. A host has also been seen to give a time as the percentage.
+    pub fn new(minutes: u64, percent: f64, resets_at: i64) -> Option<Limit> {
+        (percent < 1000.0).then(|| Limit {
             minutes: minutes.min(525_600),
             percent: percent.clamp(0.0, 100.0),
             resets_at: Timestamp::from_unix(resets_at).unix(),
             samples: Series::default(),
-        }
+        })
     }
 
     /// By its length, which Codex may report a minute short.
@@ -112,7 +113,7 @@ mod tests {
     fn eta(samples: &[(i64, f64)]) -> Option<i64> {
         let mut report = Report::default();
         for &(minute, percent) in samples {
-            let limits = vec![Limit::new(300, percent, 18_000)];
+            let limits = Vec::from_iter(Limit::new(300, percent, 18_000));
             report.take(&Report { at: Some(minute * 60), session: None, limits }, minute * 60);
         }
         Some(report.limits[0].eta(samples.last()?.0 * 60)? / 60)

@@ -77,14 +77,16 @@ fn pieces(pulse: &Pulse, segment: Segment, style: &Style) -> Vec<Piece> {
             }
             Some(usd) => {
                 let tone = if usd >= 0.5 { Tone::Warning } else { Tone::Plain };
-                Piece { text: format!("cold: {} to resume", Dollars(usd)), tone, rank: 6 }
+                let state = if cache.is_certain { "cold" } else { "may be cold" };
+                Piece { text: format!("{state}: {} to resume", Dollars(usd)), tone, rank: 6 }
             }
-            None => plain(6, "cache cold".into()),
+            None if cache.is_certain => plain(6, "cache cold".into()),
+            None => plain(6, "cache may be cold".into()),
         }),
-        Segment::Cost => pulse.cost.map(|cost| match cost {
-            (usd, true) => plain(3, Dollars(usd).to_string()),
-            (0.0, false) => plain(3, "unpriced".into()),
-            (usd, false) => plain(3, format!("{}+", Dollars(usd))),
+        Segment::Cost => pulse.cost.map(|cost| match (cost.usd, cost.is_partial) {
+            (usd, false) => plain(3, Dollars(usd).to_string()),
+            (0.0, true) => plain(3, "unpriced".into()),
+            (usd, true) => plain(3, format!("{}+", Dollars(usd))),
         }),
         Segment::Limits => {
             return pulse.limits.iter().map(|it| limit(it, pulse.now, style)).collect();
@@ -178,8 +180,8 @@ fn json(pulse: &Pulse) -> serde_json::Value {
         "compacted": pulse.compacted,
         "hint": pulse.hint.map(|hint| if hint == Hint::Nap { "nap" } else { "compact" }),
         "cache": pulse.cache.as_ref().map(|it| json!({"warm": pulse.now < it.expires, "expires_at": it.expires, "cold_usd": it.cold_usd})),
-        "cost_usd": pulse.cost.map(|(usd, _)| usd),
-        "cost_is_partial": pulse.cost.is_some_and(|(_, is_whole)| !is_whole),
+        "cost_usd": pulse.cost.map(|cost| cost.usd),
+        "cost_is_partial": pulse.cost.is_some_and(|cost| cost.is_partial),
         "limits": Vec::from_iter(pulse.limits.iter().map(limit)),
         "compaction": pulse.compaction.as_ref().map(State::name),
     })

@@ -5,6 +5,7 @@
 
 #![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
 
+mod billed;
 mod limits;
 mod line;
 mod on_event;

@@ -4,7 +4,7 @@ use anyhow::Result;
 use octet_common::{
     Home, Host, SessionId, Span, Timestamp,
     hook::status::{self, Status},
-    settings::Settings,
+    settings::{Settings, catalog},
 };
 use octet_pricing::{CacheLife, Speed, Usage};
 use octet_session::{
@@ -13,13 +13,13 @@ use octet_session::{
     prices,
     state::Record,
 };
-use octet_transcript::{Depth, Reading, Transcript, cache_lifetime};
+use octet_transcript::{Depth, Reading, Transcript, cache};
 
 use crate::{
     NAME,
     limits::{self, Limit, Report},
     pace::{Sampling, Series},
-    spend,
+    spend::{self, Cost},
 };
 
 pub struct Pulse {
@@ -31,8 +31,7 @@ pub struct Pulse {
     pub percent: Option<f64>,
     pub hint: Option<Hint>,
     pub cache: Option<Cache>,
-    /// In dollars, and whether every call had a price.
-    pub cost: Option<(f64, bool)>,
+    pub cost: Option<Cost>,
     pub limits: Vec<Limit>,
     pub compaction: Option<State>,
 }
@@ -47,6 +46,8 @@ pub enum Hint {
 pub struct Cache {
     pub expires: Timestamp,
     pub lifetime: Span,
+    /// Otherwise the lifetime is only the least that it lasts.
+    pub is_certain: bool,
     pub cold_usd: Option<f64>,
 }
 
@@ -68,8 +69,9 @@ impl Pulse {
             reading = log.map(|log| log.read(Depth::Latest)).transpose()?.unwrap_or_default();
         }
         if let Some((expires, life)) = told {
-            let at = expires.unix() - cache_lifetime(Host::Claude, life).whole_seconds() as i64;
+            let at = expires.unix() - cache::lifetime(Host::Claude, life).whole_seconds() as i64;
             (reading.at, reading.cache_life) = (Some(Timestamp::from_unix(at)), Some(life));
+            reading.requested_at = None;
             // The transcript is written late, and may not have the compaction yet.
             if context.tokens().is_none()
                 && context.used_percentage == Some(0.0)
@@ -87,16 +89,21 @@ impl Pulse {
 
         let mut pulse = Pulse::of(home, settings, session, &reading);
         pulse.model = model.display_name.or(pulse.model);
-        pulse.cost = status.cost.and_then(|cost| cost.total_cost_usd).map(|usd| (usd, true));
+        pulse.cost = status
+            .cost
+            .and_then(|cost| cost.total_cost_usd)
+            .map(|usd| Cost { usd, is_partial: false });
         pulse.percent =
             context.used_percentage.filter(|percent| *percent > 0.0 || context.tokens().is_some());
-        if pulse.percent.is_none() && !reading.compacted {
-            let (project, window) =
-                (status.cwd.as_deref(), context.context_window_size.filter(|size| *size > 0));
-            pulse.percent = percent(&Gauge::new(
-                reading.clone(),
-                &Gauging { home, settings, session, project, window },
-            ));
+        // Until its first response, a resumed host measures against the model's whole window.
+        let is_provisional = status.prompt_cache.is_none() && context.is_of_the_whole_window();
+        let is_overruled = is_provisional || settings.get(&catalog::WINDOW).is_some();
+        if (pulse.percent.is_none() || is_overruled) && !reading.compacted {
+            let gauging =
+                Gauging { home, settings, session, project: status.cwd.as_deref(), window: None };
+            let reported = context.context_window_size.filter(|size| *size > 0);
+            pulse.percent =
+                percent(&Gauge::with_window(reading.clone(), &gauging, reported)).or(pulse.percent);
         }
         if let (Some(cache), Some(status::Cache { warm: Some(false), .. })) =
             (&mut pulse.cache, status.prompt_cache)
@@ -108,7 +115,7 @@ impl Pulse {
             .into_iter()
             .flat_map(|all| [(300, all.five_hour), (10_080, all.seven_day)]);
         let limit = |(minutes, slot): (u64, Option<status::Limit>)| {
-            slot.and_then(|it| Some(Limit::new(minutes, it.used_percentage?, it.resets_at? as i64)))
+            slot.and_then(|it| Limit::new(minutes, it.used_percentage?, it.resets_at? as i64))
         };
         let own = Report {
             at: reading.at.map(Timestamp::unix),
@@ -129,16 +136,17 @@ impl Pulse {
         let mut pulse = Pulse::of(home, settings, id, &gauge.reading);
         pulse.percent = percent(&gauge);
         pulse.cost = Some(spend::so_far(home, &prices(settings), session)?);
-        let own = log.limits()?.map(|(at, limits)| Report {
-            at: Some(at.unix()),
+        let own = log.limits()?.map(|limits| Report {
+            at: Some(limits.at.unix()),
             session: id.cloned(),
             limits: limits
+                .windows
                 .iter()
-                .map(|it| Limit::new(it.window_minutes, it.used_percent, it.resets_at))
+                .filter_map(|it| Limit::new(it.window_minutes, it.used_percent, it.resets_at))
                 .collect(),
         });
         // Claude Code's come only through its status line.
-        if own.is_some() || session.host == Host::Claude {
+        if own.is_some() || session.host.traits().has_status_line {
             pulse.limits = limits::share(home, session.host, &own.unwrap_or_default(), pulse.now)?;
         }
         pulse.hint = pulse.advise(home, id);
@@ -155,8 +163,12 @@ impl Pulse {
             let price = prices(settings).find(reading.model.as_deref()?)?;
             price.cold_cost(reading.tokens?, reading.cache_life.unwrap_or_default(), &reading.usage)
         };
-        let cache =
-            |expires| Cache { expires, lifetime: reading.cache_lifetime(), cold_usd: cold_usd() };
+        let cache = |expires| Cache {
+            expires,
+            lifetime: reading.cache_lifetime(),
+            is_certain: reading.host.traits().records_cache_life,
+            cold_usd: cold_usd(),
+        };
         let request = session.and_then(|id| Queue::of(home, id).load().request);
         Pulse {
             now: Timestamp::now(),
@@ -201,6 +213,5 @@ impl Pulse {
 
 /// As the host would give it. A window that is only assumed gives none.
 fn percent(gauge: &Gauge) -> Option<f64> {
-    Some(gauge.reading.tokens? as f64 * 100.0 / gauge.shown_window() as f64)
-        .filter(|_| gauge.is_firm())
+    gauge.percent().filter(|_| gauge.is_firm())
 }

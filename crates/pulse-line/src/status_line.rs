@@ -41,8 +41,8 @@ pub fn run(home: &Home, settings: &Settings, mut style: Style, after: Option<&st
         }
     };
     let ours = || {
-        let status =
-            serde_json::from_slice(&input).context("standard input is not Claude Code's status")?;
+        let status = octet_common::json::parse(&input)
+            .context("standard input is not Claude Code's status")?;
         Ok(line::draw(&Pulse::from_status(home, settings, status)?, &style))
     };
     let ours = (!settings.is_off(NAME)).then(|| logged(home, ours())).flatten().unwrap_or_default();

@@ -5,7 +5,11 @@ use octet_common::{
     text::{count, printable},
 };
 use octet_pricing::{Prices, Usage};
-use octet_transcript::bill::{Charge, Miss, Payer};
+use octet_transcript::{
+    Payer, Response,
+    cache::{Cause, Miss},
+    record::MissReason,
+};
 
 #[derive(Default)]
 pub struct Turn {
@@ -13,32 +17,39 @@ pub struct Turn {
     /// For each of the usage's counts.
     usd: [f64; 5],
     calls: u64,
-    by_others: [f64; 2],
+    subagents_usd: f64,
+    compaction_usd: f64,
     unpriced: Option<String>,
     /// The largest, in tokens.
-    miss: Option<(u64, Miss)>,
+    miss: Option<Miss>,
     /// The last response had not been written in time.
     pub is_short: bool,
 }
 
 impl Turn {
-    pub fn add(&mut self, prices: &Prices, charge: &Charge, is_new: bool) {
-        (self.usage, self.calls) = (self.usage.plus(&charge.usage), self.calls + u64::from(is_new));
-        let Some(costs) = prices.find(&charge.model).and_then(|price| price.costs(&charge.usage))
+    /// `billed` is the part of the response that an earlier line has covered.
+    pub fn add(&mut self, prices: &Prices, response: &Response, billed: Option<Usage>) {
+        let earlier = billed.unwrap_or_default();
+        self.usage = self.usage.plus(&response.usage.less(&earlier));
+        self.calls += u64::from(billed.is_none());
+        let price = prices.find(&response.model);
+        let Some((whole, paid)) =
+            price.and_then(|it| it.costs(&response.usage).zip(it.costs(&earlier)))
         else {
-            self.unpriced = Some(charge.model.clone());
+            self.unpriced = Some(response.model.clone());
             return;
         };
-        self.usd = std::array::from_fn(|kind| self.usd[kind] + costs[kind]);
-        match charge.payer {
+        let added: [f64; 5] = std::array::from_fn(|kind| whole[kind] - paid[kind]);
+        self.usd = std::array::from_fn(|kind| self.usd[kind] + added[kind]);
+        match response.payer {
             Payer::Main => {}
-            Payer::Subagent | Payer::Advisor => self.by_others[0] += costs.iter().sum::<f64>(),
-            Payer::Compaction => self.by_others[1] += costs.iter().sum::<f64>(),
+            Payer::Subagent | Payer::Advisor => self.subagents_usd += added.iter().sum::<f64>(),
+            Payer::Compaction => self.compaction_usd += added.iter().sum::<f64>(),
         }
     }
 
-    pub fn note_miss(&mut self, miss: Option<(u64, Miss)>) {
-        self.miss = self.miss.into_iter().chain(miss).max_by_key(|(tokens, _)| *tokens);
+    pub fn note_miss(&mut self, miss: Option<Miss>) {
+        self.miss = self.miss.into_iter().chain(miss).max_by_key(|miss| miss.tokens);
     }
 
     /// `None` for a turn that is known to have cost no more than `above`.
@@ -61,23 +72,28 @@ impl Turn {
             line += &format!("{joint}{name} {}", Tokens(tokens));
             line.extend((is_priced && tokens > 0).then(|| format!(" {}", Dollars(usd))));
         }
-        let others = ["subagents", "a compaction"]
+        let others = [("subagents", self.subagents_usd), ("a compaction", self.compaction_usd)]
             .into_iter()
-            .zip(self.by_others)
             .filter(|(_, usd)| *usd > 0.0);
         line.extend(others.map(|(name, usd)| format!(" (with {} for {name})", Dollars(usd))));
         line.extend(
             self.unpriced.as_ref().map(|model| format!(" ({} has no price)", printable(model))),
         );
         line.extend(self.is_short.then_some(" (the last call will be in the next line)"));
-        line.extend(self.miss.map(|(tokens, cause)| {
-            let cause = match cause {
-                Miss::Expired(pause) => format!("it had expired in a pause of {pause}"),
-                Miss::ModelSwitch => "the model was switched".into(),
-                Miss::Other => "tools, settings or earlier messages changed".into(),
-            };
-            format!("\nCache miss on {} tokens, probably because {cause}.", Tokens(tokens))
-        }));
+        line.extend(self.miss.map(explain));
         Some(line)
     }
+}
+
+fn explain(Miss { tokens, cause }: Miss) -> String {
+    let why = match cause {
+        Cause::Reported(MissReason::Model) => "because the model was switched".into(),
+        Cause::Reported(MissReason::SystemPrompt) => "because the system prompt changed".into(),
+        Cause::Reported(MissReason::Tools) => "because the tools changed".into(),
+        Cause::Reported(MissReason::Messages) => "because earlier messages changed".into(),
+        Cause::Expired(pause) => format!("probably because it had expired in a pause of {pause}"),
+        Cause::ModelSwitch => "probably because the model was switched".into(),
+        Cause::Unknown => "probably because tools, settings or earlier messages changed".into(),
+    };
+    format!("\nCache miss on {} tokens, {why}.", Tokens(tokens))
 }

@@ -17,7 +17,7 @@ use std::io::ErrorKind;
 
 use anyhow::Result;
 use octet_common::{
-    Home, Host, SessionId,
+    Home, SessionId,
     cli::{self, Arguments, Command, Flag, Program},
     hook::Handler,
 };
@@ -77,7 +77,7 @@ fn filter(arguments: &Arguments) -> Result<Action> {
 fn stats(arguments: &Arguments) -> Result<Action> {
     let selector = Selector::from_arguments(arguments)?;
     let is_named = selector.session.is_some() || selector.transcript.is_some();
-    if !is_named && selector.host == Some(Host::Codex) {
+    if !is_named && selector.host.is_some_and(|host| !host.traits().can_replace_output) {
         return Err(cli::usage("the hook withholds nothing on Codex"));
     }
     Ok(Action::Stats { session: is_named.then_some(selector), json: arguments.has("json") })

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use anyhow::Result;
 use octet_common::{
-    Host,
     hook::{Call, EventName, FileRead, Reply},
     settings::catalog,
 };
@@ -19,8 +18,7 @@ use crate::{
 pub fn run(call: &Call) -> Result<Reply> {
     let event = &call.event;
     match event.name {
-        // On Codex a script consumes a command's output, and would take a notice for the file.
-        EventName::PostToolUse if call.host == Host::Claude => {
+        EventName::PostToolUse if call.host.traits().can_replace_output => {
             event.file_read().map_or(Ok(Reply::default()), |read| on_read(call, &read))
         }
         // The transcript will show the compaction too, but not at once.

@@ -10,10 +10,10 @@ use std::{
 use anyhow::Result;
 use octet_common::{
     Span, Timestamp, Tokens, cli,
-    text::{self, clip, printable},
+    text::{clip, printable},
 };
-use octet_session::{Session, find};
-use octet_transcript::{Depth, window::Source};
+use octet_session::{Session, find, window::Source};
+use octet_transcript::Depth;
 use terminal_size::{Height, terminal_size};
 
 use crate::{
@@ -61,7 +61,7 @@ fn recent(context: &Context, since: Span, now: Timestamp) -> Result<Vec<Report>>
     let report = |session: &Session| {
         // A log may be deleted or archived while we look.
         let log = session.open().ok()?;
-        let header = log.header().ok().filter(|header| !header.is_subagent)?;
+        let header = log.header().ok().filter(|header| !header.origin.is_subagent)?;
         let reading = log.read(Depth::Recent).ok()?;
         reading.at.filter(|at| now - *at <= since)?;
         Some(Report { turns: None, ..Report::new(context, session, header.project, reading) })
@@ -75,10 +75,10 @@ fn recent(context: &Context, since: Span, now: Timestamp) -> Result<Vec<Report>>
 
 fn table(reports: &[Report], now: Timestamp) -> Result<String> {
     let header = "PROJECT\tHOST\tSESSION\tMODEL\tTOKENS\tFILL\tLEFT\tCACHE\tIDLE\tSTATUS";
-    let mut text = text::table(
+    let mut text = octet_table::from_tabbed(
         [header.to_owned()].into_iter().chain(reports.iter().map(|report| row(report, now))),
-    )?;
-    text += "FILL is of the window. LEFT and STATUS go by auto-compaction, which comes sooner.\n";
+    );
+    text += "FILL: how full the context is, as the host shows it. LEFT: tokens until auto-compaction.\n";
     if reports.iter().any(|report| report.gauge.window.source == Source::Assumed) {
         text += "* of a window that is assumed to be 200k\n";
     }
@@ -98,9 +98,12 @@ fn row(report: &Report, now: Timestamp) -> String {
         report.session.as_ref().map_or("?", |id| id.short(reading.host)).to_owned(),
         name(reading.model.as_deref().map(|model| model.trim_start_matches("claude-"))),
         size(reading.tokens),
-        percent(gauge.fill()) + doubt,
+        percent(gauge) + doubt,
         size(gauge.tokens_left()),
-        warm_until.map_or("cold".into(), |expiry| (expiry - now).to_string()),
+        warm_until.map_or(
+            if reading.host.traits().records_cache_life { "cold" } else { "cold?" }.into(),
+            |expiry| (expiry - now).to_string(),
+        ),
         reading.at.map_or("?".into(), |at| (now - at).to_string()),
         report.status.label(),
     ]

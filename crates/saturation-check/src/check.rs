@@ -1,7 +1,7 @@
 //! `check`: the reading as an exit code. It remembers nothing, so every run that is over says so.
 
 use anyhow::{Context as _, Result};
-use octet_common::{Share, Timestamp, cli};
+use octet_common::{Share, Timestamp, Tokens, cli};
 use serde_json::json;
 
 use crate::{Context, on_exceed, report::Report};
@@ -21,8 +21,9 @@ pub fn run(context: &Context) -> Result<u8> {
         (fields["threshold"], fields["over"]) = (json!(threshold), json!(over));
         cli::print_json(&fields)?;
     } else {
+        let limit = Tokens((threshold.0 * report.gauge.window.tokens as f64) as u64);
         let verdict = if over { "over" } else { "not over" };
-        cli::print(&format!("{}  ({verdict} {threshold})", report.bar()))?;
+        cli::print(&format!("{}  ({verdict} {limit} tokens)", report.bar()))?;
     }
     if !over {
         let remark = match (looks_over, report.gauge.reading.compacted) {

@@ -1,7 +1,7 @@
 //! `hook`: the block to merge by hand into a host's settings.
 
 use anyhow::{Context as _, Result};
-use octet_common::{Host, cli, hook::registration};
+use octet_common::{cli, hook::registration};
 use serde_json::json;
 
 use crate::Context;
@@ -23,10 +23,12 @@ pub fn run(Context { home, options, .. }: &Context) -> Result<()> {
     let handler = registration(host, Some(home), program, &words, TIMEOUT_SECONDS)?;
     cli::print(&format!("{:#}", json!({ "hooks": { "Stop": [{ "hooks": [handler] }] } })))?;
 
-    let file = host.hooks_file_in(&host.folder()?);
-    let then = if host == Host::Codex { ", then trust it with /hooks" } else { "" };
+    let file = host.folder()?.join(host.traits().hooks_file);
+    let then = if host.traits().needs_trust { ", then trust it with /hooks" } else { "" };
     cli::note(&format!("Merge this into {}{then}.", file.display()));
-    if options.threshold.is_some_and(|share| share.0 > 0.36) && host == Host::Claude {
+    if options.threshold.is_some_and(|share| share.0 > 0.36)
+        && host.traits().compaction_buffer.is_some()
+    {
         cli::note(
             "--threshold is a share of the window. On a model with a 1M window, Claude Code compacts at about 37% by default.",
         );

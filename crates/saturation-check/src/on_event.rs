@@ -93,18 +93,20 @@ fn levels(call: &Call, gauge: &Gauge) -> Result<Vec<(Threshold, f64)>> {
 fn warning(gauge: &Gauge) -> String {
     let tokens = Tokens(gauge.reading.tokens.unwrap_or_default());
     let (name, limit) = (limit_name(gauge), Tokens(gauge.limit()));
-    let percent = gauge.progress().unwrap_or_default() * 100.0;
-    let place = match gauge.turns_left() {
-        _ if percent >= 100.0 => format!("which is where {name} comes (about {limit})"),
-        None => format!("{percent:.0}% of the way to {name} at about {limit}"),
+    let percent = gauge.percent().unwrap_or_default().round();
+    let ahead = match gauge.turns_left() {
+        _ if gauge.tokens_left() == Some(0) => {
+            format!("which is where {name} comes (about {limit})")
+        }
+        None => format!("and {name} comes at about {limit}"),
         Some(left) => format!(
-            "{percent:.0}% of the way to {name} at about {limit} (about {} at this pace)",
+            "and {name} comes at about {limit} (about {} at this pace)",
             count(left.max(1), "turn")
         ),
     };
     let price = gauge.warm_cost().map(|cost| format!(", for about {cost} at list price"));
     format!(
-        "Context is {tokens} tokens, {place}.\nEvery turn re-reads it{}. At a good stopping point, /compact shrinks it.",
+        "Context is {tokens} tokens, {percent}% full, {ahead}.\nEvery turn re-reads it{}. At a good stopping point, /compact shrinks it.",
         price.unwrap_or_default()
     )
 }

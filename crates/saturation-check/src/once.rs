@@ -7,10 +7,7 @@ use octet_common::{
 };
 use octet_session::Gauge;
 
-use crate::{
-    Context,
-    report::{Report, percent},
-};
+use crate::{Context, report::Report};
 
 pub fn run(context: &Context) -> Result<()> {
     let (report, now) = (Report::selected(context)?, Timestamp::now());
@@ -27,9 +24,7 @@ pub fn run(context: &Context) -> Result<()> {
 
 fn details(gauge: &Gauge, now: Timestamp) -> [(&'static str, Option<String>); 5] {
     let Gauge { reading, window, .. } = gauge;
-    let distance = gauge
-        .tokens_left()
-        .map(|left| format!(": {} to go, {} of the way", Tokens(left), percent(gauge.progress())));
+    let distance = gauge.tokens_left().map(|left| format!(": {} to go", Tokens(left)));
     let limit = match gauge.compact_at {
         Some(point) => format!("at about {}", Tokens(point)),
         None => "off, so the window is the limit".to_owned(),

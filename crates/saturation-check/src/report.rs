@@ -8,8 +8,8 @@ use octet_common::{
     settings::{Settings, catalog},
     text::{Colour, paint},
 };
-use octet_session::{Gauge, Gauging, Session};
-use octet_transcript::{Depth, Reading, window::Source};
+use octet_session::{Gauge, Gauging, Session, window::Source};
+use octet_transcript::{Depth, Reading};
 use serde::Serialize;
 
 use crate::Context;
@@ -72,6 +72,7 @@ pub struct Fields<'a> {
     window: u64,
     window_source: Source,
     pct: Option<f64>,
+    percent: Option<f64>,
     turns: Option<u64>,
     model: Option<&'a str>,
     cache_expires_at: Option<Timestamp>,
@@ -121,17 +122,17 @@ impl Report {
         }
     }
 
-    /// `███░░░░░░░░░░░░░░░░░  15.0%  150,000 / 1,000,000  turns=12  OK`
+    /// `███░░░░░░░░░░░░░░░░░   15.0%  60,000 / 400,000  turns=12  OK`
     pub fn bar(&self) -> String {
-        let Gauge { reading, window, .. } = &self.gauge;
-        let cells = self.gauge.fill().unwrap_or(0.0).min(1.0) * BAR_CELLS as f64;
+        let reading = &self.gauge.reading;
+        let cells = self.gauge.percent().unwrap_or(0.0).min(100.0) / 100.0 * BAR_CELLS as f64;
         let used = "█".repeat(cells.round() as usize);
         let estimate = if reading.compacted { "~" } else { "" };
         let tokens = reading.tokens.map_or("?".into(), |n| format!("{estimate}{:#}", Tokens(n)));
         format!(
             "{used:░<BAR_CELLS$} {:>6}  {tokens} / {:#}  turns={}  {}",
-            percent(self.gauge.fill()),
-            Tokens(window.tokens),
+            percent(&self.gauge),
+            Tokens(self.gauge.shown_window()),
             reading.turns,
             self.status.label(),
         )
@@ -146,6 +147,7 @@ impl Report {
             window: gauge.window.tokens,
             window_source: gauge.window.source,
             pct: gauge.fill().map(rounded),
+            percent: gauge.percent().map(|percent| (percent * 10.0).round() / 10.0),
             turns: self.turns,
             model: reading.model.as_deref(),
             cache_expires_at: reading.cache_expires_at(),
@@ -174,8 +176,8 @@ impl Report {
     }
 }
 
-pub fn percent(share: Option<f64>) -> String {
-    share.map_or("?".into(), |share| format!("{:.1}%", share * 100.0))
+pub fn percent(gauge: &Gauge) -> String {
+    gauge.percent().map_or("?".into(), |percent| format!("{percent:.1}%"))
 }
 
 /// What ends the context's growth.

@@ -30,21 +30,22 @@ pub fn run(context: &Context) -> Result<()> {
 /// Prints the session's responses, until there is another log to follow.
 fn follow(context: &Context, session: &Session, known: &mut HashSet<PathBuf>) -> Result<Session> {
     let mut meter = Meter::new(session.host);
-    let mut offset = session.open()?.follow(0, |event| meter.take(event))?;
+    let mut cursor = session.open()?.cursor(0);
+    session.open()?.follow(&mut cursor, Meter::KINDS, |record| meter.take(record))?;
     print(context, session, meter.reading().clone())?;
     context.mention_problems();
     loop {
         for _ in 0..POLLS_PER_SEARCH {
             sleep(PAUSE);
             let log = session.open()?;
-            if log.length() < offset {
+            if log.length() < cursor.offset() {
                 return Ok(session.clone());
             }
             let mut readings: Vec<Reading> = Vec::new();
-            offset = log.follow(offset, |event| {
+            log.follow(&mut cursor, Meter::KINDS, |record| {
                 let stage = |reading: &Reading| (reading.turns, reading.compacted);
                 let before = stage(meter.reading());
-                meter.take(event);
+                meter.take(record);
                 // A response takes several rows, and the last has the final figures.
                 if stage(meter.reading()) != before || readings.pop().is_some() {
                     readings.push(meter.reading().clone());

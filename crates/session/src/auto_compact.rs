@@ -5,19 +5,20 @@ use std::{collections::BTreeMap, path::Path};
 
 use octet_common::{Host, Tokens, env, files, settings::Kind};
 use octet_pricing::canonical_id;
-use octet_transcript::window::LONG;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::window::LONG;
+
 /// Claude Code compacts this far below its auto-compact window.
-pub(crate) const BUFFER: u64 = 33_000;
+const BUFFER: u64 = Host::Claude.traits().compaction_buffer.expect("it has one");
 /// The part of the buffer that is kept for the summary; a percentage applies to the rest.
 const SUMMARY: u64 = 20_000;
 /// The auto-compact window of the models that have 1M by default, and the least that can be set.
 const TUNED: u64 = 400_000;
 const SMALLEST: u64 = 100_000;
 
-pub(crate) struct Subject<'a> {
+pub(crate) struct Context<'a> {
     pub host: Host,
     pub window: u64,
     pub model: &'a str,
@@ -27,10 +28,10 @@ pub(crate) struct Subject<'a> {
 }
 
 /// `None` if auto-compaction is switched off.
-pub(crate) fn point(subject: &Subject) -> Option<u64> {
-    match subject.host {
-        Host::Claude => claude(subject),
-        Host::Codex => Some(codex(subject.window)),
+pub(crate) fn point(context: &Context) -> Option<u64> {
+    match context.host {
+        Host::Claude => claude(context),
+        Host::Codex => Some(codex(context.window)),
     }
 }
 
@@ -42,8 +43,8 @@ struct ClaudeSettings {
     model_settings: BTreeMap<String, ClaudeSettings>,
 }
 
-fn claude(subject: &Subject) -> Option<u64> {
-    let project = env("CLAUDE_PROJECT_DIR").map(Into::into).or(subject.project.map(Path::to_owned));
+fn claude(context: &Context) -> Option<u64> {
+    let project = env("CLAUDE_PROJECT_DIR").map(Into::into).or(context.project.map(Path::to_owned));
     let local = project.iter().flat_map(|at| {
         [".claude/settings.local.json", ".claude/settings.json"].map(|name| at.join(name))
     });
@@ -66,7 +67,7 @@ fn claude(subject: &Subject) -> Option<u64> {
         let own = layer
             .model_settings
             .iter()
-            .find(|(id, _)| canonical_id(id) == canonical_id(subject.model));
+            .find(|(id, _)| canonical_id(id) == canonical_id(context.model));
         own.and_then(|(_, own)| own.auto_compact_window.as_ref())
             .or(layer.auto_compact_window.as_ref())
     });
@@ -77,8 +78,8 @@ fn claude(subject: &Subject) -> Option<u64> {
         .and_then(|text| text.parse::<f64>().ok())
         .filter(|percent| *percent > 0.0 && *percent <= 100.0);
 
-    let tuned = (subject.listed == Some(LONG) && percent.is_none()).then_some(TUNED);
-    let window = chosen.or(tuned).map_or(subject.window, |size| size.min(subject.window));
+    let tuned = (context.listed == Some(LONG) && percent.is_none()).then_some(TUNED);
+    let window = chosen.or(tuned).map_or(context.window, |size| size.min(context.window));
     // A window under the host's least can only come from an override.
     let point = window - BUFFER.min(window / 3);
     let early =

@@ -37,7 +37,7 @@ impl Session {
     /// The whole story, with what a Codex fork or rewind has left in earlier logs.
     pub fn story(&self) -> Result<Story> {
         let log = self.open()?;
-        let (mut base, length) = (log.header()?.base, log.length());
+        let (mut base, length) = (log.header()?.origin.base, log.length());
         let mut parts = vec![(log, length)];
         let logs = if base.is_some() { logs(Some(self.host))? } else { Vec::new() };
         while let Some((id, end)) = base.filter(|_| parts.len() < MAX_FORKS)
@@ -45,7 +45,7 @@ impl Session {
             && let Some(earlier) =
                 logs.iter().find(|log| log.path.to_string_lossy().ends_with(&ending))
         {
-            base = earlier.header()?.base;
+            base = earlier.header()?.origin.base;
             parts.insert(0, (earlier.open()?, end));
         }
         Story::read(&parts)
@@ -132,7 +132,7 @@ impl Selector {
     /// The id that `--session` or the host gives.
     pub fn named(&self) -> Option<SessionId> {
         let from_host =
-            || hosts(self.host).find_map(|host| env(host.session_variable())?.parse().ok());
+            || hosts(self.host).find_map(|host| env(host.traits().session_variable)?.parse().ok());
         self.session.clone().or_else(from_host)
     }
 }
@@ -151,11 +151,7 @@ pub fn all(host: Option<Host>) -> Result<Vec<Session>> {
 fn logs(host: Option<Host>) -> Result<Vec<Session>> {
     let mut sessions = Vec::new();
     for host in hosts(host) {
-        let folders: &[_] = match host {
-            Host::Claude => &[("projects", 1)],
-            Host::Codex => &[("sessions", 3), ("archived_sessions", 0)],
-        };
-        for (name, depth) in folders {
+        for (name, depth) in host.traits().log_folders {
             collect(&host.folder()?.join(name), *depth, host, &mut sessions);
         }
     }
@@ -171,7 +167,7 @@ fn collect(folder: &Path, depth: u8, host: Host, found: &mut Vec<Session>) {
             if depth > 0 {
                 collect(&path, depth - 1, host, found);
             }
-        } else if !claude::is_agent_log(&path) {
+        } else if claude::agent_of(&path).is_none() {
             found.extend(Session::at(path, host).ok());
         }
     }
@@ -218,9 +214,8 @@ pub fn newest_where(
     }
     let mut best = None;
     for session in all(host)? {
-        let Ok(Header { project: Some(project), is_subagent: false, .. }) = session.header() else {
-            continue;
-        };
+        let header = session.header().ok().filter(|header| !header.origin.is_subagent);
+        let Some(project) = header.and_then(|header| header.project) else { continue };
         let project = real(&project);
         if let Some(height) = places.iter().position(|place| *place == project)
             && wanted(&session)

@@ -3,19 +3,17 @@
 use std::path::Path;
 
 use octet_common::{
-    Dollars, Home, Host, SessionId,
+    Dollars, Home, SessionId,
     hook::Call,
     settings::{Settings, catalog},
 };
 use octet_pricing::{Model, Prices, canonical_id};
-use octet_transcript::{
-    Reading,
-    window::{self, Evidence, Source, Window},
-};
+use octet_transcript::Reading;
 
 use crate::{
-    auto_compact::{self, Subject},
+    auto_compact,
     known::{self, Known, Limits},
+    window::{self, Evidence, Source, Window},
 };
 
 #[derive(Clone, Debug)]
@@ -41,8 +39,13 @@ pub struct Gauging<'a> {
 impl Gauge {
     /// For a command. It writes nothing.
     pub fn new(reading: Reading, gauging: &Gauging) -> Gauge {
+        Gauge::with_window(reading, gauging, None)
+    }
+
+    /// The same, where the host has just said how large the window is.
+    pub fn with_window(reading: Reading, gauging: &Gauging, reported: Option<u64>) -> Gauge {
         let known = gauging.session.map(|id| known::record(gauging.home, id).load());
-        Gauge::build(reading, gauging, &known.unwrap_or_default(), None)
+        Gauge::build(reading, gauging, &known.unwrap_or_default(), reported)
     }
 
     /// For a hook of the main agent. What the host has just said is remembered for the session.
@@ -89,7 +92,7 @@ impl Gauge {
             reported.is_none()
                 && (limits.model == model || limits.model.is_empty() || model.is_empty())
         });
-        let price = prices(gauging.settings).find(&model);
+        let price = prices(gauging.settings).find(reading.model.as_deref().unwrap_or_default());
         let was_long = known.long_context.as_ref() == Some(&model);
         let window = window::choose(&Evidence {
             host: reading.host,
@@ -107,7 +110,7 @@ impl Gauge {
         gauge
     }
 
-    /// The share of the window that is used.
+    /// The share of the model's whole window that is used, which scripts and `--threshold` go by.
     pub fn fill(&self) -> Option<f64> {
         Some(self.reading.tokens? as f64 / self.window.tokens as f64)
     }
@@ -119,10 +122,13 @@ impl Gauge {
 
     /// What the host's own percentage is a share of.
     pub fn shown_window(&self) -> u64 {
-        match self.reading.host {
-            Host::Claude => (self.limit() + auto_compact::BUFFER).min(self.window.tokens),
-            Host::Codex => self.window.tokens,
-        }
+        let buffer = self.reading.host.traits().compaction_buffer;
+        buffer.map_or(self.window.tokens, |buffer| (self.limit() + buffer).min(self.window.tokens))
+    }
+
+    /// The one percentage that a person is shown, which is also the host's own.
+    pub fn percent(&self) -> Option<f64> {
+        Some(self.reading.tokens? as f64 * 100.0 / self.shown_window() as f64)
     }
 
     /// The share of the way to [`Self::limit`].
@@ -161,7 +167,7 @@ impl Gauge {
 
     fn compaction_point(&self, window: u64, project: Option<&Path>) -> Option<u64> {
         let listed = self.price.and_then(|price| price.window());
-        auto_compact::point(&Subject {
+        auto_compact::point(&auto_compact::Context {
             host: self.reading.host,
             window,
             model: &self.model(),

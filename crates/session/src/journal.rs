@@ -17,6 +17,9 @@ pub struct Entry {
     pub at: Timestamp,
     pub host: Host,
     pub session: SessionId,
+    /// The subagent whose hook acted, if it was not the main agent's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<SessionId>,
     pub model: Option<String>,
     pub action: Action,
 }
@@ -49,23 +52,25 @@ pub enum Scale {
     Window,
 }
 
+impl Entry {
+    pub fn now(host: Host, session: &SessionId, model: Option<String>, action: Action) -> Entry {
+        let session = session.clone();
+        Entry { version: VERSION, at: Timestamp::now(), host, session, agent: None, model, action }
+    }
+}
+
 pub fn record(call: &Call, action: Action) -> Result<()> {
-    record_for(call.home, call.host, &call.event.session_id, call.event.model.clone(), action)
+    let event = &call.event;
+    let entry = Entry::now(call.host, &event.session_id, event.model.clone(), action);
+    append(call.home, &Entry { agent: event.agent_id.clone(), ..entry })
 }
 
 /// For what a hook has started, and another process ends.
-pub fn record_for(
-    home: &Home,
-    host: Host,
-    session: &SessionId,
-    model: Option<String>,
-    action: Action,
-) -> Result<()> {
-    let at = Timestamp::now();
-    let entry = Entry { version: VERSION, at, host, session: session.clone(), model, action };
-    let name = format!("{}-{:02}.jsonl", at.utc().year(), at.utc().month() as u8);
+pub fn append(home: &Home, entry: &Entry) -> Result<()> {
+    let day = entry.at.utc();
+    let name = format!("{}-{:02}.jsonl", day.year(), day.month() as u8);
     // The newline comes first too, so that a line cut off by a full disk spoils no other.
-    let line = format!("\n{}\n", serde_json::to_string(&entry)?);
+    let line = format!("\n{}\n", serde_json::to_string(entry)?);
     files::append(&home.journal().join(name), line.as_bytes()).map(drop)
 }
 

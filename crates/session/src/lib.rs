@@ -3,6 +3,8 @@
 //! - [`find`] turns flags, the host's variable or the current folder into a [`Session`].
 //! - A [`Gauge`] is the meter's reading together with the window, the auto-compaction point and
 //!   the price. It draws on what hooks have been told, which is remembered per session.
+//! - [`learn_cache_lifetime`] looks at how long this user's cache has really lasted.
+//! - [`headless`] starts a session of its own, for the paid checks that a user asks for.
 //! - [`claim_advice`] gives each turn's one nudge to the first hook that asks.
 //! - [`compaction`] is the status of a queued compaction.
 //! - The [`journal`] records each time a hook acts. Unlike [`state`], it is meant to last.
@@ -10,13 +12,17 @@
 //! This crate knows where the hosts keep logs and settings, but not what a row looks like.
 
 mod auto_compact;
+mod cache_history;
 pub mod compaction;
 pub mod find;
 mod gauge;
+pub mod headless;
 pub mod journal;
 mod known;
 pub mod state;
+pub mod window;
 
+pub use cache_history::learn_cache_lifetime;
 pub use find::{Selector, Session};
 pub use gauge::{Gauge, Gauging, prices};
 pub use known::claim_advice;

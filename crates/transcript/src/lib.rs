@@ -1,32 +1,39 @@
-//! The hosts' session logs, and the one meter that every binary reads them with.
+//! The hosts' session logs as records, and the views of them.
 //!
-//! - A [`Transcript`] is an open log of either host. It yields [`Event`]s.
-//! - A [`Meter`] turns events into a [`Reading`]: context size, cache expiry and pace.
-//! - The [`bill`] is every request that was paid for, and says why one missed the cache.
-//! - A [`spend::Spend`] is a whole log as figures, for reports.
-//! - [`window`] decides how large the context may grow.
-//! - A [`story::Story`] is what was asked, said and done, for a handoff.
-//! - [`claude::thread`] says whether an earlier tool result is still in an agent's context.
+//! ```text
+//! bytes ──► io ──► claude or codex ──► Record ──► views ──► binaries
+//! ```
+//!
+//! A [`Transcript`] is an open log. Its host's decoder turns each row into [`Record`]s, which name no
+//! host. Each view is a fold over the [`Kinds`] of record that it asks for:
+//!
+//! - The [`Meter`] gives a [`Reading`]: context size, cache expiry and pace.
+//! - The [`bill`] is every request that a whole log paid for, and a [`tab`] those since a saved place.
+//!   [`cache`] says why one missed the cache.
+//! - The [`story`] is what a handoff is made from, and the [`timeline`] all that happened in order.
+//!
+//! [`claude::thread`] says whether an earlier tool result is still in an agent's context.
 //!
 //! This is the only crate that knows what a row looks like. A row that cannot be read is passed
 //! over. The crate writes nothing, and does not know where logs are kept.
 
-mod abridge;
-pub mod bill;
 pub mod claude;
 mod codex;
-mod event;
-mod limits;
-mod lines;
+mod decoder;
+mod io;
+mod json;
 mod log;
-mod meter;
-pub mod moments;
 mod origin;
-pub mod spend;
-pub mod story;
-pub mod window;
+pub mod record;
+mod views;
 
-pub use event::{Count, Event, Header, Response};
-pub use limits::Limit;
-pub use log::{Depth, Transcript};
-pub use meter::{Meter, Reading, cache_lifetime};
+pub use log::{Cursor, Transcript};
+pub use origin::is_from_machine;
+pub use record::{Kinds, Payer, Record, Response};
+pub use views::{
+    bill, cache,
+    latest::Depth,
+    meter::{Meter, Reading},
+    queries::Header,
+    story, tab, timeline,
+};

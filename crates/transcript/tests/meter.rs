@@ -8,7 +8,7 @@ use octet_tests::{
     fixture::{ClaudeLog, CodexLog, Log, filler},
     on_both_logs,
 };
-use octet_transcript::{Depth, Reading, Transcript};
+use octet_transcript::{Depth, Meter, Reading, Transcript};
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Value, json};
 
@@ -103,12 +103,13 @@ fn following_a_log_sees_a_row_once_it_is_whole<L: Log>() {
     let cut = text.rfind("\"usage\"").unwrap();
     let path = sandbox.write("growing.jsonl", &text[..cut]);
     let log = Transcript::open(&path, None).unwrap();
-    let mut meter = octet_transcript::Meter::new(log.host());
+    let mut meter = Meter::new(log.host());
 
-    let offset = log.follow(0, |event| meter.take(event)).unwrap();
+    let mut cursor = log.cursor(0);
+    log.follow(&mut cursor, Meter::KINDS, |record| meter.take(record)).unwrap();
     assert_eq!(meter.reading().tokens, Some(10_000));
     sandbox.write(&path, &text);
-    log.follow(offset, |event| meter.take(event)).unwrap();
+    log.follow(&mut cursor, Meter::KINDS, |record| meter.take(record)).unwrap();
     assert_eq!((meter.reading().tokens, meter.reading().turns), (Some(20_000), 2));
 }
 

@@ -3,16 +3,20 @@
 use anyhow::{Context, Result, ensure};
 use octet_common::{
     Dollars, Home, Host, cli, env,
-    process::headless::{self, Start},
     settings::{Settings, catalog},
     text::{clip, count},
 };
 use octet_notes::{Store, handoff};
-use octet_pricing::{CacheLife, Model, Prices, Usage, compaction};
-use octet_session::{Selector, Session, find, prices};
+use octet_policy::compaction;
+use octet_pricing::{CacheLife, Model, Prices, Usage};
+use octet_session::{
+    Selector, Session, find,
+    headless::{self, Start},
+    prices,
+};
 use octet_transcript::{
     Depth,
-    bill::{Item, Tab},
+    tab::{Item, Tab},
 };
 use serde_json::json;
 
@@ -38,7 +42,7 @@ pub fn run(home: &Home, settings: &Settings, options: &Options) -> Result<Page> 
     let (trials, prices) = (trials(home, options)?, prices(settings));
     let consultant = options.switch.then(|| settings.get(&catalog::CONSULT_MODEL));
     ensure!(
-        consultant.is_none() || trials[0].session.host == Host::Claude,
+        consultant.is_none() || trials[0].session.host.traits().can_choose_subagent_model,
         "--switch is for Claude Code"
     );
     let estimate = trials
@@ -114,7 +118,7 @@ fn trials(home: &Home, options: &Options) -> Result<Vec<Trial>> {
         (None, Some(wanted)) => {
             let is_usable = |it: &Session| {
                 it.header().is_ok_and(|head| {
-                    !head.is_subagent && head.project.is_some_and(|folder| folder.is_dir())
+                    !head.origin.is_subagent && head.project.is_some_and(|folder| folder.is_dir())
                 })
             };
             let all = find::all(Some(options.selector.host.unwrap_or_default()))?
@@ -221,14 +225,14 @@ fn ask(trial: &Trial, model: &str, start: Start, prompt: &str, prices: &Prices) 
         .resolve()?
         .open()?;
     let mut reply = Reply { session, answer, usage: Usage::default(), usd: Some(0.0) };
-    log.charges(&mut Tab::default(), |item| {
-        if let Item::Call(call) = item
+    for item in Tab::default().read_on(&log)? {
+        if let Item::Call { response: call, .. } = item
             && call.at >= Some(began)
         {
             reply.usage = reply.usage.plus(&call.usage);
             reply.usd =
                 reply.usd.and_then(|usd| Some(usd + prices.find(&call.model)?.cost(&call.usage)?));
         }
-    })?;
+    }
     Ok(reply)
 }

@@ -11,10 +11,7 @@ use octet_common::{
 use octet_notes::{Note, Place, Store, memory_folder};
 use octet_pricing::{Prices, Usage};
 use octet_session::{Session, find, prices};
-use octet_transcript::{
-    bill::{Charge, Payer},
-    moments::Moment,
-};
+use octet_transcript::{Payer, Response, timeline::Event};
 use serde_json::json;
 
 use crate::{options::Options, table::Page};
@@ -70,7 +67,7 @@ impl Found {
 struct Exchange {
     prompt: String,
     answer: String,
-    call: Charge,
+    call: Response,
     compacted_at: Option<Timestamp>,
 }
 
@@ -82,7 +79,7 @@ pub fn run(home: &Home, settings: &Settings, options: &Options) -> Result<Page> 
     let is_recent = |time: Timestamp| now - time <= Span::days(days.into());
     for session in find::all(options.selector.host)?
         .iter()
-        .filter(|it| is_recent(it.modified) && it.header().is_ok_and(|it| !it.is_subagent))
+        .filter(|it| is_recent(it.modified) && it.header().is_ok_and(|it| !it.origin.is_subagent))
     {
         let (mut exchanges, last) = read(session)?;
         exchanges.retain(|it| it.call.at.is_some_and(is_recent));
@@ -138,14 +135,14 @@ pub fn run(home: &Home, settings: &Settings, options: &Options) -> Result<Page> 
     Ok(Page { notes: lines, json: json.into(), ..Page::default() })
 }
 
-fn read(session: &Session) -> Result<(Vec<Exchange>, Option<Charge>)> {
+fn read(session: &Session) -> Result<(Vec<Exchange>, Option<Response>)> {
     let (mut all, mut asked, mut answer) = (Vec::new(), None, String::new());
-    let (mut last, mut compacted_at) = (None::<Charge>, None);
-    session.open()?.moments(|moment| match moment {
-        Moment::Asked(text) => asked = Some((text, std::mem::take(&mut answer))),
-        Moment::Said(text) => answer = text,
-        Moment::Compaction => compacted_at = last.take().and_then(|call| call.at).or(compacted_at),
-        Moment::Call(call) if call.payer == Payer::Main => {
+    let (mut last, mut compacted_at) = (None::<Response>, None);
+    session.open()?.timeline(|event| match event {
+        Event::Asked(text) => asked = Some((text, std::mem::take(&mut answer))),
+        Event::Said(text) => answer = text,
+        Event::Compaction => compacted_at = last.take().and_then(|call| call.at).or(compacted_at),
+        Event::Call(call) if call.payer == Payer::Main => {
             let typed = asked.take().filter(|(prompt, _)| !prompt.starts_with(['/', '$']));
             all.extend(typed.map(|(prompt, answer)| Exchange {
                 prompt,
@@ -202,7 +199,7 @@ fn judge(exchanges: &[Exchange], prices: &Prices, found: &mut [Found; 5]) {
 
 fn abandoned(
     session: &Session,
-    last: &Charge,
+    last: &Response,
     notes: &[Note],
     prices: &Prices,
 ) -> Option<(f64, String)> {
@@ -229,7 +226,7 @@ fn abandoned(
 fn save(host: Host, (slug, name, rule): &(&str, &str, &str)) -> Result<PathBuf> {
     let place = Place::of(&std::env::current_dir()?);
     let (mut index, mut line) = (place.worktree.join("AGENTS.md"), format!("- {rule}"));
-    if host == Host::Claude {
+    if host.traits().model_writes_files_outside {
         let (folder, file) =
             (memory_folder(host, &place.project, &place.worktree)?, format!("feedback-{slug}.md"));
         let text = format!(

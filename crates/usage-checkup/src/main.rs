@@ -1,18 +1,23 @@
 //! `usage-checkup`: what was spent, why, and what would have been cheaper.
 //!
 //! The [`ledger`] keeps every call that the logs have ever shown, and gives a [`history::History`].
-//! The [`views`] add that up, [`causes`] splits it, and [`replay`] runs it again under other policies.
+//! The [`views`] add that up, [`causes`] splits it, [`savings`] prices what hooks did, and [`replay`] runs
+//! it again under other policies.
 //! Only [`habits`] and [`benchmark`] read a conversation's text.
 
 #![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
 
 mod benchmark;
+mod calls;
 mod causes;
 mod habits;
 mod history;
 mod ledger;
 mod options;
 mod replay;
+mod roots;
+mod savings;
+mod sum;
 mod table;
 mod views;
 

@@ -1,6 +1,9 @@
 //! The command line. oct-toolkit's flags are kept.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    str::FromStr,
+};
 
 use anyhow::{Context, Result, bail, ensure};
 use octet_common::{
@@ -11,7 +14,6 @@ use octet_session::Selector;
 use time::{Date, Duration};
 
 use self::Command::*;
-use crate::views::report::By;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Command {
@@ -24,6 +26,38 @@ pub enum Command {
     Replay,
     Savings,
     Benchmark,
+}
+
+/// What a report adds up by.
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
+pub enum By {
+    #[default]
+    Day,
+    Week,
+    Month,
+    Model,
+    Project,
+    Branch,
+    Session,
+    Host,
+}
+
+impl FromStr for By {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<By> {
+        Ok(match text.to_lowercase().as_str() {
+            "day" => By::Day,
+            "week" => By::Week,
+            "month" => By::Month,
+            "model" => By::Model,
+            "project" => By::Project,
+            "branch" => By::Branch,
+            "session" => By::Session,
+            "host" => By::Host,
+            _ => bail!("expected day, week, month, model, project, branch, session or host"),
+        })
+    }
 }
 
 /// Which calls count.

@@ -12,6 +12,8 @@ pub enum Cell {
     Text(String),
     Count(u64),
     Tokens(u64),
+    /// It may be negative.
+    TokenChange(i64),
     /// `None` for what has no price.
     Usd(Option<f64>),
     Share(f64),
@@ -27,6 +29,8 @@ impl Cell {
             Cell::Text(text) => text.clone(),
             Cell::Count(count) => count.to_string(),
             Cell::Tokens(count) => Tokens(*count).to_string(),
+            Cell::TokenChange(count @ ..0) => format!("-{}", Tokens(count.unsigned_abs())),
+            Cell::TokenChange(count) => Tokens(count.unsigned_abs()).to_string(),
             Cell::Usd(usd) => usd.map_or("unpriced".into(), |usd| Dollars(usd).to_string()),
             Cell::Share(share) => format!("{:.1}%", share * 100.0).replace("-0.0%", "0.0%"),
         }
@@ -39,6 +43,7 @@ impl Cell {
                 format!("'{text}")
             }
             Cell::Tokens(count) => count.to_string(),
+            Cell::TokenChange(count) => count.to_string(),
             Cell::Usd(usd) => usd.map(|usd| format!("{usd:.6}")).unwrap_or_default(),
             Cell::Share(share) => format!("{share:.4}"),
             other => other.shown(),
@@ -76,8 +81,8 @@ impl Page {
             Some(table) if options.csv => table.csv(),
             _ => {
                 let tables = self.tables.iter().filter(|table| !table.rows.is_empty());
-                let tables = tables
-                    .map(|table| table.text(width.unwrap_or(usize::MAX), options.page_size) + "\n");
+                let tables =
+                    tables.map(|table| table.text(width.unwrap_or(usize::MAX), options.page_size));
                 Ok(tables
                     .chain(self.notes.iter().map(|note| printable(note)))
                     .collect::<Vec<_>>()
@@ -100,52 +105,58 @@ impl Table {
     }
 
     fn text(&self, width: usize, page_size: Option<usize>) -> String {
-        let header = Vec::from_iter(
-            self.columns
-                .iter()
-                .map(|name| name.replace("cache_", "").replace('_', " ").to_uppercase()),
-        );
-        let body = Vec::from_iter(
-            self.rows
-                .iter()
-                .chain(&self.total)
-                .map(|row| Vec::from_iter(row.iter().map(Cell::shown))),
-        );
-        let is_text = |column: usize| matches!(self.rows[0][column], Cell::Text(_));
-        let widest = |column: usize| {
-            body.iter().chain([&header]).map(|row| row[column].width()).max().unwrap_or(0)
+        let title = |name: &&str| name.replace("cache_", "").replace('_', " ").to_uppercase();
+        let header: Vec<String> = self.columns.iter().map(title).collect();
+        let rows = self.rows.iter().chain(&self.total);
+        let body: Vec<Vec<String>> =
+            rows.map(|row| row.iter().map(Cell::shown).collect()).collect();
+        let columns = self.columns_within(width, &header, &body);
+
+        let pages = body.chunks(page_size.unwrap_or(usize::MAX).max(1));
+        let lines = pages.flat_map(|page| [&header].into_iter().chain(page));
+        let cells = |line: &Vec<String>| {
+            columns.iter().map(|it| fitted(&line[it.index], it.width)).collect()
         };
-        let mut widths = Vec::from_iter((0..header.len()).map(|column| (column, widest(column))));
-        let excess = |widths: &[(usize, usize)]| {
-            (widths.iter().map(|(_, it)| it + 2).sum::<usize>() - 2).saturating_sub(width)
+        octet_table::render(lines.map(cells), |position| !columns[position].is_text)
+    }
+
+    /// The widest text is cut first, then spare columns go, and then that text is cut further.
+    fn columns_within(&self, width: usize, header: &[String], body: &[Vec<String>]) -> Vec<Column> {
+        let column = |index: usize| Column {
+            index,
+            width: body
+                .iter()
+                .map(|row| row[index].width())
+                .fold(header[index].width(), usize::max),
+            is_text: matches!(self.rows[0][index], Cell::Text(_)),
         };
-        let narrow = |widths: &mut Vec<(usize, usize)>, least: usize| {
-            let over = excess(widths);
-            if let Some((_, it)) =
-                widths.iter_mut().filter(|(column, _)| is_text(*column)).max_by_key(|(_, it)| *it)
+        let mut columns: Vec<Column> = (0..header.len()).map(column).collect();
+        let excess = |columns: &[Column]| {
+            (columns.iter().map(|it| it.width + 2).sum::<usize>() - 2).saturating_sub(width)
+        };
+        let cut_widest_text = |columns: &mut Vec<Column>, least: usize| {
+            let excess = excess(columns);
+            if let Some(widest) =
+                columns.iter_mut().filter(|it| it.is_text).max_by_key(|it| it.width)
             {
-                *it = it.saturating_sub(over).max(least.min(*it));
+                widest.width = widest.width.saturating_sub(excess).max(least.min(widest.width));
             }
         };
-        narrow(&mut widths, 28);
+        cut_widest_text(&mut columns, 28);
         for name in self.spare {
-            let is_over = excess(&widths) > 0;
-            widths.retain(|(column, _)| !is_over || self.columns[*column] != *name);
+            if excess(&columns) > 0 {
+                columns.retain(|column| self.columns[column.index] != *name);
+            }
         }
-        narrow(&mut widths, 8);
-        let line = |row: &Vec<String>| {
-            let cells = widths.iter().map(|&(column, room)| {
-                let text = fitted(&row[column], room);
-                let gap = " ".repeat(room.saturating_sub(text.width()));
-                if is_text(column) { text + &gap } else { gap + &text }
-            });
-            cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
-        };
-        let pages = body
-            .chunks(page_size.unwrap_or(usize::MAX).max(1))
-            .flat_map(|page| [&header].into_iter().chain(page));
-        pages.map(line).collect::<Vec<_>>().join("\n")
+        cut_widest_text(&mut columns, 8);
+        columns
     }
+}
+
+struct Column {
+    index: usize,
+    width: usize,
+    is_text: bool,
 }
 
 /// A path keeps its end, and other text its start.

@@ -48,7 +48,9 @@ pub fn all(home: &Home, as_json: bool) -> Result<()> {
         format!("{key}\t{value}\t{origin}\t{meaning}")
     };
     let header = "KEY\tVALUE\tORIGIN\tMEANING".to_owned();
-    cli::print_escaped(&text::table([header].into_iter().chain(rows.iter().map(line)))?)?;
+    cli::print_escaped(&octet_table::from_tabbed(
+        [header].into_iter().chain(rows.iter().map(line)),
+    ))?;
     cli::note(&settings.problems().join("\n"));
     Ok(())
 }

@@ -133,7 +133,7 @@ fn server(target: &Target) -> Result<Option<Value>> {
 /// Codex takes the account's shell, whose start-up files may get in a hook's way.
 fn shell(host: Host, script: &str) -> Command {
     let own = octet_common::env("SHELL").filter(|it| it.ends_with("/bash") || it.ends_with("/zsh"));
-    match own.filter(|_| host == Host::Codex && cfg!(unix)) {
+    match own.filter(|_| !host.traits().has_exec_form && cfg!(unix)) {
         Some(program) => {
             let mut command = Command::new(program);
             command.args(["-c", script]);

@@ -13,7 +13,7 @@ const PATIENCE: u64 = 30;
 
 pub fn examine(host: Host, targets: &[&Target], report: &mut Report) {
     let Some(program) = process::on_path(host.id()) else {
-        let unchecked = if host == Host::Claude { "the mod" } else { "its trust in the hooks" };
+        let unchecked = if host.traits().has_mods { "the mod" } else { "its trust in the hooks" };
         let text = format!(
             "{} is not on PATH, so its version and {unchecked} were not checked",
             host.id()
@@ -37,7 +37,7 @@ pub fn examine(host: Host, targets: &[&Target], report: &mut Report) {
         targets.iter().find(|it| it.registered(&Plan::default()).contains(&plugin::BINARY));
     match (host, with_mod) {
         (Host::Claude, None) => {}
-        (Host::Claude, Some(target)) => report.check("mod", |report| the_mod(target, |args| ask(args, "", None), report)),
+        (Host::Claude, Some(target)) => report.check("mod", |report| check_mod(target, |args| ask(args, "", None), report)),
         (Host::Codex, _) => report.check("trust", |report| {
             let calls = [
                 json!({"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "octet-setup", "version": env!("CARGO_PKG_VERSION")}}}),
@@ -61,7 +61,7 @@ fn version(host: Host, said: &str, report: &mut Report) -> String {
         .split_whitespace()
         .find(|word| numbers(word).len() >= 3)
         .unwrap_or("of an unknown version");
-    let tested = host.tested_version();
+    let tested = host.traits().tested_version;
     if found != tested {
         let remedy = match numbers(found) < numbers(tested) {
             true => format!("Update {host}: an older one may lack what the hooks need"),
@@ -118,7 +118,7 @@ fn trust(listing: &Value, targets: &[&Target], report: &mut Report) -> String {
     format!("Codex trusts Octet's {}", hooks(ours.len()))
 }
 
-fn the_mod(
+fn check_mod(
     target: &Target,
     ask: impl Fn(&[&str]) -> Result<probe::Outcome>,
     report: &mut Report,

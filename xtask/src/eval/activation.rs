@@ -8,7 +8,8 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use octet_common::{Host, process::headless};
+use octet_common::Host;
+use octet_session::headless;
 use serde_json::{Value, json};
 
 use super::{Case, Options, installed};

@@ -3,7 +3,8 @@
 use std::{path::Path, process::Command};
 
 use anyhow::{Context, Result, ensure};
-use octet_common::{Host, cli, process::headless, text};
+use octet_common::{Host, cli, text};
+use octet_session::headless;
 use serde_json::{Value, json};
 
 use super::{Options, installed};
@@ -49,7 +50,7 @@ pub fn run(options: &Options) -> Result<()> {
     if options.json {
         cli::print_json(&json)?;
     } else {
-        cli::print(&text::table(rows)?)?;
+        cli::print(&octet_table::from_tabbed(rows))?;
         cli::print(
             "\nTokens are the host's own count of all input and output. They leave out the session that made the stash.",
         )?;

@@ -11,8 +11,8 @@ use serde_json::Value;
 use crate::build;
 
 const PACKAGES: [(&str, &str); 3] = [
-    ("@anthropic-ai/claude-code", Host::Claude.tested_version()),
-    ("@openai/codex", Host::Codex.tested_version()),
+    ("@anthropic-ai/claude-code", Host::Claude.traits().tested_version),
+    ("@openai/codex", Host::Codex.traits().tested_version),
     ("oxlint", "1.99.0"),
 ];
 

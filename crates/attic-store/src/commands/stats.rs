@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use octet_common::{Home, Tokens, text::count};
 use octet_session::find;
-use octet_transcript::moments::Moment;
+use octet_transcript::timeline::Event;
 use serde_json::json;
 
 use super::{Page, page};
@@ -44,17 +44,17 @@ pub fn run(home: &Home, attic: &Attic, options: &Options) -> Result<Page> {
         // An item that is named where it was stashed has saved nothing yet.
         let (mut own, mut used) = (String::new(), BTreeSet::new());
         all.sessions += 1;
-        session.open()?.moments(|moment| match moment {
-            Moment::Added(text) if text.contains(rules::MARK) => all.injected += text.len() as u64,
-            Moment::Added(text) if text.starts_with("attic:") => {
+        session.open()?.timeline(|event| match event {
+            Event::Added(text) if text.contains(rules::MARK) => all.injected += text.len() as u64,
+            Event::Added(text) if text.starts_with("attic:") => {
                 all.recalls += 1;
                 used.extend(handles(&text).take(1).map(str::to_owned));
             }
-            Moment::Ran(command) if command.contains("attic") && command.contains(" stash ") => {
+            Event::Ran(command) if command.contains("attic") && command.contains(" stash ") => {
                 all.stashed += command.len() as u64;
                 own += &command.lines().next().unwrap_or_default().to_lowercase().replace(' ', "-");
             }
-            Moment::Ran(command) if command.contains("attic") => {
+            Event::Ran(command) if command.contains("attic") => {
                 let words = command
                     .split_once(" recall ")
                     .and_then(|(_, words)| words.split_whitespace().next());
@@ -63,7 +63,7 @@ pub fn run(home: &Home, attic: &Attic, options: &Options) -> Result<Page> {
                     word.trim_matches(['\'', '"']).trim_start_matches("attic:").to_owned()
                 }));
             }
-            Moment::Said(text) => {
+            Event::Said(text) => {
                 for slug in
                     handles(&text).filter(|slug| known.contains(slug) && !own.contains(slug))
                 {
@@ -71,7 +71,7 @@ pub fn run(home: &Home, attic: &Attic, options: &Options) -> Result<Page> {
                     used.insert(slug.to_owned());
                 }
             }
-            Moment::Compaction => {
+            Event::Compaction => {
                 all.compactions += 1;
                 own.clear();
             }

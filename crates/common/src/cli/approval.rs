@@ -55,6 +55,6 @@ fn needs_approval(flag: &Flag, value: &OsStr) -> bool {
 
 /// Whether a model may have started this. The host asks the user before a command changes these variables.
 pub fn is_a_hosts_shell() -> bool {
-    let variables = Host::ALL.map(Host::session_variable);
+    let variables = Host::ALL.map(|host| host.traits().session_variable);
     variables.into_iter().chain(["CLAUDECODE"]).any(|name| env(name).is_some())
 }

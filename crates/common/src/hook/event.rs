@@ -102,13 +102,13 @@ impl<'a> Event<'a> {
 
     /// The skill that the user has called, and its arguments as they were typed.
     pub fn skill(&self, host: Host) -> Option<(&str, &str)> {
-        let (name, arguments) = match (host, self.name) {
-            (Host::Claude, EventName::UserPromptExpansion) => {
+        let (name, arguments) = match (host.traits().expands_skills, self.name) {
+            (true, EventName::UserPromptExpansion) => {
                 (self.command_name.as_deref()?, self.command_args.as_deref().unwrap_or_default())
             }
-            // Codex has no event for it.
-            (Host::Codex, EventName::UserPromptSubmit) => {
-                let call = self.prompt.as_deref()?.trim_start().strip_prefix('$')?;
+            (false, EventName::UserPromptSubmit) => {
+                let call =
+                    self.prompt.as_deref()?.trim_start().strip_prefix(host.traits().skill_sign)?;
                 call.split_once(char::is_whitespace).unwrap_or((call, ""))
             }
             _ => return None,

@@ -73,8 +73,7 @@ impl Call<'_> {
 
     /// False where the host says that nobody is watching, as Claude Code does under `-p`.
     pub fn is_attended(&self) -> bool {
-        self.host == Host::Codex
-            || crate::env("CLAUDE_CODE_SESSION_ATTENDED").as_deref() != Some("0")
+        self.host.traits().attended_variable.and_then(crate::env).as_deref() != Some("0")
     }
 
     /// Logs the failure of a step that the hook can do without.
@@ -112,7 +111,14 @@ fn answer(
         return Ok(());
     }
     ensure!(input.len() as u64 <= MAX_EVENT_BYTES, "the event is larger than 64 MB");
-    let event = Event::parse(input)?;
+    let repaired;
+    let event = match Event::parse(input) {
+        Ok(event) => event,
+        Err(_) => {
+            repaired = crate::json::without_lone_surrogates(input);
+            Event::parse(&repaired)?
+        }
+    };
 
     let call = Call { event, host, home, settings, now: Timestamp::now(), binary, arguments };
     let mut reply = (handler.on_event)(&call)?;

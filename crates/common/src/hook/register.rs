@@ -16,7 +16,7 @@ pub fn registration(
     timeout_seconds: u32,
 ) -> Result<Value> {
     let mut args = vec!["on-event"];
-    if host == Host::Codex {
+    if host != Host::default() {
         args.extend(["--host", host.id()]);
     }
     // A host may be started without OCTET_HOME, and Codex's daemon keeps its first environment.
@@ -25,12 +25,11 @@ pub fn registration(
         args.extend(["--home", path.to_str().with_context(|| format!("{path:?} is not UTF-8"))?]);
     }
     args.extend(options);
-    if host == Host::Claude {
+    if host.traits().has_exec_form {
         return Ok(
             json!({ "type": "command", "command": program, "args": args, "timeout": timeout_seconds }),
         );
     }
-    // Codex has no exec form.
     let words = [program].into_iter().chain(args).map(shell_word).collect::<Result<Vec<_>>>()?;
     let call = if cfg!(windows) && words[0] != program { "& " } else { "" };
     let command = format!("{call}{}", words.join(" "));

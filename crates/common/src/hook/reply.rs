@@ -71,7 +71,9 @@ impl Reply {
             ]);
             // Claude Code puts the prompt back in the box, and need not also print it.
             let quiet = json!({ "hookEventName": event, "suppressOriginalPrompt": true });
-            keys.extend((host == Host::Claude).then_some(("hookSpecificOutput", quiet)));
+            keys.extend(
+                host.traits().returns_stopped_prompt.then_some(("hookSpecificOutput", quiet)),
+            );
         }
         if let Some(context) = self.context {
             ensure!(context.len() <= MAX_CONTEXT, "{} bytes are too many to add", context.len());
@@ -81,7 +83,7 @@ impl Reply {
             keys.push(("hookSpecificOutput", specific));
         }
         if let Some(output) = self.tool_output {
-            ensure!(host == Host::Claude, "{host} cannot replace a tool's output");
+            ensure!(host.traits().can_replace_output, "{host} cannot replace a tool's output");
             let specific = json!({ "hookEventName": "PostToolUse", "updatedToolOutput": output });
             keys.push(("hookSpecificOutput", specific));
         }

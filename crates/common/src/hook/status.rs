@@ -49,6 +49,12 @@ struct Counts {
 }
 
 impl Context {
+    /// Whether `used_percentage` is, but for rounding, the share of `context_window_size`.
+    pub fn is_of_the_whole_window(&self) -> bool {
+        let share = || Some(self.tokens()? as f64 * 100.0 / self.context_window_size? as f64);
+        share().zip(self.used_percentage).is_some_and(|(share, given)| (share - given).abs() < 1.0)
+    }
+
     /// `None` before a response, and after a compaction.
     pub fn tokens(&self) -> Option<u64> {
         let it = self.current_usage.as_ref()?;

@@ -7,8 +7,8 @@ use octet_common::{Span, Timestamp};
 use octet_session::compaction::State;
 use serde_json::{Value, json};
 
-use super::{await_record, race, rpc::Rpc};
-use crate::{machine::Input, subject::Subject, words};
+use super::{outcome::await_record, race, rpc::Rpc};
+use crate::{live_session::LiveSession, machine::Input, words};
 
 const PAUSE: Duration = Duration::from_millis(100);
 /// A prompt that waits in the window is sent the moment a turn ends, so that moment is let pass.
@@ -17,12 +17,12 @@ const PATIENCE: Span = Span::minutes(30);
 
 const OFF_THE_DAEMON: &str = "nothing can compact this session: it is not on Codex's daemon (codex exec, --no-daemon, -c and -p leave it). The user can type /compact";
 
-pub fn check(subject: &Subject) -> Result<()> {
-    is_idle(subject).map(drop).ok().context(OFF_THE_DAEMON)
+pub fn check(session: &LiveSession) -> Result<()> {
+    is_idle(session).map(drop).ok().context(OFF_THE_DAEMON)
 }
 
-pub fn is_idle(subject: &Subject) -> Result<bool> {
-    is_quiet(&mut Rpc::to_daemon()?, subject.id.as_str())
+pub fn is_idle(session: &LiveSession) -> Result<bool> {
+    is_quiet(&mut Rpc::to_daemon()?, session.id.as_str())
 }
 
 fn read(rpc: &mut Rpc, thread: &str) -> Result<Value> {
@@ -53,10 +53,10 @@ fn is_quiet(rpc: &mut Rpc, thread: &str) -> Result<bool> {
     Ok(!is_active(rpc, thread)?)
 }
 
-pub fn deliver(subject: &Subject, rpc: &mut Rpc) -> Result<()> {
-    let (thread, started, mut quiet) = (subject.id.as_str(), Timestamp::now(), 0);
+pub fn deliver(session: &LiveSession, rpc: &mut Rpc) -> Result<()> {
+    let (thread, started, mut quiet) = (session.id.as_str(), Timestamp::now(), 0);
     while quiet < QUIET_LOOKS {
-        if subject.record().load().state() != Some(&State::Queued { due: true }) {
+        if session.record().load().state() != Some(&State::Queued { due: true }) {
             return Ok(());
         }
         ensure!(Timestamp::now() - started < PATIENCE, "the session did not come to rest");
@@ -64,11 +64,11 @@ pub fn deliver(subject: &Subject, rpc: &mut Rpc) -> Result<()> {
         sleep(PAUSE);
     }
 
-    let turnstile = race::lock(subject)?;
+    let turnstile = race::lock(session)?;
     if is_active(rpc, thread)? {
-        return subject.apply(Input::Prompted).map(drop);
+        return session.apply(Input::Prompted).map(drop);
     }
-    let Some(request) = subject.start()? else { return Ok(()) };
+    let Some(request) = session.start()? else { return Ok(()) };
     if let Some(text) = words::instructions(&request) {
         let note = json!({"type": "message", "role": "developer", "content": [{"type": "input_text", "text": text}]});
         rpc.call("thread/inject_items", json!({"threadId": thread, "items": [note]}))?;
@@ -77,10 +77,10 @@ pub fn deliver(subject: &Subject, rpc: &mut Rpc) -> Result<()> {
     if is_active(rpc, thread)?
         || rpc.call("thread/compact/start", json!({"threadId": thread}))?["refused"] == true
     {
-        subject.apply(Input::Refused)?;
-        subject.apply(Input::Answered)?;
-        return subject.apply(Input::Prompted).map(drop);
+        session.apply(Input::Refused)?;
+        session.apply(Input::Answered)?;
+        return session.apply(Input::Prompted).map(drop);
     }
     drop(turnstile);
-    await_record(subject, || Ok(!is_active(rpc, thread)?))
+    await_record(session, || Ok(!is_active(rpc, thread)?))
 }

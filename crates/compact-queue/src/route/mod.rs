@@ -1,41 +1,21 @@
 //! The ways to start a compaction in a live session.
 //!
-//! [`claude_mod`] asks by itself. For [`codex`] and [`tmux`] a hook detaches a worker, and a watcher for
-//! the idle offer. The sidecar starts the worker for Codex on its own.
+//! Claude Code's mod asks by itself. For [`codex`] and [`tmux`] a hook detaches a worker. The sidecar
+//! starts the worker for Codex on its own.
 
-pub mod claude_mod;
 mod codex;
+mod outcome;
 pub mod race;
 mod rpc;
 mod tmux;
 
-use std::{
-    fs::File,
-    process::{Command, Stdio},
-    thread::sleep,
-    time::Duration,
-};
+use std::process::{Command, Stdio};
 
 use anyhow::{Result, bail};
-use octet_common::{
-    Host, Timestamp, env, files,
-    hook::Call,
-    process,
-    settings::{Settings, catalog},
-};
-use octet_session::compaction::{Queue, Route, State};
-use octet_transcript::Depth;
+use octet_common::{Host, env, hook::Call, process, settings::catalog};
+use octet_session::compaction::{Queue, Route};
 
-use crate::{
-    NAME,
-    machine::Input,
-    notify,
-    offer::{self, Next},
-    subject::{LOST_AFTER, Subject},
-};
-
-/// How often a watcher looks at the clock. A long sleep would not count the time in suspend.
-const GLANCE: Duration = Duration::from_secs(2);
+use crate::{live_session::LiveSession, machine::Input};
 
 pub fn from_environment(call: &Call) -> Option<Route> {
     match call.host {
@@ -48,16 +28,16 @@ pub fn from_environment(call: &Call) -> Option<Route> {
 }
 
 /// Quicker than [`check`], and right when it says no.
-pub fn may_exist(subject: &Subject, queue: &Queue) -> bool {
+pub fn may_exist(session: &LiveSession, queue: &Queue) -> bool {
     queue.route.is_some()
-        || (subject.host == Host::Codex && rpc::socket().is_ok_and(|it| it.exists()))
+        || (session.host == Host::Codex && rpc::socket().is_ok_and(|it| it.exists()))
 }
 
 /// Fails, with the reason, if nothing could deliver a compaction.
-pub fn check(subject: &Subject, queue: &Queue) -> Result<()> {
-    match (&queue.route, subject.host) {
+pub fn check(session: &LiveSession, queue: &Queue) -> Result<()> {
+    match (&queue.route, session.host) {
         (Some(_), _) => Ok(()),
-        (None, Host::Codex) => codex::check(subject),
+        (None, Host::Codex) => codex::check(session),
         (None, Host::Claude) => bail!(
             "nothing can compact this session: it is a one-shot run, or Octet's mod is off and compact-queue.tmux not set. The user can type /compact"
         ),
@@ -65,117 +45,37 @@ pub fn check(subject: &Subject, queue: &Queue) -> Result<()> {
 }
 
 /// Has a request that is due carried out.
-pub fn dispatch(subject: &Subject, queue: &Queue) -> Result<()> {
+pub fn dispatch(session: &LiveSession, queue: &Queue) -> Result<()> {
     match queue.route {
         Some(Route::Mod | Route::Sidecar) => Ok(()),
-        _ => detach(subject, "deliver"),
+        _ => detach(session, "deliver"),
     }
 }
 
-/// Sees to it that the session has a watcher.
-pub fn watch(subject: &Subject, queue: &Queue) -> Result<()> {
-    let is_needed = match queue.route {
-        Some(Route::Mod | Route::Sidecar) => false,
-        _ => may_exist(subject, queue) && lock(subject, "watch", Duration::ZERO).is_ok(),
-    };
-    if is_needed { detach(subject, "watch") } else { Ok(()) }
+/// Fails if the session has been closed.
+pub fn is_idle(session: &LiveSession, queue: &Queue) -> Result<bool> {
+    match &queue.route {
+        Some(Route::Tmux { server, pane }) => tmux::is_idle(server, pane),
+        _ => codex::is_idle(session),
+    }
 }
 
-fn lock(subject: &Subject, job: &str, patience: Duration) -> Result<File> {
-    files::lock(&subject.home.state().join(format!("{NAME}/{}.{job}", subject.id)), patience)
-}
-
-fn detach(subject: &Subject, job: &str) -> Result<()> {
+pub fn detach(session: &LiveSession, job: &str) -> Result<()> {
     let mut command = Command::new(std::env::current_exe()?);
-    command.arg("--home").arg(subject.home.path()).args([job, "--host", subject.host.id()]);
-    command.args(["--session", subject.id.as_str(), "--transcript"]).arg(&subject.path);
+    command.arg("--home").arg(session.home.path()).args([job, "--host", session.host.id()]);
+    command.args(["--session", session.id.as_str(), "--transcript"]).arg(&session.path);
     process::detach(command.stdout(Stdio::null()).stderr(Stdio::null()))
 }
 
 /// The body of a detached process.
-pub fn work(job: &str, subject: &Subject) -> Result<()> {
-    if job == "watch" {
-        subject.tolerate(watcher(subject));
-        return Ok(());
-    }
-    let outcome = match (job, subject.record().load().route, subject.host) {
-        ("relay", ..) => codex::deliver(subject, &mut rpc::Rpc::through_sidecar()),
-        (_, Some(Route::Tmux { server, pane }), _) => tmux::deliver(subject, &server, &pane),
+pub fn work(job: &str, session: &LiveSession) -> Result<()> {
+    let outcome = match (job, session.record().load().route, session.host) {
+        ("relay", ..) => codex::deliver(session, &mut rpc::Rpc::through_sidecar()),
+        (_, Some(Route::Tmux { server, pane }), _) => tmux::deliver(session, &server, &pane),
         (.., Host::Codex) => {
-            rpc::Rpc::to_daemon().and_then(|mut rpc| codex::deliver(subject, &mut rpc))
+            rpc::Rpc::to_daemon().and_then(|mut rpc| codex::deliver(session, &mut rpc))
         }
-        _ => check(subject, &Queue::default()),
+        _ => check(session, &Queue::default()),
     };
-    outcome.or_else(|error| subject.apply(Input::Fault(format!("{error:#}"))).map(drop))
-}
-
-/// Waits until the transcript says how the compaction ended, or `has_ended` says that it never will.
-fn await_record(subject: &Subject, mut has_ended: impl FnMut() -> Result<bool>) -> Result<()> {
-    let (started, mut ended) = (Timestamp::now(), 0);
-    while ended < 5 && Timestamp::now() - started < LOST_AFTER {
-        sleep(Duration::from_millis(200));
-        // Codex writes the new size only after the record.
-        ended = if has_ended()? { ended + 1 } else { 0 };
-        if (ended > 0 || subject.host == Host::Claude)
-            && subject.settled()?.state() != Some(&State::Compacting)
-        {
-            return Ok(());
-        }
-    }
-    bail!("the host has recorded no compaction")
-}
-
-/// Ends with the offer, or as soon as there can be none: at the latest when the cache expires.
-fn watcher(subject: &Subject) -> Result<()> {
-    let Ok(_only_one) = lock(subject, "watch", Duration::from_millis(100)) else { return Ok(()) };
-    loop {
-        let settings = &Settings::load(subject.home);
-        let subject =
-            &Subject { settings, id: subject.id.clone(), path: subject.path.clone(), ..*subject };
-        let (queue, reading, now) =
-            (subject.record().load(), subject.read(Depth::Latest)?, Timestamp::now());
-        let period = offer::period(settings, &queue, &reading).filter(|_| !settings.is_off(NAME));
-        let Some((from, _)) =
-            period.filter(|(_, until)| now < *until && *until - now <= reading.cache_lifetime())
-        else {
-            return Ok(());
-        };
-        if now < from {
-            sleep(GLANCE);
-            continue;
-        }
-        let is_idle = match &queue.route {
-            Some(Route::Tmux { server, pane }) => tmux::is_idle(server, pane),
-            _ => codex::is_idle(subject),
-        };
-        match is_idle {
-            Ok(true) => {}
-            Ok(false) => {
-                sleep(GLANCE);
-                continue;
-            }
-            // The session has been closed.
-            Err(_) => return Ok(()),
-        }
-        if let Next::Show { text, is_new: true, .. } = offer::advance(subject)?
-            && reading.cache_lifetime() >= offer::NOTIFY_FROM
-        {
-            let id = subject.id.short(subject.host);
-            notify::show(
-                settings,
-                &format!(
-                    "{}: {text}\nRun compact-queue now --session {id}; or always, or mute.",
-                    title(subject)
-                ),
-            );
-        }
-        return Ok(());
-    }
-}
-
-/// Which of many windows is meant.
-fn title(subject: &Subject) -> String {
-    let project = subject.log().ok().flatten().and_then(|log| log.header().ok()?.project);
-    let name = project.as_ref().and_then(|it| it.file_name()).unwrap_or_default().to_string_lossy();
-    format!("{} in {}", subject.host, octet_common::text::printable(&name))
+    outcome.or_else(|error| session.apply(Input::Fault(format!("{error:#}"))).map(drop))
 }

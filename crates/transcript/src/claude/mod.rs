@@ -1,154 +1,189 @@
-//! Claude Code's rows.
+//! Claude Code's decoder, and what else is known of that host's logs.
 
-pub(crate) mod beats;
-pub(crate) mod charges;
-pub(crate) mod spend;
+mod files;
+mod glance;
+mod responses;
+mod rows;
+mod steps;
 pub mod thread;
 
-use std::path::{Path, PathBuf};
+pub use files::{agent_log, agent_of, agents_folder, side_log};
+use serde::{Deserialize, Serialize};
 
-use octet_common::SessionId;
-use octet_pricing::{Speed, Usage};
-use serde::Deserialize;
-
+use self::{
+    glance::Glance,
+    responses::{Owner, Responses},
+    rows::Row,
+    steps::Steps,
+};
 use crate::{
-    Event, Header, Response,
-    lines::{has, row},
+    json::{self, has},
+    record::{Compaction, Kinds, Origin, Payer, Place, Record, Sink, Turn},
 };
 
-/// Where a subagent's own log is, given its session's.
-pub fn agent_log(session_log: &Path, agent: &SessionId) -> PathBuf {
-    session_log.with_extension("").join("subagents").join(format!("agent-{agent}.jsonl"))
+pub(crate) fn wrote(line: &[u8]) -> bool {
+    json::row::<Row>(line).is_some()
 }
 
-/// Where a session's calls outside the conversation are, such as its compactions.
-pub fn side_log(session_log: &Path) -> PathBuf {
-    session_log.with_extension("").join("subagents/model-calls/calls.jsonl.record")
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Decoder {
+    /// Who pays for the calls of this file's own agent.
+    payer: Payer,
+    responses: Responses,
+    #[serde(skip)]
+    steps: Steps,
+    /// The [`glance::likeness`] of the last response that was parsed.
+    #[serde(skip)]
+    last_response: Option<u64>,
 }
 
-pub fn is_agent_log(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"agent-"))
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Row<'a> {
-    r#type: &'a str,
-    subtype: Option<&'a str>,
-    is_sidechain: Option<bool>,
-    timestamp: Option<&'a str>,
-    request_id: Option<&'a str>,
-    requested_model: Option<String>,
-    message: Option<Message>,
-    compact_metadata: Option<CompactMetadata>,
-}
-
-#[derive(Deserialize)]
-struct Message {
-    id: Option<String>,
-    model: Option<String>,
-    stop_reason: Option<String>,
-    usage: Option<Counts>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct CompactMetadata {
-    post_tokens: Option<u64>,
-}
-
-#[derive(Deserialize)]
-struct Counts {
-    r#type: Option<String>,
-    input_tokens: Option<u64>,
-    output_tokens: Option<u64>,
-    cache_read_input_tokens: Option<u64>,
-    cache_creation_input_tokens: Option<u64>,
-    cache_creation: Option<Writes>,
-    speed: Option<String>,
-    inference_geo: Option<String>,
-    iterations: Option<Vec<Counts>>,
-    /// Of an advisor's pass.
-    model: Option<String>,
-    server_tool_use: Option<ServerTools>,
-}
-
-#[derive(Deserialize)]
-struct ServerTools {
-    web_search_requests: Option<u64>,
-    web_fetch_requests: Option<u64>,
-}
-
-#[derive(Deserialize)]
-struct Writes {
-    ephemeral_5m_input_tokens: Option<u64>,
-    ephemeral_1h_input_tokens: Option<u64>,
-}
-
-impl Counts {
-    /// With server-side tools the top-level figures add up several passes over one context.
-    fn last_pass(&self) -> Usage {
-        let mut passes = self.iterations.iter().flatten();
-        self.usage(passes.rfind(|pass| pass.r#type.as_deref() == Some("message")).unwrap_or(self))
+impl Decoder {
+    pub fn new(name: &str, is_at_start: bool) -> Decoder {
+        let payer = match name.strip_prefix(files::AGENT) {
+            // Older hosts compact in a subagent.
+            Some(agent) if agent.starts_with("acompact") => Payer::Compaction,
+            Some(_) => Payer::Subagent,
+            None => Payer::Main,
+        };
+        let mut steps = Steps::default();
+        steps.awaits_first_prompt = is_at_start;
+        Decoder { payer, responses: Responses::default(), steps, last_response: None }
     }
 
-    /// The tokens of one pass, or of all, at this request's speed and place.
-    fn usage(&self, pass: &Counts) -> Usage {
-        let split = pass.cache_creation.as_ref().or(self.cache_creation.as_ref());
-        let long = split.and_then(|writes| writes.ephemeral_1h_input_tokens).unwrap_or(0);
-        let short = split.and_then(|writes| writes.ephemeral_5m_input_tokens).unwrap_or(0);
-        let written = pass.cache_creation_input_tokens.unwrap_or(short.saturating_add(long));
-        Usage {
-            input: pass.input_tokens.unwrap_or(0),
-            output: pass.output_tokens.unwrap_or(0),
-            cache_read: pass.cache_read_input_tokens.unwrap_or(0),
-            write_short: written.saturating_sub(long),
-            write_long: long.min(written),
-            speed: if self.speed.as_deref() == Some("fast") {
-                Speed::Fast
-            } else {
-                Speed::Standard
-            },
-            us_only: self.inference_geo.as_deref() == Some("us"),
+    pub fn decode(&mut self, line: &[u8], wanted: Kinds, emit: Sink) {
+        let is_worth_parsing = match glance::at(line) {
+            Glance::Bookkeeping => false,
+            Glance::Request { id, timestamp } => {
+                self.responses.request(id, timestamp, emit);
+                false
+            }
+            Glance::Progress => wanted.has_any(Kinds::TRAFFIC) && glance::usage(line).is_some(),
+            Glance::ToolResult => {
+                if wanted.has_any(Kinds::TRAFFIC) && self.is_own(glance::is_sidechain(line)) {
+                    glance::tool_result(line).map(&mut *emit);
+                }
+                wanted.has_any(Kinds::STEPS) && (glance::is_error(line) || self.steps.awaits(line))
+            }
+            Glance::Other => {
+                match wanted.has_any(Kinds::RESPONSES).then(|| glance::usage(line)).flatten() {
+                    Some(usage) if wanted.has_any(Kinds::TRAFFIC) => {
+                        return self.in_traffic(line, usage, wanted, emit);
+                    }
+                    Some(_) => true,
+                    None => glance::may_hold(line, wanted),
+                }
+            }
+        };
+        if let Some(row) = is_worth_parsing.then(|| json::row(line)).flatten() {
+            self.row(&row, wanted, emit);
         }
     }
+
+    /// A long scan parses a response once. Its further rows add only their tool calls.
+    fn in_traffic(&mut self, line: &[u8], usage: &[u8], wanted: Kinds, emit: Sink) {
+        let likeness = glance::likeness(line, usage);
+        if likeness.is_none() || likeness != self.last_response {
+            let Some(row) = json::row::<Row>(line) else { return };
+            self.last_response = likeness.filter(|_| row.r#type == "assistant");
+            self.row(&row, wanted, emit);
+        } else if self.is_own(glance::is_sidechain(line)) {
+            glance::tool_calls(line, emit);
+        }
+    }
+
+    /// In a subagent's own log, every row is a sidechain's.
+    fn is_own(&self, is_sidechain: bool) -> bool {
+        self.payer != Payer::Main || !is_sidechain
+    }
+
+    fn row(&mut self, row: &Row, wanted: Kinds, emit: Sink) {
+        if row.copy_of.is_some() {
+            return;
+        }
+        let is_own = self.is_own(row.is_sidechain());
+        self.place(row, wanted, emit);
+        match (row.r#type, row.data.as_ref().and_then(|data| data.message.as_ref())) {
+            ("api-request", _) => {
+                if let Some((id, timestamp)) = json::part(row.id).zip(row.timestamp) {
+                    self.responses.request(id, timestamp, emit);
+                }
+            }
+            ("assistant", _) => {
+                let payer = if is_own { self.payer } else { Payer::Subagent };
+                let owner = Owner { payer, is_in_own_context: is_own, is_repeated: false };
+                self.responses.assistant(row, owner, emit);
+            }
+            ("progress", Some(repeated)) if repeated.r#type == "assistant" => {
+                let payer = if self.payer == Payer::Main { Payer::Subagent } else { self.payer };
+                let owner = Owner { payer, is_in_own_context: false, is_repeated: true };
+                self.responses.assistant(repeated, owner, emit);
+            }
+            _ => row.attachment.iter().for_each(|call| self.responses.side_call(row, call, emit)),
+        }
+        if is_own {
+            own_row(row, wanted, emit);
+        }
+        if is_own && wanted.has_any(Kinds::STEPS) {
+            self.steps.of(row).into_iter().for_each(|step| emit(Record::Step(step)));
+        }
+    }
+
+    fn place(&mut self, row: &Row, wanted: Kinds, emit: Sink) {
+        // A resumed log may start with another session's rows.
+        if let Some(session) = row.session_id.filter(|id| *id != self.responses.session) {
+            self.responses.session = session.to_owned();
+        }
+        let folder = row.cwd.as_ref().map(|folder| &*folder.0);
+        if wanted.has_any(Kinds::ORIGIN) && folder.is_some() {
+            emit(Record::Origin(Origin {
+                is_subagent: self.payer != Payer::Main,
+                ..Origin::default()
+            }));
+        }
+        // Outside a repository the host says HEAD, or nothing.
+        let branch = row
+            .git_branch
+            .as_ref()
+            .map(|name| &*name.0)
+            .filter(|name| !["", "HEAD"].contains(name));
+        emit(Record::Place(Place { session: row.session_id, folder, branch }));
+    }
 }
 
-/// `agent` says that this is a subagent's own log, where every row is a sidechain's.
-pub(crate) fn event(line: &[u8], agent: bool) -> Option<Event> {
-    if !has!(line, "\"usage\"") && !has!(line, "compact_boundary") {
-        return None;
+/// What a row of the log's own agent says besides its response and its steps.
+fn own_row(row: &Row, wanted: Kinds, emit: Sink) {
+    let at = || row.timestamp.and_then(|text| text.parse().ok());
+    let content = row.message.as_ref().and_then(|message| message.content);
+    let content = content.map_or("", |content| content.get()).as_bytes();
+    match (row.r#type, row.subtype) {
+        ("system", Some("compact_boundary")) => {
+            let estimate = row.compact_metadata.as_ref().and_then(|metadata| metadata.post_tokens);
+            emit(Record::Compaction(Compaction { estimate, owns_last_response: false }));
+        }
+        ("queue-operation", _) | (_, Some("scheduled_task_fire")) => {
+            emit(Record::Turn(Turn::Queued { at: at() }))
+        }
+        ("user", _) => {
+            let is_hosts = row.is_meta == Some(true) || row.is_compact_summary == Some(true);
+            if !is_hosts && !has!(content, "\"tool_result\"") {
+                emit(Record::Turn(Turn::Started { id: row.prompt_id }));
+            }
+        }
+        ("assistant", _) if row.is_api_error_message == Some(true) => {
+            if json::part(row.error) == Some("rate_limit") || has!(content, "limit reached") {
+                emit(Record::LimitHit(at()));
+            }
+        }
+        ("assistant", _) if wanted.has_any(Kinds::TRAFFIC) && has!(content, "tool_use\"") => {
+            let calls = row.blocks().into_iter().filter_map(|block| block.id.zip(block.name));
+            calls.for_each(|(id, tool)| emit(Record::ToolCall { id, tool }));
+        }
+        _ => {
+            let added =
+                row.attachment.as_ref().filter(|it| it.r#type == Some("hook_additional_context"));
+            if let Some(added) = added.filter(|_| wanted.has_any(Kinds::ADDED)) {
+                json::texts(added.content).into_iter().for_each(|text| emit(Record::Added(text)));
+            }
+        }
     }
-    let row: Row = row(line).filter(|row: &Row| agent || row.is_sidechain != Some(true))?;
-    if (row.r#type, row.subtype) == ("system", Some("compact_boundary")) {
-        return Some(Event::Compaction {
-            estimate: row.compact_metadata.and_then(|meta| meta.post_tokens),
-        });
-    }
-    let message = row.message.filter(|_| row.r#type == "assistant")?;
-    let usage = message.usage?.last_pass();
-    if usage.total() == 0 || message.model.as_deref() == Some("<synthetic>") {
-        return None;
-    }
-    // The request keeps the suffix, but after a fallback it names a model that did not answer.
-    let long = row.requested_model.is_some_and(|model| crate::window::has_long_suffix(&model));
-    let model = message.model.map(|model| match long && !crate::window::has_long_suffix(&model) {
-        true => model + "[1m]",
-        false => model,
-    });
-    Some(Event::Response(Response {
-        id: message.id,
-        id_is_unique: row.request_id.is_some(),
-        at: row.timestamp.and_then(|text| text.parse().ok()),
-        model,
-        usage,
-    }))
-}
-
-pub(crate) fn header(line: &[u8], agent: bool) -> Option<Header> {
-    #[derive(Deserialize)]
-    struct Row {
-        cwd: PathBuf,
-    }
-    Some(Header { project: Some(row::<Row>(line)?.cwd), is_subagent: agent, ..Header::default() })
 }

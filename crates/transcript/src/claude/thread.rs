@@ -5,11 +5,11 @@
 
 use std::{collections::BTreeSet, fs::File, io};
 
-use serde::Deserialize;
-use serde_json::{Value, value::RawValue};
-
-use super::Counts;
-use crate::lines::{Backward, Forward, mentions, row};
+use super::rows::{Block, Input, Row};
+use crate::{
+    io::{Backward, Forward},
+    json,
+};
 
 /// How far apart a result and the present may be. A full 1M-token context takes less of a log.
 const MAX_DISTANCE: u64 = 64 << 20;
@@ -35,13 +35,12 @@ pub fn result_of(log: &File, offset: u64, call: &str) -> io::Result<Option<Deliv
     let mut lines = Forward::new(log, offset)?;
     while lines.offset - offset < MAX_DISTANCE {
         let Some(line) = lines.next()? else { break };
-        let Some(row) = mentions(line, call).then(|| row::<Row>(line)).flatten() else { continue };
+        let is_mentioned = memchr::memmem::find(line, call.as_bytes()).is_some();
+        let Some(row) = is_mentioned.then(|| json::row::<Row>(line)).flatten() else { continue };
         let result = row.blocks().into_iter().find(|block| block.tool_use_id == Some(call));
         if let Some(result) = result.filter(|_| row.r#type == "user") {
-            let content =
-                result.content.filter(|_| result.is_error != Some(true)).unwrap_or_default();
-            let text = content.as_str().or_else(|| content[0]["text"].as_str());
-            return Ok(Some(Delivered(text.unwrap_or_default().to_owned())));
+            let texts = json::texts(result.content.filter(|_| result.is_error != Some(true)));
+            return Ok(Some(Delivered(texts.into_iter().next().unwrap_or_default())));
         }
     }
     Ok(None)
@@ -73,8 +72,8 @@ pub fn presence(log: &File, question: &Question) -> io::Result<Presence> {
     let mut lines = Backward::new(log, end.saturating_sub(MAX_DISTANCE)..end);
     let mut walk = Walk::default();
     while let Some((_, line)) = lines.next()? {
-        if let Some(row) = row::<Row>(line)
-            && (question.agent || row.is_sidechain != Some(true))
+        if let Some(row) = json::row::<Row>(line)
+            && (question.agent || !row.is_sidechain())
             && let Some(answer) = walk.step(&row, question)
         {
             return Ok(answer);
@@ -100,11 +99,8 @@ impl Walk {
         let calls = if row.r#type == "assistant" { row.blocks() } else { Vec::new() };
         let makes = |call| calls.iter().any(|block| block.id == Some(call));
         let writes = |block: &Block| {
-            block.name != Some("Read")
-                && block
-                    .input
-                    .as_ref()
-                    .is_some_and(|input| input["file_path"] == question.file_path)
+            let path = || json::owned::<String>(json::part::<Input>(block.input)?.file_path);
+            block.name != Some("Read") && path().as_deref() == Some(question.file_path)
         };
         if row.removes_results() || calls.iter().any(writes) {
             return Some(Presence::Doubtful);
@@ -112,7 +108,7 @@ impl Walk {
         let response = row
             .message
             .as_ref()
-            .and_then(|message| message.id)
+            .and_then(|message| Some(&*message.id.as_ref()?.0))
             .filter(|_| row.r#type == "assistant");
         if makes(question.earlier_call) {
             self.caller = response.map(str::to_owned);
@@ -151,45 +147,7 @@ impl Walk {
     }
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Row<'a> {
-    r#type: &'a str,
-    subtype: Option<&'a str>,
-    uuid: Option<&'a str>,
-    parent_uuid: Option<&'a str>,
-    prompt_id: Option<&'a str>,
-    is_sidechain: Option<bool>,
-    #[serde(borrow)]
-    message: Option<Message<'a>>,
-    #[serde(borrow)]
-    params: Option<&'a RawValue>,
-}
-
-#[derive(Deserialize)]
-struct Message<'a> {
-    id: Option<&'a str>,
-    #[serde(borrow)]
-    content: Option<&'a RawValue>,
-    usage: Option<Counts>,
-}
-
-#[derive(Deserialize)]
-struct Block<'a> {
-    id: Option<&'a str>,
-    name: Option<&'a str>,
-    input: Option<Value>,
-    tool_use_id: Option<&'a str>,
-    content: Option<Value>,
-    is_error: Option<bool>,
-}
-
-impl<'a> Row<'a> {
-    fn blocks(&self) -> Vec<Block<'a>> {
-        let content = self.message.as_ref().and_then(|message| message.content);
-        content.and_then(|content| serde_json::from_str(content.get()).ok()).unwrap_or_default()
-    }
-
+impl Row<'_> {
     fn prompt_size(&self) -> Option<u64> {
         Some(self.message.as_ref()?.usage.as_ref()?.last_pass().prompt()).filter(|&size| size > 0)
     }

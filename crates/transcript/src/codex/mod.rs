@@ -1,187 +1,144 @@
-//! Codex's rows.
+//! Codex's decoder.
 
-pub(crate) mod beats;
-pub(crate) mod spend;
+mod glance;
+mod responses;
+mod rows;
+mod steps;
 
-use std::path::PathBuf;
+use serde::{Deserialize, Serialize};
 
-use octet_pricing::Usage;
-use serde::{Deserialize, de::IgnoredAny};
-use serde_json::Value;
-
+use self::{
+    responses::Responses,
+    rows::{Event, HistoryBase, Payload, Row, Source, Subagent},
+    steps::Steps,
+};
 use crate::{
-    Count, Event, Header, Response,
-    bill::{Charge, Rows},
-    lines::{has, row},
+    json,
+    record::{Compaction, Kinds, Origin, Payer, Place, Record, Sink, Turn},
 };
 
-#[derive(Deserialize)]
-struct Row<'a, P> {
-    r#type: &'a str,
-    timestamp: Option<&'a str>,
-    payload: P,
+pub(crate) fn wrote(line: &[u8]) -> bool {
+    json::row::<Row>(line).is_some_and(|row| row.payload.is_some() || row.record_type.is_some())
 }
 
-#[derive(Deserialize)]
-struct Payload {
-    r#type: Option<String>,
-    model: Option<String>,
-    response_id: Option<String>,
-    usage: Option<Counts>,
-    info: Option<Info>,
-    model_context_window: Option<u64>,
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Decoder {
+    /// A fork repeats its parent's `session_meta` after its own.
+    has_meta: bool,
+    /// No tool's output and no end of a turn has followed the last record, so it may be a compaction's.
+    has_open_record: bool,
+    responses: Responses,
+    #[serde(skip)]
+    steps: Steps,
 }
 
-#[derive(Deserialize)]
-struct Info {
-    total_token_usage: Option<Counts>,
-    last_token_usage: Option<Counts>,
-    model_context_window: Option<u64>,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
-struct Counts {
-    input_tokens: Option<u64>,
-    cached_input_tokens: Option<u64>,
-    cache_write_input_tokens: Option<u64>,
-    output_tokens: Option<u64>,
-    total_tokens: Option<u64>,
-}
-
-impl Counts {
-    /// Codex counts cached and written tokens as parts of its input.
-    fn usage(self) -> Usage {
-        let cache_read = self.cached_input_tokens.unwrap_or(0);
-        let write_short = self.cache_write_input_tokens.unwrap_or(0);
-        let input =
-            self.input_tokens.unwrap_or(0).saturating_sub(cache_read).saturating_sub(write_short);
-        Usage {
-            input,
-            cache_read,
-            write_short,
-            output: self.output_tokens.unwrap_or(0),
-            ..Usage::default()
-        }
+impl Decoder {
+    pub fn new(name: &str) -> Decoder {
+        let mut decoder = Decoder::default();
+        decoder.responses.thread = name.to_owned();
+        decoder
     }
 
-    /// The change from one running total to the next.
-    fn less(self, before: Option<Counts>) -> Counts {
-        let before = before.unwrap_or_default();
-        let less =
-            |now: Option<u64>, then: Option<u64>| Some(now?.saturating_sub(then.unwrap_or(0)));
-        Counts {
-            input_tokens: less(self.input_tokens, before.input_tokens),
-            cached_input_tokens: less(self.cached_input_tokens, before.cached_input_tokens),
-            cache_write_input_tokens: less(
-                self.cache_write_input_tokens,
-                before.cache_write_input_tokens,
-            ),
-            output_tokens: less(self.output_tokens, before.output_tokens),
-            total_tokens: None,
-        }
+    pub fn assume_model(&mut self, model: &str) {
+        self.responses.model = model.to_owned();
     }
 
-    fn total(self) -> u64 {
-        self.total_tokens.unwrap_or_else(|| self.usage().total())
-    }
-}
-
-/// Whether a row is Codex's, or `None` for a line that is no row.
-pub(crate) fn wrote(line: &[u8]) -> Option<bool> {
-    #[derive(Deserialize)]
-    struct Row {
-        payload: Option<IgnoredAny>,
-        record_type: Option<IgnoredAny>,
-        r#type: Option<IgnoredAny>,
-    }
-    let row: Row = row(line)?;
-    (row.payload.is_some() || row.record_type.is_some())
-        .then_some(true)
-        .or(row.r#type.map(|_| false))
-}
-
-pub(crate) fn event(line: &[u8]) -> Option<Event> {
-    if !has!(line, "token_", "\"compacted\"", "\"turn_context\"", "\"task_started\"") {
-        return None;
-    }
-    let Row { r#type, timestamp, payload } = row::<Row<Payload>>(line)?;
-    let at = timestamp.and_then(|text| text.parse().ok());
-    match (r#type, payload.r#type.as_deref()) {
-        ("token_usage_record", _) => Some(Event::Response(Response {
-            id: payload.response_id,
-            id_is_unique: true,
-            at,
-            model: payload.model,
-            usage: Some(payload.usage?.usage()).filter(|usage| usage.total() > 0)?,
-        })),
-        ("event_msg", Some("token_count")) => {
-            let info = payload.info?;
-            Some(Event::Count(Count {
-                at,
-                running_total: info.total_token_usage.or(info.last_token_usage)?.total(),
-                last: info.last_token_usage.map(Counts::usage),
-                size: info.last_token_usage.map(Counts::total),
-                window: info.model_context_window,
-            }))
-        }
-        ("event_msg", Some("task_started")) => payload.model_context_window.map(Event::Window),
-        ("turn_context", _) => payload.model.map(Event::Model),
-        ("compacted", _) => Some(Event::Compaction { estimate: None }),
-        _ => None,
-    }
-}
-
-/// What kind of event a row is.
-pub(crate) fn kind(line: &[u8]) -> Option<String> {
-    row::<Row<Payload>>(line)?.payload.r#type
-}
-
-pub(crate) fn charge(line: &[u8], rows: &mut Rows) -> Option<Charge> {
-    let is_repeat = rows.has_records
-        && !has!(line, "\"token_usage_record\"")
-        && (rows.names_models || !has!(line, "\"turn_context\""));
-    let (id, at, usage) = match (!is_repeat).then(|| event(line))?? {
-        Event::Response(Response { id, at, model, usage, .. }) => {
-            (rows.names_models, rows.finished) = (model.is_some(), id.clone());
-            (rows.has_records, rows.model) = (true, model.unwrap_or(rows.model.clone()));
-            (id, at, usage)
-        }
-        Event::Count(Count { at, running_total, last, .. })
-            if rows.total.replace(running_total) != Some(running_total) =>
+    pub fn decode(&mut self, line: &[u8], wanted: Kinds, emit: Sink) {
+        let Some(kind) = glance::kind(line) else {
+            if let Some(event) = Event::parse(line) {
+                self.kind(event.kind, line, wanted, emit);
+                self.event(&event, wanted, emit);
+            }
+            return;
+        };
+        self.kind(kind, line, wanted, emit);
+        if let Some(event) =
+            wanted.has_any(glance::holds(kind, line)).then(|| Event::parse(line)).flatten()
         {
-            (None, at, last.filter(|usage| usage.prompt() > 0)?)
+            self.event(&event, wanted, emit);
         }
-        Event::Model(model) => {
-            rows.model = model;
-            return None;
+    }
+
+    /// What follows from a row's kind alone.
+    fn kind(&mut self, kind: &str, line: &[u8], wanted: Kinds, emit: Sink) {
+        match kind {
+            "token_usage_record" => self.has_open_record = true,
+            "task_started" | "user_message" | "task_complete" => self.has_open_record = false,
+            _ if kind.ends_with("_call_output") => self.has_open_record = false,
+            "compacted" => {
+                let owns_last_response = std::mem::take(&mut self.has_open_record);
+                emit(Record::Compaction(Compaction { estimate: None, owns_last_response }));
+            }
+            _ => {}
         }
-        _ => return None,
-    };
-    Some(Charge {
-        id,
-        id_is_unique: true,
-        at,
-        model: rows.model.clone(),
-        usage,
-        ..Charge::default()
-    })
+        if wanted.has_any(Kinds::TRAFFIC) {
+            glance::traffic(kind, line).map(emit);
+        }
+    }
+
+    fn event(&mut self, Event { kind, timestamp, payload }: &Event, wanted: Kinds, emit: Sink) {
+        let at = timestamp.and_then(|text| text.parse().ok());
+        if let Some(trigger) = payload.turn_attribution.as_ref().and_then(|it| it.turn_trigger) {
+            emit(Record::Turn(Turn::Triggered { by_user: trigger == "user" }));
+        }
+        match *kind {
+            "session_meta" if !self.has_meta => self.meta(payload, emit),
+            "turn_context" => self.responses.settings(payload, emit),
+            "thread_settings_applied" => {
+                payload.thread_settings.iter().for_each(|it| self.responses.thread_settings(it))
+            }
+            "token_usage_record" => self.responses.record(payload, at, emit),
+            "token_count" => {
+                payload.info.iter().for_each(|info| self.responses.count(info, at, emit));
+                let at = at.filter(|_| wanted.has_any(Kinds::LIMITS));
+                at.and_then(|at| responses::limits(payload, at))
+                    .map(Record::Limits)
+                    .map(&mut *emit);
+            }
+            "task_started" => {
+                emit(Record::Turn(Turn::Started { id: payload.turn_id }));
+                payload.model_context_window.map(Record::Window).map(&mut *emit);
+            }
+            "user_message" => emit(Record::Turn(Turn::Prompted)),
+            "turn_aborted" if json::part(payload.reason) == Some("replaced") => {
+                emit(Record::Turn(Turn::Replaced))
+            }
+            "task_complete" | "error" if is_about_the_limit(payload) => emit(Record::LimitHit(at)),
+            "message" if payload.role == Some("developer") => {
+                json::texts(payload.content).into_iter().for_each(|text| emit(Record::Added(text)));
+            }
+            _ => {}
+        }
+        if wanted.has_any(Kinds::STEPS) {
+            self.steps.of(kind, payload).into_iter().for_each(|step| emit(Record::Step(step)));
+        }
+    }
+
+    fn meta(&mut self, meta: &Payload, emit: Sink) {
+        let subagent = json::part::<Source>(meta.source).and_then(|source| source.subagent);
+        let spawner =
+            json::part::<Subagent>(subagent).and_then(|it| it.thread_spawn.parent_thread_id);
+        let base = json::part::<HistoryBase>(meta.history_base);
+        self.has_meta = true;
+        self.responses.thread = meta.id.unwrap_or_default().to_owned();
+        self.responses.payer = if subagent.is_some() { Payer::Subagent } else { Payer::Main };
+
+        emit(Record::Origin(Origin {
+            parent: spawner.or(meta.parent_thread_id).or(meta.forked_from_id).map(str::to_owned),
+            is_subagent: subagent.is_some(),
+            is_headless: json::part(meta.source) == Some("exec"),
+            base: base.and_then(|base| Some((base.thread_id.parse().ok()?, base.end_byte_offset))),
+        }));
+        emit(Record::Place(Place {
+            session: meta.id,
+            folder: json::owned::<String>(meta.cwd).as_deref(),
+            branch: meta.git.as_ref().and_then(|git| git.branch.as_deref()),
+        }));
+    }
 }
 
-pub(crate) fn header(line: &[u8]) -> Option<Header> {
-    #[derive(Deserialize)]
-    struct Meta {
-        cwd: Option<PathBuf>,
-        #[serde(default)]
-        source: Value,
-        #[serde(default)]
-        history_base: Value,
-    }
-    let meta = row::<Row<Meta>>(line).filter(|row| row.r#type == "session_meta")?.payload;
-    let base = meta.history_base["thread_id"].as_str().and_then(|id| id.parse().ok());
-    Some(Header {
-        project: meta.cwd,
-        is_subagent: meta.source.get("subagent").is_some(),
-        is_headless: meta.source == "exec",
-        base: base.zip(meta.history_base["end_byte_offset"].as_u64()),
-    })
+/// The end of a turn holds an error, and an error is one itself.
+fn is_about_the_limit(payload: &Payload) -> bool {
+    let inner = json::part::<Payload>(payload.error);
+    json::part(inner.as_ref().unwrap_or(payload).codex_error_info) == Some("usage_limit_exceeded")
 }

@@ -1,138 +1,245 @@
-//! `ledger.sqlite`: every call that a log has ever shown, as figures. Nothing is ever removed.
+//! `ledger.sqlite`: every call that a log has ever shown, as figures, in a row for each log.
 //!
-//! A log that has changed is read again whole. Its calls are merged in by their keys, in the
-//! transaction that marks it as read, so a run may be killed or run beside another at any moment.
+//! A log is read again whole when it has changed, or when a newer reader than its row's has come.
+//! The row is replaced in the transaction that marks it as read, so a run may be killed or run beside
+//! another at any moment. Calls that a log has lost, and the rows of deleted logs, stay.
 
+mod facts;
+mod moves;
 mod packed;
+mod repository;
 mod scan;
+mod schema;
 
-use std::{collections::HashMap, fs::OpenOptions, time::Duration};
+use std::{collections::HashMap, fs::OpenOptions, path::Path, time::Duration};
 
-use anyhow::{Context, Result, ensure};
-use octet_common::{Home, Host, files, inbox};
-use octet_transcript::spend::Spend;
-use rusqlite::{Connection, OptionalExtension, TransactionBehavior::Immediate, params};
+use anyhow::{Context, Result};
+use octet_common::{Home, Host, cli, files, inbox};
+use octet_transcript::{
+    bill::{Bill, READER_VERSION},
+    claude,
+};
+use rusqlite::{
+    Connection, ErrorCode, MAIN_DB, OptionalExtension, Row, TransactionBehavior::Immediate,
+    named_params,
+};
 
-pub use self::scan::Root;
 use self::{
-    packed::{PAYERS, Packed},
+    packed::{Packed, Reread},
     scan::Found,
 };
-use crate::history::{Call, Log, Names};
+use crate::{
+    calls::{Call, Log, Names},
+    roots::Root,
+};
 
-const VERSION: i64 = 1;
-const SCHEMA: &str = include_str!("schema.sql");
+/// Another run's first scan of a large history may hold the ledger for long.
+const PATIENCE: Duration = Duration::from_secs(120);
 
-pub struct Ledger(Connection);
-
-impl Ledger {
-    /// Where the home is read-only, as in a sandbox, it is one that lasts for this run.
-    pub fn open(home: &Home) -> Result<Ledger> {
-        let path = home.ledger();
-        let open = || {
-            let mut db = match files::open_private(&path, OpenOptions::new().append(true)).map(drop)
-            {
-                Err(error) if inbox::is_refusal(&error) => Connection::open_in_memory()?,
-                created => created.and_then(|()| Ok(Connection::open(&path)?))?,
-            };
-            db.busy_timeout(Duration::from_secs(120))?;
-            let version = |db: &Connection| {
-                db.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0))
-            };
-            if version(&db)? == 0 {
-                let step = db.transaction_with_behavior(Immediate)?;
-                if version(&step)? == 0 {
-                    step.execute_batch(&format!("{SCHEMA} PRAGMA user_version = {VERSION};"))?;
-                }
-                step.commit()?;
-            }
-            ensure!(version(&db)? == VERSION, "it is from a newer Octet");
-            Ok(Ledger(db))
-        };
-        open().with_context(|| format!("cannot use {}; if it is damaged, move it away, and a new one is made from the transcripts that remain", path.display()))
-    }
-
-    /// Reads the logs that are new or have changed.
-    pub fn update(&mut self, roots: &[Root]) -> Result<()> {
-        let mut query = self.0.prepare("SELECT root || char(0) || path, stamp FROM logs")?;
-        let known: HashMap<String, String> =
-            query.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.collect::<Result<_, _>>()?;
-        drop(query);
-        let mut logs = scan::find(roots);
-        logs.retain(|log| {
-            known.get(&format!("{}\0{}", log.root.name(), log.path.display())) != Some(&log.stamp)
-        });
-        scan::read(logs, |batch| {
-            let step = self.0.transaction_with_behavior(Immediate)?;
-            for (log, spend) in batch {
-                store(&step, log, &spend)?;
-            }
-            Ok(step.commit()?)
-        })
-    }
-
-    /// Each call once: as the log has it that owns it, with the largest usage that any has shown.
-    pub fn load(&self, roots: &[Root], names: &mut Names) -> Result<(Vec<Log>, Vec<Call>)> {
-        let (mut logs, mut calls, mut places) = (Vec::new(), Vec::<Call>::new(), HashMap::new());
-        let mut query = self.0.prepare("SELECT root, host, session, parent, is_subagent, project, calls, born FROM logs ORDER BY root, path")?;
-        let (mut rows, mut births) = (query.query([])?, Vec::<i64>::new());
-        while let Some(row) = rows.next()? {
-            let (root, host): (String, Host) = (row.get(0)?, row.get::<_, String>(1)?.parse()?);
-            if !roots.iter().any(|it| it.name() == root && it.hosts.contains(&host)) {
-                continue;
-            }
-            births.push(row.get(7)?);
-            // A fork has only a copy, and so has the parent of a subagent.
-            let rank = |call: &Call| {
-                (PAYERS.iter().position(|it| *it == call.payer), call.at, births[call.log])
-            };
-            for mut call in Packed::read(row.get_ref(6)?.as_blob()?)?.calls(logs.len(), names) {
-                let place = *places.entry(call.key).or_insert(calls.len());
-                let Some(known) = calls.get_mut(place) else {
-                    calls.push(call);
-                    continue;
-                };
-                if rank(&call) < rank(known) {
-                    std::mem::swap(known, &mut call);
-                }
-                if call.usage.total() > known.usage.total() {
-                    (known.usage, known.web) = (call.usage, call.web);
-                }
-            }
-            logs.push(Log {
-                host,
-                session: row.get(2)?,
-                parent: row.get(3)?,
-                is_subagent: row.get(4)?,
-                project: row.get(5)?,
-            });
-        }
-        Ok((logs, calls))
-    }
+/// Each call once: as the log has it that owns it, with the largest usage that any has shown.
+#[derive(Default)]
+pub struct Contents {
+    pub logs: Vec<Log>,
+    pub calls: Vec<Call>,
+    pub names: Names,
 }
 
-fn store(db: &Connection, log: &Found, spend: &Spend) -> Result<()> {
+/// Brings the ledger up to date with these roots, and gives what it has of them.
+/// Where it cannot be written, as in a sandbox, a copy in memory takes the changes.
+pub fn read(home: &Home, roots: &[Root]) -> Result<Contents> {
+    let path = home.ledger();
+    let contents = match on_disk(&path).and_then(|db| refreshed(db, roots)) {
+        Err(error) if is_read_only(&error) => in_memory(&path).and_then(|db| refreshed(db, roots)),
+        outcome => outcome,
+    };
+    contents.with_context(|| {
+        format!("cannot use {}; if it is damaged, move it away, and a new one is made from the transcripts that remain", path.display())
+    })
+}
+
+fn on_disk(path: &Path) -> Result<Connection> {
+    // SQLite would create it for everyone to read.
+    files::open_private(path, OpenOptions::new().append(true))?;
+    Ok(Connection::open(path)?)
+}
+
+fn in_memory(path: &Path) -> Result<Connection> {
+    let mut copy = Connection::open_in_memory()?;
+    if path.exists() {
+        copy.restore(MAIN_DB, path, None::<fn(_)>)?;
+    }
+    Ok(copy)
+}
+
+fn is_read_only(error: &anyhow::Error) -> bool {
+    let code = error.downcast_ref().and_then(rusqlite::Error::sqlite_error_code);
+    inbox::is_refusal(error) || matches!(code, Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen))
+}
+
+fn refreshed(mut db: Connection, roots: &[Root]) -> Result<Contents> {
+    db.busy_timeout(PATIENCE)?;
+    schema::migrate(&mut db)?;
+    for root in roots.iter().filter(|root| root.is_own) {
+        moves::follow(&mut db, root)?;
+    }
+    update(&mut db, roots, &[])?;
+    let (mut contents, mut damaged) = load(&db, roots)?;
+    if damaged.iter().any(|path| Path::new(path).exists()) {
+        update(&mut db, roots, &damaged)?;
+        (contents, damaged) = load(&db, roots)?;
+    }
+    for path in damaged {
+        cli::note(&format!(
+            "Left out {path}: its row in the ledger is damaged, and the transcript is gone."
+        ));
+    }
+    Ok(contents)
+}
+
+/// Reads the logs whose rows are missing, out of date or `damaged`.
+fn update(db: &mut Connection, roots: &[Root], damaged: &[String]) -> Result<()> {
+    let mut query = db.prepare("SELECT root, path, stamp FROM logs WHERE reader >= ?1")?;
+    let rows =
+        query.query_map([READER_VERSION], |row| Ok(((row.get(0)?, row.get(1)?), row.get(2)?)))?;
+    let mut current: HashMap<(String, String), String> = rows.flatten().collect();
+    current.retain(|(_, path), _| !damaged.contains(path));
+    drop(query);
+
+    let mut logs = scan::find(roots);
+    logs.retain(|log| {
+        current.get(&(log.root.name(), log.path.display().to_string())) != Some(&log.stamp)
+    });
+    scan::read(logs, |batch| {
+        let change = db.transaction_with_behavior(Immediate)?;
+        for (log, bill) in batch {
+            store(&change, log, &bill)?;
+        }
+        Ok(change.commit()?)
+    })
+}
+
+fn store(db: &Connection, log: &Found, bill: &Bill) -> Result<()> {
     let (root, path) = (log.root.name(), log.path.display().to_string());
-    let mut query = db.prepare_cached("SELECT calls FROM logs WHERE root = ?1 AND path = ?2")?;
-    let old: Option<Vec<u8>> = query.query_row([&root, &path], |row| row.get(0)).optional()?;
-    let mut packed = old.map_or_else(|| Ok(Packed::default()), |bytes| Packed::read(&bytes))?;
-    let Spend { session, parent, is_subagent, project, calls } = spend;
-    packed.merge(calls, log.born);
-    let mut insert = db.prepare_cached(
-        "INSERT INTO logs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT DO UPDATE
-         SET stamp = ?3, session = iif(?9 = '', session, ?6), parent = coalesce(?7, parent), project = iif(?9 = '', project, ?9), calls = ?10",
+    let mut packed = Packed::of(&bill.charges, log.born);
+    let mut query = db.prepare_cached(
+        "SELECT calls, reader, stamp, facts FROM logs WHERE root = ?1 AND path = ?2",
     )?;
-    insert.execute(params![
-        root,
-        path,
-        log.stamp,
-        log.born.millis(),
-        log.host.id(),
-        session,
-        parent,
-        is_subagent,
-        project,
-        packed.bytes()?
-    ])?;
+    let take_over = |old: &Row| {
+        let reread = Reread {
+            is_correction: old.get(1).ok() < Some(READER_VERSION),
+            has_shrunk: old.get::<_, String>(2).ok().and_then(|it| scan::length_in(&it))
+                > Some(log.length),
+        };
+        if let Ok(calls) = calls_in(old) {
+            packed.succeed(calls, reread);
+        }
+        Ok(old.get(3).ok())
+    };
+    let old_facts = query.query_row([&root, &path], take_over).optional()?.flatten();
+
+    // A log that has been emptied no longer says whose it is.
+    let mut insert = db.prepare_cached(
+        "INSERT INTO logs (root, path, stamp, born, host, session, parent, is_subagent, project, calls, reader, repository, facts)
+         VALUES (:root, :path, :stamp, :born, :host, :session, :parent, :is_subagent, :project, :calls, :reader, :repository, :facts)
+         ON CONFLICT DO UPDATE SET
+           stamp = :stamp, host = :host, calls = :calls, reader = :reader, facts = :facts,
+           born = iif(typeof(born) = 'integer', born, :born),
+           session = iif(:project = '', session, :session),
+           is_subagent = iif(:project = '', is_subagent, :is_subagent),
+           project = iif(:project = '', project, :project),
+           parent = coalesce(:parent, parent),
+           repository = coalesce(:repository, repository)",
+    )?;
+    insert.execute(named_params! {
+        ":root": root,
+        ":path": path,
+        ":stamp": log.stamp,
+        ":born": log.born.millis(),
+        ":host": log.host.id(),
+        ":session": bill.session,
+        ":parent": bill.origin.parent,
+        ":is_subagent": bill.origin.is_subagent,
+        ":project": bill.project,
+        ":calls": packed.bytes()?,
+        ":reader": READER_VERSION,
+        ":repository": repository::on_disk(&bill.project),
+        ":facts": facts::merge(old_facts, bill),
+    })?;
     Ok(())
+}
+
+/// Of a row that has them in its first column.
+fn calls_in(row: &Row) -> Result<Packed> {
+    Packed::read(row.get_ref(0)?.as_bytes()?)
+}
+
+/// Also gives the paths of the logs whose rows cannot be read.
+fn load(db: &Connection, roots: &[Root]) -> Result<(Contents, Vec<String>)> {
+    let mut query = db.prepare(
+        "SELECT calls, path, host, session, parent, is_subagent, project, repository, born
+         FROM logs WHERE root = ?1 ORDER BY path",
+    )?;
+    let mut roots: Vec<&Root> = roots.iter().collect();
+    roots.sort_by_key(|root| root.name());
+    let (mut loading, mut damaged) = (Loading::default(), Vec::new());
+    for root in roots {
+        let mut rows = query.query([root.name()])?;
+        while let Some(row) = rows.next()? {
+            let path: String = row.get(1).unwrap_or_default();
+            if loading.add(row, &path, &root.hosts).is_err() {
+                damaged.push(path);
+            }
+        }
+    }
+    Ok((loading.contents, damaged))
+}
+
+#[derive(Default)]
+struct Loading {
+    contents: Contents,
+    /// When each log was created.
+    births: Vec<i64>,
+    /// Each call's position, by its key.
+    positions: HashMap<u64, usize>,
+}
+
+impl Loading {
+    fn add(&mut self, row: &Row, path: &str, hosts: &[Host]) -> Result<()> {
+        let project: String = row.get(6)?;
+        let log = Log {
+            host: row.get_ref(2)?.as_str()?.parse()?,
+            session: row.get(3)?,
+            parent: row.get(4)?,
+            is_subagent: row.get(5)?,
+            agent: claude::agent_of(Path::new(path)).map(str::to_owned),
+            repository: repository::by_name(&project).or(row.get(7)?),
+            project,
+        };
+        if !hosts.contains(&log.host) {
+            return Ok(());
+        }
+        let packed = calls_in(row)?;
+        self.births.push(row.get(8)?);
+        for call in packed.calls(self.contents.logs.len(), &mut self.contents.names) {
+            self.add_call(call);
+        }
+        self.contents.logs.push(log);
+        Ok(())
+    }
+
+    fn add_call(&mut self, mut call: Call) {
+        let calls = &mut self.contents.calls;
+        let position = *self.positions.entry(call.key).or_insert(calls.len());
+        let Some(known) = calls.get_mut(position) else { return calls.push(call) };
+        // A fork has only a copy, and so has the parent of a subagent.
+        let rank = |call: &Call| (call.payer, call.at, self.births[call.log]);
+        if rank(&call) < rank(known) {
+            std::mem::swap(known, &mut call);
+        }
+        if call.usage.total() > known.usage.total() {
+            known.usage = call.usage;
+            known.web_searches = call.web_searches;
+            known.web_fetches = call.web_fetches;
+        }
+    }
 }

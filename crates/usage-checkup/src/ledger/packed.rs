@@ -1,25 +1,30 @@
 //! A log's calls as one value, in postcard's format. A row for each call would take most of a report's time.
 //!
-//! The order and types of the fields are the stored format: a change needs a new version of the ledger.
+//! The value is a run of sections, and the order and types of their fields are the stored format.
+//! A release that needs more adds a section at the end, which an older value simply lacks.
 
 use std::collections::{HashMap, HashSet};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use octet_common::Timestamp;
 use octet_pricing::{Speed, Usage};
-use octet_transcript::{bill::Payer, spend};
+use octet_transcript::{Payer, bill::Charge, record::MissReason};
 use serde::{Deserialize, Serialize};
 
-use crate::history::{Call, Name, Names};
+use crate::calls::{Call, Name, Names};
 
-/// Their positions are what is stored. Of a call's copies, the one with the earliest payer owns it.
-pub const PAYERS: [Payer; 4] = [Payer::Main, Payer::Compaction, Payer::Advisor, Payer::Subagent];
-const SPEEDS: [Speed; 3] = [Speed::Standard, Speed::Fast, Speed::Ultrafast];
+/// No real count comes near this, and sums of it cannot overflow.
+const MAX_TOKENS: u64 = 1 << 36;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub struct Packed {
+    // The first section, which is all of version 1.
     names: Vec<String>,
     entries: Vec<Entry>,
+    // The second.
+    /// How many entries, from the first, the log itself no longer has. Version 1 did not count them.
+    lost: Option<u32>,
+    details: Vec<Detail>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -29,50 +34,64 @@ struct Entry {
     millis: i64,
     model: Name,
     branch: Name,
-    payer: u8,
-    speed: u8,
+    payer: Payer,
+    speed: Speed,
     us_only: bool,
     counts: [u64; 5],
-    web: [u32; 2],
+    web_searches: u32,
+    web_fetches: u32,
     prompted: bool,
     compacted: bool,
     outputs: Vec<(Name, u64)>,
     repeated: u64,
 }
 
+/// One for each entry.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+struct Detail {
+    wait_millis: u32,
+    miss_reason: Option<MissReason>,
+}
+
+/// Why a log has been read again.
+#[derive(Clone, Copy)]
+pub struct Reread {
+    /// A newer reader may find that a call had other figures, or was none.
+    pub is_correction: bool,
+    pub has_shrunk: bool,
+}
+
 impl Packed {
     pub fn read(bytes: &[u8]) -> Result<Packed> {
-        postcard::from_bytes(bytes).context("a log's calls are damaged")
+        let ((names, entries), rest): ((_, Vec<Entry>), _) = postcard::take_from_bytes(bytes)?;
+        let (lost, mut details) =
+            if rest.is_empty() { (None, Vec::new()) } else { postcard::from_bytes(rest)? };
+        details.resize(entries.len(), Detail::default());
+        Ok(Packed { names, entries, lost, details })
     }
 
     pub fn bytes(&self) -> Result<Vec<u8>> {
-        Ok(postcard::to_stdvec(self)?)
+        Ok(postcard::to_stdvec(&(&self.names, &self.entries, self.lost, &self.details))?)
     }
 
-    /// Takes in what the log has now. Calls that it has lost stay, and the larger usage wins.
-    pub fn merge(&mut self, calls: &[spend::Call], born: Timestamp) {
-        let (mut names, old) = (Names::default(), std::mem::take(&mut self.entries));
-        self.names.iter().for_each(|name| _ = names.of(name));
-        let mut before = HashMap::<_, _>::from_iter(old.iter().map(|it| (it.key, it.counts)));
-        let keys =
-            HashSet::<_>::from_iter(calls.iter().filter(|_| !old.is_empty()).map(|call| call.key));
-        self.entries.extend(old.into_iter().filter(|entry| !keys.contains(&entry.key)));
-        for spend::Call { key, counters, charge, branch, lead } in calls {
-            // No real count comes near this, and sums of it cannot overflow.
-            let counts = charge.usage.counts().map(|count| count.min(1 << 36));
-            let larger =
-                before.remove(key).filter(|it| it.iter().sum::<u64>() > counts.iter().sum());
-            self.entries.push(Entry {
-                key: *key,
-                counters: *counters,
-                millis: charge.at.unwrap_or(born).millis(),
-                model: names.of(&charge.model),
+    /// `born` dates the calls that have no time of their own.
+    pub fn of(charges: &[Charge], born: Timestamp) -> Packed {
+        let mut names = Names::default();
+        let mut packed = Packed { lost: Some(0), ..Packed::default() };
+        for Charge { response, branch, lead } in charges {
+            let millis = response.at.unwrap_or(born).millis();
+            packed.entries.push(Entry {
+                key: response.key,
+                counters: response.counters,
+                millis,
+                model: names.of(&response.model),
                 branch: names.of(branch),
-                payer: PAYERS.iter().position(|it| *it == charge.payer).unwrap_or(0) as u8,
-                speed: SPEEDS.iter().position(|it| *it == charge.usage.speed).unwrap_or(0) as u8,
-                us_only: charge.usage.us_only,
-                counts: larger.unwrap_or(counts),
-                web: [charge.web_searches as u32, charge.web_fetches as u32],
+                payer: response.payer,
+                speed: response.usage.speed,
+                us_only: response.usage.us_only,
+                counts: response.usage.counts().map(|count| count.min(MAX_TOKENS)),
+                web_searches: response.web_searches as u32,
+                web_fetches: response.web_fetches as u32,
                 prompted: lead.prompted,
                 compacted: lead.compacted,
                 outputs: lead
@@ -82,40 +101,99 @@ impl Packed {
                     .collect(),
                 repeated: lead.repeated,
             });
+            let wait =
+                response.requested_at.and_then(|sent| u32::try_from(millis - sent.millis()).ok());
+            packed
+                .details
+                .push(Detail { wait_millis: wait.unwrap_or(0), miss_reason: response.miss_reason });
         }
+        Packed { names: names.texts, ..packed }
+    }
+
+    /// Adds to a new reading what must stay of the one before: the calls that the log has lost.
+    pub fn succeed(&mut self, mut old: Packed, reread: Reread) {
+        if !reread.is_correction {
+            let counts: HashMap<_, _> =
+                old.entries.iter().map(|entry| (entry.key, entry.counts)).collect();
+            let total = |counts: &[u64; 5]| counts.iter().sum::<u64>();
+            for entry in &mut self.entries {
+                let larger = counts.get(&entry.key).filter(|old| total(old) > total(&entry.counts));
+                entry.counts = *larger.unwrap_or(&entry.counts);
+            }
+        } else if !reread.has_shrunk {
+            // Whatever else the old reader saw and the new one does not was never a call.
+            let is_present = self.finder();
+            let before_the_first =
+                || old.entries.iter().take_while(|entry| !is_present(entry)).count();
+            let lost = old.lost.map_or_else(before_the_first, |count| count as usize);
+            old.entries.truncate(lost);
+        }
+        self.keep_also(old);
+    }
+
+    /// Takes in, as lost, the calls of `other` that it does not have.
+    pub fn keep_also(&mut self, other: Packed) {
+        let is_present = self.finder();
+        let mut names = Names::default();
+        self.names.iter().for_each(|name| _ = names.of(name));
+        let renamed: Vec<Name> = other.names.iter().map(|name| names.of(name)).collect();
+        let missing =
+            other.entries.into_iter().zip(other.details).filter(|(entry, _)| !is_present(entry));
+        let (entries, details): (Vec<_>, Vec<_>) =
+            missing.filter_map(|(entry, detail)| Some((entry.renamed(&renamed)?, detail))).unzip();
+
+        self.lost = self.lost.map(|count| count + entries.len() as u32);
+        self.entries.splice(0..0, entries);
+        self.details.splice(0..0, details);
         self.names = names.texts;
     }
 
+    /// Whether an entry is among these. A call without an id may have had another key in another reader.
+    fn finder(&self) -> impl Fn(&Entry) -> bool + use<> {
+        let keys: HashSet<_> = self.entries.iter().map(|entry| entry.key).collect();
+        let figures: HashSet<_> =
+            self.entries.iter().map(|entry| (entry.millis, entry.counts)).collect();
+        move |entry| keys.contains(&entry.key) || figures.contains(&(entry.millis, entry.counts))
+    }
+
     pub fn calls(self, log: usize, names: &mut Names) -> impl Iterator<Item = Call> + use<> {
-        let known = Vec::from_iter(self.names.iter().map(|name| names.of(name)));
-        self.entries.into_iter().filter_map(move |mut entry| {
-            let name = |own: Name| known.get(own as usize).copied();
-            for (tool, _) in &mut entry.outputs {
-                *tool = name(*tool)?;
-            }
-            let like = Usage {
-                speed: *SPEEDS.get(usize::from(entry.speed))?,
-                us_only: entry.us_only,
-                ..Usage::default()
-            };
+        let renamed: Vec<Name> = self.names.iter().map(|name| names.of(name)).collect();
+        self.entries.into_iter().zip(self.details).filter_map(move |(entry, detail)| {
+            let entry = entry.renamed(&renamed)?;
+            let like = Usage { speed: entry.speed, us_only: entry.us_only, ..Usage::default() };
             Some(Call {
                 log,
                 key: entry.key,
                 counters: entry.counters,
                 at: Timestamp::from_millis(entry.millis),
+                wait_millis: detail.wait_millis,
                 day: time::Date::MIN,
-                model: name(entry.model)?,
-                branch: name(entry.branch)?,
-                payer: *PAYERS.get(usize::from(entry.payer))?,
+                is_in_period: true,
+                model: entry.model,
+                branch: entry.branch,
+                payer: entry.payer,
                 usage: like.with_counts(entry.counts),
                 usd: None,
-                web: entry.web,
+                miss_reason: detail.miss_reason,
+                web_searches: entry.web_searches,
+                web_fetches: entry.web_fetches,
                 prompted: entry.prompted,
                 compacted: entry.compacted,
                 outputs: entry.outputs,
                 repeated: entry.repeated,
             })
         })
+    }
+}
+
+impl Entry {
+    /// With its names as positions in another list.
+    fn renamed(mut self, positions: &[Name]) -> Option<Entry> {
+        let tools = self.outputs.iter_mut().map(|(tool, _)| tool);
+        for name in tools.chain([&mut self.model, &mut self.branch]) {
+            *name = *positions.get(*name as usize)?;
+        }
+        Some(self)
     }
 }
 
@@ -141,7 +219,7 @@ mod tests {
             us_only: true,
         };
         assert_eq!(
-            (call.usage, call.web, call.outputs, call.repeated),
+            (call.usage, [call.web_searches, call.web_fetches], call.outputs, call.repeated),
             (usage, [6, 7], vec![(1, 9)], 10)
         );
         assert!(call.prompted && !call.compacted && names.texts == ["m", "b"]);

@@ -1,105 +1,73 @@
 //! Finding logs, and reading them on all cores.
 
 use std::{
-    io::{BufReader, ErrorKind, IsTerminal, stderr},
+    fs::Metadata,
+    io::{self, BufReader, ErrorKind, IsTerminal, stderr},
     path::{Path, PathBuf},
     sync::{Mutex, mpsc},
     thread,
-    time::{Duration, Instant},
+    time::{Duration, Instant, UNIX_EPOCH},
 };
 
 use anyhow::Result;
 use octet_common::{Host, Timestamp, cli};
-use octet_transcript::spend::{self, Spend};
+use octet_transcript::bill::Bill;
+
+use crate::roots::Root;
 
 const BUFFER: usize = 256 << 10;
 /// What a run that is killed has to read again, at most.
 const BATCH: Duration = Duration::from_secs(1);
-
-/// A host's folder, or a single log.
-pub struct Root {
-    pub path: PathBuf,
-    pub hosts: Vec<Host>,
-}
-
-impl Root {
-    pub fn name(&self) -> String {
-        self.path.display().to_string()
-    }
-
-    pub fn folders(&self) -> impl Iterator<Item = (Host, PathBuf)> {
-        let all = [
-            (Host::Claude, "projects"),
-            (Host::Codex, "sessions"),
-            (Host::Codex, "archived_sessions"),
-        ];
-        all.into_iter()
-            .filter(|(host, _)| self.hosts.contains(host))
-            .map(|(host, name)| (host, self.path.join(name)))
-    }
-}
+/// It ends a loop of links.
+const MAX_DEPTH: u8 = 12;
 
 pub struct Found<'a> {
     pub root: &'a Root,
     pub host: Host,
     pub path: PathBuf,
+    /// Its length and times, which change whenever it does.
     pub stamp: String,
     pub born: Timestamp,
-    length: u64,
+    pub length: u64,
 }
 
 /// Hosts move and delete logs while we look, so what cannot be listed is not there.
 pub fn find(roots: &[Root]) -> Vec<Found<'_>> {
     let mut found = Vec::new();
     for root in roots {
-        let mut paths = Vec::from_iter(root.folders().map(|(host, path)| (host, path, 0)));
-        if root.path.is_file() {
-            paths = [root.path.clone(), root.path.with_extension("")]
-                .map(|path| (root.hosts[0], path, 0))
-                .into();
-        }
+        let mut paths =
+            Vec::from_iter(root.places().into_iter().map(|(host, path)| (host, path, 0)));
         while let Some((host, path, depth)) = paths.pop() {
             let Ok(file) = path.metadata() else { continue };
-            // The depth ends a loop of links.
-            if file.is_dir() && depth < 12 {
-                paths.extend(
-                    std::fs::read_dir(path)
-                        .into_iter()
-                        .flatten()
-                        .flatten()
-                        .map(|it| (host, it.path(), depth + 1)),
-                );
+            if file.is_dir() && depth < MAX_DEPTH {
+                let entries = std::fs::read_dir(path).into_iter().flatten().flatten();
+                paths.extend(entries.map(|entry| (host, entry.path(), depth + 1)));
             } else if let (true, Some(_), Ok(modified)) =
                 (file.is_file(), stem(&path), file.modified())
             {
-                let born = file.created().unwrap_or(modified);
-                let nanos = |time: std::time::SystemTime| {
-                    time.duration_since(std::time::UNIX_EPOCH).unwrap_or_default().as_nanos()
-                };
-                let stamp = format!("{} {} {}", file.len(), nanos(modified), changed(&file));
-                found.push(Found {
-                    root,
-                    host,
-                    path,
-                    stamp,
-                    born: born.into(),
-                    length: file.len(),
-                });
+                let nanos = modified.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
+                let stamp = format!("{} {nanos} {}", file.len(), changed(&file));
+                let born = file.created().unwrap_or(modified).into();
+                found.push(Found { root, host, path, stamp, born, length: file.len() });
             }
         }
     }
     found
 }
 
+pub fn length_in(stamp: &str) -> Option<u64> {
+    stamp.split(' ').next()?.parse().ok()
+}
+
 /// A rewrite shows here even if it keeps the length and puts the time back.
 #[cfg(unix)]
-fn changed(file: &std::fs::Metadata) -> i64 {
+fn changed(file: &Metadata) -> i64 {
     use std::os::unix::fs::MetadataExt;
     file.ctime().wrapping_mul(1_000_000_000).wrapping_add(file.ctime_nsec())
 }
 
 #[cfg(not(unix))]
-fn changed(_: &std::fs::Metadata) -> i64 {
+fn changed(_: &Metadata) -> i64 {
     0
 }
 
@@ -108,57 +76,43 @@ fn stem(path: &Path) -> Option<&str> {
     [".jsonl", ".jsonl.zst", ".jsonl.record"].iter().find_map(|ending| name.strip_suffix(ending))
 }
 
-fn one(log: &Found) -> std::io::Result<Spend> {
+fn bill(log: &Found) -> io::Result<Bill> {
     let (file, name) = (fs_err::File::open(&log.path)?, stem(&log.path).unwrap_or_default());
-    match log.path.extension().is_some_and(|ending| ending == "zst") {
-        true => {
-            spend::read(log.host, name, BufReader::with_capacity(BUFFER, zstd::Decoder::new(file)?))
-        }
-        false => spend::read(log.host, name, BufReader::with_capacity(BUFFER, file)),
+    if log.path.extension().is_some_and(|ending| ending == "zst") {
+        return Bill::read(
+            log.host,
+            name,
+            BufReader::with_capacity(BUFFER, zstd::Decoder::new(file)?),
+        );
     }
+    Bill::read(log.host, name, BufReader::with_capacity(BUFFER, file))
 }
 
 /// Gives `store` the logs in batches, as they are read. One that cannot be is named and tried again next time.
 pub fn read<'a>(
     mut logs: Vec<Found<'a>>,
-    mut store: impl FnMut(&mut dyn Iterator<Item = (&Found<'a>, Spend)>) -> Result<()>,
+    mut store: impl FnMut(&mut dyn Iterator<Item = (&Found<'a>, Bill)>) -> Result<()>,
 ) -> Result<()> {
     logs.sort_by_key(|log| std::cmp::Reverse(log.length));
-    let (total, started, queue) =
-        (logs.iter().map(|log| log.length).sum::<u64>(), Instant::now(), &Mutex::new(logs.iter()));
+    let mut progress = Progress::new(logs.iter().map(|log| log.length).sum());
+    let queue = &Mutex::new(logs.iter());
     thread::scope(|scope| {
         let (sender, results) = mpsc::sync_channel(64);
         for _ in 0..thread::available_parallelism().map_or(1, usize::from).min(logs.len()) {
             let sender = sender.clone();
-            scope.spawn(move || {
-                std::iter::from_fn(|| queue.lock().ok()?.next())
-                    .try_for_each(|log| sender.send((log, one(log))).ok())
-            });
+            let mut work = std::iter::from_fn(|| queue.lock().ok()?.next());
+            scope.spawn(move || work.try_for_each(|log| sender.send((log, bill(log))).ok()));
         }
         drop(sender);
-        let (mut done, mut shown) = (0, None);
-        let readable = results.into_iter().filter_map(|(log, spend)| {
-            done += log.length;
-            let percent = Some(done * 100 / total.max(1));
-            if percent != shown
-                && started.elapsed() > Duration::from_millis(400)
-                && stderr().is_terminal()
+
+        let readable = results.into_iter().filter_map(|(log, bill)| {
+            progress.add(log.length);
+            if let Some(error) =
+                bill.as_ref().err().filter(|error| error.kind() != ErrorKind::NotFound)
             {
-                shown = percent;
-                eprint!(
-                    "\r\x1b[K{}",
-                    if done < total {
-                        format!("Reading transcripts: {}%", done * 100 / total)
-                    } else {
-                        String::new()
-                    }
-                );
+                cli::note(&format!("Left out {}: {error}", log.path.display()));
             }
-            let complain = |error: std::io::Error| {
-                (error.kind() != ErrorKind::NotFound)
-                    .then(|| cli::note(&format!("Left out {}: {error}", log.path.display())))
-            };
-            Some((log, spend.map_err(complain).ok()?))
+            Some((log, bill.ok()?))
         });
         let mut readable = readable.peekable();
         while readable.peek().is_some() {
@@ -167,4 +121,32 @@ pub fn read<'a>(
         }
         Ok(())
     })
+}
+
+/// A percentage on the terminal, for a scan that takes a while.
+struct Progress {
+    started: Instant,
+    total: u64,
+    done: u64,
+    shown: Option<u64>,
+}
+
+impl Progress {
+    fn new(total: u64) -> Progress {
+        Progress { started: Instant::now(), total, done: 0, shown: None }
+    }
+
+    fn add(&mut self, bytes: u64) {
+        self.done += bytes;
+        let percent = self.done * 100 / self.total.max(1);
+        let is_slow = self.started.elapsed() > Duration::from_millis(400);
+        if is_slow && self.shown.replace(percent) != Some(percent) && stderr().is_terminal() {
+            let text = if self.done < self.total {
+                format!("Reading transcripts: {percent}%")
+            } else {
+                String::new()
+            };
+            eprint!("\r\x1b[K{text}");
+        }
+    }
 }

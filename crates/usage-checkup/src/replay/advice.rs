@@ -1,179 +1,190 @@
 //! `replay`: each policy's saving, and the one or two settings worth changing.
 
-use octet_common::{Dollars, Host, Tokens};
-use octet_pricing::CacheLife;
+use octet_common::{Host, Tokens};
 use serde_json::{Value, json};
 
-use super::{Assumptions, HOPEFUL, Policy, USUAL, WARY, cost};
+use super::{
+    assumptions::{Assumptions, HOPEFUL, USUAL, WARY},
+    choices::{self, Choice, SHORT_CACHE},
+    simulation,
+    thread::{Threads, Unit},
+};
 use crate::{
     history::History,
     table::{Cell, Page, Table},
 };
 
-/// Claude Code takes no window under 100k, and compacts this far below it.
-const WINDOWS: [u64; 6] = [100_000, 120_000, 140_000, 160_000, 200_000, 300_000];
-const BUFFER: u64 = 33_000;
 /// A smaller share is not worth a change.
 const WORTHWHILE: f64 = 0.02;
+const MAX_ADVISED: usize = 2;
+const IN_TOKENS: &str = "Models without a price are counted in input tokens. A cache read counts as 0.1 of one, a write as 1.25 or 2, and output as 5.";
 
-struct Choice {
-    name: String,
-    apply: Box<dyn Fn(&mut Policy)>,
-    /// How to get it, if it is a setting. Of one group only one can be had.
-    command: Option<(&'static str, String)>,
+/// Under the usual assumptions, and the least and the most under any.
+#[derive(Clone, Copy, Default)]
+struct Saving {
+    usual: f64,
+    worst: f64,
+    best: f64,
 }
 
-fn choices(host: Host) -> Vec<Choice> {
-    let choice =
-        |name: String, apply: Box<dyn Fn(&mut Policy)>, command| Choice { name, apply, command };
-    let auto = ("auto", "octet-setup config set compact-queue.auto true".into());
-    let mut all = vec![choice(
-        "compact-queue's automatic rule".into(),
-        Box::new(|it| it.auto = true),
-        Some(auto),
-    )];
-    for size in [100_000, 150_000, 200_000] {
-        all.push(choice(
-            format!("compact after any turn over {}", Tokens(size)),
-            Box::new(move |it| it.after_turns_from = Some(size)),
-            None,
-        ));
+impl Saving {
+    fn of(threads: &Threads, choices: &[&Choice]) -> Saving {
+        let policies: Vec<_> = choices.iter().map(|choice| choice.policy).collect();
+        let [usual, wary, hopeful] =
+            [USUAL, WARY, HOPEFUL].map(|assumed| simulation::saving(threads, &policies, &assumed));
+        Saving { usual, worst: usual.min(wary).min(hopeful), best: usual.max(wary).max(hopeful) }
     }
-    for window in WINDOWS {
-        let (name, size, command) = match host {
-            Host::Claude => (
-                format!("autoCompactWindow {}", Tokens(window)),
-                window - BUFFER,
-                format!(
-                    "in Claude Code, /autocompact {} with each model that you use",
-                    Tokens(window)
-                ),
-            ),
-            Host::Codex => (
-                format!("auto-compact limit {}", Tokens(window)),
-                window,
-                format!(
-                    "put model_auto_compact_token_limit = {window} at the top of Codex's config.toml"
-                ),
-            ),
-        };
-        all.push(choice(
-            name,
-            Box::new(move |it| it.between_calls_from = Some(size)),
-            Some(("window", command)),
-        ));
-    }
-    all.push(choice("accept every idle offer".into(), Box::new(|it| it.idle_offer = true), None));
-    all.push(choice("take the gate's handoff".into(), Box::new(|it| it.gate = true), None));
-    if host == Host::Claude {
-        // Never advised. Whoever has a longer cache is most likely a subscriber, whose limit may
-        // weigh both kinds of write alike, and then the shorter cache only adds misses.
-        let shorten = Box::new(|it: &mut Policy| it.cache = Some(CacheLife::Short));
-        all.push(choice("a 5-minute cache".into(), shorten, None));
-        let lengthen = Box::new(|it: &mut Policy| it.cache = Some(CacheLife::Long));
-        let command = "put \"promptCacheTtl\": \"1h\" into Claude Code's settings.json";
-        all.push(choice("a 1-hour cache".into(), lengthen, Some(("cache", command.into()))));
-        all.push(choice("read-dedup".into(), Box::new(|it| it.dedup = true), None));
-    }
-    all
+}
+
+/// The replay of one host's calls of one unit.
+struct Outcome {
+    host: Host,
+    unit: Unit,
+    paid: f64,
+    /// Each choice by itself.
+    savings: Vec<(String, Saving)>,
+    advised: Vec<(String, String)>,
+    advised_saving: Saving,
 }
 
 pub fn run(history: &History) -> Page {
-    let mut page = Page { json: json!({"hosts": []}), ..Page::default() };
-    let (mut rows, mut hosts) = (Vec::new(), Vec::new());
-    for host in Host::ALL {
-        let actual = cost(history, host, &Policy::default(), &USUAL);
-        if actual > 0.0 {
-            hosts.push(for_host(history, host, actual, &mut rows, &mut page.notes));
-        }
+    let [in_dollars, in_tokens] = [Unit::Dollars, Unit::Tokens].map(|unit| {
+        Vec::from_iter(Host::ALL.into_iter().filter_map(|host| Outcome::of(history, host, unit)))
+    });
+    let all = || in_dollars.iter().chain(&in_tokens);
+    let mut notes = history.footnotes();
+    notes.extend(all().next().map(|_| caveat()));
+    notes.extend(in_tokens.first().map(|_| IN_TOKENS.to_owned()));
+    notes.extend(all().flat_map(Outcome::notes));
+    let json = json!({
+        "hosts": Value::from_iter(in_dollars.iter().map(Outcome::json)),
+        "hosts_in_tokens": Value::from_iter(in_tokens.iter().map(Outcome::json)),
+        "unpriced": history.unpriced(),
+    });
+    Page {
+        tables: vec![table(&in_dollars, "saves"), table(&in_tokens, "saves_tokens")],
+        notes,
+        json,
     }
-    let table = Table::new(&["host", "policy", "saves", "share", "at_worst", "at_best"], rows);
-    page.tables.push(Table { spare: &["at_best", "host"], ..table });
-    let range = |pick: fn(&Assumptions) -> u64| {
-        format!(
-            "{} tokens ({} to {})",
-            Tokens(pick(&USUAL)),
-            Tokens(pick(&HOPEFUL)),
-            Tokens(pick(&WARY))
-        )
-    };
-    let caveat = format!(
-        "This is an estimate, and cannot see the quality of answers. It assumes the same calls, and after each compaction a summary of {} and {} of files read again.",
-        range(|it| it.summary),
-        range(|it| it.reread)
-    );
-    page.notes
-        .splice(0..0, history.footnotes().into_iter().chain((!hosts.is_empty()).then_some(caveat)));
-    page.json = json!({"hosts": hosts, "unpriced": history.unpriced()});
-    page
 }
 
-fn for_host(
-    history: &History,
-    host: Host,
-    actual: f64,
-    rows: &mut Vec<Vec<Cell>>,
-    notes: &mut Vec<String>,
-) -> Value {
-    let savings = |choices: &[&Choice]| {
-        let mut policy = Policy::default();
-        choices.iter().for_each(|choice| (choice.apply)(&mut policy));
-        let all =
-            [USUAL, WARY, HOPEFUL].map(|assumed| actual - cost(history, host, &policy, &assumed));
-        [all[0], all.into_iter().fold(f64::MAX, f64::min), all.into_iter().fold(f64::MIN, f64::max)]
+fn table(outcomes: &[Outcome], saves: &'static str) -> Table {
+    let columns = ["host", "policy", saves, "share", "at_worst", "at_best"];
+    Table {
+        spare: &["at_best", "host"],
+        ..Table::new(&columns, outcomes.iter().flat_map(Outcome::rows))
+    }
+}
+
+fn caveat() -> String {
+    let range = |pick: fn(&Assumptions) -> u64| {
+        let [usual, least, most] = [USUAL, HOPEFUL, WARY].map(|assumed| Tokens(pick(&assumed)));
+        format!("{usual} tokens ({least} to {most})")
     };
-    let figures = |name: &str, [usual, worst, best]: [f64; 3]| json!({"policy": name, "saves_usd": usual, "share": usual / actual, "at_worst_usd": worst, "at_best_usd": best});
-    let (choices, mut policies) = (choices(host), Vec::new());
-    for choice in &choices {
-        let saved @ [usual, worst, best] = savings(&[choice]);
-        rows.push(vec![
-            Cell::text(host.id()),
-            Cell::text(&choice.name),
-            Cell::Usd(Some(usual)),
-            Cell::Share(usual / actual),
-            Cell::Usd(Some(worst)),
-            Cell::Usd(Some(best)),
-        ]);
-        policies.push(figures(&choice.name, saved));
+    format!(
+        "This is an estimate, and cannot see the quality of answers. It assumes the same calls, and after each compaction a summary of {} and {} of files read again.",
+        range(|assumed| assumed.summary),
+        range(|assumed| assumed.reread)
+    )
+}
+
+/// A setting is advised only if it saves another 2%, and the advice still saves in the worst case.
+fn advise<'a>(threads: &Threads, choices: &'a [Choice]) -> (Vec<&'a Choice>, Saving) {
+    let (mut advised, mut saving) = (Vec::<&Choice>::new(), Saving::default());
+    for _ in 0..MAX_ADVISED {
+        let is_open = |choice: &&Choice| {
+            choice.command.is_some() && !advised.iter().any(|other| other.excludes(choice))
+        };
+        let tried = choices
+            .iter()
+            .filter(is_open)
+            .map(|choice| (choice, Saving::of(threads, &[&advised[..], &[choice]].concat())));
+        let good = tried.filter(|(_, it)| {
+            it.worst >= 0.0 && it.usual - saving.usual >= threads.paid * WORTHWHILE
+        });
+        let merit = |saving: &Saving| saving.usual + saving.worst;
+        let Some((choice, together)) = good.max_by(|a, b| merit(&a.1).total_cmp(&merit(&b.1)))
+        else {
+            break;
+        };
+        advised.push(choice);
+        saving = together;
+    }
+    (advised, saving)
+}
+
+impl Outcome {
+    fn of(history: &History, host: Host, unit: Unit) -> Option<Outcome> {
+        let threads =
+            Some(Threads::of(history, host, unit)).filter(|threads| threads.paid > 0.0)?;
+        let choices = choices::of(host);
+        let savings = choices
+            .iter()
+            .map(|choice| (choice.name.clone(), Saving::of(&threads, &[choice])))
+            .collect();
+        let (advised, advised_saving) = advise(&threads, &choices);
+        let advised =
+            advised.iter().filter_map(|it| Some((it.name.clone(), it.command.clone()?))).collect();
+        Some(Outcome { host, unit, paid: threads.paid, savings, advised, advised_saving })
     }
 
-    // Each pick has to add something, and together they may lose under none of the assumptions.
-    let (mut picked, mut saved) = (Vec::<&Choice>::new(), [0.0; 3]);
-    for _ in 0..2 {
-        let group = |choice: &Choice| choice.command.as_ref().map(|(group, _)| *group);
-        let open = choices.iter().filter(|it| {
-            group(it).is_some() && picked.iter().all(|other| group(other) != group(it))
-        });
-        let tried = open.map(|choice| (choice, savings(&[&picked[..], &[choice]].concat())));
-        let good = tried.filter(|(_, [usual, worst, _])| {
-            *worst >= 0.0 && usual - saved[0] >= actual * WORTHWHILE
-        });
-        if let Some((choice, together)) =
-            good.max_by(|a, b| (a.1[0] + a.1[1]).total_cmp(&(b.1[0] + b.1[1])))
-        {
-            picked.push(choice);
-            saved = together;
+    fn cell(&self, cost: f64) -> Cell {
+        match self.unit {
+            Unit::Dollars => Cell::Usd(Some(cost)),
+            Unit::Tokens => Cell::TokenChange(cost as i64),
         }
     }
-    let commands =
-        Vec::from_iter(picked.iter().filter_map(|choice| Some(&*choice.command.as_ref()?.1)));
-    let [usual, worst, best] = saved.map(|usd| usd / actual * 100.0);
-    notes.push(match commands.len() {
-        0 => format!("{host} cost {}. No setting is worth changing.", Dollars(actual)),
-        _ => format!(
-            "{host} cost {}. For about {usual:.0}% less ({worst:.0}% to {best:.0}%):",
-            Dollars(actual)
-        ),
-    });
-    notes.extend(commands.iter().map(|command| format!("  {command}")));
-    if policies
-        .iter()
-        .any(|it| it["policy"] == "a 5-minute cache" && it["share"].as_f64() > Some(0.0))
-    {
-        notes.push("A 5-minute cache is cheaper here at list price only. On a subscription it can use far more of your limit, so it is not advised.".into());
+
+    fn rows(&self) -> impl Iterator<Item = Vec<Cell>> {
+        self.savings.iter().map(|(name, saving)| {
+            vec![
+                Cell::text(self.host.id()),
+                Cell::text(name),
+                self.cell(saving.usual),
+                Cell::Share(saving.usual / self.paid),
+                self.cell(saving.worst),
+                self.cell(saving.best),
+            ]
+        })
     }
-    let mut advice =
-        figures(&Vec::from_iter(picked.iter().map(|it| &*it.name)).join(" and "), saved);
-    advice["commands"] = json!(commands);
-    json!({"host": host, "actual_usd": actual, "policies": policies, "advice": advice})
+
+    fn notes(&self) -> Vec<String> {
+        let paid = self.cell(self.paid).shown();
+        let spent = match self.unit {
+            Unit::Dollars => format!("{} cost {paid}.", self.host),
+            Unit::Tokens => {
+                format!("{}'s models without a price used {paid} input tokens' worth.", self.host)
+            }
+        };
+        let Saving { usual, worst, best } = self.advised_saving;
+        let [usual, worst, best] = [usual, worst, best].map(|saved| saved / self.paid * 100.0);
+        let mut notes = vec![match self.advised.is_empty() {
+            true => format!("{spent} No setting is worth changing."),
+            false => format!("{spent} For about {usual:.0}% less ({worst:.0}% to {best:.0}%):"),
+        }];
+        notes.extend(self.advised.iter().map(|(_, command)| format!("  {command}")));
+        if self.savings.iter().any(|(name, saving)| name == SHORT_CACHE && saving.usual > 0.0) {
+            notes.push("A 5-minute cache is cheaper here at list price only. On a subscription it can use far more of your limit, so it is not advised.".into());
+        }
+        notes
+    }
+
+    fn json(&self) -> Value {
+        let unit = if self.unit == Unit::Dollars { "usd" } else { "tokens" };
+        let figures = |name: &str, saving: &Saving| {
+            json!({
+                "policy": name,
+                format!("saves_{unit}"): saving.usual,
+                "share": saving.usual / self.paid,
+                format!("at_worst_{unit}"): saving.worst,
+                format!("at_best_{unit}"): saving.best,
+            })
+        };
+        let (names, commands): (Vec<_>, Vec<_>) = self.advised.iter().cloned().unzip();
+        let mut advice = figures(&names.join(" and "), &self.advised_saving);
+        advice["commands"] = json!(commands);
+        let policies =
+            Value::from_iter(self.savings.iter().map(|(name, saving)| figures(name, saving)));
+        json!({"host": self.host, format!("actual_{unit}"): self.paid, "policies": policies, "advice": advice})
+    }
 }

@@ -1,16 +1,19 @@
 //! `report --html`: one file with no script and no network use.
 
+use std::collections::HashMap;
+
 use anyhow::{Result, ensure};
 use octet_common::{Dollars, Tokens, files, text::printable};
-use octet_transcript::bill::Miss;
+use octet_transcript::cache::{Cause, Miss};
 use serde_json::json;
 
 use super::{minute, report};
 use crate::{
-    causes,
-    history::{Call, History, Sum},
+    calls::Call,
+    history::History,
     options::Options,
     replay,
+    sum::Sum,
     table::{Cell, Page, Table},
 };
 
@@ -32,11 +35,16 @@ pub fn write(history: &History, options: &Options) -> Result<Page> {
         days.map(|(key, sum)| vec![Cell::text(key), Cell::Count(sum.calls), Cell::Usd(sum.cost())]),
     );
     let (causes, replay, total) =
-        (super::causes::run(history), replay::advice::run(history), Sum::of(&history.calls));
+        (super::causes::run(history), replay::advice::run(history), Sum::of(history.calls()));
     let mut large = Vec::from_iter(
         history.threads().filter(|thread| thread.iter().any(|call| call.usage.total() >= LARGE)),
     );
-    large.sort_by_cached_key(|thread| -(Sum::of(thread.iter().copied()).usd * 100.0) as i64);
+    let mut sessions: HashMap<&str, Sum> = HashMap::new();
+    for call in history.calls() {
+        sessions.entry(&history.log(call).session).or_default().add(call);
+    }
+    let session_of = |thread: &[&Call]| sessions[history.log(thread[0]).session.as_str()];
+    large.sort_by(|a, b| session_of(b).usd.total_cmp(&session_of(a).usd));
     let paragraphs = |notes: &[String]| {
         String::from_iter(notes.iter().map(|note| format!("<p>{}</p>\n", escape(note))))
     };
@@ -44,7 +52,7 @@ pub fn write(history: &History, options: &Options) -> Result<Page> {
         "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n<meta name=\"viewport\" content=\"width=device-width\">\n\
          <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
          <title>Usage checkup</title>\n<style>\n{}</style>\n<h1>{} in {} calls</h1>\n{}<h2>Spend</h2>\n{}<h2>Causes</h2>\n{}{}\
-         <h2>Large sessions</h2>\n<p>The context at each call, for the dearest {} of {} sessions over 100k tokens. A dashed line is a compaction, and a dot a cold resume.</p>\n\
+         <h2>Large sessions</h2>\n<p>The context at each call, for the most expensive {} of {} sessions over 100k tokens. A dashed line is a compaction, and a dot a cold resume.</p>\n\
          <div class=\"curves\">\n{}</div>\n<h2>What would have been cheaper</h2>\n{}{}</html>\n",
         include_str!("page.css"),
         Cell::Usd(total.cost()).shown(),
@@ -52,14 +60,22 @@ pub fn write(history: &History, options: &Options) -> Result<Page> {
         paragraphs(&history.footnotes()),
         table(&days, Some(2)),
         String::from_iter(
-            causes.tables.iter().zip([Some(1), Some(1), None]).map(|(it, bar)| table(it, bar))
+            causes
+                .tables
+                .iter()
+                .zip([Some(1), Some(1), Some(1), None])
+                .map(|(it, bar)| table(it, bar))
         ),
         paragraphs(&causes.notes[1..]),
         large.len().min(MAX_CURVES),
         large.len(),
-        String::from_iter(large.iter().take(MAX_CURVES).map(|thread| curve(history, thread))),
+        String::from_iter(large.iter().take(MAX_CURVES).map(|thread| curve(
+            history,
+            thread,
+            session_of(thread)
+        ))),
         paragraphs(&replay.notes[1..]),
-        table(&replay.tables[0], None),
+        String::from_iter(replay.tables.iter().map(|it| table(it, None))),
     );
     let path = options.html.clone().unwrap_or_default();
     // A cloned project may have a link of this name, to any of the user's files.
@@ -97,10 +113,11 @@ fn table(table: &Table, bar: Option<usize>) -> String {
     format!("<table>\n<tr>{}</tr>\n{}</table>\n", String::from_iter(head), String::from_iter(rows))
 }
 
-fn curve(history: &History, thread: &[&Call]) -> String {
+/// `sum` is the whole session's, with its subagents and compactions, as the table of sessions has it.
+fn curve(history: &History, thread: &[&Call], sum: Sum) -> String {
     let peak = thread.iter().map(|call| call.usage.total()).max().unwrap_or(1);
     let (mut points, mut marks) = (String::new(), String::new());
-    for ((index, call), miss) in thread.iter().enumerate().zip(causes::misses(history, thread)) {
+    for ((index, call), miss) in thread.iter().enumerate().zip(history.misses(thread)) {
         let x = 40.0 + 354.0 * index as f64 / (thread.len() - 1).max(1) as f64;
         let y = 110.0 - 100.0 * call.usage.total() as f64 / peak as f64;
         points += &format!("{x:.1},{y:.1} ");
@@ -109,14 +126,14 @@ fn curve(history: &History, thread: &[&Call]) -> String {
                 "<line class=\"compaction\" x1=\"{x:.1}\" x2=\"{x:.1}\" y1=\"10\" y2=\"110\"/>"
             );
         }
-        if let Some((_, Miss::Expired(pause))) = miss {
+        if let Some(Miss { cause: Cause::Expired(pause), .. }) = miss {
             marks += &format!(
                 "<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"3.5\"><title>After {pause}: {}</title></circle>",
                 Dollars(call.usd.unwrap_or(0.0))
             );
         }
     }
-    let (log, sum) = (history.log(thread[0]), Sum::of(thread.iter().copied()));
+    let log = history.log(thread[0]);
     let project = log.project.rsplit(['/', '\\']).next().unwrap_or_default();
     let caption = escape(&format!(
         "{} · {project} · {} · {} calls, {}",

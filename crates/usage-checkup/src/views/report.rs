@@ -1,47 +1,17 @@
 //! `report`.
 
-use std::{collections::BTreeMap, str::FromStr};
+use std::collections::BTreeMap;
 
-use anyhow::{Result, bail};
 use serde_json::json;
 use time::Duration;
 
 use crate::{
-    history::{Call, History, Sum},
-    options::Options,
+    calls::Call,
+    history::History,
+    options::{By, Options},
+    sum::Sum,
     table::{Page, Table},
 };
-
-#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
-pub enum By {
-    #[default]
-    Day,
-    Week,
-    Month,
-    Model,
-    Project,
-    Branch,
-    Session,
-    Host,
-}
-
-impl FromStr for By {
-    type Err = anyhow::Error;
-
-    fn from_str(text: &str) -> Result<By> {
-        Ok(match text.to_lowercase().as_str() {
-            "day" => By::Day,
-            "week" => By::Week,
-            "month" => By::Month,
-            "model" => By::Model,
-            "project" => By::Project,
-            "branch" => By::Branch,
-            "session" => By::Session,
-            "host" => By::Host,
-            _ => bail!("expected day, week, month, model, project, branch, session or host"),
-        })
-    }
-}
 
 fn key(history: &History, call: &Call, by: By) -> String {
     let (log, day) = (history.log(call), call.day);
@@ -53,7 +23,7 @@ fn key(history: &History, call: &Call, by: By) -> String {
         }
         By::Month => return format!("{}-{:02}", day.year(), day.month() as u8),
         By::Model => history.name(call.model),
-        By::Project => &log.project,
+        By::Project => log.repository.as_ref().unwrap_or(&log.project),
         By::Branch => history.name(call.branch),
         By::Session => &log.session,
         By::Host => log.host.id(),
@@ -61,14 +31,14 @@ fn key(history: &History, call: &Call, by: By) -> String {
     if text.is_empty() { "unknown" } else { text }.to_owned()
 }
 
-/// Times in their order, and all else the dearest first.
+/// Times in their order, and all else the most expensive first.
 pub fn sums(history: &History, by: By) -> Vec<(String, Sum)> {
     let mut sums = BTreeMap::<_, Sum>::new();
-    for run in history
-        .calls
+    let calls: Vec<&Call> = history.calls().collect();
+    for run in calls
         .chunk_by(|a, b| (a.log, a.day, a.model, a.branch) == (b.log, b.day, b.model, b.branch))
     {
-        let sum = sums.entry(key(history, &run[0], by)).or_default();
+        let sum = sums.entry(key(history, run[0], by)).or_default();
         run.iter().for_each(|call| sum.add(call));
     }
     let mut rows = Vec::from_iter(sums);
@@ -83,7 +53,7 @@ pub fn run(history: &History, options: &Options) -> Page {
 }
 
 pub fn by(history: &History, options: &Options, by: By) -> Page {
-    let (mut rows, total) = (sums(history, by), Sum::of(&history.calls));
+    let (mut rows, total) = (sums(history, by), Sum::of(history.calls()));
     super::order(&mut rows, options, |(_, sum)| sum.usd);
     let table = Table::new(
         &[&["key"][..], &Sum::COLUMNS].concat(),

@@ -6,13 +6,15 @@ use anyhow::Result;
 use octet_common::{Dollars, Home, Tokens};
 use octet_notes::Store;
 use octet_session::journal::{self, Action};
-use octet_transcript::bill::Payer;
+use octet_transcript::Payer;
 use serde_json::json;
 
 use super::{minute, order, report};
 use crate::{
-    history::{Call, History, Sum},
-    options::Options,
+    calls::Call,
+    history::History,
+    options::{By, Options},
+    sum::Sum,
     table::{Cell, Page, Table},
 };
 
@@ -30,13 +32,13 @@ pub fn calls(home: &Home, mut history: History, options: &Options) -> Result<Pag
         && history.logs.iter().all(|log| log.session != id)
         && options.selector.session.is_none();
     let id = if is_new {
-        history.calls.clear();
+        history.clear();
         id
     } else {
         history.keep_session(&id)?
     };
     let mut page = if options.summary {
-        report::by(&history, options, report::By::Model)
+        report::by(&history, options, By::Model)
     } else {
         table(&history, options)
     };
@@ -55,8 +57,7 @@ pub fn calls(home: &Home, mut history: History, options: &Options) -> Result<Pag
 
 fn newest<'a>(history: &'a History, session: &str) -> Option<&'a Call> {
     history
-        .calls
-        .iter()
+        .calls()
         .filter(|call| call.payer == Payer::Main && history.log(call).session == session)
         .max_by_key(|call| call.at)
 }
@@ -88,7 +89,7 @@ fn before_the_nap(home: &Home, history: &History, session: &str) -> Result<Optio
 }
 
 fn table(history: &History, options: &Options) -> Page {
-    let mut calls = Vec::from_iter(&history.calls);
+    let mut calls = Vec::from_iter(history.calls());
     calls.sort_by_key(|call| call.at);
     let hidden = calls.len().saturating_sub(options.last.unwrap_or(usize::MAX));
     let mut calls = Vec::from_iter((1..).zip(calls).skip(hidden));
@@ -116,10 +117,15 @@ fn table(history: &History, options: &Options) -> Page {
             Cell::text(&by),
             Cell::text(model.trim_start_matches("claude-")),
         ];
-        let detail = [usage.write_short, usage.write_long, call.web[0].into(), call.web[1].into()]
-            .map(Cell::Tokens)
-            .into_iter()
-            .chain([Cell::text(&speed)]);
+        let detail = [
+            usage.write_short,
+            usage.write_long,
+            call.web_searches.into(),
+            call.web_fetches.into(),
+        ]
+        .map(Cell::Tokens)
+        .into_iter()
+        .chain([Cell::text(&speed)]);
         rows.push(
             head.into_iter()
                 .chain(figures(&sum, call.usd))
@@ -133,14 +139,14 @@ fn table(history: &History, options: &Options) -> Page {
             ("by", json!(by)),
             ("model", json!(model)),
             ("speed", json!(speed)),
-            ("web_searches", json!(call.web[0])),
-            ("web_fetches", json!(call.web[1])),
+            ("web_searches", json!(call.web_searches)),
+            ("web_fetches", json!(call.web_fetches)),
         ] {
             row[key] = value;
         }
         json.push(row);
     }
-    let total = Sum::of(&history.calls);
+    let total = Sum::of(history.calls());
     let head = [Cell::Count(total.calls), Cell::text("in all"), Cell::text(""), Cell::text("")];
     let last = head
         .into_iter()
@@ -161,7 +167,7 @@ fn table(history: &History, options: &Options) -> Page {
 
 pub fn list(history: &History, options: &Options) -> Page {
     let mut sessions = BTreeMap::<_, (&Call, Sum)>::new();
-    for call in &history.calls {
+    for call in history.calls() {
         let (last, sum) =
             sessions.entry(&history.log(call).session).or_insert((call, Sum::default()));
         *last = if call.at > last.at { call } else { last };

@@ -73,7 +73,7 @@ fn a_damaged_or_newer_one_is_named_and_left_alone() {
     total(&sandbox);
     let mut newer = std::fs::read(sandbox.octet_home().join("ledger.sqlite")).unwrap();
     // The last byte of SQLite's user version.
-    newer[63] = 2;
+    newer[63] = 3;
     for (bytes, cause) in [(newer, "newer Octet"), (vec![7; 5000], "not a database")] {
         let path = sandbox.write(".octet/ledger.sqlite", &bytes);
         let output = checkup(&sandbox, "report").output();

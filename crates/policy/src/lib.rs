@@ -1,0 +1,12 @@
+//! The rules for when to act. The hooks and the replay of history call the same ones.
+//!
+//! - [`compaction`] says whether compacting pays, and [`idle`] when to offer it.
+//! - [`gate`] says which prompt to stop.
+//! - [`cache`] says how long a user's cache has been seen to last.
+//!
+//! Each is a plain function of figures. This crate reads no file and knows no log.
+
+pub mod cache;
+pub mod compaction;
+pub mod gate;
+pub mod idle;

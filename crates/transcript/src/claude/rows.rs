@@ -1,0 +1,214 @@
+//! What Claude Code's rows look like. A new field of that host is learnt here.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, de::IgnoredAny};
+
+use crate::json::{self, Lazy};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Row<'a> {
+    pub r#type: &'a str,
+    pub subtype: Option<&'a str>,
+    pub timestamp: Option<&'a str>,
+    pub session_id: Option<&'a str>,
+    #[serde(borrow)]
+    pub cwd: Option<Text<'a>>,
+    #[serde(borrow)]
+    pub git_branch: Option<Text<'a>>,
+
+    // Its place in the conversation's tree.
+    pub uuid: Option<&'a str>,
+    pub parent_uuid: Option<&'a str>,
+    pub prompt_id: Option<&'a str>,
+    pub is_sidechain: Option<bool>,
+    /// A compaction that a mod answered writes the rows that it keeps again.
+    pub copy_of: Option<IgnoredAny>,
+
+    // `user` and `assistant`
+    #[serde(borrow)]
+    pub message: Option<Message<'a>>,
+    pub is_meta: Option<bool>,
+    pub is_compact_summary: Option<bool>,
+    pub origin: Lazy<'a>,
+    pub request_id: Option<&'a str>,
+    /// The `id` of an `api-request` row.
+    pub request_ref: Option<&'a str>,
+    #[serde(borrow)]
+    pub requested_model: Option<Text<'a>>,
+    pub is_api_error_message: Option<bool>,
+    pub error: Lazy<'a>,
+
+    // `api-request`
+    pub id: Lazy<'a>,
+    pub params: Lazy<'a>,
+    // `queue-operation`
+    pub operation: Option<&'a str>,
+    pub content: Lazy<'a>,
+
+    #[serde(borrow)]
+    pub attachment: Option<Attachment<'a>>,
+    pub compact_metadata: Option<CompactMetadata>,
+    /// A `progress` row repeats one of a subagent's.
+    #[serde(borrow)]
+    pub data: Option<Progress<'a>>,
+}
+
+/// A short string that may have escapes, as a path on Windows has.
+#[derive(Deserialize)]
+pub struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);
+
+#[derive(Deserialize)]
+pub struct Progress<'a> {
+    #[serde(borrow)]
+    pub message: Option<Box<Row<'a>>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CompactMetadata {
+    pub post_tokens: Option<u64>,
+}
+
+#[derive(Deserialize)]
+pub struct Origin<'a> {
+    pub kind: &'a str,
+}
+
+#[derive(Deserialize)]
+pub struct Message<'a> {
+    #[serde(borrow)]
+    pub id: Option<Text<'a>>,
+    pub model: Option<String>,
+    pub stop_reason: Option<&'a str>,
+    /// A string, or a list of [`Block`]s.
+    pub content: Lazy<'a>,
+    #[serde(borrow)]
+    pub usage: Option<Counts<'a>>,
+    pub diagnostics: Lazy<'a>,
+}
+
+#[derive(Deserialize)]
+pub struct Diagnostics<'a> {
+    #[serde(borrow)]
+    pub cache_miss_reason: Reason<'a>,
+}
+
+#[derive(Deserialize)]
+pub struct Reason<'a> {
+    pub r#type: &'a str,
+}
+
+#[derive(Default, Deserialize)]
+pub struct Block<'a> {
+    pub text: Lazy<'a>,
+    // A tool's call
+    pub id: Option<&'a str>,
+    pub name: Option<&'a str>,
+    pub input: Lazy<'a>,
+    // A tool's result
+    pub tool_use_id: Option<&'a str>,
+    pub content: Lazy<'a>,
+    pub is_error: Option<bool>,
+}
+
+/// Those inputs of all tools that a view needs. A file's new contents are not among them.
+#[derive(Default, Deserialize)]
+pub struct Input<'a> {
+    #[serde(borrow)]
+    pub command: Lazy<'a>,
+    #[serde(alias = "notebook_path")]
+    pub file_path: Lazy<'a>,
+    pub plan: Lazy<'a>,
+    pub todos: Lazy<'a>,
+    pub subject: Lazy<'a>,
+    #[serde(rename = "taskId")]
+    pub task_id: Lazy<'a>,
+    pub status: Lazy<'a>,
+}
+
+#[derive(Deserialize)]
+pub struct TodoItem {
+    pub content: String,
+    #[serde(default)]
+    pub status: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Attachment<'a> {
+    pub r#type: Option<&'a str>,
+    // `hook_additional_context`
+    pub content: Lazy<'a>,
+    // `queued_command`
+    pub prompt: Lazy<'a>,
+    pub command_mode: Option<&'a str>,
+    pub origin: Lazy<'a>,
+    // `model_call`, outside the conversation: one row as it is sent, and one as it comes.
+    pub source: Lazy<'a>,
+    pub sent: Option<Sent>,
+    #[serde(borrow)]
+    pub came: Option<Came<'a>>,
+}
+
+#[derive(Deserialize)]
+pub struct Sent {
+    pub model: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Came<'a> {
+    pub request_id: Option<&'a str>,
+    #[serde(borrow)]
+    pub usage: Option<Counts<'a>>,
+}
+
+/// The usage of a request, or of one pass among its `iterations`.
+#[derive(Deserialize)]
+pub struct Counts<'a> {
+    pub r#type: Option<&'a str>,
+    pub input_tokens: Option<u64>,
+    pub output_tokens: Option<u64>,
+    pub cache_read_input_tokens: Option<u64>,
+    pub cache_creation_input_tokens: Option<u64>,
+    pub cache_creation: Option<Writes>,
+    pub speed: Option<&'a str>,
+    pub inference_geo: Option<&'a str>,
+    pub iterations: Option<Vec<Counts<'a>>>,
+    /// Of an advisor's pass.
+    pub model: Option<String>,
+    pub server_tool_use: Option<ServerTools>,
+}
+
+#[derive(Deserialize)]
+pub struct Writes {
+    pub ephemeral_5m_input_tokens: Option<u64>,
+    pub ephemeral_1h_input_tokens: Option<u64>,
+}
+
+#[derive(Deserialize)]
+pub struct ServerTools {
+    pub web_search_requests: Option<u64>,
+    pub web_fetch_requests: Option<u64>,
+}
+
+impl<'a> Row<'a> {
+    pub fn blocks(&self) -> Vec<Block<'a>> {
+        let content = self.message.as_ref().and_then(|message| message.content);
+        if content.is_some_and(|content| content.get().starts_with('"')) {
+            return vec![Block { text: content, ..Block::default() }];
+        }
+        json::part(content).unwrap_or_default()
+    }
+
+    pub fn is_sidechain(&self) -> bool {
+        self.is_sidechain == Some(true)
+    }
+}
+
+/// Older hosts give no origin.
+pub fn is_human(origin: Lazy) -> bool {
+    origin.is_none() || json::part::<Origin>(origin).is_some_and(|origin| origin.kind == "human")
+}

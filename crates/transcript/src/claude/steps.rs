@@ -1,0 +1,184 @@
+//! What was asked, said and done in Claude Code's rows.
+
+use std::collections::{HashMap, VecDeque};
+
+use super::rows::{Attachment, Block, Input, Row, TodoItem, is_human};
+use crate::{
+    json,
+    origin::is_from_machine,
+    record::{Step, Todo},
+};
+
+/// How the user's words start inside a tool's result.
+const REFUSAL: &str = "The user doesn't want to";
+const REMARK: &str = "the user said:";
+const ANSWERS: &str = "User has answered your questions:";
+/// How the host starts what it puts into a user's row itself.
+const HOSTS_OWN: [&str; 5] =
+    ["<local-command-", "<bash-", "<system-reminder>", "<ide_", "[Request interrupted"];
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Steps {
+    /// The calls whose results matter even when they succeed, each with the task that it creates.
+    awaited: HashMap<String, Option<String>>,
+    /// What waits in the host's queue.
+    queue: VecDeque<String>,
+    /// Messages of this mid-turn that one row has given. A second row may repeat each.
+    delivered: Vec<String>,
+    /// Whether any row has named a parent.
+    is_tree: bool,
+    pub awaits_first_prompt: bool,
+}
+
+impl Steps {
+    pub fn awaits(&self, line: &[u8]) -> bool {
+        self.awaited.keys().any(|call| memchr::memmem::find(line, call.as_bytes()).is_some())
+    }
+
+    pub fn of(&mut self, row: &Row) -> Vec<Step> {
+        self.is_tree |= row.parent_uuid.is_some();
+        match (row.r#type, &row.attachment) {
+            ("user", _) => self.user(row),
+            ("assistant", _) if row.is_api_error_message != Some(true) => {
+                self.delivered.clear();
+                row.blocks().iter().filter_map(|block| self.assistant(block)).collect()
+            }
+            ("queue-operation", _) => self.queue_operation(row).into_iter().collect(),
+            (_, Some(attachment)) => self.queued_command(attachment).into_iter().collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Older hosts record a message that reached the model in mid-turn nowhere else.
+    fn queue_operation(&mut self, row: &Row) -> Option<Step> {
+        let named = row.content.map(|content| json::text(Some(content)));
+        match row.operation? {
+            "enqueue" => self.queue.push_back(named.unwrap_or_default()),
+            "dequeue" => drop(self.queue.pop_front()),
+            "remove" => {
+                let position = self.queue.iter().position(|text| Some(text) == named.as_ref());
+                let removed = self.queue.remove(position.unwrap_or(0));
+                return self.in_mid_turn(&named.or(removed)?);
+            }
+            _ => self.queue.clear(),
+        }
+        None
+    }
+
+    fn queued_command(&mut self, attachment: &Attachment) -> Option<Step> {
+        let is_prompt = attachment.r#type == Some("queued_command")
+            && attachment.command_mode.is_none_or(|mode| mode == "prompt")
+            && is_human(attachment.origin);
+        is_prompt.then(|| self.in_mid_turn(&json::text(attachment.prompt)))?
+    }
+
+    fn in_mid_turn(&mut self, text: &str) -> Option<Step> {
+        let text = typed(text).filter(|text| !self.delivered.contains(text))?;
+        self.delivered.push(text.clone());
+        Some(Step::remark(text))
+    }
+
+    fn user(&mut self, row: &Row) -> Vec<Step> {
+        let (mut steps, mut texts) = (Vec::new(), Vec::<String>::new());
+        for block in row.blocks() {
+            match block.tool_use_id {
+                Some(call) => steps.extend(self.result(call, &block)),
+                None => texts.extend(json::owned(block.text)),
+            }
+        }
+        if row.is_compact_summary == Some(true) {
+            steps.push(Step::Summary(summary(&texts.join("\n")).to_owned()));
+        } else if row.is_meta != Some(true) && is_human(row.origin) {
+            let text = texts.iter().filter_map(|text| typed(text)).collect::<Vec<_>>().join("\n");
+            if !text.is_empty() {
+                let can_branch = std::mem::take(&mut self.awaits_first_prompt) || self.is_tree;
+                let follows = can_branch.then(|| row.parent_uuid.unwrap_or_default().to_owned());
+                steps.push(Step::Prompt { text, follows });
+            }
+        }
+        steps
+    }
+
+    fn result(&mut self, call: &str, block: &Block) -> Vec<Step> {
+        let text = json::text(block.content);
+        let subject = self.awaited.remove(call).flatten();
+        let is_refusal = text.starts_with(REFUSAL);
+        let users_words = match text.split_once(REMARK) {
+            Some((_, remark)) if is_refusal => Some(remark),
+            _ => text.strip_prefix(ANSWERS).and_then(|rest| rest.split(". You can now").next()),
+        };
+        let mut steps = Vec::from_iter(users_words.map(|words| Step::remark(words.trim().into())));
+        if block.is_error == Some(true) {
+            let output = if is_refusal { "The user refused it.".into() } else { text };
+            steps.push(Step::Failed { call: call.to_owned(), output });
+        } else if let Some((id, _)) = text.strip_prefix("Task #").and_then(|it| it.split_once(' '))
+        {
+            steps.push(Step::Todo { id: id.to_owned(), text: subject, done: None });
+        }
+        steps
+    }
+
+    fn assistant(&mut self, block: &Block) -> Option<Step> {
+        let Some(tool) = block.name else {
+            return json::owned(block.text)
+                .filter(|text| text != "No response requested.")
+                .map(Step::Answer);
+        };
+        let call = block.id.unwrap_or_default().to_owned();
+        let input: Input = json::part(block.input).unwrap_or_default();
+        let is_done = |status: &str| ["completed", "deleted"].contains(&status);
+        Some(match tool {
+            "Bash" | "PowerShell" => Step::Ran { call, command: json::owned(input.command)? },
+            "Edit" | "MultiEdit" | "NotebookEdit" | "Write" => {
+                Step::Changed { call, path: json::owned(input.file_path)? }
+            }
+            "ExitPlanMode" => Step::Plan(json::owned(input.plan)?),
+            "TodoWrite" => {
+                let items: Vec<TodoItem> = json::owned(input.todos)?;
+                let todo = |item: TodoItem| Todo {
+                    id: String::new(),
+                    done: is_done(&item.status),
+                    text: item.content,
+                };
+                Step::Todos(items.into_iter().map(todo).collect())
+            }
+            "TaskUpdate" => Step::Todo {
+                id: json::owned(input.task_id)?,
+                text: json::owned(input.subject),
+                done: json::part(input.status).map(is_done),
+            },
+            "TaskCreate" | "AskUserQuestion" => {
+                self.awaited.insert(call, json::owned(input.subject));
+                return None;
+            }
+            _ => return None,
+        })
+    }
+}
+
+/// What the user typed, if this text is theirs. The host wraps its own in tags.
+fn typed(text: &str) -> Option<String> {
+    let text = text.trim();
+    let inside = |tag: &str| {
+        Some(text.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0.trim())
+    };
+    if text.starts_with("<command-") {
+        // A skill starts with its message. Of the host's own commands only one gives a task.
+        let name = inside("command-name")?;
+        let line = format!("{name} {}", inside("command-args").unwrap_or_default());
+        let is_task = text.starts_with("<command-message>") || name == "/goal";
+        return is_task.then(|| line.trim().into());
+    }
+    let is_theirs =
+        !is_from_machine(text) && !HOSTS_OWN.iter().any(|start| text.starts_with(start));
+    (is_theirs && !text.is_empty()).then(|| text.into())
+}
+
+/// A compaction's summary without the host's words around it.
+fn summary(text: &str) -> &str {
+    let text = text.split_once("\nSummary:").map_or(text, |(_, rest)| rest);
+    let endings =
+        ["\nIf you need specific details", "\nPlease continue the conv", "\nContinue the conv"];
+    let end = endings.iter().filter_map(|ending| text.rfind(ending)).min();
+    text[..end.unwrap_or(text.len())].trim()
+}

@@ -1,0 +1,65 @@
+//! What can be told of a row without parsing it. Most of a log's bytes are passed over this way.
+//!
+//! These rely on the host's compact JSON and its order of keys. A row that is written otherwise is
+//! parsed like any other.
+
+use crate::{
+    json::{self, after, has, place, until_quote},
+    record::{Kinds, Record},
+};
+
+const HEAD: usize = 300;
+
+/// As [`super::rows::Event`] has it, except that a completed item is not looked into.
+pub fn kind(line: &[u8]) -> Option<&str> {
+    let head = json::head(line, HEAD);
+    let start = place!(head, r#""type":""#)?;
+    if head[..start].iter().filter(|byte| **byte == b'{').count() != 1 {
+        return None;
+    }
+    match until_quote(after!(&head[start..], r#"":""#)?)? {
+        "event_msg" | "response_item" => until_quote(after!(head, r#""payload":{"type":""#)?),
+        kind => Some(kind),
+    }
+}
+
+/// The records for whose sake a row of this kind is parsed.
+pub fn holds(kind: &str, line: &[u8]) -> Kinds {
+    let head = json::head(line, HEAD);
+    match kind {
+        "session_meta" => Kinds::ORIGIN.and(Kinds::RESPONSES).and(Kinds::STEPS),
+        "token_usage_record" | "thread_settings_applied" => Kinds::RESPONSES,
+        "token_count" => Kinds::RESPONSES.and(Kinds::LIMITS),
+        "turn_context" | "task_started" => Kinds::RESPONSES.and(Kinds::TURNS),
+        "turn_aborted" => Kinds::TURNS,
+        "user_message" => Kinds::TURNS.and(Kinds::STEPS),
+        "task_complete" | "error" => Kinds::LIMITS.and(Kinds::STEPS),
+        "message" if has!(head, r#""role":"developer""#) => Kinds::ADDED,
+        "message" => Kinds::ADDED.and(Kinds::STEPS),
+        "exec_command_end" if has!(line, r#""exit_code":0"#) => Kinds::NONE,
+        "function_call_output" | "custom_tool_call_output" if says_success(line) => Kinds::NONE,
+        "custom_tool_call" if has!(head, r#""name":"exec","#) => Kinds::NONE,
+        "reasoning" | "agent_reasoning" | "world_state" => Kinds::NONE,
+        _ => Kinds::STEPS,
+    }
+}
+
+/// Only the lines before a command's output count: the output itself may say anything.
+fn says_success(line: &[u8]) -> bool {
+    let Some(end) = place!(line, r"\nOutput:\n") else { return false };
+    has!(&line[..end], r"\nProcess exited with code 0", r#""Exit code: 0"#, r#""Script completed"#)
+}
+
+pub fn traffic<'a>(kind: &str, line: &'a [u8]) -> Option<Record<'a>> {
+    let call = || after!(line, r#""call_id":""#).and_then(until_quote);
+    match kind {
+        "function_call" | "custom_tool_call" => {
+            Some(Record::ToolCall { id: call()?, tool: until_quote(after!(line, r#""name":""#)?)? })
+        }
+        _ if kind.ends_with("_call_output") => {
+            let content = after!(line, r#""output":"#).unwrap_or_default();
+            Some(Record::ToolResult { call: call().unwrap_or_default(), content })
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,158 @@
+//! What was asked, said and done in Codex's rows.
+
+use serde_json::{Map, Value};
+
+use super::rows::{Arguments, Payload, PlanStep, WrappedOutput};
+use crate::{
+    json::{self, Lazy},
+    origin::is_from_machine,
+    record::{Step, Todo},
+};
+
+/// Codex writes a message, and may write a command, in two ways, one after the other.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Steps {
+    last: Option<Step>,
+}
+
+impl Steps {
+    pub fn of(&mut self, kind: &str, item: &Payload) -> Vec<Step> {
+        let mut steps = steps(kind, item);
+        steps.retain(|step| match (step, self.last.replace(step.clone())) {
+            (Step::Ran { call, .. }, Some(Step::Ran { call: earlier, .. })) => *call != earlier,
+            (Step::Prompt { .. } | Step::Answer(_), Some(earlier)) => *step != earlier,
+            _ => true,
+        });
+        steps
+    }
+}
+
+fn steps(kind: &str, item: &Payload) -> Vec<Step> {
+    let call = || item.call_id.or(item.id).unwrap_or_default().to_owned();
+    let changed = |path: &str| Step::Changed { call: call(), path: path.to_owned() };
+    let failed = |output: String| Step::Failed { call: call(), output };
+    let status: Option<&str> = json::part(item.status);
+    let one = match kind {
+        "user_message" => prompt(json::text(item.message)),
+        "UserMessage" => prompt(json::text(item.content)),
+        "message" if item.role == Some("user") => prompt(without_hosts_parts(item.content)),
+        "agent_message" => Some(Step::Answer(json::text(item.message))),
+        "AgentMessage" => Some(Step::Answer(json::text(item.content))),
+        "message" if item.role == Some("assistant") => Some(Step::Answer(json::text(item.content))),
+        "compacted" => summary(&json::text(item.message)),
+        "Plan" => Some(Step::Plan(json::text(item.text))),
+        "thread_rolled_back" => item.num_turns.map(Step::RolledBack),
+        "function_call" => function_call(item, call()),
+        "function_call_output" | "custom_tool_call_output" => {
+            failure(&json::text(item.output)).map(failed)
+        }
+        "exec_command_end" => failed_command(item, status).map(failed),
+        "CommandExecution" => {
+            let ran = command(item.command).map(|command| Step::Ran { call: call(), command });
+            return ran.into_iter().chain(failed_command(item, status).map(failed)).collect();
+        }
+        "FileChange" | "patch_apply_end"
+            if status == Some("completed") || item.success == Some(true) =>
+        {
+            let changes: Map<String, Value> = json::owned(item.changes).unwrap_or_default();
+            return changes.keys().map(|path| changed(path)).collect();
+        }
+        "patch_apply_end" => Some(failed(String::new())),
+        "custom_tool_call" if item.name == Some("apply_patch") => {
+            let patch = json::text(item.input);
+            let headers =
+                patch.lines().filter_map(|line| line.strip_prefix("*** ")?.split_once(" File: "));
+            return headers.map(|(_, path)| changed(path)).collect();
+        }
+        _ => None,
+    };
+    one.into_iter().collect()
+}
+
+fn prompt(text: String) -> Option<Step> {
+    (!text.is_empty() && !is_from_machine(&text)).then(|| Step::remark(text))
+}
+
+/// The host sends its own context as the user's, in tags or under this heading.
+fn without_hosts_parts(content: Lazy) -> String {
+    let mut parts = json::texts(content);
+    parts.retain(|text| {
+        !["<", "# AGENTS.md"].iter().any(|start| text.trim_start().starts_with(start))
+    });
+    parts.join("\n")
+}
+
+/// A compaction on the server leaves none that can be read. A local one starts with a fixed preface.
+fn summary(message: &str) -> Option<Step> {
+    let text = match message.split_once('\n') {
+        Some((preface, rest)) if preface.starts_with("Another language model") => rest.trim(),
+        _ => message.trim(),
+    };
+    (!text.is_empty()).then(|| Step::Summary(text.into()))
+}
+
+/// A string, or a list of words that is usually a shell with its script.
+fn command(value: Lazy) -> Option<String> {
+    match &json::texts(value)[..] {
+        [] => None,
+        [_, flag, script] if ["-lc", "-c", "-Command"].contains(&flag.as_str()) => {
+            Some(script.clone())
+        }
+        words => Some(words.join(" ")),
+    }
+}
+
+fn function_call(item: &Payload, call: String) -> Option<Step> {
+    let text = json::text(item.arguments);
+    let arguments: Arguments = json::row(text.as_bytes())?;
+    match item.name? {
+        "exec_command" | "shell" | "shell_command" => {
+            Some(Step::Ran { call, command: command(arguments.command)? })
+        }
+        "update_plan" => {
+            let todo = |it: PlanStep| Todo {
+                id: String::new(),
+                done: it.status == "completed",
+                text: it.step,
+            };
+            Some(Step::Todos(arguments.plan?.into_iter().map(todo).collect()))
+        }
+        _ => None,
+    }
+}
+
+/// A command that was refused, or that never started, has no exit code.
+fn failed_command(end: &Payload, status: Option<&str>) -> Option<String> {
+    let output = || json::text(end.aggregated_output);
+    match (end.exit_code, status) {
+        (_, Some("declined")) => Some("The user refused it.".into()),
+        (Some(code), _) if code != 0 => Some(format!("Exit code {code}\n{}", output())),
+        (_, Some("failed")) => Some(output()),
+        _ => None,
+    }
+}
+
+/// What the model was told of a call, if that is a failure.
+fn failure(result: &str) -> Option<String> {
+    const NEVER_RAN: [&str; 5] = [
+        "exec_command failed",
+        "exec command rejected",
+        "failed in sandbox",
+        "execution error",
+        "apply_patch verification failed",
+    ];
+    if NEVER_RAN.iter().any(|start| result.starts_with(start)) {
+        return Some(result.to_owned());
+    }
+    let (code, output) = match json::row::<WrappedOutput>(result.as_bytes()) {
+        Some(wrapped) => (wrapped.metadata.exit_code, wrapped.output),
+        None => {
+            let (header, output) = result.split_once("Output:\n")?;
+            let code = header.lines().find_map(|line| {
+                line.strip_prefix("Process exited with code ").or(line.strip_prefix("Exit code: "))
+            });
+            (code?.parse().ok()?, output.to_owned())
+        }
+    };
+    (code != 0).then(|| format!("Exit code {code}\n{output}"))
+}

@@ -1,0 +1,47 @@
+//! The one place that chooses between the hosts' decoders.
+
+use octet_common::Host;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    claude, codex,
+    record::{Kinds, Sink},
+};
+
+/// Turns a log's lines, in order, into records. It can be saved, to go on later.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Decoder {
+    Claude(claude::Decoder),
+    Codex(codex::Decoder),
+}
+
+impl Decoder {
+    /// `name` is the log file's, without its endings.
+    pub fn new(host: Host, name: &str, is_at_start: bool) -> Decoder {
+        match host {
+            Host::Claude => Decoder::Claude(claude::Decoder::new(name, is_at_start)),
+            Host::Codex => Decoder::Codex(codex::Decoder::new(name)),
+        }
+    }
+
+    /// A line that cannot be read gives no record.
+    pub fn decode(&mut self, line: &[u8], wanted: Kinds, emit: Sink) {
+        match self {
+            Decoder::Claude(decoder) => decoder.decode(line, wanted, emit),
+            Decoder::Codex(decoder) => decoder.decode(line, wanted, emit),
+        }
+    }
+
+    /// For one that starts in the middle of a log, where rows may not name their model.
+    pub fn assume_model(&mut self, model: &str) {
+        if let Decoder::Codex(decoder) = self {
+            decoder.assume_model(model);
+        }
+    }
+}
+
+/// `None` for a line that is no row.
+pub(crate) fn author(line: &[u8]) -> Option<Host> {
+    let codex = codex::wrote(line).then_some(Host::Codex);
+    codex.or_else(|| claude::wrote(line).then_some(Host::Claude))
+}

@@ -1,0 +1,81 @@
+//! Looking into a line of JSON: at a glance, which is cheap, or by parsing it.
+
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::value::RawValue;
+
+/// A value that is left as it is written until a view needs it. Most of a row is such text.
+pub(crate) type Lazy<'a> = Option<&'a RawValue>;
+
+/// Where a fixed text starts. The search is set up once, which takes longer than a short one does.
+macro_rules! place {
+    ($line:expr, $text:literal) => {{
+        static FINDER: std::sync::LazyLock<memchr::memmem::Finder> =
+            std::sync::LazyLock::new(|| memchr::memmem::Finder::new($text));
+        FINDER.find($line)
+    }};
+}
+
+/// Whether a line has any of some fixed texts.
+macro_rules! has {
+    ($line:expr, $($text:literal),+ $(,)?) => { ($($crate::json::place!($line, $text).is_some())||+) };
+}
+
+/// What follows a fixed text.
+macro_rules! after {
+    ($line:expr, $text:literal) => {{
+        let line: &[u8] = $line;
+        $crate::json::place!(line, $text).map(|start| &line[start + $text.len()..])
+    }};
+}
+
+pub(crate) use {after, has, place};
+
+/// The start of a line, where a row says what kind it is.
+pub(crate) fn head(line: &[u8], bytes: usize) -> &[u8] {
+    &line[..line.len().min(bytes)]
+}
+
+/// The rest of a string that has no escapes.
+pub(crate) fn until_quote(text: &[u8]) -> Option<&str> {
+    str::from_utf8(&text[..memchr::memchr(b'"', text)?]).ok()
+}
+
+/// A line without a byte-order mark or the space around it.
+pub(crate) fn trimmed(line: &[u8]) -> &[u8] {
+    line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line).trim_ascii()
+}
+
+/// A row, or `None` for a line that is corrupt, half written or of another shape.
+pub(crate) fn row<'a, T: Deserialize<'a>>(line: &'a [u8]) -> Option<T> {
+    // As text, which spares the parser a check of every key.
+    serde_json::from_str(str::from_utf8(trimmed(line)).ok()?).ok()
+}
+
+/// A lazy value as a type that borrows from it.
+pub(crate) fn part<'a, T: Deserialize<'a>>(value: Lazy<'a>) -> Option<T> {
+    serde_json::from_str(value?.get()).ok()
+}
+
+/// A lazy value as a type that holds a conversation's text.
+pub(crate) fn owned<T: DeserializeOwned>(value: Lazy) -> Option<T> {
+    octet_common::json::parse(value?.get().as_bytes()).ok()
+}
+
+/// The texts of a string, or of a list of strings or of blocks.
+pub(crate) fn texts(value: Lazy) -> Vec<String> {
+    #[derive(Deserialize)]
+    struct Block<'a> {
+        #[serde(borrow)]
+        text: Lazy<'a>,
+    }
+    let text = |item: Lazy| owned(item).or_else(|| owned(part::<Block>(item)?.text));
+    match part::<Vec<Lazy>>(value) {
+        Some(items) => items.into_iter().filter_map(text).collect(),
+        None => owned(value).into_iter().collect(),
+    }
+}
+
+/// As [`texts`], on lines of their own.
+pub(crate) fn text(value: Lazy) -> String {
+    texts(value).join("\n")
+}

@@ -1,0 +1,259 @@
+//! What a row says, in the same terms for every host.
+
+use octet_common::{SessionId, Timestamp};
+use octet_pricing::Usage;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Record<'a> {
+    Origin(Origin),
+    Place(Place<'a>),
+    /// A request was sent. Its response names it by this key.
+    Request(u64),
+    Response(Response),
+    /// The host's own figure for the size of the context.
+    ContextSize(u64),
+    /// The model that the following responses come from.
+    Model(String),
+    /// The context window, as the host reports it.
+    Window(u64),
+    Compaction(Compaction),
+    Turn(Turn<'a>),
+    /// A call by the log's own agent.
+    ToolCall {
+        id: &'a str,
+        tool: &'a str,
+    },
+    /// `content` is as the log has it, escapes and all, which is enough to size and compare it.
+    ToolResult {
+        call: &'a str,
+        content: &'a [u8],
+    },
+    Step(Step),
+    /// Text that a hook has put into the context.
+    Added(String),
+    Limits(Limits),
+    /// A request was refused for a rate or usage limit.
+    LimitHit(Option<Timestamp>),
+}
+
+/// The records that a view needs. A decoder may give others too, but parses no row for their sake.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Kinds(u16);
+
+impl Kinds {
+    pub const NONE: Kinds = Kinds(0);
+    pub const ORIGIN: Kinds = Kinds(1);
+    pub const COMPACTIONS: Kinds = Kinds(1 << 1);
+    /// With their requests, and the sizes, models and windows between them.
+    pub const RESPONSES: Kinds = Kinds(1 << 2);
+    pub const TURNS: Kinds = Kinds(1 << 3);
+    /// Tool calls and results, and the responses that a log repeats from its subagents.
+    pub const TRAFFIC: Kinds = Kinds(1 << 4);
+    pub const STEPS: Kinds = Kinds(1 << 5);
+    pub const ADDED: Kinds = Kinds(1 << 6);
+    /// Readings and hits.
+    pub const LIMITS: Kinds = Kinds(1 << 7);
+
+    pub const fn and(self, other: Kinds) -> Kinds {
+        Kinds(self.0 | other.0)
+    }
+
+    pub const fn has_any(self, other: Kinds) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+/// How a log came to be.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Origin {
+    /// The session that this one was forked or spawned from.
+    pub parent: Option<String>,
+    pub is_subagent: bool,
+    pub is_headless: bool,
+    /// For a fork or rewind: the log that holds the earlier history, and how many of its bytes count.
+    pub base: Option<(SessionId, u64)>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Place<'a> {
+    pub session: Option<&'a str>,
+    pub folder: Option<&'a str>,
+    pub branch: Option<&'a str>,
+}
+
+/// One billed request. Logs repeat it, in several rows and in several files.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Response {
+    /// Two are the same response if their keys are equal. See [`Identity`].
+    pub key: u64,
+    /// For one that is known only by a change of running totals: a hash of those. A fork replays
+    /// them, so within a family of sessions equal ones are one response.
+    pub counters: Option<u64>,
+    pub at: Option<Timestamp>,
+    /// The key of its [`Record::Request`], and when that was sent.
+    pub request: Option<u64>,
+    pub requested_at: Option<Timestamp>,
+    /// Empty if it is not known.
+    pub model: String,
+    pub has_long_window: bool,
+    /// All that was billed.
+    pub usage: Usage,
+    /// The last pass over the context, if that is the log's own context and not a helper's.
+    pub context: Option<Usage>,
+    pub payer: Payer,
+    /// It is a final answer, as far as the host says.
+    pub ends_turn: bool,
+    pub miss_reason: Option<MissReason>,
+    pub web_searches: u64,
+    pub web_fetches: u64,
+}
+
+impl Response {
+    /// A provider starts a cache's lifetime when the request arrives, not when the answer is done.
+    pub fn cached_at(&self) -> Option<Timestamp> {
+        self.requested_at.or(self.at)
+    }
+}
+
+/// The one rule for "the same response". Ledgers hold these keys, so their texts never change.
+pub(crate) enum Identity<'a> {
+    /// The provider's id, which holds across all logs.
+    Unique(&'a str),
+    /// A gateway may use an id again. It holds within a session, for one prompt.
+    Reusable { session: &'a str, id: &'a str, usage: &'a Usage },
+    /// No id: whatever else tells it from the session's other responses.
+    Anonymous { session: &'a str, marks: &'a str },
+}
+
+impl Identity<'_> {
+    pub fn key(&self) -> u64 {
+        let text = match self {
+            Identity::Unique(id) => return xxh3_64(id.as_bytes()),
+            Identity::Reusable { session, id, usage } => {
+                let prompt = [usage.input, usage.cache_read, usage.write_short, usage.write_long];
+                format!("{session} {id} {prompt:?}")
+            }
+            Identity::Anonymous { session, marks } => format!("{session} {marks}"),
+        };
+        xxh3_64(text.as_bytes())
+    }
+}
+
+/// Ledgers hold a variant's position. Of a response's copies, the one with the earliest payer owns it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Payer {
+    #[default]
+    Main,
+    Compaction,
+    Advisor,
+    Subagent,
+}
+
+/// What the provider says had changed since the request before. Ledgers hold a variant's position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum MissReason {
+    Model,
+    SystemPrompt,
+    Tools,
+    Messages,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Compaction {
+    /// The host's figure for the size afterwards.
+    pub estimate: Option<u64>,
+    /// The response just before was the compaction's own request, and no part of the conversation.
+    pub owns_last_response: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Turn<'a> {
+    Started {
+        id: Option<&'a str>,
+    },
+    /// A prompt that a host records apart from the start of its turn.
+    Prompted,
+    /// The host says who set the turn off.
+    Triggered {
+        by_user: bool,
+    },
+    /// A prompt went through the host's queue or scheduler, as a typed one does only in mid-turn.
+    Queued {
+        at: Option<Timestamp>,
+    },
+    /// It was ended for the sake of another.
+    Replaced,
+}
+
+/// Something that was asked, said or done. All of its text is untrusted.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    /// What a person typed. Prompts that follow the same row are alternatives: the later is a
+    /// rewind to before the earlier.
+    Prompt {
+        text: String,
+        follows: Option<String>,
+    },
+    Answer(String),
+    Summary(String),
+    Plan(String),
+    Todos(Vec<Todo>),
+    Todo {
+        id: String,
+        text: Option<String>,
+        done: Option<bool>,
+    },
+    Changed {
+        call: String,
+        path: String,
+    },
+    Ran {
+        call: String,
+        command: String,
+    },
+    /// A call counts as successful unless this names it.
+    Failed {
+        call: String,
+        output: String,
+    },
+    /// The last so many prompts were taken back.
+    RolledBack(usize),
+}
+
+impl Step {
+    /// A prompt that no rewind can go back to, such as one typed in mid-turn.
+    pub(crate) fn remark(text: String) -> Step {
+        Step::Prompt { text, follows: None }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Todo {
+    pub id: String,
+    pub text: String,
+    pub done: bool,
+}
+
+/// How much of its limits an account had used.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Limits {
+    pub at: Timestamp,
+    /// One model's own allowance, in place of the account's.
+    pub allowance: Option<String>,
+    pub plan: Option<String>,
+    pub windows: Vec<Limit>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Limit {
+    pub used_percent: f64,
+    pub window_minutes: u64,
+    /// In seconds since 1970.
+    pub resets_at: i64,
+}
+
+/// Where a decoder puts its records.
+pub(crate) type Sink<'a> = &'a mut dyn FnMut(Record);

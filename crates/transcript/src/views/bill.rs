@@ -1,0 +1,151 @@
+//! A whole log as figures: each billed request, and what had come into the context before it.
+
+use std::{
+    collections::{HashMap, HashSet},
+    io::{self, BufRead},
+    mem::take,
+};
+
+use octet_common::{Host, Timestamp};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::{
+    decoder::Decoder,
+    io::each_in,
+    record::{Compaction, Kinds, Limits, Origin, Payer, Place, Record, Response, Turn},
+};
+
+/// Raise this with any change that gives some log another bill. The ledger then reads its logs again.
+pub const READER_VERSION: u32 = 2;
+
+const KINDS: Kinds = Kinds::RESPONSES
+    .and(Kinds::COMPACTIONS)
+    .and(Kinds::TURNS)
+    .and(Kinds::TRAFFIC)
+    .and(Kinds::LIMITS);
+/// Smaller results are not worth withholding.
+const MIN_REPEAT: usize = 2048;
+
+#[derive(Clone, Debug, Default)]
+pub struct Bill {
+    /// A subagent's may be its parent's.
+    pub session: String,
+    pub origin: Origin,
+    pub project: String,
+    pub charges: Vec<Charge>,
+    /// Each reading that differs from the one before.
+    pub limits: Vec<Limits>,
+    pub limit_hits: Vec<Timestamp>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Charge {
+    pub response: Response,
+    pub branch: String,
+    pub lead: Lead,
+}
+
+/// What happened in the main conversation since its previous call.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Lead {
+    pub prompted: bool,
+    pub compacted: bool,
+    /// The bytes of results, by tool.
+    pub outputs: Vec<(String, u64)>,
+    /// Of those, the bytes of Reads that the context already had.
+    pub repeated: u64,
+}
+
+impl Bill {
+    /// `name` is the file's, without its endings. It stands in for a session's id.
+    pub fn read(host: Host, name: &str, log: impl BufRead) -> io::Result<Bill> {
+        let (mut decoder, mut fold) = (Decoder::new(host, name, true), Fold::default());
+        each_in(log, |line| decoder.decode(line, KINDS, &mut |record| fold.take(record)))?;
+        if fold.bill.session.is_empty() {
+            fold.bill.session = name.to_owned();
+        }
+        Ok(fold.bill)
+    }
+}
+
+/// A bill in the making.
+#[derive(Default)]
+struct Fold {
+    bill: Bill,
+    branch: String,
+    lead: Lead,
+    /// The names of the tools whose results are awaited, by a hash of the call's id.
+    tools: HashMap<u64, String>,
+    /// Hashes of the Reads in the context.
+    reads: HashSet<u64>,
+    /// Each response's position among the charges.
+    positions: HashMap<u64, usize>,
+}
+
+impl Fold {
+    fn take(&mut self, record: Record) {
+        match record {
+            Record::Origin(origin) => self.bill.origin = origin,
+            Record::Place(place) => self.place(place),
+            Record::Response(response) => self.response(response),
+            Record::Compaction(compaction) => self.compaction(compaction),
+            Record::Turn(Turn::Started { .. } | Turn::Prompted) => self.lead.prompted = true,
+            Record::ToolCall { id, tool } => {
+                drop(self.tools.insert(xxh3_64(id.as_bytes()), tool.to_owned()))
+            }
+            Record::ToolResult { call, content } => self.result(call, content),
+            Record::Limits(limits) => {
+                let last = self.bill.limits.iter().rfind(|last| last.allowance == limits.allowance);
+                if last.is_none_or(|last| last.windows != limits.windows) {
+                    self.bill.limits.push(limits);
+                }
+            }
+            Record::LimitHit(at) => self.bill.limit_hits.extend(at),
+            _ => {}
+        }
+    }
+
+    fn place(&mut self, Place { session, folder, branch }: Place) {
+        if self.bill.project.is_empty() {
+            self.bill.project = folder.unwrap_or_default().to_owned();
+        }
+        // The last counts, since a resumed log may start with another session's rows.
+        session.inspect(|session| (*session).clone_into(&mut self.bill.session));
+        branch.inspect(|branch| (*branch).clone_into(&mut self.branch));
+    }
+
+    fn response(&mut self, response: Response) {
+        let charges = &mut self.bill.charges;
+        let position = *self.positions.entry(response.key).or_insert(charges.len());
+        let Some(Charge { response: known, .. }) = charges.get_mut(position) else {
+            let lead =
+                if response.payer == Payer::Main { take(&mut self.lead) } else { Lead::default() };
+            return charges.push(Charge { response, branch: self.branch.clone(), lead });
+        };
+        let payer = known.payer.min(response.payer);
+        if response.usage.total() > known.usage.total() {
+            let miss_reason = response.miss_reason.or(known.miss_reason);
+            *known = Response { at: known.at, miss_reason, ..response };
+        }
+        known.payer = payer;
+    }
+
+    fn result(&mut self, call: &str, content: &[u8]) {
+        let tool = self.tools.remove(&xxh3_64(call.as_bytes())).unwrap_or_else(|| "unknown".into());
+        if tool == "Read" && content.len() >= MIN_REPEAT && !self.reads.insert(xxh3_64(content)) {
+            self.lead.repeated += content.len() as u64;
+        }
+        self.lead.outputs.push((tool, content.len() as u64));
+    }
+
+    fn compaction(&mut self, compaction: Compaction) {
+        if let Some(request) =
+            self.bill.charges.last_mut().filter(|_| compaction.owns_last_response)
+        {
+            request.response.payer = Payer::Compaction;
+            self.lead.prompted |= take(&mut request.lead).prompted;
+        }
+        self.lead = Lead { compacted: true, prompted: self.lead.prompted, ..Lead::default() };
+        self.reads.clear();
+    }
+}

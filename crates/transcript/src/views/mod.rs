@@ -1,0 +1,10 @@
+//! Folds over records. Nothing here knows a row or tells one host from another.
+
+pub mod bill;
+pub mod cache;
+pub mod latest;
+pub mod meter;
+pub mod queries;
+pub mod story;
+pub mod tab;
+pub mod timeline;

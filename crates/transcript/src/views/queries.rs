@@ -1,0 +1,135 @@
+//! Small questions that a log's first or last rows answer.
+
+use std::{collections::BTreeSet, path::PathBuf};
+
+use anyhow::Result;
+use octet_common::{Span, Timestamp};
+
+use crate::{
+    log::{MAX_TAIL, Transcript},
+    record::{Kinds, Limits, Origin, Record, Turn},
+};
+
+/// A prompt that was queued longer ago is an earlier one.
+const JUST_NOW: Span = Span::seconds(30);
+/// A response without limits may follow one with them. An account that has none never shows any.
+const MAX_WITHOUT_LIMITS: usize = 4;
+/// So many readings of one model's own allowance are passed over for the account's.
+const MAX_OTHER_LIMITS: usize = 200;
+
+/// What the first rows say about a session.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Header {
+    /// The folder that the session started in.
+    pub project: Option<PathBuf>,
+    pub origin: Origin,
+}
+
+impl Transcript {
+    pub fn header(&self) -> Result<Header> {
+        let mut origin = None;
+        let header = self.find_first(Kinds::ORIGIN, |record| match record {
+            Record::Origin(found) => {
+                origin = Some(found);
+                None
+            }
+            Record::Place(place) => {
+                Some(Header { project: place.folder.map(PathBuf::from), origin: origin.take()? })
+            }
+            _ => None,
+        })?;
+        Ok(header.unwrap_or_default())
+    }
+
+    /// The size of the first request, which is mostly what every request carries.
+    pub fn first_prompt(&self) -> Result<Option<u64>> {
+        self.find_first(Kinds::RESPONSES, |record| match record {
+            Record::Response(response) => Some(response.context?.prompt()),
+            _ => None,
+        })
+    }
+
+    /// Whether a compaction follows `offset`, and the offset to ask from next time.
+    pub fn compacted_since(&self, offset: u64) -> Result<(bool, u64)> {
+        let mut cursor = self.cursor(offset.max(self.length().saturating_sub(MAX_TAIL)));
+        let mut found = false;
+        self.follow(&mut cursor, Kinds::COMPACTIONS, |record| {
+            found |= matches!(record, Record::Compaction(_))
+        })?;
+        Ok((found, cursor.offset()))
+    }
+
+    /// Whether the host has ended a turn for the sake of another since `offset`.
+    pub fn replaced_a_turn_since(&self, offset: u64) -> Result<bool> {
+        let mut found = false;
+        self.follow(&mut self.cursor(offset), Kinds::TURNS, |record| {
+            found |= record == Record::Turn(Turn::Replaced)
+        })?;
+        Ok(found)
+    }
+
+    /// The offset of the row with which this turn begins, if that has been written.
+    pub fn start_of_turn(&self, turn: Option<&str>) -> Result<Option<u64>> {
+        let newest = self.find_last(Kinds::TURNS, |offset, record| match record {
+            Record::Turn(Turn::Started { id }) => {
+                Some((turn.is_none() || id == turn).then_some(offset))
+            }
+            _ => None,
+        })?;
+        Ok(newest.flatten())
+    }
+
+    /// True for a scheduled task, a notification, or a headless turn. No host tells its hooks.
+    pub fn prompt_is_automatic(&self, now: Timestamp) -> Result<bool> {
+        let answer =
+            self.find_last(Kinds::TURNS.and(Kinds::RESPONSES), |_, record| match record {
+                Record::Turn(Turn::Queued { at }) => {
+                    Some(Some(at.is_some_and(|at| now - at < JUST_NOW)))
+                }
+                Record::Turn(Turn::Triggered { by_user }) => Some(Some(!by_user)),
+                Record::Response(response) if response.context.is_some() => Some(None),
+                Record::ContextSize(_) => Some(None),
+                _ => None,
+            })?;
+        answer.flatten().map_or_else(|| Ok(self.header()?.origin.is_headless), Ok)
+    }
+
+    /// Whether a hook has added a text with `mark` in it since the last compaction.
+    pub fn still_has_added(&self, mark: &str) -> Result<bool> {
+        let found =
+            self.find_last(Kinds::ADDED.and(Kinds::COMPACTIONS), |_, record| match record {
+                Record::Added(text) => text.contains(mark).then_some(true),
+                Record::Compaction(_) => Some(false),
+                _ => None,
+            })?;
+        Ok(found == Some(true))
+    }
+
+    /// The keys of the responses since the last compaction, which a forked subagent's log repeats.
+    pub fn responses_in_context(&self) -> Result<BTreeSet<u64>> {
+        let mut keys = BTreeSet::new();
+        self.find_last(Kinds::RESPONSES.and(Kinds::COMPACTIONS), |_, record| {
+            if let Record::Response(response) = &record {
+                keys.insert(response.key);
+            }
+            matches!(record, Record::Compaction(_)).then_some(())
+        })?;
+        Ok(keys)
+    }
+
+    /// The account's newest limits, if the log has them.
+    pub fn limits(&self) -> Result<Option<Limits>> {
+        let (mut responses, mut other_limits) = (0, 0);
+        let found = self.find_last(Kinds::LIMITS.and(Kinds::RESPONSES), |_, record| {
+            match record {
+                Record::Limits(limits) if limits.allowance.is_none() => return Some(Some(limits)),
+                Record::Limits(_) => (responses, other_limits) = (0, other_limits + 1),
+                Record::Response(_) => responses += 1,
+                _ => {}
+            }
+            // A response may take two rows.
+            (responses > 2 * MAX_WITHOUT_LIMITS || other_limits > MAX_OTHER_LIMITS).then_some(None)
+        })?;
+        Ok(found.flatten())
+    }
+}

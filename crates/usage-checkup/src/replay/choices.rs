@@ -1,0 +1,82 @@
+//! The policies that are tried for a host, by the names and commands that its user knows.
+
+use octet_common::{
+    Host, Tokens,
+    settings::{Settings, catalog},
+};
+use octet_policy::gate::Rule;
+use octet_pricing::CacheLife;
+
+use super::policies::Policy;
+
+/// Claude Code takes no window under 100k.
+const WINDOWS: [u64; 6] = [100_000, 120_000, 140_000, 160_000, 200_000, 300_000];
+const TURN_SIZES: [u64; 3] = [100_000, 150_000, 200_000];
+pub const SHORT_CACHE: &str = "a 5-minute cache";
+
+pub struct Choice {
+    pub name: String,
+    pub policy: Policy,
+    /// How to get it, if it is a setting that may be advised.
+    pub command: Option<String>,
+}
+
+impl Choice {
+    fn new(name: impl Into<String>, policy: Policy) -> Choice {
+        Choice { name: name.into(), policy, command: None }
+    }
+
+    fn set_by(self, command: impl Into<String>) -> Choice {
+        Choice { command: Some(command.into()), ..self }
+    }
+
+    /// Two values of one setting cannot both be had.
+    pub fn excludes(&self, other: &Choice) -> bool {
+        std::mem::discriminant(&self.policy) == std::mem::discriminant(&other.policy)
+    }
+}
+
+/// The offer and the gate are tried as they are installed, whatever this user has set.
+pub fn of(host: Host) -> Vec<Choice> {
+    let defaults = Settings::default();
+    let offer_from = defaults.get(&catalog::OFFER_MIN_TOKENS).map_or(u64::MAX, |tokens| tokens.0);
+    let after_turns = |size| {
+        Choice::new(
+            format!("compact after any turn over {}", Tokens(size)),
+            Policy::AfterTurnsFrom(size),
+        )
+    };
+
+    let automatic = Choice::new("compact-queue's automatic rule", Policy::Automatic);
+    let mut all = vec![automatic.set_by("octet-setup config set compact-queue.auto true")];
+    all.extend(TURN_SIZES.map(after_turns));
+    all.extend(WINDOWS.map(|window| hosts_threshold(host, window)));
+    all.push(Choice::new("accept every idle offer", Policy::IdleOfferFrom(offer_from)));
+    all.push(Choice::new(
+        "take the gate's handoff",
+        Policy::Gate(Rule::from_settings(&defaults, host)),
+    ));
+    if host.traits().records_cache_life {
+        // Never advised. Whoever has a longer cache is most likely a subscriber, whose limit may
+        // weigh both kinds of write alike, and then the shorter cache only adds misses.
+        all.push(Choice::new(SHORT_CACHE, Policy::Cache(CacheLife::Short)));
+        let longer = Choice::new("a 1-hour cache", Policy::Cache(CacheLife::Long));
+        all.push(longer.set_by(r#"put "promptCacheTtl": "1h" into Claude Code's settings.json"#));
+    }
+    if host.traits().can_replace_output {
+        all.push(Choice::new("read-dedup", Policy::ReadDedup));
+    }
+    all
+}
+
+fn hosts_threshold(host: Host, window: u64) -> Choice {
+    let policy = Policy::BetweenCallsFrom(window - host.traits().compaction_buffer.unwrap_or(0));
+    let size = Tokens(window);
+    match host {
+        Host::Claude => Choice::new(format!("autoCompactWindow {size}"), policy)
+            .set_by(format!("in Claude Code, /autocompact {size} with each model that you use")),
+        Host::Codex => Choice::new(format!("auto-compact limit {size}"), policy).set_by(format!(
+            "put model_auto_compact_token_limit = {window} at the top of Codex's config.toml"
+        )),
+    }
+}

@@ -1,0 +1,247 @@
+//! What the journal says that hooks did, priced by the calls that really followed.
+
+use std::collections::{HashMap, HashSet};
+
+use octet_common::Timestamp;
+use octet_policy::compaction::Guess;
+use octet_pricing::{CacheLife, Usage};
+use octet_session::{
+    compaction::State,
+    journal::{Action, Entry},
+};
+use octet_transcript::Payer;
+
+use crate::{calls::Call, history::History};
+
+/// What Octet's tools and listed skills add to each request.
+const OVERHEAD_TOKENS: u64 = 260;
+const BYTES_PER_TOKEN: u64 = 4;
+
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    pub times: u64,
+    pub saved: f64,
+    pub added: f64,
+}
+
+impl Tally {
+    pub fn add(&mut self, other: Tally) {
+        self.times += other.times;
+        self.saved += other.saved;
+        self.added += other.added;
+    }
+}
+
+#[derive(Default)]
+pub struct Savings {
+    pub read_dedup: Tally,
+    pub gate: Tally,
+    pub compaction: Tally,
+    pub overhead: Tally,
+}
+
+/// `is_covered` says which entries count, and `installed` since when every request has had our overhead.
+pub fn tally(
+    history: &History,
+    entries: &[Entry],
+    is_covered: impl Fn(&Entry) -> bool,
+    installed: Option<Timestamp>,
+) -> Savings {
+    let book = Book::new(history, entries);
+    let mut savings = Savings::default();
+    let mut last_withheld = HashMap::new();
+    for entry in entries {
+        if matches!(entry.action, Action::Withheld { .. }) {
+            last_withheld.insert(agent_of(entry), entry);
+        }
+        if !is_covered(entry) || !book.sessions.contains(entry.session.as_str()) {
+            continue;
+        }
+        match &entry.action {
+            Action::Withheld { bytes, notice_bytes } => savings.read_dedup.add(Tally {
+                times: 1,
+                saved: book.cost_of_carrying(entry, bytes / BYTES_PER_TOKEN),
+                added: book.cost_of_carrying(entry, notice_bytes / BYTES_PER_TOKEN),
+            }),
+            Action::AskedAgain { bytes, context_tokens } => {
+                let Some(withheld) = last_withheld.get(&agent_of(entry)) else { continue };
+                let request =
+                    |call: &&Call| book.warm(call, context_tokens.unwrap_or(call.usage.prompt()));
+                savings.read_dedup.add(Tally {
+                    times: 0,
+                    saved: -book.cost_of_carrying(withheld, bytes / BYTES_PER_TOKEN),
+                    added: book.after(entry).first().map_or(0.0, request),
+                });
+            }
+            Action::Stopped { note, tokens, long_cache, .. } => {
+                let life = if *long_cache { CacheLife::Long } else { CacheLife::Short };
+                savings.gate.add(book.stop(entry, note, *tokens, life));
+            }
+            Action::Compaction {
+                outcome: State::Compacted { usd, .. },
+                before: Some(before),
+                ..
+            } => {
+                savings.compaction.add(book.compaction(entry, *before, *usd).unwrap_or_default());
+            }
+            _ => {}
+        }
+    }
+    if let Some(since) = installed {
+        savings.overhead = book.overhead(since);
+    }
+    savings
+}
+
+/// A session's main agent, or one of its subagents.
+type Agent<'a> = (&'a str, Option<&'a str>);
+
+fn agent_of(entry: &Entry) -> Agent<'_> {
+    (entry.session.as_str(), entry.agent.as_ref().map(|agent| agent.as_str()))
+}
+
+/// An agent's calls, in order.
+#[derive(Default)]
+struct Thread<'a> {
+    calls: Vec<&'a Call>,
+    /// The positions of those that follow a compaction.
+    restarts: Vec<usize>,
+    /// What one cached token cost in all the calls up to each.
+    read_so_far: Vec<f64>,
+}
+
+impl Thread<'_> {
+    /// The calls from this time up to the next compaction.
+    fn after(&self, at: Timestamp) -> std::ops::Range<usize> {
+        let start = self.calls.partition_point(|call| call.at < at);
+        let end = self.restarts.get(self.restarts.partition_point(|restart| *restart <= start));
+        start..end.copied().unwrap_or(self.calls.len())
+    }
+}
+
+/// The history and the journal, indexed so that no entry has to search either.
+struct Book<'a> {
+    history: &'a History,
+    sessions: HashSet<&'a str>,
+    threads: HashMap<Agent<'a>, Thread<'a>>,
+    /// By note: whether its user went on all the same, and its first waking.
+    went_on: HashSet<&'a str>,
+    woken: HashMap<&'a str, &'a Entry>,
+}
+
+impl<'a> Book<'a> {
+    fn new(history: &'a History, entries: &'a [Entry]) -> Book<'a> {
+        let mut book = Book {
+            history,
+            sessions: HashSet::new(),
+            threads: HashMap::new(),
+            went_on: HashSet::new(),
+            woken: HashMap::new(),
+        };
+        let mut calls_by_agent: HashMap<Agent, Vec<&Call>> = HashMap::new();
+        for call in history.calls() {
+            let log = history.log(call);
+            book.sessions.insert(&log.session);
+            let payer = if log.agent.is_some() { Payer::Subagent } else { Payer::Main };
+            if call.payer == payer && call.usd.is_some() {
+                calls_by_agent.entry((&log.session, log.agent.as_deref())).or_default().push(call);
+            }
+        }
+        book.threads =
+            calls_by_agent.into_iter().map(|(agent, calls)| (agent, book.thread(calls))).collect();
+        for entry in entries.iter().rev() {
+            match &entry.action {
+                Action::WentOn { note } => drop(book.went_on.insert(note)),
+                Action::Woke { note, .. } => drop(book.woken.insert(note, entry)),
+                _ => {}
+            }
+        }
+        book
+    }
+
+    fn thread(&self, mut calls: Vec<&'a Call>) -> Thread<'a> {
+        calls.sort_by_key(|call| call.at);
+        let restarts = (0..calls.len()).filter(|index| calls[*index].compacted).collect();
+        let running_sum = |sum: &mut f64, call: &&Call| {
+            *sum += self.warm(call, 1);
+            Some(*sum)
+        };
+        Thread { read_so_far: calls.iter().scan(0.0, running_sum).collect(), restarts, calls }
+    }
+
+    fn after<'b>(&'b self, entry: &'b Entry) -> &'b [&'b Call] {
+        let thread = self.threads.get(&agent_of(entry));
+        thread.map_or(&[], |thread| &thread.calls[thread.after(entry.at)])
+    }
+
+    fn warm(&self, call: &Call, tokens: u64) -> f64 {
+        self.history
+            .price(call)
+            .and_then(|price| price.warm_cost(tokens, &call.usage))
+            .unwrap_or(0.0)
+    }
+
+    fn cold(&self, call: &Call, tokens: u64, life: Option<CacheLife>) -> f64 {
+        let life = life.or(call.usage.cache_life()).unwrap_or_default();
+        self.history
+            .price(call)
+            .and_then(|price| price.cold_cost(tokens, life, &call.usage))
+            .unwrap_or(0.0)
+    }
+
+    /// Of writing these tokens with the first of some calls, and reading them with the rest.
+    fn carry(&self, thread: &Thread, calls: std::ops::Range<usize>, tokens: u64) -> f64 {
+        if calls.is_empty() {
+            return 0.0;
+        }
+        let per_token = thread.read_so_far[calls.end - 1] - thread.read_so_far[calls.start];
+        self.cold(thread.calls[calls.start], tokens, None) + per_token * tokens as f64
+    }
+
+    fn cost_of_carrying(&self, entry: &Entry, tokens: u64) -> f64 {
+        let thread = self.threads.get(&agent_of(entry));
+        thread.map_or(0.0, |thread| self.carry(thread, thread.after(entry.at), tokens))
+    }
+
+    fn stop(&self, entry: &Entry, note: &str, tokens: u64, life: CacheLife) -> Tally {
+        let Some(first) = self.woken.get(note).and_then(|woke| self.after(woke).first()) else {
+            return Tally { times: 1, ..Tally::default() };
+        };
+        let went_on = !self.after(entry).is_empty() || self.went_on.contains(note);
+        Tally {
+            times: 1,
+            saved: if went_on { 0.0 } else { self.cold(first, tokens, Some(life)) },
+            added: self.cold(first, first.usage.prompt() + Guess::USUAL.reread, Some(life)),
+        }
+    }
+
+    /// `usd` is the price of its request, where that was recorded.
+    fn compaction(&self, entry: &Entry, before: u64, usd: Option<f64>) -> Option<Tally> {
+        let calls = &self.threads.get(&agent_of(entry))?.calls;
+        let like = calls[..calls.partition_point(|call| call.at <= entry.at)].last()?;
+        let request =
+            Usage { cache_read: before, output: Guess::USUAL.summary, ..like.usage.emptied() };
+        let request = usd.or_else(|| self.history.price(like)?.cost(&request))?;
+
+        let later = self.after(entry);
+        let after = later.first().map_or(0, |first| first.usage.prompt() + Guess::USUAL.reread);
+        let saved = later
+            .iter()
+            .fold(0.0, |sum, call| sum + self.warm(call, before) - self.warm(call, after));
+        let restart = later.first().map_or(0.0, |first| self.cold(first, after, None));
+        Some(Tally { times: 1, saved, added: request + restart })
+    }
+
+    fn overhead(&self, since: Timestamp) -> Tally {
+        let mut tally = Tally::default();
+        for (_, thread) in self.threads.iter().filter(|((_, agent), _)| agent.is_none()) {
+            let calls = thread.calls.partition_point(|call| call.at < since)..thread.calls.len();
+            tally.add(Tally {
+                times: calls.len() as u64,
+                saved: 0.0,
+                added: self.carry(thread, calls, OVERHEAD_TOKENS),
+            });
+        }
+        tally
+    }
+}
