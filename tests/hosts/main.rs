@@ -12,6 +12,7 @@ mod install;
 mod nap_note;
 mod packages;
 mod permissions;
+mod prices;
 mod pulse_line;
 mod read_dedup;
 mod saturation_check;

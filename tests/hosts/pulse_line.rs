@@ -106,7 +106,7 @@ fn terminal_the_status_line_fits_and_is_right_after_a_resume() {
     drop(window);
 
     sandbox.age(&claude.transcripts().remove(0), 90);
-    let screen = claude.open_with(&["--continue"], 40).wait_for("% · cold: $0.75 to resume");
+    let screen = claude.open_with(&["--continue"], 40).wait_for("38% · cold: $0.75 to resume");
     assert!(screen.contains("  150k ") && !screen.contains("resume ·"), "{screen}");
 }
 

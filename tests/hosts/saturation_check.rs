@@ -11,7 +11,7 @@ on_both_hosts!(
     terminal_all_follows_a_session_live,
 );
 
-const WARNING: &str = "of the way to auto-compaction";
+const WARNING: &str = "auto-compaction comes";
 
 fn reading(sandbox: &Sandbox, session: &str) -> Value {
     let run = sandbox.run(sandbox.bin("saturation-check"), ["json", "--session", session]);

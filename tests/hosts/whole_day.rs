@@ -12,7 +12,7 @@ use crate::{
 
 on_both_hosts!(terminal_a_day_in_two_windows, terminal_each_binary_works_alone);
 
-const WARNING: &str = "of the way to auto-compaction";
+const WARNING: &str = "auto-compaction comes";
 const HINT: &str = "Compacting now would pay";
 const STOP: &str = "Send anyway";
 const ADVICE: [&str; 4] = [WARNING, HINT, STOP, "probably expired"];

@@ -1,12 +1,13 @@
 //! `cargo xtask bench`: every hook as a whole process, against an empty program.
 //!
-//! [`cases`], [`commands`] and [`history`] say what is timed, and [`stand`] times it.
+//! [`cases`], [`commands`], [`history`] and [`growth`] say what is timed, and [`installation`] times it.
 
 mod cases;
 mod commands;
+mod growth;
 mod history;
+mod installation;
 mod peers;
-mod stand;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -14,7 +15,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use octet_common::cli::{Arguments, Flag};
 
-use self::stand::{Measured, Path, Stand, Timed};
+use self::installation::{Installation, Measured, Path, Timed};
 use crate::build;
 
 pub const ABOUT: &str = "Time every hook against an empty program, and fail if a target is missed";
@@ -22,7 +23,8 @@ pub const FLAGS: &[Flag] =
     &[Flag::text("runs", "N", "Runs of each usual path; a rare path gets a fifth. Default: 500")];
 
 const SIZES: [(&str, u64); 3] = [("100 KB", 100_000), ("5 MB", 5_000_000), ("500 MB", 500_000_000)];
-const MAX_RATIO: f64 = 1.3;
+const MAX_RATIO: f64 = 1.2;
+const MAX_RATIO_OF_A_RENDER: f64 = 1.15;
 const MAX_MEMORY: u64 = 8_000_000;
 
 pub fn run(arguments: &Arguments) -> Result<()> {
@@ -33,15 +35,16 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let mut columns = Vec::new();
     for (label, bytes) in SIZES {
         eprintln!("==> Transcripts of {label}");
-        let mut stand = Stand::new(&release, &empty, peak.as_deref(), runs, filter);
-        cases::all(&mut stand, bytes)?;
-        columns.push(stand.results);
+        let mut octet = Installation::new(&release, &empty, peak.as_deref(), runs, filter);
+        cases::all(&mut octet, bytes)?;
+        columns.push(octet.results);
     }
     eprintln!("==> Commands");
-    let mut stand = Stand::new(&release, &empty, peak.as_deref(), runs, filter);
-    commands::all(&mut stand)?;
-    history::reports(&mut stand)?;
-    let Stand { commands, misses: others, .. } = stand;
+    let mut octet = Installation::new(&release, &empty, peak.as_deref(), runs, filter);
+    commands::all(&mut octet)?;
+    history::reports(&mut octet)?;
+    growth::all(&mut octet)?;
+    let Installation { commands, misses: others, .. } = octet;
     ensure!(columns[0].len() + commands.len() > 0, "no case has {filter:?} in its name");
     if !columns[0].is_empty() {
         print(&columns);
@@ -53,7 +56,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
 
     let missed = |case: &&Measured| {
-        case.path == Path::Usual && (case.ratio > MAX_RATIO || case.memory > Some(MAX_MEMORY))
+        let most = if case.name.contains("a render") { MAX_RATIO_OF_A_RENDER } else { MAX_RATIO };
+        case.path == Path::Usual && (case.ratio > most || case.memory > Some(MAX_MEMORY))
     };
     let misses: BTreeSet<_> =
         columns.iter().flatten().filter(missed).map(|case| &*case.name).collect();
@@ -88,5 +92,5 @@ fn print(columns: &[Vec<Measured>]) {
         println!();
     }
     let empty = columns.iter().flatten().map(|case| case.empty_ms).collect();
-    println!("The empty program took {:.2} ms.", stand::median(empty));
+    println!("The empty program took {:.2} ms.", installation::median(empty));
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use octet_common::{
-    hook::{Call, EventName, MAX_CONTEXT, Reply},
+    hook::{EventName, Invocation, MAX_CONTEXT, Reply},
     settings::{Kind, Level},
     text::{first_lines, printable_lines},
 };
@@ -24,36 +24,36 @@ const SKILLS: [(&str, &str); 8] = [
     ("attic-review", "review"),
 ];
 
-pub fn run(call: &Call) -> Result<Reply> {
-    let event = &call.event;
+pub fn run(hook: &Invocation) -> Result<Reply> {
+    let event = &hook.event;
     let Some(folder) = &event.cwd else { return Ok(Reply::default()) };
     let prompt = event.prompt.as_deref().filter(|_| event.name == EventName::UserPromptSubmit);
     let is_off = |text: &str| {
         ["stop attic", "attic off"].iter().any(|it| text.trim().eq_ignore_ascii_case(it))
     };
-    match (event.name, event.skill(call.host)) {
-        (EventName::SessionStart | EventName::SubagentStart, _) => start(call, folder),
-        (_, Some(("attic", words))) => switch(call, folder, words),
+    match (event.name, event.skill(hook.host)) {
+        (EventName::SessionStart | EventName::SubagentStart, _) => start(hook, folder),
+        (_, Some(("attic", words))) => switch(hook, folder, words),
         (_, Some((skill, words))) => match SKILLS.iter().find(|(name, _)| *name == skill) {
-            Some((_, command)) => Ok(carry_out(call, folder, command, words)),
+            Some((_, command)) => Ok(carry_out(hook, folder, command, words)),
             None => Ok(Reply::default()),
         },
-        _ if prompt.is_some_and(is_off) => switch(call, folder, "off"),
+        _ if prompt.is_some_and(is_off) => switch(hook, folder, "off"),
         // Other tools know this phrase too.
         _ if prompt.is_some_and(|it| it.trim().eq_ignore_ascii_case("normal mode"))
             && Attic::find(folder).exists =>
         {
-            switch(call, folder, "off")
+            switch(hook, folder, "off")
         }
         _ => Ok(Reply::default()),
     }
 }
 
-fn start(call: &Call, folder: &Path) -> Result<Reply> {
-    let event = &call.event;
-    call.tolerate(level::collect(call.home));
+fn start(hook: &Invocation, folder: &Path) -> Result<Reply> {
+    let event = &hook.event;
+    hook.tolerate(level::collect(hook.home));
     let attic = Attic::find(folder);
-    let level = level::chosen(call.home, &call.settings, Some(&event.session_id));
+    let level = level::chosen(hook.home, &hook.settings, Some(&event.session_id));
     let Some(level) = level.or(attic.exists.then_some(Level::Full)).filter(|it| *it != Level::Off)
     else {
         return Ok(Reply::default());
@@ -61,23 +61,23 @@ fn start(call: &Call, folder: &Path) -> Result<Reply> {
     if event.name == EventName::SubagentStart {
         let is_wanted = level != Level::Lite && attic.check().is_ok();
         return Ok(if is_wanted {
-            Reply::add_context(&rules::for_subagent(level, &rules::program(call.home)?))
+            Reply::add_context(&rules::for_subagent(level, &rules::program(hook.home)?))
         } else {
             Reply::default()
         });
     }
-    if has_it_already(call)? {
+    if has_it_already(hook)? {
         return Ok(Reply::default());
     }
-    Ok(briefing(call, &attic, level)?.map_or(Reply::default(), |text| Reply::add_context(&text)))
+    Ok(briefing(hook, &attic, level)?.map_or(Reply::default(), |text| Reply::add_context(&text)))
 }
 
 /// A resumed session has it in its history, and Codex may start one twice in a turn.
-fn has_it_already(call: &Call) -> Result<bool> {
+fn has_it_already(hook: &Invocation) -> Result<bool> {
     let path = match (
-        call.event.source.as_deref(),
-        call.host.traits().writes_log_late,
-        &call.event.transcript_path,
+        hook.event.source.as_deref(),
+        hook.host.traits().writes_log_late,
+        &hook.event.transcript_path,
     ) {
         // Claude Code has not yet written the compaction's row.
         (Some("startup" | "clear") | None, ..) | (Some("compact"), true, _) | (.., None) => {
@@ -85,15 +85,15 @@ fn has_it_already(call: &Call) -> Result<bool> {
         }
         (.., Some(path)) => path,
     };
-    Transcript::open_if_written(path, call.host)?
+    Transcript::open_if_written(path, hook.host)?
         .map_or(Ok(false), |log| log.still_has_added(rules::MARK))
 }
 
 /// `None` if the folder is not an attic.
-fn briefing(call: &Call, attic: &Attic, level: Level) -> Result<Option<String>> {
-    let mut text = rules::for_session(level, &rules::program(call.home)?);
+fn briefing(hook: &Invocation, attic: &Attic, level: Level) -> Result<Option<String>> {
+    let mut text = rules::for_session(level, &rules::program(hook.home)?);
     if attic.exists && level != Level::Off {
-        let index = match digest::text(call.home, attic) {
+        let index = match digest::text(hook.home, attic) {
             Err(_) if attic.check().is_err() => return Ok(None),
             index => index?,
         };
@@ -102,7 +102,7 @@ fn briefing(call: &Call, attic: &Attic, level: Level) -> Result<Option<String>> 
     Ok(Some(first_lines(&text, MAX_CONTEXT).to_owned()))
 }
 
-fn switch(call: &Call, folder: &Path, words: &str) -> Result<Reply> {
+fn switch(hook: &Invocation, folder: &Path, words: &str) -> Result<Reply> {
     let (is_default, name) =
         words.strip_prefix("default").map_or((false, words), |rest| (true, rest.trim()));
     let level = if name.is_empty() && !is_default { Ok(Level::Full) } else { Level::read(name) };
@@ -111,23 +111,23 @@ fn switch(call: &Call, folder: &Path, words: &str) -> Result<Reply> {
         attic.check()?;
         Ok((
             level,
-            commands::setup::choose(call.home, Some(&call.event.session_id), level, is_default)?,
+            commands::setup::choose(hook.home, Some(&hook.event.session_id), level, is_default)?,
         ))
     });
     Ok(match done {
         Ok((level, told)) => {
-            Reply::add_context(&briefing(call, &attic, level)?.unwrap_or_default()).and_tell(&told)
+            Reply::add_context(&briefing(hook, &attic, level)?.unwrap_or_default()).and_tell(&told)
         }
         Err(error) => Reply::add_context("The attic's level was not changed.")
             .and_tell(&format!("Attic: {error:#}")),
     })
 }
 
-fn carry_out(call: &Call, folder: &Path, command: &str, words: &str) -> Reply {
+fn carry_out(hook: &Invocation, folder: &Path, command: &str, words: &str) -> Reply {
     let args = [command].into_iter().chain(words.split_whitespace());
     let page = PROGRAM.read(args).and_then(|options| {
         ensure!(!options.has("cwd") && !options.has("json"), "a skill takes no --cwd or --json");
-        commands::run(call.home, &options, &fs_err::canonicalize(folder)?)
+        commands::run(hook.home, &options, &fs_err::canonicalize(folder)?)
     });
     let text = printable_lines(&page.map_or_else(|error| format!("{error:#}"), |page| page.text));
     let start = first_lines(&text, MAX_CONTEXT - 200);

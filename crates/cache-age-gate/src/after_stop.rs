@@ -3,7 +3,7 @@
 use anyhow::Result;
 use octet_common::{
     files,
-    hook::{Call, MAX_CONTEXT, Reply},
+    hook::{Invocation, MAX_CONTEXT, Reply},
     settings::catalog,
 };
 use octet_notes::{Change, Store};
@@ -17,15 +17,15 @@ pub fn is_continue(prompt: &str) -> bool {
     prompt.trim().eq_ignore_ascii_case(WORD)
 }
 
-pub fn reply(call: &Call, held: &Held, prompt: &str) -> Result<Reply> {
-    call.tolerate(journal::record(call, Action::WentOn { note: held.note.to_string() }));
+pub fn reply(hook: &Invocation, held: &Held, prompt: &str) -> Result<Reply> {
+    hook.tolerate(journal::record(hook, Action::WentOn { note: held.note.to_string() }));
     // The handoff is out of date from here on, unless another session has taken it up.
-    let store = Store(call.home);
+    let store = Store(hook.home);
     if !store.is_woken(&held.note) {
-        call.tolerate(store.change(&Change::Archive { id: held.note.clone() }));
+        hook.tolerate(store.change(&Change::Archive { id: held.note.clone() }));
     }
 
-    let file = held.file(call.home);
+    let file = held.file(hook.home);
     let Some(stopped) = files::read_text(&file)?.filter(|text| !is_continue(text)) else {
         return Ok(Reply::default());
     };
@@ -38,8 +38,8 @@ pub fn reply(call: &Call, held: &Held, prompt: &str) -> Result<Reply> {
     if !is_continue(prompt) {
         return Ok(Reply::default());
     }
-    let (age, file) = (call.now - held.at, file.display());
-    if age > call.settings.get(&catalog::GATE_REPLAY_FOR) {
+    let (age, file) = (hook.now - held.at, file.display());
+    if age > hook.settings.get(&catalog::GATE_REPLAY_FOR) {
         return Ok(Reply::tell(&format!(
             "The prompt that was stopped {age} ago has expired and was not sent. It is in {file}"
         )));

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use octet_common::{
     Timestamp, env,
-    hook::{Call, EventName, Reply},
+    hook::{EventName, Invocation, Reply},
     settings::catalog,
 };
 use octet_policy::gate::Verdict;
@@ -17,49 +17,49 @@ use crate::{after_stop, memory::Memory, rule, stop};
 /// Claude Code writes the row that marks a scheduled prompt up to 100 ms after it starts the hook.
 const FLUSH: Duration = Duration::from_millis(200);
 
-pub fn run(call: &Call) -> Result<Reply> {
-    let event = &call.event;
-    state::expire_unmasked(call.home, call.now);
+pub fn run(hook: &Invocation) -> Result<Reply> {
+    let event = &hook.event;
+    state::expire_unmasked(hook.home, hook.now);
     let applies = event.name == EventName::UserPromptSubmit && !event.is_subagent();
     let (Some(prompt), Some(path), true) = (&event.prompt, &event.transcript_path, applies) else {
         return Ok(Reply::default());
     };
-    let Some(log) = Transcript::open_if_written(path, call.host)? else {
+    let Some(log) = Transcript::open_if_written(path, hook.host)? else {
         return Ok(Reply::default());
     };
-    let record = Memory::of(call.home, &event.session_id);
+    let record = Memory::of(hook.home, &event.session_id);
     let memory = record.load();
     if memory.held.is_some() {
-        let held = is_typed(call, prompt, &log)?.then(|| record.update(|it| Ok(it.held.take())));
+        let held = is_typed(hook, prompt, &log)?.then(|| record.update(|it| Ok(it.held.take())));
         return match held.transpose()?.flatten() {
-            Some(held) => after_stop::reply(call, &held, prompt),
+            Some(held) => after_stop::reply(hook, &held, prompt),
             None => Ok(Reply::default()),
         };
     }
 
-    let rule = rule::users(&call.settings, call.host);
+    let rule = rule::users(&hook.settings, hook.host);
     let mut reading = log.read(Depth::Latest)?;
-    if rule::by_age(&rule, &reading, call.now) == Verdict::Pass
+    if rule::by_age(&rule, &reading, hook.now) == Verdict::Pass
         || memory.stopped_after == reading.at
     {
         return Ok(Reply::default());
     }
-    call.tolerate(learn_cache_lifetime(&mut reading));
-    let gauge = Gauge::in_hook(reading, call, None);
+    hook.tolerate(learn_cache_lifetime(&mut reading));
+    let gauge = Gauge::in_hook(reading, hook, None);
     let is_due = || -> Result<bool> {
-        if !is_typed(call, prompt, &log)? {
+        if !is_typed(hook, prompt, &log)? {
             return Ok(false);
         }
         // The row of a compaction that has just ended may have come only during that wait.
-        let newest = Transcript::open(path, Some(call.host))?.read(Depth::Latest)?;
-        Ok(rule::by_age(&rule, &newest, call.now) != Verdict::Pass)
+        let newest = Transcript::open(path, Some(hook.host))?.read(Depth::Latest)?;
+        Ok(rule::by_age(&rule, &newest, hook.now) != Verdict::Pass)
     };
-    match rule::judge(&rule, &gauge, call.now) {
-        Verdict::Stop if shows_reasons(call) && is_due()? => stop::make(call, path, &gauge, prompt),
-        Verdict::Mention if !memory.mentioned && is_due()? && claim_advice(call)? => {
+    match rule::judge(&rule, &gauge, hook.now) {
+        Verdict::Stop if shows_reasons(hook) && is_due()? => stop::make(hook, path, &gauge, prompt),
+        Verdict::Mention if !memory.mentioned && is_due()? && claim_advice(hook)? => {
             record.update(|memory| {
                 memory.mentioned = true;
-                Ok(Reply::tell(&mention(&gauge, call.now)))
+                Ok(Reply::tell(&mention(&gauge, hook.now)))
             })
         }
         _ => Ok(Reply::default()),
@@ -67,23 +67,23 @@ pub fn run(call: &Call) -> Result<Reply> {
 }
 
 /// Whether somebody sent this prompt who is there to send it again.
-fn is_typed(call: &Call, prompt: &str, log: &Transcript) -> Result<bool> {
+fn is_typed(hook: &Invocation, prompt: &str, log: &Transcript) -> Result<bool> {
     let is_marked = is_from_machine(prompt)
-        || call.event.source.as_deref().is_some_and(|source| source != "user");
-    if is_marked || !call.is_attended() {
+        || hook.event.source.as_deref().is_some_and(|source| source != "user");
+    if is_marked || !hook.is_attended() {
         return Ok(false);
     }
-    if call.host.traits().writes_log_late {
+    if hook.host.traits().writes_log_late {
         std::thread::sleep(FLUSH);
     }
-    Ok(!log.prompt_is_automatic(call.now)?)
+    Ok(!log.prompt_is_automatic(hook.now)?)
 }
 
 /// Claude Code's editor extensions and desktop app swallow a stopped prompt without a word.
-fn shows_reasons(call: &Call) -> bool {
-    let surface = call.host.traits().surface_variable.and_then(env);
+fn shows_reasons(hook: &Invocation) -> bool {
+    let surface = hook.host.traits().surface_variable.and_then(env);
     surface.is_none_or(|surface| {
-        call.settings
+        hook.settings
             .get(&catalog::GATE_SURFACES)
             .iter()
             .any(|it| it.eq_ignore_ascii_case(&surface))

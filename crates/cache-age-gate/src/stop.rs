@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use octet_common::{
     Span, files,
-    hook::{Call, Reply},
+    hook::{Invocation, Reply},
     text::printable,
 };
 use octet_notes::{
@@ -23,22 +23,22 @@ use crate::{
     rule,
 };
 
-pub fn make(call: &Call, transcript: &Path, gauge: &Gauge, prompt: &str) -> Result<Reply> {
-    let (store, reading) = (Store(call.home), &gauge.reading);
-    let held = Held { note: store.new_id(), at: call.now };
-    let file = held.file(call.home);
+pub fn make(hook: &Invocation, transcript: &Path, gauge: &Gauge, prompt: &str) -> Result<Reply> {
+    let (store, reading) = (Store(hook.home), &gauge.reading);
+    let held = Held { note: store.new_id(), at: hook.now };
+    let file = held.file(hook.home);
     let session = Session {
-        id: Some(call.event.session_id.clone()),
-        ..Session::at(transcript.to_owned(), call.host)?
+        id: Some(hook.event.session_id.clone()),
+        ..Session::at(transcript.to_owned(), hook.host)?
     };
     let is_task = !handoff::is_ours(prompt) && !after_stop::is_continue(prompt);
     let stopped = is_task.then_some(Stopped { text: prompt, file: &file });
-    let folder = call.event.cwd.as_deref();
+    let folder = hook.event.cwd.as_deref();
     let mut note =
         handoff::extract(store, held.note.clone(), &session, folder, &session.story()?, stopped)?;
-    note.window = call.host.window();
+    note.window = hook.host.window();
 
-    let is_first = Memory::of(call.home, &call.event.session_id).update(|memory| {
+    let is_first = Memory::of(hook.home, &hook.event.session_id).update(|memory| {
         // The hook may be registered twice.
         if memory.stopped_after == reading.at {
             return Ok(false);
@@ -57,14 +57,14 @@ pub fn make(call: &Call, transcript: &Path, gauge: &Gauge, prompt: &str) -> Resu
         model: reading.model.clone(),
         long_cache: reading.cache_lifetime() == Span::minutes(60),
     };
-    call.tolerate(journal::record(call, stopped));
-    Ok(Reply::stop_prompt(&reason(call, gauge, &note, is_task)))
+    hook.tolerate(journal::record(hook, stopped));
+    Ok(Reply::stop_prompt(&reason(hook, gauge, &note, is_task)))
 }
 
-fn reason(call: &Call, gauge: &Gauge, note: &Note, is_task: bool) -> String {
-    let (reading, now, id) = (&gauge.reading, call.now, &note.id);
+fn reason(hook: &Invocation, gauge: &Gauge, note: &Note, is_task: bool) -> String {
+    let (reading, now, id) = (&gauge.reading, hook.now, &note.id);
     let state = match reading.cache_expires_at().filter(|expiry| *expiry < now) {
-        Some(expiry) if call.host.traits().records_cache_life => {
+        Some(expiry) if hook.host.traits().records_cache_life => {
             format!("Cache expired {} ago (an estimate).", now - expiry)
         }
         _ => format!(
@@ -72,11 +72,11 @@ fn reason(call: &Call, gauge: &Gauge, note: &Note, is_task: bool) -> String {
             now - reading.cached_at().unwrap_or(now)
         ),
     };
-    let wake = match call.home.has("nap-note") {
-        true => format!("{} {id}", call.host.skill("oct-wake")),
+    let wake = match hook.home.has("nap-note") {
+        true => format!("{} {id}", hook.host.skill("oct-wake")),
         false => "ask the model to read the handoff".to_owned(),
     };
-    let (first, resend) = match call.host.traits().returns_stopped_prompt {
+    let (first, resend) = match hook.host.traits().returns_stopped_prompt {
         true => ("empty the box (Ctrl+C), ", "press Enter, or "),
         false => ("", ""),
     };

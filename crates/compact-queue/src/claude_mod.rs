@@ -5,7 +5,7 @@ use std::{path::PathBuf, process::Command};
 use anyhow::{Result, ensure};
 use octet_common::{
     Home, Host, SessionId, Span, Timestamp, cli, env,
-    hook::Call,
+    hook::Invocation,
     settings::Settings,
     text::{clip, printable},
 };
@@ -101,8 +101,8 @@ const OFFER: &[(Key, &str, &str)] = &[
 
 /// A one-shot `claude -p` is gone before the mod could act. Only its command line tells it from a
 /// session that lives on.
-pub fn exits_after_the_answer(call: &Call) -> bool {
-    let Some(pid) = env("CLAUDE_PID").filter(|_| !call.is_attended()) else { return false };
+pub fn exits_after_the_answer(hook: &Invocation) -> bool {
+    let Some(pid) = env("CLAUDE_PID").filter(|_| !hook.is_attended()) else { return false };
     let line = match cfg!(target_os = "linux") {
         true => std::fs::read(format!("/proc/{pid}/cmdline")),
         false => Command::new("ps").args(["-o", "args=", "-p", &pid]).output().map(|it| it.stdout),

@@ -5,7 +5,7 @@ use std::{fs::File, path::PathBuf, time::Duration};
 use anyhow::{Context, Result, ensure};
 use octet_common::{
     Dollars, Home, Host, SessionId, Span, Timestamp, Tokens, files,
-    hook::{self, Call},
+    hook::{self, Invocation},
     inbox,
     settings::Settings,
 };
@@ -71,9 +71,9 @@ impl<'a> LiveSession<'a> {
         Ok(LiveSession { home, settings, host: session.host, id, path: session.path })
     }
 
-    pub fn in_hook(call: &'a Call) -> Option<Self> {
-        let (id, path) = (call.event.session_id.clone(), call.event.transcript_path.clone()?);
-        Some(LiveSession { home: call.home, settings: &call.settings, host: call.host, id, path })
+    pub fn in_hook(hook: &'a Invocation) -> Option<Self> {
+        let (id, path) = (hook.event.session_id.clone(), hook.event.transcript_path.clone()?);
+        Some(LiveSession { home: hook.home, settings: &hook.settings, host: hook.host, id, path })
     }
 
     pub fn record(&self) -> Record<'a, Queue> {

@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use octet_common::{Home, Host, SessionId, cli, hook::Call, settings::Settings, text::fingerprint};
+use octet_common::{
+    Home, Host, SessionId, cli, hook::Invocation, settings::Settings, text::fingerprint,
+};
 use octet_session::{Selector, compaction::Asker, state::Record};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -28,9 +30,9 @@ fn caller<'a>(home: &'a Home, call: &str) -> Record<'a, Caller> {
     Record::at(home, &format!("{NAME}/call-{}", fingerprint(call.as_bytes())))
 }
 
-pub fn note_caller(call: &Call) -> Result<()> {
-    let event = &call.event;
-    caller(call.home, event.tool_use_id.as_deref().context("the call has no id")?).store(Caller {
+pub fn note_caller(hook: &Invocation) -> Result<()> {
+    let event = &hook.event;
+    caller(hook.home, event.tool_use_id.as_deref().context("the call has no id")?).store(Caller {
         session: Some(event.session_id.clone()),
         transcript: event.transcript_path.clone().unwrap_or_default(),
         is_subagent: event.is_subagent(),
@@ -137,7 +139,7 @@ fn tools() -> [Value; 3] {
     [
         tool(
             Tool::Queue,
-            "Compact this session after your final answer. Call it when asked, or once long work is finished, verified and saved; not after questions or mere reading. focus: what to keep.",
+            "Compact this session after your final answer. Invocation it when asked, or once long work is finished, verified and saved; not after questions or mere reading. focus: what to keep.",
             json!({"focus": {"type": "string"}, "min_context_tokens": {"type": "integer"}}),
         ),
         tool(Tool::Cancel, "Cancel the queued compaction.", json!({})),

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use octet_common::{
     Timestamp,
-    hook::{Call, EventName, Reply},
+    hook::{EventName, Invocation, Reply},
     settings::catalog,
 };
 use octet_policy::compaction::Guess;
@@ -25,21 +25,21 @@ use crate::{
 /// A compaction that barely pays is not worth the user's attention.
 const HINT_MARGIN: f64 = 1.5;
 
-pub fn run(call: &Call) -> Result<Reply> {
-    let Some(session) = LiveSession::in_hook(call) else { return Ok(Reply::default()) };
-    let message = match call.event.name {
+pub fn run(hook: &Invocation) -> Result<Reply> {
+    let Some(session) = LiveSession::in_hook(hook) else { return Ok(Reply::default()) };
+    let message = match hook.event.name {
         EventName::PreToolUse => {
-            mcp::note_caller(call)?;
-            noted(call, &session)?;
-            if claude_mod::exits_after_the_answer(call) {
+            mcp::note_caller(hook)?;
+            noted(hook, &session)?;
+            if claude_mod::exits_after_the_answer(hook) {
                 session.edit(|queue| queue.route = None)?;
             }
             None
         }
-        _ if call.event.is_subagent() => None,
-        EventName::Stop => stop(call, &session)?,
+        _ if hook.event.is_subagent() => None,
+        EventName::Stop => stop(hook, &session)?,
         EventName::UserPromptSubmit => {
-            let warning = race::prompt(call, &session, &noted(call, &session)?)?;
+            let warning = race::prompt(hook, &session, &noted(hook, &session)?)?;
             warning.or(news(&session, &session.settled()?)?)
         }
         EventName::PostCompact => race::warning(&session)?,
@@ -49,13 +49,13 @@ pub fn run(call: &Call) -> Result<Reply> {
 }
 
 /// The queue, with what only a hook can know of the session.
-fn noted(call: &Call, session: &LiveSession) -> Result<Queue> {
+fn noted(hook: &Invocation, session: &LiveSession) -> Result<Queue> {
     let queue = session.record().load();
     let route = match &queue.route {
         Some(Route::Mod) => Some(Route::Mod),
-        _ => route::from_environment(call),
+        _ => route::from_environment(hook),
     };
-    let has_agents = call.event.has_background_agents();
+    let has_agents = hook.event.has_background_agents();
     // Only the mod has to be told where the transcript is.
     let transcript =
         if route.is_some() { Some(session.path.clone()) } else { queue.transcript.clone() };
@@ -68,8 +68,8 @@ fn noted(call: &Call, session: &LiveSession) -> Result<Queue> {
     })
 }
 
-fn stop(call: &Call, session: &LiveSession) -> Result<Option<String>> {
-    let mut queue = noted(call, session)?;
+fn stop(hook: &Invocation, session: &LiveSession) -> Result<Option<String>> {
+    let mut queue = noted(hook, session)?;
     if queue.state().is_some_and(State::is_open) {
         queue = session.settled()?;
     }
@@ -81,11 +81,11 @@ fn stop(call: &Call, session: &LiveSession) -> Result<Option<String>> {
         return route::dispatch(session, &queue).map(|()| None);
     }
     let news = news(session, &queue)?;
-    if !call.is_attended() {
+    if !hook.is_attended() {
         return Ok(news);
     }
     let reading = session.read(Depth::Latest)?;
-    let advice = automatic(call, session, &queue, &reading)?;
+    let advice = automatic(hook, session, &queue, &reading)?;
     if offer::period(session.settings, &queue, &reading)
         .is_some_and(|(_, until)| Timestamp::now() < until)
     {
@@ -95,12 +95,12 @@ fn stop(call: &Call, session: &LiveSession) -> Result<Option<String>> {
 }
 
 fn automatic(
-    call: &Call,
+    hook: &Invocation,
     session: &LiveSession,
     queue: &Queue,
     reading: &Reading,
 ) -> Result<Option<String>> {
-    let is_on = call.settings.get(&catalog::QUEUE_AUTO);
+    let is_on = hook.settings.get(&catalog::QUEUE_AUTO);
     // What has just failed would fail again.
     let has_failed = matches!(queue.state(), Some(State::Failed { .. }));
     if (queue.hinted && !is_on) || has_failed || !route::may_exist(session, queue) {
@@ -118,12 +118,12 @@ fn automatic(
         Guess::USUAL.calls,
     );
     if is_on {
-        call.tolerate(claim_advice(call));
+        hook.tolerate(claim_advice(hook));
         session.put(Wish::default(), Asker::Auto, true)?;
         route::dispatch(session, queue)?;
         return Ok(Some(format!("Compacting, which {figures} (an estimate).")));
     }
-    if !claim_advice(call)? {
+    if !claim_advice(hook)? {
         return Ok(None);
     }
     session.edit(|queue| queue.hinted = true)?;

@@ -100,6 +100,17 @@ fn the_offer_stands_only_in_the_last_minutes_of_the_cache() {
 }
 
 #[test]
+fn the_offer_speaks_in_tokens_for_a_model_without_a_price() {
+    let mut session = Session::idle(56);
+    let usage = Usage { cache_read: 299_000, cache_write_1h: 1000, ..Usage::NONE };
+    session.log.model("house-model").prompt("go").answer("done", usage);
+    // A read of 300k, a summary of 5k and a write of 40k, against a write of 300k.
+    let prices = "about 135k input tokens' worth in all. Come back cold: 600k input tokens' worth.";
+    let text = session.look()["row"]["text"].take();
+    assert!(text.as_str().unwrap().ends_with(prices), "{text}");
+}
+
+#[test]
 fn the_offer_stands_down() {
     let reasons: [fn(&mut Session); 5] = [
         |session| _ = session.log.compact(19_000),

@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use octet_common::{Home, Host, SessionId, Timestamp, cli, env, hook::Call};
+use octet_common::{Home, Host, SessionId, Timestamp, cli, env, hook::Invocation};
 use octet_notes::{Kind, Note, NoteId, Place, Store};
 use octet_session::Selector;
 
@@ -56,12 +56,12 @@ impl<'a> Notebook<'a> {
         Ok(notebook)
     }
 
-    pub fn in_hook(call: &Call<'a>) -> Result<Notebook<'a>> {
+    pub fn in_hook(hook: &Invocation<'a>) -> Result<Notebook<'a>> {
         Ok(Notebook {
-            host: Some(call.host),
-            session: Some(call.event.session_id.clone()),
-            window: call.host.window(),
-            ..Notebook::at(call.home, call.event.cwd.as_deref().context("the event has no cwd")?)
+            host: Some(hook.host),
+            session: Some(hook.event.session_id.clone()),
+            window: hook.host.window(),
+            ..Notebook::at(hook.home, hook.event.cwd.as_deref().context("the event has no cwd")?)
         })
     }
 

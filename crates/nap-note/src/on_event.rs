@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use octet_common::{
-    hook::{Call, EventName, MAX_CONTEXT, Reply},
+    hook::{EventName, Invocation, MAX_CONTEXT, Reply},
     settings::catalog,
     text::{first_lines, printable_lines},
 };
@@ -19,25 +19,25 @@ use crate::{
     wake::{self, Request},
 };
 
-pub fn run(call: &Call) -> Result<Reply> {
-    let event = &call.event;
+pub fn run(hook: &Invocation) -> Result<Reply> {
+    let event = &hook.event;
     if event.name == EventName::Stop {
-        return Ok(confirm(&Store(call.home).collect()?));
+        return Ok(confirm(&Store(hook.home).collect()?));
     }
-    call.tolerate(Store(call.home).collect());
+    hook.tolerate(Store(hook.home).collect());
     if event.name == EventName::SessionStart {
-        state::expire_unmasked(call.home, call.now);
+        state::expire_unmasked(hook.home, hook.now);
         let is_fresh = matches!(event.source.as_deref(), Some("startup" | "clear"));
-        let line = if is_fresh && call.is_attended() { pending::line(call)? } else { None };
+        let line = if is_fresh && hook.is_attended() { pending::line(hook)? } else { None };
         return Ok(line.map_or(Reply::default(), |line| Reply::tell(&line)));
     }
-    let notebook = || Notebook::in_hook(call);
-    let text = match event.skill(call.host) {
-        Some(("oct-wake", arguments)) => return wake(call, &mut notebook()?, arguments),
-        Some(("oct-nap" | "oct-sleep", _)) => before_a_nap(call, &notebook()?),
+    let notebook = || Notebook::in_hook(hook);
+    let text = match event.skill(hook.host) {
+        Some(("oct-wake", arguments)) => return wake(hook, &mut notebook()?, arguments),
+        Some(("oct-nap" | "oct-sleep", _)) => before_a_nap(hook, &notebook()?),
         Some(("oct-dream", _)) => dream::run(&notebook()?)?.text,
-        Some(("oct-consult", _)) if call.host.traits().can_choose_subagent_model => {
-            consultants(call)
+        Some(("oct-consult", _)) if hook.host.traits().can_choose_subagent_model => {
+            consultants(hook)
         }
         _ => return Ok(Reply::default()),
     };
@@ -50,7 +50,7 @@ fn confirm(stored: &[NoteId]) -> Reply {
     if lines.is_empty() { Reply::default() } else { Reply::tell(&lines.join("\n")) }
 }
 
-fn wake(call: &Call, notebook: &mut Notebook, arguments: &str) -> Result<Reply> {
+fn wake(hook: &Invocation, notebook: &mut Notebook, arguments: &str) -> Result<Reply> {
     let page = match wake::run(notebook, &Request::parse(arguments)) {
         Ok(page) => page,
         Err(error) => return Ok(shown_to_both(&format!("Nothing was loaded: {error:#}"))),
@@ -60,8 +60,8 @@ fn wake(call: &Call, notebook: &mut Notebook, arguments: &str) -> Result<Reply> 
         return Ok(shown_to_both(&page.text));
     };
     let text = fitted(&page.text, &format!("nap-note show {id}"));
-    call.tolerate(journal::record(
-        call,
+    hook.tolerate(journal::record(
+        hook,
         Action::Woke { note: id.into(), bytes: text.len() as u64 },
     ));
     Ok(Reply::add_context(&text).and_tell(&format!("Loaded note {id}: {title}")))
@@ -82,12 +82,12 @@ fn fitted(text: &str, command: &str) -> String {
     }
 }
 
-fn before_a_nap(call: &Call, notebook: &Notebook) -> String {
-    let mut lines = vec![format!("Today is {}.", call.now.local().date())];
-    if call.host.traits().model_writes_files_outside {
+fn before_a_nap(hook: &Invocation, notebook: &Notebook) -> String {
+    let mut lines = vec![format!("Today is {}.", hook.now.local().date())];
+    if hook.host.traits().model_writes_files_outside {
         lines.push(format!(
             "The draft file is {}",
-            call.home.draft(&call.event.session_id).display()
+            hook.home.draft(&hook.event.session_id).display()
         ));
     }
     if let Some(earlier) = save::linked(notebook) {
@@ -101,10 +101,10 @@ fn before_a_nap(call: &Call, notebook: &Notebook) -> String {
     lines.join("\n")
 }
 
-fn consultants(call: &Call) -> String {
-    let fallback = call.settings.get(&catalog::CONSULT_FALLBACK).unwrap_or("none".into());
+fn consultants(hook: &Invocation) -> String {
+    let fallback = hook.settings.get(&catalog::CONSULT_FALLBACK).unwrap_or("none".into());
     format!(
         "Consult model: {}. Fallback model: {fallback}.",
-        call.settings.get(&catalog::CONSULT_MODEL)
+        hook.settings.get(&catalog::CONSULT_MODEL)
     )
 }

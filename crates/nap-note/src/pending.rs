@@ -6,7 +6,7 @@
 use std::time::SystemTime;
 
 use anyhow::Result;
-use octet_common::{Span, Timestamp, hook::Call, text::fingerprint};
+use octet_common::{Span, Timestamp, hook::Invocation, text::fingerprint};
 use octet_notes::{Kind, NoteId, Store};
 use octet_session::state::Record;
 use serde::{Deserialize, Serialize};
@@ -31,28 +31,28 @@ struct Pending {
     window: Option<String>,
 }
 
-pub fn line(call: &Call) -> Result<Option<String>> {
-    let stamp = Store(call.home).stamp();
-    let Some(folder) = call.event.cwd.as_ref().filter(|_| stamp != [None; 3]) else {
+pub fn line(hook: &Invocation) -> Result<Option<String>> {
+    let stamp = Store(hook.home).stamp();
+    let Some(folder) = hook.event.cwd.as_ref().filter(|_| stamp != [None; 3]) else {
         return Ok(None);
     };
     let key = fingerprint(folder.as_os_str().as_encoded_bytes());
-    let record = Record::<Cache>::at(call.home, &format!("{NAME}/{key}"));
+    let record = Record::<Cache>::at(hook.home, &format!("{NAME}/{key}"));
     let mut cache = record.load();
     if cache.stamp != stamp {
-        cache = Cache { stamp, notes: find(&Notebook::in_hook(call)?) };
-        call.tolerate(record.store(cache.clone()));
+        cache = Cache { stamp, notes: find(&Notebook::in_hook(hook)?) };
+        hook.tolerate(record.store(cache.clone()));
     }
-    cache.notes.retain(|note| call.now - note.created < NEWS_FOR);
+    cache.notes.retain(|note| hook.now - note.created < NEWS_FOR);
 
-    let window = call.host.window();
+    let window = hook.host.window();
     let own = cache.notes.iter().find(|note| window.is_some() && note.window == window);
     Ok(own.or(cache.notes.first()).map(|Pending { id, title, created, .. }| {
         let more = match cache.notes.len() - 1 {
             0 => String::new(),
             others => format!(" ({others} more: --list)"),
         };
-        let (age, wake) = (call.now - *created, call.host.skill("oct-wake"));
+        let (age, wake) = (hook.now - *created, hook.host.skill("oct-wake"));
         format!("A note from {age} ago is waiting: \"{title}\". Load it with {wake} {id}{more}")
     }))
 }

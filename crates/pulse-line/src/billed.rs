@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::Result;
-use octet_common::{SessionId, Timestamp, hook::Call};
+use octet_common::{SessionId, Timestamp, hook::Invocation};
 use octet_pricing::Prices;
 use octet_session::{prices, state::Record};
 use octet_transcript::{
@@ -45,7 +45,7 @@ struct Agent {
 
 /// A line in the making.
 struct Adding<'a> {
-    call: &'a Call<'a>,
+    hook: &'a Invocation<'a>,
     prices: Prices,
     turn: Turn,
     started: Instant,
@@ -59,10 +59,10 @@ impl Billed {
         self.agents.push(Agent { id: id.clone(), log, has_stopped });
     }
 
-    pub fn add_up(&mut self, call: &Call, path: &Path) -> Result<Turn> {
+    pub fn add_up(&mut self, hook: &Invocation, path: &Path) -> Result<Turn> {
         let mut adding = Adding {
-            call,
-            prices: prices(&call.settings),
+            hook,
+            prices: prices(&hook.settings),
             turn: Turn::default(),
             started: Instant::now(),
             since: None,
@@ -72,16 +72,16 @@ impl Billed {
                 return Ok(adding.turn);
             }
         }
-        let Some(log) = Transcript::open_if_written(path, call.host)? else {
+        let Some(log) = Transcript::open_if_written(path, hook.host)? else {
             return Ok(adding.turn);
         };
         let mut has_answer = self.add_main(&mut adding, &log)?;
         while !has_answer && adding.wait() {
             has_answer = self.add_main(&mut adding, &log)?;
         }
-        adding.turn.is_short = !has_answer && call.host.traits().writes_log_late;
+        adding.turn.is_short = !has_answer && hook.host.traits().writes_log_late;
 
-        if call.host.traits().nests_logs {
+        if hook.host.traits().nests_logs {
             adding.add_other(&claude::side_log(path), &mut self.side, &BTreeSet::new())?;
         }
         self.add_agents(&mut adding, &log)?;
@@ -90,7 +90,7 @@ impl Billed {
 
     /// Starts on a log that no line has covered yet, at this turn. False if that is not written yet.
     fn begin(&mut self, adding: &mut Adding, path: &Path) -> Result<bool> {
-        let Call { event, host, .. } = adding.call;
+        let Invocation { event, host, .. } = adding.hook;
         let Some(log) = Transcript::open_if_written(path, *host)? else { return Ok(false) };
         let Some(start) = log.start_of_turn(event.turn())? else { return Ok(false) };
         self.path = path.to_owned();
@@ -121,7 +121,7 @@ impl Billed {
                 has_answer = response.ends_turn;
             }
             if response.payer == Payer::Main && billed.is_none() {
-                adding.turn.note_miss(self.cached.next(adding.call.host, (&*response).into()));
+                adding.turn.note_miss(self.cached.next(adding.hook.host, (&*response).into()));
             }
             adding.turn.add(&adding.prices, &response, billed);
         }
@@ -133,7 +133,7 @@ impl Billed {
         let copies =
             if self.agents.is_empty() { BTreeSet::new() } else { main.responses_in_context()? };
         for agent in &self.agents {
-            let record = Record::<Tab>::new(adding.call.home, &format!("{NAME}/agents"), &agent.id);
+            let record = Record::<Tab>::new(adding.hook.home, &format!("{NAME}/agents"), &agent.id);
             record.update(|tab| adding.add_other(&agent.log, tab, &copies))?;
         }
         self.agents.retain(|agent| !agent.has_stopped);
@@ -144,7 +144,7 @@ impl Billed {
 impl Adding<'_> {
     /// Gives the host a moment to write, unless it has had enough.
     fn wait(&self) -> bool {
-        let may_wait = self.call.host.traits().writes_log_late && self.started.elapsed() < PATIENCE;
+        let may_wait = self.hook.host.traits().writes_log_late && self.started.elapsed() < PATIENCE;
         if may_wait {
             sleep(PAUSE);
         }
@@ -152,7 +152,7 @@ impl Adding<'_> {
     }
 
     fn add_other(&mut self, path: &Path, tab: &mut Tab, copies: &BTreeSet<u64>) -> Result<()> {
-        let Some(log) = Transcript::open_if_written(path, self.call.host)? else { return Ok(()) };
+        let Some(log) = Transcript::open_if_written(path, self.hook.host)? else { return Ok(()) };
         for item in tab.read_on(&log)? {
             if let Item::Call { mut response, billed } = item
                 && response.at >= self.since

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 use octet_common::{
-    hook::{Call, EventName, Reply},
+    hook::{EventName, Invocation, Reply},
     settings::catalog,
 };
 use octet_session::state::Record;
@@ -12,27 +12,27 @@ use octet_transcript::claude;
 
 use crate::{NAME, billed::Billed};
 
-pub fn run(call: &Call) -> Result<Reply> {
-    let event = &call.event;
-    if let Some(("oct-pulse", words)) = event.skill(call.host) {
-        return switch(call, words);
+pub fn run(hook: &Invocation) -> Result<Reply> {
+    let event = &hook.event;
+    if let Some(("oct-pulse", words)) = event.skill(hook.host) {
+        return switch(hook, words);
     }
-    let record = Record::<Billed>::new(call.home, NAME, &event.session_id);
-    let is_on = || call.settings.get(catalog::cost_line(call.host));
+    let record = Record::<Billed>::new(hook.home, NAME, &event.session_id);
+    let is_on = || hook.settings.get(catalog::cost_line(hook.host));
     match (event.name, &event.agent_id, &event.transcript_path) {
         (EventName::Stop, ..) if !is_on() => {
             // Or the first line after switching it on again would have all turns in between.
             let _ = std::fs::remove_file(record.path());
         }
         (EventName::Stop, None, Some(path)) => {
-            let turn = record.update(|billed| billed.add_up(call, path))?;
-            let line = turn.line(call.settings.get(&catalog::COST_LINE_ABOVE));
+            let turn = record.update(|billed| billed.add_up(hook, path))?;
+            let line = turn.line(hook.settings.get(&catalog::COST_LINE_ABOVE));
             return Ok(line.map_or(Reply::default(), |line| Reply::tell(&line)));
         }
         (EventName::SubagentStart | EventName::SubagentStop, Some(agent), Some(path))
             if is_on() =>
         {
-            let usual = if call.host.traits().nests_logs {
+            let usual = if hook.host.traits().nests_logs {
                 claude::agent_log(path, agent)
             } else {
                 path.clone()
@@ -49,15 +49,15 @@ pub fn run(call: &Call) -> Result<Reply> {
 }
 
 /// The hook does it because it runs outside the sandbox, and only when the user has typed the command.
-fn switch(call: &Call, words: &str) -> Result<Reply> {
+fn switch(hook: &Invocation, words: &str) -> Result<Reply> {
     let mut setup = Command::new(std::env::current_exe()?.with_file_name("octet-setup"));
-    setup.arg("--home").arg(call.home.path()).args(["pulse", "--host", call.host.id(), "--"]);
+    setup.arg("--home").arg(hook.home.path()).args(["pulse", "--host", hook.host.id(), "--"]);
     let output = setup
         .arg(if words.is_empty() { "enable" } else { words })
         .output()
         .context("cannot start octet-setup")?;
     let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat())
-        .replace("octet-setup pulse", &call.host.skill("oct-pulse"));
+        .replace("octet-setup pulse", &hook.host.skill("oct-pulse"));
     let text = octet_common::text::printable_lines(text.trim());
     let seen = format!(
         "It is done, and the user has been shown this:\n{}",

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use octet_common::{
-    hook::{Call, EventName, FileRead, Reply},
+    hook::{EventName, FileRead, Invocation, Reply},
     settings::catalog,
 };
 use octet_session::journal::{self, Action};
@@ -15,50 +15,50 @@ use crate::{
     sightings::{self, Sighting},
 };
 
-pub fn run(call: &Call) -> Result<Reply> {
-    let event = &call.event;
+pub fn run(hook: &Invocation) -> Result<Reply> {
+    let event = &hook.event;
     match event.name {
-        EventName::PostToolUse if call.host.traits().can_replace_output => {
-            event.file_read().map_or(Ok(Reply::default()), |read| on_read(call, &read))
+        EventName::PostToolUse if hook.host.traits().can_replace_output => {
+            event.file_read().map_or(Ok(Reply::default()), |read| on_read(hook, &read))
         }
         // The transcript will show the compaction too, but not at once.
         EventName::SessionStart if event.source.as_deref() == Some("compact") => {
-            sightings::note_compaction(call).map(|()| Reply::default())
+            sightings::note_compaction(hook).map(|()| Reply::default())
         }
         _ => Ok(Reply::default()),
     }
 }
 
-fn on_read(call: &Call, read: &FileRead) -> Result<Reply> {
-    let event = &call.event;
+fn on_read(hook: &Invocation, read: &FileRead) -> Result<Reply> {
+    let event = &hook.event;
     let (Some(id), Some(session_log)) = (&event.tool_use_id, &event.transcript_path) else {
         return Ok(Reply::default());
     };
     let agent_log = event.agent_id.as_ref().map(|agent| claude::agent_log(session_log, agent));
     let transcript = agent_log.as_ref().unwrap_or(session_log);
     let offset = transcript.metadata().map_or(0, |file| file.len());
-    let present = Sighting::of(read, id, offset, call.now);
-    let earlier = sightings::note(call, &present)?;
+    let present = Sighting::of(read, id, offset, hook.now);
+    let earlier = sightings::note(hook, &present)?;
 
     let undone = decide::asked_again(&present, &earlier);
     if !undone.is_empty() {
-        return note_asked_again(call, transcript, &undone).map(|()| Reply::default());
+        return note_asked_again(hook, transcript, &undone).map(|()| Reply::default());
     }
     let Some(witnesses) = decide::witnesses(&present, &earlier) else {
         return Ok(Reply::default());
     };
     let notice = notice(&present);
     let (bytes, notice_bytes) = (read.content.len() as u64, notice.len() as u64);
-    if bytes < call.settings.get(&catalog::DEDUP_MIN_BYTES).0
+    if bytes < hook.settings.get(&catalog::DEDUP_MIN_BYTES).0
         || bytes <= notice_bytes
         || read.has_remarks()
-        || !proof::holds(call, transcript, read, &present, &witnesses)?
+        || !proof::holds(hook, transcript, read, &present, &witnesses)?
     {
         return Ok(Reply::default());
     }
     // Without this note, asking again might not return the file. So no note, no notice.
-    sightings::note_withheld(call, present, bytes)?;
-    call.tolerate(journal::record(call, Action::Withheld { bytes, notice_bytes }));
+    sightings::note_withheld(hook, present, bytes)?;
+    hook.tolerate(journal::record(hook, Action::Withheld { bytes, notice_bytes }));
     Ok(Reply::instead_of(read, &notice))
 }
 
@@ -71,11 +71,11 @@ fn notice(Sighting { lines, .. }: &Sighting) -> String {
 }
 
 /// One extra request was made, however many results it asks for.
-fn note_asked_again(call: &Call, transcript: &Path, undone: &[u64]) -> Result<()> {
+fn note_asked_again(hook: &Invocation, transcript: &Path, undone: &[u64]) -> Result<()> {
     let reading =
-        Transcript::open(transcript, Some(call.host)).and_then(|log| log.read(Depth::Latest));
+        Transcript::open(transcript, Some(hook.host)).and_then(|log| log.read(Depth::Latest));
     let mut context_tokens = reading.ok().and_then(|reading| reading.tokens);
     undone.iter().try_for_each(|&bytes| {
-        journal::record(call, Action::AskedAgain { bytes, context_tokens: context_tokens.take() })
+        journal::record(hook, Action::AskedAgain { bytes, context_tokens: context_tokens.take() })
     })
 }

@@ -10,7 +10,7 @@ use std::{
 use anyhow::{Context, Result};
 use octet_common::{
     Span,
-    hook::{Call, FileRead},
+    hook::{FileRead, Invocation},
 };
 use octet_transcript::claude::thread::{self, Delivered, Presence, Question};
 
@@ -24,7 +24,7 @@ const JUST_NOW: Span = Span::seconds(1);
 
 /// `witnesses` are as [`crate::decide::witnesses`] gives them.
 pub fn holds(
-    call: &Call,
+    hook: &Invocation,
     transcript: &Path,
     read: &FileRead,
     present: &Sighting,
@@ -34,16 +34,16 @@ pub fn holds(
         file_path: &read.file_path,
         earlier_call: &witnesses[0].call,
         present_call: &present.call,
-        turn: call.event.turn(),
-        agent: call.event.is_subagent(),
+        turn: hook.event.turn(),
+        agent: hook.event.is_subagent(),
     };
     let look = || {
-        let Ok(log) = File::open(transcript) else { return Ok(missing(call, witnesses[0])) };
+        let Ok(log) = File::open(transcript) else { return Ok(missing(hook, witnesses[0])) };
         for witness in witnesses {
             match thread::result_of(&log, witness.offset, &witness.call)? {
                 Some(delivered) if agrees(&delivered, witness, read, present) => {}
                 Some(_) => return Ok(Presence::Doubtful),
-                None => return Ok(missing(call, witness)),
+                None => return Ok(missing(hook, witness)),
             }
         }
         thread::presence(&log, &question)
@@ -57,8 +57,8 @@ pub fn holds(
     }
 }
 
-fn missing(call: &Call, witness: &Sighting) -> Presence {
-    if call.now - witness.at < JUST_NOW { Presence::TooEarly } else { Presence::Doubtful }
+fn missing(hook: &Invocation, witness: &Sighting) -> Presence {
+    if hook.now - witness.at < JUST_NOW { Presence::TooEarly } else { Presence::Doubtful }
 }
 
 /// Whether the model got every line that both Reads hold, just as it is now. The host or another

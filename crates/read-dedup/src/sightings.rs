@@ -13,7 +13,7 @@ use anyhow::{Context, Result};
 use memchr::{memchr, memmem, memrchr};
 use octet_common::{
     Timestamp, files,
-    hook::{Call, FileRead},
+    hook::{FileRead, Invocation},
 };
 use octet_session::state::{self, Record};
 use serde::{Deserialize, Serialize};
@@ -69,8 +69,8 @@ impl Sighting {
 }
 
 /// Notes a Read, and returns the agent's earlier Reads of that file, oldest first.
-pub fn note(call: &Call, sighting: &Sighting) -> Result<Vec<Sighting>> {
-    let (path, line) = (path(call), line(sighting)?);
+pub fn note(hook: &Invocation, sighting: &Sighting) -> Result<Vec<Sighting>> {
+    let (path, line) = (path(hook), line(sighting)?);
     let mut file = files::append(&path, line.as_bytes())?;
     let mut read = || {
         let end = file.stream_position()?.saturating_sub(line.len() as u64);
@@ -80,7 +80,7 @@ pub fn note(call: &Call, sighting: &Sighting) -> Result<Vec<Sighting>> {
     };
     let before = read().with_context(|| format!("cannot read {}", path.display()))?;
     if before.is_empty() {
-        state::prune(call.home);
+        state::prune(hook.home);
     }
 
     let mut earlier: Vec<Sighting> = Vec::new();
@@ -98,24 +98,24 @@ pub fn note(call: &Call, sighting: &Sighting) -> Result<Vec<Sighting>> {
         }
     }
     if !earlier.is_empty() {
-        let compacted = compaction(call).load();
+        let compacted = compaction(hook).load();
         earlier.retain(|found| found.call != sighting.call && Some(found.at) > compacted);
     }
     Ok(earlier)
 }
 
 /// Voids what all the session's agents have read. Deleting their files would take much longer.
-pub fn note_compaction(call: &Call) -> Result<()> {
-    compaction(call).store(Some(call.now))
+pub fn note_compaction(hook: &Invocation) -> Result<()> {
+    compaction(hook).store(Some(hook.now))
 }
 
-fn compaction<'a>(call: &'a Call) -> Record<'a, Option<Timestamp>> {
-    Record::at(call.home, &format!("{NAME}/{}/compacted", call.event.session_id))
+fn compaction<'a>(hook: &'a Invocation) -> Record<'a, Option<Timestamp>> {
+    Record::at(hook.home, &format!("{NAME}/{}/compacted", hook.event.session_id))
 }
 
-pub fn note_withheld(call: &Call, sighting: Sighting, bytes: u64) -> Result<()> {
+pub fn note_withheld(hook: &Invocation, sighting: Sighting, bytes: u64) -> Result<()> {
     let line = line(&Sighting { withheld: Some(bytes), ..sighting })?;
-    files::append(&path(call), line.as_bytes()).map(drop)
+    files::append(&path(hook), line.as_bytes()).map(drop)
 }
 
 /// The newline comes first, so that a line cut off by a full disk spoils no other.
@@ -123,7 +123,7 @@ fn line(sighting: &Sighting) -> Result<String> {
     Ok(format!("\n{}", serde_json::to_string(sighting)?))
 }
 
-fn path(call: &Call) -> PathBuf {
-    let agent = call.event.agent_id.as_ref().map_or("main".into(), |id| format!("agent-{id}"));
-    call.home.state().join(format!("{NAME}/{}/{agent}.jsonl", call.event.session_id))
+fn path(hook: &Invocation) -> PathBuf {
+    let agent = hook.event.agent_id.as_ref().map_or("main".into(), |id| format!("agent-{id}"));
+    hook.home.state().join(format!("{NAME}/{}/{agent}.jsonl", hook.event.session_id))
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use octet_common::{
     Share, Tokens,
-    hook::{Call, EventName, Reply},
+    hook::{EventName, Invocation, Reply},
     settings::{Window, catalog},
     text::count,
 };
@@ -24,20 +24,20 @@ use crate::{
     report::{Report, Status, limit_name},
 };
 
-pub fn run(call: &Call) -> Result<Reply> {
-    let event = &call.event;
+pub fn run(hook: &Invocation) -> Result<Reply> {
+    let event = &hook.event;
     let applies = event.name == EventName::Stop && !event.is_subagent();
     let Some(path) = event.transcript_path.as_deref().filter(|_| applies) else {
         return Ok(Reply::default());
     };
-    let Some(log) = Transcript::open_if_written(path, call.host)? else {
+    let Some(log) = Transcript::open_if_written(path, hook.host)? else {
         return Ok(Reply::default());
     };
-    let window = call.option::<Window>("window")?.map(|window| window.0);
-    let gauge = Gauge::in_hook(log.read(Depth::Latest)?, call, window);
-    let levels = levels(call, &gauge)?;
+    let window = hook.option::<Window>("window")?.map(|window| window.0);
+    let gauge = Gauge::in_hook(log.read(Depth::Latest)?, hook, window);
+    let levels = levels(hook, &gauge)?;
 
-    let record = Record::<Crossings>::new(call.home, NAME, &event.session_id);
+    let record = Record::<Crossings>::new(hook.home, NAME, &event.session_id);
     let is_over = levels.iter().any(|(threshold, level)| *level > threshold.share.0);
     if !is_over && record.load().is_empty() {
         return Ok(Reply::default());
@@ -56,8 +56,8 @@ pub fn run(call: &Call) -> Result<Reply> {
         let fresh = crossings.advance(&levels);
         // If a compaction is queued or another hook has spoken, the warning waits for the next turn.
         let is_queued =
-            || Queue::of(call.home, &event.session_id).load().state().is_some_and(State::is_open);
-        let speak = crossings.unsaid && is_over && !is_queued() && claim_advice(call)?;
+            || Queue::of(hook.home, &event.session_id).load().state().is_some_and(State::is_open);
+        let speak = crossings.unsaid && is_over && !is_queued() && claim_advice(hook)?;
         crossings.unsaid &= !speak;
         Ok((fresh, speak))
     })?;
@@ -65,26 +65,26 @@ pub fn run(call: &Call) -> Result<Reply> {
         return Ok(Reply::default());
     }
 
-    let gauge = Gauge::in_hook(log.read(Depth::Recent)?, call, window);
+    let gauge = Gauge::in_hook(log.read(Depth::Recent)?, hook, window);
     let reply = if speak { Reply::tell(&warning(&gauge)) } else { Reply::default() };
     for Threshold { share, of } in &fresh {
         let tokens = gauge.reading.tokens.unwrap_or_default();
-        call.tolerate(journal::record(
-            call,
+        hook.tolerate(journal::record(
+            hook,
             Action::Crossed { threshold: *share, of: *of, tokens },
         ));
     }
     if let Some(highest) = fresh.last() {
-        call.tolerate(run_users_command(call, path, gauge, highest.share));
+        hook.tolerate(run_users_command(hook, path, gauge, highest.share));
     }
     Ok(reply)
 }
 
 /// Each threshold with the context's share of its scale. None while the figures are in doubt.
-fn levels(call: &Call, gauge: &Gauge) -> Result<Vec<(Threshold, f64)>> {
-    let (shares, of, level) = match call.option("threshold")? {
+fn levels(hook: &Invocation, gauge: &Gauge) -> Result<Vec<(Threshold, f64)>> {
+    let (shares, of, level) = match hook.option("threshold")? {
         Some(share) => (vec![share], Scale::Window, gauge.fill()),
-        None => (call.settings.get(&catalog::WARN_AT), Scale::AutoCompaction, gauge.progress()),
+        None => (hook.settings.get(&catalog::WARN_AT), Scale::AutoCompaction, gauge.progress()),
     };
     let level = level.filter(|_| gauge.is_firm());
     Ok(shares.into_iter().filter_map(|share| Some((Threshold { share, of }, level?))).collect())
@@ -111,16 +111,21 @@ fn warning(gauge: &Gauge) -> String {
     )
 }
 
-fn run_users_command(call: &Call, transcript: &Path, gauge: Gauge, share: Share) -> Result<()> {
-    let script = call.option("on-exceed")?.or_else(|| call.settings.get(&catalog::ON_EXCEED));
+fn run_users_command(
+    hook: &Invocation,
+    transcript: &Path,
+    gauge: Gauge,
+    share: Share,
+) -> Result<()> {
+    let script = hook.option("on-exceed")?.or_else(|| hook.settings.get(&catalog::ON_EXCEED));
     let Some(script): Option<String> = script else { return Ok(()) };
     let report = Report {
-        status: Status::of(&gauge, &call.settings),
-        session: Some(call.event.session_id.clone()),
+        status: Status::of(&gauge, &hook.settings),
+        session: Some(hook.event.session_id.clone()),
         transcript: transcript.to_owned(),
-        project: call.event.cwd.clone(),
+        project: hook.event.cwd.clone(),
         turns: None,
         gauge,
     };
-    on_exceed::detach(on_exceed::command(&script, &report, share, call.now)?, call.home)
+    on_exceed::detach(on_exceed::command(&script, &report, share, hook.now)?, hook.home)
 }

@@ -34,7 +34,10 @@ fn details(gauge: &Gauge, now: Timestamp) -> [(&'static str, Option<String>); 5]
     });
     let cache = reading.cache_expires_at().map(|expiry| match expiry > now {
         true => format!("warm for about {}", expiry - now),
-        false => format!("expired about {} ago", now - expiry),
+        false if reading.host.traits().records_cache_life => {
+            format!("expired about {} ago", now - expiry)
+        }
+        false => format!("may have expired {} ago", now - expiry),
     });
     [
         ("Model", reading.model.clone()),

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use octet_common::{
     Dollars, Home, SessionId,
-    hook::Call,
+    hook::Invocation,
     settings::{Settings, catalog},
 };
 use octet_pricing::{Model, Prices, canonical_id};
@@ -49,17 +49,17 @@ impl Gauge {
     }
 
     /// For a hook of the main agent. What the host has just said is remembered for the session.
-    pub fn in_hook(mut reading: Reading, call: &Call, window: Option<u64>) -> Gauge {
-        let event = &call.event;
+    pub fn in_hook(mut reading: Reading, hook: &Invocation, window: Option<u64>) -> Gauge {
+        let event = &hook.event;
         let gauging = Gauging {
-            home: call.home,
-            settings: &call.settings,
+            home: hook.home,
+            settings: &hook.settings,
             session: Some(&event.session_id),
             project: event.cwd.as_deref(),
             window,
         };
         reading.model = event.model.clone().or(reading.model);
-        let record = known::record(call.home, &event.session_id);
+        let record = known::record(hook.home, &event.session_id);
         let known = record.load();
         let gauge = Gauge::build(reading, &gauging, &known, event.window());
 
@@ -77,7 +77,7 @@ impl Gauge {
         let long = (gauge.window.source == Source::Observed).then_some(model);
         let long = long.filter(|model| known.long_context.as_ref() != Some(model));
         if limits.is_some() || long.is_some() {
-            call.tolerate(record.update(|known| {
+            hook.tolerate(record.update(|known| {
                 known.limits = limits.or(known.limits.take());
                 known.long_context = long.or(known.long_context.take());
                 Ok(())

@@ -4,7 +4,7 @@
 use std::io::{BufRead, BufReader, ErrorKind};
 
 use anyhow::Result;
-use octet_common::{Home, Host, SessionId, Share, Timestamp, files, hook::Call};
+use octet_common::{Home, Host, SessionId, Share, Timestamp, files, hook::Invocation};
 use serde::{Deserialize, Serialize};
 
 use crate::compaction::{Asker, State};
@@ -59,10 +59,10 @@ impl Entry {
     }
 }
 
-pub fn record(call: &Call, action: Action) -> Result<()> {
-    let event = &call.event;
-    let entry = Entry::now(call.host, &event.session_id, event.model.clone(), action);
-    append(call.home, &Entry { agent: event.agent_id.clone(), ..entry })
+pub fn record(hook: &Invocation, action: Action) -> Result<()> {
+    let event = &hook.event;
+    let entry = Entry::now(hook.host, &event.session_id, event.model.clone(), action);
+    append(hook.home, &Entry { agent: event.agent_id.clone(), ..entry })
 }
 
 /// For what a hook has started, and another process ends.

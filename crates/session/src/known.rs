@@ -1,7 +1,7 @@
 //! What hooks have learnt about a session, for other hooks and for commands.
 
 use anyhow::Result;
-use octet_common::{Home, SessionId, hook::Call};
+use octet_common::{Home, SessionId, hook::Invocation};
 use serde::{Deserialize, Serialize};
 
 use crate::state::Record;
@@ -32,11 +32,11 @@ pub(crate) fn record<'a>(home: &'a Home, session: &SessionId) -> Record<'a, Know
 
 /// Whether this hook may give the user advice in this turn. Only the first to ask may, and never
 /// a subagent's. A host that does not number its turns refuses no one.
-pub fn claim_advice(call: &Call) -> Result<bool> {
-    if call.event.is_subagent() {
+pub fn claim_advice(hook: &Invocation) -> Result<bool> {
+    if hook.event.is_subagent() {
         return Ok(false);
     }
-    let Some(turn) = call.event.turn() else { return Ok(true) };
-    record(call.home, &call.event.session_id)
+    let Some(turn) = hook.event.turn() else { return Ok(true) };
+    record(hook.home, &hook.event.session_id)
         .update(|known| Ok(known.advised.replace(turn.to_owned()).as_deref() != Some(turn)))
 }

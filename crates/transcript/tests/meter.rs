@@ -166,6 +166,21 @@ fn the_latest_write_sets_the_cache_lifetime() {
 }
 
 #[test]
+fn the_cache_clock_starts_with_the_request() {
+    let request = |id, time| json!({"type": "api-request", "id": id, "timestamp": time});
+    let mut answer = assistant("m", json!({"cache_creation_input_tokens": 2000}));
+    answer["requestRef"] = "own".into();
+    answer["timestamp"] = "2026-03-01T12:04:00Z".into();
+    let reading = claude_with(&[
+        request("own", "2026-03-01T12:00:00Z"),
+        request("title", "2026-03-01T12:01:00Z"),
+        answer,
+    ]);
+    assert_eq!(reading.cache_expires_at(), "2026-03-01T12:05:00Z".parse().ok());
+    assert_eq!(reading.at, "2026-03-01T12:04:00Z".parse().ok());
+}
+
+#[test]
 fn the_model_keeps_the_suffix_that_was_asked_for() {
     let sandbox = Sandbox::new();
     let path = ClaudeLog::new(&sandbox).model("claude-opus-4-6[1m]").turn(1000).path();

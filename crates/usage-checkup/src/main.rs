@@ -31,7 +31,7 @@ use octet_common::{
     Home,
     cli::{self, Program},
     env,
-    hook::{Call, Handler, MAX_CONTEXT, Reply},
+    hook::{Handler, Invocation, MAX_CONTEXT, Reply},
     process,
     settings::Settings,
     text::first_lines,
@@ -92,8 +92,8 @@ fn page(home: &Home, settings: &Settings, options: &Options) -> Result<Page> {
 }
 
 /// `/oct-checkup`. The figures go to the user, and cost no tokens.
-fn on_event(call: &Call) -> Result<Reply> {
-    let Some(("oct-checkup", words)) = call.event.skill(call.host) else {
+fn on_event(hook: &Invocation) -> Result<Reply> {
+    let Some(("oct-checkup", words)) = hook.event.skill(hook.host) else {
         return Ok(Reply::default());
     };
     let text = || {
@@ -101,9 +101,9 @@ fn on_event(call: &Call) -> Result<Reply> {
         if options.command == Command::Benchmark {
             bail!("a benchmark costs money, so run it in a terminal");
         }
-        options.asker = Some((call.host, call.event.session_id.clone()));
+        options.asker = Some((hook.host, hook.event.session_id.clone()));
         options.last = options.last.or(Some(20));
-        page(call.home, &call.settings, &options)?.render(&options, Some(100))
+        page(hook.home, &hook.settings, &options)?.render(&options, Some(100))
     };
     let text = text().unwrap_or_else(|error| format!("usage-checkup: {error:#}"));
     let start = first_lines(&text, MAX_CONTEXT - 100);

@@ -5,7 +5,7 @@ use std::{io::Write, process::Stdio};
 use octet_tests::{Claude, Host, Kind, Step, fixture::filler, wait_until};
 use serde_json::json;
 
-use super::{FOCUS, compactions, held, last_result, outcome, queue};
+use super::{FOCUS, compactions, held, last_result, outcome, queue, wait_for_state};
 
 #[test]
 fn the_mod_passes_the_hosts_checks_as_source_and_installed() {
@@ -144,7 +144,9 @@ fn terminal_without_mods_it_refuses_or_on_request_types_into_an_empty_box() {
     window.type_text("a draft");
     drop(release);
     window.wait_for("second answer");
-    std::thread::sleep(std::time::Duration::from_secs(7));
+    // The worker looks at the box for some seconds, and then leaves the request for the next answer.
+    wait_for_state(&sandbox, r#""due":true"#);
+    wait_for_state(&sandbox, r#""due":false"#);
     assert_eq!(compactions(&claude), 0);
 
     window.ask(" whole", "third answer");

@@ -147,6 +147,15 @@ fn terminal_a_cancelled_or_small_request_compacts_nothing<H: Host>() {
     assert_eq!(compactions(&host), 0);
 }
 
+/// Waits until the state that the hooks keep for a compaction has this text in it.
+#[track_caller]
+fn wait_for_state(sandbox: &Sandbox, text: &str) {
+    wait_until(text, || {
+        let files = octet_tests::tree::files(&sandbox.octet_home().join("state"));
+        files.values().any(|bytes| String::from_utf8_lossy(bytes).contains(text))
+    });
+}
+
 fn terminal_it_waits_for_background_agents_and_refuses_them<H: Host>() {
     let (sandbox, host) = H::with_octet(&[]);
     let (report, release) = held(Step::say("agent's report"));
@@ -162,7 +171,11 @@ fn terminal_it_waits_for_background_agents_and_refuses_them<H: Host>() {
 
     let refusal = host.model().wait_for(Kind::Subagent, 2).tool_results().pop().unwrap().text;
     assert!(refusal.contains("a subagent is never compacted"), "{refusal}");
-    std::thread::sleep(std::time::Duration::from_secs(3));
+    match H::NAME {
+        "claude" => wait_for_state(&sandbox, r#""has_agents":true"#),
+        // The worker leaves no trace while it waits, so only time can show that it does.
+        _ => std::thread::sleep(std::time::Duration::from_secs(3)),
+    }
     assert_eq!(compactions(&host), 0);
 
     drop(release);

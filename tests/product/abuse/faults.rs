@@ -241,6 +241,19 @@ fn a_mounted_disk_that_is_full() {
 }
 
 #[test]
+fn a_mounted_home_that_is_read_only_still_gives_the_ledgers_calls() {
+    let world = World::new(180);
+    let report =
+        || world.command("usage-checkup report --json").output().success().json()["total"].take();
+    let before = report();
+    assert_ne!(before["calls"], 0);
+    fs_err::remove_dir_all(world.sandbox.claude_home().join("projects")).unwrap();
+    let disk = Mounted::over_home(&world.sandbox);
+    disk.make("ro");
+    assert_eq!(report(), before);
+}
+
+#[test]
 fn a_mounted_home_that_is_read_only() {
     let mut world = World::new(180);
     let hooks = world.hooks();

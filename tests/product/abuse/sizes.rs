@@ -160,5 +160,5 @@ fn input_that_is_never_closed_is_still_answered() {
         assert!(output.status.success());
         said += &String::from_utf8_lossy(&output.stdout);
     }
-    assert!(said.contains("of the way to auto-compaction"), "{said}");
+    assert!(said.contains("auto-compaction comes"), "{said}");
 }

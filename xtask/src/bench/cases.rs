@@ -7,32 +7,31 @@ use octet_tests::{
 };
 use serde_json::{Value, json};
 
-use super::stand::{
-    Hook,
+use super::installation::{
+    Hook, Installation,
     Path::{Rare, Usual},
-    Stand,
 };
 
 /// A longer log repeats this much, which is far quicker than making up more.
 const UNIQUE_BYTES: u64 = 5_000_000;
 
-pub fn all(stand: &mut Stand, bytes: u64) -> Result<()> {
-    let (mut claude, mut codex) = (log::<ClaudeLog>(stand, bytes)?, log::<CodexLog>(stand, bytes)?);
-    saturation_check(stand, &mut claude)?;
-    saturation_check(stand, &mut codex)?;
-    read_dedup(stand, &mut claude)?;
-    gate_and_notes(stand, &mut claude)?;
-    gate_and_notes(stand, &mut codex)?;
-    compact_queue(stand, &mut claude)?;
-    compact_queue(stand, &mut codex)?;
-    status_line(stand, &mut claude)?;
-    cost_line(stand, &mut claude)?;
-    cost_line(stand, &mut codex)?;
-    attic_store(stand, &claude)
+pub fn all(octet: &mut Installation, bytes: u64) -> Result<()> {
+    let (mut claude, mut codex) = (log::<ClaudeLog>(octet, bytes)?, log::<CodexLog>(octet, bytes)?);
+    saturation_check(octet, &mut claude)?;
+    saturation_check(octet, &mut codex)?;
+    read_dedup(octet, &mut claude)?;
+    gate_and_notes(octet, &mut claude)?;
+    gate_and_notes(octet, &mut codex)?;
+    compact_queue(octet, &mut claude)?;
+    compact_queue(octet, &mut codex)?;
+    status_line(octet, &mut claude)?;
+    cost_line(octet, &mut claude)?;
+    cost_line(octet, &mut codex)?;
+    attic_store(octet, &claude)
 }
 
-fn log<L: Log>(stand: &Stand, bytes: u64) -> Result<L> {
-    let mut log = L::new(&stand.sandbox);
+fn log<L: Log>(octet: &Installation, bytes: u64) -> Result<L> {
+    let mut log = L::new(&octet.sandbox);
     let block = fs_err::read(log.grow_to(bytes.min(UNIQUE_BYTES)).path())?;
     for _ in 1..bytes / UNIQUE_BYTES {
         log.raw(&block);
@@ -52,7 +51,7 @@ fn work<L: Log>(log: &mut L, tokens: u64) -> &mut L {
     if L::HOST == "codex" { log.answer(&filler(3, 900), Usage::warm(tokens)) } else { log }
 }
 
-fn saturation_check<L: Log>(stand: &mut Stand, log: &mut L) -> Result<()> {
+fn saturation_check<L: Log>(octet: &mut Installation, log: &mut L) -> Result<()> {
     for (path, what, tokens, says) in [
         (Rare, "first sight of a session", 90_000, ""),
         (Usual, "below the thresholds", 100_000, ""),
@@ -61,12 +60,12 @@ fn saturation_check<L: Log>(stand: &mut Stand, log: &mut L) -> Result<()> {
     ] {
         let event = work(log, tokens).event("Stop");
         let hook = Hook { binary: "saturation-check", host: L::HOST, event, says };
-        stand.time(path, &format!("{what}, {}", L::HOST), &hook)?;
+        octet.time(path, &format!("{what}, {}", L::HOST), &hook)?;
     }
     Ok(())
 }
 
-fn read_dedup(stand: &mut Stand, log: &mut ClaudeLog) -> Result<()> {
+fn read_dedup(octet: &mut Installation, log: &mut ClaudeLog) -> Result<()> {
     let hook = |event: &Value, says| Hook {
         binary: "read-dedup",
         host: "claude",
@@ -78,61 +77,61 @@ fn read_dedup(stand: &mut Stand, log: &mut ClaudeLog) -> Result<()> {
     let mut earlier = log.read("/earlier", &text, ..);
     for number in 0..100 {
         earlier["tool_response"]["file"]["filePath"] = format!("/earlier-{number}").into();
-        stand.call(&hook(&earlier, ""))?;
+        octet.call(&hook(&earlier, ""))?;
     }
     let first = log.read("/project/src/main.rs", &text, ..);
-    stand.time(Usual, "a new 8 KB file, after 100 others", &hook(&first, ""))?;
+    octet.time(Usual, "a new 8 KB file, after 100 others", &hook(&first, ""))?;
 
     work(log.deliver(&first), 20_000);
     let mut again = log.read("/project/src/main.rs", &text, ..);
-    stand.time(Rare, "a hit", &hook(&again, "left out"))?;
+    octet.time(Rare, "a hit", &hook(&again, "left out"))?;
     again["tool_use_id"] = "toolu_again".into();
-    stand.time(Rare, "asked again", &hook(&again, ""))?;
+    octet.time(Rare, "asked again", &hook(&again, ""))?;
 
     let mut start = log.event("SessionStart");
     start["source"] = "compact".into();
-    stand.time(Usual, "after a compaction", &hook(&start, ""))
+    octet.time(Usual, "after a compaction", &hook(&start, ""))
 }
 
-fn gate_and_notes<L: Log>(stand: &mut Stand, log: &mut L) -> Result<()> {
+fn gate_and_notes<L: Log>(octet: &mut Installation, log: &mut L) -> Result<()> {
     let host = L::HOST;
     work(log, 150_000).answer(&filler(3, 900), Usage::warm(150_000));
     let mut event = log.event("UserPromptSubmit");
     event["prompt"] = filler(5, 200).into();
     let prompt = |binary| Hook { binary, host, event: event.clone(), says: "" };
-    stand.time(Usual, &format!("a warm cache, {host}"), &prompt("cache-age-gate"))?;
+    octet.time(Usual, &format!("a warm cache, {host}"), &prompt("cache-age-gate"))?;
     if host == "codex" {
-        stand.time(Usual, "an ordinary prompt, codex", &prompt("usage-checkup"))?;
-        stand.time(Usual, "an ordinary prompt, codex", &prompt("pulse-line"))?;
-        return stand.time(Usual, "an ordinary prompt, codex", &prompt("nap-note"));
+        octet.time(Usual, "an ordinary prompt, codex", &prompt("usage-checkup"))?;
+        octet.time(Usual, "an ordinary prompt, codex", &prompt("pulse-line"))?;
+        return octet.time(Usual, "an ordinary prompt, codex", &prompt("nap-note"));
     }
     for _ in 0..100 {
-        let save = stand.sandbox.run(stand.sandbox.bin("nap-note"), ["save"]);
+        let save = octet.sandbox.run(octet.sandbox.bin("nap-note"), ["save"]);
         save.stdin(filler(6, 6000)).output().success();
     }
     let start = Hook { binary: "nap-note", host, event: startup(log), says: "is waiting" };
-    stand.time(Rare, "the first start after a new note, of 100", &start)?;
-    stand.time(Usual, "a start with a pending note", &start)
+    octet.time(Rare, "the first start after a new note, of 100", &start)?;
+    octet.time(Usual, "a start with a pending note", &start)
 }
 
-fn compact_queue<L: Log>(stand: &mut Stand, log: &mut L) -> Result<()> {
+fn compact_queue<L: Log>(octet: &mut Installation, log: &mut L) -> Result<()> {
     let host = L::HOST;
     let hook = |event| Hook { binary: "compact-queue", host, event, says: "" };
     if host == "claude" {
-        sample::join_as_the_mod(&stand.sandbox, log);
+        sample::join_as_the_mod(&octet.sandbox, log);
     } else {
         // A daemon's socket, and a watcher that an earlier turn has started.
-        stand.sandbox.write(".codex/app-server-control/app-server-control.sock", "");
-        stand.time(Usual, "an ordinary prompt, codex", &hook(log.event("UserPromptSubmit")))?;
+        octet.sandbox.write(".codex/app-server-control/app-server-control.sock", "");
+        octet.time(Usual, "an ordinary prompt, codex", &hook(log.event("UserPromptSubmit")))?;
     }
     let watcher = format!(".octet/state/compact-queue/{}.watch", log.id());
-    let watcher = std::fs::File::open(stand.sandbox.write(watcher, ""))?;
+    let watcher = std::fs::File::open(octet.sandbox.write(watcher, ""))?;
     watcher.lock()?;
     let stop = hook(work(log, 105_000).event("Stop"));
     // The first may give the hint about the automatic mode.
-    let first = stand.sandbox.run(stand.sandbox.bin(stop.binary), ["on-event", "--host", host]);
+    let first = octet.sandbox.run(octet.sandbox.bin(stop.binary), ["on-event", "--host", host]);
     first.stdin(stop.event.to_string()).output().success();
-    stand.time(Usual, &format!("nothing queued, {host}"), &stop)
+    octet.time(Usual, &format!("nothing queued, {host}"), &stop)
 }
 
 /// What Claude Code gives its status line after a subscriber's response, so many seconds from now.
@@ -158,18 +157,18 @@ pub fn status(log: &ClaudeLog, seconds: u64) -> Value {
     })
 }
 
-fn status_line(stand: &mut Stand, log: &mut ClaudeLog) -> Result<()> {
+fn status_line(octet: &mut Installation, log: &mut ClaudeLog) -> Result<()> {
     let render = |event| Hook { binary: "pulse-line", host: "", event, says: "cache" };
-    stand.call(&render(status(log, 0)))?;
+    octet.call(&render(status(log, 0)))?;
     let mut newer = status(log, 5);
-    stand.time(Usual, "a render after a new response", &render(newer.clone()))?;
-    stand.time(Usual, "a render while idle", &render(newer.clone()))?;
+    octet.time(Usual, "a render after a new response", &render(newer.clone()))?;
+    octet.time(Usual, "a render while idle", &render(newer.clone()))?;
     newer["prompt_cache"] = Value::Null;
     log.turn(150_000);
-    stand.time(Usual, "a render after a resume", &render(newer))
+    octet.time(Usual, "a render after a resume", &render(newer))
 }
 
-fn cost_line<L: Log>(stand: &mut Stand, log: &mut L) -> Result<()> {
+fn cost_line<L: Log>(octet: &mut Installation, log: &mut L) -> Result<()> {
     let host = L::HOST;
     let stop = |log: &mut L, says| {
         work(log, 150_000);
@@ -179,15 +178,15 @@ fn cost_line<L: Log>(stand: &mut Stand, log: &mut L) -> Result<()> {
         Hook { binary: "pulse-line", host, event: log.event("Stop"), says }
     };
     if host == "claude" {
-        stand.time(Usual, "the cost line off, claude", &stop(log, ""))?;
-        stand.sandbox.configure("pulse-line.claude_cost_line", "true");
+        octet.time(Usual, "the cost line off, claude", &stop(log, ""))?;
+        octet.sandbox.configure("pulse-line.claude_cost_line", "true");
     }
-    stand.time(Rare, &format!("the first cost line, {host}"), &stop(log, "4 calls"))?;
-    stand.time(Usual, &format!("a cost line of 4 calls, {host}"), &stop(log, "4 calls"))
+    octet.time(Rare, &format!("the first cost line, {host}"), &stop(log, "4 calls"))?;
+    octet.time(Usual, &format!("a cost line of 4 calls, {host}"), &stop(log, "4 calls"))
 }
 
 /// Lays down an attic as a checkout would.
-pub fn attic(stand: &Stand, items: u64) {
+pub fn attic(octet: &Installation, items: u64) {
     let mut index = "# Attic index\n\n".to_owned();
     for number in 0..items {
         let pin = if number % (items / 10) == 0 { "pinned: true\n" } else { "" };
@@ -195,12 +194,12 @@ pub fn attic(stand: &Stand, items: u64) {
             "title: Finding {number}\nkind: finding\ndate: 2026-01-02\ntags: [one, two]\n{pin}"
         );
         let text = format!("---\n{head}---\n\n{} topic{number}\n", filler(number, 600));
-        stand.sandbox.write(format!("project/.attic/items/finding-{number}.md"), text);
+        octet.sandbox.write(format!("project/.attic/items/finding-{number}.md"), text);
         index += &format!(
             "- [finding-{number}](items/finding-{number}.md) · finding · The point of it, in one line of ordinary length\n"
         );
     }
-    stand.sandbox.write("project/.attic/INDEX.md", index);
+    octet.sandbox.write("project/.attic/INDEX.md", index);
 }
 
 pub fn startup(log: &impl Log) -> Value {
@@ -209,12 +208,12 @@ pub fn startup(log: &impl Log) -> Value {
     event
 }
 
-fn attic_store(stand: &mut Stand, log: &ClaudeLog) -> Result<()> {
+fn attic_store(octet: &mut Installation, log: &ClaudeLog) -> Result<()> {
     let hook = |event, says| Hook { binary: "attic-store", host: "claude", event, says };
-    stand.time(Usual, "an ordinary prompt", &hook(log.event("UserPromptSubmit"), ""))?;
-    stand.time(Usual, "a start without an attic", &hook(startup(log), ""))?;
-    attic(stand, 100);
+    octet.time(Usual, "an ordinary prompt", &hook(log.event("UserPromptSubmit"), ""))?;
+    octet.time(Usual, "a start without an attic", &hook(startup(log), ""))?;
+    attic(octet, 100);
     let start = hook(startup(log), "Pinned:");
-    stand.time(Rare, "the first start after a pull, 100 items", &start)?;
-    stand.time(Usual, "a start with 100 items", &start)
+    octet.time(Rare, "the first start after a pull, 100 items", &start)?;
+    octet.time(Usual, "a start with 100 items", &start)
 }

@@ -6,26 +6,26 @@ use anyhow::Result;
 use octet_tests::fixture::{ClaudeLog, Log};
 
 use super::{
+    installation::{Installation, Timed, median},
     peers,
-    stand::{Stand, Timed, median},
 };
 
 const SESSION_BYTES: u64 = 5_000_000;
 const MAX_MEMORY: u64 = 64_000_000;
 const RUNS: usize = 7;
 
-pub fn reports(stand: &mut Stand) -> Result<()> {
-    if !stand.wants("usage-checkup: a daily report") {
+pub fn reports(octet: &mut Installation) -> Result<()> {
+    if !octet.wants("usage-checkup: a daily report") {
         return Ok(());
     }
-    let (ours, ccusage) = (stand.sandbox.bin("usage-checkup"), peers::native("ccusage")?);
-    let ledger = stand.sandbox.octet_home().join("ledger.sqlite");
-    let _ = fs_err::remove_dir_all(stand.sandbox.claude_home().join("projects"));
+    let (ours, ccusage) = (octet.sandbox.bin("usage-checkup"), peers::native("ccusage")?);
+    let ledger = octet.sandbox.octet_home().join("ledger.sqlite");
+    let _ = fs_err::remove_dir_all(octet.sandbox.claude_home().join("projects"));
     let mut smaller = None::<(f64, Option<u64>)>;
     for (label, sessions) in [("100 MB", 0..20), ("1 GB", 20..200)] {
-        add_sessions(stand, sessions)?;
+        add_sessions(octet, sessions)?;
         let command = |program, args: &[&str]| {
-            let mut command = stand.sandbox.command(program);
+            let mut command = octet.sandbox.command(program);
             command.args(args);
             command
         };
@@ -34,12 +34,12 @@ pub fn reports(stand: &mut Stand) -> Result<()> {
             let _ = fs_err::remove_file(&ledger);
             let report = || (command(&ours, &["report", "--host", "claude"]), "total");
             let all =
-                stand.race(1, [report(), report(), (command(&ccusage, &theirs), "Total")], "")?;
+                octet.race(1, [report(), report(), (command(&ccusage, &theirs), "Total")], "")?;
             times.iter_mut().zip(all).for_each(|(times, ms)| times.push(ms));
         }
         fs_err::remove_file(&ledger)?;
-        let memory = stand.memory(&ours, &["report", "--host", "claude"], "")?;
-        let their_memory = stand.memory(&ccusage, &theirs, "")?;
+        let memory = octet.memory(&ours, &["report", "--host", "claude"], "")?;
+        let their_memory = octet.memory(&ccusage, &theirs, "")?;
         let [first, repeat, peer] = times.map(median);
 
         let within = |bytes: Option<u64>| {
@@ -47,13 +47,13 @@ pub fn reports(stand: &mut Stand) -> Result<()> {
         };
         let name = format!("usage-checkup: a daily report on {label}");
         let target = |factor: f64| smaller.map(|_| peer / factor);
-        stand.commands.extend([
+        octet.commands.extend([
             Timed {
                 name: format!("{name}, the first{}", within(memory)),
                 ms: first,
-                target_ms: target(3.0),
+                target_ms: target(5.0),
             },
-            Timed { name: format!("{name}, a repeat"), ms: repeat, target_ms: target(20.0) },
+            Timed { name: format!("{name}, a repeat"), ms: repeat, target_ms: target(50.0) },
             Timed {
                 name: format!("ccusage 20.0.24 daily, offline, on {label}{}", within(their_memory)),
                 ms: peer,
@@ -61,11 +61,11 @@ pub fn reports(stand: &mut Stand) -> Result<()> {
             },
         ]);
         if memory > Some(MAX_MEMORY) {
-            stand.misses.push(format!("{name}: its memory"));
+            octet.misses.push(format!("{name}: its memory"));
         }
         if smaller.is_some_and(|(ms, bytes)| first > ms * 10.0 || memory > bytes.map(|it| it * 10))
         {
-            stand.misses.push(format!("{name}: it grows faster than the history"));
+            octet.misses.push(format!("{name}: it grows faster than the history"));
         }
         smaller = Some((first, memory));
     }
@@ -73,8 +73,8 @@ pub fn reports(stand: &mut Stand) -> Result<()> {
 }
 
 /// Copies of one session, each with ids of its own.
-fn add_sessions(stand: &Stand, numbers: Range<u32>) -> Result<()> {
-    let mut log = ClaudeLog::new(&stand.sandbox);
+fn add_sessions(octet: &Installation, numbers: Range<u32>) -> Result<()> {
+    let mut log = ClaudeLog::new(&octet.sandbox);
     let path = log.model("claude-opus-4-6").grow_to(SESSION_BYTES).path();
     let (text, id) = (fs_err::read_to_string(&path)?, log.id());
     fs_err::remove_file(&path)?;
@@ -87,7 +87,7 @@ fn add_sessions(stand: &Stand, numbers: Range<u32>) -> Result<()> {
         let mark = format!("{number:08x}");
         places.iter().for_each(|&at| bytes[at..at + 8].copy_from_slice(mark.as_bytes()));
         let copy =
-            stand.sandbox.write(path.with_file_name(format!("{mark}{}.jsonl", &id[8..])), &bytes);
+            octet.sandbox.write(path.with_file_name(format!("{mark}{}.jsonl", &id[8..])), &bytes);
         fs_err::OpenOptions::new().append(true).open(copy)?.sync_all()?;
     }
     Ok(())

@@ -17,7 +17,8 @@ fn status(sandbox: &Sandbox, args: &[&str]) -> Output {
 fn the_exit_code_says_what_the_hook_would_do<L: Log>() {
     let (sandbox, mut log) = idle::<L>(90_000, 300);
     let cold = status(&sandbox, &[]);
-    assert!(cold.code == 1 && cold.stdout.contains("cold for 4h"), "{cold}");
+    let says = if L::HOST == "claude" { "cold for 4h" } else { "may have expired 4h" };
+    assert!(cold.code == 1 && cold.stdout.contains(says), "{cold}");
     assert!(stops(submit(&sandbox, &log, "go")));
     assert_eq!(status(&sandbox, &["--json"]).success().json()["state"], "cold");
 

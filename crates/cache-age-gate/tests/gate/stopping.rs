@@ -154,3 +154,29 @@ fn a_compaction_whose_row_comes_late_lets_the_prompt_pass() {
 fn the_hook_fails_open() {
     assert_fails_open(PROGRAM, |sandbox| event(ClaudeLog::new(sandbox).turn(400_000), "go"));
 }
+
+#[test]
+fn codex_is_not_stopped_within_a_break_that_its_cache_has_outlasted_three_times() {
+    for (hit, expected) in [(true, [false, true]), (false, [true, true])] {
+        let sandbox = Sandbox::new();
+        let mut earlier = CodexLog::new(&sandbox);
+        for minutes in [900, 780, 660, 540] {
+            let usage = Usage::warm(100_000);
+            let usage = if hit { usage } else { Usage { input: 100_000, cache_read: 0, ..usage } };
+            earlier.minutes_ago(minutes).prompt("back").answer("ok", usage);
+        }
+        let is_stopped = [100, 150].map(|minutes| {
+            let mut log = CodexLog::new(&sandbox);
+            let said = reply(submit(&sandbox, log.minutes_ago(minutes).turn(200_000), "go"));
+            said["reason"].as_str().is_some_and(|reason| reason.contains("may have expired"))
+        });
+        assert_eq!(is_stopped, expected);
+    }
+}
+
+#[test]
+fn a_prompt_that_ends_in_half_an_emoji_is_stopped_like_any_other() {
+    let (sandbox, log) = idle::<ClaudeLog>(400_000, 180);
+    let event = event(&log, "the footer HALF").to_string().replace("HALF", "\\ud83d");
+    assert!(stops(sandbox.run(PROGRAM, ["on-event"]).stdin(event)));
+}

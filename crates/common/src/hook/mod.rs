@@ -40,11 +40,11 @@ pub const FLAGS: &[Flag] = &[cli::HOST, Flag::path("home", "DIR", "Octet's home"
 
 pub struct Handler {
     pub(crate) command: Command<()>,
-    on_event: fn(&Call) -> Result<Reply>,
+    on_event: fn(&Invocation) -> Result<Reply>,
 }
 
 impl Handler {
-    pub const fn new(on_event: fn(&Call) -> Result<Reply>) -> Handler {
+    pub const fn new(on_event: fn(&Invocation) -> Result<Reply>) -> Handler {
         Handler { command: Command::new("", "", |_| Ok(())).by_default().flags(&[FLAGS]), on_event }
     }
 
@@ -55,7 +55,7 @@ impl Handler {
 }
 
 /// All that a hook knows when it starts.
-pub struct Call<'a> {
+pub struct Invocation<'a> {
     pub event: Event<'a>,
     pub host: Host,
     pub home: &'a Home,
@@ -65,7 +65,7 @@ pub struct Call<'a> {
     arguments: Arguments,
 }
 
-impl Call<'_> {
+impl Invocation<'_> {
     /// The value given for one of [`Handler::flags`].
     pub fn option<T: FromStr<Err: Into<anyhow::Error>>>(&self, name: &str) -> Result<Option<T>> {
         self.arguments.value(name)
@@ -120,23 +120,23 @@ fn answer(
         }
     };
 
-    let call = Call { event, host, home, settings, now: Timestamp::now(), binary, arguments };
-    let mut reply = (handler.on_event)(&call)?;
-    for problem in call.settings.problems() {
-        if !call.event.is_subagent() && is_news(&call, &problem) {
+    let hook = Invocation { event, host, home, settings, now: Timestamp::now(), binary, arguments };
+    let mut reply = (handler.on_event)(&hook)?;
+    for problem in hook.settings.problems() {
+        if !hook.event.is_subagent() && is_news(&hook, &problem) {
             reply = reply.and_tell(&format!("Octet: {problem}"));
         }
     }
-    if let Some(json) = reply.render(host, call.event.name)? {
+    if let Some(json) = reply.render(host, hook.event.name)? {
         io::stdout().write_all(json.as_bytes())?;
     }
     Ok(())
 }
 
 /// True for the first hook of a session that comes upon this problem.
-fn is_news(call: &Call, problem: &str) -> bool {
-    let key = text::fingerprint(format!("{} {problem}", call.event.session_id).as_bytes());
-    let marker = call.home.state().join("told").join(key);
+fn is_news(hook: &Invocation, problem: &str) -> bool {
+    let key = text::fingerprint(format!("{} {problem}", hook.event.session_id).as_bytes());
+    let marker = hook.home.state().join("told").join(key);
     files::open_private(&marker, OpenOptions::new().write(true).create_new(true)).is_ok()
 }
 

@@ -12,15 +12,15 @@ mod tmux;
 use std::process::{Command, Stdio};
 
 use anyhow::{Result, bail};
-use octet_common::{Host, env, hook::Call, process, settings::catalog};
+use octet_common::{Host, env, hook::Invocation, process, settings::catalog};
 use octet_session::compaction::{Queue, Route};
 
 use crate::{live_session::LiveSession, machine::Input};
 
-pub fn from_environment(call: &Call) -> Option<Route> {
-    match call.host {
+pub fn from_environment(hook: &Invocation) -> Option<Route> {
+    match hook.host {
         Host::Codex => env("OCTET_SIDECAR").map(|_| Route::Sidecar),
-        Host::Claude if call.settings.get(&catalog::QUEUE_TMUX) && call.is_attended() => {
+        Host::Claude if hook.settings.get(&catalog::QUEUE_TMUX) && hook.is_attended() => {
             Some(Route::Tmux { server: env("TMUX")?, pane: env("TMUX_PANE")? })
         }
         Host::Claude => None,

@@ -7,7 +7,7 @@
 use std::{fs::File, path::PathBuf, time::Duration};
 
 use anyhow::Result;
-use octet_common::{files, hook::Call};
+use octet_common::{files, hook::Invocation};
 use octet_session::compaction::{Queue, Request, State};
 
 use crate::{live_session::LiveSession, machine::Input};
@@ -21,7 +21,7 @@ fn kept_prompt(session: &LiveSession, request: &Request) -> PathBuf {
 }
 
 /// Returns a warning about an earlier prompt, if there is one.
-pub fn prompt(call: &Call, session: &LiveSession, queue: &Queue) -> Result<Option<String>> {
+pub fn prompt(hook: &Invocation, session: &LiveSession, queue: &Queue) -> Result<Option<String>> {
     let Some(request) = queue.request.as_ref().filter(|request| !request.seen) else {
         return Ok(None);
     };
@@ -29,9 +29,9 @@ pub fn prompt(call: &Call, session: &LiveSession, queue: &Queue) -> Result<Optio
     if warning.is_none() && matches!(request.state, State::Queued { due: true } | State::Compacting)
     {
         let file = kept_prompt(session, request);
-        call.tolerate(files::replace(
+        hook.tolerate(files::replace(
             &file,
-            call.event.prompt.as_deref().unwrap_or_default().as_bytes(),
+            hook.event.prompt.as_deref().unwrap_or_default().as_bytes(),
         ));
         let _turnstile = lock(session)?;
         session.apply(Input::Prompted)?;

@@ -1,6 +1,7 @@
 //! The real binary on synthetic input.
 
 mod cost_line;
+mod odd_input;
 mod show;
 mod status_line;
 

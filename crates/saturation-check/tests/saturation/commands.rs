@@ -20,10 +20,10 @@ fn once_draws_a_bar_and_the_way_to_auto_compaction() {
 
     let expected = format!(
         "{}.jsonl
-███░░░░░░░░░░░░░░░░░  15.0%  150,000 / 1,000,000  turns=3  OK
+████████░░░░░░░░░░░░  37.5%  150,000 / 400,000  turns=3  OK
 Model        claude-opus-5-6
 Window       1M, from the model table
-Auto-compact at about 367k: 217k to go, 40.9% of the way
+Auto-compact at about 367k: 217k to go
 Pace         10k a turn lately, so about 21 turns left
 Cache        expired about 1h 10m ago
 ",
@@ -83,11 +83,11 @@ fn check_exits_1_and_runs_the_command_only_when_over() {
         about(&sandbox, log, &args).output()
     };
 
-    assert!(check(log.turn(100_000)).success().stdout.ends_with("(not over 50%)\n"));
+    assert!(check(log.turn(100_000)).success().stdout.ends_with("(not over 100k tokens)\n"));
 
     let over = check(log.turn(120_000));
     assert_eq!(over.code, 1);
-    assert!(over.stdout.ends_with("(over 50%)\nat 120000 0.6 0.5\n"), "{over}");
+    assert!(over.stdout.ends_with("(over 100k tokens)\nat 120000 0.6 0.5\n"), "{over}");
     assert!(over.stderr.contains("command failed"), "{over}");
 }
 
@@ -175,7 +175,7 @@ fn all_lists_the_recent_sessions_of_both_hosts() {
 PROJECT  HOST    SESSION   MODEL         TOKENS  FILL    LEFT  CACHE  IDLE    STATUS
 project  codex   {first}  gpt-6.2-sol   240k    50.5%   210k  19m    10m     WARN
 project  claude  {second}  [2Jodd model  150k    75.0%*  17k   cold   1h 30m  UNSURE
-FILL is of the window. LEFT and STATUS go by auto-compaction, which comes sooner.
+FILL: how full the context is, as the host shows it. LEFT: tokens until auto-compaction.
 * of a window that is assumed to be 200k
 "
     );

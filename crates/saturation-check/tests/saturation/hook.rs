@@ -57,7 +57,7 @@ fn the_warning_is_short_and_priced() {
     log.turn(170_000).turn(180_000).turn(190_000);
     assert_eq!(
         stop(&sandbox, &log).unwrap(),
-        "Context is 190k tokens, 52% of the way to auto-compaction at about 367k (about 17 turns at this pace).
+        "Context is 190k tokens, 48% full, and auto-compaction comes at about 367k (about 17 turns at this pace).
 Every turn re-reads it, for about $0.04 at list price. At a good stopping point, /compact shrinks it."
     );
 }

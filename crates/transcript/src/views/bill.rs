@@ -62,7 +62,8 @@ impl Bill {
         let (mut decoder, mut fold) = (Decoder::new(host, name, true), Fold::default());
         each_in(log, |line| decoder.decode(line, KINDS, &mut |record| fold.take(record)))?;
         if fold.bill.session.is_empty() {
-            fold.bill.session = name.to_owned();
+            fold.bill.session =
+                if fold.session.is_empty() { name.to_owned() } else { fold.session };
         }
         Ok(fold.bill)
     }
@@ -72,6 +73,7 @@ impl Bill {
 #[derive(Default)]
 struct Fold {
     bill: Bill,
+    session: String,
     branch: String,
     lead: Lead,
     /// The names of the tools whose results are awaited, by a hash of the call's id.
@@ -109,12 +111,13 @@ impl Fold {
         if self.bill.project.is_empty() {
             self.bill.project = folder.unwrap_or_default().to_owned();
         }
-        // The last counts, since a resumed log may start with another session's rows.
-        session.inspect(|session| (*session).clone_into(&mut self.bill.session));
+        session.inspect(|session| (*session).clone_into(&mut self.session));
         branch.inspect(|branch| (*branch).clone_into(&mut self.branch));
     }
 
     fn response(&mut self, response: Response) {
+        // The last counts, since a resumed log may start with another session's rows.
+        self.bill.session.clone_from(&self.session);
         let charges = &mut self.bill.charges;
         let position = *self.positions.entry(response.key).or_insert(charges.len());
         let Some(Charge { response: known, .. }) = charges.get_mut(position) else {

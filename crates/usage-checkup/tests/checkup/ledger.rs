@@ -96,3 +96,107 @@ fn any_set_of_roots_has_each_of_its_calls_once() {
     }
     assert!(checkup(&sandbox, "report --root .").output().stderr.contains("no host's folder"));
 }
+
+fn ledger(sandbox: &Sandbox) -> rusqlite::Connection {
+    rusqlite::Connection::open(sandbox.octet_home().join("ledger.sqlite")).unwrap()
+}
+
+/// The released program wrote it in another home. It has a deleted log with 21 tokens, a log that
+/// has lost a call of 300 and kept one of 4,000, and a fast Codex call that it took for a standard one.
+#[test]
+fn a_version_1_ledger_keeps_what_is_gone_and_is_corrected_where_the_log_remains() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".octet/ledger.sqlite", include_bytes!("ledger-1.sqlite"));
+    sandbox.write(LOG, lines(&[response("a", 4000)]));
+    let record = json!({"response_id": "r", "model": "gpt-6.2-sol", "service_tier": "priority", "usage": {"output_tokens": 50_000}});
+    let rows = [("session_meta", json!({"id": "fast", "cwd": "/work"})), ("token_usage_record", record)]
+        .map(|(kind, payload)| json!({"timestamp": "2026-03-01T23:30:00.000Z", "type": kind, "payload": payload}));
+    sandbox.write(".codex/sessions/rollout-fast.jsonl", lines(&rows));
+
+    for _ in 0..2 {
+        let sessions = json(&sandbox, "report --by session")["rows"].take();
+        assert_eq!(row(&sessions, "key", "gone")["output"], 21);
+        assert_eq!(row(&sessions, "key", "one")["output"], 4300);
+        assert_usd(&row(&sessions, "key", "fast")["usd"], 1.0);
+    }
+}
+
+#[test]
+fn a_newer_reader_takes_back_what_an_older_one_saw_wrongly_and_keeps_what_was_lost() {
+    let sandbox = Sandbox::new();
+    sandbox.write(LOG, lines(&[response("lost", 1), response("a", 90)]));
+    total(&sandbox);
+    sandbox.write(LOG, lines(&[response("a", 90), response("phantom", 500)]));
+    assert_eq!(total(&sandbox)["output"], 591);
+
+    // To the ledger this is the same log, in which a better reader finds less.
+    let text = lines(&[response("a", 20)]) + &"\n".repeat(1000);
+    sandbox.write(LOG, text);
+    ledger(&sandbox).execute("UPDATE logs SET reader = reader - 1", []).unwrap();
+
+    assert_eq!(total(&sandbox)["output"], 21);
+}
+
+#[test]
+fn it_follows_the_hosts_folder_and_keeps_two_accounts_apart() {
+    let sandbox = Sandbox::new();
+    let log = sandbox.write(LOG, lines(&[response("a", 7)]));
+    total(&sandbox);
+    std::fs::remove_file(log).unwrap();
+    let output_in = |folder: &str| {
+        let report = checkup(&sandbox, "report --json")
+            .env("CLAUDE_CONFIG_DIR", sandbox.home().join(folder));
+        report.output().success().json()["total"]["output"].take()
+    };
+    sandbox.write("work/projects/p/two.jsonl", lines(&[response("b", 100)]));
+    assert_eq!(output_in("work"), 100);
+
+    std::fs::rename(sandbox.claude_home(), sandbox.home().join("moved")).unwrap();
+
+    assert_eq!([output_in("work"), output_in("moved"), output_in("moved")], [100, 7, 7]);
+}
+
+#[test]
+fn a_damaged_row_is_read_again_or_else_named_and_left_out() {
+    for damage in ["calls = substr(calls, 1, 9)", "calls = 7", "session = x'ff'", "born = 'x'"] {
+        let sandbox = Sandbox::new();
+        let logs = [("one", 1), ("two", 20), ("three", 300)].map(|(name, output)| {
+            sandbox.write(
+                format!(".claude/projects/work/{name}.jsonl"),
+                lines(&[response(name, output)]),
+            )
+        });
+        total(&sandbox);
+        logs[1..].iter().for_each(|log| std::fs::remove_file(log).unwrap());
+        ledger(&sandbox)
+            .execute(&format!("UPDATE logs SET {damage} WHERE path NOT LIKE '%three%'"), [])
+            .unwrap();
+
+        let output = checkup(&sandbox, "report --json").output().success();
+
+        assert_eq!(output.json()["total"]["output"], 301, "{damage}");
+        assert!(
+            output.stderr.contains("two.jsonl") && !output.stderr.contains("one.jsonl"),
+            "{output}"
+        );
+    }
+}
+
+#[test]
+fn it_keeps_limit_readings_for_a_log_that_loses_them() {
+    let sandbox = Sandbox::new();
+    let reading = |minute: u8, percent: f64| {
+        let limits = json!({"plan_type": "plus", "primary": {"used_percent": percent, "window_minutes": 300, "resets_at": 9}});
+        json!({"timestamp": format!("2026-03-01T23:0{minute}:00Z"), "type": "event_msg", "payload": {"type": "token_count", "rate_limits": limits}})
+    };
+    for rows in [vec![reading(1, 5.0), reading(2, 5.0)], vec![reading(3, 6.0)]] {
+        sandbox.write(".codex/sessions/rollout-a.jsonl", lines(&rows));
+        total(&sandbox);
+    }
+    let facts: String =
+        ledger(&sandbox).query_row("SELECT facts FROM logs", [], |row| row.get(0)).unwrap();
+    let facts: Value = serde_json::from_str(&facts).unwrap();
+    let used =
+        facts["limits"].as_array().unwrap().iter().map(|it| &it["windows"][0]["used_percent"]);
+    assert_eq!(Vec::from_iter(used), [5.0, 6.0]);
+}

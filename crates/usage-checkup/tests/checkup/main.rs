@@ -3,6 +3,8 @@
 mod counting;
 mod habits;
 mod ledger;
+mod logs;
+mod policies;
 mod replay;
 mod views;
 

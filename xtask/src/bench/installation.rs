@@ -54,7 +54,7 @@ pub struct Timed {
     pub target_ms: Option<f64>,
 }
 
-pub struct Stand<'a> {
+pub struct Installation<'a> {
     pub sandbox: Sandbox,
     pub results: Vec<Measured>,
     pub commands: Vec<Timed>,
@@ -66,7 +66,7 @@ pub struct Stand<'a> {
     filter: &'a str,
 }
 
-impl<'a> Stand<'a> {
+impl<'a> Installation<'a> {
     pub fn new(
         release: &std::path::Path,
         empty: &std::path::Path,
@@ -82,7 +82,7 @@ impl<'a> Stand<'a> {
         fs_err::copy(empty, &beside).expect("the sandbox is writable");
         #[cfg(target_os = "linux")]
         evict(&sandbox.octet_home().join("bin")).expect("the programs were just written");
-        Stand {
+        Installation {
             sandbox,
             results: Vec::new(),
             commands: Vec::new(),
