@@ -109,7 +109,7 @@ pub fn in_both_scopes(target: &Target, record: &Record, plan: &Plan) -> Result<V
     others.retain(|other| other.registered(plan).iter().any(|name| here.contains(name)));
     let warning = |other: &Target| {
         format!(
-            "Octet is in both {} and {}, so its hooks may run twice. Drop one with octet-setup uninstall --scope user or --scope project.",
+            "Octet is in both {} and {}, so its hooks may run twice. Drop one with octet uninstall --scope user or --scope project.",
             target.path.display(),
             other.path.display()
         )

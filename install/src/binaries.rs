@@ -9,6 +9,8 @@ use std::{
 use anyhow::{Context, Result};
 use octet_common::files;
 
+pub const OCTET: &str = "octet";
+/// The other name of this program.
 pub const SETUP: &str = "octet-setup";
 /// Comes and goes with compact-queue.
 pub const SIDECAR: &str = "compact-queue-sidecar";
@@ -22,7 +24,7 @@ pub fn path(folder: &Path, name: &str) -> PathBuf {
 
 /// The running program, and not a link to it.
 pub fn this_program() -> Result<PathBuf> {
-    Ok(fs_err::canonicalize(env::current_exe().context("cannot tell where octet-setup is")?)?)
+    Ok(fs_err::canonicalize(env::current_exe().context("cannot tell where octet is")?)?)
 }
 
 /// Whether `to` can run and has the bytes of `from`.

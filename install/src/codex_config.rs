@@ -99,11 +99,13 @@ fn edit(file: &str, wanted: Option<&Table>) -> Result<Option<String>> {
             }
         }
     }
-    let mut new = document.to_string();
-    if new == unchanged {
-        return Ok(Some(file.to_owned()));
-    }
-    // toml_edit writes neither of these back.
+    let new = document.to_string();
+    Ok(Some(if new == unchanged { file.to_owned() } else { in_the_style_of(file, new) }))
+}
+
+/// Gives an edited text the file's byte-order mark and line endings, which toml_edit does not keep.
+pub fn in_the_style_of(file: &str, mut new: String) -> String {
+    let text = file.trim_start_matches('\u{feff}');
     if text.contains("\r\n") {
         let (old, wanted) =
             (Vec::from_iter(text.split_inclusive('\n')), Vec::from_iter(new.lines()));
@@ -124,5 +126,5 @@ fn edit(file: &str, wanted: Option<&Table>) -> Result<Option<String>> {
     if !text.ends_with('\n') && !text.is_empty() {
         new.truncate(new.trim_end_matches(['\r', '\n']).len());
     }
-    Ok(Some(format!("{}{new}", &file[..file.len() - text.len()])))
+    format!("{}{new}", &file[..file.len() - text.len()])
 }

@@ -1,4 +1,4 @@
-//! `octet-setup completions SHELL`: a script for this program and the binaries beside it, made from
+//! `octet completions SHELL`: a script for this program and the binaries beside it, made from
 //! what each prints for `--describe`.
 
 use std::{
@@ -12,7 +12,7 @@ use octet_common::{cli, settings::catalog};
 use serde::Deserialize;
 
 use crate::{
-    binaries::{self, SETUP},
+    binaries::{self, OCTET, SETUP},
     manifest::BINARIES,
 };
 
@@ -59,7 +59,7 @@ pub fn run(shell: &str) -> Result<()> {
     let setup = binaries::this_program()?;
     let folder = setup.parent().unwrap_or(&setup);
     let mut text = String::new();
-    for name in BINARIES.iter().copied().chain([SETUP]) {
+    for name in BINARIES.iter().copied().chain([OCTET, SETUP]) {
         if let Some(description) = describe(&binaries::path(folder, name)) {
             text += &script(&program(name, description));
         }
@@ -95,7 +95,7 @@ fn program(name: &'static str, description: Description) -> Program {
             commands.insert(command.name);
         }
     }
-    if name == SETUP {
+    if [OCTET, SETUP].contains(&name) {
         for word in ["get", "set", "reset"] {
             offer(word, catalog::ALL.iter().map(|spec| spec.key.to_owned()).collect());
         }

@@ -1,4 +1,4 @@
-//! `octet-setup config`: shows, sets and resets what is in `config.json`.
+//! `octet config`: shows, sets and resets what is in `config.json`.
 
 mod edit;
 mod key;

@@ -1,4 +1,4 @@
-//! `octet-setup doctor`: what is wrong with an installation, and what to do about it.
+//! `octet doctor`: what is wrong with an installation, and what to do about it.
 //!
 //! It repairs nothing. Each module below looks at one side, and adds to a [`Report`].
 
@@ -96,9 +96,9 @@ fn examine(home: &Home, only: Option<Host>) -> Result<Report> {
         let elsewhere = Record::load(home)
             .is_ok_and(|record| record.targets().any(|it| it.scope == Scope::Project));
         let remedy = if elsewhere {
-            "Run doctor in the project that has it, or octet-setup install"
+            "Run doctor in the project that has it, or octet install"
         } else {
-            "octet-setup install"
+            "octet install"
         };
         report.fail("hooks", "Octet is not registered with a host here".into(), remedy);
     } else {

@@ -1,4 +1,4 @@
-//! The plan for `octet-setup install`.
+//! The plan for `octet install`.
 
 use std::path::Path;
 
@@ -10,7 +10,7 @@ use octet_common::{
 
 use crate::{
     advice,
-    binaries::{self, SETUP, SIDECAR},
+    binaries::{self, OCTET, SETUP, SIDECAR},
     json::Document,
     manifest,
     options::Options,
@@ -32,7 +32,14 @@ pub fn plan(home: &Home, options: &Options) -> Result<Plan> {
     let has_sidecar = names.contains(&plugin::BINARY) && binaries::path(folder, SIDECAR).is_file();
     let programs = names.iter().copied().chain(has_sidecar.then_some(SIDECAR));
     let sources = programs.map(|name| (name, binaries::path(folder, name)));
-    for (name, from) in sources.chain([(SETUP, setup.clone())]) {
+    // This program answers to both of its names, so one file can stand in for the other.
+    let itself = [OCTET, SETUP].map(|name| {
+        (
+            name,
+            Some(binaries::path(folder, name)).filter(|it| it.is_file()).unwrap_or(setup.clone()),
+        )
+    });
+    for (name, from) in sources.chain(itself) {
         let to = binaries::path(&home.bin(), name);
         if !binaries::is_current(&from, &to)? {
             plan.changes.push(Change::CopyBinary { from, to });
@@ -91,9 +98,9 @@ fn available(folder: &Path, options: &Options) -> Result<Vec<&'static str>> {
     names.retain(|name| binaries::path(folder, name).is_file());
     let folder = folder.display();
     for name in &options.only {
-        ensure!(names.contains(name), "there is no {name} beside octet-setup in {folder}");
+        ensure!(names.contains(name), "there is no {name} beside octet in {folder}");
     }
-    ensure!(!names.is_empty(), "there are no Octet binaries beside octet-setup in {folder}");
+    ensure!(!names.is_empty(), "there are no Octet binaries beside octet in {folder}");
     Ok(names)
 }
 

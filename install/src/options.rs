@@ -8,7 +8,9 @@ use octet_common::{
     cli::{self, Arguments, Command, Flag, HOST, JSON},
 };
 
-use crate::{completions, config, flags, manifest::BINARIES, status_line::Wish, target::Scope};
+use crate::{
+    completions, config, flags, manifest::BINARIES, status_line::Wish, target::Scope, tune,
+};
 
 pub enum Action {
     Install(Options),
@@ -26,13 +28,27 @@ pub enum Action {
         host: Host,
     },
     Config(config::Request),
+    Tune(tune::Request),
 }
+
+const TUNE: &[Flag] = &[
+    Flag::switch("yes", "Do not ask first"),
+    Flag::switch("dry-run", "Show the changes, and make none"),
+    Flag::switch("undo", "Put back what was there before any tune"),
+    HOST,
+];
 
 pub const COMMANDS: &[Command<Action>] = &[
     Command::new("install", "Copy the binaries beside this one and register their hooks", install)
         .flags(&[flags::TARGETS, flags::INSTALL]),
     Command::new("uninstall", "Undo that, and keep your notes and settings", uninstall)
         .flags(&[flags::TARGETS]),
+    Command::new(
+        "tune",
+        "Show the settings that would have saved you most, and apply them on one yes",
+        tune,
+    )
+    .flags(&[TUNE]),
     Command::new("doctor", "Check the installation; exit 1 if a part cannot run", doctor)
         .flags(&[&[HOST, JSON]]),
     Command::new("completions", "Print them for a shell", completions)
@@ -56,6 +72,16 @@ fn install(arguments: &Arguments) -> Result<Action> {
 
 fn uninstall(arguments: &Arguments) -> Result<Action> {
     Options::read(arguments).map(Action::Uninstall)
+}
+
+fn tune(arguments: &Arguments) -> Result<Action> {
+    arguments.not_both("yes", "dry-run")?;
+    Ok(Action::Tune(tune::Request {
+        host: arguments.value("host")?,
+        yes: arguments.has("yes"),
+        dry_run: arguments.has("dry-run"),
+        undo: arguments.has("undo"),
+    }))
 }
 
 fn doctor(arguments: &Arguments) -> Result<Action> {

@@ -75,7 +75,7 @@ impl Plan {
 
     /// What a file will hold once the plan is applied.
     pub fn text_after(&self, file: &Path) -> Option<String> {
-        let planned = self.changes.iter().find_map(|change| match change {
+        let planned = self.changes.iter().rev().find_map(|change| match change {
             Change::Edit { path, after, .. } if path == file => Some(after.clone()),
             _ => None,
         });

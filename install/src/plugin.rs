@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use serde_json::json;
+use octet_common::hook::{ANSWERED, Answered};
+use serde_json::{Map, Value, json};
 
 use crate::{
     plan::{Change, Plan},
@@ -20,6 +21,37 @@ pub const RULE: &str = "mcp__plugin_octet_queue";
 /// What the host writes beside a mod that it has loaded.
 const GENERATED: [&str; 2] = [".claude-plugin/types", "tsconfig.json"];
 
+macro_rules! sources {
+    ($($name:literal),+ $(,)?) => { [$(($name, include_str!(concat!("../mod/", $name)))),+] };
+}
+
+/// The first is in every release, so it says whose the JSON files are.
+const SOURCES: [(&str, &str); 9] = sources![
+    "hooks/register.tsx",
+    "hooks/binary.ts",
+    "hooks/commands.ts",
+    "hooks/gate.ts",
+    "hooks/queue.tsx",
+    "hooks/shed.ts",
+    "hooks/warm.ts",
+    "hooks/hooks.json",
+    ".claude-plugin/plugin.json",
+];
+
+/// The mod's `program.ts`: how to start each binary, and which commands each answers.
+fn programs(spelling: Spelling) -> Result<String> {
+    let mut programs = Map::new();
+    for Answered { binary, .. } in ANSWERED {
+        programs.insert((*binary).into(), json!(spelling.words(binary)?));
+    }
+    let commands = ANSWERED.iter().map(|it| json!([it.skill, it.binary, it.arguments]));
+    Ok(format!(
+        "export const PROGRAMS: Record<string, readonly string[]> = {}\nexport const COMMANDS: readonly [name: string, binary: string, start: string][] = {}\n",
+        Value::from(programs),
+        Value::from_iter(commands),
+    ))
+}
+
 /// The command and the arguments that start the server, on either host.
 pub fn server(spelling: Spelling) -> Result<(String, Vec<String>)> {
     let mut words = spelling.words(BINARY)?;
@@ -29,24 +61,14 @@ pub fn server(spelling: Spelling) -> Result<(String, Vec<String>)> {
 
 pub fn plan(root: &Path, wanted: Option<Spelling>, plan: &mut Plan) -> Result<Option<Done>> {
     let spelling = wanted.unwrap_or(Spelling(None));
-    let (program, (command, args)) = (spelling.words(BINARY)?, server(spelling)?);
+    let (command, args) = server(spelling)?;
     let server =
         json!({"mcpServers": {"queue": {"command": command, "args": args, "alwaysLoad": true}}});
-    let files = [
-        ("hooks/register.tsx", include_str!("../mod/hooks/register.tsx").to_owned()),
-        (
-            "hooks/program.ts",
-            format!("export const PROGRAM: readonly string[] = {}\n", json!(program)),
-        ),
-        ("hooks/hooks.json", include_str!("../mod/hooks/hooks.json").to_owned()),
-        (".mcp.json", format!("{server:#}\n")),
-        (
-            ".claude-plugin/plugin.json",
-            include_str!("../mod/.claude-plugin/plugin.json").to_owned(),
-        ),
-    ];
+    let generated =
+        [("hooks/program.ts", programs(spelling)?), (".mcp.json", format!("{server:#}\n"))];
+    let files = SOURCES.into_iter().map(|(name, text)| (name, text.to_owned())).chain(generated);
     let folder = PathBuf::from("skills/octet");
-    let files = files.map(|(name, text)| (folder.join(name), text)).into();
+    let files = files.map(|(name, text)| (folder.join(name), text)).collect();
     let start = plan.changes.len();
     let done =
         Bundle { name: "mod".into(), root: root.to_owned(), files }.plan(wanted.is_some(), plan);

@@ -1,4 +1,4 @@
-//! `octet-setup pulse`: switches the status line and the cost line.
+//! `octet pulse`: switches the status line and the cost line.
 
 use anyhow::{Result, ensure};
 use octet_common::{
@@ -16,7 +16,7 @@ use crate::{
     target::{Scope, Target, Wanted},
 };
 
-pub const OFFER: &str = "You have a status line of your own, and it was left alone. To add Octet's to it: octet-setup pulse append. To have Octet's instead: octet-setup pulse replace.";
+pub const OFFER: &str = "You have a status line of your own, and it was left alone. To add Octet's to it: octet pulse append. To have Octet's instead: octet pulse replace.";
 
 pub fn run(home: &Home, wish: Option<Wish>, host: Host) -> Result<()> {
     let cost_line = catalog::cost_line(host);
@@ -42,10 +42,10 @@ pub fn run(home: &Home, wish: Option<Wish>, host: Host) -> Result<()> {
             Found::Theirs if wish == Some(Wish::Remove) => "The status line is your own.",
             Found::Theirs => OFFER,
             Found::Ours { after: None, .. } => {
-                "The status line is Octet's. To undo: octet-setup pulse disable"
+                "The status line is Octet's. To undo: octet pulse disable"
             }
             Found::Ours { .. } => {
-                "The status line is yours, then Octet's. To undo: octet-setup pulse disable"
+                "The status line is yours, then Octet's. To undo: octet pulse disable"
             }
         },
     )

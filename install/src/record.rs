@@ -57,11 +57,7 @@ impl Record {
         let record: Record = serde_json::from_str(&text).with_context(|| {
             format!("{} cannot be read; delete it and try again", path.display())
         })?;
-        ensure!(
-            record.version <= VERSION,
-            "{} is from a newer octet-setup; use that",
-            path.display()
-        );
+        ensure!(record.version <= VERSION, "{} is from a newer Octet; use that", path.display());
         Ok(record)
     }
 

@@ -25,6 +25,8 @@ pub struct Skill {
     tools: &'static [&'static str],
     /// The model is told of it, and may call it by itself. Every request pays for that.
     is_listed: bool,
+    /// Only the mod can carry it out, so a host without mods does not get it.
+    needs_mod: bool,
 }
 
 /// How skills name our programs and folders. Without a home they are portable.
@@ -104,6 +106,10 @@ fn slashed(path: PathBuf) -> Result<String> {
 }
 
 impl Skill {
+    pub fn suits(&self, host: Host) -> bool {
+        !self.needs_mod || host.traits().has_mods
+    }
+
     fn runs(&self, rule: &Rule) -> bool {
         self.body.contains(&format!("{{{}}} {}", rule.binary, rule.words.trim_end_matches(" *")))
     }

@@ -125,7 +125,9 @@ impl Target {
         plan: &mut Plan,
     ) -> Result<Vec<String>> {
         let (root, mut done) = (self.path.with_file_name(""), Vec::new());
-        for skill in SKILLS.iter().filter(|skill| binaries.contains(&skill.binary)) {
+        for skill in
+            SKILLS.iter().filter(|skill| binaries.contains(&skill.binary) && skill.suits(self.host))
+        {
             let files = skill.files(self.host, wanted.unwrap_or(Spelling(None)))?;
             let bundle = Bundle { name: self.host.skill(skill.name), root: root.clone(), files };
             done.extend(bundle.plan(wanted.is_some(), plan).map(|what| (what, bundle.name)));

@@ -1,10 +1,10 @@
-//! The plan for `octet-setup uninstall`.
+//! The plan for `octet uninstall`.
 
 use anyhow::Result;
 use octet_common::{Home, Host};
 
 use crate::{
-    binaries::{self, SETUP, SIDECAR},
+    binaries::{self, OCTET, SETUP, SIDECAR},
     manifest::BINARIES,
     options::Options,
     plan::{Change, Plan},
@@ -53,7 +53,7 @@ pub fn plan(home: &Home, options: &Options) -> Result<Plan> {
             plan.todo.push("Unset CODEX_CLI_PATH, or ChatGPT Desktop cannot start Codex.".into());
         }
     }
-    going.extend(Some(SETUP).filter(|name| is_last && path(name).exists()));
+    going.extend([OCTET, SETUP].into_iter().filter(|name| is_last && path(name).exists()));
     if !going.is_empty() {
         plan.changes.extend(going.iter().map(|name| Change::RemoveBinary(path(name))));
         plan.changes.push(Change::RemoveIfEmpty(home.bin()));

@@ -1,4 +1,4 @@
-//! `octet-setup doctor`, on a sound installation and on each fault that it names.
+//! `octet doctor`, on a sound installation and on each fault that it names.
 
 use octet_tests::{
     Claude, Codex, Host, Output, Sandbox,
@@ -76,7 +76,7 @@ fn a_missing_binary_fails_until_it_is_installed_again<H: Host>() {
 
     assert_finds(&output, "FAIL", "unable to start: cache-age-gate", "Install again");
     assert_finds(&output, "FAIL", "cache-age-gate on UserPromptSubmit failed", "install again");
-    assert_finds(&output, "warn", "same build as this octet-setup", "Install again");
+    assert_finds(&output, "warn", "same build as this octet", "Install again");
     assert_finds(
         &output,
         "warn",

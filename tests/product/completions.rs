@@ -24,8 +24,8 @@ fn check(shell: &str, load: &str) {
         ("attic-store recall --no-fr", "eshness"),
         ("attic-store stash --type fai", "led-approach"),
         ("saturation-check json --host cod", "ex"),
-        ("octet-setup doc", "tor"),
-        ("octet-setup config set read-dedup.mi", "n_bytes"),
+        ("octet doc", "tor"),
+        ("octet config set read-dedup.mi", "n_bytes"),
         ("nap-note save some-n", "ote.md"),
     ] {
         window.keys(&["C-u", typed, "Tab"]);
@@ -35,15 +35,15 @@ fn check(shell: &str, load: &str) {
 
 #[test]
 fn terminal_bash() {
-    check("bash", r#"eval "$(octet-setup completions bash)""#);
+    check("bash", r#"eval "$(octet completions bash)""#);
 }
 
 #[test]
 fn terminal_zsh() {
-    check("zsh", r#"eval "$(octet-setup completions zsh)""#);
+    check("zsh", r#"eval "$(octet completions zsh)""#);
 }
 
 #[test]
 fn terminal_fish() {
-    check("fish", "octet-setup completions fish | source");
+    check("fish", "octet completions fish | source");
 }

@@ -21,7 +21,7 @@ pub static BINARIES: LazyLock<Vec<&str>> = LazyLock::new(|| {
 });
 
 impl Sandbox {
-    /// Runs `octet-setup install` from the release build. Set the hosts up first, so it finds them.
+    /// Runs `octet install` from the release build. Set the hosts up first, so it finds them.
     #[track_caller]
     pub fn install(&self, args: &[&str]) -> Output {
         self.run(release_bin("octet-setup"), ["install"]).args(args).output()

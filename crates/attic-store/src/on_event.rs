@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use octet_common::{
-    hook::{EventName, Invocation, MAX_CONTEXT, Reply},
+    hook::{ANSWERED, EventName, Invocation, MAX_CONTEXT, Reply},
     settings::{Kind, Level},
     text::{first_lines, printable_lines},
 };
@@ -24,6 +24,15 @@ const SKILLS: [(&str, &str); 8] = [
     ("attic-review", "review"),
 ];
 
+const HELP: &str = "\
+/attic lite, full, ultra or off  Sets this session's level; /attic default LEVEL saves it
+/attic-stash, /attic-fail        Saves the latest result, or a dead end
+/attic-sweep                     Saves all that is unsaved, before a compaction
+/attic-recall, /attic-index      Loads one item, or lists them
+/attic-pin, /attic-prune         Keeps an item in view, or archives old ones
+/attic-review, /attic-doctor     Finds stale items, or faults in the folder
+/attic-stats, /attic-git         Sets cost against use; sets up merging";
+
 pub fn run(hook: &Invocation) -> Result<Reply> {
     let event = &hook.event;
     let Some(folder) = &event.cwd else { return Ok(Reply::default()) };
@@ -34,6 +43,7 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
     match (event.name, event.skill(hook.host)) {
         (EventName::SessionStart | EventName::SubagentStart, _) => start(hook, folder),
         (_, Some(("attic", words))) => switch(hook, folder, words),
+        (_, Some(("attic-help", _))) => Ok(hook.show(&HELP.replace('/', &hook.host.skill("")))),
         (_, Some((skill, words))) => match SKILLS.iter().find(|(name, _)| *name == skill) {
             Some((_, command)) => Ok(carry_out(hook, folder, command, words)),
             None => Ok(Reply::default()),
@@ -133,6 +143,13 @@ fn carry_out(hook: &Invocation, folder: &Path, command: &str, words: &str) -> Re
     let start = first_lines(&text, MAX_CONTEXT - 200);
     let text =
         if start.len() < text.len() { format!("{start}\n[Cut here for length.]") } else { text };
+    if hook
+        .event
+        .skill(hook.host)
+        .is_some_and(|(skill, _)| ANSWERED.iter().any(|it| it.skill == skill))
+    {
+        return hook.show(&text);
+    }
     if command == "recall" {
         return Reply::add_context(&text);
     }

@@ -2,15 +2,19 @@
 //!
 //! A [`rule::Rule`] judges a session's gauge. The hook ([`on_event`]) makes a [`stop`] once per break,
 //! and on the next prompt works out what the user meant by it ([`after_stop`]).
+//! With the mod ([`claude_mod`]) a [`dialog`] takes the stop's place, and the cache can be kept [`warm`].
 
 #![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
 
 mod after_stop;
+mod claude_mod;
+mod dialog;
 mod memory;
 mod on_event;
 mod rule;
 mod status;
 mod stop;
+mod warm;
 
 use anyhow::Result;
 use octet_common::{
@@ -28,30 +32,43 @@ const STATUS: Command<Options> = Command::new(
     Options::read,
 );
 
+const STEP: Command<Options> =
+    Command::new("step", "Answer the mod", |_| Ok(Options::Step)).hidden();
+
 const PROGRAM: Program<Options> = Program {
     name: NAME,
     about: "Stops a costly prompt on a cold cache, once, and offers a handoff to a clean session. It does that as a hook of Claude Code and Codex.",
-    commands: &[STATUS.flags(&[Selector::FLAGS, &[cli::JSON]]).by_default()],
+    commands: &[STATUS.flags(&[Selector::FLAGS, &[cli::JSON]]).by_default(), STEP],
     notes: "Exit codes: 0 a prompt would pass, 1 it would be stopped, 3 an error.",
     examples: &[
         "cache-age-gate status",
         "cache-age-gate status --session 7f3a91c2 && claude --resume",
-        "octet-setup config set cache-age-gate.stop_above 1.50",
+        "octet config set cache-age-gate.stop_above 1.50",
     ],
     failure: 3,
     hook: Some(Handler::new(on_event::run)),
-    run: |home: Home, options| status::run(&home, &options.selector, options.json),
+    run,
 };
 
 octet_common::entry!(PROGRAM);
 
-struct Options {
-    selector: Selector,
-    json: bool,
+fn run(home: Home, options: Options) -> Result<u8> {
+    match options {
+        Options::Status { selector, json } => status::run(&home, &selector, json),
+        Options::Step => claude_mod::step(&home).map(|()| cli::SUCCESS),
+    }
+}
+
+enum Options {
+    Status { selector: Selector, json: bool },
+    Step,
 }
 
 impl Options {
     fn read(arguments: &Arguments) -> Result<Options> {
-        Ok(Options { selector: Selector::from_arguments(arguments)?, json: arguments.has("json") })
+        Ok(Options::Status {
+            selector: Selector::from_arguments(arguments)?,
+            json: arguments.has("json"),
+        })
     }
 }

@@ -4,9 +4,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 use octet_common::{
-    Timestamp, env,
-    hook::{EventName, Invocation, Reply},
-    settings::catalog,
+    Timestamp,
+    hook::{EventName, Invocation, Reply, is_answered},
 };
 use octet_policy::gate::Verdict;
 use octet_session::{Gauge, claim_advice, learn_cache_lifetime, state};
@@ -20,10 +19,20 @@ const FLUSH: Duration = Duration::from_millis(200);
 pub fn run(hook: &Invocation) -> Result<Reply> {
     let event = &hook.event;
     state::expire_unmasked(hook.home, hook.now);
+    if let (EventName::UserPromptExpansion, Some(("oct-warm", _))) =
+        (event.name, event.skill(hook.host))
+    {
+        return Ok(
+            hook.show("Keeping the cache warm needs Octet's mod, which is not running here.")
+        );
+    }
     let applies = event.name == EventName::UserPromptSubmit && !event.is_subagent();
     let (Some(prompt), Some(path), true) = (&event.prompt, &event.transcript_path, applies) else {
         return Ok(Reply::default());
     };
+    if is_answered(prompt, hook.host) {
+        return Ok(Reply::default());
+    }
     let Some(log) = Transcript::open_if_written(path, hook.host)? else {
         return Ok(Reply::default());
     };
@@ -55,7 +64,9 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
         Ok(rule::by_age(&rule, &newest, hook.now) != Verdict::Pass)
     };
     match rule::judge(&rule, &gauge, hook.now) {
-        Verdict::Stop if shows_reasons(hook) && is_due()? => stop::make(hook, path, &gauge, prompt),
+        Verdict::Stop if hook.shows_reasons() && is_due()? => {
+            stop::make(hook, path, &gauge, prompt)
+        }
         Verdict::Mention if !memory.mentioned && is_due()? && claim_advice(hook)? => {
             record.update(|memory| {
                 memory.mentioned = true;
@@ -77,17 +88,6 @@ fn is_typed(hook: &Invocation, prompt: &str, log: &Transcript) -> Result<bool> {
         std::thread::sleep(FLUSH);
     }
     Ok(!log.prompt_is_automatic(hook.now)?)
-}
-
-/// Claude Code's editor extensions and desktop app swallow a stopped prompt without a word.
-fn shows_reasons(hook: &Invocation) -> bool {
-    let surface = hook.host.traits().surface_variable.and_then(env);
-    surface.is_none_or(|surface| {
-        hook.settings
-            .get(&catalog::GATE_SURFACES)
-            .iter()
-            .any(|it| it.eq_ignore_ascii_case(&surface))
-    })
 }
 
 fn mention(gauge: &Gauge, now: Timestamp) -> String {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use octet_common::{
-    Span, files,
+    Span, Timestamp, files,
     hook::{Invocation, Reply},
     text::printable,
 };
@@ -16,6 +16,7 @@ use octet_session::{
     Gauge, Session,
     journal::{self, Action},
 };
+use octet_transcript::Reading;
 
 use crate::{
     after_stop,
@@ -61,17 +62,20 @@ pub fn make(hook: &Invocation, transcript: &Path, gauge: &Gauge, prompt: &str) -
     Ok(Reply::stop_prompt(&reason(hook, gauge, &note, is_task)))
 }
 
-fn reason(hook: &Invocation, gauge: &Gauge, note: &Note, is_task: bool) -> String {
-    let (reading, now, id) = (&gauge.reading, hook.now, &note.id);
-    let state = match reading.cache_expires_at().filter(|expiry| *expiry < now) {
-        Some(expiry) if hook.host.traits().records_cache_life => {
+pub fn cache_state(reading: &Reading, now: Timestamp) -> String {
+    match reading.cache_expires_at().filter(|expiry| *expiry < now) {
+        Some(expiry) if reading.host.traits().records_cache_life => {
             format!("Cache expired {} ago (an estimate).", now - expiry)
         }
         _ => format!(
             "After {}, the cache may have expired (an estimate).",
             now - reading.cached_at().unwrap_or(now)
         ),
-    };
+    }
+}
+
+fn reason(hook: &Invocation, gauge: &Gauge, note: &Note, is_task: bool) -> String {
+    let (state, id) = (cache_state(&gauge.reading, hook.now), &note.id);
     let wake = match hook.home.has("nap-note") {
         true => format!("{} {id}", hook.host.skill("oct-wake")),
         false => "ask the model to read the handoff".to_owned(),

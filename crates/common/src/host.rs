@@ -71,6 +71,18 @@ pub struct Traits {
     pub long_cache: Span,
     /// How far below the window that it shows and can be set to it compacts, if that is a fixed distance.
     pub compaction_buffer: Option<u64>,
+    /// Each model can have its own size at which the host compacts.
+    pub compacts_by_model: bool,
+    /// The tools whose output a setting can cap. An empty name stands for all.
+    pub capped_tools: &'static [(&'static str, Cut)],
+}
+
+/// What a host leaves of a tool's output that is over the cap.
+#[derive(Clone, Copy, Debug)]
+pub enum Cut {
+    /// So many tokens, and the path of a file with the rest.
+    ToPreview(u64),
+    ToShareOfCap(f64),
 }
 
 const CLAUDE: Traits = Traits {
@@ -102,6 +114,8 @@ const CLAUDE: Traits = Traits {
     short_cache: Span::minutes(5),
     long_cache: Span::minutes(60),
     compaction_buffer: Some(33_000),
+    compacts_by_model: true,
+    capped_tools: &[("Bash", Cut::ToPreview(600)), ("Read", Cut::ToShareOfCap(1.0))],
 };
 
 const CODEX: Traits = Traits {
@@ -133,6 +147,8 @@ const CODEX: Traits = Traits {
     short_cache: Span::minutes(30),
     long_cache: Span::minutes(30),
     compaction_buffer: None,
+    compacts_by_model: false,
+    capped_tools: &[("", Cut::ToShareOfCap(1.2))],
 };
 
 impl Host {

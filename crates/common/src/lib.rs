@@ -27,7 +27,7 @@ mod units;
 
 pub use clock::{Span, Timestamp};
 pub use home::Home;
-pub use host::{Host, Traits};
+pub use host::{Cut, Host, Traits};
 pub use id::SessionId;
 pub use units::{Dollars, Share, Tokens};
 

@@ -9,6 +9,15 @@ use anyhow::{Context, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Tokens(pub u64);
 
+impl Tokens {
+    /// An estimate, for text that no host has counted.
+    pub const BYTES_EACH: u64 = 4;
+
+    pub fn in_bytes(bytes: u64) -> Tokens {
+        Tokens(bytes / Tokens::BYTES_EACH)
+    }
+}
+
 impl FromStr for Tokens {
     type Err = anyhow::Error;
 

@@ -2,7 +2,7 @@
 
 use std::{path::PathBuf, process::Command};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use octet_common::{
     Home, Host, SessionId, Span, Timestamp, cli, env,
     hook::Invocation,
@@ -32,6 +32,9 @@ struct Message {
     idle: bool,
     /// Somebody may see the row.
     attended: bool,
+    /// cache-age-gate is installed too.
+    #[serde(default)]
+    can_keep_warm: bool,
     #[serde(flatten)]
     event: Event,
 }
@@ -63,6 +66,8 @@ enum Key {
     Always,
     Mute,
     Cancel,
+    /// The mod passes this one on to cache-age-gate.
+    Warm,
 }
 
 #[derive(Deserialize)]
@@ -93,6 +98,7 @@ struct Row {
 }
 
 const OFFER: &[(Key, &str, &str)] = &[
+    (Key::Warm, "6", "Keep warm for 2h"),
     (Key::Now, "7", "Compact now"),
     (Key::Always, "8", "Always in this session"),
     (Key::Mute, "9", "Mute"),
@@ -115,11 +121,7 @@ pub fn exits_after_the_answer(hook: &Invocation) -> bool {
 pub fn step(home: &Home, settings: &Settings) -> Result<()> {
     let message: Message =
         octet_common::json::parse(&octet_common::input::from_host(1 << 20, 1024)?)?;
-    // A model's shell has this variable, and a mod's child has not.
-    ensure!(
-        env(Host::Claude.traits().session_variable).as_deref() != Some(message.session.as_str()),
-        "step is for the mod"
-    );
+    octet_session::ensure_from_mod(&message.session)?;
     let record = Queue::of(home, &message.session);
     let path = record.load().transcript.unwrap_or_default();
     let session =
@@ -154,6 +156,7 @@ fn take(session: &LiveSession, event: &Event) -> Result<()> {
         },
         Event::Press { key: Key::Always } => offer::choose(session, WhenIdle::Always),
         Event::Press { key: Key::Mute } => offer::choose(session, WhenIdle::Mute),
+        Event::Press { key: Key::Warm } => offer::close(session).map(drop),
         Event::Press { key: Key::Cancel } if offer::close(session)? => Ok(()),
         Event::Press { key: Key::Cancel } => apply(Input::Cancel),
         Event::Compacted { after, usage } => {
@@ -198,7 +201,10 @@ fn decide(session: &LiveSession, message: &Message, orders: &mut Orders) -> Resu
                     orders.notify = (!notify::show(session.settings, &news)).then_some(news);
                 }
                 orders.wake = millis(until.min(now + Span::seconds(20)));
-                orders.row = Some(Row { text: format!("◇ {text}"), buttons: OFFER });
+                orders.row = Some(Row {
+                    text: format!("◇ {text}"),
+                    buttons: if message.can_keep_warm { OFFER } else { &OFFER[1..] },
+                });
                 return Ok(());
             }
         }

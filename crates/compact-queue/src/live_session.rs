@@ -4,17 +4,16 @@ use std::{fs::File, path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use octet_common::{
-    Dollars, Home, Host, SessionId, Span, Timestamp, Tokens, files,
+    Home, Host, SessionId, Span, Timestamp, files,
     hook::{self, Invocation},
     inbox,
     settings::Settings,
 };
-use octet_pricing::{Model, Usage};
+use octet_pricing::Usage;
 use octet_session::{
-    Selector,
+    Pricing, Selector,
     compaction::{Asker, Queue, Request, State},
     journal::{self, Action},
-    prices,
     state::Record,
 };
 use octet_transcript::{
@@ -35,23 +34,6 @@ pub const LOST_AFTER: Span = Span::minutes(10);
 pub struct Wish {
     pub focus: Option<String>,
     pub min_tokens: Option<u64>,
-}
-
-/// A model's price. Without one, costs are counted in input tokens.
-#[derive(Clone, Copy)]
-pub struct Pricing(Option<Model>);
-
-impl Pricing {
-    pub fn model(self) -> Model {
-        self.0.unwrap_or(Model::IN_TOKENS)
-    }
-
-    pub fn show(self, cost: f64) -> String {
-        match self.0 {
-            Some(_) => Dollars(cost).to_string(),
-            None => format!("{} input tokens' worth", Tokens(cost as u64)),
-        }
-    }
 }
 
 pub struct LiveSession<'a> {
@@ -113,7 +95,7 @@ impl<'a> LiveSession<'a> {
     }
 
     pub fn pricing(&self, reading: &Reading) -> Pricing {
-        Pricing(reading.model.as_deref().and_then(|model| prices(self.settings).find(model)))
+        Pricing::of(self.settings, reading)
     }
 
     /// In dollars.

@@ -2,7 +2,8 @@
 //!
 //! The model ([`mcp`]), the user ([`commands`]), the idle [`offer`] and the [`auto`] rule each put a
 //! request on a [`live_session::LiveSession`]. The Stop hook ([`on_event`]) makes it due, and a [`route`] carries
-//! it out. Every change of its state goes through the [`machine`].
+//! it out. Every change of its state goes through the [`machine`]. A [`shed`] makes the context smaller
+//! without a summary.
 
 #![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
 
@@ -18,6 +19,7 @@ mod offer;
 mod on_event;
 mod options;
 mod route;
+mod shed;
 mod watcher;
 mod words;
 
@@ -45,7 +47,7 @@ const PROGRAM: Program<Options> = Program {
     examples: &[
         r#"compact-queue queue --focus "the failing test and the plan" --min-context-tokens 100k"#,
         "compact-queue now --session 7f3a91c2",
-        "octet-setup config set compact-queue.auto true",
+        "octet config set compact-queue.auto true",
     ],
     failure: 1,
     hook: Some(Handler::new(on_event::run)),
@@ -67,6 +69,7 @@ fn run(home: Home, Options { action, wish, selector, json }: Options) -> Result<
         Action::Log => log::run(&home, &settings, &selector)?,
         Action::Mcp => return mcp::serve(&home).map(done),
         Action::Step => return claude_mod::step(&home, &settings).map(done),
+        Action::Shed => return shed::run(&home, &settings).map(done),
         Action::Work(watcher::JOB) => {
             let session = session()?;
             session.tolerate(watcher::run(&session));

@@ -2,11 +2,14 @@
 
 use anyhow::Result;
 use octet_common::{
-    Span, Timestamp, Tokens,
+    Span, Timestamp,
     settings::{Settings, catalog},
 };
 use octet_policy::idle;
-use octet_session::compaction::{Asker, Offer, Queue, State, WhenIdle};
+use octet_session::{
+    compaction::{Asker, Offer, Queue, State, WhenIdle},
+    warmth::Warmth,
+};
 use octet_transcript::{Depth, Reading};
 
 use crate::{
@@ -19,6 +22,9 @@ use crate::{
 /// A shorter cache expires at every coffee break, which is no news for the desktop.
 pub const NOTIFY_FROM: Span = Span::minutes(30);
 
+/// How long a request that keeps the cache warm may take.
+const GRACE: Span = Span::seconds(20);
+
 /// From when until when this break is worth an offer.
 pub fn period(
     settings: &Settings,
@@ -27,12 +33,21 @@ pub fn period(
 ) -> Option<(Timestamp, Timestamp)> {
     let is_wanted = queue.when_idle != WhenIdle::Mute
         && !queue.has_agents
-        && reading.tokens.map(Tokens)? >= settings.get(&catalog::OFFER_MIN_TOKENS)?
+        && (settings
+            .get(&catalog::OFFER_MIN_TOKENS)
+            .is_some_and(|least| reading.tokens >= Some(least.0))
+            || is_accepted_unasked(settings, reading))
         && queue.offer.is_none_or(|offer| offer.is_open || Some(offer.after) != reading.at);
     let expiry = reading.cache_expires_at().filter(|_| is_wanted)?;
     let usual = idle::offer_after(reading.cache_lifetime());
     let wait = settings.get(&catalog::OFFER_AFTER).map_or(usual, |own| own.min(usual));
     Some((reading.cached_at()? + wait, expiry))
+}
+
+fn is_accepted_unasked(settings: &Settings, reading: &Reading) -> bool {
+    settings
+        .get(catalog::idle_at(reading.host))
+        .is_some_and(|least| reading.tokens >= Some(least.0))
 }
 
 pub enum Next {
@@ -64,6 +79,12 @@ pub fn advance(session: &LiveSession) -> Result<Next> {
     if now < from {
         return Ok(Next::WaitUntil(from));
     }
+    // A cache that is about to be renewed is not about to expire.
+    if let Some(renewal) =
+        Warmth::of(session.home, &session.id).load().next_at.filter(|at| now < *at + GRACE)
+    {
+        return Ok(Next::WaitUntil(renewal + GRACE));
+    }
     let life = reading.cache_life.unwrap_or_default();
     let pricing = session.pricing(&reading);
     let cold =
@@ -72,7 +93,11 @@ pub fn advance(session: &LiveSession) -> Result<Next> {
     if prices.is_some_and(|(now, cold)| now >= cold) {
         return Ok(Next::Nothing);
     }
-    let offer = Offer { after, is_open: queue.when_idle == WhenIdle::Ask };
+    let offer = Offer {
+        after,
+        is_open: queue.when_idle == WhenIdle::Ask
+            && !is_accepted_unasked(session.settings, &reading),
+    };
     let is_new = session.edit(|queue| queue.offer.replace(offer)).map(|old| old != Some(offer))?;
     if !offer.is_open {
         accept(session)?;

@@ -26,6 +26,9 @@ use crate::{
 const HINT_MARGIN: f64 = 1.5;
 
 pub fn run(hook: &Invocation) -> Result<Reply> {
+    if let Some(("oct-shed", _)) = hook.event.skill(hook.host) {
+        return Ok(hook.show("A shed needs Octet's mod, which is not running here. /compact makes the context smaller with a summary."));
+    }
     let Some(session) = LiveSession::in_hook(hook) else { return Ok(Reply::default()) };
     let message = match hook.event.name {
         EventName::PreToolUse => {
@@ -128,7 +131,7 @@ fn automatic(
     }
     session.edit(|queue| queue.hinted = true)?;
     Ok(Some(format!(
-        "Compacting now would pay: it {figures} (an estimate). Said once per session.\nTo have it done for you: octet-setup config set compact-queue.auto true"
+        "Compacting now would pay: it {figures} (an estimate). Said once per session.\nTo have it done for you: octet config set compact-queue.auto true"
     )))
 }
 

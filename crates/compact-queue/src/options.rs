@@ -19,6 +19,7 @@ pub enum Action {
     Log,
     Mcp,
     Step,
+    Shed,
     Work(&'static str),
 }
 
@@ -56,6 +57,8 @@ pub const COMMANDS: &[Command<Options>] = &[
         |it| read(Mcp, it),
     ),
     Command::new("step", "Answer the mod", |it| read(Step, it)).hidden(),
+    Command::new("shed", "Tell the mod which tool output to take out", |it| read(Shed, it))
+        .hidden(),
     Command::new("deliver", "Carry a due request out", |it| read(Work("deliver"), it))
         .flags(&[Selector::FLAGS])
         .hidden(),

@@ -3,6 +3,7 @@
 //! A repository's settings can name programs, and a stranger may have written them: an archive can
 //! hold a `.git` folder, and a clone a bare repository. So only commands that start no program are
 //! allowed. `status`, `diff` and their plumbing are not among them, since they run filters.
+//! [`uncommitted`] alone runs `status`, with every filter switched off.
 
 use std::{
     env,
@@ -40,7 +41,36 @@ pub fn git(folder: &Path, args: &[&str]) -> Option<String> {
 pub fn git_bytes(folder: &Path, args: &[&str]) -> Option<Vec<u8>> {
     let is_allowed = ALLOWED.iter().any(|start| args.starts_with(start));
     assert!(is_allowed, "git {args:?} might start a program that the repository names");
+    run(folder, args)
+}
 
+/// The lines of `git status --short`. `None` outside a repository.
+pub fn uncommitted(folder: &Path) -> Option<Vec<String>> {
+    let keys = git(folder, &["config", "--name-only", "--list"])?;
+    let mut settings = Vec::new();
+    for (filter, _) in
+        keys.lines().filter(|key| key.starts_with("filter.")).filter_map(|key| key.rsplit_once('.'))
+    {
+        // `-c` cannot name it, so it cannot be switched off.
+        if filter.contains(['=', char::REPLACEMENT_CHARACTER, '\r']) {
+            return None;
+        }
+        settings
+            .extend(["clean=", "process=", "required=false"].map(|off| format!("{filter}.{off}")));
+    }
+    let mut args = Vec::from_iter(settings.iter().flat_map(|setting| ["-c", setting]));
+    // Writing the index would run a hook, and a submodule has filters of its own.
+    args.extend([
+        "--no-optional-locks",
+        "status",
+        "--porcelain",
+        "--ignore-submodules=all",
+        "--no-renames",
+    ]);
+    Some(String::from_utf8_lossy(&run(folder, &args)?).lines().map(str::to_owned).collect())
+}
+
+fn run(folder: &Path, args: &[&str]) -> Option<Vec<u8>> {
     let (program, path) = find_git()?;
     let mut command = Command::new(program);
     command.args(["--no-pager", "--literal-pathspecs"]);

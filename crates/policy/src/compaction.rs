@@ -35,6 +35,14 @@ pub fn floor(first: Option<u64>, restarted: Option<u64>) -> u64 {
     first.max(restarted.unwrap_or_default().saturating_sub(Guess::USUAL.summary))
 }
 
+/// The lowest size at which a session with this floor may be made to compact. Any lower, and what a
+/// compaction leaves would soon reach it again.
+pub fn lowest_threshold(floor: u64) -> u64 {
+    const LEFT_BY_A_COMPACTION: u64 = 26_000;
+    const ROOM_TO_WORK: u64 = 40_000;
+    floor + LEFT_BY_A_COMPACTION + ROOM_TO_WORK
+}
+
 /// In the model's unit, which is dollars if it has a price.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Balance {

@@ -130,6 +130,15 @@ impl Model {
         }
     };
 
+    /// The same model, if a cache read cost this share of an input token and both kinds of write the same.
+    pub fn with_cache_weights(mut self, read_share: f64) -> Model {
+        for rates in [&mut self.rates, &mut self.tier] {
+            rates.cache_read = rates.input.map(|input| input * read_share);
+            rates.write_long = rates.write_short;
+        }
+        self
+    }
+
     /// The largest prompt that the model takes.
     pub fn window(&self) -> Option<u64> {
         self.window.map(|tokens| tokens as u64).filter(|&tokens| tokens > 0)

@@ -61,7 +61,7 @@ const PROGRAM: Program<Options> = Program {
     examples: &[
         "pulse-line show --host codex --segments context,cache,limits",
         "pulse-line show --json | jq .cache.cold_usd",
-        "octet-setup pulse append",
+        "octet pulse append",
     ],
     failure: 1,
     hook: Some(Handler::new(on_event::run)),

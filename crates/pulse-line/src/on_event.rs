@@ -1,8 +1,6 @@
 //! The hook: the cost line at Stop, and the switch behind `/oct-pulse`.
 
-use std::process::Command;
-
-use anyhow::{Context, Result};
+use anyhow::Result;
 use octet_common::{
     hook::{EventName, Invocation, Reply},
     settings::catalog,
@@ -48,20 +46,8 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
     Ok(Reply::default())
 }
 
-/// The hook does it because it runs outside the sandbox, and only when the user has typed the command.
 fn switch(hook: &Invocation, words: &str) -> Result<Reply> {
-    let mut setup = Command::new(std::env::current_exe()?.with_file_name("octet-setup"));
-    setup.arg("--home").arg(hook.home.path()).args(["pulse", "--host", hook.host.id(), "--"]);
-    let output = setup
-        .arg(if words.is_empty() { "enable" } else { words })
-        .output()
-        .context("cannot start octet-setup")?;
-    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat())
-        .replace("octet-setup pulse", &hook.host.skill("oct-pulse"));
-    let text = octet_common::text::printable_lines(text.trim());
-    let seen = format!(
-        "It is done, and the user has been shown this:\n{}",
-        octet_common::text::first_lines(&text, 2000)
-    );
-    Ok(Reply::add_context(&seen).and_tell(&text))
+    let action = if words.is_empty() { "enable" } else { words };
+    let text = hook.run_installer(&["pulse", "--host", hook.host.id(), "--", action])?;
+    Ok(hook.show(&text.replace("octet pulse", &hook.host.skill("oct-pulse"))))
 }

@@ -13,7 +13,7 @@ use octet_session::{
     prices,
     state::Record,
 };
-use octet_transcript::{Depth, Reading, Transcript, cache};
+use octet_transcript::{Depth, Reading, Transcript, cache, kept_warm_since};
 
 use crate::{
     NAME,
@@ -72,6 +72,10 @@ impl Pulse {
             let at = expires.unix() - cache::lifetime(Host::Claude, life).whole_seconds() as i64;
             (reading.at, reading.cache_life) = (Some(Timestamp::from_unix(at)), Some(life));
             reading.requested_at = None;
+            // The host's clock does not know of the requests that keep its cache warm.
+            let log = status.transcript_path.as_ref();
+            reading.kept_warm_at =
+                log.and_then(|log| kept_warm_since(log, Host::Claude, Timestamp::from_unix(at)));
             // The transcript is written late, and may not have the compaction yet.
             if context.tokens().is_none()
                 && context.used_percentage == Some(0.0)
@@ -107,6 +111,7 @@ impl Pulse {
         }
         if let (Some(cache), Some(status::Cache { warm: Some(false), .. })) =
             (&mut pulse.cache, status.prompt_cache)
+            && reading.kept_warm_at.is_none()
         {
             cache.expires = cache.expires.min(pulse.now);
         }

@@ -19,6 +19,7 @@ pub struct Turn {
     calls: u64,
     subagents_usd: f64,
     compaction_usd: f64,
+    keep_warm_usd: f64,
     unpriced: Option<String>,
     /// The largest, in tokens.
     miss: Option<Miss>,
@@ -44,6 +45,7 @@ impl Turn {
         match response.payer {
             Payer::Main => {}
             Payer::Subagent | Payer::Advisor => self.subagents_usd += added.iter().sum::<f64>(),
+            Payer::KeepWarm => self.keep_warm_usd += added.iter().sum::<f64>(),
             Payer::Compaction => self.compaction_usd += added.iter().sum::<f64>(),
         }
     }
@@ -72,9 +74,13 @@ impl Turn {
             line += &format!("{joint}{name} {}", Tokens(tokens));
             line.extend((is_priced && tokens > 0).then(|| format!(" {}", Dollars(usd))));
         }
-        let others = [("subagents", self.subagents_usd), ("a compaction", self.compaction_usd)]
-            .into_iter()
-            .filter(|(_, usd)| *usd > 0.0);
+        let others = [
+            ("subagents", self.subagents_usd),
+            ("a compaction", self.compaction_usd),
+            ("keeping the cache warm", self.keep_warm_usd),
+        ]
+        .into_iter()
+        .filter(|(_, usd)| *usd > 0.0);
         line.extend(others.map(|(name, usd)| format!(" (with {} for {name})", Dollars(usd))));
         line.extend(
             self.unpriced.as_ref().map(|model| format!(" ({} has no price)", printable(model))),

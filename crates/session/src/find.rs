@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use octet_common::{
     Host, SessionId, Timestamp,
     cli::{self, Arguments, Flag},
@@ -228,4 +228,12 @@ pub fn newest_where(
         }
     }
     Ok(best)
+}
+
+/// Refuses a model that calls a command which is for the mod. Its shell has the session's variable,
+/// and a mod's child has not.
+pub fn ensure_from_mod(session: &SessionId) -> Result<()> {
+    let variable = env(Host::Claude.traits().session_variable);
+    ensure!(variable.as_deref() != Some(session.as_str()), "this command is for the mod");
+    Ok(())
 }

@@ -38,6 +38,10 @@ pub enum Action {
     Stopped { note: String, tokens: u64, model: Option<String>, long_cache: bool },
     /// The user went on in the old context all the same.
     WentOn { note: String },
+    /// The user had a cold context of `tokens` replaced by its handoff.
+    StartedClean { tokens: u64 },
+    /// About `removed` tokens of tool output were taken out of a context of `tokens`.
+    Shed { tokens: u64, removed: u64, warm: bool },
     /// A note was put into a context.
     Woke { note: String, bytes: u64 },
     /// A request for a compaction came to its end.

@@ -6,7 +6,8 @@
 //! - [`learn_cache_lifetime`] looks at how long this user's cache has really lasted.
 //! - [`headless`] starts a session of its own, for the paid checks that a user asks for.
 //! - [`claim_advice`] gives each turn's one nudge to the first hook that asks.
-//! - [`compaction`] is the status of a queued compaction.
+//! - [`compaction`] is the status of a queued compaction, and [`warmth`] that of keeping a cache warm.
+//! - [`tuning`] is what `usage-checkup` advises and `octet` has applied.
 //! - The [`journal`] records each time a hook acts. Unlike [`state`], it is meant to last.
 //!
 //! This crate knows where the hosts keep logs and settings, but not what a row looks like.
@@ -19,10 +20,14 @@ mod gauge;
 pub mod headless;
 pub mod journal;
 mod known;
+mod pricing;
 pub mod state;
+pub mod tuning;
+pub mod warmth;
 pub mod window;
 
 pub use cache_history::learn_cache_lifetime;
-pub use find::{Selector, Session};
+pub use find::{Selector, Session, ensure_from_mod};
 pub use gauge::{Gauge, Gauging, prices};
 pub use known::claim_advice;
+pub use pricing::Pricing;

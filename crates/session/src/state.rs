@@ -18,6 +18,8 @@ const VERSION: u32 = 1;
 const PATIENCE: Duration = Duration::from_millis(200);
 const KEEP: Span = Span::days(30);
 const KEEP_UNMASKED: Span = Span::days(7);
+/// An older file may only show that the clock is wrong, so it is left to [`prune`].
+const DOUBTFUL_AGE: Span = Span::days(3 * 365);
 
 #[derive(Serialize, Deserialize)]
 struct Stored<T> {
@@ -94,7 +96,7 @@ fn decode<T: Default + DeserializeOwned>(bytes: &[u8]) -> T {
 /// not wait for [`prune`]. With none there, it costs two system calls.
 pub fn expire_unmasked(home: &Home, now: Timestamp) {
     for folder in [home.prompts(), home.drafts()] {
-        sweep(&folder, now, KEEP_UNMASKED);
+        sweep(&folder, now, &|age| KEEP_UNMASKED < age && age < DOUBTFUL_AGE);
     }
 }
 
@@ -108,17 +110,20 @@ pub fn prune(home: &Home) {
         && std::fs::write(&marker, now.to_string()).is_ok()
         && gap <= Some(KEEP)
     {
-        sweep(&home.state(), now, KEEP);
+        sweep(&home.state(), now, &|age| age > KEEP);
+        for folder in [home.prompts(), home.drafts()] {
+            sweep(&folder, now, &|age| age > KEEP_UNMASKED);
+        }
     }
 }
 
 /// Whatever cannot be deleted today is tried again tomorrow.
-fn sweep(folder: &Path, now: Timestamp, keep: Span) {
+fn sweep(folder: &Path, now: Timestamp, is_stale: &dyn Fn(Span) -> bool) {
     for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
         let path = entry.path();
-        let stale = modified(&path).is_some_and(|then| now - then > keep);
+        let stale = modified(&path).is_some_and(|then| is_stale(now - then));
         if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            sweep(&path, now, keep);
+            sweep(&path, now, is_stale);
             if stale {
                 let _ = std::fs::remove_dir(&path);
             }

@@ -1,5 +1,7 @@
 //! The one place that chooses between the hosts' decoders.
 
+use std::path::{Path, PathBuf};
+
 use octet_common::Host;
 use serde::{Deserialize, Serialize};
 
@@ -44,4 +46,9 @@ impl Decoder {
 pub(crate) fn author(line: &[u8]) -> Option<Host> {
     let codex = codex::wrote(line).then_some(Host::Codex);
     codex.or_else(|| claude::wrote(line).then_some(Host::Claude))
+}
+
+/// Where a session's calls outside the conversation are, if the host logs them apart.
+pub(crate) fn side_log(host: Host, log: &Path) -> Option<PathBuf> {
+    host.traits().nests_logs.then(|| claude::side_log(log))
 }

@@ -22,13 +22,14 @@ mod codex;
 mod decoder;
 mod io;
 mod json;
+mod listing;
 mod log;
 mod origin;
 pub mod record;
 mod views;
 
 pub use log::{Cursor, Transcript};
-pub use origin::is_from_machine;
+pub use origin::{HANDOFF_TAG, is_from_machine};
 pub use record::{Kinds, Payer, Record, Response};
 pub use views::{
     bill, cache,
@@ -36,4 +37,5 @@ pub use views::{
     meter::{Meter, Reading},
     queries::Header,
     story, tab, timeline,
+    warmth::kept_warm_since,
 };

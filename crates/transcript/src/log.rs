@@ -96,6 +96,10 @@ impl Transcript {
         Ok(Host::default())
     }
 
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub fn host(&self) -> Host {
         self.host
     }

@@ -1,7 +1,11 @@
 //! Which prompts no person typed.
 
+/// The name of the tag around a handoff that has taken the place of a conversation.
+pub const HANDOFF_TAG: &str = "octet-handoff";
+
 /// How the hosts start what they, or other agents, send in the user's place.
-const MACHINE_TAGS: [&str; 6] = [
+const MACHINE_TAGS: [&str; 7] = [
+    "<octet-handoff",
     "<task-notification",
     "<teammate-message",
     "<channel",

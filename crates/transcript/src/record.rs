@@ -33,6 +33,10 @@ pub enum Record<'a> {
     Step(Step),
     /// Text that a hook has put into the context.
     Added(String),
+    /// A part of what every request carries.
+    Overhead(Part),
+    /// The model or the user has called the skill or MCP server of this name.
+    Used(PartKind, &'a str),
     Limits(Limits),
     /// A request was refused for a rate or usage limit.
     LimitHit(Option<Timestamp>),
@@ -55,6 +59,9 @@ impl Kinds {
     pub const ADDED: Kinds = Kinds(1 << 6);
     /// Readings and hits.
     pub const LIMITS: Kinds = Kinds(1 << 7);
+
+    /// The parts of the fixed overhead, and each use of one.
+    pub const OVERHEAD: Kinds = Kinds(1 << 8);
 
     pub const fn and(self, other: Kinds) -> Kinds {
         Kinds(self.0 | other.0)
@@ -150,6 +157,8 @@ pub enum Payer {
     Compaction,
     Advisor,
     Subagent,
+    /// A request of Octet's mod that only renews the cache.
+    KeepWarm,
 }
 
 /// What the provider says had changed since the request before. Ledgers hold a variant's position.
@@ -235,6 +244,31 @@ pub struct Todo {
     pub id: String,
     pub text: String,
     pub done: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Part {
+    pub kind: PartKind,
+    /// A server's or a skill's name, or the path of a file of instructions. The others have none.
+    pub name: String,
+    pub bytes: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PartKind {
+    SystemPrompt,
+    /// The host's own.
+    Tools,
+    McpServer,
+    Skill,
+    Instructions,
+}
+
+impl Record<'_> {
+    pub(crate) fn overhead(kind: PartKind, name: &str, bytes: usize) -> Record<'static> {
+        Record::Overhead(Part { kind, name: name.to_owned(), bytes: bytes as u64 })
+    }
 }
 
 /// How much of its limits an account had used.

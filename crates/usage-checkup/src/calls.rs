@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use octet_common::{Host, SessionId, Timestamp};
 use octet_pricing::Usage;
-use octet_transcript::{Payer, record::MissReason};
+use octet_transcript::{Payer, bill::Overhead, record::MissReason};
 use time::Date;
 
 /// A position among the [`Names`].
@@ -38,6 +38,8 @@ pub struct Log {
     pub project: String,
     /// The main working tree, if that folder is in another worktree.
     pub repository: Option<String>,
+    /// Empty unless the command has asked the ledger for it.
+    pub overhead: Overhead,
 }
 
 impl Log {
@@ -75,6 +77,8 @@ pub struct Call {
     pub outputs: Vec<(Name, u64)>,
     /// Of those, the bytes of Reads that the context already had.
     pub repeated: u64,
+    /// Of those, the bytes that the context had until a compaction took them out.
+    pub read_again: u64,
 }
 
 impl Call {

@@ -28,9 +28,10 @@ pub enum Cause {
     Compactions,
     Subagents,
     Output,
+    KeepWarm,
 }
 
-pub const NAMES: [&str; 9] = [
+pub const NAMES: [&str; 10] = [
     "fixed overhead",
     "conversation carried",
     "tool output carried",
@@ -40,6 +41,7 @@ pub const NAMES: [&str; 9] = [
     "compactions",
     "subagents",
     "output",
+    "keeping the cache warm",
 ];
 
 /// A result cannot have made the context grow by more than a token for so many of its bytes.
@@ -57,7 +59,9 @@ const WORST_SHOWN: usize = 5;
 
 #[derive(Default)]
 pub struct Causes<'a> {
-    pub usd: [f64; 9],
+    pub usd: [f64; 10],
+    /// What one token of fixed overhead cost in each log, by the log's position.
+    pub overhead_per_token: BTreeMap<usize, f64>,
     pub tools: BTreeMap<Name, f64>,
     /// The most expensive first.
     pub worst: Vec<Carried<'a>>,
@@ -68,18 +72,25 @@ pub struct Causes<'a> {
 pub fn split(history: &History) -> Causes<'_> {
     let mut causes = Causes::default();
     for call in history.calls().filter(|call| call.payer != Payer::Main) {
-        let cause =
-            if call.payer == Payer::Compaction { Cause::Compactions } else { Cause::Subagents };
+        let cause = match call.payer {
+            Payer::Compaction => Cause::Compactions,
+            Payer::KeepWarm => Cause::KeepWarm,
+            _ => Cause::Subagents,
+        };
         causes.usd[cause as usize] += call.usd.unwrap_or(0.0);
     }
     for thread in history.threads() {
-        let first = thread[0].usage.prompt();
-        let overhead = first.min(compaction::floor(Some(first), None));
+        let overhead = overhead_in(thread[0]);
         for stretch in thread.chunk_by(|_, next| !next.compacted) {
             causes.add_stretch(history, stretch, overhead);
         }
     }
     causes
+}
+
+/// The tokens of a conversation's first request that all its later ones carry too.
+pub fn overhead_in(first: &Call) -> u64 {
+    first.usage.prompt().min(compaction::floor(Some(first.usage.prompt()), None))
 }
 
 /// The tool results in a context, since its last compaction.
@@ -155,6 +166,8 @@ impl<'a> Causes<'a> {
 
         let per_token = (input + read + short + long - beyond_a_hit) / prompt;
         let fixed = (overhead as f64).min(prompt);
+        *self.overhead_per_token.entry(call.log).or_default() +=
+            per_token * fixed / overhead.max(1) as f64;
         // A rewind, or the host's clearing of old results, leaves less than was added.
         let of_tools = results.tokens.min(prompt - fixed);
         results.usd_per_token += per_token * of_tools / results.tokens.max(f64::MIN_POSITIVE);

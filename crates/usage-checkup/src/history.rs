@@ -15,7 +15,7 @@ use time::Date;
 use crate::{
     calls::{Call, Log, Name, Names},
     ledger::{self, Contents},
-    options::Options,
+    options::{Command, Options},
     roots,
 };
 
@@ -32,7 +32,9 @@ pub struct History {
 
 impl History {
     pub fn load(home: &Home, settings: &Settings, options: &Options) -> Result<History> {
-        let Contents { logs, calls, names } = ledger::read(home, &roots::of(options)?)?;
+        let with_overhead = matches!(options.command, Command::Overhead | Command::Tune);
+        let Contents { logs, calls, names } =
+            ledger::read(home, &roots::of(options)?, with_overhead)?;
         let table = prices(settings);
         let prices = names.texts.iter().map(|name| table.find(name)).collect();
         let mut history = History { logs, all_calls: calls, names, prices };
@@ -119,8 +121,17 @@ impl History {
         self.all_calls.iter().filter(|call| call.is_in_period)
     }
 
+    /// Also those before the period.
+    pub fn calls_of_any_day(&self) -> impl Iterator<Item = &Call> {
+        self.all_calls.iter()
+    }
+
     pub fn name(&self, name: Name) -> &str {
         &self.names.texts[name as usize]
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = (Name, &str)> {
+        (0..).zip(self.names.texts.iter().map(String::as_str))
     }
 
     pub fn log(&self, call: &Call) -> &Log {

@@ -2,7 +2,7 @@
 //!
 //! The [`ledger`] keeps every call that the logs have ever shown, and gives a [`history::History`].
 //! The [`views`] add that up, [`causes`] splits it, [`savings`] prices what hooks did, and [`replay`] runs
-//! it again under other policies.
+//! it again under other policies, from which [`tune`] picks settings. [`overhead`] itemises what every request carries.
 //! Only [`habits`] and [`benchmark`] read a conversation's text.
 
 #![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
@@ -13,12 +13,15 @@ mod causes;
 mod habits;
 mod history;
 mod ledger;
+mod on_event;
 mod options;
+mod overhead;
 mod replay;
 mod roots;
 mod savings;
 mod sum;
 mod table;
+mod tune;
 mod views;
 
 use std::{
@@ -26,15 +29,14 @@ use std::{
     process::Stdio,
 };
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use octet_common::{
     Home,
     cli::{self, Program},
     env,
-    hook::{Handler, Invocation, MAX_CONTEXT, Reply},
+    hook::Handler,
     process,
     settings::Settings,
-    text::first_lines,
 };
 
 use crate::{
@@ -52,10 +54,10 @@ const PROGRAM: Program<Options> = Program {
         "usage-checkup --current --last=10",
         "usage-checkup report --by project --since 30d",
         "usage-checkup report --root ~/.claude --root ~/.claude-work --by month --csv",
-        "usage-checkup replay",
+        "usage-checkup tune --since 30d",
     ],
     failure: 1,
-    hook: Some(Handler::new(on_event)),
+    hook: Some(Handler::new(on_event::run)),
     run,
 };
 
@@ -85,33 +87,10 @@ fn page(home: &Home, settings: &Settings, options: &Options) -> Result<Page> {
         Command::Report => Ok(views::report::run(&history()?, options)),
         Command::Causes => Ok(views::causes::run(&history()?)),
         Command::Replay => Ok(replay::advice::run(&history()?)),
+        Command::Tune => Ok(views::tune::run(&history()?, options)),
+        Command::Overhead => Ok(views::overhead::run(&history()?)),
         Command::Savings => views::savings::run(home, &history()?, options),
         Command::Habits => habits::run(home, settings, options),
         Command::Benchmark => benchmark::run(home, settings, options),
     }
-}
-
-/// `/oct-checkup`. The figures go to the user, and cost no tokens.
-fn on_event(hook: &Invocation) -> Result<Reply> {
-    let Some(("oct-checkup", words)) = hook.event.skill(hook.host) else {
-        return Ok(Reply::default());
-    };
-    let text = || {
-        let mut options = PROGRAM.read(words.split_whitespace())?;
-        if options.command == Command::Benchmark {
-            bail!("a benchmark costs money, so run it in a terminal");
-        }
-        options.asker = Some((hook.host, hook.event.session_id.clone()));
-        options.last = options.last.or(Some(20));
-        page(hook.home, &hook.settings, &options)?.render(&options, Some(100))
-    };
-    let text = text().unwrap_or_else(|error| format!("usage-checkup: {error:#}"));
-    let start = first_lines(&text, MAX_CONTEXT - 100);
-    let rest = if start.len() < text.len() {
-        "\n[Run usage-checkup in a terminal for the rest.]"
-    } else {
-        ""
-    };
-    Ok(Reply::add_context("usage-checkup has run, and the user has been shown the result.")
-        .and_tell(&format!("\n{start}{rest}")))
 }

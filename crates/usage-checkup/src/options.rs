@@ -10,7 +10,7 @@ use octet_common::{
     Host, SessionId, Timestamp,
     cli::{self, Arguments, Flag},
 };
-use octet_session::Selector;
+use octet_session::{Selector, tuning::Levers};
 use time::{Date, Duration};
 
 use self::Command::*;
@@ -24,6 +24,8 @@ pub enum Command {
     Causes,
     Habits,
     Replay,
+    Tune,
+    Overhead,
     Savings,
     Benchmark,
 }
@@ -94,11 +96,16 @@ const REPORT: &[Flag] = &[
     Flag::path("html", "FILE", "Write one page with charts")
         .or_else("usage-checkup.html", |_| true),
 ];
+const TRY: Flag = Flag::text("try", "JSON", "Judge these settings, in the form that --json prints");
 const SAVE: Flag = Flag::text("save", "N,N", "Save these rules to the host's memory");
 const BENCHMARK: &[Flag] = &[
     Flag::switch("auto", "This project's newest session, and its note or handoff"),
     Flag::text("sweep", "N", "N sessions of different sizes").or_else("6", is_small_number),
     Flag::switch("switch", "A model switch and back, against a consult brief"),
+    Flag::switch(
+        "levers",
+        "A compaction, a shed and a keep-warm request, against what the replay assumes",
+    ),
     Flag::switch("yes", "Do not ask first"),
 ];
 
@@ -131,13 +138,25 @@ pub const COMMANDS: &[cli::Command<Options>] = &[
         |it| read(Replay, it),
     )
     .flags(&[HISTORY, SESSION, OUTPUT]),
+    cli::Command::new(
+        "tune",
+        "The few settings that would have saved most. It changes nothing",
+        |it| read(Tune, it),
+    )
+    .flags(&[&[TRY], HISTORY, SESSION, OUTPUT]),
+    cli::Command::new(
+        "overhead",
+        "What every request carries, part by part, and what was never used",
+        |it| read(Overhead, it),
+    )
+    .flags(&[HISTORY, SESSION, OUTPUT]),
     cli::Command::new("savings", "What Octet's hooks have saved, less what they added", |it| {
         read(Savings, it)
     })
     .flags(&[HISTORY, SESSION, OUTPUT]),
     cli::Command::new(
         "benchmark",
-        "Paid: a session resumed against its note woken, through the real host",
+        "Compare resuming a session with starting from its note (makes paid requests)",
         |it| read(Benchmark, it),
     )
     .operands("[SESSION] [NOTE] [QUESTION]")
@@ -145,12 +164,14 @@ pub const COMMANDS: &[cli::Command<Options>] = &[
 ];
 
 /// Pairs of which one flag would go unheeded.
-const CONFLICTS: [(&str, &str); 5] = [
+const CONFLICTS: [(&str, &str); 7] = [
     ("csv", "json"),
     ("root", "transcript"),
     ("summary", "last"),
     ("summary", "detail"),
     ("auto", "sweep"),
+    ("levers", "switch"),
+    ("levers", "sweep"),
 ];
 
 #[derive(Default)]
@@ -170,6 +191,7 @@ pub struct Options {
     pub page_size: Option<usize>,
     pub sweep: Option<usize>,
     pub save: Vec<usize>,
+    pub tried: Option<Levers>,
     pub by_cost: bool,
     pub reverse: bool,
     pub current: bool,
@@ -178,6 +200,7 @@ pub struct Options {
     pub pager: bool,
     pub auto: bool,
     pub switch: bool,
+    pub levers: bool,
     pub yes: bool,
     pub csv: bool,
     pub json: bool,
@@ -202,6 +225,7 @@ fn read(command: Command, arguments: &Arguments) -> Result<Options> {
         page_size: arguments.value("page-size")?,
         sweep: arguments.value("sweep")?,
         save: arguments.list("save").map(|it| cli::parse("--save", it)).collect::<Result<_>>()?,
+        tried: arguments.text("try").map(serde_json::from_str).transpose().context("--try")?,
         by_cost: match arguments.text("sort") {
             Some("cost") => true,
             Some("time") | None => false,
@@ -214,6 +238,7 @@ fn read(command: Command, arguments: &Arguments) -> Result<Options> {
         pager: arguments.has("pager"),
         auto: arguments.has("auto"),
         switch: arguments.has("switch"),
+        levers: arguments.has("levers"),
         yes: arguments.has("yes"),
         csv: arguments.has("csv"),
         json: arguments.has("json"),

@@ -2,20 +2,19 @@
 
 use std::collections::{HashMap, HashSet};
 
-use octet_common::Timestamp;
-use octet_policy::compaction::Guess;
+use octet_common::{Timestamp, Tokens};
+use octet_policy::{compaction::Guess, shed};
 use octet_pricing::{CacheLife, Usage};
 use octet_session::{
     compaction::State,
     journal::{Action, Entry},
 };
-use octet_transcript::Payer;
+use octet_transcript::{Payer, cache};
 
 use crate::{calls::Call, history::History};
 
 /// What Octet's tools and listed skills add to each request.
 const OVERHEAD_TOKENS: u64 = 260;
-const BYTES_PER_TOKEN: u64 = 4;
 
 #[derive(Clone, Copy, Default)]
 pub struct Tally {
@@ -37,6 +36,8 @@ pub struct Savings {
     pub read_dedup: Tally,
     pub gate: Tally,
     pub compaction: Tally,
+    pub shed: Tally,
+    pub keep_warm: Tally,
     pub overhead: Tally,
 }
 
@@ -60,8 +61,8 @@ pub fn tally(
         match &entry.action {
             Action::Withheld { bytes, notice_bytes } => savings.read_dedup.add(Tally {
                 times: 1,
-                saved: book.cost_of_carrying(entry, bytes / BYTES_PER_TOKEN),
-                added: book.cost_of_carrying(entry, notice_bytes / BYTES_PER_TOKEN),
+                saved: book.cost_of_carrying(entry, bytes / Tokens::BYTES_EACH),
+                added: book.cost_of_carrying(entry, notice_bytes / Tokens::BYTES_EACH),
             }),
             Action::AskedAgain { bytes, context_tokens } => {
                 let Some(withheld) = last_withheld.get(&agent_of(entry)) else { continue };
@@ -69,13 +70,17 @@ pub fn tally(
                     |call: &&Call| book.warm(call, context_tokens.unwrap_or(call.usage.prompt()));
                 savings.read_dedup.add(Tally {
                     times: 0,
-                    saved: -book.cost_of_carrying(withheld, bytes / BYTES_PER_TOKEN),
+                    saved: -book.cost_of_carrying(withheld, bytes / Tokens::BYTES_EACH),
                     added: book.after(entry).first().map_or(0.0, request),
                 });
             }
             Action::Stopped { note, tokens, long_cache, .. } => {
                 let life = if *long_cache { CacheLife::Long } else { CacheLife::Short };
                 savings.gate.add(book.stop(entry, note, *tokens, life));
+            }
+            Action::StartedClean { tokens } => savings.gate.add(book.clean_start(entry, *tokens)),
+            Action::Shed { tokens, removed, warm } => {
+                savings.shed.add(book.shed(entry, *tokens, *removed, *warm))
             }
             Action::Compaction {
                 outcome: State::Compacted { usd, .. },
@@ -87,6 +92,7 @@ pub fn tally(
             _ => {}
         }
     }
+    savings.keep_warm = book.keep_warm();
     if let Some(since) = installed {
         savings.overhead = book.overhead(since);
     }
@@ -213,6 +219,46 @@ impl<'a> Book<'a> {
             saved: if went_on { 0.0 } else { self.cold(first, tokens, Some(life)) },
             added: self.cold(first, first.usage.prompt() + Guess::USUAL.reread, Some(life)),
         }
+    }
+
+    fn clean_start(&self, entry: &Entry, tokens: u64) -> Tally {
+        let Some(first) = self.after(entry).first() else {
+            return Tally { times: 1, ..Tally::default() };
+        };
+        let added = self.cold(first, first.usage.prompt() + Guess::USUAL.reread, None);
+        Tally { times: 1, saved: self.cold(first, tokens, None), added }
+    }
+
+    /// A shed of a warm cache has all that it keeps written again, and what it removes was only being read.
+    fn shed(&self, entry: &Entry, tokens: u64, removed: u64, was_warm: bool) -> Tally {
+        let carried = self.cost_of_carrying(entry, removed);
+        let rewriting = |first: &&Call| self.cold(first, tokens, None) - self.warm(first, tokens);
+        let rewriting = self.after(entry).first().filter(|_| was_warm).map_or(0.0, rewriting);
+        Tally { times: 1, saved: carried, added: carried * shed::FETCHED_AGAIN + rewriting }
+    }
+
+    /// The requests of a pause save if the call after it found a cache that would have expired.
+    fn keep_warm(&self) -> Tally {
+        let mut tally = Tally::default();
+        let mut judged = HashSet::new();
+        for request in self.history.calls().filter(|call| call.payer == Payer::KeepWarm) {
+            tally.add(Tally { times: 1, saved: 0.0, added: request.usd.unwrap_or_default() });
+            let log = self.history.log(request);
+            let Some(Thread { calls, .. }) = self.threads.get(&(log.session.as_str(), None)) else {
+                continue;
+            };
+            let (earlier, later) =
+                calls.split_at(calls.partition_point(|call| call.at <= request.at));
+            let (Some(before), Some(after)) = (earlier.last(), later.first()) else { continue };
+            let life = before.usage.cache_life().or(after.usage.cache_life()).unwrap_or_default();
+            let would_have_expired =
+                after.requested_at() - before.requested_at() > cache::lifetime(log.host, life);
+            if would_have_expired && !after.compacted && judged.insert(after.key) {
+                let tokens = after.usage.cache_read;
+                tally.saved += self.cold(after, tokens, Some(life)) - self.warm(after, tokens);
+            }
+        }
+        tally
     }
 
     /// `usd` is the price of its request, where that was recorded.

@@ -1,124 +1,51 @@
-// Tells compact-queue what happens in the session, and does what it answers. It decides nothing.
-import type { EngineInterface, ModelUsage, Register } from 'claude-code'
+// The mod decides nothing. Each concern asks a binary what to do, and does it.
+// A mod has one hook for each event, so the events that several concerns need are passed on from here.
+import type { Register } from 'claude-code'
 
-import { PROGRAM } from './program'
-
-type Event =
-  | { event: 'look' | 'turn' | 'refused' | 'end' }
-  | { event: 'press'; key: string }
-  | { event: 'compacted'; after?: number; usage?: ModelUsage }
-  | { event: 'failed'; reason: string }
-
-type Orders = {
-  file: string
-  wake: number | null
-  row: { text: string; buttons: [key: string, hotkey: string, label: string][] } | null
-  compact: string | null
-  notify: string | null
-}
-
-// The host writes its transcript about 100 ms late.
-const FLUSH_MS = 250
-const TICK_MS = 1000
-
-let orders: Orders | undefined
-let stamp: number | undefined
-let isInteractive = true
-let isWorking = false
-let isCompacting = false
-let last: Promise<unknown> = Promise.resolve()
-
-/** One at a time, so that an older answer never overwrites a newer one. */
-function tell($: EngineInterface, event: Event): Promise<unknown> {
-  last = last.then(() => exchange($, event)).catch(() => undefined)
-  return last
-}
-
-async function exchange($: EngineInterface, event: Event) {
-  const session = await $.session.id()
-  const attended = isInteractive || (await $.session.surfaces()).length > 0
-  const stdin = JSON.stringify({ ...event, session, attended, idle: !isWorking && !isCompacting })
-  const { stdout } = await $.process.run([...PROGRAM, 'step'], { stdin, timeoutMs: 15_000 })
-  const { compact, notify } = (orders = JSON.parse(stdout) as Orders)
-  $.ui.invalidate('ui.render')
-  if (compact !== null) {
-    isCompacting = true
-    $.clock.after(0, () => void run($, compact))
-  }
-  if (notify !== null) await $.ui.notify(notify, { title: 'Octet' })
-}
-
-async function run($: EngineInterface, instructions: string) {
-  const outcome = await callHost($, instructions).catch(
-    (error: unknown): Event => (isWorking ? { event: 'refused' } : { event: 'failed', reason: String(error) }),
-  )
-  isCompacting = false
-  await tell($, outcome)
-}
-
-async function callHost($: EngineInterface, instructions: string): Promise<Event> {
-  if (!isInteractive) {
-    // Without a terminal the host refuses the direct call. Only the transcript tells how this one went.
-    const { text } = await $.command.run({ command: 'compact', args: instructions })
-    await $.clock.sleep(FLUSH_MS)
-    return { event: 'failed', reason: text ?? 'the host has recorded no compaction' }
-  }
-  const result = await $.session.compact(instructions === '' ? {} : { instructions })
-  if (result.skip !== undefined) return { event: 'failed', reason: result.skip }
-  return { event: 'compacted', after: result.tokensAfter, usage: result.usage }
-}
-
-/** Goes by the wall clock, since a long timer would not count the time in suspend. */
-async function tick($: EngineInterface) {
-  if (orders === undefined) return
-  const changed = await $.fs.stat(orders.file).then(file => file.mtimeMs, () => undefined)
-  if (changed === stamp && (await $.clock.now()) < (orders.wake ?? Infinity)) return
-  stamp = changed
-  orders.wake = null
-  await tell($, { event: 'look' })
-}
+import { registerCommands } from './commands'
+import { registerGate } from './gate'
+import { queueAtStart, queueAtTurnEnd, queueAtTurnStart, registerQueue } from './queue'
+import { giveUpShed, registerShed, shedAtTurnStart } from './shed'
+import { countTool, registerWarm, warmAtStart, warmAtTurnEnd, warmAtTurnStart } from './warm'
 
 export const register: Register = on => {
+  registerQueue(on)
+  registerWarm(on)
+  registerShed(on)
+  registerGate(on)
+  registerCommands(on)
+
   on('session.start', ($, e, next) => {
-    isInteractive = e.isInteractive
-    $.clock.every(TICK_MS, () => void tick($))
-    $.clock.after(0, () => void tell($, { event: 'look' }))
+    queueAtStart($, e.isInteractive)
+    warmAtStart($, e.isInteractive)
     return next(e)
   })
 
   on('turn.start', async ($, e, next) => {
-    if (e.agentId === undefined) {
-      isWorking = true
-      await tell($, { event: 'turn' })
-    }
+    if (e.agentId !== undefined) return next(e)
+    warmAtTurnStart($)
+    await queueAtTurnStart($)
+    await shedAtTurnStart($)
     return next(e)
+  })
+
+  on('tool.call', async ($, e, next) => {
+    if (e.agentId !== undefined) return next(e)
+    await giveUpShed($)
+    countTool(1)
+    try {
+      return await next(e)
+    } finally {
+      countTool(-1)
+    }
   })
 
   on('turn.complete', async ($, e, next) => {
     const result = await next(e)
     if (e.agentId !== undefined) return result
-    if (e.reason !== 'answer') await tell($, { event: 'turn' })
-    isWorking = false
-    $.clock.after(FLUSH_MS, () => void tell($, { event: 'look' }))
+    await giveUpShed($)
+    await warmAtTurnEnd($)
+    await queueAtTurnEnd($, e.reason === 'answer')
     return result
-  })
-
-  on('session.end', async ($, e, next) => {
-    await tell($, { event: 'end' })
-    return next(e)
-  })
-
-  on('ui.render', { component: 'AbovePrompt' }, ($, e, next) => {
-    const row = orders?.row
-    if (!row || e.props.hasSurvey) return next(e)
-    const { Box, Button, Text } = $.ui.resolve(e)
-    return (
-      <Box flexWrap="wrap" columnGap={2}>
-        <Text dimColor>{row.text}</Text>
-        {row.buttons.map(([key, hotkey, label]) => (
-          <Button key={key} hotkey={hotkey} label={label} plain onPress={() => void tell($, { event: 'press', key })} />
-        ))}
-      </Box>
-    )
   })
 }

@@ -80,7 +80,7 @@ fn rewrite(home: &Home, edit: impl FnOnce(&mut Document) -> Result<()>) -> Resul
     let attempt = || {
         let mut document = Document::parse(&plan::read(&path)?.unwrap_or_default())?;
         let version = document.get("/version").and_then(Value::as_u64);
-        ensure!(version <= Some(CONFIG_VERSION), "it is from a newer octet-setup; use that");
+        ensure!(version <= Some(CONFIG_VERSION), "it is from a newer Octet; use that");
         if document.get("/version").is_none() {
             document.set("/version", &CONFIG_VERSION.into());
         }

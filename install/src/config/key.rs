@@ -55,7 +55,7 @@ impl FromStr for Key {
         }
         let Some((_, rest)) = text.split_once('.').filter(|(first, _)| same_key(first, PRICES))
         else {
-            bail!("there is no setting {text:?}; octet-setup config lists them");
+            bail!("there is no setting {text:?}; octet config lists them");
         };
         // A model's id may have dots, and a field has none.
         let (model, field) = rest.rsplit_once('.').unwrap_or((rest, ""));

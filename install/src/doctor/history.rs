@@ -59,7 +59,7 @@ pub fn prices(home: &Home, host: Option<Host>, report: &mut Report) -> Result<St
     {
         let key = shell_word(&format!("prices.{model}.input"))?;
         let remedy = format!(
-            "octet-setup config set {key} DOLLARS, and the same for output, cache_read, write_short and write_long"
+            "octet config set {key} DOLLARS, and the same for output, cache_read, write_short and write_long"
         );
         report.warn(
             "prices",

@@ -65,7 +65,10 @@ fn version(host: Host, said: &str, report: &mut Report) -> String {
     if found != tested {
         let remedy = match numbers(found) < numbers(tested) {
             true => format!("Update {host}: an older one may lack what the hooks need"),
-            false => "Nothing, unless a hook misbehaves; then update Octet, or octet-setup config set off true".into(),
+            false => {
+                "Nothing, unless a hook misbehaves; then update Octet, or octet config set off true"
+                    .into()
+            }
         };
         report.warn(
             "host",
@@ -147,7 +150,7 @@ fn check_mod(
         report.warn(
             "mod",
             format!("Mods are off in Claude Code, {without}: {tried}"),
-            "Turn them on, or inside tmux: octet-setup config set compact-queue.tmux true",
+            "Turn them on, or inside tmux: octet config set compact-queue.tmux true",
         );
     }
     Ok("Claude Code lists the mod as enabled and valid, and has mods on".into())

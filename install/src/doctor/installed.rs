@@ -41,7 +41,7 @@ pub fn reinstall(target: &Target) -> String {
             || manifest::hooks(target.host, &[name], None).is_ok_and(|it| it.is_empty())
     });
     format!(
-        "octet-setup install --host {}{}{}{}",
+        "octet install --host {}{}{}{}",
         target.host.id(),
         if target.scope == Scope::Project { " --scope project" } else { "" },
         if is_portable(target) { " --portable" } else { "" },
@@ -71,8 +71,7 @@ pub fn binaries(home: &Home, targets: &[Target], report: &mut Report) -> Result<
             Ok(_) => {}
         }
     }
-    let remedy =
-        "Install again: cargo xtask install, or ./octet-setup install in an unpacked release";
+    let remedy = "Install again: cargo xtask install, or ./octet install in an unpacked release";
     if !missing.is_empty() {
         report.fail(
             "binaries",
@@ -83,7 +82,7 @@ pub fn binaries(home: &Home, targets: &[Target], report: &mut Report) -> Result<
     if !outdated.is_empty() {
         report.warn(
             "binaries",
-            format!("Not of the same build as this octet-setup {VERSION}: {}", outdated.join(", ")),
+            format!("Not of the same build as this octet {VERSION}: {}", outdated.join(", ")),
             remedy,
         );
     }
@@ -147,13 +146,13 @@ pub fn settings(home: &Home, report: &mut Report) -> String {
         report.warn(
             "settings",
             "All hooks are switched off".into(),
-            "octet-setup config reset off, and unset OCTET_OFF",
+            "octet config reset off, and unset OCTET_OFF",
         );
     } else if let Some(first) = silenced.first() {
         report.warn(
             "settings",
             format!("Switched off: {}", silenced.join(", ")),
-            format!("octet-setup config reset {first}.off"),
+            format!("octet config reset {first}.off"),
         );
     }
     "The settings are valid".into()

@@ -12,6 +12,7 @@ macro_rules! attic {
             body: include_str!(concat!("../../skills/attic/", $file, ".md")),
             tools: &[],
             is_listed: $is_listed,
+            needs_mod: false,
         }
     };
 }
@@ -27,6 +28,7 @@ pub const SKILLS: &[Skill] = &[
         body: include_str!("../../skills/nap.md"),
         tools: NAP_TOOLS,
         is_listed: false,
+        needs_mod: false,
     },
     Skill {
         name: "oct-wake",
@@ -36,6 +38,7 @@ pub const SKILLS: &[Skill] = &[
         body: include_str!("../../skills/wake.md"),
         tools: &["Read({prompts-rule}/**)"],
         is_listed: false,
+        needs_mod: false,
     },
     Skill {
         name: "oct-dream",
@@ -45,6 +48,7 @@ pub const SKILLS: &[Skill] = &[
         body: include_str!("../../skills/dream.md"),
         tools: &[],
         is_listed: false,
+        needs_mod: false,
     },
     Skill {
         name: "oct-sleep",
@@ -59,6 +63,7 @@ pub const SKILLS: &[Skill] = &[
         ),
         tools: NAP_TOOLS,
         is_listed: false,
+        needs_mod: false,
     },
     Skill {
         name: "oct-consult",
@@ -68,6 +73,7 @@ pub const SKILLS: &[Skill] = &[
         body: include_str!("../../skills/consult.md"),
         tools: &[],
         is_listed: false,
+        needs_mod: false,
     },
     Skill {
         name: "oct-pulse",
@@ -77,15 +83,47 @@ pub const SKILLS: &[Skill] = &[
         body: include_str!("../../skills/pulse.md"),
         tools: &[],
         is_listed: false,
+        needs_mod: false,
     },
     Skill {
         name: "oct-checkup",
         binary: "usage-checkup",
         description: "Show what this session or all history has cost, and why",
-        arguments: "[--current | --sessions | report | causes | habits [days] | replay | savings]",
+        arguments: "[--current | --sessions | report | causes | habits [days] | overhead | replay | savings]",
         body: include_str!("../../skills/checkup.md"),
         tools: &[],
         is_listed: false,
+        needs_mod: false,
+    },
+    Skill {
+        name: "oct-tune",
+        binary: "usage-checkup",
+        description: "Find the settings that would have saved you most, and apply them",
+        arguments: "[apply | undo]",
+        body: include_str!("../../skills/tune.md"),
+        tools: &[],
+        is_listed: false,
+        needs_mod: false,
+    },
+    Skill {
+        name: "oct-shed",
+        binary: "compact-queue",
+        description: "Take old tool output out of the context, without a summary",
+        arguments: "",
+        body: include_str!("../../skills/needs-mod.md"),
+        tools: &[],
+        is_listed: false,
+        needs_mod: true,
+    },
+    Skill {
+        name: "oct-warm",
+        binary: "cache-age-gate",
+        description: "Keep this session's cache warm while you are away",
+        arguments: "[2h | off]",
+        body: include_str!("../../skills/needs-mod.md"),
+        tools: &[],
+        is_listed: false,
+        needs_mod: true,
     },
     attic!(
         "attic",

@@ -1,4 +1,4 @@
-//! `octet-setup config`.
+//! `octet config`.
 
 use serde_json::json;
 
@@ -50,7 +50,7 @@ fn a_bad_value_or_file_is_refused_and_loses_nothing() {
         ("{}", "config set windw 1", "there is no setting"),
         ("{\"off\": true,}", "config set off false", "line 1 column 14"),
         ("{\"off\": true,}", "config", "line 1 column 14"),
-        ("{\"version\": 2}", "config set off true", "newer octet-setup"),
+        ("{\"version\": 2}", "config set off true", "newer Octet"),
     ] {
         bench.sandbox.write(CONFIG, file);
         let output = bench.run(line).output();

@@ -104,7 +104,7 @@ fn mistakes_are_named_and_change_nothing() {
     let before = bench.tree();
     for (line, cause) in [
         ("install --only dedup", "the binaries are saturation-check, read-dedup"),
-        ("install --only nap-note", "there is no nap-note beside octet-setup"),
+        ("install --only nap-note", "there is no nap-note beside octet"),
         ("install --host cursor", "the host is claude or codex"),
         ("install --scope global", "the scope is user or project"),
         ("install --force", "--force"),

@@ -32,7 +32,7 @@ fn the_users_own_is_changed_only_on_request_and_comes_back_to_the_byte() {
     {
         let bench = Bench::new().with("pulse-line");
         bench.sandbox.write(SETTINGS, THEIRS);
-        assert!(bench.ok("install").stdout.contains("octet-setup pulse append"));
+        assert!(bench.ok("install").stdout.contains("octet pulse append"));
         assert!(
             bench.ok("pulse enable").stdout.contains("left alone") && command(&bench)[0] == "echo"
         );

@@ -31,9 +31,9 @@ fn commands(world: &World) -> Vec<String> {
         "attic-store rebuild",
         "nap-note save",
         &format!("nap-note archive {}", world.note),
-        "octet-setup config set window 300k",
-        "octet-setup uninstall --only read-dedup",
-        "octet-setup install --host claude --only read-dedup,usage-checkup --portable",
+        "octet config set window 300k",
+        "octet uninstall --only read-dedup",
+        "octet install --host claude --only read-dedup,usage-checkup --portable",
         "usage-checkup report",
     ];
     lines.map(Into::into).into()

@@ -58,7 +58,7 @@ impl World {
         session(&mut claude, idle_minutes);
         session(&mut codex, idle_minutes);
         let mut world = World { sandbox, claude, codex, note: String::new() };
-        world.command("octet-setup config set pulse-line.claude_cost_line true").output().success();
+        world.command("octet config set pulse-line.claude_cost_line true").output().success();
         world.command("attic-store stash --slug kept").stdin(KEPT).output().success();
         let note =
             world.command("nap-note save --json").stdin(format!("## Task\n{KEPT}")).output().json();
@@ -166,7 +166,7 @@ impl World {
         for (line, text) in [
             (&*format!("nap-note show {}", self.note), KEPT),
             ("attic-store recall kept", KEPT),
-            ("octet-setup config get pulse-line.claude_cost_line", "true"),
+            ("octet config get pulse-line.claude_cost_line", "true"),
         ] {
             let output = self.command(line).output();
             assert!(output.code == 0 && output.stdout.contains(text), "after {after}: {output}");

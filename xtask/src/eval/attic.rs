@@ -87,7 +87,7 @@ fn attempt(options: &Options, store: &Path, seed: u64, is_stashed: bool) -> Resu
         let stats: Value = serde_json::from_str(&attic(&["stats", "--json"])?)?;
         ensure!(
             stats["estimated_tokens"]["injected"].as_u64() > Some(0),
-            "the model did not get the index; run octet-setup doctor"
+            "the model did not get the index; run octet doctor"
         );
     }
     let last = turn.answer.split(|c: char| !c.is_ascii_digit()).rfind(|word| !word.is_empty());

@@ -1,5 +1,6 @@
 //! `BINARY on-event`: one event in, at most one reply out, and exit 0 whatever happens.
 
+mod answered;
 mod bare;
 mod escape;
 mod event;
@@ -17,6 +18,7 @@ use anyhow::{Result, ensure};
 
 pub(crate) use self::bare::is_started_bare;
 pub use self::{
+    answered::{ANSWERED, Answered, is_answered},
     bare::is_event,
     escape::Allocator,
     event::{Event, EventName, FileRead},

@@ -64,7 +64,9 @@ impl Reply {
             keys.push(("systemMessage", printable_lines(&message).into()));
         }
         if let Some(reason) = self.stop {
-            ensure!(event == EventName::UserPromptSubmit, "only a prompt may be stopped");
+            let is_prompt =
+                matches!(event, EventName::UserPromptSubmit | EventName::UserPromptExpansion);
+            ensure!(is_prompt, "only a prompt may be stopped");
             keys.extend([
                 ("decision", "block".into()),
                 ("reason", printable_lines(&reason).into()),

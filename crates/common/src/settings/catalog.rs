@@ -1,4 +1,4 @@
-//! Every setting there is. `octet-setup config` and docs/settings.md follow [`ALL`].
+//! Every setting there is. `octet config` and docs/settings.md follow [`ALL`].
 
 use super::{Level, Segment, Setting, Spec, Window};
 use crate::{Dollars, Host, Share, Span, Tokens};
@@ -37,6 +37,8 @@ settings! {
         "Claude Code entry points on which to stop";
     GATE_REPLAY_FOR: Span = "cache-age-gate.replay_for", "2h",
         "How long \"continue\" sends a stopped prompt";
+    KEEP_WARM: Tokens = "cache-age-gate.keep_warm", "0",
+        "The most requests that keep a large cache warm in one pause, on Claude Code";
 
     NAP_OFF: bool = "nap-note.off", "false", "Silence this hook";
     CONSULT_MODEL: String = "nap-note.consult_model", "fable", "The model that /oct-consult asks";
@@ -51,6 +53,9 @@ settings! {
         "Make no idle offer for a smaller context";
     OFFER_AFTER: Option<Span> = "compact-queue.offer_after", "none",
         "Make the offer after this long, if that is sooner";
+    CLAUDE_IDLE_AT: Option<Tokens> = "compact-queue.claude_idle_at", "none",
+        "Accept the idle offer unasked from this size, on Claude Code";
+    CODEX_IDLE_AT: Option<Tokens> = "compact-queue.codex_idle_at", "none", "The same on Codex";
     QUEUE_NOTIFY: bool = "compact-queue.notify", "true", "Show desktop notifications";
     QUEUE_TMUX: bool = "compact-queue.tmux", "false", "Where mods are off, type /compact through tmux";
     CODEX_PATH: Option<String> = "compact-queue.codex_path", "none", "The Codex that the sidecar starts";
@@ -76,6 +81,13 @@ pub fn gate_break(host: Host) -> &'static Setting<Option<Span>> {
     match host {
         Host::Claude => &GATE_CLAUDE_BREAK,
         Host::Codex => &GATE_CODEX_BREAK,
+    }
+}
+
+pub fn idle_at(host: Host) -> &'static Setting<Option<Tokens>> {
+    match host {
+        Host::Claude => &CLAUDE_IDLE_AT,
+        Host::Codex => &CODEX_IDLE_AT,
     }
 }
 

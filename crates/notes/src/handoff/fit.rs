@@ -27,6 +27,8 @@ pub enum Keep {
 pub struct Section {
     pub heading: &'static str,
     pub weight: usize,
+    /// It gets no more bytes than this, even where there is room.
+    pub most: usize,
     pub keep: Keep,
     pub items: Vec<String>,
     /// Items that were left out beforehand, and whether any were shortened.
@@ -49,7 +51,18 @@ impl Section {
         let items = items.into_iter().map(|item| if is_list { item } else { quote(&item) });
         let items: Vec<_> = items.filter(|item| !item.is_empty()).collect();
         let (lead, if_cut, is_shown) = (String::new(), String::new(), !items.is_empty());
-        Section { heading, weight, keep, items, skipped: 0, was_cut: false, lead, if_cut, is_shown }
+        Section {
+            heading,
+            weight,
+            most: usize::MAX,
+            keep,
+            items,
+            skipped: 0,
+            was_cut: false,
+            lead,
+            if_cut,
+            is_shown,
+        }
     }
 
     pub fn shown_if_empty(self) -> Section {
@@ -166,7 +179,8 @@ fn deal(sections: &[&Section], mut room: usize) -> Vec<usize> {
     loop {
         let before = room;
         for (section, share) in sections.iter().zip(&mut shares) {
-            let more = (section.weight * 4).min(section.need() - *share).min(room);
+            let more =
+                (section.weight * 4).min(section.need().min(section.most) - *share).min(room);
             *share += more;
             room -= more;
         }
@@ -182,7 +196,7 @@ pub fn render(sections: &[Section], bytes: usize) -> String {
     let shares = deal(&sections, bytes.saturating_sub(frames + FOOTER));
     let (mut page, mut cuts, mut spare) = (String::new(), Vec::new(), 0);
     for (section, share) in sections.iter().zip(shares) {
-        let (items, cut) = section.fit(share + spare);
+        let (items, cut) = section.fit((share + spare).min(section.most));
         spare = share + spare - items.iter().map(|item| item.len() + 2).sum::<usize>();
         let text = items.join(if section.keep == Keep::LastQuoted { "\n\n" } else { "\n" });
         let after = if cut.is_some() { section.if_cut.as_str() } else { "" };

@@ -11,6 +11,12 @@ use crate::{
 };
 
 const HEAD: usize = 600;
+/// The host's own fields follow a row's message, and lie within so many bytes of its end.
+const TAIL: usize = 1200;
+
+pub fn head(line: &[u8]) -> &[u8] {
+    json::head(line, HEAD)
+}
 
 pub enum Glance<'a> {
     Request {
@@ -20,6 +26,8 @@ pub enum Glance<'a> {
     ToolResult,
     /// It may repeat a subagent's response.
     Progress,
+    /// The system prompt and the tools.
+    Shape,
     Bookkeeping,
     Other,
 }
@@ -27,7 +35,9 @@ pub enum Glance<'a> {
 pub fn at(line: &[u8]) -> Glance<'_> {
     let head = json::head(line, HEAD);
     if let Some(rest) = head.strip_prefix(br#"{"type":"api-request"#) {
-        return if rest.starts_with(b"-") {
+        return if rest.starts_with(b"-shape") {
+            Glance::Shape
+        } else if rest.starts_with(b"-") {
             Glance::Bookkeeping
         } else {
             request(head).unwrap_or(Glance::Other)
@@ -66,6 +76,11 @@ pub fn may_hold(line: &[u8], wanted: Kinds) -> bool {
 
 pub fn is_sidechain(line: &[u8]) -> bool {
     has!(json::head(line, HEAD), r#""isSidechain":true"#)
+}
+
+/// A shed writes the rows that it keeps a second time.
+pub fn is_copy(line: &[u8]) -> bool {
+    has!(&line[line.len().saturating_sub(TAIL)..], r#","copyOf":""#)
 }
 
 pub fn is_error(line: &[u8]) -> bool {

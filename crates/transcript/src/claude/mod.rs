@@ -2,12 +2,13 @@
 
 mod files;
 mod glance;
+mod overhead;
 mod responses;
 mod rows;
 mod steps;
 pub mod thread;
 
-pub use files::{agent_log, agent_of, agents_folder, side_log};
+pub use files::{agent_log, agent_of, agents_folder, results_folder, side_log};
 use serde::{Deserialize, Serialize};
 
 use self::{
@@ -35,6 +36,9 @@ pub(crate) struct Decoder {
     /// The [`glance::likeness`] of the last response that was parsed.
     #[serde(skip)]
     last_response: Option<u64>,
+    /// What comes after the first response is no part of the fixed overhead.
+    #[serde(skip)]
+    has_response: bool,
 }
 
 impl Decoder {
@@ -47,30 +51,45 @@ impl Decoder {
         };
         let mut steps = Steps::default();
         steps.awaits_first_prompt = is_at_start;
-        Decoder { payer, responses: Responses::default(), steps, last_response: None }
+        Decoder {
+            payer,
+            responses: Responses::default(),
+            steps,
+            last_response: None,
+            has_response: false,
+        }
     }
 
     pub fn decode(&mut self, line: &[u8], wanted: Kinds, emit: Sink) {
+        let wants_parts = wanted.has_any(Kinds::OVERHEAD) && !self.has_response;
         let is_worth_parsing = match glance::at(line) {
             Glance::Bookkeeping => false,
+            Glance::Shape => wants_parts,
             Glance::Request { id, timestamp } => {
                 self.responses.request(id, timestamp, emit);
                 false
             }
             Glance::Progress => wanted.has_any(Kinds::TRAFFIC) && glance::usage(line).is_some(),
             Glance::ToolResult => {
-                if wanted.has_any(Kinds::TRAFFIC) && self.is_own(glance::is_sidechain(line)) {
+                let is_new = || self.is_own(glance::is_sidechain(line)) && !glance::is_copy(line);
+                if wanted.has_any(Kinds::TRAFFIC) && is_new() {
                     glance::tool_result(line).map(&mut *emit);
                 }
                 wanted.has_any(Kinds::STEPS) && (glance::is_error(line) || self.steps.awaits(line))
             }
             Glance::Other => {
+                if wanted.has_any(Kinds::OVERHEAD) {
+                    overhead::used_skills(line, glance::head(line), emit);
+                }
                 match wanted.has_any(Kinds::RESPONSES).then(|| glance::usage(line)).flatten() {
                     Some(usage) if wanted.has_any(Kinds::TRAFFIC) => {
                         return self.in_traffic(line, usage, wanted, emit);
                     }
                     Some(_) => true,
-                    None => glance::may_hold(line, wanted),
+                    None => {
+                        glance::may_hold(line, wanted)
+                            || (wants_parts && overhead::may_have_parts(glance::head(line)))
+                    }
                 }
             }
         };
@@ -86,7 +105,7 @@ impl Decoder {
             let Some(row) = json::row::<Row>(line) else { return };
             self.last_response = likeness.filter(|_| row.r#type == "assistant");
             self.row(&row, wanted, emit);
-        } else if self.is_own(glance::is_sidechain(line)) {
+        } else if self.is_own(glance::is_sidechain(line)) && !glance::is_copy(line) {
             glance::tool_calls(line, emit);
         }
     }
@@ -102,6 +121,10 @@ impl Decoder {
         }
         let is_own = self.is_own(row.is_sidechain());
         self.place(row, wanted, emit);
+        self.has_response |= row.r#type == "assistant" && row.is_api_error_message != Some(true);
+        if wanted.has_any(Kinds::OVERHEAD) && !self.has_response {
+            overhead::parts(row, emit);
+        }
         match (row.r#type, row.data.as_ref().and_then(|data| data.message.as_ref())) {
             ("api-request", _) => {
                 if let Some((id, timestamp)) = json::part(row.id).zip(row.timestamp) {

@@ -79,11 +79,15 @@ impl Responses {
         else {
             return;
         };
-        let is_compaction = json::part(call.source) == Some("compact");
+        let payer = match (json::part(call.source), json::part(call.plugin)) {
+            (Some("compact"), _) => Payer::Compaction,
+            (Some("complete"), Some("octet")) => Payer::KeepWarm,
+            _ => Payer::Subagent,
+        };
         let response = Response {
             at: row.timestamp.and_then(|text| text.parse().ok()),
             model: self.side_model.clone(),
-            payer: if is_compaction { Payer::Compaction } else { Payer::Subagent },
+            payer,
             ..Response::default()
         };
         self.emit_with_advisors(response, came.request_id, true, counts, emit);

@@ -43,6 +43,8 @@ pub struct Row<'a> {
     // `api-request`
     pub id: Lazy<'a>,
     pub params: Lazy<'a>,
+    /// Of an `api-request-shape`: a [`Shape`].
+    pub shape: Lazy<'a>,
     // `queue-operation`
     pub operation: Option<&'a str>,
     pub content: Lazy<'a>,
@@ -139,17 +141,45 @@ pub struct TodoItem {
 #[serde(rename_all = "camelCase")]
 pub struct Attachment<'a> {
     pub r#type: Option<&'a str>,
-    // `hook_additional_context`
+    // `hook_additional_context` and `skill_listing`
     pub content: Lazy<'a>,
+    /// Of `instructions`: a list of [`InstructionsFile`]s.
+    pub files: Lazy<'a>,
+    // The `_delta`s, which announce tools, agents and servers.
+    pub added_names: Lazy<'a>,
+    pub added_lines: Lazy<'a>,
+    pub added_blocks: Lazy<'a>,
     // `queued_command`
     pub prompt: Lazy<'a>,
     pub command_mode: Option<&'a str>,
     pub origin: Lazy<'a>,
     // `model_call`, outside the conversation: one row as it is sent, and one as it comes.
     pub source: Lazy<'a>,
+    pub plugin: Lazy<'a>,
     pub sent: Option<Sent>,
     #[serde(borrow)]
     pub came: Option<Came<'a>>,
+}
+
+#[derive(Deserialize)]
+pub struct InstructionsFile {
+    pub path: String,
+    pub content: String,
+}
+
+/// The start of every request, which the host writes once for all that share it.
+#[derive(Deserialize)]
+pub struct Shape<'a> {
+    #[serde(borrow)]
+    pub system: Lazy<'a>,
+    /// Each is [`Named`].
+    #[serde(default)]
+    pub tools: Vec<Lazy<'a>>,
+}
+
+#[derive(Deserialize)]
+pub struct Named<'a> {
+    pub name: &'a str,
 }
 
 #[derive(Deserialize)]

@@ -44,6 +44,10 @@ pub fn holds(kind: &str, line: &[u8]) -> Kinds {
     }
 }
 
+pub fn is_users(line: &[u8]) -> bool {
+    has!(json::head(line, HEAD), r#""role":"user""#)
+}
+
 /// Only the lines before a command's output count: the output itself may say anything.
 fn says_success(line: &[u8]) -> bool {
     let Some(end) = place!(line, r"\nOutput:\n") else { return false };
@@ -58,6 +62,8 @@ pub fn traffic<'a>(kind: &str, line: &'a [u8]) -> Option<Record<'a>> {
         }
         _ if kind.ends_with("_call_output") => {
             let content = after!(line, r#""output":"#).unwrap_or_default();
+            let content =
+                &content[..place!(content, r#","internal_chat_message_"#).unwrap_or(content.len())];
             Some(Record::ToolResult { call: call().unwrap_or_default(), content })
         }
         _ => None,

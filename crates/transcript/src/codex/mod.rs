@@ -1,6 +1,7 @@
 //! Codex's decoder.
 
 mod glance;
+mod overhead;
 mod responses;
 mod rows;
 mod steps;
@@ -8,6 +9,7 @@ mod steps;
 use serde::{Deserialize, Serialize};
 
 use self::{
+    overhead::Overhead,
     responses::Responses,
     rows::{Event, HistoryBase, Payload, Row, Source, Subagent},
     steps::Steps,
@@ -30,6 +32,11 @@ pub(crate) struct Decoder {
     responses: Responses,
     #[serde(skip)]
     steps: Steps,
+    #[serde(skip)]
+    overhead: Overhead,
+    /// What comes after the first response is no part of the fixed overhead.
+    #[serde(skip)]
+    has_response: bool,
 }
 
 impl Decoder {
@@ -72,7 +79,21 @@ impl Decoder {
             _ => {}
         }
         if wanted.has_any(Kinds::TRAFFIC) {
-            glance::traffic(kind, line).map(emit);
+            glance::traffic(kind, line).map(&mut *emit);
+        }
+        if wanted.has_any(Kinds::OVERHEAD) {
+            self.overhead(kind, line, emit);
+        }
+    }
+
+    fn overhead(&mut self, kind: &str, line: &[u8], emit: Sink) {
+        let is_call = kind.ends_with("_call");
+        self.has_response |= is_call || matches!(kind, "token_usage_record" | "task_complete");
+        if is_call || (kind == "message" && glance::is_users(line)) {
+            overhead::used(line, emit);
+        }
+        if !self.has_response && overhead::KINDS_WITH_PARTS.contains(&kind) {
+            Event::parse(line).inspect(|event| self.overhead.parts(event, emit));
         }
     }
 

@@ -28,6 +28,8 @@ pub struct Payload<'a> {
     pub parent_thread_id: Option<&'a str>,
     pub forked_from_id: Option<&'a str>,
     pub history_base: Lazy<'a>,
+    /// [`Instructions`].
+    pub base_instructions: Lazy<'a>,
 
     // Turns
     pub turn_id: Option<&'a str>,
@@ -56,6 +58,8 @@ pub struct Payload<'a> {
     pub text: Lazy<'a>,
 
     // Tools
+    /// Of `additional_tools`: a list of [`Namespace`]s.
+    pub tools: Lazy<'a>,
     pub call_id: Option<&'a str>,
     pub name: Option<&'a str>,
     /// [`Arguments`], as a string of JSON.
@@ -68,6 +72,16 @@ pub struct Payload<'a> {
     pub status: Lazy<'a>,
     pub success: Option<bool>,
     pub changes: Lazy<'a>,
+}
+
+#[derive(Deserialize)]
+pub struct Instructions {
+    pub text: String,
+}
+
+#[derive(Deserialize)]
+pub struct Namespace<'a> {
+    pub name: &'a str,
 }
 
 #[derive(Deserialize)]

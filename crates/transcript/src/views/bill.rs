@@ -1,28 +1,33 @@
 //! A whole log as figures: each billed request, and what had come into the context before it.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeSet, HashMap, HashSet},
     io::{self, BufRead},
     mem::take,
 };
 
 use octet_common::{Host, Timestamp};
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{
     decoder::Decoder,
     io::each_in,
-    record::{Compaction, Kinds, Limits, Origin, Payer, Place, Record, Response, Turn},
+    listing,
+    record::{
+        Compaction, Kinds, Limits, Origin, Part, PartKind, Payer, Place, Record, Response, Turn,
+    },
 };
 
 /// Raise this with any change that gives some log another bill. The ledger then reads its logs again.
-pub const READER_VERSION: u32 = 2;
+pub const READER_VERSION: u32 = 3;
 
 const KINDS: Kinds = Kinds::RESPONSES
     .and(Kinds::COMPACTIONS)
     .and(Kinds::TURNS)
     .and(Kinds::TRAFFIC)
-    .and(Kinds::LIMITS);
+    .and(Kinds::LIMITS)
+    .and(Kinds::OVERHEAD);
 /// Smaller results are not worth withholding.
 const MIN_REPEAT: usize = 2048;
 
@@ -36,6 +41,32 @@ pub struct Bill {
     /// Each reading that differs from the one before.
     pub limits: Vec<Limits>,
     pub limit_hits: Vec<Timestamp>,
+    pub overhead: Overhead,
+}
+
+/// What a session's first request carried, and which of its skills and servers it ever used.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Overhead {
+    pub parts: Vec<Part>,
+    pub used: BTreeSet<(PartKind, String)>,
+}
+
+impl Overhead {
+    fn add(&mut self, part: Part) {
+        match self.parts.iter_mut().find(|it| (it.kind, &it.name) == (part.kind, &part.name)) {
+            Some(known) => known.bytes += part.bytes,
+            None => self.parts.push(part),
+        }
+    }
+
+    fn note_use(&mut self, kind: PartKind, name: &str) {
+        // Whatever is longer is a conversation's text, which a bill does not hold.
+        const LONGEST_NAME: usize = 100;
+        if (1..=LONGEST_NAME).contains(&name.len()) {
+            self.used.insert((kind, name.to_owned()));
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -54,6 +85,8 @@ pub struct Lead {
     pub outputs: Vec<(String, u64)>,
     /// Of those, the bytes of Reads that the context already had.
     pub repeated: u64,
+    /// Of those, the bytes that the context had until a compaction took them out.
+    pub read_again: u64,
 }
 
 impl Bill {
@@ -80,6 +113,10 @@ struct Fold {
     tools: HashMap<u64, String>,
     /// Hashes of the Reads in the context.
     reads: HashSet<u64>,
+    /// Hashes of the ends of large results: those in the context, and those that compactions took out.
+    /// A result's start may say how long its command took.
+    endings: HashSet<u64>,
+    lost_endings: HashSet<u64>,
     /// Each response's position among the charges.
     positions: HashMap<u64, usize>,
 }
@@ -93,8 +130,17 @@ impl Fold {
             Record::Compaction(compaction) => self.compaction(compaction),
             Record::Turn(Turn::Started { .. } | Turn::Prompted) => self.lead.prompted = true,
             Record::ToolCall { id, tool } => {
-                drop(self.tools.insert(xxh3_64(id.as_bytes()), tool.to_owned()))
+                self.tools.insert(xxh3_64(id.as_bytes()), tool.to_owned());
+                if let Some(server) = listing::server_of(tool) {
+                    self.bill.overhead.note_use(PartKind::McpServer, server);
+                }
             }
+            Record::Overhead(part) => self.bill.overhead.add(part),
+            // A server's prompt is called like a skill.
+            Record::Used(kind, name) => match listing::server_of(name) {
+                Some(server) => self.bill.overhead.note_use(PartKind::McpServer, server),
+                None => self.bill.overhead.note_use(kind, name),
+            },
             Record::ToolResult { call, content } => self.result(call, content),
             Record::Limits(limits) => {
                 let last = self.bill.limits.iter().rfind(|last| last.allowance == limits.allowance);
@@ -138,6 +184,12 @@ impl Fold {
         if tool == "Read" && content.len() >= MIN_REPEAT && !self.reads.insert(xxh3_64(content)) {
             self.lead.repeated += content.len() as u64;
         }
+        if let Some(ending) = content.last_chunk::<MIN_REPEAT>().map(|ending| xxh3_64(ending)) {
+            self.endings.insert(ending);
+            if self.lost_endings.remove(&ending) {
+                self.lead.read_again += content.len() as u64;
+            }
+        }
         self.lead.outputs.push((tool, content.len() as u64));
     }
 
@@ -150,5 +202,6 @@ impl Fold {
         }
         self.lead = Lead { compacted: true, prompted: self.lead.prompted, ..Lead::default() };
         self.reads.clear();
+        self.lost_endings.extend(self.endings.drain());
     }
 }

@@ -4,7 +4,10 @@ use std::ops::ControlFlow;
 
 use anyhow::Result;
 
-use super::meter::{Meter, PACE_TURNS, Reading};
+use super::{
+    meter::{Meter, PACE_TURNS, Reading},
+    warmth::kept_warm_since,
+};
 use crate::{
     log::Transcript,
     record::{Record, Response},
@@ -33,7 +36,10 @@ impl Transcript {
                 decoder.decode(line, Meter::KINDS, &mut |record| meter.take(record));
             }
         }
-        Ok(meter.reading().clone())
+        let mut reading = meter.reading().clone();
+        reading.kept_warm_at =
+            reading.at.and_then(|at| kept_warm_since(self.path(), self.host(), at));
+        Ok(reading)
     }
 
     /// The rows that bear on the meter, newest first, as far back as it needs them.

@@ -25,6 +25,8 @@ pub struct Reading {
     pub usage: Usage,
     /// When its request was sent, if the log says.
     pub requested_at: Option<Timestamp>,
+    /// When a request last renewed the cache, since that response.
+    pub kept_warm_at: Option<Timestamp>,
     /// What the latest cache write bought: the shorter lifetime, if it bought both.
     pub cache_life: Option<CacheLife>,
     /// How long this user's cache has been seen to last, where the host does not say.
@@ -48,7 +50,7 @@ impl Reading {
 
     /// When the cache was last used.
     pub fn cached_at(&self) -> Option<Timestamp> {
-        self.requested_at.or(self.at)
+        self.kept_warm_at.or(self.requested_at).or(self.at)
     }
 
     /// An estimate. A context that has just been compacted is not cached at all.

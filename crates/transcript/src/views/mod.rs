@@ -8,3 +8,4 @@ pub mod queries;
 pub mod story;
 pub mod tab;
 pub mod timeline;
+pub mod warmth;

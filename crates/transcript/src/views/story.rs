@@ -31,6 +31,8 @@ pub struct Failure {
     pub commands_since: usize,
     /// The very same command has since run without an error.
     pub passed_later: bool,
+    /// The user has written again since.
+    pub is_in_earlier_turn: bool,
 }
 
 /// The conversation as it stands after any rewinds. All of its text is untrusted.
@@ -40,10 +42,14 @@ pub struct Story {
     pub lines: Vec<Line>,
     /// The latest compaction's summary, and how many of the lines came before it.
     pub summary: Option<(String, usize)>,
-    pub plan: Option<String>,
+    /// The same for the latest plan.
+    pub plan: Option<(String, usize)>,
     pub todos: Vec<Todo>,
     /// Changed with the host's editing tools, the latest last. A rewind need not undo that.
     pub files: Vec<String>,
+    /// The commands that made a commit, and the files that were changed after the last of them.
+    pub commits: Vec<String>,
+    pub changed_since_commit: Vec<String>,
     pub failure: Option<Failure>,
     /// The commands that ran after the last line.
     pub last_commands: Vec<String>,
@@ -69,10 +75,26 @@ impl Story {
         story.branch = whole.branch;
         story.ended_on_limit = whole.ends_on_limit == Some(true);
         story.files = changed_files(&whole.steps, &whole.failures);
+        story.note_commits(&whole.steps, &whole.failures);
         for step in without_rewound(whole.steps) {
             story.take(step, &whole.failures);
         }
         Ok(story)
+    }
+
+    /// A rewind takes no commit back.
+    fn note_commits(&mut self, steps: &[Step], failures: &HashMap<String, String>) {
+        let mut after_the_last = 0;
+        for (index, step) in steps.iter().enumerate() {
+            if let Step::Ran { call, command } = step
+                && is_commit(command)
+                && !failures.contains_key(call)
+            {
+                self.commits.push(command.clone());
+                after_the_last = index + 1;
+            }
+        }
+        self.changed_since_commit = changed_files(&steps[after_the_last..], failures);
     }
 
     fn take(&mut self, step: Step, failures: &HashMap<String, String>) {
@@ -80,7 +102,7 @@ impl Story {
             Step::Prompt { text, .. } => self.say(Line { by_user: true, text }),
             Step::Answer(text) => self.say(Line { by_user: false, text }),
             Step::Summary(text) => self.summary = Some((text, self.lines.len())),
-            Step::Plan(text) => self.plan = Some(text),
+            Step::Plan(text) => self.plan = Some((text, self.lines.len())),
             Step::Todos(todos) => self.todos = todos,
             Step::Todo { id, text, done } => self.update_todo(id, text, done),
             Step::Ran { call, command } => self.run(command, failures.get(&call)),
@@ -90,6 +112,9 @@ impl Story {
 
     fn say(&mut self, line: Line) {
         if !line.text.trim().is_empty() && self.lines.last() != Some(&line) {
+            if let Some(failure) = &mut self.failure {
+                failure.is_in_earlier_turn |= line.by_user;
+            }
             self.lines.push(line);
             self.last_commands.clear();
         }
@@ -108,8 +133,13 @@ impl Story {
     fn run(&mut self, command: String, error: Option<&String>) {
         if let Some(output) = error.cloned() {
             let command = command.clone();
-            self.failure =
-                Some(Failure { command, output, commands_since: 0, passed_later: false });
+            self.failure = Some(Failure {
+                command,
+                output,
+                commands_since: 0,
+                passed_later: false,
+                is_in_earlier_turn: false,
+            });
         } else if let Some(failure) = &mut self.failure {
             failure.commands_since += 1;
             failure.passed_later |= failure.command == command;
@@ -177,6 +207,14 @@ impl Part {
         self.branch = later.branch.or(self.branch.take());
         self.ends_on_limit = later.ends_on_limit.or(self.ends_on_limit);
     }
+}
+
+/// `git commit`, perhaps with `-C DIR`, at the start of a command or after `&&` or `;`.
+fn is_commit(script: &str) -> bool {
+    script.split(['\n', ';', '&']).any(|command| {
+        let words = Vec::from_iter(command.split_whitespace().take(4));
+        matches!(words[..], ["git", "commit", ..] | ["git", "-C", _, "commit"])
+    })
 }
 
 /// Each once, the latest last.

@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 
 use octet_common::Timestamp;
-use octet_transcript::{bill::Bill, record::Limits};
+use octet_transcript::{
+    bill::{Bill, Overhead},
+    record::Limits,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -12,13 +15,15 @@ use serde_json::{Map, Value};
 struct Facts {
     limits: Vec<Limits>,
     limit_hits: Vec<Timestamp>,
+    overhead: Overhead,
     #[serde(flatten)]
     unknown: Map<String, Value>,
 }
 
 /// The stored facts with those that the log has now. `None` if there are none.
 pub fn merge(stored: Option<String>, bill: &Bill) -> Option<String> {
-    if bill.limits.is_empty() && bill.limit_hits.is_empty() {
+    if bill.limits.is_empty() && bill.limit_hits.is_empty() && bill.overhead == Overhead::default()
+    {
         return stored;
     }
     let mut facts: Facts =
@@ -29,5 +34,18 @@ pub fn merge(stored: Option<String>, bill: &Bill) -> Option<String> {
     facts.limit_hits.extend(&bill.limit_hits);
     facts.limit_hits.sort();
     facts.limit_hits.dedup();
+    if !bill.overhead.parts.is_empty() {
+        facts.overhead.parts.clone_from(&bill.overhead.parts);
+    }
+    facts.overhead.used.extend(bill.overhead.used.iter().cloned());
     serde_json::to_string(&facts).ok()
+}
+
+/// Passes over the other facts, which may be many.
+pub fn overhead(stored: &str) -> Option<Overhead> {
+    #[derive(Deserialize)]
+    struct Only {
+        overhead: Overhead,
+    }
+    Some(serde_json::from_str::<Only>(stored).ok()?.overhead)
 }

@@ -46,10 +46,12 @@ pub struct Contents {
 
 /// Brings the ledger up to date with these roots, and gives what it has of them.
 /// Where it cannot be written, as in a sandbox, a copy in memory takes the changes.
-pub fn read(home: &Home, roots: &[Root]) -> Result<Contents> {
+pub fn read(home: &Home, roots: &[Root], with_overhead: bool) -> Result<Contents> {
     let path = home.ledger();
-    let contents = match on_disk(&path).and_then(|db| refreshed(db, roots)) {
-        Err(error) if is_read_only(&error) => in_memory(&path).and_then(|db| refreshed(db, roots)),
+    let contents = match on_disk(&path).and_then(|db| refreshed(db, roots, with_overhead)) {
+        Err(error) if is_read_only(&error) => {
+            in_memory(&path).and_then(|db| refreshed(db, roots, with_overhead))
+        }
         outcome => outcome,
     };
     contents.with_context(|| {
@@ -76,17 +78,17 @@ fn is_read_only(error: &anyhow::Error) -> bool {
     inbox::is_refusal(error) || matches!(code, Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen))
 }
 
-fn refreshed(mut db: Connection, roots: &[Root]) -> Result<Contents> {
+fn refreshed(mut db: Connection, roots: &[Root], with_overhead: bool) -> Result<Contents> {
     db.busy_timeout(PATIENCE)?;
     schema::migrate(&mut db)?;
     for root in roots.iter().filter(|root| root.is_own) {
         moves::follow(&mut db, root)?;
     }
     update(&mut db, roots, &[])?;
-    let (mut contents, mut damaged) = load(&db, roots)?;
+    let (mut contents, mut damaged) = load(&db, roots, with_overhead)?;
     if damaged.iter().any(|path| Path::new(path).exists()) {
         update(&mut db, roots, &damaged)?;
-        (contents, damaged) = load(&db, roots)?;
+        (contents, damaged) = load(&db, roots, with_overhead)?;
     }
     for path in damaged {
         cli::note(&format!(
@@ -174,16 +176,16 @@ fn calls_in(row: &Row) -> Result<Packed> {
 }
 
 /// Also gives the paths of the logs whose rows cannot be read.
-fn load(db: &Connection, roots: &[Root]) -> Result<(Contents, Vec<String>)> {
+fn load(db: &Connection, roots: &[Root], with_overhead: bool) -> Result<(Contents, Vec<String>)> {
     let mut query = db.prepare(
-        "SELECT calls, path, host, session, parent, is_subagent, project, repository, born
+        "SELECT calls, path, host, session, parent, is_subagent, project, repository, born, iif(?2, facts, NULL)
          FROM logs WHERE root = ?1 ORDER BY path",
     )?;
     let mut roots: Vec<&Root> = roots.iter().collect();
     roots.sort_by_key(|root| root.name());
     let (mut loading, mut damaged) = (Loading::default(), Vec::new());
     for root in roots {
-        let mut rows = query.query([root.name()])?;
+        let mut rows = query.query((root.name(), with_overhead))?;
         while let Some(row) = rows.next()? {
             let path: String = row.get(1).unwrap_or_default();
             if loading.add(row, &path, &root.hosts).is_err() {
@@ -214,6 +216,7 @@ impl Loading {
             agent: claude::agent_of(Path::new(path)).map(str::to_owned),
             repository: repository::by_name(&project).or(row.get(7)?),
             project,
+            overhead: row.get_ref(9)?.as_str().ok().and_then(facts::overhead).unwrap_or_default(),
         };
         if !hosts.contains(&log.host) {
             return Ok(());

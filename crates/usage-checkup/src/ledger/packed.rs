@@ -51,6 +51,7 @@ struct Entry {
 struct Detail {
     wait_millis: u32,
     miss_reason: Option<MissReason>,
+    read_again: u64,
 }
 
 /// Why a log has been read again.
@@ -103,9 +104,11 @@ impl Packed {
             });
             let wait =
                 response.requested_at.and_then(|sent| u32::try_from(millis - sent.millis()).ok());
-            packed
-                .details
-                .push(Detail { wait_millis: wait.unwrap_or(0), miss_reason: response.miss_reason });
+            packed.details.push(Detail {
+                wait_millis: wait.unwrap_or(0),
+                miss_reason: response.miss_reason,
+                read_again: lead.read_again,
+            });
         }
         Packed { names: names.texts, ..packed }
     }
@@ -181,6 +184,7 @@ impl Packed {
                 compacted: entry.compacted,
                 outputs: entry.outputs,
                 repeated: entry.repeated,
+                read_again: detail.read_again,
             })
         })
     }

@@ -7,7 +7,8 @@ use super::{
     assumptions::{Assumptions, HOPEFUL, USUAL, WARY},
     choices::{self, Choice, SHORT_CACHE},
     simulation,
-    thread::{Threads, Unit},
+    thread::{Period, Threads},
+    unit::Unit,
 };
 use crate::{
     history::History,
@@ -30,8 +31,8 @@ struct Saving {
 impl Saving {
     fn of(threads: &Threads, choices: &[&Choice]) -> Saving {
         let policies: Vec<_> = choices.iter().map(|choice| choice.policy).collect();
-        let [usual, wary, hopeful] =
-            [USUAL, WARY, HOPEFUL].map(|assumed| simulation::saving(threads, &policies, &assumed));
+        let [usual, wary, hopeful] = [USUAL, WARY, HOPEFUL]
+            .map(|assumed| simulation::run(threads, &policies, &assumed).total_saved());
         Saving { usual, worst: usual.min(wary).min(hopeful), best: usual.max(wary).max(hopeful) }
     }
 }
@@ -56,6 +57,9 @@ pub fn run(history: &History) -> Page {
     notes.extend(all().next().map(|_| caveat()));
     notes.extend(in_tokens.first().map(|_| IN_TOKENS.to_owned()));
     notes.extend(all().flat_map(Outcome::notes));
+    notes.extend(all().next().map(|_| {
+        "octet tune checks such advice on other days and prices, and applies it for you.".to_owned()
+    }));
     let json = json!({
         "hosts": Value::from_iter(in_dollars.iter().map(Outcome::json)),
         "hosts_in_tokens": Value::from_iter(in_tokens.iter().map(Outcome::json)),
@@ -100,7 +104,7 @@ fn advise<'a>(threads: &Threads, choices: &'a [Choice]) -> (Vec<&'a Choice>, Sav
             .filter(is_open)
             .map(|choice| (choice, Saving::of(threads, &[&advised[..], &[choice]].concat())));
         let good = tried.filter(|(_, it)| {
-            it.worst >= 0.0 && it.usual - saving.usual >= threads.paid * WORTHWHILE
+            it.worst >= 0.0 && it.usual - saving.usual >= threads.total_paid() * WORTHWHILE
         });
         let merit = |saving: &Saving| saving.usual + saving.worst;
         let Some((choice, together)) = good.max_by(|a, b| merit(&a.1).total_cmp(&merit(&b.1)))
@@ -115,8 +119,8 @@ fn advise<'a>(threads: &Threads, choices: &'a [Choice]) -> (Vec<&'a Choice>, Sav
 
 impl Outcome {
     fn of(history: &History, host: Host, unit: Unit) -> Option<Outcome> {
-        let threads =
-            Some(Threads::of(history, host, unit)).filter(|threads| threads.paid > 0.0)?;
+        let threads = Some(Threads::of(history, host, unit, Period::WHOLE))
+            .filter(|threads| threads.total_paid() > 0.0)?;
         let choices = choices::of(host);
         let savings = choices
             .iter()
@@ -125,13 +129,13 @@ impl Outcome {
         let (advised, advised_saving) = advise(&threads, &choices);
         let advised =
             advised.iter().filter_map(|it| Some((it.name.clone(), it.command.clone()?))).collect();
-        Some(Outcome { host, unit, paid: threads.paid, savings, advised, advised_saving })
+        Some(Outcome { host, unit, paid: threads.total_paid(), savings, advised, advised_saving })
     }
 
     fn cell(&self, cost: f64) -> Cell {
         match self.unit {
-            Unit::Dollars => Cell::Usd(Some(cost)),
             Unit::Tokens => Cell::TokenChange(cost as i64),
+            _ => Cell::Usd(Some(cost)),
         }
     }
 
@@ -151,10 +155,10 @@ impl Outcome {
     fn notes(&self) -> Vec<String> {
         let paid = self.cell(self.paid).shown();
         let spent = match self.unit {
-            Unit::Dollars => format!("{} cost {paid}.", self.host),
             Unit::Tokens => {
                 format!("{}'s models without a price used {paid} input tokens' worth.", self.host)
             }
+            _ => format!("{} cost {paid}.", self.host),
         };
         let Saving { usual, worst, best } = self.advised_saving;
         let [usual, worst, best] = [usual, worst, best].map(|saved| saved / self.paid * 100.0);

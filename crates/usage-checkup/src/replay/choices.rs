@@ -48,7 +48,7 @@ pub fn of(host: Host) -> Vec<Choice> {
     };
 
     let automatic = Choice::new("compact-queue's automatic rule", Policy::Automatic);
-    let mut all = vec![automatic.set_by("octet-setup config set compact-queue.auto true")];
+    let mut all = vec![automatic.set_by("octet config set compact-queue.auto true")];
     all.extend(TURN_SIZES.map(after_turns));
     all.extend(WINDOWS.map(|window| hosts_threshold(host, window)));
     all.push(Choice::new("accept every idle offer", Policy::IdleOfferFrom(offer_from)));

@@ -33,8 +33,7 @@ pub struct Context {
 }
 
 impl Context {
-    pub fn new(first_prompt: u64) -> Context {
-        let floor = compaction::floor(Some(first_prompt), None);
+    pub fn new(first_prompt: u64, floor: u64) -> Context {
         Context {
             first_prompt,
             floor,

@@ -6,10 +6,11 @@
 //! policy has kept the context well below that size.
 
 pub mod advice;
-mod assumptions;
+pub mod assumptions;
 mod cache;
 mod choices;
 mod context;
-mod policies;
-mod simulation;
-mod thread;
+pub mod policies;
+pub mod simulation;
+pub mod thread;
+pub mod unit;

@@ -1,37 +1,53 @@
 //! One run of the history under some policies.
 
-use octet_policy::compaction;
+use octet_common::{Cut, Span, Tokens};
+use octet_policy::{compaction, warm};
 use octet_pricing::Usage;
+use octet_transcript::cache::Cause;
 
 use super::{
     assumptions::Assumptions,
     cache::Cache,
     context::{Context, Restart},
-    policies::{Action, Interval, Policy},
+    policies::{self, Action, Interval, Policy},
     thread::{Step, Threads},
 };
 
 const HANDOFF_TOKENS: u64 = 2000;
-const BYTES_PER_TOKEN: u64 = 4;
 
-/// How much less the period would have cost.
-pub fn saving(threads: &Threads, policies: &[Policy], assumed: &Assumptions) -> f64 {
-    let mut saved = 0.0;
+#[derive(Clone, Default)]
+pub struct Outcome {
+    /// How much less each half of the period would have cost.
+    pub saved: [f64; 2],
+    /// The size of the context at each compaction that the policies added.
+    pub compactions: Vec<u64>,
+    pub capped_results: u64,
+    pub keep_warm_requests: u64,
+}
+
+impl Outcome {
+    pub fn total_saved(&self) -> f64 {
+        self.saved[0] + self.saved[1]
+    }
+}
+
+pub fn run(threads: &Threads, policies: &[Policy], assumed: &Assumptions) -> Outcome {
+    let mut outcome = Outcome::default();
     for thread in &threads.all {
         let mut session = Session {
-            context: Context::new(thread[0].call.usage.prompt()),
+            context: Context::new(thread.steps[0].call.usage.prompt(), thread.floor),
             cache: Cache::new(threads.host, policies.iter().find_map(Policy::cache_life)),
             policies,
             assumed,
         };
-        for step in thread {
-            let cost = session.play(step);
-            if step.call.is_in_period {
-                saved += step.paid - cost;
+        for step in &thread.steps {
+            match step.half {
+                Some(half) => outcome.saved[half] += step.paid - session.play(step, &mut outcome),
+                None => drop(session.play(step, &mut Outcome::default())),
             }
         }
     }
-    saved
+    outcome
 }
 
 struct Session<'a> {
@@ -43,19 +59,20 @@ struct Session<'a> {
 
 impl Session<'_> {
     /// What a call costs, with whatever is done before the next.
-    fn play(&mut self, step: &Step) -> f64 {
+    fn play(&mut self, step: &Step, outcome: &mut Outcome) -> f64 {
         let mut cost = 0.0;
         self.cache.meet(step);
         if step.call.compacted {
             cost -= self.context.meet_real_compaction(step, self.assumed);
         }
         let mut usage = self.context.with_added(step, self.cache.life);
-        usage = self.cache.with_chosen_life(usage, step, self.context.added());
+        usage = self.cache.serve(usage, step, self.context.added(), self.assumed);
         usage = self.context.without_removed(usage);
         cost += self.withhold_repeats(step, &mut usage);
+        cost += self.cap_results(step, &mut usage, outcome);
         cost += self.send(step, &usage);
         if let Some(action) = self.next_action(step, &usage) {
-            cost += self.apply(action, step, &usage);
+            cost += self.apply(action, step, &usage, outcome);
         }
         cost
     }
@@ -67,9 +84,30 @@ impl Session<'_> {
             return 0.0;
         }
         let request = step.price.warm_cost(usage.prompt(), usage).unwrap_or_default();
-        let tokens = (step.call.repeated / BYTES_PER_TOKEN) as f64 * self.assumed.accepted;
+        let tokens = Tokens::in_bytes(step.call.repeated).0 as f64 * self.assumed.accepted;
         *usage = self.context.withhold(*usage, tokens as u64);
         (1.0 - self.assumed.accepted) * request
+    }
+
+    /// Returns the cost of the requests in which the model fetches what was cut.
+    fn cap_results(&mut self, step: &Step, usage: &mut Usage, outcome: &mut Outcome) -> f64 {
+        let Some(cap) = self.policies.iter().find_map(Policy::output_cap) else { return 0.0 };
+        let (fetched_again, mut cost) = (self.assumed.fetched_again, 0.0);
+        for &(tokens, cut) in step.large_results.iter().filter(|(tokens, _)| *tokens > cap) {
+            let left = match cut {
+                Cut::ToPreview(preview) => preview,
+                Cut::ToShareOfCap(share) => (cap as f64 * share) as u64,
+            };
+            if tokens > left {
+                *usage = self
+                    .context
+                    .withhold(*usage, ((tokens - left) as f64 * (1.0 - fetched_again)) as u64);
+                cost +=
+                    fetched_again * step.price.warm_cost(usage.prompt(), usage).unwrap_or_default();
+                outcome.capped_results += 1;
+            }
+        }
+        cost
     }
 
     fn send(&mut self, step: &Step, usage: &Usage) -> f64 {
@@ -85,6 +123,7 @@ impl Session<'_> {
         let floor = self.context.apparent_floor();
         let interval = Interval {
             context: compaction::Context { tokens, floor, life: self.cache.life, like: *usage },
+            model: step.model(),
             price: &step.price,
             cache_lifetime: self.cache.lifetime(),
             length: step.pause_after(),
@@ -92,21 +131,39 @@ impl Session<'_> {
             goes_on: step.next.is_some_and(|next| !next.compacted),
         };
         if interval.goes_on && self.context.is_at_hosts_limit(tokens) {
-            return Some(Action::Compact);
+            return Some(Action::CompactOnReturn);
         }
-        self.policies.iter().filter_map(|policy| policy.between_calls(&interval)).min()
+        policies::action(self.policies, &interval)
     }
 
-    fn apply(&mut self, action: Action, step: &Step, usage: &Usage) -> f64 {
-        let Assumptions { summary, reread, .. } = *self.assumed;
-        let (kept, cost) = match action {
-            Action::Compact => (
-                summary,
-                step.cost(&Usage { cache_read: usage.total(), output: summary, ..usage.emptied() }),
-            ),
-            Action::HandOff => (HANDOFF_TOKENS, 0.0),
-        };
-        self.context.start_again(step, usage.total(), kept + reread);
-        cost
+    fn apply(&mut self, action: Action, step: &Step, usage: &Usage, outcome: &mut Outcome) -> f64 {
+        let (Assumptions { summary, reread, .. }, tokens) = (*self.assumed, usage.total());
+        let warm_cost = step.price.warm_cost(tokens, usage).unwrap_or_default();
+        let cold_cost = step.price.cold_cost(tokens, self.cache.life, usage).unwrap_or(warm_cost);
+        let is_cold_by_then =
+            step.next_miss.is_some_and(|miss| matches!(miss.cause, Cause::Expired(_)))
+                && step.pause_after() > self.cache.lifetime();
+        match action {
+            Action::Compact | Action::CompactOnReturn => {
+                outcome.compactions.push(tokens);
+                self.context.start_again(step, tokens, summary + reread);
+                let request =
+                    step.cost(&Usage { cache_read: tokens, output: summary, ..usage.emptied() });
+                let is_cold = action == Action::CompactOnReturn && is_cold_by_then;
+                request + if is_cold { cold_cost - warm_cost } else { 0.0 }
+            }
+            Action::HandOff => {
+                self.context.start_again(step, tokens, HANDOFF_TOKENS + reread);
+                0.0
+            }
+            Action::KeepWarm(requests) => {
+                let interval = warm::interval(self.cache.lifetime());
+                let survival = self.cache.survival(interval, self.assumed);
+                outcome.keep_warm_requests += u64::from(requests);
+                self.cache.kept_warm_for =
+                    Some(Span::seconds(interval.whole_seconds() as u32 * requests));
+                f64::from(requests) * (survival * warm_cost + (1.0 - survival) * cold_cost)
+            }
+        }
     }
 }

@@ -2,61 +2,81 @@
 
 use std::collections::HashMap;
 
-use octet_common::{Host, Span};
+use octet_common::{Cut, Host, Span, Timestamp, Tokens};
 use octet_pricing::{Model, Usage};
 use octet_transcript::{Payer, cache::Miss};
+use time::Date;
 
-use crate::{calls::Call, history::History};
+use super::unit::{Pricer, Unit};
+use crate::{
+    calls::{Call, Name},
+    history::History,
+};
 
 /// Stands for the pause after a conversation's last call.
 const NEVER: Span = Span::days(365);
+/// No cap is lower than this.
+const SMALLEST_CAP: u64 = 2000;
+/// A larger result is an image, which no cap cuts: the hosts allow no more text.
+const LARGEST_TEXT_BYTES: u64 = 130_000;
 
-/// What costs are counted in.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Unit {
-    Dollars,
-    /// For the calls that have no price.
-    Tokens,
+/// The calls that count, as an earlier and a later half.
+#[derive(Clone, Copy)]
+pub struct Period {
+    pub start: Option<Timestamp>,
+    /// The first day of the later half.
+    pub middle: Date,
 }
 
-impl Unit {
-    /// The price of a call that is counted in this unit.
-    fn price(self, history: &History, call: &Call) -> Option<Model> {
-        match self {
-            Unit::Dollars => call.usd.and(history.price(call)),
-            Unit::Tokens => call.usd.is_none().then_some(Model::IN_TOKENS),
-        }
-    }
+impl Period {
+    pub const WHOLE: Period = Period { start: None, middle: Date::MAX };
 
-    fn cost(self, history: &History, call: &Call) -> Option<f64> {
-        self.price(history, call)?.cost(&call.usage)
+    /// 0 for the earlier half and 1 for the later.
+    pub fn half_of(&self, call: &Call) -> Option<usize> {
+        (call.is_in_period && Some(call.at) >= self.start)
+            .then_some(usize::from(call.day >= self.middle))
     }
 }
 
 /// One host's calls of one unit.
 pub struct Threads<'a> {
     pub host: Host,
-    /// What all of them cost in the period, subagents' too.
-    pub paid: f64,
-    pub all: Vec<Vec<Step<'a>>>,
+    /// What all of them cost in each half of the period, subagents' too.
+    pub paid: [f64; 2],
+    pub all: Vec<Thread<'a>>,
+}
+
+/// A main conversation.
+pub struct Thread<'a> {
+    pub steps: Vec<Step<'a>>,
+    /// What no compaction removes.
+    pub floor: u64,
 }
 
 /// A real call of a main conversation.
 pub struct Step<'a> {
     pub call: &'a Call,
+    pub half: Option<usize>,
     pub price: Model,
     pub paid: f64,
     pub miss: Option<Miss>,
     pub before: Option<&'a Call>,
     pub next: Option<&'a Call>,
+    pub next_miss: Option<Miss>,
     /// What the requests of a real compaction just before it cost.
     pub compaction_cost: f64,
+    /// The tokens of each large result before it that a setting could cap, and how.
+    pub large_results: Vec<(u64, Cut)>,
 }
 
 impl Step<'_> {
     /// A kind of token that has no listed price leaves the call at what it really cost.
     pub fn cost(&self, usage: &Usage) -> f64 {
         self.price.cost(usage).unwrap_or(self.paid)
+    }
+
+    pub fn model(&self) -> Name {
+        self.call.model
     }
 
     pub fn pause_before(&self) -> Option<Span> {
@@ -73,54 +93,105 @@ impl Step<'_> {
 }
 
 impl<'a> Threads<'a> {
-    pub fn of(history: &'a History, host: Host, unit: Unit) -> Threads<'a> {
+    pub fn of(history: &'a History, host: Host, unit: Unit, period: Period) -> Threads<'a> {
+        let pricer = Pricer::new(history, unit);
         let is_hosts = |call: &Call| history.log(call).host == host;
-        let costs = history
-            .calls()
-            .filter(|call| is_hosts(call))
-            .filter_map(|call| unit.cost(history, call));
-        let paid = costs.fold(0.0, |sum, cost| sum + cost);
-
+        let mut paid = [0.0; 2];
         let mut compactions: HashMap<&str, Vec<&Call>> = HashMap::new();
-        for call in history.calls().filter(|call| call.payer == Payer::Compaction) {
-            compactions.entry(&history.log(call).session).or_default().push(call);
+        for call in history.calls().filter(|call| is_hosts(call)) {
+            if let Some(half) = period.half_of(call) {
+                paid[half] += pricer.cost(call).unwrap_or_default();
+            }
+            if call.payer == Payer::Compaction {
+                compactions.entry(&history.log(call).session).or_default().push(call);
+            }
         }
         compactions.values_mut().for_each(|calls| calls.sort_by_key(|call| call.at));
 
         let belongs = |call: &Call| {
-            is_hosts(call) && call.payer == Payer::Main && unit.price(history, call).is_some()
+            is_hosts(call) && call.payer == Payer::Main && pricer.price(call).is_some()
         };
-        let all = history.threads_of(belongs).map(|calls| {
+        let reaches_the_period =
+            |calls: &Vec<&Call>| period.half_of(calls[calls.len() - 1]).is_some();
+        let threads = history.threads_of(belongs).filter(reaches_the_period).map(|calls| {
             let own = compactions.get(history.log(calls[0]).session.as_str());
-            steps(history, unit, &calls, own.map_or(&[], Vec::as_slice))
+            let steps = steps(history, &pricer, period, &calls, own.map_or(&[], Vec::as_slice));
+            Thread { steps, floor: smallest_request(&calls) }
         });
-        Threads { host, paid, all: all.collect() }
+        let mut all = Vec::from_iter(threads);
+        lower_inherited_floors(&mut all);
+        Threads { host, paid, all }
     }
+
+    pub fn total_paid(&self) -> f64 {
+        self.paid[0] + self.paid[1]
+    }
+}
+
+/// A request under 10k tokens has not carried the host's usual tools.
+fn smallest_request(calls: &[&Call]) -> u64 {
+    const LEAST: u64 = 10_000;
+    calls
+        .iter()
+        .map(|call| call.usage.prompt())
+        .filter(|size| *size >= LEAST)
+        .min()
+        .unwrap_or(LEAST)
+}
+
+/// A fork starts with its parent's history, which a compaction does remove. It shows as a floor far
+/// above this user's usual one.
+fn lower_inherited_floors(threads: &mut [Thread]) {
+    let mut floors = Vec::from_iter(threads.iter().map(|thread| thread.floor));
+    floors.sort_unstable();
+    let usual = floors.get(floors.len().saturating_sub(1) / 2).copied().unwrap_or_default();
+    let highest = (usual * 2).clamp(50_000, 150_000);
+    threads.iter_mut().for_each(|thread| thread.floor = thread.floor.min(highest));
 }
 
 fn steps<'a>(
     history: &History,
-    unit: Unit,
+    pricer: &Pricer,
+    period: Period,
     calls: &[&'a Call],
     compactions: &[&Call],
 ) -> Vec<Step<'a>> {
+    let misses = history.misses(calls);
     let up_to = |call: &Call| compactions.partition_point(|compaction| compaction.at <= call.at);
-    let step = |(index, miss): (usize, Option<Miss>)| {
+    let step = |index: usize| {
         let call = calls[index];
         let before = index.checked_sub(1).map(|before| calls[before]);
         let requests = before.map_or(&[][..], |before| &compactions[up_to(before)..up_to(call)]);
         Step {
             call,
-            price: unit.price(history, call).unwrap_or_default(),
-            paid: unit.cost(history, call).unwrap_or_default(),
-            miss,
+            half: period.half_of(call),
+            price: pricer.price(call).unwrap_or_default(),
+            paid: pricer.cost(call).unwrap_or_default(),
+            miss: misses[index],
             before,
             next: calls.get(index + 1).copied(),
-            compaction_cost: requests
-                .iter()
-                .filter_map(|request| unit.cost(history, request))
-                .sum(),
+            next_miss: misses.get(index + 1).copied().flatten(),
+            compaction_cost: requests.iter().filter_map(|request| pricer.cost(request)).sum(),
+            large_results: before.map_or(Vec::new(), |before| large_results(history, before, call)),
         }
     };
-    history.misses(calls).into_iter().enumerate().map(step).collect()
+    (0..calls.len()).map(step).collect()
+}
+
+/// Results are known in bytes. Together they cannot be larger than what the context grew by.
+fn large_results(history: &History, before: &Call, call: &Call) -> Vec<(u64, Cut)> {
+    let growth = call.usage.prompt().saturating_sub(before.usage.total());
+    let all_bytes: u64 = call.outputs.iter().map(|(_, bytes)| bytes).sum();
+    let capped_tools = history.log(call).host.traits().capped_tools;
+    let large = |&(tool, bytes): &(Name, u64)| {
+        let share_of_growth = growth as f64 * bytes as f64 / all_bytes as f64;
+        let tokens = Tokens::in_bytes(bytes).0.min(share_of_growth as u64);
+        if tokens <= SMALLEST_CAP || bytes > LARGEST_TEXT_BYTES {
+            return None;
+        }
+        let (_, cut) =
+            capped_tools.iter().find(|(name, _)| name.is_empty() || *name == history.name(tool))?;
+        Some((tokens, *cut))
+    };
+    call.outputs.iter().filter_map(large).collect()
 }

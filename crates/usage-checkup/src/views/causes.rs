@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::minute;
 use crate::{
-    causes::{self, Carried, NAMES},
+    causes::{self, Carried, Cause, NAMES},
     history::History,
     sum::Sum,
     table::{Cell, Page, Table},
@@ -15,7 +15,9 @@ const TOOLS_SHOWN: usize = 6;
 pub fn run(history: &History) -> Page {
     let causes = causes::split(history);
     let total = Sum::of(history.calls()).usd;
-    let parts = Vec::from_iter(NAMES.into_iter().zip(causes.usd).filter(|_| total > 0.0));
+    let mut parts = Vec::from_iter(NAMES.into_iter().zip(causes.usd).filter(|_| total > 0.0));
+    // Most users never keep a cache warm.
+    parts.retain(|(name, usd)| *usd > 0.0 || *name != NAMES[Cause::KeepWarm as usize]);
     let reported = Vec::from_iter(causes.reported);
     let mut tools =
         Vec::from_iter(causes.tools.iter().map(|(tool, usd)| (history.name(*tool), *usd)));

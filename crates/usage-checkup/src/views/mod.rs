@@ -2,9 +2,11 @@
 
 pub mod causes;
 pub mod html;
+pub mod overhead;
 pub mod report;
 pub mod savings;
 pub mod session;
+pub mod tune;
 
 use octet_common::Timestamp;
 

@@ -1,6 +1,6 @@
-//! `octet-setup`: installs, removes and configures Octet.
+//! `octet`, also called `octet-setup`: installs, tunes, configures and removes Octet.
 //!
-//! [`install`] and [`uninstall`] only read. Each works out a [`plan::Plan`] of file changes, which
+//! [`install`], [`tune`] and [`uninstall`] only read. Each works out a [`plan::Plan`] of file changes, which
 //! is then shown or applied. [`merge`] brings a host's file, a [`json::Document`] that is edited by
 //! the byte, in line with the [`manifest`], and [`skills`] and the [`plugin`] are laid down as [`stamped`] files.
 //! The [`record`] holds what uninstalling has to give back. The [`doctor`] checks the outcome.
@@ -29,6 +29,7 @@ mod skills;
 mod stamped;
 mod status_line;
 mod target;
+mod tune;
 mod uninstall;
 
 use std::{path::PathBuf, process::ExitCode, time::Duration};
@@ -43,33 +44,50 @@ use octet_common::{
 use crate::{
     options::{Action, Options},
     plan::Plan,
+    target::Scope,
 };
 
 const PROGRAM: Program<Action> = Program {
-    name: binaries::SETUP,
-    about: "Installs, removes and configures Octet.",
+    name: binaries::OCTET,
+    about: "Installs Octet, tunes your hosts' settings to your history, and takes both back.",
     commands: options::COMMANDS,
     notes: "",
     examples: &[
-        "octet-setup install --dry-run",
-        "octet-setup install --host claude --scope project --portable",
-        "octet-setup uninstall --only read-dedup",
-        "octet-setup config set saturation-check.warn_at 60%,90%",
-        "octet-setup config set prices.claude-opus-5.input 4.5",
+        "octet install --dry-run",
+        "octet install --host claude --scope project --portable",
+        "octet tune --dry-run",
+        "octet uninstall --only read-dedup",
+        "octet config set saturation-check.warn_at 60%,90%",
+        "octet config set prices.claude-opus-5.input 4.5",
     ],
     failure: 1,
     hook: None,
     run,
 };
 
-fn main() -> ExitCode {
-    cli::main(&PROGRAM).into()
+pub fn main() -> ExitCode {
+    let started_as = PathBuf::from(std::env::args_os().next().unwrap_or_default());
+    let is_setup = started_as.file_stem().is_some_and(|name| name == binaries::SETUP);
+    let name = if is_setup { binaries::SETUP } else { binaries::OCTET };
+    cli::main(&Program { name, ..PROGRAM }).into()
 }
 
 fn run(home: Home, action: Action) -> Result<u8> {
     match action {
-        Action::Install(options) => carry_out(install::plan, &home, &options)?,
-        Action::Uninstall(options) => carry_out(uninstall::plan, &home, &options)?,
+        Action::Install(options) => {
+            carry_out(install::plan, &home, &options)?;
+            if !options.dry_run {
+                tune::suggest(&home)?;
+            }
+        }
+        Action::Uninstall(options) => {
+            // Nothing could take a tune back once this program is gone.
+            if options.only.is_empty() && options.scope != Some(Scope::Project) {
+                tune::undo_before_uninstall(&home, &options)?;
+            }
+            carry_out(uninstall::plan, &home, &options)?;
+        }
+        Action::Tune(request) => tune::run(&home, &request)?,
         Action::Doctor { host, json } => return doctor::run(&home, host, json),
         Action::Completions { shell } => completions::run(&shell)?,
         Action::Pulse { wish, host } => pulse::run(&home, wish, host)?,

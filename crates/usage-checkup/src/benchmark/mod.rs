@@ -1,5 +1,8 @@
 //! `benchmark`: paid comparisons through the real host. The session itself is only ever forked.
 
+mod levers;
+mod turn;
+
 use anyhow::{Context, Result, ensure};
 use octet_common::{
     Dollars, Home, Host, cli, env,
@@ -9,17 +12,11 @@ use octet_common::{
 use octet_notes::{Store, handoff};
 use octet_policy::compaction;
 use octet_pricing::{CacheLife, Model, Prices, Usage};
-use octet_session::{
-    Selector, Session, find,
-    headless::{self, Start},
-    prices,
-};
-use octet_transcript::{
-    Depth,
-    tab::{Item, Tab},
-};
+use octet_session::{Selector, Session, find, headless::Start, prices};
+use octet_transcript::Depth;
 use serde_json::json;
 
+use self::turn::Turn;
 use crate::{
     options::Options,
     table::{Cell, Page, Table},
@@ -45,9 +42,16 @@ pub fn run(home: &Home, settings: &Settings, options: &Options) -> Result<Page> 
         consultant.is_none() || trials[0].session.host.traits().can_choose_subagent_model,
         "--switch is for Claude Code"
     );
+    ensure!(
+        !options.levers || trials[0].session.host.traits().has_mods,
+        "--levers is for Claude Code"
+    );
+    // The levers send the whole context about as often as a switch to the same model would.
+    let other =
+        |trial: &Trial| if options.levers { Some(trial.model.clone()) } else { consultant.clone() };
     let estimate = trials
         .iter()
-        .map(|trial| estimate(trial, consultant.as_deref(), &prices))
+        .map(|trial| estimate(trial, other(trial).as_deref(), &prices))
         .sum::<Option<f64>>();
     let price = estimate
         .map_or("an unknown amount".into(), |usd| format!("about {} at list price", Dollars(usd)));
@@ -59,11 +63,16 @@ pub fn run(home: &Home, settings: &Settings, options: &Options) -> Result<Page> 
 
     let names = if options.switch { ["switch", "consult"] } else { ["resume", "wake"] };
     let question = options.words.get(2).map_or(QUESTION, String::as_str);
+    if options.levers {
+        return levers::run(&trials[0], question, &prices);
+    }
     let (mut rows, mut json, mut notes) = (Vec::new(), Vec::new(), Vec::new());
     for trial in &trials {
         let id = trial.session.id.as_ref().context("the session has no id")?;
         let (own, forked) = (trial.model.as_str(), Start::Fork(id.as_str()));
-        let ask = |model, start, prompt: &str| ask(trial, model, start, prompt, &prices);
+        let ask = |model, start, prompt: &str| {
+            Turn { like: &trial.session, model, start, variable: "OCTET_OFF" }.ask(prompt, &prices)
+        };
         let arms = match &consultant {
             None => [
                 vec![ask(own, forked, question)?],
@@ -126,10 +135,10 @@ fn trials(home: &Home, options: &Options) -> Result<Vec<Trial>> {
                 .filter(is_usable);
             spread(all.filter_map(|session| Some((size(&session)?, session))).collect(), wanted)
         }
-        _ if options.auto || options.switch => vec![options.selector.resolve()?],
+        _ if options.auto || options.switch || options.levers => vec![options.selector.resolve()?],
         _ => {
             return Err(cli::usage(
-                "benchmark takes a session and a note, or --auto, --sweep or --switch",
+                "benchmark takes a session and a note, or --auto, --sweep, --switch or --levers",
             ));
         }
     };
@@ -202,37 +211,4 @@ fn estimate(trial: &Trial, consultant: Option<&str>, prices: &Prices) -> Option<
                 + 3.0 * cold(&trial.model, trial.tokens)?,
         ),
     }
-}
-
-struct Reply {
-    session: String,
-    answer: String,
-    usage: Usage,
-    usd: Option<f64>,
-}
-
-/// One turn. Its cost is read from the transcript, since the host's own total carries over into a fork.
-fn ask(trial: &Trial, model: &str, start: Start, prompt: &str, prices: &Prices) -> Result<Reply> {
-    let (host, began) = (trial.session.host, octet_common::Timestamp::now());
-    let mut command = headless::command(host, Some(model), start, headless::Access::Read);
-    if host == Host::Claude {
-        command.args(["--max-turns", "3"]);
-    }
-    let folder = trial.session.header()?.project.context("the session names no folder")?;
-    command.current_dir(folder).env("OCTET_OFF", "1");
-    let headless::Turn { session, answer, .. } = headless::ask(host, command, prompt)?;
-    let log = Selector { session: Some(session.parse()?), host: Some(host), transcript: None }
-        .resolve()?
-        .open()?;
-    let mut reply = Reply { session, answer, usage: Usage::default(), usd: Some(0.0) };
-    for item in Tab::default().read_on(&log)? {
-        if let Item::Call { response: call, .. } = item
-            && call.at >= Some(began)
-        {
-            reply.usage = reply.usage.plus(&call.usage);
-            reply.usd =
-                reply.usd.and_then(|usd| Some(usd + prices.find(&call.model)?.cost(&call.usage)?));
-        }
-    }
-    Ok(reply)
 }

@@ -1,0 +1,146 @@
+//! What a handoff says, the present first. A section's weight is its claim on the room.
+
+use std::{collections::HashSet, path::Path};
+
+use octet_common::text::{clip, count};
+use octet_transcript::story::{Failure, Line, Story};
+
+use super::{
+    MAX_BYTES, Stopped, clean,
+    fit::{Keep, Section},
+    instructs, one_line, outline, work,
+};
+use crate::Note;
+
+/// No section has room for more items than this, so no more are masked.
+const MAX_ITEMS: usize = 60;
+const LAST_LINES: usize = 8;
+/// After so many other commands, a failure has been dealt with or left behind.
+const FAILURE_STANDS_FOR: usize = 3;
+/// After so many messages, a summary or a plan describes the past.
+const STALE_AFTER: usize = 10;
+
+pub fn all(
+    story: &Story,
+    goal: Option<&str>,
+    earlier: Option<&Note>,
+    stopped: Option<Stopped>,
+    folder: Option<&Path>,
+) -> Vec<Section> {
+    let is_goal = |line: &Line| line.by_user && goal == Some(&line.text);
+    let orders = story.lines.iter().filter(|line| instructs(line) && !is_goal(line));
+    let mut orders = distinct(orders.map(|line| line.text.as_str()).collect());
+    let latest = orders.pop();
+    let since = |at: usize| story.lines.len().saturating_sub(at);
+
+    let mut sections = Vec::from_iter(stopped.map(task));
+    sections.push(Section::new("The user's latest request", 14, Keep::Ends, latest.map(clean)));
+    sections.push(Section::new("Goal", 10, Keep::Start, goal.map(clean)));
+    sections.push(list("The user's later instructions", 12, orders));
+    sections.extend(work::sections(story, folder));
+    sections.push(todos(story, earlier));
+    sections.push(last_exchanges(story, &is_goal));
+    sections.push(last_commands(story));
+    sections.extend(story.failure.as_ref().and_then(failure));
+    sections.extend(story.plan.as_ref().map(|(text, at)| {
+        from_the_past(Section::new("Plan", 7, Keep::Start, [clean(text)]), since(*at))
+    }));
+    sections
+        .extend(story.summary.as_ref().map(|(text, at)| from_the_past(summary(text), since(*at))));
+    sections
+}
+
+fn task(Stopped { text, file }: Stopped) -> Section {
+    Section {
+        lead: "The user sent this last, and it was stopped before the model saw it. It is the task now. Confirm the current state of the files first.".into(),
+        if_cut: format!("Read all of it first: {}", file.display()),
+        ..Section::new("Task", 24, Keep::Start, [clean(text)])
+    }
+}
+
+/// Of a repeated text the last counts, since it overrules what came between.
+pub fn distinct(mut texts: Vec<&str>) -> Vec<&str> {
+    let mut seen = HashSet::new();
+    texts.reverse();
+    texts.retain(|text| seen.insert(*text));
+    texts.reverse();
+    texts
+}
+
+/// The latest items of a list that may be long.
+pub fn list(heading: &'static str, weight: usize, items: Vec<&str>) -> Section {
+    let skipped = items.len().saturating_sub(MAX_ITEMS);
+    let lines = items[skipped..].iter().map(|item| format!("- {}", one_line(item)));
+    Section { skipped, ..Section::new(heading, weight, Keep::Last, lines) }
+}
+
+fn todos(story: &Story, earlier: Option<&Note>) -> Section {
+    let open = story.todos.iter().filter(|todo| !todo.done);
+    let mut todos = Vec::from_iter(open.map(|todo| todo.text.as_str()));
+    let mut lead = String::new();
+    if let Some(earlier) = earlier.filter(|_| story.todos.is_empty()) {
+        todos = earlier.todos().filter(|todo| todo.open).map(|todo| todo.text).collect();
+        lead = format!("From the earlier note {}; some may be done by now.", earlier.id);
+    }
+    let todos = todos.iter().map(|text| format!("- [ ] {}", one_line(text)));
+    Section { lead, ..Section::new("Open to-dos", 12, Keep::First, todos) }
+}
+
+fn last_exchanges(story: &Story, is_goal: &dyn Fn(&Line) -> bool) -> Section {
+    let said = Vec::from_iter(story.lines.iter().filter(|line| !is_goal(line)));
+    let lines = said[said.len().saturating_sub(LAST_LINES)..].iter().map(|line| {
+        format!("{}: {}", if line.by_user { "User" } else { "Assistant" }, clean(&line.text))
+    });
+    Section::new("Last exchanges", 20, Keep::LastQuoted, lines)
+}
+
+fn last_commands(story: &Story) -> Section {
+    let commands = &story.last_commands[story.last_commands.len().saturating_sub(4)..];
+    let commands = commands.iter().map(|command| format!("- {}", clip(&one_line(command), 160)));
+    Section::new("Commands run after that", 3, Keep::Last, commands)
+}
+
+/// Only a failure that the work may still stand at.
+fn failure(failure: &Failure) -> Option<Section> {
+    let Failure { command, output, commands_since, passed_later, is_in_earlier_turn } = failure;
+    let since = match commands_since {
+        _ if *passed_later || *commands_since > FAILURE_STANDS_FOR => return None,
+        0 => "No command has run since.".to_owned(),
+        _ if *is_in_earlier_turn => return None,
+        others => {
+            format!("{} ran after it, without an error.", count(*others as u64, "other command"))
+        }
+    };
+    let lead = format!("`{}`\n{since}", clip(&one_line(command), 200));
+    let section = Section::new("Last failing command", 8, Keep::Ends, [clean(output)]);
+    Some(Section { lead, ..section }.shown_if_empty())
+}
+
+/// A long summary first loses the parts that the handoff or the files themselves make up for.
+fn summary(text: &str) -> Section {
+    const SPARE: [&str; 3] =
+        ["key technical concepts", "files and code sections", "all user messages"];
+    let is_spare = |heading: &&str| SPARE.iter().any(|it| heading.to_lowercase().contains(it));
+    let mut parts = outline::parts(&clean(text));
+    let mut was_cut = false;
+    for part in parts.iter_mut().filter(|_| text.len() > MAX_BYTES / 2) {
+        if let Some(heading) = outline::heading(part).filter(is_spare) {
+            *part = format!("{heading} […]");
+            was_cut = true;
+        }
+    }
+    Section { was_cut, ..Section::new("Latest compaction summary", 14, Keep::Outline, parts) }
+}
+
+/// Says how old a section is, and gives a stale one little room.
+fn from_the_past(section: Section, lines_since: usize) -> Section {
+    if lines_since == 0 {
+        return section;
+    }
+    let messages = count(lines_since as u64, "message");
+    let lead = format!("{messages} came after it, so what it calls pending may be done.");
+    match lines_since > STALE_AFTER {
+        true => Section { lead, weight: 5, most: MAX_BYTES / 6, ..section },
+        false => Section { lead, ..section },
+    }
+}

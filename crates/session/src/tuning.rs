@@ -1,0 +1,101 @@
+//! Tuning: the settings that `usage-checkup` advises, and the record of those that `octet` has applied.
+
+use std::{collections::BTreeMap, path::PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use octet_common::{Home, Host, Timestamp, files};
+use octet_transcript::record::PartKind;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+const VERSION: u32 = 1;
+
+/// The settings for one host. Other tools read these fields. `None` means "leave it as it is".
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Levers {
+    /// The size of the context at which to compact. Under `automatic`, where that rule usually acts.
+    pub compact_at: Option<u64>,
+    /// In tokens.
+    pub output_cap: Option<u64>,
+    pub cache_ttl: Option<CacheTtl>,
+    /// The most requests in one pause.
+    pub keep_warm: u32,
+    pub idle_compact_at: Option<u64>,
+    /// Octet's automatic rule compacts, in place of the host's threshold.
+    pub automatic: bool,
+    /// The models that do better with a threshold of their own.
+    pub compact_at_by_model: BTreeMap<String, u64>,
+    pub switch_off: Vec<Unused>,
+}
+
+/// There is no way to say five minutes, which can cost a subscriber dearly.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum CacheTtl {
+    #[serde(rename = "1h")]
+    OneHour,
+}
+
+/// A skill or an MCP server that no session has used.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Unused {
+    pub kind: PartKind,
+    pub name: String,
+}
+
+/// `tune.json`: every tune that is still in force, oldest first.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Tunes {
+    version: u32,
+    pub tunes: Vec<Tune>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Tune {
+    pub at: Timestamp,
+    pub host: Host,
+    pub levers: Levers,
+    /// Where the user's own setting had the host compact before.
+    pub old_compact_at: Option<u64>,
+    pub files: Vec<ChangedFile>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ChangedFile {
+    pub path: PathBuf,
+    /// Its whole text, which an undo puts back if nothing else has changed since. `None` for no file.
+    pub before: Option<String>,
+    /// The fingerprint of the text that the tune left.
+    pub after: String,
+    pub edits: Vec<Edit>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Edit {
+    /// The names from the top of the file down to the setting.
+    pub key: Vec<String>,
+    /// How many of those, from the first, were there already.
+    pub existing: usize,
+    pub before: Option<Value>,
+    pub after: Value,
+    /// `after` was added to a list, and is not the key's whole value.
+    pub is_item: bool,
+}
+
+impl Tunes {
+    pub fn path(home: &Home) -> PathBuf {
+        home.path().join("tune.json")
+    }
+
+    pub fn load(home: &Home) -> Result<Tunes> {
+        let path = Tunes::path(home);
+        let Some(text) = files::read_text(&path)? else {
+            return Ok(Tunes { version: VERSION, tunes: Vec::new() });
+        };
+        let tunes: Tunes = serde_json::from_str(&text).with_context(|| {
+            format!("{} cannot be read; move it away, and find your earlier settings in backups/ beside it", path.display())
+        })?;
+        ensure!(tunes.version <= VERSION, "{} is from a newer Octet; use that", path.display());
+        Ok(tunes)
+    }
+}

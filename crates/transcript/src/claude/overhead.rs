@@ -1,0 +1,74 @@
+//! What Claude Code sends with every request, and which of its skills and servers get used.
+
+use super::rows::{Attachment, InstructionsFile, Named, Row, Shape};
+use crate::{
+    json::{self, Lazy, after, has, until_quote},
+    listing,
+    record::{PartKind, Record, Sink},
+};
+
+/// Whether a row that starts like this may hold a part.
+pub fn may_have_parts(head: &[u8]) -> bool {
+    after!(head, r#""attachment":{"type":""#).and_then(until_quote).is_some_and(|kind| {
+        matches!(kind, "instructions" | "skill_listing") || kind.ends_with("_delta")
+    })
+}
+
+pub fn parts(row: &Row, emit: Sink) {
+    if let Some(Shape { system, tools }) = json::part(row.shape) {
+        emit(Record::overhead(PartKind::SystemPrompt, "", json::text(system).len()));
+        for tool in tools {
+            let name = json::part::<Named>(tool).map_or("", |tool| tool.name);
+            emit(listing::tool(name, tool.map_or(0, |tool| tool.get().len())));
+        }
+    }
+    row.attachment.iter().for_each(|attachment| attached(attachment, emit));
+}
+
+fn attached(attachment: &Attachment, emit: Sink) {
+    let named =
+        |texts: Lazy| json::texts(attachment.added_names).into_iter().zip(json::texts(texts));
+    match attachment.r#type.unwrap_or_default() {
+        "skill_listing" => listing::skills(&json::text(attachment.content), emit),
+        "instructions" => {
+            for file in json::owned::<Vec<InstructionsFile>>(attachment.files).unwrap_or_default() {
+                emit(Record::overhead(PartKind::Instructions, &file.path, file.content.len()));
+            }
+        }
+        "deferred_tools_delta" => {
+            named(attachment.added_lines)
+                .for_each(|(name, line)| emit(listing::tool(&name, line.len())));
+        }
+        "mcp_instructions_delta" => {
+            for (server, text) in named(attachment.added_blocks) {
+                // In its tools' names, the host writes `_` for any other sign.
+                let is_sign = |c: char| !c.is_ascii_alphanumeric() && c != '-';
+                emit(Record::overhead(
+                    PartKind::McpServer,
+                    &server.replace(is_sign, "_"),
+                    text.len(),
+                ));
+            }
+        }
+        "agent_listing_delta" => emit(listing::tool("", json::text(attachment.added_lines).len())),
+        _ => {}
+    }
+}
+
+/// The skills that a row calls, as the model's tool or as the user's command.
+pub fn used_skills(line: &[u8], head: &[u8], emit: Sink) {
+    if has!(head, r#""role":"user""#) {
+        let command =
+            after!(line, "<command-name>").and_then(|rest| rest.split(|byte| *byte == b'<').next());
+        let name = command.and_then(|name| str::from_utf8(name).ok());
+        name.into_iter()
+            .for_each(|name| emit(Record::Used(PartKind::Skill, name.trim_start_matches('/'))));
+        return;
+    }
+    let mut rest = line;
+    while let Some(call) = after!(rest, r#""name":"Skill","input":"#) {
+        let name = after!(call, r#""skill":""#).and_then(until_quote);
+        name.into_iter().for_each(|name| emit(Record::Used(PartKind::Skill, name)));
+        rest = call;
+    }
+}

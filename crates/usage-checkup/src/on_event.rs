@@ -1,0 +1,39 @@
+//! `/oct-checkup` and `/oct-tune`. The figures go to the user, and cost no tokens.
+
+use anyhow::{Result, bail};
+use octet_common::hook::{Invocation, Reply};
+
+use crate::{PROGRAM, options::Command, page};
+
+pub fn run(hook: &Invocation) -> Result<Reply> {
+    let text = match hook.event.skill(hook.host) {
+        Some(("oct-checkup", words)) => checkup(hook, words),
+        Some(("oct-tune", words)) if !hook.event.is_subagent() => tune(hook, words),
+        _ => return Ok(Reply::default()),
+    };
+    Ok(hook.show(&text.unwrap_or_else(|error| format!("usage-checkup: {error:#}"))))
+}
+
+fn checkup(hook: &Invocation, words: &str) -> Result<String> {
+    let mut options = PROGRAM.read(words.split_whitespace())?;
+    if options.command == Command::Benchmark {
+        bail!("a benchmark costs money, so run it in a terminal");
+    }
+    options.asker = Some((hook.host, hook.event.session_id.clone()));
+    options.last = options.last.or(Some(20));
+    page(hook.home, &hook.settings, &options)?.render(&options, Some(100))
+}
+
+fn tune(hook: &Invocation, words: &str) -> Result<String> {
+    let skill = hook.host.skill("oct-tune");
+    let flag = match words.to_lowercase().as_str() {
+        "" => "--dry-run",
+        "apply" => "--yes",
+        "undo" => "--undo",
+        _ => bail!("{skill} takes apply, undo or nothing"),
+    };
+    let text = hook.run_installer(&["tune", flag])?;
+    Ok(text
+        .replace("octet tune --yes", &format!("{skill} apply"))
+        .replace("octet tune --undo", &format!("{skill} undo")))
+}

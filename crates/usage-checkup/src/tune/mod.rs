@@ -1,0 +1,172 @@
+//! The few settings that would have saved this user most.
+//!
+//! A [`trial::Trial`] replays the history under some [`setting::Setting`]s, at each of the price weights.
+//! [`search`] picks the settings, once on all days and once on the earlier half alone, so that the later
+//! half can show whether such advice holds. [`review`] looks back at a tune that has been applied.
+
+pub mod review;
+mod search;
+pub mod setting;
+mod trial;
+
+use std::collections::BTreeSet;
+
+use octet_common::Host;
+use octet_session::tuning::{Levers, Unused};
+use octet_transcript::Payer;
+
+use self::{
+    setting::Setting,
+    trial::{Days, Trial},
+};
+use crate::{
+    calls::Call,
+    history::History,
+    overhead,
+    replay::{simulation::Outcome, thread::Period},
+};
+
+/// The advice rests on at most so many of a host's latest calls. Older habits say little, and take time.
+const MAX_CALLS: usize = 25_000;
+const MIN_CALLS: usize = 100;
+/// Advice that loses more than this on days that it has not seen is withheld.
+const MAX_HELD_OUT_LOSS: f64 = 0.01;
+
+/// What was never used costs no detail, so far less is enough.
+const WORTH_SWITCHING_OFF: f64 = 0.001;
+/// A smaller share rounds to no saving.
+const NOTHING: f64 = 0.0005;
+
+pub struct Advice {
+    pub host: Host,
+    pub levers: Levers,
+    /// Each setting, with the share that it saves on top of those before it.
+    pub steps: Vec<Advised>,
+    /// Of all together: at list prices, at the newest model's, by the guess at a limit, and in the wary case.
+    pub shares: [f64; 4],
+    /// What the settings that the earlier days suggest save on the later days.
+    pub held_out: Option<f64>,
+    /// Why nothing is saved.
+    pub reason: Option<String>,
+    pub calls: usize,
+    pub days: usize,
+    /// At list price. A model that has none is counted at the newest model's.
+    pub usd: f64,
+    pub is_priced: bool,
+}
+
+pub struct Advised {
+    pub setting: Setting,
+    pub share: f64,
+    /// The replay without this setting, and with it.
+    pub before: Outcome,
+    pub after: Outcome,
+}
+
+/// For each host that has any calls. With `given`, it judges those settings and chooses none.
+pub fn advise(history: &History, given: Option<&Levers>) -> Vec<Advice> {
+    let parts = overhead::parts(history);
+    let with_calls =
+        Host::ALL.into_iter().filter_map(|host| Some((host, latest_calls(history, host)?)));
+    let (calls, trials): (Vec<_>, Vec<_>) = with_calls
+        .map(|(host, calls)| {
+            let trial = Trial::new(history, host, period_of(&calls));
+            (calls, trial)
+        })
+        .unzip();
+    // One switch serves both hosts.
+    let automatic_suits_all =
+        trials.iter().all(|trial| trial.score(&[Setting::Automatic]).worst(Days::All) >= 0.0);
+
+    let advise = |(calls, trial): (&Vec<&Call>, &Trial)| {
+        let mut advice = Advice::none(trial, calls);
+        if let Some(levers) = given {
+            advice.fill(trial, &Setting::all_in(levers, history));
+        } else if calls.len() < MIN_CALLS || advice.days < 2 {
+            advice.reason = Some(format!(
+                "That is too little history. Advice needs {MIN_CALLS} calls on 2 days, so that it can be checked on a day that it was not chosen on."
+            ));
+        } else {
+            let unused = overhead::to_switch_off(&parts, trial.host);
+            let unused = unused
+                .iter()
+                .filter_map(|part| Some(Unused { kind: part.key.1?, name: part.key.2.to_owned() }));
+            advice.choose(trial, automatic_suits_all, unused.collect());
+        }
+        advice
+    };
+    calls.iter().zip(&trials).map(advise).collect()
+}
+
+/// Oldest first.
+fn latest_calls(history: &History, host: Host) -> Option<Vec<&Call>> {
+    let mut calls = Vec::from_iter(history.calls().filter(|call| history.log(call).host == host));
+    calls.sort_unstable_by_key(|call| call.at);
+    calls.drain(..calls.len().saturating_sub(MAX_CALLS));
+    calls.iter().any(|call| call.payer == Payer::Main).then_some(calls)
+}
+
+/// The later half starts with a whole day, and never with the first.
+fn period_of(calls: &[&Call]) -> Period {
+    let middle =
+        calls[calls.len() / 2..].iter().map(|call| call.day).find(|day| *day > calls[0].day);
+    Period { start: Some(calls[0].at), middle: middle.unwrap_or(Period::WHOLE.middle) }
+}
+
+impl Advice {
+    fn none(trial: &Trial, calls: &[&Call]) -> Advice {
+        Advice {
+            host: trial.host,
+            levers: Levers::default(),
+            steps: Vec::new(),
+            shares: [0.0; 4],
+            held_out: None,
+            reason: None,
+            calls: calls.len(),
+            days: BTreeSet::from_iter(calls.iter().map(|call| call.day)).len(),
+            usd: trial.paid(),
+            is_priced: calls.iter().all(|call| call.usd.is_some()),
+        }
+    }
+
+    fn choose(&mut self, trial: &Trial, may_be_automatic: bool, unused: Vec<Unused>) {
+        let from_earlier = search::best(trial, Days::Earlier, may_be_automatic);
+        let promises = trial.score(&from_earlier).at_list_prices(Days::Earlier) >= NOTHING;
+        self.held_out = promises.then(|| trial.score(&from_earlier).at_list_prices(Days::Later));
+        let has_held = self.held_out.is_none_or(|share| share >= -MAX_HELD_OUT_LOSS);
+        let mut settings =
+            if has_held { search::best(trial, Days::All, may_be_automatic) } else { Vec::new() };
+        let switch_off = [Setting::SwitchOff(unused)];
+        if trial.score(&switch_off).at_list_prices(Days::All) >= WORTH_SWITCHING_OFF {
+            settings.extend(switch_off);
+        }
+        self.fill(trial, &settings);
+        self.reason = (self.shares[0] < NOTHING).then(|| why_not(trial, has_held));
+    }
+
+    fn fill(&mut self, trial: &Trial, settings: &[Setting]) {
+        let mut before = trial.score(&[]);
+        for (index, setting) in settings.iter().enumerate() {
+            let after = trial.score(&settings[..=index]);
+            setting.put_into(&mut self.levers, trial.history, after.usual());
+            self.steps.push(Advised {
+                setting: setting.clone(),
+                share: after.at_list_prices(Days::All) - before.at_list_prices(Days::All),
+                before: before.usual().clone(),
+                after: after.usual().clone(),
+            });
+            before = after;
+        }
+        self.shares = before.shares(Days::All);
+    }
+}
+
+fn why_not(trial: &Trial, has_held: bool) -> String {
+    if !has_held {
+        return "What would have saved on your earlier days would have lost on the later ones, so nothing is advised.".into();
+    }
+    let largest = octet_common::Tokens(trial.largest_context());
+    format!(
+        "There is nothing to gain so far: no setting saves enough under every price weight and in both halves of that time. Your largest context was {largest} tokens."
+    )
+}

@@ -1,0 +1,110 @@
+//! Choosing the settings, one lever after another.
+
+use octet_policy::compaction;
+
+use super::{
+    setting::Setting,
+    trial::{Days, Score, Trial},
+};
+
+/// The sizes that are tried, the gentlest first. Claude Code cannot be set below 67k.
+const THRESHOLDS: [u64; 9] =
+    [330_000, 270_000, 230_000, 200_000, 170_000, 150_000, 135_000, 120_000, 100_000];
+/// Where no threshold pays yet, one of these is advised to a user whose sessions have reached
+/// [`GUARD_FROM`]. Such sessions grow to twice that on a model with a larger window.
+const GUARDS: [u64; 3] = [170_000, 200_000, 270_000];
+const GUARD_FROM: u64 = 120_000;
+const OUTPUT_CAPS: [u64; 2] = [6000, 4000];
+const IDLE_SIZES: [u64; 3] = [200_000, 150_000, 100_000];
+const KEEP_WARM_REQUESTS: [u32; 3] = [1, 2, 4];
+
+/// What a setting has to save at list prices, on top of those before it.
+const WORTHWHILE: f64 = 0.015;
+/// What it may lose in either half of the days, under any price weight.
+const NOISE: f64 = 0.005;
+/// A gentler value is taken unless a harsher one saves this much more.
+const WORTH_MORE_DETAIL: f64 = 0.01;
+
+/// The settings that do best on these days.
+pub fn best(trial: &Trial, days: Days, may_be_automatic: bool) -> Vec<Setting> {
+    let traits = trial.host.traits();
+    let lowest = compaction::lowest_threshold(trial.high_floor());
+    let largest = trial.largest_context();
+    let is_sensible = |size: &u64| (lowest..largest).contains(size);
+    let thresholds = || THRESHOLDS.into_iter().filter(is_sensible);
+    let mut search = Search { trial, days, chosen: Vec::new() };
+
+    // The host's threshold comes first, since it also acts in mid-turn and needs no mod.
+    search.add_one_of(
+        thresholds().map(Setting::CompactAt).chain(may_be_automatic.then_some(Setting::Automatic)),
+    );
+    if search.chosen.is_empty() && largest >= GUARD_FROM {
+        search.add_guard(GUARDS.into_iter().filter(|size| *size >= lowest));
+    }
+    if traits.compacts_by_model && !search.chosen.contains(&Setting::Automatic) {
+        for model in trial.main_models() {
+            search.add_one_of(thresholds().map(|size| Setting::ModelCompactsAt(model, size)));
+        }
+    }
+    search.add_one_of(OUTPUT_CAPS.map(Setting::OutputCap));
+    if traits.records_cache_life && trial.buys_short_cache() {
+        search.add_one_of([Setting::LongCache]);
+    }
+    // A pause is either bridged or used for a compaction.
+    let keep_warm =
+        KEEP_WARM_REQUESTS.into_iter().filter(|_| traits.has_mods).map(Setting::KeepWarm);
+    search.add_one_of(
+        keep_warm.chain(IDLE_SIZES.into_iter().filter(is_sensible).map(Setting::IdleCompactAt)),
+    );
+    search.chosen
+}
+
+struct Search<'a> {
+    trial: &'a Trial<'a>,
+    days: Days,
+    chosen: Vec<Setting>,
+}
+
+impl Search<'_> {
+    /// Adds the best of some alternatives, which are given gentlest first, if any is worth it.
+    fn add_one_of(&mut self, alternatives: impl IntoIterator<Item = Setting>) {
+        let without = self.trial.score(&self.chosen);
+        let judged = |setting: Setting| {
+            let with =
+                self.trial.score(&[&self.chosen[..], std::slice::from_ref(&setting)].concat());
+            Some((setting, self.merit(&without, &with)?))
+        };
+        let good = Vec::from_iter(alternatives.into_iter().filter_map(judged));
+        let most = good.iter().map(|(_, merit)| *merit).fold(0.0, f64::max);
+        let gentlest = good.into_iter().find(|(_, merit)| *merit >= most - WORTH_MORE_DETAIL);
+        self.chosen.extend(gentlest.map(|(setting, _)| setting));
+    }
+
+    /// Adds the first of these thresholds that would have lost nothing in any case.
+    fn add_guard(&mut self, sizes: impl Iterator<Item = u64>) {
+        let is_harmless = |guard: &Setting| {
+            self.trial.score(std::slice::from_ref(guard)).worst(self.days) >= -1e-9
+        };
+        let guard = sizes.map(Setting::CompactAt).find(is_harmless);
+        self.chosen.extend(guard);
+    }
+
+    /// The mean of what a setting adds in the four cases. `None` if it adds too little, loses under
+    /// some weight, or could lose more in the wary case than it usually gains.
+    fn merit(&self, without: &Score, with: &Score) -> Option<f64> {
+        let gains = |days| -> [f64; 4] {
+            let (before, after) = (without.shares(days), with.shares(days));
+            std::array::from_fn(|case| after[case] - before[case])
+        };
+        let holds_on = |half| {
+            let [list, newest, limit, _wary] = gains(half);
+            list.min(newest).min(limit) >= -NOISE
+        };
+        let [list, newest, limit, wary] = gains(self.days);
+        let is_good = list >= WORTHWHILE
+            && newest.min(limit) >= 0.0
+            && wary >= -list
+            && (self.days != Days::All || (holds_on(Days::Earlier) && holds_on(Days::Later)));
+        is_good.then(|| (list + newest + limit + wary) / 4.0)
+    }
+}

@@ -1,0 +1,167 @@
+//! `tune`.
+
+use octet_common::{Dollars, Host, Tokens, text::count};
+use octet_transcript::record::PartKind;
+use serde_json::{Map, Value, json};
+
+use crate::{
+    history::History,
+    options::Options,
+    table::{Cell, Page, Table},
+    tune::{self, Advice, Advised, setting::Setting},
+};
+
+const CAVEAT: &str =
+    "These are estimates: a replay makes the same calls, and cannot see the quality of answers.";
+
+pub fn run(history: &History, options: &Options) -> Page {
+    let all = tune::advise(history, options.tried.as_ref());
+    let mut json = Map::new();
+    for host in Host::ALL {
+        let advice = all.iter().find(|advice| advice.host == host);
+        json.insert(host.id().into(), advice.map_or(Value::Null, |advice| fields(history, advice)));
+    }
+    let mut notes = Vec::from_iter(all.iter().flat_map(|advice| lines(history, advice)));
+    if all.is_empty() {
+        notes.push("No calls were found, so there is nothing to tune on yet.".into());
+    } else if all.iter().any(|advice| !advice.steps.is_empty()) {
+        notes.push("To see the changes and apply them: octet tune".into());
+    }
+    let tables = if options.csv { vec![table(history, &all)] } else { Vec::new() };
+    Page { tables, notes, json: json.into() }
+}
+
+fn table(history: &History, all: &[Advice]) -> Table {
+    let mut rows = Vec::new();
+    for advice in all {
+        for step in &advice.steps {
+            let (title, cost) = describe(history, advice, step);
+            rows.push(vec![
+                Cell::text(advice.host.id()),
+                Cell::text(title),
+                Cell::Share(step.share),
+                Cell::text(cost),
+            ]);
+        }
+    }
+    Table::new(&["host", "setting", "share", "cost"], rows)
+}
+
+fn lines(history: &History, advice: &Advice) -> Vec<String> {
+    let spent = if advice.is_priced {
+        format!(", {} at list price", Dollars(advice.usd))
+    } else {
+        String::new()
+    };
+    let (calls, days) = (count(advice.calls as u64, "call"), count(advice.days as u64, "day"));
+    let mut lines = vec![format!("{}: {calls} on {days}{spent}.", advice.host)];
+    lines.extend(advice.reason.iter().map(|reason| format!("  {reason}")));
+    for step in &advice.steps {
+        let (title, cost) = describe(history, advice, step);
+        lines.push(format!("  {:>5.1}%  {title}", step.share * 100.0));
+        lines.push(format!("          {cost}"));
+    }
+    if advice.reason.is_some() {
+        return lines;
+    }
+    let [list, newest, limit, wary] = advice.shares.map(|share| share * 100.0);
+    lines.push(format!("  {list:>5.1}%  saved in all. That is {newest:.0}% at Opus 5.6's prices, {limit:.0}% by a guess at a"));
+    lines.push(format!(
+        "          subscription's limit, and {wary:.0}% if the model reads much more again."
+    ));
+    lines.extend(advice.held_out.map(|share| {
+        format!(
+            "  Advice from only the earlier half of these calls saves {:.0}% of the later half.",
+            share * 100.0
+        )
+    }));
+    lines.push(format!("  {CAVEAT}"));
+    lines
+}
+
+/// What a setting does, and what the user gives up for it.
+fn describe(history: &History, advice: &Advice, step: &Advised) -> (String, String) {
+    let Advised { before, after, .. } = step;
+    let how_often = |times: u64, noun: &str| {
+        format!("{} ({:.1} a day)", count(times, noun), times as f64 / advice.days as f64)
+    };
+    let compactions = match after.compactions.len().checked_sub(before.compactions.len()) {
+        Some(more) => format!(
+            "Adds {}. Each leaves the model a summary in place of the details.",
+            how_often(more as u64, "compaction")
+        ),
+        None => "Adds no compaction.".to_owned(),
+    };
+    match &step.setting {
+        Setting::CompactAt(size) if after.compactions.is_empty() => (
+            format!("As a safeguard, compact at {} tokens", Tokens(*size)),
+            "It would have changed none of your sessions. It keeps a longer one from growing costly.".into(),
+        ),
+        Setting::CompactAt(size) => (format!("Compact at {} tokens", Tokens(*size)), compactions),
+        Setting::ModelCompactsAt(model, size) => (
+            format!("On {}, compact at {} tokens", history.name(*model), Tokens(*size)),
+            compactions,
+        ),
+        Setting::Automatic => {
+            ("Let Octet compact after an answer whenever that pays".into(), compactions)
+        }
+        Setting::IdleCompactAt(size) => (
+            format!("Compact an idle session of {} tokens before its cache expires", Tokens(*size)),
+            compactions,
+        ),
+        Setting::OutputCap(tokens) => (
+            format!("Cap a tool's output at {} tokens", Tokens(*tokens)),
+            format!(
+                "Cuts {}. The model has to ask for the rest.",
+                how_often(after.capped_results, "result")
+            ),
+        ),
+        Setting::LongCache => (
+            "Keep the cache for 1 hour".into(),
+            "Loses no detail. Each write to the cache costs more.".into(),
+        ),
+        Setting::KeepWarm(requests) => (
+            format!(
+                "Keep a large cache warm with up to {} in a pause",
+                count((*requests).into(), "request")
+            ),
+            format!(
+                "Loses no detail. Sends {} that you did not type.",
+                how_often(after.keep_warm_requests, "request")
+            ),
+        ),
+        Setting::SwitchOff(unused) => {
+            let named = unused.iter().map(|it| match it.kind {
+                PartKind::McpServer => format!("the MCP server {}", it.name),
+                _ => it.name.clone(),
+            });
+            let title = "Switch off the skills and MCP servers that you have never used";
+            (
+                title.into(),
+                format!("The model no longer sees: {}.", Vec::from_iter(named).join(", ")),
+            )
+        }
+    }
+}
+
+fn fields(history: &History, advice: &Advice) -> Value {
+    let percent = |share: f64| (share * 1000.0).round() / 10.0 + 0.0;
+    let [list, newest, limit, wary] = advice.shares.map(percent);
+    let settings = advice.steps.iter().map(|step| {
+        let (title, cost) = describe(history, advice, step);
+        json!({"setting": title, "saving_percent": percent(step.share), "cost": cost})
+    });
+    let mut fields = json!(advice.levers);
+    fields["saving_percent"] = list.into();
+    fields["saving_percent_by_weights"] =
+        json!({"list": list, "newest_model": newest, "limit": limit, "wary": wary});
+    fields["held_out_percent"] = json!(advice.held_out.map(percent));
+    fields["settings"] = Value::from_iter(settings);
+    fields["reason"] = json!(advice.reason);
+    fields["calls"] = advice.calls.into();
+    fields["days"] = advice.days.into();
+    fields["usd"] = json!(advice.usd);
+    fields["is_priced"] = advice.is_priced.into();
+    fields["text"] = lines(history, advice).join("\n").into();
+    fields
+}

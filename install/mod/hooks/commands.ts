@@ -1,0 +1,53 @@
+// The commands that a binary answers by itself. The model never hears of them.
+import type { EngineInterface, On } from 'claude-code'
+
+import { run } from './binary'
+import { COMMANDS } from './program'
+
+// A first report reads all history.
+const PATIENCE_MS = 120_000
+const APPLY = 'Apply them'
+
+/** Sends the binary the event that its hook would get. Returns what it wants shown, if anything. */
+async function answer($: EngineInterface, binary: string, name: string, args: string) {
+  const event = {
+    hook_event_name: 'UserPromptExpansion',
+    source: 'mod',
+    session_id: await $.session.id(),
+    transcript_path: (await $.session.info()).transcriptPath,
+    cwd: await $.session.cwd(),
+    command_name: name,
+    command_args: args,
+  }
+  const reply = await run($, binary, 'on-event', event, PATIENCE_MS)
+  return (JSON.parse(reply || '{}') as { reason?: string }).reason
+}
+
+/** The host draws a command's text as Markdown, which would spoil a table and obey a file's name. */
+function verbatim(text: string): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, ticks) => Math.max(most, ticks.length), 2)
+  const fence = '`'.repeat(longest + 1)
+  return `\n${fence}text\n${text}\n${fence}`
+}
+
+async function offerToTune($: EngineInterface, binary: string) {
+  const choice = await $.ui.ask('Apply these settings?', { header: 'Octet', options: ['Not now', APPLY] })
+  if (choice !== APPLY) return
+  const text = (await answer($, binary, 'oct-tune', 'apply')) ?? 'Nothing was changed.'
+  // What comes before the last paragraph is on the screen already.
+  for (const line of text.slice(text.lastIndexOf('\n\n') + 1).trim().split('\n')) $.ui.log(line)
+}
+
+export function registerCommands(on: On) {
+  on('command.run', async ($, e, next) => {
+    const known = COMMANDS.find(([name, , start]) => name === e.command && e.args.trim().startsWith(start))
+    if (known === undefined) return next(e)
+    const [name, binary] = known
+    const text = await answer($, binary, name, e.args)
+    if (text === undefined) return next(e)
+    if (name === 'oct-tune' && text.endsWith('/oct-tune apply') && e.origin.kind === 'composer') {
+      $.clock.after(0, () => void offerToTune($, binary).catch(() => undefined))
+    }
+    return { text: verbatim(text), isTextDisplayOnly: true }
+  })
+}

@@ -1,0 +1,42 @@
+// Asks cache-age-gate's one question before a prompt meets a cold cache.
+import type { EngineInterface, On } from 'claude-code'
+
+import { ask, hasGate } from './binary'
+import { type Job, beforeNextRequest, forecast, whenIdle } from './shed'
+
+type Choice = 'send' | 'shed' | 'clean' | 'cancel'
+type Question = { text: string; choices: [Choice, string][]; can_compact_first: boolean }
+
+function tell<Answer>($: EngineInterface, event: object): Promise<Answer> {
+  return ask($, 'cache-age-gate', 'step', event)
+}
+
+/** Escape and typed text are a cancel. */
+async function choose($: EngineInterface, { text, choices }: Question): Promise<Choice> {
+  const options = choices.map(([, label]) => label)
+  const answer = await $.ui.ask(text, { header: 'Cold cache', options }).catch(String)
+  return choices.find(([, label]) => label === answer)?.[0] ?? 'cancel'
+}
+
+export function registerGate(on: On) {
+  // If this fails before the prompt is sent, the host goes on, and cache-age-gate's hook stops the prompt.
+  on('prompt.submit', async ($, e, next) => {
+    const isTyped = e.origin.kind === 'composer' && e.turnId === undefined
+    if (!isTyped || !(await hasGate($)) || !(await tell<boolean>($, { event: 'prompt' }))) return next(e)
+
+    const shedTokens = await forecast($).then(({ tokens }) => tokens, () => 0)
+    const question = await tell<Question>($, { event: 'cold', shed_tokens: shedTokens })
+    const choice = await choose($, question)
+    if (choice === 'cancel') return { drop: 'Not sent.' }
+    const job = await tell<Job>($, { event: 'chosen', choice })
+    if (choice === 'send') return next(e)
+    if (!question.can_compact_first) {
+      whenIdle($, job)
+      return { drop: 'Octet makes the context smaller first. Then press Enter to send.' }
+    }
+    beforeNextRequest(job)
+    const result = await next(e)
+    if (result.drop !== undefined) beforeNextRequest(undefined)
+    return result
+  })
+}

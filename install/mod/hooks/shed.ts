@@ -1,0 +1,146 @@
+// Makes the context smaller with no request, by answering a compaction in the host's place.
+import type { ApiContentBlock, EngineInterface, On, SessionMessage, ToolUseSummary } from 'claude-code'
+
+import { ask } from './binary'
+
+/** Shed old tool output, or put a handoff in the conversation's place. */
+export type Job = { handoff: string | null }
+
+type Answer = {
+  tokens: number
+  text: string
+  is_warm: boolean
+  rebuilt: { position: number; text: string; results: string[] }[]
+  dropped: number[]
+}
+
+// The instructions that mark a compaction as ours, so that it never becomes a paid summary.
+const SHED = 'octet:shed'
+const CLEAN = 'octet:clean'
+const AGREE = 'Shed anyway'
+
+let pending: Job | undefined
+let lowered: { usual: string | undefined } | undefined
+
+function subject({ input }: ToolUseSummary): string {
+  const named = [input.file_path, input.command, input.pattern, input.url, input.description]
+  return named.find(value => typeof value === 'string') ?? ''
+}
+
+function blocks(content: unknown): ApiContentBlock[] {
+  return typeof content === 'string' ? [{ type: 'text', text: content }] : ((content ?? []) as ApiContentBlock[])
+}
+
+/** Null for a block that holds anything but text. */
+function textOf(block: ApiContentBlock): string | null {
+  if (block.type === 'text') return block.text as string
+  if (block.type !== 'tool_result') return null
+  const texts = blocks(block.content).map(textOf)
+  return texts.includes(null) ? null : texts.join('\n')
+}
+
+async function plan($: EngineInterface, rows: readonly SessionMessage[], apply: boolean): Promise<Answer> {
+  const sent = await $.session.messages({ as: 'api' })
+  return ask($, 'compact-queue', 'shed', {
+    apply,
+    rows: rows.map(row => ({
+      role: row.role,
+      text: row.text,
+      calls: row.toolUses.map(use => ({ id: use.tool_use_id, tool: use.tool, subject: subject(use) })),
+      results: (row.toolResults ?? []).map(it => ({ id: it.tool_use_id, text: it.text, is_error: it.isError })),
+    })),
+    messages: sent.map(({ role, content }) => ({
+      role,
+      blocks: blocks(content).map(block => ({ type: block.type, id: block.tool_use_id, text: textOf(block) })),
+    })),
+  })
+}
+
+/** What a shed would do now. */
+export async function forecast($: EngineInterface): Promise<Answer> {
+  return plan($, await $.session.messages(), false)
+}
+
+async function shed($: EngineInterface, rows: readonly SessionMessage[]) {
+  const { tokens, text, rebuilt, dropped } = await plan($, rows, true)
+  if (tokens === 0) return { skip: text }
+  const messages = [...rows]
+  for (const { position, text: rider, results } of rebuilt) {
+    const toolResults = (rows[position]?.toolResults ?? []).map(({ tool_use_id, isError }, index) => ({
+      tool_use_id,
+      isError,
+      text: results[index] ?? '',
+    }))
+    messages[position] = { role: 'user', text: rider, toolUses: [], toolResults }
+  }
+  $.clock.after(0, () => $.ui.log(text))
+  return { messages: messages.filter((_, position) => !dropped.includes(position)) }
+}
+
+/** The rows after the model's last step are the new prompt, with its attachments. */
+function startClean(handoff: string, rows: readonly SessionMessage[]) {
+  const last = rows.findLastIndex(row => row.role === 'assistant' || Boolean(row.toolResults?.length))
+  const note: SessionMessage = { role: 'user', text: handoff, toolUses: [] }
+  return { messages: [note, ...rows.slice(last + 1)] }
+}
+
+/** Has the job done between the next turn's prompt and its first request. */
+export function beforeNextRequest(job: Job | undefined) {
+  pending = job
+}
+
+/** Has the job done as soon as the session is idle. */
+export function whenIdle($: EngineInterface, job: Job) {
+  $.clock.after(0, () => {
+    pending = job
+    const compact = $.command.run({ command: 'compact', args: job.handoff === null ? SHED : CLEAN })
+    void compact.catch(() => undefined).then(() => (pending = undefined))
+  })
+}
+
+async function restoreThreshold($: EngineInterface) {
+  if (lowered !== undefined) await $.env.set('CLAUDE_AUTOCOMPACT_PCT_OVERRIDE', lowered.usual)
+  lowered = undefined
+}
+
+/** For a turn that has got past its first request. If the host has not compacted by then, it will not. */
+export async function giveUpShed($: EngineInterface) {
+  if (lowered === undefined) return
+  pending = undefined
+  await restoreThreshold($)
+  $.ui.log('Claude Code did not let Octet make the context smaller, so the prompt was sent as it was.')
+}
+
+function isOurs(instructions: string | undefined): boolean {
+  return lowered !== undefined || instructions === SHED || instructions === CLEAN
+}
+
+export async function shedAtTurnStart($: EngineInterface) {
+  if (pending === undefined) return
+  lowered = { usual: await $.env.get('CLAUDE_AUTOCOMPACT_PCT_OVERRIDE') }
+  // At 1% of the window, the host compacts before its next request.
+  await $.env.set('CLAUDE_AUTOCOMPACT_PCT_OVERRIDE', '1')
+}
+
+export function registerShed(on: On) {
+  on('session.compact', async ($, e, next) => {
+    if (!isOurs(e.instructions)) return next(e)
+    // The low threshold holds for subagents too.
+    if (e.agentId !== undefined || e.trigger === 'precompute') return { skip: 'Octet is making another context smaller' }
+    const job = pending ?? (e.instructions === SHED ? { handoff: null } : undefined)
+    pending = undefined
+    await restoreThreshold($)
+    if (job === undefined) return { skip: 'Octet has no handoff to start from' }
+    return job.handoff === null ? shed($, e.messages) : startClean(job.handoff, e.messages)
+  }).catch((_, e, next) => (next.called ? next(e) : { skip: 'Octet could not shed, and left the context as it was' }))
+
+  on('command.run', { command: 'oct-shed' }, async ($, e) => {
+    const { tokens, text, is_warm: isWarm } = await forecast($)
+    if (tokens === 0 || e.origin.kind === 'sdk') return { text, isTextDisplayOnly: true }
+    const options = ['Cancel', AGREE]
+    const choice = isWarm ? await $.ui.ask(`${text} Shed now?`, { header: 'Warm cache', options }).catch(String) : AGREE
+    if (choice !== AGREE) return { text: 'Nothing was shed.', isTextDisplayOnly: true }
+    whenIdle($, { handoff: null })
+    return { text, isTextDisplayOnly: true }
+  }).catch(() => ({ text: 'Octet could not shed. octet doctor in a terminal may tell why.', isTextDisplayOnly: true }))
+}

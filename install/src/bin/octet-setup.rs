@@ -1,0 +1,5 @@
+//! The other name of `octet`.
+
+fn main() -> std::process::ExitCode {
+    octet_setup::main()
+}

@@ -1,0 +1,5 @@
+//! The front door.
+
+fn main() -> std::process::ExitCode {
+    octet_setup::main()
+}
