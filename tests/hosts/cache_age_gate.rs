@@ -1,4 +1,4 @@
-//! cache-age-gate, installed.
+//! cache-age-gate, installed, where no mod asks in its place.
 
 use octet_tests::{Claude, Host, Kind, Sandbox, Step, Window, fixture::filler, on_both_hosts};
 use serde_json::json;
@@ -15,6 +15,7 @@ const PROMPT: &str = "rename 'parse' to $(decode) everywhere";
 
 /// A window on a large session whose last response was three hours ago.
 fn cold_window<'a, H: Host>(sandbox: &Sandbox, host: &'a H) -> Window<'a> {
+    host.disable_mod();
     for number in 0..12 {
         sandbox.write(format!("project/{number}.txt"), filler(number, 25_000));
         host.model().script([Step::shell(format!("cat {number}.txt")).context(140_000)]);

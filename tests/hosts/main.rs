@@ -2,13 +2,16 @@
 //!
 //! A test that opens a window has `terminal` in its name, so that it can be skipped without tmux.
 
+mod answered;
 mod attic_store;
 mod cache_age_gate;
+mod cold_dialog;
 mod compact_queue;
 mod doctor;
 mod eval;
 mod harness;
 mod install;
+mod keep_warm;
 mod nap_note;
 mod packages;
 mod permissions;
@@ -16,5 +19,6 @@ mod prices;
 mod pulse_line;
 mod read_dedup;
 mod saturation_check;
+mod tune;
 mod usage_checkup;
 mod whole_day;

@@ -4,6 +4,7 @@
 //! A [`Host`] is the real [`Claude`] Code or [`Codex`] in a sandbox, headless or in a [`Window`].
 //! It talks to a [`Model`], which plays a script of [`Step`]s and keeps each [`Request`].
 //! A test that needs no host writes its transcripts with a [`fixture`].
+//! The [`proof`] plays a long session through a host, untuned and tuned.
 //!
 //! Octet's crates use this one in their tests, so it knows none of them.
 
@@ -12,6 +13,7 @@ pub mod fixture;
 mod host;
 mod model;
 mod programs;
+pub mod proof;
 mod run;
 mod sandbox;
 pub mod tree;

@@ -30,7 +30,9 @@ pub fn pack(release: &Path) -> Result<PathBuf> {
     let name = format!("octet-{}-{triple}", env!("CARGO_PKG_VERSION"));
     let mut programs = BTreeSet::new();
     let mut files = BTreeMap::new();
-    for program in build::packages()?.into_iter().chain(["compact-queue-sidecar".into()]) {
+    for program in
+        build::packages()?.into_iter().chain(["compact-queue-sidecar", "octet"].map(String::from))
+    {
         let program = format!("{program}{EXE_SUFFIX}");
         files.insert(program.clone(), fs_err::read(release.join(&program))?);
         programs.insert(program);

@@ -11,7 +11,7 @@ use octet_common::cli::Arguments;
 use crate::build;
 
 pub fn install(_: &Arguments) -> Result<()> {
-    hand_over(Command::new(build::release()?.join("octet-setup")))
+    hand_over(Command::new(build::release()?.join("octet")))
 }
 
 pub fn uninstall(_: &Arguments) -> Result<()> {

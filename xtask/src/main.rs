@@ -7,7 +7,9 @@ mod build;
 mod demo;
 mod dist;
 mod eval;
+mod holdout;
 mod install;
+mod prove;
 mod test;
 #[cfg(test)]
 mod tidy;
@@ -51,6 +53,8 @@ const COMMANDS: &[Command<Chore>] = &[
     Command::new("bench", bench::ABOUT, |it| chore(bench::run, it))
         .operands("[FILTER]")
         .flags(&[bench::FLAGS]),
+    Command::new("prove", prove::ABOUT, |it| chore(prove::run, it)).operands("[TRANSCRIPT]"),
+    Command::new("holdout", holdout::ABOUT, |it| chore(holdout::run, it)).operands("FOLDER"),
     Command::new("eval", eval::ABOUT, |it| chore(eval::run, it))
         .operands("SUITE")
         .choices(&["activation", "behaviour", "attic"])

@@ -1,7 +1,7 @@
 //! `cargo xtask test`: the lints, the workspace's tests, then the release build.
 
 mod from_git;
-mod hosts;
+pub mod hosts;
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -123,24 +123,24 @@ fn build_suite(name: &str) -> Result<PathBuf> {
         .with_context(|| format!("cargo named no executable for tests/{name}"))
 }
 
-/// Runs `program` with only a loopback network, and so that nothing it starts outlives it.
-/// Where the system does not allow that, the harness's own isolation has to do.
+/// Where the system allows no namespaces, the harness's own isolation has to do.
 fn isolated(program: &Path) -> Command {
+    in_namespaces(program).unwrap_or_else(|| {
+        eprintln!("No namespaces here: only a dead proxy keeps the hosts off the network, and nothing is mounted.");
+        let mut command = Command::new(program);
+        command.args(["--skip", "mounted"]);
+        command
+    })
+}
+
+/// Runs `program` with only a loopback network, and so that nothing it starts outlives it.
+pub fn in_namespaces(program: &Path) -> Option<Command> {
     let works = |user: &&[&str]| {
         unshare(user, Path::new("true")).output().is_ok_and(|output| output.status.success())
     };
     let as_root_or_user: [&[&str]; 2] = [&[], &["--map-root-user"]];
-    match as_root_or_user.into_iter().find(|user| cfg!(target_os = "linux") && works(user)) {
-        Some(user) => unshare(user, program),
-        None => {
-            eprintln!(
-                "No namespaces here: only a dead proxy keeps the hosts off the network, and nothing is mounted."
-            );
-            let mut command = Command::new(program);
-            command.args(["--skip", "mounted"]);
-            command
-        }
-    }
+    let user = as_root_or_user.into_iter().find(|user| cfg!(target_os = "linux") && works(user))?;
+    Some(unshare(user, program))
 }
 
 fn unshare(user: &[&str], program: &Path) -> Command {

@@ -89,6 +89,10 @@ impl Host for Claude {
 
     fn trust_hooks(&self) {}
 
+    fn disable_mod(&self) {
+        self.add_settings(json!({"enabledPlugins": {"octet@skills-dir": false}}));
+    }
+
     fn allow_command(&self, command: &str) {
         self.allow(&format!("Bash({command})"));
     }

@@ -42,6 +42,9 @@ pub trait Host: Sized {
     /// Does what a user must do before new hooks run, which on Claude Code is nothing.
     fn trust_hooks(&self);
 
+    /// Switches Octet's mod off, on a host that has mods.
+    fn disable_mod(&self) {}
+
     /// What the user types to call a skill.
     fn skill(name: &str) -> String {
         format!("{}{name}", if Self::NAME == "claude" { '/' } else { '$' })

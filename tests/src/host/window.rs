@@ -100,6 +100,12 @@ impl<'a> Window<'a> {
         self.wait(&format!("the echo of {text:?}"), |now| now.was_just_typed(text));
     }
 
+    /// Pastes text, as dropping a file on the terminal does.
+    #[track_caller]
+    pub fn paste(&self, text: &str) {
+        self.tmux(&["set-buffer", "--", text, ";", "paste-buffer", "-p"]);
+    }
+
     /// Presses keys by their tmux names: `Enter`, `Escape`, `Down`, `C-u`, `1`.
     #[track_caller]
     pub fn keys(&self, keys: &[&str]) {

@@ -21,6 +21,8 @@ pub(super) fn kind(headers: &BTreeMap<String, String>, body: &Value) -> Kind {
         Kind::Compaction
     } else if items(&body["tools"]).is_empty() {
         Kind::Side
+    } else if body["max_tokens"] == 1 {
+        Kind::KeepWarm
     } else if headers.contains_key("x-claude-code-agent-id") {
         Kind::Subagent
     } else {
@@ -52,12 +54,16 @@ pub(super) fn respond(request: &Request, step: &Step, id: &str) -> Response {
         let (name, input) = tool_use(call);
         json!({"type": "tool_use", "id": format!("toolu_{id}_{n}"), "name": name, "input": input})
     });
+    let thinking = step
+        .thinking
+        .iter()
+        .map(|text| json!({"type": "thinking", "thinking": text, "signature": "c2lnbmVk"}));
     let message = json!({
         "id": format!("msg_{id}"),
         "type": "message",
         "role": "assistant",
         "model": request.body["model"],
-        "content": text.chain(calls).collect::<Vec<_>>(),
+        "content": thinking.chain(text).chain(calls).collect::<Vec<_>>(),
         "stop_reason": if step.calls.is_empty() { "end_turn" } else { "tool_use" },
         "stop_sequence": null,
         "usage": {
@@ -107,6 +113,8 @@ fn stream(message: &Value) -> Vec<Value> {
         let delta = if block["type"] == "text" {
             empty["text"] = json!("");
             json!({"type": "text_delta", "text": block["text"]})
+        } else if block["type"] == "thinking" {
+            json!({"type": "signature_delta", "signature": block["signature"]})
         } else {
             empty["input"] = json!({});
             json!({"type": "input_json_delta", "partial_json": block["input"].to_string()})

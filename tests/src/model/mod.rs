@@ -32,8 +32,11 @@ pub struct Model {
 struct Shared {
     scripts: Mutex<Scripts>,
     requests: Mutex<Vec<Request>>,
+    director: Mutex<Option<Director>>,
     stopped: AtomicBool,
 }
+
+type Director = Box<dyn FnMut(&Request) -> Step + Send>;
 
 impl Model {
     /// The text of every compaction that [`Model::script_compaction`] does not cover.
@@ -71,9 +74,19 @@ impl Model {
         self.shared.scripts.lock().unwrap().subagents.push(script);
     }
 
+    /// Adds answers for the next requests that only keep the cache warm.
+    pub fn script_keep_warm(&self, steps: impl IntoIterator<Item = Step>) {
+        self.shared.scripts.lock().unwrap().keep_warm.extend(steps);
+    }
+
     /// Adds answers for the next compactions. A step's text is the summary.
     pub fn script_compaction(&self, steps: impl IntoIterator<Item = Step>) {
         self.shared.scripts.lock().unwrap().compactions.extend(steps);
+    }
+
+    /// Has `director` answer every request in the scripts' place. Such requests are not kept.
+    pub fn answer_with(&self, director: impl FnMut(&Request) -> Step + Send + 'static) {
+        *self.shared.director.lock().unwrap() = Some(Box::new(director));
     }
 
     /// The requests of one kind so far, oldest first.
@@ -122,9 +135,13 @@ impl Shared {
             _ => return Response::json(404, &json!({"error": {"type": "not_found_error"}})),
         };
         let request = Request::new(api, request);
-        let mut step = self.scripts.lock().unwrap().next(&request);
-        // Recorded before any delay, so that a test can act while the host is waiting.
-        self.requests.lock().unwrap().push(request.clone());
+        let directed = self.director.lock().unwrap().as_mut().map(|director| director(&request));
+        let mut step = directed.unwrap_or_else(|| {
+            let step = self.scripts.lock().unwrap().next(&request);
+            // Recorded before any delay, so that a test can act while the host is waiting.
+            self.requests.lock().unwrap().push(request.clone());
+            step
+        });
         if let Some(make) = step.make.take() {
             step = make(&request);
         }

@@ -19,6 +19,8 @@ pub enum Kind {
     Main,
     Subagent,
     Compaction,
+    /// It asks for a single token.
+    KeepWarm,
     /// A chore of the host's, such as finding a title for the session.
     Side,
 }

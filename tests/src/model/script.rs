@@ -10,6 +10,7 @@ pub(super) struct Scripts {
     /// Each with the task that identifies its subagent.
     pub subagents: Vec<(String, VecDeque<Step>)>,
     pub compactions: VecDeque<Step>,
+    pub keep_warm: VecDeque<Step>,
 }
 
 impl Scripts {
@@ -21,6 +22,7 @@ impl Scripts {
             Kind::Main => (Some(&mut self.main), "ok"),
             Kind::Subagent => (self.of_subagent(request), "ok"),
             Kind::Compaction => (Some(&mut self.compactions), Model::SUMMARY),
+            Kind::KeepWarm => (Some(&mut self.keep_warm), "."),
             // No transcript records it, so it is free here.
             Kind::Side => return Step::say(r#"{"title":"Scripted session"}"#).usage(Usage::NONE),
         };

@@ -10,6 +10,7 @@ use super::Request;
 #[must_use]
 #[derive(Default)]
 pub struct Step {
+    pub(super) thinking: Option<String>,
     pub(super) text: Option<String>,
     pub(super) calls: Vec<Call>,
     pub(super) usage: Usage,
@@ -108,6 +109,11 @@ impl Step {
         self.text = [self.text, other.text].into_iter().flatten().reduce(|a, b| a + "\n" + &b);
         self.calls.extend(other.calls);
         self
+    }
+
+    /// Starts the response with a signed block of thinking, on Claude Code.
+    pub fn thinking(self, text: &str) -> Self {
+        Self { thinking: Some(text.into()), ..self }
     }
 
     /// Reports a context of this size, as [`Usage::warm`] splits it.

@@ -15,6 +15,7 @@ use crate::Note;
 /// No section has room for more items than this, so no more are masked.
 const MAX_ITEMS: usize = 60;
 const LAST_LINES: usize = 8;
+const LONGEST_LEAD_IN: usize = 80;
 /// After so many other commands, a failure has been dealt with or left behind.
 const FAILURE_STANDS_FOR: usize = 3;
 /// After so many messages, a summary or a plan describes the past.
@@ -29,12 +30,20 @@ pub fn all(
 ) -> Vec<Section> {
     let is_goal = |line: &Line| line.by_user && goal == Some(&line.text);
     let orders = story.lines.iter().filter(|line| instructs(line) && !is_goal(line));
-    let mut orders = distinct(orders.map(|line| line.text.as_str()).collect());
-    let latest = orders.pop();
+    let orders = distinct(orders.map(|line| line.text.as_str()).collect());
+    let latest = orders.last().copied().filter(|_| stopped.is_none());
     let since = |at: usize| story.lines.len().saturating_sub(at);
 
     let mut sections = Vec::from_iter(stopped.map(task));
-    sections.push(Section::new("The user's latest request", 14, Keep::Ends, latest.map(clean)));
+    let is_answered =
+        story.last_commands.is_empty() && story.lines.last().is_some_and(|line| !line.by_user);
+    let lead = if is_answered {
+        "The assistant has answered since: see the last exchanges."
+    } else {
+        "The session ended before it was answered."
+    };
+    let latest = Section::new("The user's latest request", 14, Keep::Ends, latest.map(clean));
+    sections.push(Section { lead: lead.into(), ..latest });
     sections.push(Section::new("Goal", 10, Keep::Start, goal.map(clean)));
     sections.push(list("The user's later instructions", 12, orders));
     sections.extend(work::sections(story, folder));
@@ -45,8 +54,10 @@ pub fn all(
     sections.extend(story.plan.as_ref().map(|(text, at)| {
         from_the_past(Section::new("Plan", 7, Keep::Start, [clean(text)]), since(*at))
     }));
-    sections
-        .extend(story.summary.as_ref().map(|(text, at)| from_the_past(summary(text), since(*at))));
+    // Once later work has been committed, what a stale summary calls pending only misleads.
+    let is_overtaken = |at: usize| story.has_commit_since_summary && since(at) > STALE_AFTER;
+    let current = story.summary.as_ref().filter(|(_, at)| !is_overtaken(*at));
+    sections.extend(current.map(|(text, at)| from_the_past(summary(text), since(*at))));
     sections
 }
 
@@ -87,7 +98,19 @@ fn todos(story: &Story, earlier: Option<&Note>) -> Section {
 }
 
 fn last_exchanges(story: &Story, is_goal: &dyn Fn(&Line) -> bool) -> Section {
-    let said = Vec::from_iter(story.lines.iter().filter(|line| !is_goal(line)));
+    // "Now the tests:" only leads to a tool call. As the very last line it still says what was under way.
+    let is_lead_in = |index: usize, line: &Line| {
+        !line.by_user
+            && index + 1 < story.lines.len()
+            && line.text.trim_end().ends_with(':')
+            && line.text.len() < LONGEST_LEAD_IN
+    };
+    let said = story
+        .lines
+        .iter()
+        .enumerate()
+        .filter(|(index, line)| !is_goal(line) && !is_lead_in(*index, line));
+    let said = Vec::from_iter(said.map(|(_, line)| line));
     let lines = said[said.len().saturating_sub(LAST_LINES)..].iter().map(|line| {
         format!("{}: {}", if line.by_user { "User" } else { "Assistant" }, clean(&line.text))
     });

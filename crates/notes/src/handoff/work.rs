@@ -13,19 +13,24 @@ use super::{
 use crate::git;
 
 pub fn sections(story: &Story, folder: Option<&Path>) -> Vec<Section> {
-    let subjects = Vec::from_iter(story.commits.iter().map(|command| subject(&clean(command))));
-    let mut sections = vec![list("Commits made", 8, subjects.iter().map(String::as_str).collect())];
+    let commits = story.commits.iter().filter(|command| !command.contains("--no-edit"));
+    let subjects = Vec::from_iter(commits.map(|command| subject(&clean(command))));
+    let lead =
+        if story.is_pushed { "A push followed the last." } else { "No push followed the last." };
+    let commits = list("Commits made", 8, subjects.iter().map(String::as_str).collect());
+    let mut sections = vec![Section { lead: lead.into(), ..commits }];
 
     let status = folder.and_then(git::uncommitted);
     let (lead, changes) = match &status {
         Some(lines) if lines.is_empty() => ("None, says git.", Vec::new()),
         Some(lines) => ("From git status:", lines.iter().map(String::as_str).collect()),
         None if story.commits.is_empty() => ("", Vec::new()),
-        None if story.changed_since_commit.is_empty() => {
-            ("No file was edited after the last commit.", Vec::new())
-        }
+        None if story.changed_since_commit.is_empty() => (
+            "Git could not be asked, so run git status. The editing tools changed no file after the last commit.",
+            Vec::new(),
+        ),
         None => (
-            "These were edited after the last commit:",
+            "Git could not be asked, so run git status. The editing tools changed these after the last commit:",
             relative(&story.changed_since_commit, folder),
         ),
     };
@@ -73,7 +78,7 @@ mod tests {
             ("git add -A && git commit -m \"Fix it's bug\" && git push", "Fix it's bug"),
             ("git commit -am 'One\n\nmore'", "One"),
             ("git commit -m \"$(cat <<'EOF'\nAdd a cache\n\nWhy\nEOF\n)\"", "Add a cache"),
-            ("git commit --amend --no-edit", "git commit --amend --no-edit"),
+            ("git commit -F message.txt", "git commit -F message.txt"),
         ] {
             assert_eq!(subject(script), found);
         }

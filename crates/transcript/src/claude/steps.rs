@@ -56,7 +56,11 @@ impl Steps {
             "enqueue" => self.queue.push_back(named.unwrap_or_default()),
             "dequeue" => drop(self.queue.pop_front()),
             "remove" => {
-                let position = self.queue.iter().position(|text| Some(text) == named.as_ref());
+                // A notification that was queued earlier may wait for the end of the turn.
+                let is_meant = |text: &String| {
+                    named.as_ref().map_or(typed(text).is_some(), |named| named == text)
+                };
+                let position = self.queue.iter().position(is_meant);
                 let removed = self.queue.remove(position.unwrap_or(0));
                 return self.in_mid_turn(&named.or(removed)?);
             }
@@ -163,10 +167,12 @@ fn typed(text: &str) -> Option<String> {
         Some(text.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0.trim())
     };
     if text.starts_with("<command-") {
-        // A skill starts with its message. Of the host's own commands only one gives a task.
+        // A skill starts with its message. Of the host's own commands only two can give a task.
         let name = inside("command-name")?;
         let line = format!("{name} {}", inside("command-args").unwrap_or_default());
-        let is_task = text.starts_with("<command-message>") || name == "/goal";
+        let is_task = text.starts_with("<command-message>")
+            || name == "/goal"
+            || (name == "/compact" && line.trim() != name && !line.contains("octet:"));
         return is_task.then(|| line.trim().into());
     }
     let is_theirs =

@@ -29,7 +29,7 @@ pub struct Failure {
     pub command: String,
     pub output: String,
     pub commands_since: usize,
-    /// The very same command has since run without an error.
+    /// It has since been run again, without an error.
     pub passed_later: bool,
     /// The user has written again since.
     pub is_in_earlier_turn: bool,
@@ -50,6 +50,10 @@ pub struct Story {
     /// The commands that made a commit, and the files that were changed after the last of them.
     pub commits: Vec<String>,
     pub changed_since_commit: Vec<String>,
+    /// A `git push` has succeeded since the last commit.
+    pub is_pushed: bool,
+    /// A commit has been made since the latest summary.
+    pub has_commit_since_summary: bool,
     pub failure: Option<Failure>,
     /// The commands that ran after the last line.
     pub last_commands: Vec<String>,
@@ -86,12 +90,18 @@ impl Story {
     fn note_commits(&mut self, steps: &[Step], failures: &HashMap<String, String>) {
         let mut after_the_last = 0;
         for (index, step) in steps.iter().enumerate() {
-            if let Step::Ran { call, command } = step
-                && is_commit(command)
-                && !failures.contains_key(call)
-            {
-                self.commits.push(command.clone());
-                after_the_last = index + 1;
+            match step {
+                Step::Summary(_) => self.has_commit_since_summary = false,
+                Step::Ran { call, command } if !failures.contains_key(call) => {
+                    if runs_git(command, "commit") {
+                        self.commits.push(command.clone());
+                        self.has_commit_since_summary = true;
+                        self.is_pushed = false;
+                        after_the_last = index + 1;
+                    }
+                    self.is_pushed |= runs_git(command, "push");
+                }
+                _ => {}
             }
         }
         self.changed_since_commit = changed_files(&steps[after_the_last..], failures);
@@ -142,7 +152,7 @@ impl Story {
             });
         } else if let Some(failure) = &mut self.failure {
             failure.commands_since += 1;
-            failure.passed_later |= failure.command == command;
+            failure.passed_later |= is_a_retry(&command, &failure.command);
         }
         self.last_commands.push(command);
     }
@@ -209,12 +219,17 @@ impl Part {
     }
 }
 
-/// `git commit`, perhaps with `-C DIR`, at the start of a command or after `&&` or `;`.
-fn is_commit(script: &str) -> bool {
+/// `git SUBCOMMAND`, perhaps with `-C DIR`, at the start of a command or after `&&` or `;`.
+fn runs_git(script: &str, subcommand: &str) -> bool {
     script.split(['\n', ';', '&']).any(|command| {
         let words = Vec::from_iter(command.split_whitespace().take(4));
-        matches!(words[..], ["git", "commit", ..] | ["git", "-C", _, "commit"])
+        matches!(words[..], ["git", "-C", _, name] | ["git", name, ..] if name == subcommand)
     })
+}
+
+/// The very same command, or another try at a push, which usually needs more arguments.
+fn is_a_retry(command: &str, failed: &str) -> bool {
+    command == failed || (runs_git(command, "push") && runs_git(failed, "push"))
 }
 
 /// Each once, the latest last.

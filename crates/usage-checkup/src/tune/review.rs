@@ -191,13 +191,17 @@ fn old_threshold(history: &History, tune: &Tune) -> u64 {
     sizes.max().into_iter().chain(tune.old_compact_at).min().unwrap_or_default()
 }
 
-/// What so many more tokens would have added to a call.
+/// What so many more tokens would have added to a call. A long prompt may reprice all of it.
 fn carrying(step: &Step, tokens: i64) -> f64 {
-    let cost = match step.miss {
-        Some(_) => cold(step, tokens.unsigned_abs()),
-        None => step.price.warm_cost(tokens.unsigned_abs(), &step.call.usage).unwrap_or_default(),
+    let mut usage = step.call.usage;
+    let like_the_rest = match (step.miss, usage.cache_life()) {
+        (None, _) => &mut usage.cache_read,
+        (Some(_), None) => &mut usage.input,
+        (Some(_), Some(CacheLife::Short)) => &mut usage.write_short,
+        (Some(_), Some(CacheLife::Long)) => &mut usage.write_long,
     };
-    cost.copysign(tokens as f64)
+    *like_the_rest = like_the_rest.saturating_add_signed(tokens);
+    step.cost(&usage) - step.paid
 }
 
 fn cold(step: &Step, tokens: u64) -> f64 {

@@ -25,6 +25,8 @@ const NOISE: f64 = 0.005;
 /// A gentler value is taken unless a harsher one saves this much more.
 const WORTH_MORE_DETAIL: f64 = 0.01;
 
+const FAR_BETTER: f64 = 0.05;
+
 /// The settings that do best on these days.
 pub fn best(trial: &Trial, days: Days, may_be_automatic: bool) -> Vec<Setting> {
     let traits = trial.host.traits();
@@ -34,10 +36,10 @@ pub fn best(trial: &Trial, days: Days, may_be_automatic: bool) -> Vec<Setting> {
     let thresholds = || THRESHOLDS.into_iter().filter(is_sensible);
     let mut search = Search { trial, days, chosen: Vec::new() };
 
-    // The host's threshold comes first, since it also acts in mid-turn and needs no mod.
-    search.add_one_of(
-        thresholds().map(Setting::CompactAt).chain(may_be_automatic.then_some(Setting::Automatic)),
-    );
+    search.add_one_of(thresholds().map(Setting::CompactAt));
+    if may_be_automatic {
+        search.weigh_the_automatic_rule();
+    }
     if search.chosen.is_empty() && largest >= GUARD_FROM {
         search.add_guard(GUARDS.into_iter().filter(|size| *size >= lowest));
     }
@@ -78,6 +80,17 @@ impl Search<'_> {
         let most = good.iter().map(|(_, merit)| *merit).fold(0.0, f64::max);
         let gentlest = good.into_iter().find(|(_, merit)| *merit >= most - WORTH_MORE_DETAIL);
         self.chosen.extend(gentlest.map(|(setting, _)| setting));
+    }
+
+    /// The host's threshold acts in every session. Octet's rule acts only where someone is watching and a
+    /// route is open, so it takes the threshold's place only if it does far better.
+    fn weigh_the_automatic_rule(&mut self) {
+        let untuned = self.trial.score(&[]);
+        let merit =
+            |settings: &[Setting]| self.merit(&untuned, &self.trial.score(settings)).unwrap_or(0.0);
+        if merit(&[Setting::Automatic]) >= merit(&self.chosen) + FAR_BETTER {
+            self.chosen = vec![Setting::Automatic];
+        }
     }
 
     /// Adds the first of these thresholds that would have lost nothing in any case.
