@@ -36,15 +36,16 @@ SECTIONS {
     /* Backtraces. */
     *(.text.*gimli* .text.*addr2line* .text.*rustc_demangle* .text.*miniz_oxide* .text.*backtrace*)
     /* What only commands use. */
-    *(.text.*tabwriter* .text.*tempfile* .text.*5slice4sort* .text.*3sys7process* .text.*5btree*)
+    *(.text.*comfy_table* .text.*tempfile* .text.*5slice4sort* .text.*3sys7process* .text.*5btree*)
     *(.text.*regex* .text.*aho_corasick* .text.*rust_stemmers* .text.*octet_search*)
     *(.text.*octet_session4find* .text.*6dragon* .text.*6bignum* .text.*8indexmap* .text.*hashbrown*)
     *(.text.*5Debug* .text.*fmt..Debug* .text.*8from_log*)
     *(.text.*attic_store8commands* .text.*attic_store6format* .text.*attic_store8evidence* .text.*blake3*)
     *(.text.*tungstenite* .text.*4http* .text.*httparse* .text.*4rand* .text.*4sha1*)
-    *(.text.*sqlite* .text.*ZSTD* .text.*HUF_* .text.*FSE_* .text.*3csv* .text.*5spend*)
+    *(.text.*sqlite* .text.*ZSTD* .text.*HUF_* .text.*FSE_* .text.*3csv*)
     *(.text.*usage_checkup5views* .text.*usage_checkup6replay* .text.*usage_checkup6ledger*)
+    *(.text.*usage_checkup4tune* .text.*usage_checkup9benchmark* .text.*cache_age_gate10claude_mod*)
     *libsqlite3_sys*:*(.text*)
-    *(.text.*octet_secrets* .text.*7handoff* .text.*5story* .text.*5beats*)
+    *(.text.*octet_secrets* .text.*7handoff* .text.*5story* .text.*4shed* .text.*8overhead*)
   }
 } INSERT AFTER .text;

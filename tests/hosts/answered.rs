@@ -9,7 +9,7 @@ const COMMANDS: [(&str, &str, &str); 6] = [
     ("oct-checkup", " causes", "fixed overhead"),
     ("oct-pulse", " status", "The cost line is"),
     ("oct-tune", " undo", "no tune to undo"),
-    ("oct-wake", " --list", "To load one"),
+    ("oct-wake", " --list", "has no notes"),
     ("attic-help", " please", "Saves the latest result"),
     ("attic-index", " --limit 5", "A stashed finding"),
 ];

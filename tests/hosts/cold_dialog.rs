@@ -180,6 +180,7 @@ fn terminal_a_shed_that_fails_sends_the_prompt_and_pays_for_no_summary() {
     let request = answer_with("2", &claude, &window);
 
     assert!((0..FILES).all(|number| request.contains(&marker(number))));
+    window.wait_for("could not shed");
     claude.model().script([Step::say("third answer")]);
     window.ask("go on", "third answer");
     assert_eq!(claude.model().requests(Kind::Compaction).len(), 0);

@@ -10,3 +10,4 @@ mod completions;
 #[cfg(unix)]
 mod examples;
 mod permissions;
+mod tune;

@@ -74,11 +74,12 @@ fn dependencies_point_one_way() {
 fn each_binarys_page_has_every_command_and_flag() {
     for program in PROGRAMS.iter() {
         let pages = match name(program) {
-            "octet-setup" => vec!["install", "settings", "pulse-line"],
+            "octet-setup" => vec!["install", "tune", "settings", "pulse-line"],
+            "usage-checkup" => vec!["usage-checkup", "tune"],
             binary => vec![binary],
         };
         let text: String = pages.iter().map(|page| read(format!("docs/{page}.md"))).collect();
-        let text = text.replace("`octet-setup ", "`").replace("\noctet-setup ", "\n`");
+        let text = text.replace("`octet ", "`").replace("\noctet ", "\n`");
         for command in commands(program).filter(|command| command["is_hidden"] == false) {
             let flags = flags(command).map(|flag| format!("--{}", name(flag)));
             for word in flags.chain([name(command).to_owned()]) {

@@ -215,3 +215,14 @@ fn the_hook_fails_open() {
         CodexLog::new(sandbox).turn(400_000).event("UserPromptSubmit")
     });
 }
+
+#[test]
+fn a_tuned_idle_size_accepts_the_offer_unasked() {
+    for (size, compacts) in [("300k", true), ("301k", false)] {
+        let session = Session::idle(56);
+        let config = json!({"compact-queue": {"notify": false, "claude_idle_at": size}});
+        session.sandbox.write(".octet/config.json", config.to_string());
+        let orders = session.step(json!({"event": "look"}));
+        assert_eq!(orders["compact"].is_string(), compacts, "{orders}");
+    }
+}

@@ -52,16 +52,19 @@ fn confirm(stored: &[NoteId]) -> Reply {
 
 fn wake(hook: &Invocation, notebook: &mut Notebook, arguments: &str) -> Result<Reply> {
     let page = match wake::run(notebook, &Request::parse(arguments)) {
+        Ok(page) if arguments.starts_with("--list") => {
+            return Ok(hook.show(&format!(
+                "{}\nTo load one: {} ID",
+                page.text.trim_end(),
+                hook.host.skill("oct-wake")
+            )));
+        }
+        Err(error) if arguments.starts_with("--list") => {
+            return Ok(hook.show(&format!("{error:#}")));
+        }
         Ok(page) => page,
         Err(error) => return Ok(shown_to_both(&format!("Nothing was loaded: {error:#}"))),
     };
-    if arguments.starts_with("--list") {
-        return Ok(hook.show(&format!(
-            "{}\nTo load one: {} ID",
-            page.text.trim_end(),
-            hook.host.skill("oct-wake")
-        )));
-    }
     let note = &page.json["note"];
     let (Some(id), Some(title)) = (note["id"].as_str(), note["title"].as_str()) else {
         return Ok(shown_to_both(&page.text));

@@ -2,7 +2,7 @@
 import type { EngineInterface, On } from 'claude-code'
 
 import { ask, hasGate } from './binary'
-import { type Job, beforeNextRequest, forecast, whenIdle } from './shed'
+import { type Job, beforeNextRequest, forecast, standDown, whenIdle } from './shed'
 
 type Choice = 'send' | 'shed' | 'clean' | 'cancel'
 type Question = { text: string; choices: [Choice, string][]; can_compact_first: boolean }
@@ -34,9 +34,9 @@ export function registerGate(on: On) {
       whenIdle($, job)
       return { drop: 'Octet makes the context smaller first. Then press Enter to send.' }
     }
-    beforeNextRequest(job)
+    await beforeNextRequest($, job)
     const result = await next(e)
-    if (result.drop !== undefined) beforeNextRequest(undefined)
+    if (result.drop !== undefined) await standDown($)
     return result
   })
 }

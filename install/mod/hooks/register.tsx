@@ -5,7 +5,7 @@ import type { Register } from 'claude-code'
 import { registerCommands } from './commands'
 import { registerGate } from './gate'
 import { queueAtStart, queueAtTurnEnd, queueAtTurnStart, registerQueue } from './queue'
-import { giveUpShed, registerShed, shedAtTurnStart } from './shed'
+import { giveUpShed, registerShed } from './shed'
 import { countTool, registerWarm, warmAtStart, warmAtTurnEnd, warmAtTurnStart } from './warm'
 
 export const register: Register = on => {
@@ -25,7 +25,6 @@ export const register: Register = on => {
     if (e.agentId !== undefined) return next(e)
     warmAtTurnStart($)
     await queueAtTurnStart($)
-    await shedAtTurnStart($)
     return next(e)
   })
 

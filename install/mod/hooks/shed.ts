@@ -84,9 +84,12 @@ function startClean(handoff: string, rows: readonly SessionMessage[]) {
   return { messages: [note, ...rows.slice(last + 1)] }
 }
 
-/** Has the job done between the next turn's prompt and its first request. */
-export function beforeNextRequest(job: Job | undefined) {
+/** Has the job done between the prompt that is being sent and its first request. */
+export async function beforeNextRequest($: EngineInterface, job: Job) {
   pending = job
+  lowered = { usual: await $.env.get('CLAUDE_AUTOCOMPACT_PCT_OVERRIDE') }
+  // At 1% of the window, the host compacts before its next request.
+  await $.env.set('CLAUDE_AUTOCOMPACT_PCT_OVERRIDE', '1')
 }
 
 /** Has the job done as soon as the session is idle. */
@@ -98,7 +101,9 @@ export function whenIdle($: EngineInterface, job: Job) {
   })
 }
 
-async function restoreThreshold($: EngineInterface) {
+/** Ends what `beforeNextRequest` has set up. */
+export async function standDown($: EngineInterface) {
+  pending = undefined
   if (lowered !== undefined) await $.env.set('CLAUDE_AUTOCOMPACT_PCT_OVERRIDE', lowered.usual)
   lowered = undefined
 }
@@ -106,20 +111,12 @@ async function restoreThreshold($: EngineInterface) {
 /** For a turn that has got past its first request. If the host has not compacted by then, it will not. */
 export async function giveUpShed($: EngineInterface) {
   if (lowered === undefined) return
-  pending = undefined
-  await restoreThreshold($)
+  await standDown($)
   $.ui.log('Claude Code did not let Octet make the context smaller, so the prompt was sent as it was.')
 }
 
 function isOurs(instructions: string | undefined): boolean {
   return lowered !== undefined || instructions === SHED || instructions === CLEAN
-}
-
-export async function shedAtTurnStart($: EngineInterface) {
-  if (pending === undefined) return
-  lowered = { usual: await $.env.get('CLAUDE_AUTOCOMPACT_PCT_OVERRIDE') }
-  // At 1% of the window, the host compacts before its next request.
-  await $.env.set('CLAUDE_AUTOCOMPACT_PCT_OVERRIDE', '1')
 }
 
 export function registerShed(on: On) {
@@ -128,8 +125,7 @@ export function registerShed(on: On) {
     // The low threshold holds for subagents too.
     if (e.agentId !== undefined || e.trigger === 'precompute') return { skip: 'Octet is making another context smaller' }
     const job = pending ?? (e.instructions === SHED ? { handoff: null } : undefined)
-    pending = undefined
-    await restoreThreshold($)
+    await standDown($)
     if (job === undefined) return { skip: 'Octet has no handoff to start from' }
     return job.handoff === null ? shed($, e.messages) : startClean(job.handoff, e.messages)
   }).catch((_, e, next) => (next.called ? next(e) : { skip: 'Octet could not shed, and left the context as it was' }))

@@ -114,7 +114,7 @@ fn stream(message: &Value) -> Vec<Value> {
             empty["text"] = json!("");
             json!({"type": "text_delta", "text": block["text"]})
         } else if block["type"] == "thinking" {
-            json!({"type": "signature_delta", "signature": block["signature"]})
+            json!({"type": "thinking_delta", "thinking": block["thinking"]})
         } else {
             empty["input"] = json!({});
             json!({"type": "input_json_delta", "partial_json": block["input"].to_string()})
@@ -122,8 +122,12 @@ fn stream(message: &Value) -> Vec<Value> {
         events.extend([
             json!({"type": "content_block_start", "index": index, "content_block": empty}),
             json!({"type": "content_block_delta", "index": index, "delta": delta}),
-            json!({"type": "content_block_stop", "index": index}),
         ]);
+        if let Some(signature) = block.get("signature") {
+            let delta = json!({"type": "signature_delta", "signature": signature});
+            events.push(json!({"type": "content_block_delta", "index": index, "delta": delta}));
+        }
+        events.push(json!({"type": "content_block_stop", "index": index}));
     }
     let delta = json!({"stop_reason": message["stop_reason"], "stop_sequence": null});
     events.push(json!({"type": "message_delta", "delta": delta, "usage": message["usage"]}));

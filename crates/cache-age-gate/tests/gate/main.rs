@@ -3,6 +3,7 @@
 mod after_stop;
 mod status;
 mod stopping;
+mod warm;
 
 use octet_tests::{Run, Sandbox, fixture::Log};
 use serde_json::Value;

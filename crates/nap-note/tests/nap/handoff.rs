@@ -187,3 +187,70 @@ fn an_older_codexs_plan_patches_and_commands_are_followed() {
     );
     assert!(section(&note, "Last failing command").ends_with("> no rule"));
 }
+
+#[test]
+fn the_present_leads_and_what_is_overtaken_is_left_out() {
+    let (sandbox, usage) = (Sandbox::new(), Usage::warm(9000));
+    let mut log = ClaudeLog::new(&sandbox);
+    let summary = json!({"type": "user", "isCompactSummary": true, "message": {"content": "Summary:\nNOT committed"}});
+    log.prompt("Port the importer").raw(format!("{summary}\n"));
+    (0..6).for_each(|step| _ = log.prompt(&format!("step {step}")).answer("Done", usage));
+    log.shell("git add . && git commit -m 'Port it'", "", 0, usage);
+    log.shell("git push", "no upstream", 128, usage).shell("git push -u origin main", "", 0, usage);
+    log.answer("Pushed", usage).prompt("Now the exporter");
+
+    let note = handoff(&sandbox, &log);
+
+    let headings = Vec::from_iter(note.lines().filter_map(|line| line.strip_prefix("## ")));
+    let order = [
+        "The user's latest request",
+        "Goal",
+        "The user's later instructions",
+        "Commits made",
+        "Uncommitted changes",
+        "Last exchanges",
+    ];
+    assert_eq!(headings, order);
+    assert!(section(&note, order[0]).ends_with("before it was answered.\n> Now the exporter"));
+    assert_eq!(section(&note, "Commits made"), "A push followed the last.\n- Port it");
+}
+
+#[test]
+fn a_message_typed_behind_a_waiting_notification_is_kept() {
+    let sandbox = Sandbox::new();
+    let mut log = ClaudeLog::new(&sandbox);
+    let queued = |operation: &str, content: Option<&str>| {
+        let mut row = json!({"type": "queue-operation", "operation": operation});
+        content.inspect(|content| row["content"] = (*content).into());
+        format!("{row}\n")
+    };
+    log.prompt("Port the importer").raw(queued("enqueue", Some("<task-notification>done")));
+    log.raw(queued("enqueue", Some("use pnpm")))
+        .raw(queued("remove", None))
+        .answer("Done", Usage::warm(9000));
+    assert_eq!(section(&handoff(&sandbox, &log), "The user's later instructions"), "- use pnpm");
+}
+
+#[cfg(unix)]
+#[test]
+fn uncommitted_changes_come_from_git_and_none_of_the_repositorys_programs_runs() {
+    let sandbox = Sandbox::new();
+    let git = |line: &str| sandbox.run("git", line.split('|')).output().success();
+    sandbox.write("project/kept.txt", "old");
+    sandbox.write("project/.gitattributes", "* filter=a.b");
+    for line in ["init", "add|.", "-c|user.name=a|-c|user.email=a@b|commit|-m|first"] {
+        git(line);
+    }
+    for key in ["filter.a.b.clean", "filter.a.b.process", "core.fsmonitor"] {
+        git(&format!("config|{key}|touch ~/ran"));
+    }
+    git("config|filter.a.b.required|true");
+    sandbox.write("project/kept.txt", "new");
+    let mut log = ClaudeLog::new(&sandbox);
+    log.prompt("Port the importer").answer("Done", Usage::warm(9000));
+
+    let note = handoff(&sandbox, &log);
+
+    assert_eq!(section(&note, "Uncommitted changes"), "From git status:\n- M kept.txt");
+    assert!(!sandbox.home().join("ran").exists());
+}

@@ -65,10 +65,11 @@ impl Overhead {
 /// In code mode, a server's tools are sections in the description of the tool that runs code.
 fn tools(namespace: Lazy, emit: Sink) {
     let name = json::part::<Namespace>(namespace).map_or("", |namespace| namespace.name);
-    let mut sections = namespace.map_or("", |namespace| namespace.get()).split(r"\n## ");
+    let mut sections = namespace.map_or("", |namespace| namespace.get()).split(r"\n##");
     emit(listing::tool(name, sections.next().unwrap_or_default().len()));
     for section in sections {
-        emit(listing::tool(section.split('\\').next().unwrap_or_default(), section.len()));
+        let heading = section.split('\\').next().unwrap_or_default();
+        emit(listing::tool(heading.trim_matches(['#', ' ', '`']), section.len()));
     }
 }
 

@@ -6,6 +6,7 @@ mod ledger;
 mod logs;
 mod policies;
 mod replay;
+mod tune;
 mod views;
 
 use octet_tests::{Run, Sandbox, Usage};

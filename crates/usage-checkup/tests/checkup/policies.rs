@@ -2,19 +2,19 @@
 //!
 //! The model's prices per million tokens are $0.50 to read, $6.25 to write and $25 for output. The session
 //! starts at 20k tokens, which is its floor, and grows to 200k. A compaction there costs a warm read and
-//! a summary of 5k: $0.225. It leaves the floor, the summary and 15k read again, which makes 40k.
+//! a summary of 5k: $0.225. It leaves the floor, the summary and 21k read again, which makes 46k.
 
 use octet_tests::fixture::{ClaudeLog, Log};
 
 use super::*;
 
 const COMPACTION: f64 = 0.225;
-/// The next request finds 16k of the floor cached and writes the other 24k, in place of reading 200k.
-const WARM_RESTART: f64 = 0.1 - (0.008 + 0.15);
-/// After a break it writes 40k in place of 200k.
-const COLD_RESTART: f64 = 1.25 - 0.25;
-/// Each later one reads 40k in place of 200k.
-const LATER_CALL: f64 = 0.1 - 0.02;
+/// The next request finds 12k of the floor cached and writes the other 34k, in place of reading 200k.
+const WARM_RESTART: f64 = 0.1 - (0.006 + 0.2125);
+/// After a break it writes 46k in place of 200k.
+const COLD_RESTART: f64 = 1.25 - 0.2875;
+/// Each later one reads 46k in place of 200k.
+const LATER_CALL: f64 = 0.1 - 0.023;
 
 fn warm(tokens: u64) -> Usage {
     Usage { cache_read: tokens, ..Usage::NONE }
@@ -65,8 +65,8 @@ fn the_idle_offer_spares_the_cold_write() {
 fn the_gate_acts_only_after_its_break_and_pays_for_no_summary() {
     let saved =
         |minutes| saving("take the gate's handoff", "claude-opus-5", minutes)["saves_usd"].take();
-    // A handoff of 2k leaves 37k.
-    assert_usd(&saved(90), 163_000.0 * (6.25 + 3.0 * 0.5) / 1e6);
+    // A handoff of 2k leaves 43k.
+    assert_usd(&saved(90), 157_000.0 * (6.25 + 3.0 * 0.5) / 1e6);
     assert_usd(&saved(30), 0.0);
 }
 

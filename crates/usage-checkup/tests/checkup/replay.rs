@@ -88,9 +88,9 @@ fn a_compaction_is_charged_in_full_and_pays_only_if_the_session_goes_on() {
     let (won, advice) = auto(80);
     let [worst, usual, best] =
         ["at_worst_usd", "saves_usd", "at_best_usd"].map(|it| won[it].as_f64().unwrap());
-    // Each later call reads 160k tokens fewer, and the restart has to be paid.
+    // Each later call reads 154k tokens fewer, and the restart has to be paid.
     assert!(
-        0.0 < worst && worst < usual && usual < best && (5.8..80.0 * 0.08).contains(&usual),
+        0.0 < worst && worst < usual && usual < best && (5.6..80.0 * 0.077).contains(&usual),
         "{won}"
     );
     assert!(advice["share"].as_f64().unwrap() > 0.5, "{advice}");
