@@ -140,7 +140,7 @@ fn a_project_without_an_attic_gets_no_rules_and_keeps_to_the_budget<H: Host>() {
 
     let request = host.model().last_request();
     println!("{} adds {} bytes", H::NAME, request.bytes - bare);
-    assert!(request.bytes - bare <= 2500 && request.contains("attic-stash"));
+    assert!(request.bytes - bare <= 1200 && request.contains("attic-stash"));
     assert!(
         !request.contains("Attic, level")
             && !request.contains("attic-prune")

@@ -159,6 +159,14 @@ fn terminal_a_clean_start_sends_the_handoff_and_the_prompt_with_its_attachments(
     assert_eq!([request.count("image/png"), request.count("Text that was mentioned")], [1, 1]);
     assert!(request.contains("## Goal\n> port the importer") && request.contains("- never push"));
     assert!((0..FILES).all(|number| !request.contains(&marker(number))));
+    let notes = |folder| {
+        fs_err::read_dir(sandbox.octet_home().join(folder))
+            .unwrap()
+            .flatten()
+            .filter(|it| it.path().extension() == Some("md".as_ref()))
+            .count()
+    };
+    assert_eq!(["notes", "notes/archive"].map(notes), [0, 1]);
     // A later handoff does not take the first for something that the user typed.
     claude.transcript_with("second answer");
     let save = sandbox

@@ -31,17 +31,11 @@ fn terminal_the_skill_switches_the_cost_line<H: Host>() {
     let (window, by_default) = (host.open(), usize::from(H::NAME == "codex"));
     assert_eq!(lines(&window.ask("go", "first answer")).len(), by_default);
 
-    let screen = window.ask(&format!("{} enable", H::skill("oct-pulse")), "second answer");
-    assert!(
-        screen.contains("The cost line is on") && lines(&screen).len() == by_default + 1,
-        "{screen}"
-    );
+    window.ask(&format!("{} enable", H::skill("oct-pulse")), "The cost line is on");
+    assert_eq!(lines(&window.ask("go", "second answer")).len(), by_default + 1);
 
-    let screen = window.ask(&format!("{} disable", H::skill("oct-pulse")), "third answer");
-    assert!(
-        screen.contains("The cost line is off") && lines(&screen).len() == by_default + 1,
-        "{screen}"
-    );
+    window.ask(&format!("{} disable", H::skill("oct-pulse")), "The cost line is off");
+    assert_eq!(lines(&window.ask("go", "third answer")).len(), by_default + 1);
     assert!(!host.model().last_request().contains("for 1 call"));
 }
 
@@ -138,13 +132,14 @@ fn terminal_the_skill_appends_to_the_users_line_and_gives_it_back() {
     claude
         .add_settings(json!({"statusLine": {"type": "command", "command": "echo \"it's mine\""}}));
     sandbox.install(&[]).success();
-    claude.model().script(["first answer", "second answer", "third answer"].map(Step::say));
+    claude.model().script([Step::say("first answer")]);
     let window = claude.open();
 
-    assert!(window.ask("/oct-pulse", "first answer").contains("/oct-pulse append"));
-    window.ask("/oct-pulse append", "second answer");
+    window.ask("/oct-pulse", "/oct-pulse append");
+    window.ask("/oct-pulse append", "yours, then Octet's");
+    window.ask("go", "first answer");
     window.wait_for("it's mine  Opus 5.6 · 20k 5%");
-    window.ask("/oct-pulse disable", "third answer");
+    window.ask("/oct-pulse disable", "The status line is your own");
     window.wait_until("only the user's line", |screen| {
         screen.lines().any(|line| line.trim() == "it's mine")
     });

@@ -68,11 +68,7 @@ fn the_cost_is_claude_codes_own_figure() {
 
 fn terminal_shows_the_checkup_to_the_user_and_not_to_the_model<H: Host>() {
     let (sandbox, host) = H::with_octet(&["--only", "usage-checkup,nap-note"]);
-    host.model().script([
-        Step::say("Worked").context(180_000),
-        Step::say("Awake").context(21_000),
-        Step::say("Shown"),
-    ]);
+    host.model().script([Step::say("Worked").context(180_000), Step::say("Awake").context(21_000)]);
     let window = host.open();
     window.ask("go", "Worked");
     host.transcript_with("Worked");
@@ -81,13 +77,12 @@ fn terminal_shows_the_checkup_to_the_user_and_not_to_the_model<H: Host>() {
     window.ask(&format!("{} ", H::skill("oct-wake")), "Awake");
     host.transcript_with("Awake");
 
-    let screen = window.ask(&format!("{} --current", H::skill("oct-checkup")), "Shown");
+    let screen = window.ask(&format!("{} --current", H::skill("oct-checkup")), "Context now");
     assert!(
         screen.contains("Before the nap: 180k") && screen.contains("Context now: 21k"),
         "{screen}"
     );
-    let request = host.model().last_request();
-    assert!(request.contains("has been shown the result") && !request.contains("180k"));
+    assert!(!host.model().last_request().contains("--current"));
 }
 
 #[test]

@@ -5,10 +5,7 @@ use std::{path::Path, time::Duration};
 use octet_tests::{Claude, Host, Kind, Sandbox, Step, fixture::filler, on_both_hosts, wait_until};
 use serde_json::{Value, json};
 
-use crate::{
-    attic_store::follow_the_rules, cache_age_gate::empty_the_box, compact_queue,
-    nap_note::script_nap,
-};
+use crate::{attic_store::follow_the_rules, compact_queue, nap_note::script_nap};
 
 on_both_hosts!(terminal_a_day_in_two_windows, terminal_each_binary_works_alone);
 
@@ -172,17 +169,22 @@ fn play_the_day<H: Host>(sandbox: &Sandbox, host: H) {
 
     // After a break the first window is stopped, and the second is not.
     go_idle(sandbox, &host, "one more answer");
-    let screen = first.ask("rename the parser", STOP);
+    first.send("rename the parser");
+    let screen = first.wait_for(if is_claude { "2. Start clean" } else { STOP });
     assert!(screen.contains("re-read 90k tokens"), "{screen}");
-    let id = screen.split("oct-wake ").nth(1).unwrap()[..8].to_owned();
     model.script(work("answer 8", 45_000));
     assert_eq!(advice(&second.ask("what did it find", "answer 8"), "have it surveyed"), None);
 
-    // The handoff, in a clean session.
-    empty_the_box::<H>(&first);
-    first.clear(STOP);
+    // The handoff, in a clean context.
     model.script(work("answer 9", 22_000));
-    first.ask(&format!("{} {id}", H::skill("oct-wake")), "answer 9");
+    if is_claude {
+        first.press_until("2", "answer 9");
+        first.wait_until_idle();
+    } else {
+        let id = &screen.split("oct-wake ").nth(1).unwrap()[..8];
+        first.clear(STOP);
+        first.ask(&format!("{} {id}", H::skill("oct-wake")), "answer 9");
+    }
     let woken = model.last_request();
     assert!(
         woken.contains("rename the parser")
@@ -196,18 +198,18 @@ fn play_the_day<H: Host>(sandbox: &Sandbox, host: H) {
     // The report has every request, and the journal nothing but what was meant.
     let paid = model.kinds().into_iter().filter(|kind| *kind != Kind::Side).count();
     assert_eq!(ask_octet(sandbox, "usage-checkup report", None)["total"]["calls"], paid);
-    model.script([Step::say("answer 10")]);
-    let screen = first.ask(&format!("{} savings", H::skill("oct-checkup")), "answer 10");
+    let screen = first.ask(&format!("{} savings", H::skill("oct-checkup")), "times are counted");
     println!("{screen}");
     assert!(screen.contains("cache-age-gate") && screen.contains("compact-queue"), "{screen}");
     let journal = sandbox.journal();
     let actions = Vec::from_iter(
         journal.iter().flat_map(|entry| entry["action"].as_object().unwrap().keys()),
     );
-    assert_eq!(
-        actions,
-        ["withheld", "crossed", "compaction", "stopped", "woke"][usize::from(!is_claude)..]
-    );
+    let expected = match is_claude {
+        true => ["withheld", "crossed", "compaction", "started_clean"],
+        false => ["crossed", "compaction", "stopped", "woke"],
+    };
+    assert_eq!(actions, expected);
     assert_eq!(model.requests(Kind::Compaction).len(), 1);
     assert!(
         !sandbox.octet_home().join("errors.log").exists(),
@@ -221,7 +223,7 @@ fn terminal_each_binary_works_alone<H: Host>() {
         let (sandbox, host) = H::with_octet(&["--only", binary]);
         assert_eq!(
             fs_err::read_dir(sandbox.octet_home().join("bin")).unwrap().count(),
-            2 + usize::from(binary == "compact-queue")
+            3 + usize::from(binary == "compact-queue")
         );
         let (model, window) = (host.model(), host.open());
         let skill = |name| format!("{} ", H::skill(name));
@@ -256,7 +258,7 @@ fn terminal_each_binary_works_alone<H: Host>() {
                 window.ask(&skill("attic"), "answer 2");
                 model.last_request().contains("Attic, level full")
             }
-            _ => window.ask(&skill("oct-checkup"), "answer 2").contains("259k"),
+            _ => window.ask(&skill("oct-checkup"), "list prices").contains("259k"),
         };
         assert!(works, "{binary}:\n{}", window.screen());
         assert!(

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use octet_common::{Host, Tokens};
-use octet_notes::{Store, handoff};
+use octet_notes::{Change, Store, handoff};
 use octet_policy::{compaction, gate::Verdict};
 use octet_session::{
     Gauge, Gauging, Session,
@@ -109,9 +109,9 @@ fn start_clean(live: &LiveSession) -> Result<String> {
         &session.story()?,
         None,
     )?;
-    // It is kept for the record. Being in use already, it is offered to no other session.
-    note.archived = true;
     store.save(&mut note)?;
+    // It is in use already, so no other session is to be offered it.
+    store.change(&Change::Archive { id: note.id.clone() })?;
     let action = Action::StartedClean { tokens: live.tokens() };
     journal::append(
         live.home,

@@ -18,6 +18,9 @@ pub struct Situation {
     /// The model is at work. A turn that waits for a tool counts as a pause.
     is_working: bool,
     is_in_turn: bool,
+    /// The host can repeat the start of a request only once it has sent one.
+    #[serde(default)]
+    is_just_resumed: bool,
     /// The fullest of the usage limits, if the account has any.
     limit_percent: Option<f64>,
     news: News,
@@ -82,6 +85,10 @@ fn take_news(session: &LiveSession, warmth: &mut Warmth, situation: &Situation) 
     let (reading, pricing) = (&session.reading, session.pricing());
     match &situation.news {
         News::None => None,
+        News::Wish { .. } if situation.is_just_resumed => Some(
+            "Claude Code can keep a cache warm only once you have sent a prompt in this window."
+                .into(),
+        ),
         News::Wish { words } => Some(wish(session, warmth, words)),
         News::Slept => warmth.next_at.map(|_| stop(warmth, "the machine has slept")),
         News::Answered { cache_read: None } => Some(stop(warmth, "a request failed")),

@@ -43,7 +43,8 @@ export function registerCommands(on: On) {
     const known = COMMANDS.find(([name, , start]) => name === e.command && e.args.trim().startsWith(start))
     if (known === undefined) return next(e)
     const [name, binary] = known
-    const text = await answer($, binary, name, e.args)
+    // Without the binary, the command is another tool's.
+    const text = await answer($, binary, name, e.args).catch(() => undefined)
     if (text === undefined) return next(e)
     if (name === 'oct-tune' && text.endsWith('/oct-tune apply') && e.origin.kind === 'composer') {
       $.clock.after(0, () => void offerToTune($, binary).catch(() => undefined))

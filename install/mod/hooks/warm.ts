@@ -25,10 +25,12 @@ let last: Promise<unknown> = Promise.resolve()
 
 async function exchange($: EngineInterface, news: News): Promise<string | null> {
   if (!isInteractive || !(await hasGate($))) return null
-  const percents = (await $.session.usage()).rateLimits.map(limit => limit.percentUsed)
+  const { rateLimits, promptCache } = await $.session.usage()
+  const percents = rateLimits.map(limit => limit.percentUsed)
   const orders = await ask<Orders>($, 'cache-age-gate', 'step', {
     event: 'warm',
     news,
+    is_just_resumed: promptCache === undefined,
     is_in_turn: isInTurn,
     is_working: isInTurn && runningTools === 0,
     limit_percent: percents.length > 0 ? Math.max(...percents) : null,

@@ -35,6 +35,11 @@ pub fn examine(host: Host, targets: &[&Target], report: &mut Report) {
         .check("host", |report| Ok(version(host, &ask(&["--version"], "", None)?.stdout, report)));
     let with_mod =
         targets.iter().find(|it| it.registered(&Plan::default()).contains(&plugin::BINARY));
+    if !host.traits().has_mods && with_mod.is_some() {
+        report.check("mod", |_| {
+            Ok(format!("{host} has no mods, so Octet neither sheds nor keeps a cache warm there"))
+        });
+    }
     match (host, with_mod) {
         (Host::Claude, None) => {}
         (Host::Claude, Some(target)) => report.check("mod", |report| check_mod(target, |args| ask(args, "", None), report)),
@@ -132,7 +137,10 @@ fn check_mod(
     let listed = listing.as_array().into_iter().flatten().find(|it| it["id"] == plugin::ID);
     let checked = ask(&["plugin", "validate", "--strict", &folder.to_string_lossy()])?;
     // Of an empty folder, so that no code runs. It first says whether mods may run at all.
-    let (empty, without) = (tempfile::tempdir()?, "so compact-queue cannot compact there");
+    let (empty, without) = (
+        tempfile::tempdir()?,
+        "so Octet cannot compact, shed, keep a cache warm or ask its one question there",
+    );
     let tried = ask(&["plugin", "test", &empty.path().to_string_lossy()])?.gist();
     if listed.is_none() || !checked.succeeded {
         report.fail(

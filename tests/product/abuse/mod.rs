@@ -96,6 +96,8 @@ impl World {
                     "pulse-line" => ("oct-pulse", "status"),
                     "attic-store" => ("attic-recall", "user stored"),
                     "usage-checkup" => ("oct-checkup", "causes"),
+                    "cache-age-gate" if name == "UserPromptExpansion" => ("oct-warm", "2h"),
+                    "compact-queue" if name == "UserPromptExpansion" => ("oct-shed", ""),
                     _ => ("", ""),
                 };
                 let more = match name {
@@ -151,7 +153,11 @@ impl World {
             shown.flat_map(str::chars).all(|c| !c.is_control() || "\n\t".contains(c)),
             "{output}"
         );
-        let is_stop = !reply["decision"].is_null();
+        let is_command = hook.event.get("command_name").is_some()
+            || hook.event["prompt"].as_str().is_some_and(|text| text.starts_with("$oct-"));
+        let is_answer = is_command
+            && reply["reason"].as_str().is_some_and(|text| text.starts_with("Octet answered this"));
+        let is_stop = !reply["decision"].is_null() && !is_answer;
         if is_stop {
             assert_eq!(hook.binary, "cache-age-gate", "{output}");
             let stored = files(&self.sandbox.octet_home().join("prompts"));

@@ -50,6 +50,7 @@ fn json_has_the_documented_fields() {
     }
     let expected = json!({
         "ts": null, "tokens": 80_020, "window": 475_000, "window_source": "host", "pct": 0.1685,
+        "percent": 16.8,
         "turns": 2, "model": "gpt-6.2-sol", "cache_expires_at": null, "compacted": false,
         "status": "ok", "auto_compact_at": 450_000, "auto_compact_pct": 0.1778,
         "tokens_left": 369_980, "tokens_per_turn": 20_020, "turns_left": 18,

@@ -101,7 +101,7 @@ fn the_skill_cannot_start_a_paid_benchmark() {
     (event["command_name"], event["command_args"]) =
         ("oct-checkup".into(), "benchmark --auto --yes".into());
     let reply = checkup(&sandbox, "on-event").stdin(event.to_string()).output().json();
-    assert!(reply["systemMessage"].as_str().unwrap().contains("run it in a terminal"));
+    assert!(reply["reason"].as_str().unwrap().contains("run it in a terminal"));
 }
 
 #[test]
@@ -110,7 +110,10 @@ fn the_skills_answer_has_no_control_character() {
     let mut event = CodexLog::new(&sandbox).event("UserPromptSubmit");
     event["prompt"] = "$oct-checkup --a\x1b]0;title\x07".into();
     let reply = checkup(&sandbox, "on-event --host codex").stdin(event.to_string()).output().json();
-    assert_eq!(reply["systemMessage"], "\nusage-checkup: invalid option '--a]0;title'");
+    assert_eq!(
+        reply["reason"],
+        "Octet answered this without the model.\nusage-checkup: invalid option '--a]0;title'"
+    );
 }
 
 #[cfg(unix)]
