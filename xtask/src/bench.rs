@@ -39,6 +39,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         cases::all(&mut octet, bytes)?;
         columns.push(octet.results);
     }
+    if !columns[0].is_empty() {
+        print(&columns);
+    }
     eprintln!("==> Commands");
     let mut octet = Installation::new(&release, &empty, peak.as_deref(), runs, filter);
     commands::all(&mut octet)?;
@@ -46,9 +49,6 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     growth::all(&mut octet)?;
     let Installation { commands, misses: others, .. } = octet;
     ensure!(columns[0].len() + commands.len() > 0, "no case has {filter:?} in its name");
-    if !columns[0].is_empty() {
-        print(&columns);
-    }
     println!("\n| Command | Time | Target |\n|---|---|---|");
     for Timed { name, ms, target_ms } in &commands {
         let target = target_ms.map(|ms| format!("{ms:.2} ms")).unwrap_or_default();

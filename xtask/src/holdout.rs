@@ -77,9 +77,10 @@ fn judge(outcomes: &[Outcome]) -> Result<()> {
 fn sessions(person: &Path, host: Host) -> Result<Vec<PathBuf>> {
     let mut dated: Vec<(Option<Timestamp>, PathBuf)> = Vec::new();
     for (folder, depth) in host.traits().log_folders {
-        let mut paths = vec![person.join(folder)];
+        let (mut paths, mut level) = (Vec::new(), vec![person.join(folder)]);
         for _ in 0..=*depth {
-            paths = paths.iter().flat_map(|path| entries(path)).collect();
+            level = level.iter().flat_map(|path| entries(path)).collect();
+            paths.extend(level.iter().cloned());
         }
         for log in paths
             .into_iter()

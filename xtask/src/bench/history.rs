@@ -72,14 +72,11 @@ pub fn reports(octet: &mut Installation) -> Result<()> {
     tune(octet)
 }
 
-/// On the 1 GB that the ledger has by now, with two long sessions on earlier days for it to work on.
+/// On the 1 GB that the ledger has by now.
 fn tune(octet: &mut Installation) -> Result<()> {
-    for days in 1..=2 {
-        ClaudeLog::new(&octet.sandbox).minutes_ago(days * 24 * 60).long_session();
-    }
     let mut command = octet.sandbox.command(octet.sandbox.bin("octet"));
     command.args(["tune", "--dry-run", "--host", "claude"]);
-    let [ms] = octet.race(RUNS, [(command, "saved in all")], "")?;
+    let [ms] = octet.race(RUNS, [(command, "Claude Code: ")], "")?;
     octet.commands.push(Timed {
         name: "octet tune on the same 1 GB".into(),
         ms,

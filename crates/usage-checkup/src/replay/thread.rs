@@ -1,11 +1,10 @@
 //! The real conversations, with all that does not depend on a policy worked out once.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use octet_common::{Cut, Host, Span, Timestamp, Tokens};
 use octet_pricing::{Model, Usage};
 use octet_transcript::{Payer, cache::Miss};
-use time::Date;
 
 use super::unit::{Pricer, Unit};
 use crate::{
@@ -22,19 +21,23 @@ const LARGEST_TEXT_BYTES: u64 = 130_000;
 
 /// The calls that count, as an earlier and a later half.
 #[derive(Clone, Copy)]
-pub struct Period {
+pub struct Period<'a> {
     pub start: Option<Timestamp>,
-    /// The first day of the later half.
-    pub middle: Date,
+    /// When the later half starts.
+    pub middle: Option<Timestamp>,
+    /// The positions of the logs that count, unless all do.
+    pub logs: Option<&'a HashSet<usize>>,
 }
 
-impl Period {
-    pub const WHOLE: Period = Period { start: None, middle: Date::MAX };
+impl Period<'_> {
+    pub const WHOLE: Period<'static> = Period { start: None, middle: None, logs: None };
 
     /// 0 for the earlier half and 1 for the later.
     pub fn half_of(&self, call: &Call) -> Option<usize> {
-        (call.is_in_period && Some(call.at) >= self.start)
-            .then_some(usize::from(call.day >= self.middle))
+        let counts = call.is_in_period
+            && Some(call.at) >= self.start
+            && self.logs.is_none_or(|logs| logs.contains(&call.log));
+        counts.then(|| usize::from(self.middle.is_some_and(|middle| call.at >= middle)))
     }
 }
 

@@ -9,9 +9,12 @@ mod search;
 pub mod setting;
 mod trial;
 
-use std::collections::BTreeSet;
+use std::{
+    cmp::Reverse,
+    collections::{BTreeSet, HashSet},
+};
 
-use octet_common::Host;
+use octet_common::{Host, Timestamp};
 use octet_session::tuning::{Levers, Unused};
 use octet_transcript::Payer;
 
@@ -26,8 +29,8 @@ use crate::{
     replay::{simulation::Outcome, thread::Period},
 };
 
-/// The advice rests on at most so many of a host's latest calls. Older habits say little, and take time.
-const MAX_CALLS: usize = 25_000;
+/// A host's latest sessions are taken until they have so many calls. Older habits say little, and take time.
+const ENOUGH_CALLS: usize = 25_000;
 const MIN_CALLS: usize = 100;
 /// Advice that loses more than this on days that it has not seen is withheld.
 const MAX_HELD_OUT_LOSS: f64 = 0.01;
@@ -70,7 +73,9 @@ pub fn advise(history: &History, given: Option<&Levers>) -> Vec<Advice> {
         Host::ALL.into_iter().filter_map(|host| Some((host, latest_calls(history, host)?)));
     let (calls, trials): (Vec<_>, Vec<_>) = with_calls
         .map(|(host, calls)| {
-            let trial = Trial::new(history, host, period_of(&calls));
+            let logs = HashSet::from_iter(calls.iter().map(|call| call.log));
+            let period = Period { start: None, middle: Some(middle_of(&calls)), logs: Some(&logs) };
+            let trial = Trial::new(history, host, period);
             (calls, trial)
         })
         .unzip();
@@ -82,7 +87,7 @@ pub fn advise(history: &History, given: Option<&Levers>) -> Vec<Advice> {
         let mut advice = Advice::none(trial, calls);
         if let Some(levers) = given {
             advice.fill(trial, &Setting::all_in(levers, history));
-        } else if calls.len() < MIN_CALLS || advice.days < 2 {
+        } else if calls.len() < MIN_CALLS || (advice.days < 2 && calls.len() < ENOUGH_CALLS) {
             advice.reason = Some(format!(
                 "That is too little history. Advice needs {MIN_CALLS} calls on 2 days, so that it can be checked on a day that it was not chosen on."
             ));
@@ -98,19 +103,26 @@ pub fn advise(history: &History, given: Option<&Levers>) -> Vec<Advice> {
     calls.iter().zip(&trials).map(advise).collect()
 }
 
-/// Oldest first.
+/// The calls of a host's latest logs, oldest first.
 fn latest_calls(history: &History, host: Host) -> Option<Vec<&Call>> {
-    let mut calls = Vec::from_iter(history.calls().filter(|call| history.log(call).host == host));
-    calls.sort_unstable_by_key(|call| call.at);
-    calls.drain(..calls.len().saturating_sub(MAX_CALLS));
+    let all = Vec::from_iter(history.calls().filter(|call| history.log(call).host == host));
+    let mut logs = Vec::from_iter(all.chunk_by(|one, next| one.log == next.log));
+    logs.sort_by_key(|calls| Reverse(calls[calls.len() - 1].at));
+    let mut calls: Vec<&Call> = Vec::new();
+    for log in logs {
+        if calls.len() < ENOUGH_CALLS {
+            calls.extend(log);
+        }
+    }
+    calls.sort_by_key(|call| call.at);
     calls.iter().any(|call| call.payer == Payer::Main).then_some(calls)
 }
 
-/// The later half starts with a whole day, and never with the first.
-fn period_of(calls: &[&Call]) -> Period {
-    let middle =
-        calls[calls.len() / 2..].iter().map(|call| call.day).find(|day| *day > calls[0].day);
-    Period { start: Some(calls[0].at), middle: middle.unwrap_or(Period::WHOLE.middle) }
+/// The later half starts with a whole day, unless all calls are of one.
+fn middle_of(calls: &[&Call]) -> Timestamp {
+    let median = calls.len() / 2;
+    let day = calls[median..].iter().map(|call| call.day).find(|day| *day > calls[0].day);
+    calls.iter().find(|call| Some(call.day) == day).unwrap_or(&calls[median]).at
 }
 
 impl Advice {
