@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use octet_common::hook::{ANSWERED, Answered};
+use octet_common::hook::ANSWERED;
 use serde_json::{Map, Value, json};
 
 use crate::{
+    manifest::BINARIES,
     plan::{Change, Plan},
     skills::Spelling,
     stamped::{Bundle, Done},
@@ -26,11 +27,12 @@ macro_rules! sources {
 }
 
 /// The first is in every release, so it says whose the JSON files are.
-const SOURCES: [(&str, &str); 9] = sources![
+const SOURCES: [(&str, &str); 10] = sources![
     "hooks/register.tsx",
     "hooks/binary.ts",
     "hooks/commands.ts",
     "hooks/gate.ts",
+    "hooks/limits.ts",
     "hooks/queue.tsx",
     "hooks/shed.ts",
     "hooks/warm.ts",
@@ -41,7 +43,7 @@ const SOURCES: [(&str, &str); 9] = sources![
 /// The mod's `program.ts`: how to start each binary, and which commands each answers.
 fn programs(spelling: Spelling) -> Result<String> {
     let mut programs = Map::new();
-    for Answered { binary, .. } in ANSWERED {
+    for binary in BINARIES.iter() {
         programs.insert((*binary).into(), json!(spelling.words(binary)?));
     }
     let commands = ANSWERED.iter().map(|it| json!([it.skill, it.binary, it.arguments]));

@@ -48,8 +48,8 @@ pub struct LiveSession<'a> {
 }
 
 impl LiveSession<'_> {
-    pub fn pricing(&self) -> Pricing {
-        Pricing::of(&self.settings, &self.reading)
+    pub fn pricing(&self) -> Pricing<'_> {
+        Pricing::of(self.home, &self.settings, &self.reading)
     }
 
     pub fn tokens(&self) -> u64 {

@@ -3,12 +3,9 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use octet_common::{
-    Timestamp,
-    hook::{EventName, Invocation, Reply, is_answered},
-};
+use octet_common::hook::{EventName, Invocation, Reply, is_answered};
 use octet_policy::gate::Verdict;
-use octet_session::{Gauge, claim_advice, learn_cache_lifetime, state};
+use octet_session::{Gauge, Pricing, claim_advice, learn_cache_lifetime, state};
 use octet_transcript::{Depth, Transcript, is_from_machine};
 
 use crate::{after_stop, memory::Memory, rule, stop};
@@ -70,7 +67,7 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
         Verdict::Mention if !memory.mentioned && is_due()? && claim_advice(hook)? => {
             record.update(|memory| {
                 memory.mentioned = true;
-                Ok(Reply::tell(&mention(&gauge, hook.now)))
+                Ok(Reply::tell(&mention(hook, &gauge)))
             })
         }
         _ => Ok(Reply::default()),
@@ -90,12 +87,12 @@ fn is_typed(hook: &Invocation, prompt: &str, log: &Transcript) -> Result<bool> {
     Ok(!log.prompt_is_automatic(hook.now)?)
 }
 
-fn mention(gauge: &Gauge, now: Timestamp) -> String {
-    let reading = &gauge.reading;
+fn mention(hook: &Invocation, gauge: &Gauge) -> String {
+    let (reading, now) = (&gauge.reading, hook.now);
     format!(
         "The cache lasts {} and probably expired {} ago. This prompt re-reads {}. Said once per session.",
         reading.cache_lifetime(),
         now - reading.cache_expires_at().unwrap_or(now),
-        rule::price(gauge),
+        rule::price(&Pricing::of(hook.home, &hook.settings, reading), gauge),
     )
 }

@@ -2,7 +2,7 @@
 
 use octet_common::{Host, Timestamp, Tokens, env, settings::Settings};
 use octet_policy::gate::{Break, Rule, Verdict};
-use octet_session::Gauge;
+use octet_session::{Gauge, Pricing};
 use octet_transcript::Reading;
 
 /// TokenSaver's variables beat the settings.
@@ -47,12 +47,16 @@ fn token_saver<T: std::str::FromStr>(settings: &Settings, variable: &str) -> Opt
 }
 
 /// `412k tokens: about $3.30, against $0.08 warm, at list price`
-pub fn price(gauge: &Gauge) -> String {
-    let tokens = Tokens(gauge.reading.tokens.unwrap_or_default());
-    match (gauge.cold_cost(), gauge.warm_cost()) {
-        (Some(cold), Some(warm)) => {
-            format!("{tokens} tokens: about {cold}, against {warm} warm, at list price")
-        }
-        _ => format!("{tokens} tokens at the full price (this model's is not known)"),
+pub fn price(pricing: &Pricing, gauge: &Gauge) -> String {
+    let size = gauge.reading.tokens.unwrap_or_default();
+    let (tokens, cold) = (Tokens(size), pricing.cold(&gauge.reading, size));
+    match (gauge.warm_cost().filter(|_| gauge.cold_cost().is_some()), pricing.share_of_limit(cold))
+    {
+        (Some(warm), _) => format!(
+            "{tokens} tokens: about {}, against {warm} warm, at list price",
+            pricing.show(cold)
+        ),
+        (None, Some(share)) => format!("{tokens} tokens: about {share}"),
+        (None, None) => format!("{tokens} tokens at the full price (this model's is not known)"),
     }
 }

@@ -42,7 +42,10 @@ pub fn run(home: &Home, selector: &Selector, as_json: bool) -> Result<u8> {
             )
         }
         Some(expiry) => {
-            let (since, price) = (now - expiry, rule::price(&gauge));
+            let (since, price) = (
+                now - expiry,
+                rule::price(&octet_session::Pricing::of(home, &settings, reading), &gauge),
+            );
             let state = match session.host.traits().records_cache_life {
                 true => format!("Cache has been cold for {since}"),
                 false => format!("Cache may have expired {since} ago"),

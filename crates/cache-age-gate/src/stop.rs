@@ -13,7 +13,7 @@ use octet_notes::{
     handoff::{self, Stopped},
 };
 use octet_session::{
-    Gauge, Session,
+    Gauge, Pricing, Session,
     journal::{self, Action},
 };
 use octet_transcript::Reading;
@@ -86,7 +86,7 @@ fn reason(hook: &Invocation, gauge: &Gauge, note: &Note, is_task: bool) -> Strin
     };
     format!(
         "{state} This prompt would re-read {}.\n  Start clean:  {first}/clear, then {wake}\n  Send anyway:  {resend}send \"continue\"\nHandoff {id}{}: {}",
-        rule::price(gauge),
+        rule::price(&Pricing::of(hook.home, &hook.settings, &gauge.reading), gauge),
         if is_task { " has your prompt, but attachments are not kept" } else { "" },
         printable(&note.path.to_string_lossy()),
     )

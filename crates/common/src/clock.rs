@@ -8,7 +8,7 @@ use std::{
 };
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use time::{OffsetDateTime, UtcOffset, format_description::well_known::Rfc3339};
+use time::{OffsetDateTime, PrimitiveDateTime, UtcOffset, format_description::well_known::Rfc3339};
 
 /// A moment, to the millisecond. As text and in JSON it is RFC 3339, in UTC.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,6 +45,27 @@ impl Timestamp {
     pub fn local(self) -> OffsetDateTime {
         let utc = self.utc();
         UtcOffset::local_offset_at(utc).ok().and_then(|at| utc.checked_to_offset(at)).unwrap_or(utc)
+    }
+}
+
+impl Timestamp {
+    /// The moment at which the user's wall clock shows this.
+    pub fn from_local(time: PrimitiveDateTime) -> Timestamp {
+        let with = |guess: Timestamp| {
+            Timestamp::from_unix(time.assume_offset(guess.local().offset()).unix_timestamp())
+        };
+        // The second round gets the offset right on a day that changes it.
+        with(with(Timestamp::from_unix(time.assume_utc().unix_timestamp())))
+    }
+
+    /// `14:05`, or `Tue 14:05` for a moment over 12 hours from `now`.
+    pub fn clock(self, now: Timestamp) -> String {
+        let local = self.local();
+        let time = format!("{:02}:{:02}", local.hour(), local.minute());
+        match (self - now).max(now - self) > Span::minutes(12 * 60) {
+            true => format!("{:.3} {time}", local.weekday().to_string()),
+            false => time,
+        }
     }
 }
 
@@ -88,6 +109,14 @@ impl Add<Span> for Timestamp {
 
     fn add(self, span: Span) -> Timestamp {
         Timestamp(self.0.saturating_add(span.0))
+    }
+}
+
+impl Sub<Span> for Timestamp {
+    type Output = Timestamp;
+
+    fn sub(self, span: Span) -> Timestamp {
+        Timestamp(self.0.saturating_sub(span.0).max(0))
     }
 }
 

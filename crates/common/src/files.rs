@@ -21,6 +21,11 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
     }
 }
 
+/// A path with its links resolved, as other programs write it. On Windows `canonicalize` puts `\\?\` in front.
+pub fn canonical(path: &Path) -> io::Result<PathBuf> {
+    dunce::canonicalize(path)
+}
+
 /// Creates a folder and its parents, for this user alone.
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
     let mut builder = DirBuilder::new();

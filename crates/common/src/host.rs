@@ -65,6 +65,10 @@ pub struct Traits {
     pub writes_log_late: bool,
     /// Subagents and compactions are logged in a folder of their session, not as sessions of their own.
     pub nests_logs: bool,
+    /// The log has a reading of the account's limits with each response.
+    pub logs_limits: bool,
+    /// It has an event for a turn that ends in an error, and goes on by itself once a limit has reset.
+    pub reports_failed_turns: bool,
     /// The log says how long the cache lasts. Otherwise these are its vendor's least.
     pub records_cache_life: bool,
     pub short_cache: Span,
@@ -110,6 +114,8 @@ const CLAUDE: Traits = Traits {
     can_choose_subagent_model: true,
     writes_log_late: true,
     nests_logs: true,
+    logs_limits: false,
+    reports_failed_turns: true,
     records_cache_life: true,
     short_cache: Span::minutes(5),
     long_cache: Span::minutes(60),
@@ -143,6 +149,8 @@ const CODEX: Traits = Traits {
     can_choose_subagent_model: false,
     writes_log_late: false,
     nests_logs: false,
+    logs_limits: true,
+    reports_failed_turns: false,
     records_cache_life: false,
     short_cache: Span::minutes(30),
     long_cache: Span::minutes(30),
@@ -163,6 +171,13 @@ impl Host {
 
     pub fn id(self) -> &'static str {
         self.traits().id
+    }
+
+    pub fn other(self) -> Host {
+        match self {
+            Host::Claude => Host::Codex,
+            Host::Codex => Host::Claude,
+        }
     }
 
     /// The folder that holds the host's settings and logs.

@@ -94,13 +94,13 @@ impl<'a> LiveSession<'a> {
         self.log()?.map_or(Ok(Reading::default()), |log| log.read(depth))
     }
 
-    pub fn pricing(&self, reading: &Reading) -> Pricing {
-        Pricing::of(self.settings, reading)
+    pub fn pricing(&self, reading: &Reading) -> Pricing<'a> {
+        Pricing::of(self.home, self.settings, reading)
     }
 
     /// In dollars.
     pub fn cost(&self, usage: &Usage) -> Option<f64> {
-        self.pricing(&self.read(Depth::Latest).ok()?).0?.cost(usage)
+        self.pricing(&self.read(Depth::Latest).ok()?).price?.cost(usage)
     }
 
     /// Queues a request. Returns whether it has replaced one.

@@ -2,12 +2,14 @@
 //!
 //! Every command works on a [`notebook::Notebook`]: the notes, and who is asking from where. [`choose`] picks
 //! the note to wake. The hook ([`on_event`]) runs a skill's command before the model is asked, so that
-//! arguments never meet a shell; it also mentions a pending note, and collects the inbox.
+//! arguments never meet a shell; it also mentions a pending note, collects the inbox, and sees to the
+//! [`landing`] at a usage limit.
 
 #![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
 
 mod choose;
 mod dream;
+mod landing;
 mod listing;
 mod memory;
 mod notebook;

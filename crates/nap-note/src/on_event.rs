@@ -13,7 +13,7 @@ use octet_session::{
 };
 
 use crate::{
-    dream,
+    dream, landing,
     notebook::Notebook,
     pending, save,
     wake::{self, Request},
@@ -24,12 +24,23 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
     if event.name == EventName::Stop {
         return Ok(confirm(&Store(hook.home).collect()?));
     }
+    if event.name == EventName::StopFailure {
+        let applies = event.is_about_a_limit() && !event.is_subagent();
+        return Ok(if applies {
+            telling(landing::after_a_failure(hook)?)
+        } else {
+            Reply::default()
+        });
+    }
     hook.tolerate(Store(hook.home).collect());
     if event.name == EventName::SessionStart {
         state::expire_unmasked(hook.home, hook.now);
         let is_fresh = matches!(event.source.as_deref(), Some("startup" | "clear"));
-        let line = if is_fresh && hook.is_attended() { pending::line(hook)? } else { None };
-        return Ok(line.map_or(Reply::default(), |line| Reply::tell(&line)));
+        if !is_fresh || !hook.is_attended() {
+            return Ok(Reply::default());
+        }
+        hook.tolerate(landing::rescue_others(hook));
+        return Ok(telling(pending::line(hook)?));
     }
     let notebook = || Notebook::in_hook(hook);
     let text = match event.skill(hook.host) {
@@ -39,9 +50,16 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
         Some(("oct-consult", _)) if hook.host.traits().can_choose_subagent_model => {
             consultants(hook)
         }
+        _ if event.name == EventName::UserPromptSubmit && !event.is_subagent() => {
+            return Ok(telling(landing::before_a_prompt(hook)?));
+        }
         _ => return Ok(Reply::default()),
     };
     Ok(Reply::add_context(&fitted(&text, "nap-note dream")))
+}
+
+fn telling(message: Option<String>) -> Reply {
+    message.map_or(Reply::default(), |message| Reply::tell(&message))
 }
 
 /// `save` in a sandbox has told the user to expect this line.

@@ -10,4 +10,4 @@ mod cost;
 mod table;
 
 pub use cost::{CacheLife, Model, Speed, Usage};
-pub use table::{FIELDS, Prices, canonical_id, has_long_suffix, is_regional};
+pub use table::{FIELDS, Prices, canonical_id, has_long_suffix, is_regional, stand_in};

@@ -100,6 +100,11 @@ impl Prices {
     }
 }
 
+/// Opus 5.6, whose prices stand for those to come, and weigh the calls of a model that has none.
+pub fn stand_in() -> Model {
+    listed("claude-opus-5-6").expect("it is in the table")
+}
+
 /// Parses just the one row, since a hook needs no other.
 fn listed(id: &str) -> Option<Model> {
     let row = TABLE.lines().find_map(|line| line.strip_prefix(id)?.strip_prefix('\t'))?;

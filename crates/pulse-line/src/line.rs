@@ -1,14 +1,11 @@
 //! A pulse as one line that fits, or as JSON.
 
 use octet_common::{Dollars, Span, Timestamp, Tokens, settings::Segment, text::printable};
-use octet_session::compaction::State;
+use octet_session::{compaction::State, limits::Limit};
 use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
-use crate::{
-    limits::Limit,
-    pulse::{Hint, Pulse},
-};
+use crate::pulse::{Hint, Pulse};
 
 pub struct Style {
     pub segments: Vec<Segment>,

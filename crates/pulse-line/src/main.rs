@@ -1,15 +1,13 @@
 //! `pulse-line`: a status line, and a cost line after each answer.
 //!
 //! A [`pulse::Pulse`] is gathered from the host's status or from a transcript, with the account's
-//! [`limits`], and drawn as a [`line`]. The hook ([`on_event`]) adds up a [`turn`].
+//! limits, and drawn as a [`line`]. The hook ([`on_event`]) adds up a [`turn`].
 
 #![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
 
 mod billed;
-mod limits;
 mod line;
 mod on_event;
-mod pace;
 mod pulse;
 mod spend;
 mod status_line;

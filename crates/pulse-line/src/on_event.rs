@@ -5,7 +5,7 @@ use octet_common::{
     hook::{EventName, Invocation, Reply},
     settings::catalog,
 };
-use octet_session::state::Record;
+use octet_session::{limits::Account, state::Record};
 use octet_transcript::claude;
 
 use crate::{NAME, billed::Billed};
@@ -24,7 +24,8 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
         }
         (EventName::Stop, None, Some(path)) => {
             let turn = record.update(|billed| billed.add_up(hook, path))?;
-            let line = turn.line(hook.settings.get(&catalog::COST_LINE_ABOVE));
+            let fit = Account::of(hook.home, hook.host)?.fit().load();
+            let line = turn.line(hook.settings.get(&catalog::COST_LINE_ABOVE), &fit);
             return Ok(line.map_or(Reply::default(), |line| Reply::tell(&line)));
         }
         (EventName::SubagentStart | EventName::SubagentStop, Some(agent), Some(path))

@@ -10,15 +10,15 @@ use octet_pricing::{CacheLife, Speed, Usage};
 use octet_session::{
     Gauge, Gauging, Session,
     compaction::{Queue, State},
+    limits::{Account, Limit, Report},
+    pace::{Sampling, Series},
     prices,
     state::Record,
 };
-use octet_transcript::{Depth, Reading, Transcript, cache, kept_warm_since};
+use octet_transcript::{Depth, Reading, Transcript, cache, kept_warm_since, record};
 
 use crate::{
     NAME,
-    limits::{self, Limit, Report},
-    pace::{Sampling, Series},
     spend::{self, Cost},
 };
 
@@ -115,20 +115,20 @@ impl Pulse {
         {
             cache.expires = cache.expires.min(pulse.now);
         }
-        let slots = status
-            .rate_limits
-            .into_iter()
-            .flat_map(|all| [(300, all.five_hour), (10_080, all.seven_day)]);
+        let slots = status.rate_limits.into_iter().flat_map(|all| {
+            [(record::Limit::FIVE_HOURS, all.five_hour), (record::Limit::WEEK, all.seven_day)]
+        });
         let limit = |(minutes, slot): (u64, Option<status::Limit>)| {
             slot.and_then(|it| Limit::new(minutes, it.used_percentage?, it.resets_at? as i64))
         };
         let own = Report {
             at: reading.at.map(Timestamp::unix),
             session: session.cloned(),
+            plan: None,
             limits: slots.filter_map(limit).collect(),
         };
         if !own.limits.is_empty() {
-            pulse.limits = limits::share(home, Host::Claude, &own, pulse.now)?;
+            pulse.limits = Account::of(home, Host::Claude)?.share(&own, pulse.now);
         }
         pulse.hint = pulse.advise(home, session);
         Ok(pulse)
@@ -141,18 +141,11 @@ impl Pulse {
         let mut pulse = Pulse::of(home, settings, id, &gauge.reading);
         pulse.percent = percent(&gauge);
         pulse.cost = Some(spend::so_far(home, &prices(settings), session)?);
-        let own = log.limits()?.map(|limits| Report {
-            at: Some(limits.at.unix()),
-            session: id.cloned(),
-            limits: limits
-                .windows
-                .iter()
-                .filter_map(|it| Limit::new(it.window_minutes, it.used_percent, it.resets_at))
-                .collect(),
-        });
+        let own = log.limits()?.map(|limits| Report::of(id, limits));
         // Claude Code's come only through its status line.
         if own.is_some() || session.host.traits().has_status_line {
-            pulse.limits = limits::share(home, session.host, &own.unwrap_or_default(), pulse.now)?;
+            pulse.limits =
+                Account::of(home, session.host)?.share(&own.unwrap_or_default(), pulse.now);
         }
         pulse.hint = pulse.advise(home, id);
         Ok(pulse)

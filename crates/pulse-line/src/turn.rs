@@ -4,7 +4,8 @@ use octet_common::{
     Dollars, Tokens,
     text::{count, printable},
 };
-use octet_pricing::{Prices, Usage};
+use octet_pricing::{Model, Prices, Usage};
+use octet_session::limits::{Fit, unit_of};
 use octet_transcript::{
     Payer, Response,
     cache::{Cause, Miss},
@@ -54,8 +55,18 @@ impl Turn {
         self.miss = self.miss.into_iter().chain(miss).max_by_key(|miss| miss.tokens);
     }
 
+    /// `None` for a turn that has calls both with a price and without.
+    fn share_of_limit(&self, fit: &Fit) -> Option<String> {
+        let usd = self.usd.iter().sum();
+        match &self.unpriced {
+            None => fit.words(Fit::DOLLARS, usd),
+            Some(_) if usd > 0.0 => None,
+            Some(model) => fit.words(&unit_of(model, false), Model::IN_TOKENS.cost(&self.usage)?),
+        }
+    }
+
     /// `None` for a turn that is known to have cost no more than `above`.
-    pub fn line(&self, above: Option<Dollars>) -> Option<String> {
+    pub fn line(&self, above: Option<Dollars>, fit: &Fit) -> Option<String> {
         let total = Dollars(self.usd.iter().sum());
         if self.usage.total() == 0 || (self.unpriced.is_none() && Some(total) <= above) {
             return None;
@@ -68,8 +79,13 @@ impl Turn {
             ("out", output, usd[4]),
         ];
         let is_priced = total.0 > 0.0 || self.unpriced.is_none();
-        let mut line = if is_priced { format!("{total} for ") } else { String::new() }
-            + &count(self.calls, "call");
+        let mut line = match (self.share_of_limit(fit), is_priced) {
+            (Some(share), true) => format!("About {share} ({total}) for "),
+            (Some(share), false) => format!("About {share} for "),
+            (None, true) => format!("{total} for "),
+            (None, false) => String::new(),
+        };
+        line += &count(self.calls, "call");
         for (joint, (name, tokens, usd)) in [": ", " · ", " · ", " · "].into_iter().zip(parts) {
             line += &format!("{joint}{name} {}", Tokens(tokens));
             line.extend((is_priced && tokens > 0).then(|| format!(" {}", Dollars(usd))));

@@ -1,7 +1,8 @@
-//! `saturation-check`: how full is the context?
+//! `saturation-check`: how near is the end of the context, or of the usage limit?
 //!
 //! A [`report::Report`] is one session's gauge, ready to print; each command has a module.
-//! As a Stop hook ([`on_event`]) it asks [`crossings`] whether a threshold is newly passed.
+//! As a Stop hook ([`on_event`]) it asks [`crossings`] whether a threshold is newly passed,
+//! and [`limit`] whether the account's limit is near.
 
 #![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
 
@@ -10,6 +11,7 @@ mod check;
 mod crossings;
 mod history;
 mod hook_block;
+mod limit;
 mod on_event;
 mod on_exceed;
 mod once;
@@ -31,7 +33,7 @@ const NAME: &str = "saturation-check";
 
 const PROGRAM: Program<(Command, Options)> = Program {
     name: NAME,
-    about: "Shows how full the context of a Claude Code or Codex session is, and warns as it fills.",
+    about: "Shows how full the context of a Claude Code or Codex session is, and warns as it fills or as a usage limit nears.",
     commands: options::COMMANDS,
     notes: "Exit codes: 0 done, 1 over the threshold, 3 an error.",
     examples: &[
@@ -71,6 +73,7 @@ fn run(home: Home, (command, options): (Command, Options)) -> Result<u8> {
         Command::Hook => hook_block::run(&context)?,
         Command::All => all::run(&context)?,
         Command::History => history::run(&context)?,
+        Command::Step => limit::claude_mod::step(&context.home, &context.settings)?,
     }
     context.mention_problems();
     Ok(code)

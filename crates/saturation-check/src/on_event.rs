@@ -20,7 +20,7 @@ use octet_transcript::{Depth, Transcript};
 use crate::{
     NAME,
     crossings::{Crossings, Threshold},
-    on_exceed,
+    limit, on_exceed,
     report::{Report, Status, limit_name},
 };
 
@@ -33,6 +33,19 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
     let Some(log) = Transcript::open_if_written(path, hook.host)? else {
         return Ok(Reply::default());
     };
+    // A hook with a threshold of its own is a second one, beside the installed one.
+    let is_installed_one = hook.option::<Share>("threshold")?.is_none();
+    let limit =
+        is_installed_one.then(|| hook.tolerate(limit::check(hook, &log))).flatten().flatten();
+    let reply = check_context(hook, path, &log)?;
+    Ok(match limit {
+        Some(warning) => reply.and_tell(&warning),
+        None => reply,
+    })
+}
+
+fn check_context(hook: &Invocation, path: &Path, log: &Transcript) -> Result<Reply> {
+    let event = &hook.event;
     let window = hook.option::<Window>("window")?.map(|window| window.0);
     let gauge = Gauge::in_hook(log.read(Depth::Latest)?, hook, window);
     let levels = levels(hook, &gauge)?;

@@ -19,6 +19,7 @@ pub enum Command {
     Hook,
     All,
     History,
+    Step,
 }
 
 const WINDOW: Flag =
@@ -52,6 +53,7 @@ pub const COMMANDS: &[cli::Command<(Command, Options)>] = &[
         read(History, it)
     })
     .flags(&[&[HOST, JSON]]),
+    cli::Command::new("step", "Answer the mod", |it| read(Step, it)).hidden(),
 ];
 
 #[derive(Debug, Default)]

@@ -7,6 +7,7 @@
 //! - [`headless`] starts a session of its own, for the paid checks that a user asks for.
 //! - [`claim_advice`] gives each turn's one nudge to the first hook that asks.
 //! - [`compaction`] is the status of a queued compaction, and [`warmth`] that of keeping a cache warm.
+//! - [`limits`] has an account's usage limits, and a [`Pricing`] says a cost in those or in dollars.
 //! - [`tuning`] is what `usage-checkup` advises and `octet` has applied.
 //! - The [`journal`] records each time a hook acts. Unlike [`state`], it is meant to last.
 //!
@@ -20,6 +21,8 @@ mod gauge;
 pub mod headless;
 pub mod journal;
 mod known;
+pub mod limits;
+pub mod pace;
 mod pricing;
 pub mod state;
 pub mod tuning;

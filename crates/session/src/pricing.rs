@@ -1,39 +1,57 @@
 //! Prices for a message to the user.
 
-use octet_common::{Dollars, Tokens, settings::Settings};
+use octet_common::{Dollars, Home, Host, Tokens, settings::Settings};
 use octet_pricing::Model;
 use octet_transcript::Reading;
 
-use crate::prices;
+use crate::{
+    limits::{Account, unit_of},
+    prices,
+};
 
-/// A model's price. Without one, costs are counted in input tokens.
-#[derive(Clone, Copy)]
-pub struct Pricing(pub Option<Model>);
+/// What a session's tokens cost. Without a price, costs are counted in input tokens.
+#[derive(Clone)]
+pub struct Pricing<'a> {
+    pub price: Option<Model>,
+    home: &'a Home,
+    host: Host,
+    model: String,
+}
 
-impl Pricing {
-    pub fn of(settings: &Settings, reading: &Reading) -> Pricing {
-        Pricing(reading.model.as_deref().and_then(|model| prices(settings).find(model)))
+impl<'a> Pricing<'a> {
+    pub fn of(home: &'a Home, settings: &Settings, reading: &Reading) -> Pricing<'a> {
+        let model = reading.model.clone().unwrap_or_default();
+        Pricing { price: prices(settings).find(&model), home, host: reading.host, model }
     }
 
-    pub fn model(self) -> Model {
-        self.0.unwrap_or(Model::IN_TOKENS)
+    pub fn model(&self) -> Model {
+        self.price.unwrap_or(Model::IN_TOKENS)
     }
 
     /// Of sending so many tokens from the cache, with a request like this session's.
-    pub fn warm(self, reading: &Reading, tokens: u64) -> f64 {
+    pub fn warm(&self, reading: &Reading, tokens: u64) -> f64 {
         self.model().warm_cost(tokens, &reading.usage).unwrap_or_default()
     }
 
     /// Of sending them after the cache has expired.
-    pub fn cold(self, reading: &Reading, tokens: u64) -> f64 {
+    pub fn cold(&self, reading: &Reading, tokens: u64) -> f64 {
         let life = reading.cache_life.unwrap_or_default();
         self.model().cold_cost(tokens, life, &reading.usage).unwrap_or_default()
     }
 
-    pub fn show(self, cost: f64) -> String {
-        match self.0 {
-            Some(_) => Dollars(cost).to_string(),
-            None => format!("{} input tokens' worth", Tokens(cost as u64)),
+    /// `9% of your 5-hour limit`, if the account has a good fit.
+    pub fn share_of_limit(&self, cost: f64) -> Option<String> {
+        let fit = Account::of(self.home, self.host).ok()?.fit().load();
+        fit.words(&unit_of(&self.model, self.price.is_some()), cost)
+    }
+
+    /// In the user's limit where that can be told, and in dollars.
+    pub fn show(&self, cost: f64) -> String {
+        match (self.share_of_limit(cost), self.price) {
+            (Some(share), Some(_)) => format!("{share} ({})", Dollars(cost)),
+            (Some(share), None) => share,
+            (None, Some(_)) => Dollars(cost).to_string(),
+            (None, None) => format!("{} input tokens' worth", Tokens(cost as u64)),
         }
     }
 }

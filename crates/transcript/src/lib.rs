@@ -26,16 +26,17 @@ mod listing;
 mod log;
 mod origin;
 pub mod record;
+mod subject;
 mod views;
 
 pub use log::{Cursor, Transcript};
 pub use origin::{HANDOFF_TAG, is_from_machine};
 pub use record::{Kinds, Payer, Record, Response};
 pub use views::{
-    bill, cache,
+    bill, cache, labels,
     latest::Depth,
     meter::{Meter, Reading},
-    queries::Header,
+    queries::{Header, Refusal},
     story, tab, timeline,
     warmth::kept_warm_since,
 };

@@ -24,6 +24,8 @@ pub enum Record<'a> {
     ToolCall {
         id: &'a str,
         tool: &'a str,
+        /// JSON that starts with the tool's input, and may be cut off.
+        input: &'a [u8],
     },
     /// `content` is as the log has it, escapes and all, which is enough to size and compare it.
     ToolResult {
@@ -38,8 +40,22 @@ pub enum Record<'a> {
     /// The model or the user has called the skill or MCP server of this name.
     Used(PartKind, &'a str),
     Limits(Limits),
-    /// A request was refused for a rate or usage limit.
-    LimitHit(Option<Timestamp>),
+    /// A request was refused for a limit.
+    LimitHit {
+        at: Option<Timestamp>,
+        /// It is a subscription's limit, and not only too many requests in a minute.
+        is_usage_limit: bool,
+    },
+    /// What the session is called.
+    Title {
+        text: String,
+        by_user: bool,
+    },
+    /// What the following requests are made with, as far as the row says.
+    Setup {
+        host_version: Option<&'a str>,
+        effort: Option<&'a str>,
+    },
 }
 
 /// The records that a view needs. A decoder may give others too, but parses no row for their sake.
@@ -62,6 +78,7 @@ impl Kinds {
 
     /// The parts of the fixed overhead, and each use of one.
     pub const OVERHEAD: Kinds = Kinds(1 << 8);
+    pub const TITLES: Kinds = Kinds(1 << 9);
 
     pub const fn and(self, other: Kinds) -> Kinds {
         Kinds(self.0 | other.0)
@@ -287,6 +304,11 @@ pub struct Limit {
     pub window_minutes: u64,
     /// In seconds since 1970.
     pub resets_at: i64,
+}
+
+impl Limit {
+    pub const FIVE_HOURS: u64 = 300;
+    pub const WEEK: u64 = 10_080;
 }
 
 /// Where a decoder puts its records.

@@ -1,11 +1,13 @@
 //! Calls and their logs, as the ledger gives them to the reports.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, fmt};
 
 use octet_common::{Host, SessionId, Timestamp};
 use octet_pricing::Usage;
-use octet_transcript::{Payer, bill::Overhead, record::MissReason};
+use octet_transcript::{Payer, record::MissReason};
 use time::Date;
+
+use crate::ledger::facts::Facts;
 
 /// A position among the [`Names`].
 pub type Name = u32;
@@ -26,8 +28,31 @@ impl Names {
     }
 }
 
+/// Whose limits a call counts against. Octet reads no login, so a host's folder stands for it.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Account {
+    pub host: Host,
+    /// `None` for the host's own.
+    pub folder: Option<String>,
+}
+
+impl fmt::Display for Account {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match &self.folder {
+            Some(folder) => write!(f, "{} in {}", self.host, last_name(folder)),
+            None => self.host.fmt(f),
+        }
+    }
+}
+
+/// The last part of a path of any system.
+pub fn last_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or("unknown")
+}
+
 pub struct Log {
     pub host: Host,
+    pub account: Account,
     /// Once loaded, a subagent's is that of the session that it worked for.
     pub session: String,
     pub parent: Option<String>,
@@ -38,11 +63,16 @@ pub struct Log {
     pub project: String,
     /// The main working tree, if that folder is in another worktree.
     pub repository: Option<String>,
-    /// Empty unless the command has asked the ledger for it.
-    pub overhead: Overhead,
+    /// Empty unless the command has asked the ledger for them.
+    pub facts: Facts,
 }
 
 impl Log {
+    /// A worktree counts for its repository.
+    pub fn project_folder(&self) -> &str {
+        self.repository.as_ref().unwrap_or(&self.project)
+    }
+
     /// Eight characters that tell sessions apart.
     pub fn short(&self) -> String {
         self.session
@@ -61,7 +91,7 @@ pub struct Call {
     pub wait_millis: u32,
     /// In the local time zone.
     pub day: Date,
-    /// A call before the period costs nothing in it, and still says what the context and the cache held.
+    /// A call before the period, or one that a filter leaves out, costs nothing in it, and still says what the context and the cache held.
     pub is_in_period: bool,
     pub model: Name,
     pub branch: Name,

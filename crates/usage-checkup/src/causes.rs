@@ -9,12 +9,14 @@ use octet_policy::compaction;
 use octet_transcript::{
     Payer,
     cache::{self, Miss},
+    labels::Change,
     record::MissReason,
 };
 
 use crate::{
     calls::{Call, Name},
     history::History,
+    replay::unit::{Pricer, Unit},
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -31,18 +33,65 @@ pub enum Cause {
     KeepWarm,
 }
 
-pub const NAMES: [&str; 10] = [
-    "fixed overhead",
-    "conversation carried",
-    "tool output carried",
-    "cold resumes",
-    "model switches",
-    "other cache misses",
-    "compactions",
-    "subagents",
-    "output",
-    "keeping the cache warm",
-];
+impl Cause {
+    pub const ALL: [Cause; 10] = [
+        Cause::Overhead,
+        Cause::Conversation,
+        Cause::ToolOutput,
+        Cause::ColdResumes,
+        Cause::ModelSwitches,
+        Cause::OtherMisses,
+        Cause::Compactions,
+        Cause::Subagents,
+        Cause::Output,
+        Cause::KeepWarm,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Cause::Overhead => "fixed overhead",
+            Cause::Conversation => "conversation carried",
+            Cause::ToolOutput => "tool output carried",
+            Cause::ColdResumes => "cold resumes",
+            Cause::ModelSwitches => "model switches",
+            Cause::OtherMisses => "other cache misses",
+            Cause::Compactions => "compactions",
+            Cause::Subagents => "subagents",
+            Cause::Output => "output",
+            Cause::KeepWarm => "keeping the cache warm",
+        }
+    }
+}
+
+/// What had changed when a request missed the cache within its lifetime.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Changed {
+    SystemPrompt,
+    Tools,
+    Messages,
+    HostVersion,
+    Effort,
+    Speed,
+    /// Nothing at all was read from the cache.
+    Start,
+    /// The cache held the overhead, and no more.
+    Instructions,
+}
+
+impl Changed {
+    pub fn name(self) -> &'static str {
+        match self {
+            Changed::SystemPrompt => "the system prompt",
+            Changed::Tools => "the tools",
+            Changed::Messages => "earlier messages",
+            Changed::HostVersion => "the host's version",
+            Changed::Effort => "the effort",
+            Changed::Speed => "fast mode",
+            Changed::Start => "the request's start, or nothing",
+            Changed::Instructions => "instructions or first messages",
+        }
+    }
+}
 
 /// A result cannot have made the context grow by more than a token for so many of its bytes.
 const BYTES_PER_TOKEN: f64 = 2.5;
@@ -51,6 +100,8 @@ const BYTES_PER_TOKEN: f64 = 2.5;
 pub struct Carried<'a> {
     pub call: &'a Call,
     pub tool: Name,
+    /// Among the results before that call.
+    pub position: usize,
     pub tokens: f64,
     pub usd: f64,
 }
@@ -65,27 +116,39 @@ pub struct Causes<'a> {
     pub tools: BTreeMap<Name, f64>,
     /// The most expensive first.
     pub worst: Vec<Carried<'a>>,
-    /// The other misses for which the provider has said what changed.
-    pub reported: BTreeMap<&'static str, f64>,
+    /// The other misses by what had changed, and by whether the provider has said so.
+    pub misses: BTreeMap<(Changed, bool), f64>,
 }
 
+/// Of the period's calls that have a price.
 pub fn split(history: &History) -> Causes<'_> {
-    let mut causes = Causes::default();
-    for call in history.calls().filter(|call| call.payer != Payer::Main) {
-        let cause = match call.payer {
-            Payer::Compaction => Cause::Compactions,
-            Payer::KeepWarm => Cause::KeepWarm,
-            _ => Cause::Subagents,
-        };
-        causes.usd[cause as usize] += call.usd.unwrap_or(0.0);
-    }
-    for thread in history.threads() {
-        let overhead = overhead_in(thread[0]);
+    split_each(history, Unit::Dollars, &|call| call.is_in_period, &mut |_, _, _| {})
+}
+
+/// Of the calls that `count`. Each part of each call's cost also goes to `each`.
+pub fn split_each<'a>(
+    history: &'a History,
+    unit: Unit,
+    counts: &dyn Fn(&Call) -> bool,
+    each: &mut dyn FnMut(&Call, Cause, f64),
+) -> Causes<'a> {
+    let pricer = Pricer::new(history, unit);
+    let mut split = Split { history, pricer, counts, each, causes: Causes::default() };
+    for calls in history.by_log().filter(|calls| calls.iter().rev().any(counts)) {
+        let mut thread = Vec::new();
+        for call in calls {
+            match call.payer {
+                Payer::Main => thread.extend(split.pricer.price(call).map(|_| call)),
+                Payer::Compaction => split.add_whole(call, Cause::Compactions),
+                Payer::KeepWarm => split.add_whole(call, Cause::KeepWarm),
+                Payer::Subagent | Payer::Advisor => split.add_whole(call, Cause::Subagents),
+            }
+        }
         for stretch in thread.chunk_by(|_, next| !next.compacted) {
-            causes.add_stretch(history, stretch, overhead);
+            split.add_stretch(stretch, overhead_in(thread[0]));
         }
     }
-    causes
+    split.causes
 }
 
 /// The tokens of a conversation's first request that all its later ones carry too.
@@ -106,48 +169,82 @@ impl<'a> Results<'a> {
     /// Shares what the context grew by among the results that came before this call.
     fn add(&mut self, call: &'a Call, growth: u64) {
         let bytes = call.outputs.iter().map(|(_, bytes)| *bytes as f64).sum::<f64>().max(1.0);
-        for &(tool, size) in &call.outputs {
+        for (position, &(tool, size)) in call.outputs.iter().enumerate() {
             let tokens = (growth as f64).min(bytes / BYTES_PER_TOKEN) * size as f64 / bytes;
             // What was paid before it came is taken off now, and the whole added at the end.
-            self.all.push(Carried { call, tool, tokens, usd: -self.usd_per_token * tokens });
+            self.all.push(Carried {
+                call,
+                tool,
+                position,
+                tokens,
+                usd: -self.usd_per_token * tokens,
+            });
             self.tokens += tokens;
         }
     }
 }
 
-impl<'a> Causes<'a> {
-    /// `stretch` is a run of calls with no compaction between them.
-    fn add_stretch(&mut self, history: &History, stretch: &[&'a Call], overhead: u64) {
-        let mut results = Results::default();
-        let mut size_before = None;
-        for (&call, miss) in stretch.iter().zip(history.misses(stretch)) {
-            let before = size_before.replace(call.usage.total());
-            results
-                .add(call, before.map_or(0, |before| call.usage.prompt().saturating_sub(before)));
-            if call.is_in_period {
-                self.add_call(history, call, miss, overhead, &mut results);
-            }
-        }
-        if stretch.last().is_some_and(|call| call.is_in_period) {
-            for mut result in results.all {
-                result.usd += results.usd_per_token * result.tokens;
-                *self.tools.entry(result.tool).or_default() += result.usd;
-                self.worst.push(result);
-            }
-            self.worst.sort_by(|a, b| b.usd.total_cmp(&a.usd));
-            self.worst.truncate(WORST_SHOWN);
+struct Split<'a, 'b> {
+    history: &'a History,
+    pricer: Pricer<'a>,
+    counts: &'b dyn Fn(&Call) -> bool,
+    each: &'b mut dyn FnMut(&Call, Cause, f64),
+    causes: Causes<'a>,
+}
+
+impl<'a> Split<'a, '_> {
+    fn add(&mut self, call: &Call, cause: Cause, usd: f64) {
+        self.causes.usd[cause as usize] += usd;
+        (self.each)(call, cause, usd);
+    }
+
+    fn add_whole(&mut self, call: &Call, cause: Cause) {
+        if (self.counts)(call) {
+            self.add(call, cause, self.pricer.cost(call).unwrap_or_default());
         }
     }
 
+    /// `stretch` is a run of calls with no compaction between them.
+    fn add_stretch(&mut self, stretch: &[&'a Call], overhead: u64) {
+        if !stretch.iter().rev().any(|call| (self.counts)(call)) {
+            return;
+        }
+        let mut results = Results::default();
+        let mut before: Option<&Call> = None;
+        for (&call, miss) in stretch.iter().zip(self.history.misses(stretch)) {
+            let growth = before.map(|it| call.usage.prompt().saturating_sub(it.usage.total()));
+            results.add(call, growth.unwrap_or(0));
+            if (self.counts)(call) {
+                let beyond_a_hit = self.add_call(call, miss, overhead, &mut results);
+                let changed = miss.zip(before).and_then(|(miss, before)| {
+                    what_changed(self.history, miss, [before, call], overhead)
+                });
+                changed.inspect(|it| *self.causes.misses.entry(*it).or_default() += beyond_a_hit);
+            }
+            before = Some(call);
+        }
+
+        let Causes { tools, worst, .. } = &mut self.causes;
+        for mut result in results.all {
+            result.usd += results.usd_per_token * result.tokens;
+            *tools.entry(result.tool).or_default() += result.usd;
+            let place = worst.partition_point(|other| other.usd >= result.usd);
+            if place < WORST_SHOWN {
+                worst.insert(place, result);
+                worst.truncate(WORST_SHOWN);
+            }
+        }
+    }
+
+    /// Returns what its miss cost beyond a hit.
     fn add_call(
         &mut self,
-        history: &History,
         call: &Call,
         miss: Option<Miss>,
         overhead: u64,
         results: &mut Results,
-    ) {
-        let (usage, price) = (call.usage, history.price(call).unwrap_or_default());
+    ) -> f64 {
+        let (usage, price) = (call.usage, self.pricer.price(call).unwrap_or_default());
         let [input, read, short, long, output] = price.costs(&usage).unwrap_or_default();
         let prompt = usage.prompt().max(1) as f64;
         let uncached = usage.prompt() - usage.cache_read;
@@ -160,13 +257,10 @@ impl<'a> Causes<'a> {
         let per_missed_token = (input + short + long) / uncached.max(1) as f64;
         let per_hit_token = price.warm_cost(usage.prompt(), &usage).unwrap_or_default() / prompt;
         let beyond_a_hit = (missed as f64 * (per_missed_token - per_hit_token)).max(0.0);
-        if let Some(change) = miss.and_then(reported_change) {
-            *self.reported.entry(change).or_default() += beyond_a_hit;
-        }
 
         let per_token = (input + read + short + long - beyond_a_hit) / prompt;
         let fixed = (overhead as f64).min(prompt);
-        *self.overhead_per_token.entry(call.log).or_default() +=
+        *self.causes.overhead_per_token.entry(call.log).or_default() +=
             per_token * fixed / overhead.max(1) as f64;
         // A rewind, or the host's clearing of old results, leaves less than was added.
         let of_tools = results.tokens.min(prompt - fixed);
@@ -178,8 +272,9 @@ impl<'a> Causes<'a> {
             (Cause::ToolOutput, per_token * of_tools),
             (Cause::Conversation, per_token * (prompt - fixed - of_tools)),
         ] {
-            self.usd[cause as usize] += usd;
+            self.add(call, cause, usd);
         }
+        beyond_a_hit
     }
 }
 
@@ -193,11 +288,31 @@ fn cause_of(miss: Miss) -> Cause {
     }
 }
 
-fn reported_change(miss: Miss) -> Option<&'static str> {
+/// With whether the provider has said so. `None` for a miss that has a cause of its own.
+fn what_changed(
+    history: &History,
+    miss: Miss,
+    [before, call]: [&Call; 2],
+    overhead: u64,
+) -> Option<(Changed, bool)> {
     match miss.cause {
-        cache::Cause::Reported(MissReason::SystemPrompt) => Some("the system prompt"),
-        cache::Cause::Reported(MissReason::Tools) => Some("the tools"),
-        cache::Cause::Reported(MissReason::Messages) => Some("earlier messages"),
-        _ => None,
+        cache::Cause::Reported(MissReason::SystemPrompt) => {
+            return Some((Changed::SystemPrompt, true));
+        }
+        cache::Cause::Reported(MissReason::Tools) => return Some((Changed::Tools, true)),
+        cache::Cause::Reported(MissReason::Messages) => return Some((Changed::Messages, true)),
+        cache::Cause::Unknown => {}
+        _ => return None,
     }
+    let changes = &history.log(call).facts.labels.changes;
+    // Without a change in the log, how far the cache reached tells where the request differed.
+    let inferred = match changes.iter().find(|(key, _)| *key == call.key) {
+        Some((_, Change::HostVersion)) => Changed::HostVersion,
+        Some((_, Change::Effort)) => Changed::Effort,
+        None if before.usage.speed != call.usage.speed => Changed::Speed,
+        None if call.usage.cache_read == 0 => Changed::Start,
+        None if call.usage.cache_read <= overhead => Changed::Instructions,
+        None => Changed::Messages,
+    };
+    Some((inferred, false))
 }

@@ -3,17 +3,22 @@
 use std::collections::{BTreeSet, HashMap};
 
 use anyhow::{Result, ensure};
-use octet_common::{Home, settings::Settings, text::printable};
+use octet_common::{
+    Home,
+    settings::Settings,
+    text::{clip, printable},
+};
 use octet_pricing::Model;
 use octet_session::prices;
 use octet_transcript::{
     Payer,
     cache::{Cached, Miss, Request},
+    record::Limits,
 };
 use time::Date;
 
 use crate::{
-    calls::{Call, Log, Name, Names},
+    calls::{Account, Call, Log, Name, Names, last_name},
     ledger::{self, Contents},
     options::{Command, Options},
     roots,
@@ -28,21 +33,37 @@ pub struct History {
     all_calls: Vec<Call>,
     names: Names,
     prices: Vec<Option<Model>>,
+    /// The limit readings that no log has.
+    pub spooled_readings: Vec<(Account, Vec<Limits>)>,
+    /// False once it has been cut down to one session.
+    pub has_all_sessions: bool,
+    /// Each session's own log, by its position.
+    main_logs: HashMap<String, usize>,
 }
 
 impl History {
     pub fn load(home: &Home, settings: &Settings, options: &Options) -> Result<History> {
-        let with_overhead = matches!(options.command, Command::Overhead | Command::Tune);
-        let Contents { logs, calls, names } =
-            ledger::read(home, &roots::of(options)?, with_overhead)?;
+        let Contents { logs, calls, names, readings } =
+            ledger::read(home, &roots::of(options)?, options.needs_facts())?;
         let table = prices(settings);
         let prices = names.texts.iter().map(|name| table.find(name)).collect();
-        let mut history = History { logs, all_calls: calls, names, prices };
+        let mut history = History {
+            logs,
+            all_calls: calls,
+            names,
+            prices,
+            spooled_readings: readings,
+            has_all_sessions: options.selector.transcript.is_none(),
+            main_logs: HashMap::new(),
+        };
         history.drop_replays();
         history.give_subagents_their_session();
         history.all_calls.sort_by_key(|call| (call.log, call.at, call.usage.prompt()));
         history.date_and_price(options);
-        history.all_calls.retain(|call| options.until.is_none_or(|until| call.day <= until));
+        // A window is shown whole, even if it ends after the period.
+        if let Some(until) = options.until.filter(|_| options.command != Command::Limits) {
+            history.all_calls.retain(|call| call.at <= until);
+        }
         if let Some(id) = &options.selector.session {
             history.keep_session(id.as_str())?;
         }
@@ -52,13 +73,17 @@ impl History {
     fn date_and_price(&mut self, options: &Options) {
         // No zone changes its offset or its day within a quarter of an hour.
         let (mut quarter, mut day) = (i64::MIN, Date::MIN);
+        let filter = &options.filter;
+        let projects = Vec::from_iter(self.logs.iter().map(|log| filter.has_project(log)));
+        let models = Vec::from_iter(self.names.texts.iter().map(|name| filter.has_model(name)));
         for call in &mut self.all_calls {
             if quarter != call.at.unix() / 900 {
                 quarter = call.at.unix() / 900;
                 day = call.at.local().date();
             }
             call.day = day;
-            call.is_in_period = options.covers(day);
+            call.is_in_period =
+                options.covers(call.at) && projects[call.log] && models[call.model as usize];
             call.usd =
                 self.prices[call.model as usize].as_ref().and_then(|price| price.cost(&call.usage));
         }
@@ -79,6 +104,9 @@ impl History {
     fn give_subagents_their_session(&mut self) {
         let sessions = self.ancestors(|log| log.is_subagent);
         self.logs.iter_mut().zip(sessions).for_each(|(log, session)| log.session = session);
+        for (position, log) in self.logs.iter().enumerate().filter(|(_, log)| !log.is_subagent) {
+            self.main_logs.entry(log.session.clone()).or_insert(position);
+        }
     }
 
     /// A fork of an older Codex replays its parent's calls. Of equal ones in a family the earliest stays.
@@ -109,6 +137,7 @@ impl History {
         );
         let id = fitting.get(part).or(fitting.first()).map(|id| id.to_string()).unwrap_or_default();
         self.all_calls.retain(|call| self.logs[call.log].session == id);
+        self.has_all_sessions = false;
         Ok(id)
     }
 
@@ -138,8 +167,29 @@ impl History {
         &self.logs[call.log]
     }
 
+    /// The log of the session that this one belongs to. A subagent's stands in if that is missing.
+    pub fn session_of<'a>(&'a self, log: &'a Log) -> &'a Log {
+        self.main_logs.get(&log.session).map_or(log, |position| &self.logs[*position])
+    }
+
+    /// Its title, else the short form of its id.
+    pub fn title(&self, log: &Log) -> String {
+        self.session_of(log).facts.labels.title.clone().unwrap_or_else(|| log.short())
+    }
+
+    /// `Split the billing module (shop)`
+    pub fn title_and_project(&self, log: &Log, width: usize) -> String {
+        let project = last_name(self.session_of(log).project_folder());
+        format!("{} ({})", clip(&self.title(log), width), clip(project, 24))
+    }
+
     pub fn price(&self, call: &Call) -> Option<Model> {
         self.prices[call.model as usize]
+    }
+
+    /// The calls of each log, of any day.
+    pub fn by_log(&self) -> impl Iterator<Item = &[Call]> {
+        self.all_calls.chunk_by(|one, next| one.log == next.log)
     }
 
     /// The priced calls of each main conversation that reaches into the period, from its start.
@@ -149,10 +199,10 @@ impl History {
 
     /// The same for other calls.
     pub fn threads_of(&self, belongs: impl Fn(&Call) -> bool) -> impl Iterator<Item = Vec<&Call>> {
-        let logs = self.all_calls.chunk_by(|one, next| one.log == next.log);
-        let threads =
-            logs.map(move |calls| Vec::from_iter(calls.iter().filter(|call| belongs(call))));
-        threads.filter(|thread| thread.last().is_some_and(|call| call.is_in_period))
+        let threads = self
+            .by_log()
+            .map(move |calls| Vec::from_iter(calls.iter().filter(|call| belongs(call))));
+        threads.filter(|thread| thread.iter().rev().any(|call| call.is_in_period))
     }
 
     /// For each call of a thread, what it missed of the cache and why.

@@ -2,7 +2,8 @@
 //!
 //! The [`ledger`] keeps every call that the logs have ever shown, and gives a [`history::History`].
 //! The [`views`] add that up, [`causes`] splits it, [`savings`] prices what hooks did, and [`replay`] runs
-//! it again under other policies, from which [`tune`] picks settings. [`overhead`] itemises what every request carries.
+//! it again under other policies, from which [`tune`] picks settings. [`overhead`] itemises what every request carries,
+//! and [`limits`] says what used each window of a subscription.
 //! Only [`habits`] and [`benchmark`] read a conversation's text.
 
 #![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
@@ -10,12 +11,15 @@
 mod benchmark;
 mod calls;
 mod causes;
+mod filter;
 mod habits;
 mod history;
 mod ledger;
+mod limits;
 mod on_event;
 mod options;
 mod overhead;
+mod remedies;
 mod replay;
 mod roots;
 mod savings;
@@ -31,13 +35,14 @@ use std::{
 
 use anyhow::Result;
 use octet_common::{
-    Home,
+    Home, Timestamp,
     cli::{self, Program},
     env,
     hook::Handler,
     process,
     settings::Settings,
 };
+use octet_session::find;
 
 use crate::{
     history::History,
@@ -52,6 +57,8 @@ const PROGRAM: Program<Options> = Program {
     notes: "",
     examples: &[
         "usage-checkup --current --last=10",
+        "usage-checkup limits",
+        "usage-checkup report --by day,model --since yesterday",
         "usage-checkup report --by project --since 30d",
         "usage-checkup report --root ~/.claude --root ~/.claude-work --by month --csv",
         "usage-checkup tune --since 30d",
@@ -63,7 +70,12 @@ const PROGRAM: Program<Options> = Program {
 
 octet_common::entry!(PROGRAM);
 
-fn run(home: Home, options: Options) -> Result<u8> {
+fn run(home: Home, mut options: Options) -> Result<u8> {
+    if has_no_session_to_show(&options)? {
+        cli::note("No session has run in this folder, so this is the last week of all projects.");
+        options.command = Command::Report;
+        options.since = options.since.or(Some(filter::moments("7d", Timestamp::now())?.0));
+    }
     let settings = Settings::load(&home);
     let text = page(&home, &settings, &options)?.render(&options, table::width())?;
     if options.pager && stdout().is_terminal() {
@@ -78,6 +90,12 @@ fn run(home: Home, options: Options) -> Result<u8> {
     Ok(cli::SUCCESS)
 }
 
+fn has_no_session_to_show(options: &Options) -> Result<bool> {
+    let is_open =
+        options.command == Command::Calls && options.is_bare && !options.selector.is_definite();
+    Ok(is_open && find::newest_in(&std::env::current_dir()?, options.selector.host)?.is_none())
+}
+
 fn page(home: &Home, settings: &Settings, options: &Options) -> Result<Page> {
     let history = || History::load(home, settings, options);
     match options.command {
@@ -85,6 +103,7 @@ fn page(home: &Home, settings: &Settings, options: &Options) -> Result<Page> {
         Command::Sessions => Ok(views::session::list(&history()?, options)),
         Command::Report if options.html.is_some() => views::html::write(&history()?, options),
         Command::Report => Ok(views::report::run(&history()?, options)),
+        Command::Limits => Ok(views::limits::run(home, &history()?, options)),
         Command::Causes => Ok(views::causes::run(&history()?)),
         Command::Replay => Ok(replay::advice::run(&history()?)),
         Command::Tune => Ok(views::tune::run(&history()?, options)),

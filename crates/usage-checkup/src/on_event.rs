@@ -1,4 +1,4 @@
-//! `/oct-checkup` and `/oct-tune`. The figures go to the user, and cost no tokens.
+//! `/oct-checkup`, `/oct-limits` and `/oct-tune`. The figures go to the user, and cost no tokens.
 
 use anyhow::{Result, bail};
 use octet_common::hook::{Invocation, Reply};
@@ -8,6 +8,7 @@ use crate::{PROGRAM, options::Command, page};
 pub fn run(hook: &Invocation) -> Result<Reply> {
     let text = match hook.event.skill(hook.host) {
         Some(("oct-checkup", words)) => checkup(hook, words),
+        Some(("oct-limits", words)) => checkup(hook, &format!("limits {words}")),
         Some(("oct-tune", words)) if !hook.event.is_subagent() => tune(hook, words),
         _ => return Ok(Reply::default()),
     };
@@ -15,7 +16,10 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
 }
 
 fn checkup(hook: &Invocation, words: &str) -> Result<String> {
-    let mut options = PROGRAM.read(words.split_whitespace())?;
+    // Only quotes call for a shell's rules, which would spoil a path on Windows.
+    let quoted = words.contains(['"', '\'']).then(|| shlex::split(words)).flatten();
+    let plain = || words.split_whitespace().map(str::to_owned).collect();
+    let mut options = PROGRAM.read(quoted.unwrap_or_else(plain))?;
     if options.command == Command::Benchmark {
         bail!("a benchmark costs money, so run it in a terminal");
     }

@@ -11,9 +11,9 @@ use octet_common::{
     cli::{self, Arguments, Flag},
 };
 use octet_session::{Selector, tuning::Levers};
-use time::{Date, Duration};
 
 use self::Command::*;
+use crate::filter::{self, Filter};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Command {
@@ -21,6 +21,7 @@ pub enum Command {
     Calls,
     Sessions,
     Report,
+    Limits,
     Causes,
     Habits,
     Replay,
@@ -33,6 +34,7 @@ pub enum Command {
 /// What a report adds up by.
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
 pub enum By {
+    Hour,
     #[default]
     Day,
     Week,
@@ -49,6 +51,7 @@ impl FromStr for By {
 
     fn from_str(text: &str) -> Result<By> {
         Ok(match text.to_lowercase().as_str() {
+            "hour" => By::Hour,
             "day" => By::Day,
             "week" => By::Week,
             "month" => By::Month,
@@ -57,16 +60,32 @@ impl FromStr for By {
             "branch" => By::Branch,
             "session" => By::Session,
             "host" => By::Host,
-            _ => bail!("expected day, week, month, model, project, branch, session or host"),
+            _ => bail!("expected day, hour, week, month, model, project, branch, session or host"),
         })
     }
 }
 
-/// Which calls count.
 const HISTORY: &[Flag] = &[
-    Flag::text("since", "DATE", "From this local day: 2026-03-01, or 7d for the last seven"),
-    Flag::text("until", "DATE", "To the end of this one"),
+    Flag::text(
+        "since",
+        "TIME",
+        r#"From this time on: 5h, 7d, yesterday, 2026-03-01 or "2026-03-01 14:00""#,
+    ),
+    Flag::text("until", "TIME", "Up to this time, or to the end of this day"),
     Flag::path("root", "DIR", "A host's folder from another account or machine").repeatable(),
+];
+const FILTERS: &[Flag] = &[
+    Flag::text(
+        "project",
+        "NAME",
+        "Only the projects with this in their path, or below this folder",
+    )
+    .repeatable(),
+    Flag::text("model", "A,B", "Only the models with this in their name").repeatable(),
+];
+const BREAKDOWN: &[Flag] = &[
+    Flag::switch("breakdown", "Split each row by model"),
+    Flag::switch("instances", "Split each row by project"),
 ];
 const SESSION: &[Flag] = &[
     Flag::text("session", "ID", "One session, by its id or the start or end of it"),
@@ -89,10 +108,18 @@ const CALLS: &[Flag] = &[
     Flag::switch("detail", "More columns"),
     Flag::switch("summary", "A row for each model"),
 ];
-const SHOW: Flag = Flag::text("show", "N", "How many sessions. Default: 20");
+const SHOW: Flag = Flag::text(
+    "show",
+    "N",
+    "How many of the latest rows to show. Default: 20 sessions, or 10 windows",
+);
 const REPORT: &[Flag] = &[
-    Flag::text("by", "KEY", "What to add up by")
-        .choices(&["day", "week", "month", "model", "project", "branch", "session", "host"]),
+    Flag::text(
+        "by",
+        "KEY",
+        "What to add up by. With two keys, such as day,model, each row is split by the second",
+    )
+    .choices(&["hour", "day", "week", "month", "model", "project", "branch", "session", "host"]),
     Flag::path("html", "FILE", "Write one page with charts")
         .or_else("usage-checkup.html", |_| true),
 ];
@@ -109,24 +136,39 @@ const BENCHMARK: &[Flag] = &[
     Flag::switch("yes", "Do not ask first"),
 ];
 
+const PRESET: &[&[Flag]] = &[BREAKDOWN, ORDER, HISTORY, FILTERS, SESSION, OUTPUT];
+const LIMITS: &[&[Flag]] = &[&[SHOW, cli::HOST], HISTORY, OUTPUT];
+
 pub const COMMANDS: &[cli::Command<Options>] = &[
     cli::Command::new("", "The calls of one session, named by the start or end of its id", |it| {
         read(Calls, it)
     })
     .operands("[SESSION]")
-    .flags(&[CALLS, ORDER, HISTORY, SESSION, OUTPUT])
+    .flags(&[CALLS, ORDER, HISTORY, FILTERS, SESSION, OUTPUT])
     .by_default(),
     cli::Command::new("--sessions", "List the latest sessions", |it| read(Sessions, it)).flags(&[
         &[SHOW],
         ORDER,
         HISTORY,
+        FILTERS,
         SESSION,
         OUTPUT,
     ]),
     cli::Command::new("report", "All history, by day or another key", |it| read(Report, it))
-        .flags(&[REPORT, ORDER, HISTORY, SESSION, OUTPUT]),
+        .flags(&[REPORT, ORDER, HISTORY, FILTERS, SESSION, OUTPUT]),
+    cli::Command::new("daily", "A report by day", |it| read_report(By::Day, it)).flags(PRESET),
+    cli::Command::new("weekly", "A report by week", |it| read_report(By::Week, it)).flags(PRESET),
+    cli::Command::new("monthly", "A report by month", |it| read_report(By::Month, it))
+        .flags(PRESET),
+    cli::Command::new("session", "A report by session", |it| read_report(By::Session, it))
+        .flags(PRESET),
+    cli::Command::new("limits", "Your 5-hour and weekly windows, and what used them", |it| {
+        read(Limits, it)
+    })
+    .flags(LIMITS),
+    cli::Command::new("blocks", "Another name for limits", |it| read(Limits, it)).flags(LIMITS),
     cli::Command::new("causes", "The same spend, split by what caused it", |it| read(Causes, it))
-        .flags(&[HISTORY, SESSION, OUTPUT]),
+        .flags(&[HISTORY, FILTERS, SESSION, OUTPUT]),
     cli::Command::new("habits", "Costly habits of the last 7 days, or of DAYS", |it| {
         read(Habits, it)
     })
@@ -137,23 +179,23 @@ pub const COMMANDS: &[cli::Command<Options>] = &[
         "The history again under other policies, and what to change",
         |it| read(Replay, it),
     )
-    .flags(&[HISTORY, SESSION, OUTPUT]),
+    .flags(&[HISTORY, FILTERS, SESSION, OUTPUT]),
     cli::Command::new(
         "tune",
         "The few settings that would have saved most. It changes nothing",
         |it| read(Tune, it),
     )
-    .flags(&[&[TRY], HISTORY, SESSION, OUTPUT]),
+    .flags(&[&[TRY], HISTORY, FILTERS, SESSION, OUTPUT]),
     cli::Command::new(
         "overhead",
         "What every request carries, part by part, and what was never used",
         |it| read(Overhead, it),
     )
-    .flags(&[HISTORY, SESSION, OUTPUT]),
+    .flags(&[HISTORY, FILTERS, SESSION, OUTPUT]),
     cli::Command::new("savings", "What Octet's hooks have saved, less what they added", |it| {
         read(Savings, it)
     })
-    .flags(&[HISTORY, SESSION, OUTPUT]),
+    .flags(&[HISTORY, FILTERS, SESSION, OUTPUT]),
     cli::Command::new(
         "benchmark",
         "Compare resuming a session with starting from its note (makes paid requests)",
@@ -164,7 +206,8 @@ pub const COMMANDS: &[cli::Command<Options>] = &[
 ];
 
 /// Pairs of which one flag would go unheeded.
-const CONFLICTS: [(&str, &str); 7] = [
+const CONFLICTS: [(&str, &str); 8] = [
+    ("breakdown", "instances"),
     ("csv", "json"),
     ("root", "transcript"),
     ("summary", "last"),
@@ -182,9 +225,15 @@ pub struct Options {
     /// The session whose hook is asking.
     pub asker: Option<(Host, SessionId)>,
     pub roots: Vec<PathBuf>,
-    pub since: Option<Date>,
-    pub until: Option<Date>,
+    /// The first and the last moment that count.
+    pub since: Option<Timestamp>,
+    pub until: Option<Timestamp>,
+    pub filter: Filter,
     pub by: By,
+    /// What each row of a report is split by.
+    pub then_by: Option<By>,
+    /// No argument says what to show.
+    pub is_bare: bool,
     pub html: Option<PathBuf>,
     pub last: Option<usize>,
     pub show: Option<usize>,
@@ -210,15 +259,26 @@ fn read(command: Command, arguments: &Arguments) -> Result<Options> {
     for (one, other) in CONFLICTS {
         arguments.not_both(one, other)?;
     }
+    let moments = |flag: &str| {
+        let given = arguments.text(flag).map(|text| filter::moments(text, Timestamp::now()));
+        given.transpose().with_context(|| format!("--{flag}"))
+    };
+    let keys =
+        arguments.list("by").map(|key| cli::parse("--by", key)).collect::<Result<Vec<By>>>()?;
+    ensure!(keys.len() <= 2, "--by takes one key or two");
     let options = Options {
         command,
         words: arguments.operands.clone(),
         selector: Selector::from_arguments(arguments)?,
         asker: None,
         roots: arguments.paths("root").map(root).collect::<Result<_>>()?,
-        since: arguments.text("since").map(day).transpose().context("--since")?,
-        until: arguments.text("until").map(day).transpose().context("--until")?,
-        by: arguments.value("by")?.unwrap_or_default(),
+        since: moments("since")?.map(|(first, _)| first),
+        until: moments("until")?.map(|(_, last)| last),
+        filter: Filter::read(arguments),
+        by: keys.first().copied().unwrap_or_default(),
+        then_by: keys.get(1).copied(),
+        is_bare: arguments.operands.is_empty()
+            && !["current", "last", "detail", "summary"].iter().any(|flag| arguments.has(flag)),
         html: arguments.path("html").map(Path::to_owned),
         last: arguments.value("last")?,
         show: arguments.value("show")?,
@@ -247,9 +307,27 @@ fn read(command: Command, arguments: &Arguments) -> Result<Options> {
     Ok(options)
 }
 
+/// A report under the name that ccusage has for it.
+fn read_report(by: By, arguments: &Arguments) -> Result<Options> {
+    let splits = [("breakdown", By::Model), ("instances", By::Project)];
+    let then_by = splits.into_iter().find(|(flag, _)| arguments.has(flag)).map(|(_, key)| key);
+    Ok(Options { by, then_by, ..read(Report, arguments)? })
+}
+
 impl Options {
-    pub fn covers(&self, day: Date) -> bool {
-        self.since.is_none_or(|since| since <= day) && self.until.is_none_or(|until| day <= until)
+    pub fn covers(&self, time: Timestamp) -> bool {
+        self.since.is_none_or(|since| since <= time) && self.until.is_none_or(|until| time <= until)
+    }
+
+    /// Whether the command shows more than calls: titles, limits or the overhead.
+    pub fn needs_facts(&self) -> bool {
+        match self.command {
+            Report => {
+                self.html.is_some() || self.by == By::Session || self.then_by == Some(By::Session)
+            }
+            Calls | Replay | Habits | Benchmark => false,
+            Sessions | Limits | Causes | Tune | Overhead | Savings => true,
+        }
     }
 }
 
@@ -260,20 +338,4 @@ fn root(folder: &Path) -> Result<PathBuf> {
 /// A longer number is the start of a session's id.
 fn is_small_number(word: &str) -> bool {
     word.len() < 4 && word.parse::<usize>().is_ok()
-}
-
-fn day(text: &str) -> Result<Date> {
-    if let Some(days) = text.strip_suffix('d').and_then(|number| number.parse::<u16>().ok()) {
-        return Ok(Timestamp::now().local().date() - Duration::days(i64::from(days.max(1)) - 1));
-    }
-    let dashed = if text.len() == 8 && text.is_ascii() {
-        format!("{}-{}-{}", &text[..4], &text[4..6], &text[6..])
-    } else {
-        text.into()
-    };
-    let time = format!("{dashed}T00:00:00Z").parse::<Timestamp>().ok();
-    Ok(time
-        .with_context(|| format!("{text:?} is not a day such as 2026-03-01, or 7d"))?
-        .utc()
-        .date())
 }

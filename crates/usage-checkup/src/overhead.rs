@@ -61,9 +61,9 @@ pub fn parts(history: &History) -> Vec<Part<'_>> {
 /// the first request had.
 pub fn split<'a>(history: &'a History, first: &Call) -> Vec<(Key<'a>, u64)> {
     let log = history.log(first);
-    let bytes: u64 = log.overhead.parts.iter().map(|part| part.bytes).sum();
+    let bytes: u64 = log.facts.overhead.parts.iter().map(|part| part.bytes).sum();
     let itemised = Tokens::in_bytes(bytes).0.min(first.usage.prompt());
-    let sized = log.overhead.parts.iter().filter(|part| part.bytes > 0).map(|part| {
+    let sized = log.facts.overhead.parts.iter().filter(|part| part.bytes > 0).map(|part| {
         let tokens = itemised as f64 * part.bytes as f64 / bytes as f64;
         ((log.host, Some(part.kind), part.name.as_str()), tokens as u64)
     });
@@ -78,7 +78,7 @@ pub fn split<'a>(history: &'a History, first: &Call) -> Vec<(Key<'a>, u64)> {
 fn used(history: &History) -> BTreeSet<(Host, PartKind, &str)> {
     let logs = history.logs.iter();
     logs.flat_map(|log| {
-        log.overhead.used.iter().map(|(kind, name)| (log.host, *kind, short_name(name)))
+        log.facts.overhead.used.iter().map(|(kind, name)| (log.host, *kind, short_name(name)))
     })
     .collect()
 }

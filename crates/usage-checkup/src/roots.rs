@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use octet_common::{Host, env};
 
-use crate::options::Options;
+use crate::{calls::Account, options::Options};
 
 /// Claude's desktop app keeps a host's folder for each task of its local agent mode, so many folders deep.
 const TASKS: &str = "local-agent-mode-sessions";
@@ -14,6 +14,8 @@ const TASK_DEPTH: usize = 3;
 /// A host's folder, the desktop app's folder of tasks, or a single log.
 pub struct Root {
     pub path: PathBuf,
+    /// The same without links resolved, as the hooks know it.
+    pub spelled: PathBuf,
     pub hosts: Vec<Host>,
     /// It is the host's own folder, and was not named on the command line.
     pub is_own: bool,
@@ -22,6 +24,11 @@ pub struct Root {
 impl Root {
     pub fn name(&self) -> String {
         self.path.display().to_string()
+    }
+
+    /// The desktop app's tasks belong to the account of the host's own folder.
+    pub fn account(&self, host: Host) -> Account {
+        Account { host, folder: (!self.is_own).then(|| self.name()) }
     }
 
     /// The files and folders to search for logs.
@@ -57,14 +64,20 @@ pub fn of(options: &Options) -> Result<Vec<Root>> {
     if options.selector.transcript.is_some() {
         let session = options.selector.resolve()?;
         let path = fs_err::canonicalize(session.path)?;
-        return Ok(vec![Root { path, hosts: vec![session.host], is_own: false }]);
+        return Ok(vec![Root {
+            spelled: path.clone(),
+            path,
+            hosts: vec![session.host],
+            is_own: false,
+        }]);
     }
     let hosts = options.selector.host.map_or(Host::ALL.to_vec(), |host| vec![host]);
     if options.roots.is_empty() {
         return own(&hosts);
     }
     let named = |path: &PathBuf| {
-        let root = Root { path: path.clone(), hosts: hosts.clone(), is_own: false };
+        let root =
+            Root { path: path.clone(), spelled: path.clone(), hosts: hosts.clone(), is_own: false };
         let has_logs = root.places().iter().any(|(_, place)| place.is_dir());
         ensure!(
             has_logs,
@@ -78,7 +91,8 @@ pub fn of(options: &Options) -> Result<Vec<Root>> {
 
 fn own(hosts: &[Host]) -> Result<Vec<Root>> {
     let root = |host, path: PathBuf| Root {
-        path: path.canonicalize().unwrap_or(path),
+        path: path.canonicalize().unwrap_or(path.clone()),
+        spelled: path,
         hosts: vec![host],
         is_own: true,
     };

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use octet_common::{Timestamp, Tokens};
+use octet_common::{Host, Timestamp, Tokens};
 use octet_policy::{compaction::Guess, shed};
 use octet_pricing::{CacheLife, Usage};
 use octet_session::{
@@ -41,14 +41,34 @@ pub struct Savings {
     pub overhead: Tally,
 }
 
-/// `is_covered` says which entries count, and `installed` since when every request has had our overhead.
+impl Savings {
+    pub fn add(&mut self, other: &Savings) {
+        self.read_dedup.add(other.read_dedup);
+        self.gate.add(other.gate);
+        self.compaction.add(other.compaction);
+        self.shed.add(other.shed);
+        self.keep_warm.add(other.keep_warm);
+        self.overhead.add(other.overhead);
+    }
+
+    pub fn net(&self) -> f64 {
+        let Savings { read_dedup, gate, compaction, shed, keep_warm, overhead } = self;
+        [read_dedup, gate, compaction, shed, keep_warm, overhead]
+            .iter()
+            .map(|it| it.saved - it.added)
+            .sum()
+    }
+}
+
+/// Of one host. `is_covered` says which entries count, and `installed` since when every request has had our overhead.
 pub fn tally(
     history: &History,
+    host: Host,
     entries: &[Entry],
     is_covered: impl Fn(&Entry) -> bool,
     installed: Option<Timestamp>,
 ) -> Savings {
-    let book = Book::new(history, entries);
+    let book = Book::new(history, host, entries);
     let mut savings = Savings::default();
     let mut last_withheld = HashMap::new();
     for entry in entries {
@@ -128,6 +148,7 @@ impl Thread<'_> {
 /// The history and the journal, indexed so that no entry has to search either.
 struct Book<'a> {
     history: &'a History,
+    host: Host,
     sessions: HashSet<&'a str>,
     threads: HashMap<Agent<'a>, Thread<'a>>,
     /// By note: whether its user went on all the same, and its first waking.
@@ -136,16 +157,17 @@ struct Book<'a> {
 }
 
 impl<'a> Book<'a> {
-    fn new(history: &'a History, entries: &'a [Entry]) -> Book<'a> {
+    fn new(history: &'a History, host: Host, entries: &'a [Entry]) -> Book<'a> {
         let mut book = Book {
             history,
+            host,
             sessions: HashSet::new(),
             threads: HashMap::new(),
             went_on: HashSet::new(),
             woken: HashMap::new(),
         };
         let mut calls_by_agent: HashMap<Agent, Vec<&Call>> = HashMap::new();
-        for call in history.calls() {
+        for call in history.calls().filter(|call| history.log(call).host == host) {
             let log = history.log(call);
             book.sessions.insert(&log.session);
             let payer = if log.agent.is_some() { Payer::Subagent } else { Payer::Main };
@@ -241,7 +263,10 @@ impl<'a> Book<'a> {
     fn keep_warm(&self) -> Tally {
         let mut tally = Tally::default();
         let mut judged = HashSet::new();
-        for request in self.history.calls().filter(|call| call.payer == Payer::KeepWarm) {
+        let is_own = |call: &&Call| {
+            call.payer == Payer::KeepWarm && self.history.log(call).host == self.host
+        };
+        for request in self.history.calls().filter(is_own) {
             tally.add(Tally { times: 1, saved: 0.0, added: request.usd.unwrap_or_default() });
             let log = self.history.log(request);
             let Some(Thread { calls, .. }) = self.threads.get(&(log.session.as_str(), None)) else {

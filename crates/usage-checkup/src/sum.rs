@@ -30,6 +30,15 @@ impl Sum {
         self.unpriced += u64::from(call.usd.is_none());
     }
 
+    pub fn plus(&self, other: &Sum) -> Sum {
+        Sum {
+            calls: self.calls + other.calls,
+            usage: self.usage.plus(&other.usage),
+            usd: self.usd + other.usd,
+            unpriced: self.unpriced + other.unpriced,
+        }
+    }
+
     /// `None` if no call has a price.
     pub fn cost(&self) -> Option<f64> {
         (self.calls == 0 || self.unpriced < self.calls).then_some(self.usd)

@@ -161,7 +161,8 @@ struct Column {
 
 /// A path keeps its end, and other text its start.
 fn fitted(text: &str, room: usize) -> String {
-    let (mut rest, is_path) = (text.chars(), text.contains(['/', '\\']));
+    let first_word = text.split_whitespace().next().unwrap_or_default();
+    let (mut rest, is_path) = (text.chars(), first_word.contains(['/', '\\']));
     if text.width() <= room {
         return text.to_owned();
     }

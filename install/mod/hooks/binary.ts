@@ -18,6 +18,19 @@ export async function ask<Answer>($: EngineInterface, binary: string, command: s
   return JSON.parse(await run($, binary, command, { ...message, ...about })) as Answer
 }
 
+/** Sends a binary the event that its hook would get, and returns the hook's reply. */
+export async function sendEvent($: EngineInterface, binary: string, fields: object, timeoutMs?: number) {
+  const event = {
+    ...fields,
+    source: 'mod',
+    session_id: await $.session.id(),
+    transcript_path: (await $.session.info()).transcriptPath,
+    cwd: await $.session.cwd(),
+  }
+  const reply = await run($, binary, 'on-event', event, timeoutMs)
+  return JSON.parse(reply || '{}') as { reason?: string; systemMessage?: string }
+}
+
 /** Whether this host has cache-age-gate. A binary's skills come and go with its hooks. */
 export function hasGate($: EngineInterface): Promise<boolean> {
   return $.fs.stat(`${$.plugin.root}/../oct-warm/SKILL.md`).then(() => true, () => false)

@@ -1,26 +1,17 @@
 // The commands that a binary answers by itself. The model never hears of them.
 import type { EngineInterface, On } from 'claude-code'
 
-import { run } from './binary'
+import { sendEvent } from './binary'
 import { COMMANDS } from './program'
 
 // A first report reads all history.
 const PATIENCE_MS = 120_000
 const APPLY = 'Apply them'
 
-/** Sends the binary the event that its hook would get. Returns what it wants shown, if anything. */
+/** Returns what the binary wants shown, if anything. */
 async function answer($: EngineInterface, binary: string, name: string, args: string) {
-  const event = {
-    hook_event_name: 'UserPromptExpansion',
-    source: 'mod',
-    session_id: await $.session.id(),
-    transcript_path: (await $.session.info()).transcriptPath,
-    cwd: await $.session.cwd(),
-    command_name: name,
-    command_args: args,
-  }
-  const reply = await run($, binary, 'on-event', event, PATIENCE_MS)
-  return (JSON.parse(reply || '{}') as { reason?: string }).reason
+  const event = { hook_event_name: 'UserPromptExpansion', command_name: name, command_args: args }
+  return (await sendEvent($, binary, event, PATIENCE_MS)).reason
 }
 
 /** The host draws a command's text as Markdown, which would spoil a table and obey a file's name. */

@@ -4,6 +4,7 @@ import type { Register } from 'claude-code'
 
 import { registerCommands } from './commands'
 import { registerGate } from './gate'
+import { limitsAtFailure, limitsAtStart, limitsAtTurnStart, registerLimits } from './limits'
 import { queueAtStart, queueAtTurnEnd, queueAtTurnStart, registerQueue } from './queue'
 import { giveUpShed, registerShed } from './shed'
 import { countTool, registerWarm, warmAtStart, warmAtTurnEnd, warmAtTurnStart } from './warm'
@@ -14,16 +15,19 @@ export const register: Register = on => {
   registerShed(on)
   registerGate(on)
   registerCommands(on)
+  registerLimits(on)
 
   on('session.start', ($, e, next) => {
     queueAtStart($, e.isInteractive)
     warmAtStart($, e.isInteractive)
+    limitsAtStart(e.isInteractive)
     return next(e)
   })
 
   on('turn.start', async ($, e, next) => {
     if (e.agentId !== undefined) return next(e)
     warmAtTurnStart($)
+    limitsAtTurnStart()
     await queueAtTurnStart($)
     return next(e)
   })
@@ -43,6 +47,7 @@ export const register: Register = on => {
     const result = await next(e)
     if (e.agentId !== undefined) return result
     await giveUpShed($)
+    if (e.reason === 'error') limitsAtFailure($)
     await warmAtTurnEnd($)
     await queueAtTurnEnd($, e.reason === 'answer')
     return result

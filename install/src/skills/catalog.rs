@@ -96,6 +96,16 @@ pub const SKILLS: &[Skill] = &[
         needs_mod: false,
     },
     Skill {
+        name: "oct-limits",
+        binary: "usage-checkup",
+        description: "Show what has used your 5-hour and weekly limits",
+        arguments: "[--since TIME] [--until TIME]",
+        body: include_str!("../../skills/limits.md"),
+        tools: &[],
+        is_listed: false,
+        needs_mod: false,
+    },
+    Skill {
         name: "oct-tune",
         binary: "usage-checkup",
         description: "Find the settings that would have saved you most, and apply them",

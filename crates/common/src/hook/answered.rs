@@ -17,6 +17,7 @@ const fn always(skill: &'static str, binary: &'static str) -> Answered {
 /// The mod hands these to their binaries, and the gate lets them pass.
 pub const ANSWERED: &[Answered] = &[
     always("oct-checkup", "usage-checkup"),
+    always("oct-limits", "usage-checkup"),
     always("oct-tune", "usage-checkup"),
     always("oct-pulse", "pulse-line"),
     always("oct-shed", "compact-queue"),

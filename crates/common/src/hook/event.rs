@@ -19,6 +19,7 @@ pub enum EventName {
     SubagentStart,
     SubagentStop,
     Stop,
+    StopFailure,
     #[serde(other)]
     Other,
 }
@@ -38,6 +39,9 @@ pub struct Event<'a> {
     /// Why a session starts: `startup`, `resume`, `clear`, `compact` or `fork`.
     pub source: Option<String>,
     pub prompt: Option<String>,
+    /// Why a turn has failed, such as `rate_limit`.
+    #[serde(borrow)]
+    error: Option<&'a RawValue>,
     command_name: Option<String>,
     command_args: Option<String>,
     pub tool_use_id: Option<String>,
@@ -93,6 +97,10 @@ impl<'a> Event<'a> {
     pub fn has_background_agents(&self) -> bool {
         let is_agent = |task: &Task| !matches!(task.r#type.as_deref(), Some("shell" | "monitor"));
         self.background_tasks.iter().flatten().any(is_agent)
+    }
+
+    pub fn is_about_a_limit(&self) -> bool {
+        self.error.is_some_and(|error| error.get() == r#""rate_limit""#)
     }
 
     /// The id that all events between one prompt and its answer share.

@@ -20,6 +20,8 @@ use crate::{Kind, Note, NoteId, Place, Store};
 
 /// Of the whole file.
 pub const MAX_BYTES: usize = 8000;
+/// A smaller context costs little more to read again than a clean start from a handoff does.
+pub const WORTH_IT_FROM: u64 = 50_000;
 /// Of one that carries a written note. With the lines that `wake` adds, a hook can still deliver it.
 const MAX_BYTES_WITH_NOTE: usize = 9000;
 /// No more characters of a stopped prompt are masked. A credential cut in two lies far beyond what is shown.

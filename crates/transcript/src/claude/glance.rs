@@ -70,6 +70,7 @@ pub fn may_hold(line: &[u8], wanted: Kinds) -> bool {
         || (wants(Kinds::RESPONSES) && has!(head, "\"model_call\"", "\"api-request\""))
         || (wants(Kinds::TURNS)
             && has!(head, "\"user\"", "\"queue-operation\"", "scheduled_task_fire"))
+        || (wants(Kinds::TITLES) && has!(json::head(line, 40), "-title\""))
         || (wants(Kinds::COMPACTIONS) && has!(line, "compact_boundary"))
         || (wants(Kinds::ADDED) && has!(line, "\"hook_additional_context\""))
 }
@@ -106,7 +107,8 @@ pub fn tool_calls(mut line: &[u8], emit: Sink) {
     while let Some(rest) = after!(line, r#""type":"tool_use","id":""#) {
         let tool = after!(rest, r#""name":""#).and_then(until_quote);
         if let Some((id, tool)) = until_quote(rest).zip(tool) {
-            emit(Record::ToolCall { id, tool });
+            let input = after!(rest, r#""input":"#).unwrap_or_default();
+            emit(Record::ToolCall { id, tool, input });
         }
         line = rest;
     }

@@ -2,6 +2,7 @@
 
 mod files;
 mod glance;
+mod limits;
 mod overhead;
 mod responses;
 mod rows;
@@ -134,6 +135,10 @@ impl Decoder {
             ("assistant", _) => {
                 let payer = if is_own { self.payer } else { Payer::Subagent };
                 let owner = Owner { payer, is_in_own_context: is_own, is_repeated: false };
+                if is_own && wanted.has_any(Kinds::TRAFFIC) {
+                    let [host_version, effort] = [row.version, row.effort].map(json::part);
+                    emit(Record::Setup { host_version, effort });
+                }
                 self.responses.assistant(row, owner, emit);
             }
             ("progress", Some(repeated)) if repeated.r#type == "assistant" => {
@@ -193,13 +198,20 @@ fn own_row(row: &Row, wanted: Kinds, emit: Sink) {
             }
         }
         ("assistant", _) if row.is_api_error_message == Some(true) => {
-            if json::part(row.error) == Some("rate_limit") || has!(content, "limit reached") {
-                emit(Record::LimitHit(at()));
+            limits::refusal(row, content, emit)
+        }
+        ("custom-title" | "ai-title", _) => {
+            if let Some(text) = json::owned(row.custom_title.or(row.ai_title)) {
+                emit(Record::Title { text, by_user: row.custom_title.is_some() });
             }
         }
         ("assistant", _) if wanted.has_any(Kinds::TRAFFIC) && has!(content, "tool_use\"") => {
-            let calls = row.blocks().into_iter().filter_map(|block| block.id.zip(block.name));
-            calls.for_each(|(id, tool)| emit(Record::ToolCall { id, tool }));
+            for block in row.blocks() {
+                let input = block.input.map_or("", |input| input.get()).as_bytes();
+                if let Some((id, tool)) = block.id.zip(block.name) {
+                    emit(Record::ToolCall { id, tool, input });
+                }
+            }
         }
         _ => {
             let added =

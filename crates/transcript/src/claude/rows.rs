@@ -39,6 +39,16 @@ pub struct Row<'a> {
     pub requested_model: Option<Text<'a>>,
     pub is_api_error_message: Option<bool>,
     pub error: Lazy<'a>,
+    pub api_error: Lazy<'a>,
+    /// A [`Quota`].
+    pub quota_limits: Lazy<'a>,
+    /// The host's.
+    pub version: Lazy<'a>,
+    pub effort: Lazy<'a>,
+
+    // `custom-title` and `ai-title`
+    pub custom_title: Lazy<'a>,
+    pub ai_title: Lazy<'a>,
 
     // `api-request`
     pub id: Lazy<'a>,
@@ -71,6 +81,16 @@ pub struct Progress<'a> {
 #[serde(rename_all = "camelCase")]
 pub struct CompactMetadata {
     pub post_tokens: Option<u64>,
+}
+
+/// The limit for which a request was refused.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Quota<'a> {
+    pub status: &'a str,
+    /// In seconds since 1970.
+    pub resets_at: i64,
+    pub rate_limit_type: &'a str,
 }
 
 #[derive(Deserialize)]

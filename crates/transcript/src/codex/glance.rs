@@ -32,6 +32,7 @@ pub fn holds(kind: &str, line: &[u8]) -> Kinds {
         "token_count" => Kinds::RESPONSES.and(Kinds::LIMITS),
         "turn_context" | "task_started" => Kinds::RESPONSES.and(Kinds::TURNS),
         "turn_aborted" => Kinds::TURNS,
+        "thread_name_updated" => Kinds::TITLES,
         "user_message" => Kinds::TURNS.and(Kinds::STEPS),
         "task_complete" | "error" => Kinds::LIMITS.and(Kinds::STEPS),
         "message" if has!(head, r#""role":"developer""#) => Kinds::ADDED,
@@ -58,7 +59,9 @@ pub fn traffic<'a>(kind: &str, line: &'a [u8]) -> Option<Record<'a>> {
     let call = || after!(line, r#""call_id":""#).and_then(until_quote);
     match kind {
         "function_call" | "custom_tool_call" => {
-            Some(Record::ToolCall { id: call()?, tool: until_quote(after!(line, r#""name":""#)?)? })
+            let tool = until_quote(after!(line, r#""name":""#)?)?;
+            let input = after!(line, r#""arguments":"#).or_else(|| after!(line, r#""input":"#));
+            Some(Record::ToolCall { id: call()?, tool, input: input.unwrap_or_default() })
         }
         _ if kind.ends_with("_call_output") => {
             let content = after!(line, r#""output":"#).unwrap_or_default();

@@ -104,17 +104,23 @@ impl Decoder {
         }
         match *kind {
             "session_meta" if !self.has_meta => self.meta(payload, emit),
-            "turn_context" => self.responses.settings(payload, emit),
+            "turn_context" => {
+                self.responses.settings(payload, emit);
+                emit(Record::Setup { host_version: None, effort: json::part(payload.effort) });
+            }
+            "thread_name_updated" => {
+                let title = |text| Record::Title { text, by_user: true };
+                json::owned(payload.thread_name).map(title).map(&mut *emit);
+            }
             "thread_settings_applied" => {
                 payload.thread_settings.iter().for_each(|it| self.responses.thread_settings(it))
             }
             "token_usage_record" => self.responses.record(payload, at, emit),
             "token_count" => {
+                if let Some(at) = at.filter(|_| wanted.has_any(Kinds::LIMITS)) {
+                    responses::limits(payload, at).map(Record::Limits).map(&mut *emit);
+                }
                 payload.info.iter().for_each(|info| self.responses.count(info, at, emit));
-                let at = at.filter(|_| wanted.has_any(Kinds::LIMITS));
-                at.and_then(|at| responses::limits(payload, at))
-                    .map(Record::Limits)
-                    .map(&mut *emit);
             }
             "task_started" => {
                 emit(Record::Turn(Turn::Started { id: payload.turn_id }));
@@ -124,7 +130,9 @@ impl Decoder {
             "turn_aborted" if json::part(payload.reason) == Some("replaced") => {
                 emit(Record::Turn(Turn::Replaced))
             }
-            "task_complete" | "error" if is_about_the_limit(payload) => emit(Record::LimitHit(at)),
+            "task_complete" | "error" if is_about_the_limit(payload) => {
+                emit(Record::LimitHit { at, is_usage_limit: true })
+            }
             "message" if payload.role == Some("developer") => {
                 json::texts(payload.content).into_iter().for_each(|text| emit(Record::Added(text)));
             }

@@ -42,6 +42,8 @@ pub struct Payload<'a> {
 
     // Settings and usage
     pub model: Option<String>,
+    pub effort: Lazy<'a>,
+    pub thread_name: Lazy<'a>,
     pub service_tier: Option<&'a str>,
     pub thread_settings: Option<Box<Payload<'a>>>,
     pub model_context_window: Option<u64>,

@@ -10,6 +10,7 @@ use octet_common::{Host, Timestamp};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::labels::{self, Labels};
 use crate::{
     decoder::Decoder,
     io::each_in,
@@ -20,14 +21,18 @@ use crate::{
 };
 
 /// Raise this with any change that gives some log another bill. The ledger then reads its logs again.
-pub const READER_VERSION: u32 = 3;
+pub const READER_VERSION: u32 = 4;
 
 const KINDS: Kinds = Kinds::RESPONSES
     .and(Kinds::COMPACTIONS)
     .and(Kinds::TURNS)
     .and(Kinds::TRAFFIC)
     .and(Kinds::LIMITS)
-    .and(Kinds::OVERHEAD);
+    .and(Kinds::OVERHEAD)
+    .and(Kinds::TITLES);
+
+/// A prompt that comes after so many calls is not what a session is about.
+const CALLS_BEFORE_A_TITLE: usize = 3;
 /// Smaller results are not worth withholding.
 const MIN_REPEAT: usize = 2048;
 
@@ -42,6 +47,7 @@ pub struct Bill {
     pub limits: Vec<Limits>,
     pub limit_hits: Vec<Timestamp>,
     pub overhead: Overhead,
+    pub labels: Labels,
 }
 
 /// What a session's first request carried, and which of its skills and servers it ever used.
@@ -93,7 +99,8 @@ impl Bill {
     /// `name` is the file's, without its endings. It stands in for a session's id.
     pub fn read(host: Host, name: &str, log: impl BufRead) -> io::Result<Bill> {
         let (mut decoder, mut fold) = (Decoder::new(host, name, true), Fold::default());
-        each_in(log, |line| decoder.decode(line, KINDS, &mut |record| fold.take(record)))?;
+        each_in(log, |line| decoder.decode(line, fold.wanted(), &mut |record| fold.take(record)))?;
+        fold.bill.labels = fold.labels.finish();
         if fold.bill.session.is_empty() {
             fold.bill.session =
                 if fold.session.is_empty() { name.to_owned() } else { fold.session };
@@ -106,6 +113,7 @@ impl Bill {
 #[derive(Default)]
 struct Fold {
     bill: Bill,
+    labels: labels::Fold,
     session: String,
     branch: String,
     lead: Lead,
@@ -122,14 +130,23 @@ struct Fold {
 }
 
 impl Fold {
+    /// Reading a conversation's text is slow, and is only for its first prompt.
+    fn wanted(&self) -> Kinds {
+        match self.labels.has_title() || self.bill.charges.len() >= CALLS_BEFORE_A_TITLE {
+            true => KINDS,
+            false => KINDS.and(Kinds::STEPS),
+        }
+    }
+
     fn take(&mut self, record: Record) {
+        self.labels.take(&record);
         match record {
             Record::Origin(origin) => self.bill.origin = origin,
             Record::Place(place) => self.place(place),
             Record::Response(response) => self.response(response),
             Record::Compaction(compaction) => self.compaction(compaction),
             Record::Turn(Turn::Started { .. } | Turn::Prompted) => self.lead.prompted = true,
-            Record::ToolCall { id, tool } => {
+            Record::ToolCall { id, tool, .. } => {
                 self.tools.insert(xxh3_64(id.as_bytes()), tool.to_owned());
                 if let Some(server) = listing::server_of(tool) {
                     self.bill.overhead.note_use(PartKind::McpServer, server);
@@ -148,7 +165,7 @@ impl Fold {
                     self.bill.limits.push(limits);
                 }
             }
-            Record::LimitHit(at) => self.bill.limit_hits.extend(at),
+            Record::LimitHit { at, is_usage_limit: true } => self.bill.limit_hits.extend(at),
             _ => {}
         }
     }

@@ -2,6 +2,7 @@
 
 pub mod bill;
 pub mod cache;
+pub mod labels;
 pub mod latest;
 pub mod meter;
 pub mod queries;

@@ -7,7 +7,7 @@ use octet_common::{Span, Timestamp};
 
 use crate::{
     log::{MAX_TAIL, Transcript},
-    record::{Kinds, Limits, Origin, Record, Turn},
+    record::{Kinds, Limit, Limits, Origin, Record, Turn},
 };
 
 /// A prompt that was queued longer ago is an earlier one.
@@ -23,6 +23,15 @@ pub struct Header {
     /// The folder that the session started in.
     pub project: Option<PathBuf>,
     pub origin: Origin,
+}
+
+/// A request that a limit has refused.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Refusal {
+    pub at: Option<Timestamp>,
+    pub is_usage_limit: bool,
+    /// The window that is full, if the log says.
+    pub window: Option<Limit>,
 }
 
 impl Transcript {
@@ -115,6 +124,35 @@ impl Transcript {
             matches!(record, Record::Compaction(_)).then_some(())
         })?;
         Ok(keys)
+    }
+
+    /// The refusal that the log ends on, if no response has come since.
+    pub fn refusal(&self) -> Result<Option<Refusal>> {
+        let wanted = Kinds::LIMITS.and(Kinds::RESPONSES);
+        let found = self.find_last(wanted, |offset, record| match record {
+            Record::LimitHit { at, is_usage_limit } => {
+                Some(Some((offset, Refusal { at, is_usage_limit, window: None })))
+            }
+            Record::Response(response) if response.context.is_some() => Some(None),
+            _ => None,
+        })?;
+        let Some((offset, mut refusal)) = found.flatten() else { return Ok(None) };
+        self.follow(&mut self.cursor(offset), wanted, |record| {
+            if let Record::Limits(limits) = record {
+                refusal.window = limits.windows.into_iter().find(|it| it.used_percent >= 100.0);
+            }
+        })?;
+        Ok(Some(refusal))
+    }
+
+    /// The account's limits, if they came with the newest response. This reads far less than [`Self::limits`].
+    pub fn limits_with_newest_response(&self) -> Result<Option<Limits>> {
+        let found = self.find_last(Kinds::LIMITS, |_, record| match record {
+            Record::Limits(limits) => Some(Some(limits)),
+            Record::ContextSize(_) | Record::Window(_) => Some(None),
+            _ => None,
+        })?;
+        Ok(found.flatten().filter(|limits| limits.allowance.is_none()))
     }
 
     /// The account's newest limits, if the log has them.

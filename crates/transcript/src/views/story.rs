@@ -206,7 +206,7 @@ impl Part {
             {
                 self.branch = place.branch.map(str::to_owned);
             }
-            Record::LimitHit(_) => self.ends_on_limit = Some(true),
+            Record::LimitHit { .. } => self.ends_on_limit = Some(true),
             _ => {}
         }
     }

@@ -2,35 +2,45 @@
 
 use std::collections::BTreeMap;
 
-use octet_common::Timestamp;
+use octet_common::{
+    Timestamp,
+    text::{clip, gist},
+};
 use octet_transcript::{
     bill::{Bill, Overhead},
+    labels::{Labels, Subject},
     record::Limits,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-#[derive(Default, Serialize, Deserialize)]
+/// In characters: what is kept of a title or a subject, and how much of it is masked before that.
+const LONGEST_LABEL: usize = 80;
+const LONGEST_MASKED: usize = 4000;
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-struct Facts {
-    limits: Vec<Limits>,
-    limit_hits: Vec<Timestamp>,
-    overhead: Overhead,
+pub struct Facts {
+    pub limits: Vec<Limits>,
+    pub limit_hits: Vec<Timestamp>,
+    pub overhead: Overhead,
+    /// Masked.
+    pub labels: Labels,
     #[serde(flatten)]
     unknown: Map<String, Value>,
 }
 
+impl Facts {
+    /// Facts that cannot be read are none.
+    pub fn read(stored: &str) -> Facts {
+        serde_json::from_str(stored).unwrap_or_default()
+    }
+}
+
 /// The stored facts with those that the log has now. `None` if there are none.
 pub fn merge(stored: Option<String>, bill: &Bill) -> Option<String> {
-    if bill.limits.is_empty() && bill.limit_hits.is_empty() && bill.overhead == Overhead::default()
-    {
-        return stored;
-    }
-    let mut facts: Facts =
-        stored.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
-    let readings = facts.limits.iter().chain(&bill.limits);
-    let by_time: BTreeMap<_, _> = readings.map(|it| ((it.at, &it.allowance), it.clone())).collect();
-    facts.limits = by_time.into_values().collect();
+    let mut facts = stored.as_deref().map(Facts::read).unwrap_or_default();
+    facts.limits = without_repeats(facts.limits.iter().chain(&bill.limits));
     facts.limit_hits.extend(&bill.limit_hits);
     facts.limit_hits.sort();
     facts.limit_hits.dedup();
@@ -38,14 +48,32 @@ pub fn merge(stored: Option<String>, bill: &Bill) -> Option<String> {
         facts.overhead.parts.clone_from(&bill.overhead.parts);
     }
     facts.overhead.used.extend(bill.overhead.used.iter().cloned());
-    serde_json::to_string(&facts).ok()
+    if !bill.charges.is_empty() {
+        facts.labels = bill.labels.clone();
+    }
+    serde_json::to_string(&facts).ok().filter(|_| facts != Facts::default())
 }
 
-/// Passes over the other facts, which may be many.
-pub fn overhead(stored: &str) -> Option<Overhead> {
-    #[derive(Deserialize)]
-    struct Only {
-        overhead: Overhead,
+/// In the order of their times.
+pub fn without_repeats<'a>(readings: impl Iterator<Item = &'a Limits>) -> Vec<Limits> {
+    let by_time: BTreeMap<_, _> = readings.map(|it| ((it.at, &it.allowance), it.clone())).collect();
+    by_time.into_values().collect()
+}
+
+/// Makes a bill's labels fit to be stored: masked, printable and short.
+pub fn mask(labels: &mut Labels) {
+    let subjects = labels.subjects.iter_mut().map(|Subject { text, .. }| text);
+    for text in labels.title.iter_mut().chain(subjects) {
+        let masked = octet_secrets::mask(&clip(text, LONGEST_MASKED)).0;
+        *text = shortened(&gist(&masked, LONGEST_MASKED));
     }
-    Some(serde_json::from_str::<Only>(stored).ok()?.overhead)
+}
+
+/// A path keeps its end, and other text its start.
+fn shortened(text: &str) -> String {
+    let excess = text.chars().count().saturating_sub(LONGEST_LABEL);
+    match excess > 0 && !text.contains(' ') && text.contains(['/', '\\']) {
+        true => format!("…{}", String::from_iter(text.chars().skip(excess + 1))),
+        false => clip(text, LONGEST_LABEL),
+    }
 }

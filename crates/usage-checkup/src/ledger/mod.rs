@@ -4,9 +4,10 @@
 //! The row is replaced in the transaction that marks it as read, so a run may be killed or run beside
 //! another at any moment. Calls that a log has lost, and the rows of deleted logs, stay.
 
-mod facts;
+pub mod facts;
 mod moves;
 mod packed;
+mod readings;
 mod repository;
 mod scan;
 mod schema;
@@ -14,10 +15,11 @@ mod schema;
 use std::{collections::HashMap, fs::OpenOptions, path::Path, time::Duration};
 
 use anyhow::{Context, Result};
-use octet_common::{Home, Host, cli, files, inbox};
+use octet_common::{Home, cli, files, inbox};
 use octet_transcript::{
     bill::{Bill, READER_VERSION},
     claude,
+    record::Limits,
 };
 use rusqlite::{
     Connection, ErrorCode, MAIN_DB, OptionalExtension, Row, TransactionBehavior::Immediate,
@@ -25,11 +27,12 @@ use rusqlite::{
 };
 
 use self::{
+    facts::Facts,
     packed::{Packed, Reread},
     scan::Found,
 };
 use crate::{
-    calls::{Call, Log, Names},
+    calls::{Account, Call, Log, Names},
     roots::Root,
 };
 
@@ -42,15 +45,17 @@ pub struct Contents {
     pub logs: Vec<Log>,
     pub calls: Vec<Call>,
     pub names: Names,
+    /// The readings that no log has. Like the logs' facts, they are loaded only on request.
+    pub readings: Vec<(Account, Vec<Limits>)>,
 }
 
 /// Brings the ledger up to date with these roots, and gives what it has of them.
 /// Where it cannot be written, as in a sandbox, a copy in memory takes the changes.
-pub fn read(home: &Home, roots: &[Root], with_overhead: bool) -> Result<Contents> {
+pub fn read(home: &Home, roots: &[Root], with_facts: bool) -> Result<Contents> {
     let path = home.ledger();
-    let contents = match on_disk(&path).and_then(|db| refreshed(db, roots, with_overhead)) {
+    let contents = match on_disk(&path).and_then(|db| refreshed(db, home, roots, with_facts)) {
         Err(error) if is_read_only(&error) => {
-            in_memory(&path).and_then(|db| refreshed(db, roots, with_overhead))
+            in_memory(&path).and_then(|db| refreshed(db, home, roots, with_facts))
         }
         outcome => outcome,
     };
@@ -78,17 +83,25 @@ fn is_read_only(error: &anyhow::Error) -> bool {
     inbox::is_refusal(error) || matches!(code, Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen))
 }
 
-fn refreshed(mut db: Connection, roots: &[Root], with_overhead: bool) -> Result<Contents> {
+fn refreshed(
+    mut db: Connection,
+    home: &Home,
+    roots: &[Root],
+    with_facts: bool,
+) -> Result<Contents> {
     db.busy_timeout(PATIENCE)?;
     schema::migrate(&mut db)?;
     for root in roots.iter().filter(|root| root.is_own) {
         moves::follow(&mut db, root)?;
     }
+    for root in roots {
+        readings::update(&mut db, home, root)?;
+    }
     update(&mut db, roots, &[])?;
-    let (mut contents, mut damaged) = load(&db, roots, with_overhead)?;
+    let (mut contents, mut damaged) = load(&db, roots, with_facts)?;
     if damaged.iter().any(|path| Path::new(path).exists()) {
         update(&mut db, roots, &damaged)?;
-        (contents, damaged) = load(&db, roots, with_overhead)?;
+        (contents, damaged) = load(&db, roots, with_facts)?;
     }
     for path in damaged {
         cli::note(&format!(
@@ -176,7 +189,7 @@ fn calls_in(row: &Row) -> Result<Packed> {
 }
 
 /// Also gives the paths of the logs whose rows cannot be read.
-fn load(db: &Connection, roots: &[Root], with_overhead: bool) -> Result<(Contents, Vec<String>)> {
+fn load(db: &Connection, roots: &[Root], with_facts: bool) -> Result<(Contents, Vec<String>)> {
     let mut query = db.prepare(
         "SELECT calls, path, host, session, parent, is_subagent, project, repository, born, iif(?2, facts, NULL)
          FROM logs WHERE root = ?1 ORDER BY path",
@@ -185,10 +198,14 @@ fn load(db: &Connection, roots: &[Root], with_overhead: bool) -> Result<(Content
     roots.sort_by_key(|root| root.name());
     let (mut loading, mut damaged) = (Loading::default(), Vec::new());
     for root in roots {
-        let mut rows = query.query((root.name(), with_overhead))?;
+        if with_facts {
+            let spooled = readings::load(db, root)?;
+            loading.contents.readings.push((root.account(root.hosts[0]), spooled));
+        }
+        let mut rows = query.query((root.name(), with_facts))?;
         while let Some(row) = rows.next()? {
             let path: String = row.get(1).unwrap_or_default();
-            if loading.add(row, &path, &root.hosts).is_err() {
+            if loading.add(row, &path, root).is_err() {
                 damaged.push(path);
             }
         }
@@ -206,19 +223,21 @@ struct Loading {
 }
 
 impl Loading {
-    fn add(&mut self, row: &Row, path: &str, hosts: &[Host]) -> Result<()> {
+    fn add(&mut self, row: &Row, path: &str, root: &Root) -> Result<()> {
         let project: String = row.get(6)?;
+        let host = row.get_ref(2)?.as_str()?.parse()?;
         let log = Log {
-            host: row.get_ref(2)?.as_str()?.parse()?,
+            host,
+            account: root.account(host),
             session: row.get(3)?,
             parent: row.get(4)?,
             is_subagent: row.get(5)?,
             agent: claude::agent_of(Path::new(path)).map(str::to_owned),
             repository: repository::by_name(&project).or(row.get(7)?),
             project,
-            overhead: row.get_ref(9)?.as_str().ok().and_then(facts::overhead).unwrap_or_default(),
+            facts: row.get_ref(9)?.as_str().map(Facts::read).unwrap_or_default(),
         };
-        if !hosts.contains(&log.host) {
+        if !root.hosts.contains(&log.host) {
             return Ok(());
         }
         let packed = calls_in(row)?;

@@ -37,6 +37,7 @@ pub fn follow(db: &mut Connection, root: &Root) -> Result<()> {
     change.execute("INSERT OR IGNORE INTO own_roots VALUES (?1, ?2)", [&name, host])?;
     for (old, paths) in moved {
         change.execute("DELETE FROM own_roots WHERE root = ?1", [&old])?;
+        change.execute("UPDATE OR IGNORE readings SET root = ?2 WHERE root = ?1", [&old, &name])?;
         for path in paths {
             let inner = path.strip_prefix(&old).unwrap_or(&path);
             move_row(&change, [&old, &path], [&name, &format!("{name}{inner}")])?;

@@ -13,6 +13,7 @@ use anyhow::Result;
 use octet_common::{Host, Timestamp, cli};
 use octet_transcript::bill::Bill;
 
+use super::facts;
 use crate::roots::Root;
 
 const BUFFER: usize = 256 << 10;
@@ -42,17 +43,19 @@ pub fn find(roots: &[Root]) -> Vec<Found<'_>> {
             if file.is_dir() && depth < MAX_DEPTH {
                 let entries = std::fs::read_dir(path).into_iter().flatten().flatten();
                 paths.extend(entries.map(|entry| (host, entry.path(), depth + 1)));
-            } else if let (true, Some(_), Ok(modified)) =
-                (file.is_file(), stem(&path), file.modified())
+            } else if let (true, Some(_), Some(stamp)) = (file.is_file(), stem(&path), stamp(&file))
             {
-                let nanos = modified.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
-                let stamp = format!("{} {nanos} {}", file.len(), changed(&file));
-                let born = file.created().unwrap_or(modified).into();
+                let born = file.created().or(file.modified()).unwrap_or(UNIX_EPOCH).into();
                 found.push(Found { root, host, path, stamp, born, length: file.len() });
             }
         }
     }
     found
+}
+
+pub fn stamp(file: &Metadata) -> Option<String> {
+    let nanos = file.modified().ok()?.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
+    Some(format!("{} {nanos} {}", file.len(), changed(file)))
 }
 
 pub fn length_in(stamp: &str) -> Option<u64> {
@@ -78,14 +81,13 @@ fn stem(path: &Path) -> Option<&str> {
 
 fn bill(log: &Found) -> io::Result<Bill> {
     let (file, name) = (fs_err::File::open(&log.path)?, stem(&log.path).unwrap_or_default());
-    if log.path.extension().is_some_and(|ending| ending == "zst") {
-        return Bill::read(
-            log.host,
-            name,
-            BufReader::with_capacity(BUFFER, zstd::Decoder::new(file)?),
-        );
-    }
-    Bill::read(log.host, name, BufReader::with_capacity(BUFFER, file))
+    let mut bill = if log.path.extension().is_some_and(|ending| ending == "zst") {
+        Bill::read(log.host, name, BufReader::with_capacity(BUFFER, zstd::Decoder::new(file)?))?
+    } else {
+        Bill::read(log.host, name, BufReader::with_capacity(BUFFER, file))?
+    };
+    facts::mask(&mut bill.labels);
+    Ok(bill)
 }
 
 /// Gives `store` the logs in batches, as they are read. One that cannot be is named and tried again next time.

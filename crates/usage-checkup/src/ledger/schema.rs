@@ -19,12 +19,13 @@ const STEPS: [&str; 2] = [
        UNIQUE (root, path)
      );",
     // `reader` is the version of the reader that made the row. `repository` is the main working
-    // tree of a project that is a worktree. For `facts`, see facts.rs.
+    // tree of a project that is a worktree. See also facts.rs and readings.rs.
     "ALTER TABLE logs ADD COLUMN reader INTEGER NOT NULL DEFAULT 1;
      ALTER TABLE logs ADD COLUMN repository TEXT;
      ALTER TABLE logs ADD COLUMN facts TEXT;
      CREATE INDEX stamps ON logs (root, path, stamp, reader);
-     CREATE TABLE own_roots (root TEXT PRIMARY KEY, host TEXT NOT NULL);",
+     CREATE TABLE own_roots (root TEXT PRIMARY KEY, host TEXT NOT NULL);
+    CREATE TABLE readings (root TEXT, month TEXT, stamp TEXT, limits TEXT, UNIQUE (root, month));",
 ];
 
 pub fn migrate(db: &mut Connection) -> Result<()> {

@@ -115,7 +115,7 @@ impl<'a> Threads<'a> {
             is_hosts(call) && call.payer == Payer::Main && pricer.price(call).is_some()
         };
         let reaches_the_period =
-            |calls: &Vec<&Call>| period.half_of(calls[calls.len() - 1]).is_some();
+            |calls: &Vec<&Call>| calls.iter().rev().any(|call| period.half_of(call).is_some());
         let threads = history.threads_of(belongs).filter(reaches_the_period).map(|calls| {
             let own = compactions.get(history.log(calls[0]).session.as_str());
             let steps = steps(history, &pricer, period, &calls, own.map_or(&[], Vec::as_slice));

@@ -1,11 +1,9 @@
 //! What a replay counts costs in.
 
-use octet_pricing::{Model, Prices};
+use octet_pricing::{Model, stand_in};
 
 use crate::{calls::Call, history::History};
 
-/// The model whose prices stand for those to come, and for those that are not known.
-const NEWEST: &str = "claude-opus-5-6";
 /// A guess at a subscription's limit. Only the vendors know how it weighs a cache read.
 const LIMITS_READ_SHARE: f64 = 1.0 / 30.0;
 
@@ -35,8 +33,7 @@ pub struct Pricer<'a> {
 
 impl Pricer<'_> {
     pub fn new(history: &History, unit: Unit) -> Pricer<'_> {
-        let newest = Prices::default().find(NEWEST).expect("it is in the table");
-        Pricer { history, unit, newest }
+        Pricer { history, unit, newest: stand_in() }
     }
 
     /// `None` for a call that is not counted in this unit.

@@ -11,7 +11,7 @@ mod trial;
 
 use std::{
     cmp::Reverse,
-    collections::{BTreeSet, HashSet},
+    collections::{BTreeMap, BTreeSet, HashSet},
 };
 
 use octet_common::{Host, Timestamp};
@@ -25,7 +25,7 @@ use self::{
 use crate::{
     calls::Call,
     history::History,
-    overhead,
+    limits, overhead,
     replay::{simulation::Outcome, thread::Period},
 };
 
@@ -56,6 +56,8 @@ pub struct Advice {
     /// At list price. A model that has none is counted at the newest model's.
     pub usd: f64,
     pub is_priced: bool,
+    /// What the calls count for, in the units of a limit's fit.
+    pub costs: BTreeMap<String, f64>,
 }
 
 pub struct Advised {
@@ -138,6 +140,7 @@ impl Advice {
             days: BTreeSet::from_iter(calls.iter().map(|call| call.day)).len(),
             usd: trial.paid(),
             is_priced: calls.iter().all(|call| call.usd.is_some()),
+            costs: limits::fit::costs(trial.history, calls.iter().copied()),
         }
     }
 

@@ -2,6 +2,7 @@
 
 pub mod causes;
 pub mod html;
+pub mod limits;
 pub mod overhead;
 pub mod report;
 pub mod savings;

@@ -2,13 +2,14 @@
 
 use anyhow::Result;
 use octet_common::{Dollars, Home, Host, Timestamp, Tokens, text::count};
-use octet_session::{journal, tuning::Tunes};
+use octet_session::{journal, limits::Fit, tuning::Tunes};
 use serde_json::{Value, json};
 
 use crate::{
     history::History,
+    limits,
     options::Options,
-    savings::{self, Tally},
+    savings::{self, Savings, Tally},
     table::{Cell, Page, Table},
     tune::review::{Review, Verdict},
 };
@@ -18,12 +19,11 @@ pub fn run(home: &Home, history: &History, options: &Options) -> Result<Page> {
     let copied =
         home.bin().metadata().and_then(|folder| folder.created()).ok().map(Timestamp::from);
     let installed = copied.into_iter().chain(entries.first().map(|entry| entry.at)).min();
-    let savings = savings::tally(
-        history,
-        &entries,
-        |entry| options.covers(entry.at.local().date()),
-        installed,
-    );
+    let by_host = Host::ALL.map(|host| {
+        (host, savings::tally(history, host, &entries, |entry| options.covers(entry.at), installed))
+    });
+    let mut savings = Savings::default();
+    by_host.iter().for_each(|(_, own)| savings.add(own));
     let tunes = Tunes::load(home)?.tunes;
     let review =
         |host| Review::of(history, &Vec::from_iter(tunes.iter().filter(|tune| tune.host == host)));
@@ -43,7 +43,9 @@ pub fn run(home: &Home, history: &History, options: &Options) -> Result<Page> {
 
     let table =
         Table::new(&["what", "times", "saved", "added", "net"], rows.iter().copied().map(cells));
-    let mut notes = history.footnotes();
+    let mut notes = in_the_limits(history, &by_host, &reviews);
+    let in_the_limit = notes.clone();
+    notes.extend(history.footnotes());
     notes.push("The times are counted and the dollars estimated. A stop that you overrode, or a Read that was asked for again, saves nothing. For the attic, see attic-store stats.".into());
     notes.extend(
         reviews.iter().flat_map(|review| review_lines(review, history.unpriced().is_empty())),
@@ -51,10 +53,28 @@ pub fn run(home: &Home, history: &History, options: &Options) -> Result<Page> {
     let json = json!({
         "rows": Value::from_iter(rows.into_iter().map(fields)),
         "total": fields(("total", total)),
+        "in_the_limit": in_the_limit,
         "tunes": Value::from_iter(reviews.iter().map(review_fields)),
         "unpriced": history.unpriced(),
     });
     Ok(Page { tables: vec![Table { total: Some(cells(("total", total))), ..table }], notes, json })
+}
+
+/// A sentence for each host whose limit has a good fit.
+fn in_the_limits(
+    history: &History,
+    by_host: &[(Host, Savings)],
+    reviews: &[Review],
+) -> Vec<String> {
+    let usages = limits::of(history);
+    let sentence = |(host, savings): &(Host, Savings)| {
+        let tuned = reviews.iter().filter(|review| review.host == *host).map(Review::saved);
+        let net = savings.net() + tuned.sum::<f64>();
+        let share = limits::fit_of(&usages, history, *host).words(Fit::DOLLARS, net)?;
+        let verb = if net < 0.0 { "cost" } else { "saved" };
+        Some(format!("On {host}, Octet has {verb} about {share} in all ({}).", Dollars(net.abs())))
+    };
+    by_host.iter().filter_map(sentence).collect()
 }
 
 fn tally_of(reviews: &[Review]) -> Tally {

@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::{minute, order, report};
 use crate::{
-    calls::Call,
+    calls::{Call, last_name},
     history::History,
     options::{By, Options},
     sum::Sum,
@@ -183,17 +183,19 @@ pub fn list(history: &History, options: &Options) -> Page {
             let (log, mut json) = (history.log(last), sum.json(&history.log(last).session));
             (json["host"], json["project"], json["last_call"]) =
                 (json!(log.host), json!(log.project), json!(last.at));
-            let texts =
-                [&log.short(), log.host.id(), &minute(last.at), &log.project].map(Cell::text);
-            (
-                texts.into_iter().chain([Cell::Count(sum.calls), Cell::Usd(sum.cost())]).collect(),
-                json,
-            )
+            let title = &history.session_of(log).facts.labels.title;
+            json["title"] = json!(title);
+            let project = if options.csv { &log.project } else { last_name(&log.project) };
+            let mut cells =
+                [&log.short(), log.host.id(), &minute(last.at), project].map(Cell::text).to_vec();
+            cells.extend([Cell::Count(sum.calls), Cell::Usd(sum.cost())]);
+            cells.push(Cell::text(title.as_deref().unwrap_or_default()));
+            (cells, json)
         })
         .unzip();
     let table = Table {
         spare: &["host", "calls"],
-        ..Table::new(&["session", "host", "last_call", "project", "calls", "usd"], rows)
+        ..Table::new(&["session", "host", "last_call", "project", "calls", "usd", "title"], rows)
     };
     Page {
         tables: vec![table],

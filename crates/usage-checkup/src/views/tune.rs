@@ -1,11 +1,13 @@
 //! `tune`.
 
 use octet_common::{Dollars, Host, Tokens, text::count};
+use octet_session::limits::Fit;
 use octet_transcript::record::PartKind;
 use serde_json::{Map, Value, json};
 
 use crate::{
     history::History,
+    limits,
     options::Options,
     table::{Cell, Page, Table},
     tune::{self, Advice, Advised, setting::Setting},
@@ -16,12 +18,18 @@ const CAVEAT: &str =
 
 pub fn run(history: &History, options: &Options) -> Page {
     let all = tune::advise(history, options.tried.as_ref());
+    let usages = limits::of(history);
+    let lines =
+        |advice: &Advice| lines(history, advice, &limits::fit_of(&usages, history, advice.host));
     let mut json = Map::new();
     for host in Host::ALL {
         let advice = all.iter().find(|advice| advice.host == host);
-        json.insert(host.id().into(), advice.map_or(Value::Null, |advice| fields(history, advice)));
+        json.insert(
+            host.id().into(),
+            advice.map_or(Value::Null, |advice| fields(history, advice, &lines(advice))),
+        );
     }
-    let mut notes = Vec::from_iter(all.iter().flat_map(|advice| lines(history, advice)));
+    let mut notes = Vec::from_iter(all.iter().flat_map(lines));
     if all.is_empty() {
         notes.push("No calls were found, so there is nothing to tune on yet.".into());
     } else if all.iter().any(|advice| !advice.steps.is_empty()) {
@@ -47,7 +55,7 @@ fn table(history: &History, all: &[Advice]) -> Table {
     Table::new(&["host", "setting", "share", "cost"], rows)
 }
 
-fn lines(history: &History, advice: &Advice) -> Vec<String> {
+fn lines(history: &History, advice: &Advice, fit: &Fit) -> Vec<String> {
     let spent = if advice.is_priced {
         format!(", {} at list price", Dollars(advice.usd))
     } else {
@@ -55,6 +63,7 @@ fn lines(history: &History, advice: &Advice) -> Vec<String> {
     };
     let (calls, days) = (count(advice.calls as u64, "call"), count(advice.days as u64, "day"));
     let mut lines = vec![format!("{}: {calls} on {days}{spent}.", advice.host)];
+    lines.extend(in_the_limit(advice, fit));
     lines.extend(advice.reason.iter().map(|reason| format!("  {reason}")));
     for step in &advice.steps {
         let (title, cost) = describe(history, advice, step);
@@ -77,6 +86,21 @@ fn lines(history: &History, advice: &Advice) -> Vec<String> {
     }));
     lines.push(format!("  {CAVEAT}"));
     lines
+}
+
+fn in_the_limit(advice: &Advice, fit: &Fit) -> Option<String> {
+    let daily = |cost: f64| cost * advice.shares[0] / advice.days as f64;
+    // The calls of a helper model that has no rate are left out.
+    let with_rates = advice.costs.iter().filter(|(unit, _)| fit.rates.contains_key(*unit));
+    let percent: f64 = with_rates.filter_map(|(unit, cost)| fit.percent(unit, daily(*cost))).sum();
+    let dollars = advice.is_priced.then(|| format!(" ({})", Dollars(daily(advice.usd))));
+    (advice.reason.is_none() && percent > 0.0).then(|| {
+        format!(
+            "  These settings would have saved about {}{} a day:",
+            fit.in_words(percent),
+            dollars.unwrap_or_default()
+        )
+    })
 }
 
 /// What a setting does, and what the user gives up for it.
@@ -144,7 +168,7 @@ fn describe(history: &History, advice: &Advice, step: &Advised) -> (String, Stri
     }
 }
 
-fn fields(history: &History, advice: &Advice) -> Value {
+fn fields(history: &History, advice: &Advice, lines: &[String]) -> Value {
     let percent = |share: f64| (share * 1000.0).round() / 10.0 + 0.0;
     let [list, newest, limit, wary] = advice.shares.map(percent);
     let settings = advice.steps.iter().map(|step| {
@@ -162,6 +186,6 @@ fn fields(history: &History, advice: &Advice) -> Value {
     fields["days"] = advice.days.into();
     fields["usd"] = json!(advice.usd);
     fields["is_priced"] = advice.is_priced.into();
-    fields["text"] = lines(history, advice).join("\n").into();
+    fields["text"] = lines.join("\n").into();
     fields
 }

@@ -1,0 +1,214 @@
+//! How much of a window a cost is, from an account's own readings.
+//!
+//! Between two readings a window has risen by some points, and the logs have calls of some cost. The
+//! rate is the median of those ratios, so that use from elsewhere in a minority of them does not bend it.
+//! A rate is good if, fitted on earlier windows alone, it has predicted later ones.
+
+use std::collections::BTreeMap;
+
+use octet_common::{Span, Timestamp};
+use octet_pricing::Model;
+use octet_session::limits::{Fit, unit_of};
+use octet_transcript::Payer;
+
+use super::windows::Window;
+use crate::{calls::Call, history::History};
+
+/// A rise that shows only after a longer pause may have come about elsewhere.
+const PAUSE: Span = Span::minutes(5);
+/// Readings are whole percentages, so a sample has to span a few.
+const POINTS_IN_A_SAMPLE: f64 = 3.0;
+/// A window with a smaller watched rise checks nothing.
+const POINTS_IN_A_CHECK: f64 = 5.0;
+const MIN_SAMPLES: usize = 2;
+/// Vendors change their limits, so only the latest windows count.
+const RECENT_WINDOWS: usize = 10;
+/// As shares of the real rise: the median error of the checks, and the error of the newest.
+const MAX_ERROR: f64 = 0.25;
+const MAX_NEWEST_ERROR: f64 = 0.5;
+/// A rise is unexplained if it is over so many times the predicted one, and so many points more.
+const SURPRISE: (f64, f64) = (2.0, 2.0);
+
+/// The fit for one length of window.
+pub struct Fitted {
+    pub fit: Fit,
+    /// The error on each window that was predicted from those before it, the newest last.
+    pub errors: Vec<f64>,
+}
+
+impl Fitted {
+    pub fn median_error(&self) -> Option<f64> {
+        median(self.errors.iter().map(|error| (*error, 1.0)).collect())
+    }
+}
+
+/// From one reading of a window to the next.
+struct Rise {
+    at: Timestamp,
+    points: f64,
+    /// What the calls in between cost, in each unit.
+    costs: BTreeMap<String, f64>,
+    /// Calls were going on when it showed.
+    is_watched: bool,
+}
+
+/// Some watched rises in a row, of calls in one unit.
+#[derive(Clone, Copy, Default)]
+struct Sample {
+    points: f64,
+    cost: f64,
+}
+
+/// `windows` are of one length, in order. Notes in each what no log explains. `None` without readings.
+pub fn run(
+    history: &History,
+    windows: &mut [Window],
+    plan_since: Option<Timestamp>,
+) -> Option<Fitted> {
+    windows.iter().find(|window| !window.is_inferred())?;
+    let mut samples = BTreeMap::<String, Vec<Vec<Sample>>>::new();
+    let rises = Vec::from_iter(windows.iter().map(|window| rises(history, window)));
+    for of_a_window in &rises {
+        let of_this_plan = of_a_window.iter().filter(|rise| Some(rise.at) > plan_since);
+        for (unit, found) in sampled(of_this_plan) {
+            samples.entry(unit.to_owned()).or_default().push(found);
+        }
+    }
+
+    let mut fit = Fit { minutes: windows[0].minutes, ..Fit::default() };
+    let (mut rough, mut errors) = (fit.clone(), Vec::new());
+    for (unit, by_window) in samples {
+        let Some(rate) = rate(&by_window) else { continue };
+        let checks = checks(&by_window);
+        rough.rates.insert(unit.clone(), rate);
+        if is_good(&checks) {
+            fit.rates.insert(unit, rate);
+        }
+        errors.extend(checks);
+    }
+    fit.subagent_percent = subagent_percent(history, windows, &fit);
+    for (window, rises) in windows.iter_mut().zip(&rises) {
+        let rates = |rise: &Rise| (Some(rise.at) > plan_since).then_some(&rough);
+        window.unexplained =
+            rises.iter().fold(0.0, |sum, rise| sum + unexplained(rise, rates(rise)));
+    }
+    Some(Fitted { fit, errors })
+}
+
+/// What a call counts for, by unit.
+pub fn costs<'a>(
+    history: &History,
+    calls: impl IntoIterator<Item = &'a Call>,
+) -> BTreeMap<String, f64> {
+    let mut by_model = BTreeMap::new();
+    for call in calls {
+        let cost = call.usd.or_else(|| Model::IN_TOKENS.cost(&call.usage)).unwrap_or_default();
+        *by_model.entry((call.model, call.usd.is_some())).or_insert(0.0) += cost;
+    }
+    let mut by_unit = BTreeMap::new();
+    for ((model, is_priced), cost) in by_model {
+        *by_unit.entry(unit_of(history.name(model), is_priced)).or_insert(0.0) += cost;
+    }
+    by_unit
+}
+
+/// `None` if one of the units has no rate.
+pub fn percent(fit: &Fit, costs: &BTreeMap<String, f64>) -> Option<f64> {
+    costs.iter().map(|(unit, cost)| fit.percent(unit, *cost)).sum()
+}
+
+fn rises(history: &History, window: &Window) -> Vec<Rise> {
+    let (mut before, mut rest, mut rises) = (0.0, &window.calls[..], Vec::new());
+    for &(at, percent) in &window.levels {
+        let (calls, later) = rest.split_at(rest.partition_point(|call| call.at <= at));
+        let so_far = &window.calls[..window.calls.len() - later.len()];
+        let is_watched = match so_far {
+            [.., earlier, last] => at - last.at <= PAUSE && last.at - earlier.at <= PAUSE,
+            _ => false,
+        };
+        rises.push(Rise {
+            at,
+            points: percent - before,
+            costs: costs(history, calls.iter().copied()),
+            // What came before the first reading is not known.
+            is_watched: is_watched && before > 0.0,
+        });
+        (before, rest) = (percent, later);
+    }
+    rises
+}
+
+/// A window's samples, for each unit.
+fn sampled<'a>(rises: impl Iterator<Item = &'a Rise>) -> BTreeMap<&'a str, Vec<Sample>> {
+    let mut samples = BTreeMap::<&str, Vec<Sample>>::new();
+    for rise in rises.filter(|rise| rise.is_watched && rise.costs.len() == 1) {
+        for (unit, cost) in &rise.costs {
+            let own = samples.entry(unit).or_default();
+            if own.last().is_none_or(|last| last.points >= POINTS_IN_A_SAMPLE) {
+                own.push(Sample::default());
+            }
+            let last = own.len() - 1;
+            own[last].points += rise.points;
+            own[last].cost += cost;
+        }
+    }
+    samples
+}
+
+/// Points for one of the unit, from the latest of these windows.
+fn rate(by_window: &[Vec<Sample>]) -> Option<f64> {
+    let samples = by_window.iter().rev().take(RECENT_WINDOWS).flatten();
+    let whole = samples.filter(|it| it.points >= POINTS_IN_A_SAMPLE && it.cost > 0.0);
+    let ratios = Vec::from_iter(whole.map(|it| (it.points / it.cost, it.cost)));
+    (ratios.len() >= MIN_SAMPLES).then(|| median(ratios))?
+}
+
+/// The error on each of the latest windows, with the rate of those before it.
+fn checks(by_window: &[Vec<Sample>]) -> Vec<f64> {
+    let check = |index: usize| {
+        let points: f64 = by_window[index].iter().map(|it| it.points).sum();
+        let cost: f64 = by_window[index].iter().map(|it| it.cost).sum();
+        let predicted = rate(&by_window[..index])? * cost;
+        (points >= POINTS_IN_A_CHECK).then(|| (predicted - points).abs() / points)
+    };
+    (by_window.len().saturating_sub(RECENT_WINDOWS)..by_window.len()).filter_map(check).collect()
+}
+
+fn is_good(errors: &[f64]) -> bool {
+    let usual = median(errors.iter().map(|error| (*error, 1.0)).collect());
+    usual.is_some_and(|it| it <= MAX_ERROR)
+        && errors.last().is_some_and(|it| *it <= MAX_NEWEST_ERROR)
+}
+
+/// Of values with their weights. Of two in the middle it is the higher.
+fn median(mut values: Vec<(f64, f64)>) -> Option<f64> {
+    values.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut left = values.iter().map(|(_, weight)| weight).sum::<f64>() / 2.0;
+    let is_middle = |(_, weight): &&(f64, f64)| {
+        left -= weight;
+        left < 0.0
+    };
+    values.iter().find(is_middle).map(|(value, _)| *value)
+}
+
+/// Without a rate, only a rise with no call at all is known to be from elsewhere.
+fn unexplained(rise: &Rise, rates: Option<&Fit>) -> f64 {
+    let predicted = match rates {
+        _ if rise.costs.is_empty() => Some(0.0),
+        rates => rates.and_then(|rates| percent(rates, &rise.costs)),
+    };
+    let (times, points) = SURPRISE;
+    predicted.filter(|it| rise.points > it * times + points).map_or(0.0, |it| rise.points - it)
+}
+
+/// The median over the subagents of the latest windows.
+fn subagent_percent(history: &History, windows: &[Window], fit: &Fit) -> Option<f64> {
+    let mut by_log = BTreeMap::<usize, Vec<&Call>>::new();
+    for &call in windows.iter().rev().take(3 * RECENT_WINDOWS).flat_map(|window| &window.calls) {
+        if call.payer == Payer::Subagent && history.log(call).is_subagent {
+            by_log.entry(call.log).or_default().push(call);
+        }
+    }
+    let percents = by_log.into_values().filter_map(|calls| percent(fit, &costs(history, calls)));
+    median(percents.map(|percent| (percent, 1.0)).collect())
+}

@@ -1,0 +1,52 @@
+//! Text and tables as HTML.
+
+use octet_common::text::printable;
+
+use crate::table::{Cell, Table};
+
+pub fn escape(text: &str) -> String {
+    printable(text)
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
+}
+
+pub fn paragraphs(notes: &[String]) -> String {
+    String::from_iter(notes.iter().map(|note| format!("<p>{}</p>\n", escape(note))))
+}
+
+/// With a bar under the dollars of one column. On a narrow screen it scrolls by itself.
+pub fn table(table: &Table, bar: Option<usize>) -> String {
+    let Some(first) = table.rows.first() else { return String::new() };
+    let class =
+        |column: usize| if matches!(first[column], Cell::Text(_)) { " class=\"text\"" } else { "" };
+    let usd = |cell: &Cell| if let Cell::Usd(Some(usd)) = cell { *usd } else { 0.0 };
+    let amounts = table.rows.iter().filter_map(|row| Some(usd(&row[bar?])));
+    let most = amounts.fold(f64::MIN_POSITIVE, f64::max);
+
+    let head = table.columns.iter().enumerate().map(|(column, name)| {
+        format!("<th{}>{}</th>", class(column), name.replace("usd", "cost").replace('_', " "))
+    });
+    let cell = |(column, cell): (usize, &Cell)| {
+        let bar = (bar == Some(column)).then(|| {
+            format!("<div class=\"bar\" style=\"width:{:.1}%\"></div>", usd(cell) / most * 100.0)
+        });
+        format!("<td{}>{}{}</td>", class(column), escape(&cell.shown()), bar.unwrap_or_default())
+    };
+    let rows = table
+        .rows
+        .iter()
+        .map(|row| format!("<tr>{}</tr>\n", String::from_iter(row.iter().enumerate().map(cell))));
+    format!(
+        "<div class=\"table\"><table>\n<tr>{}</tr>\n{}</table></div>\n",
+        String::from_iter(head),
+        String::from_iter(rows)
+    )
+}
+
+/// Labels under a chart: at its start, in its middle and at its end.
+pub fn axis(labels: [String; 3]) -> String {
+    let labels = labels.map(|label| format!("<span>{}</span>", escape(&label)));
+    format!("<div class=\"axis\">{}</div>\n", labels.concat())
+}
