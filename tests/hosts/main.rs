@@ -12,6 +12,7 @@ mod eval;
 mod harness;
 mod install;
 mod keep_warm;
+mod limits;
 mod nap_note;
 mod packages;
 mod permissions;

@@ -1,6 +1,6 @@
 //! Tests of the whole release build that need no host. Run them with `cargo xtask test --product`.
 //!
-//! A test that needs `jq`, `zsh`, `fish`, `strace`, a `terminal` or a `mounted` file system has that word in its name.
+//! A test that needs `chromium`, `jq`, `zsh`, `fish`, `strace`, a `terminal` or a `mounted` file system has that word in its name.
 
 #[cfg(target_os = "linux")]
 mod abuse;
@@ -9,5 +9,8 @@ mod agreement;
 mod completions;
 #[cfg(unix)]
 mod examples;
+mod limits;
+#[cfg(unix)]
+mod page;
 mod permissions;
 mod tune;

@@ -16,14 +16,15 @@ use serde_json::Value;
 
 use crate::{build, demo, dist};
 
-pub const ABOUT: &str = "Run the lints and all tests. They need npm, and some need tmux, jq, zsh, fish, strace, bubblewrap or socat. What cannot run is skipped, or fails if CI is set";
+pub const ABOUT: &str = "Run the lints and all tests. They need npm, and some need chromium, tmux, jq, zsh, fish, strace, bubblewrap or socat. What cannot run is skipped, or fails if CI is set";
 pub const FLAGS: &[Flag] = &[
     Flag::switch("product", "Only the tests of the release build that need no host"),
     Flag::switch("hosts", "Only the real-host tests"),
 ];
 
 /// A program, and the word in the names of the tests that need it.
-const TOOLS: [(&str, &str); 7] = [
+const TOOLS: [(&str, &str); 8] = [
+    ("chromium", "chromium"),
     ("tmux", "terminal"),
     ("jq", "with_jq"),
     ("zsh", "zsh"),
@@ -33,7 +34,7 @@ const TOOLS: [(&str, &str); 7] = [
     ("socat", "bwrap"),
 ];
 
-const ONLY_ON_LINUX: [&str; 3] = ["strace", "bwrap", "socat"];
+const ONLY_ON_LINUX: [&str; 4] = ["chromium", "strace", "bwrap", "socat"];
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     arguments.not_both("product", "hosts")?;

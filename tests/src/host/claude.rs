@@ -93,6 +93,11 @@ impl Host for Claude {
         self.add_settings(json!({"enabledPlugins": {"octet@skills-dir": false}}));
     }
 
+    fn subscribe(&mut self) {
+        self.set_env("ANTHROPIC_API_KEY", "");
+        self.set_env("CLAUDE_CODE_OAUTH_TOKEN", "scripted");
+    }
+
     fn allow_command(&self, command: &str) {
         self.allow(&format!("Bash({command})"));
     }

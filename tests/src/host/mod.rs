@@ -45,6 +45,9 @@ pub trait Host: Sized {
     /// Switches Octet's mod off, on a host that has mods.
     fn disable_mod(&self) {}
 
+    /// Makes the account a subscription, which has usage limits.
+    fn subscribe(&mut self) {}
+
     /// What the user types to call a skill.
     fn skill(name: &str) -> String {
         format!("{}{name}", if Self::NAME == "claude" { '/' } else { '$' })

@@ -130,6 +130,19 @@ impl Step {
         self
     }
 
+    /// Reports the 5-hour limit as so far used. Its reset is in seconds since 1970.
+    pub fn limit(self, percent: u32, resets_at: i64) -> Self {
+        let status = if percent < 100 { "allowed" } else { "rejected" };
+        self.header("anthropic-ratelimit-unified-status", status)
+            .header("anthropic-ratelimit-unified-representative-claim", "five_hour")
+            .header("anthropic-ratelimit-unified-reset", resets_at)
+            .header("anthropic-ratelimit-unified-5h-utilization", f64::from(percent) / 100.0)
+            .header("anthropic-ratelimit-unified-5h-reset", resets_at)
+            .header("x-codex-primary-used-percent", percent)
+            .header("x-codex-primary-window-minutes", 300)
+            .header("x-codex-primary-reset-at", resets_at)
+    }
+
     pub fn delay(self, delay: Duration) -> Self {
         Self { delay, ..self }
     }

@@ -48,7 +48,7 @@ pub fn name(minutes: u64) -> String {
 }
 
 /// Whether the later reading is of another plan or account. Octet reads no login, so it goes by the
-/// plan's name, by a week that starts before the last has ended, and by a week's use that has halved.
+/// plan's name, by a week that overlaps the one before, and by a week's use that has halved.
 pub fn is_other_plan(earlier: &Limits, later: &Limits) -> bool {
     let has_plans = earlier.plan.is_some() && later.plan.is_some();
     if has_plans && earlier.plan != later.plan {
@@ -62,5 +62,8 @@ pub fn is_other_plan(earlier: &Limits, later: &Limits) -> bool {
         return !has_plans
             && new.used_percent <= (old.used_percent / 2.0).min(old.used_percent - 10.0);
     }
-    later.at.unix() + SAME_RESET_SECONDS < old.resets_at
+    let is_early = later.at.unix() + SAME_RESET_SECONDS < old.resets_at;
+    // A vendor may reset everyone's week. The new one then starts after the earlier reading.
+    let start = new.resets_at.saturating_sub(whole_length(new.window_minutes) as i64 * 60);
+    is_early && (!has_plans || start < earlier.at.unix())
 }

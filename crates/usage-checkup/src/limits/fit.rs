@@ -34,17 +34,40 @@ pub struct Fitted {
     pub fit: Fit,
     /// The error on each window that was predicted from those before it, the newest last.
     pub errors: Vec<f64>,
+    /// The same under every plan so far.
+    pub record: Vec<Check>,
+}
+
+/// A window that was predicted from those before it.
+#[derive(Clone, Copy, serde::Serialize)]
+pub struct Check {
+    pub error: f64,
+    /// The fit was good by then, so hooks would have spoken in the limit.
+    pub was_trusted: bool,
 }
 
 impl Fitted {
+    fn add(&mut self, unit: &str, rate: f64, errors: Vec<f64>) {
+        if is_good(&errors) {
+            self.fit.rates.insert(unit.to_owned(), rate);
+        }
+        let check = |(index, error): (usize, &f64)| Check {
+            error: *error,
+            was_trusted: is_good(&errors[..index]),
+        };
+        self.record.extend(errors.iter().enumerate().map(check));
+        self.errors.extend(errors);
+    }
+
     pub fn median_error(&self) -> Option<f64> {
-        median(self.errors.iter().map(|error| (*error, 1.0)).collect())
+        recent_median(&self.errors)
     }
 }
 
 /// From one reading of a window to the next.
 struct Rise {
-    at: Timestamp,
+    /// How many changes of plan came before it.
+    plan: usize,
     points: f64,
     /// What the calls in between cost, in each unit.
     costs: BTreeMap<String, f64>,
@@ -63,36 +86,41 @@ struct Sample {
 pub fn run(
     history: &History,
     windows: &mut [Window],
-    plan_since: Option<Timestamp>,
+    plan_changes: &[Timestamp],
 ) -> Option<Fitted> {
     windows.iter().find(|window| !window.is_inferred())?;
-    let mut samples = BTreeMap::<String, Vec<Vec<Sample>>>::new();
-    let rises = Vec::from_iter(windows.iter().map(|window| rises(history, window)));
-    for of_a_window in &rises {
-        let of_this_plan = of_a_window.iter().filter(|rise| Some(rise.at) > plan_since);
-        for (unit, found) in sampled(of_this_plan) {
-            samples.entry(unit.to_owned()).or_default().push(found);
-        }
-    }
+    let rises = Vec::from_iter(windows.iter().map(|window| rises(history, window, plan_changes)));
+    let empty = Fit { minutes: windows[0].minutes, ..Fit::default() };
+    let mut fitted = Fitted { fit: empty.clone(), errors: Vec::new(), record: Vec::new() };
 
-    let mut fit = Fit { minutes: windows[0].minutes, ..Fit::default() };
-    let (mut rough, mut errors) = (fit.clone(), Vec::new());
-    for (unit, by_window) in samples {
-        let Some(rate) = rate(&by_window) else { continue };
-        let checks = checks(&by_window);
-        rough.rates.insert(unit.clone(), rate);
-        if is_good(&checks) {
-            fit.rates.insert(unit, rate);
+    // Each plan starts afresh, and the last is the one that counts.
+    for plan in 0..=plan_changes.len() {
+        fitted = Fitted { fit: empty.clone(), errors: Vec::new(), ..fitted };
+        let mut rough = empty.clone();
+        for (unit, by_window) in samples_by_window(&rises, plan) {
+            let Some(rate) = rate(&by_window) else { continue };
+            rough.rates.insert(unit.to_owned(), rate);
+            fitted.add(unit, rate, checks(&by_window));
         }
-        errors.extend(checks);
+        for (window, rises) in windows.iter_mut().zip(&rises) {
+            for rise in rises.iter().filter(|rise| rise.plan == plan) {
+                window.unexplained += unexplained(rise, &rough);
+            }
+        }
     }
-    fit.subagent_percent = subagent_percent(history, windows, &fit);
-    for (window, rises) in windows.iter_mut().zip(&rises) {
-        let rates = |rise: &Rise| (Some(rise.at) > plan_since).then_some(&rough);
-        window.unexplained =
-            rises.iter().fold(0.0, |sum, rise| sum + unexplained(rise, rates(rise)));
+    fitted.fit.subagent_percent = subagent_percent(history, windows, &fitted.fit);
+    Some(fitted)
+}
+
+/// For each unit, the samples of each window that has any.
+fn samples_by_window(rises: &[Vec<Rise>], plan: usize) -> BTreeMap<&str, Vec<Vec<Sample>>> {
+    let mut samples = BTreeMap::<_, Vec<_>>::new();
+    for of_a_window in rises {
+        for (unit, found) in sampled(of_a_window.iter().filter(|rise| rise.plan == plan)) {
+            samples.entry(unit).or_default().push(found);
+        }
     }
-    Some(Fitted { fit, errors })
+    samples
 }
 
 /// What a call counts for, by unit.
@@ -117,7 +145,7 @@ pub fn percent(fit: &Fit, costs: &BTreeMap<String, f64>) -> Option<f64> {
     costs.iter().map(|(unit, cost)| fit.percent(unit, *cost)).sum()
 }
 
-fn rises(history: &History, window: &Window) -> Vec<Rise> {
+fn rises(history: &History, window: &Window, plan_changes: &[Timestamp]) -> Vec<Rise> {
     let (mut before, mut rest, mut rises) = (0.0, &window.calls[..], Vec::new());
     for &(at, percent) in &window.levels {
         let (calls, later) = rest.split_at(rest.partition_point(|call| call.at <= at));
@@ -126,12 +154,14 @@ fn rises(history: &History, window: &Window) -> Vec<Rise> {
             [.., earlier, last] => at - last.at <= PAUSE && last.at - earlier.at <= PAUSE,
             _ => false,
         };
+        let plan = plan_changes.partition_point(|change| *change <= at);
+        let is_same_plan = rises.last().is_some_and(|last: &Rise| last.plan == plan);
         rises.push(Rise {
-            at,
+            plan,
             points: percent - before,
             costs: costs(history, calls.iter().copied()),
-            // What came before the first reading is not known.
-            is_watched: is_watched && before > 0.0,
+            // What came before a plan's first reading in a window is not known.
+            is_watched: is_watched && is_same_plan,
         });
         (before, rest) = (percent, later);
     }
@@ -163,7 +193,7 @@ fn rate(by_window: &[Vec<Sample>]) -> Option<f64> {
     (ratios.len() >= MIN_SAMPLES).then(|| median(ratios))?
 }
 
-/// The error on each of the latest windows, with the rate of those before it.
+/// The error on each window, with the rate of those before it.
 fn checks(by_window: &[Vec<Sample>]) -> Vec<f64> {
     let check = |index: usize| {
         let points: f64 = by_window[index].iter().map(|it| it.points).sum();
@@ -171,13 +201,16 @@ fn checks(by_window: &[Vec<Sample>]) -> Vec<f64> {
         let predicted = rate(&by_window[..index])? * cost;
         (points >= POINTS_IN_A_CHECK).then(|| (predicted - points).abs() / points)
     };
-    (by_window.len().saturating_sub(RECENT_WINDOWS)..by_window.len()).filter_map(check).collect()
+    (0..by_window.len()).filter_map(check).collect()
 }
 
 fn is_good(errors: &[f64]) -> bool {
-    let usual = median(errors.iter().map(|error| (*error, 1.0)).collect());
-    usual.is_some_and(|it| it <= MAX_ERROR)
+    recent_median(errors).is_some_and(|it| it <= MAX_ERROR)
         && errors.last().is_some_and(|it| *it <= MAX_NEWEST_ERROR)
+}
+
+fn recent_median(errors: &[f64]) -> Option<f64> {
+    median(errors.iter().rev().take(RECENT_WINDOWS).map(|error| (*error, 1.0)).collect())
 }
 
 /// Of values with their weights. Of two in the middle it is the higher.
@@ -192,11 +225,8 @@ fn median(mut values: Vec<(f64, f64)>) -> Option<f64> {
 }
 
 /// Without a rate, only a rise with no call at all is known to be from elsewhere.
-fn unexplained(rise: &Rise, rates: Option<&Fit>) -> f64 {
-    let predicted = match rates {
-        _ if rise.costs.is_empty() => Some(0.0),
-        rates => rates.and_then(|rates| percent(rates, &rise.costs)),
-    };
+fn unexplained(rise: &Rise, rates: &Fit) -> f64 {
+    let predicted = percent(rates, &rise.costs);
     let (times, points) = SURPRISE;
     predicted.filter(|it| rise.points > it * times + points).map_or(0.0, |it| rise.points - it)
 }

@@ -81,11 +81,11 @@ fn usage<'a>(history: &History, account: &Account, evidence: Evidence<'a>) -> Us
     hits.sort();
 
     let mut windows = windows::cut(&readings, &calls, &hits);
-    let change = readings.windows(2).rfind(|pair| is_other_plan(pair[0], pair[1]));
-    let plan_since = change.map(|pair| pair[1].at);
+    let changes = readings.windows(2).filter(|pair| is_other_plan(pair[0], pair[1]));
+    let plan_changes = Vec::from_iter(changes.map(|pair| pair[1].at));
     let mut fits = Vec::new();
     for of_one_length in windows.chunk_by_mut(|a, b| a.minutes == b.minutes) {
-        fits.extend(fit::run(history, of_one_length, plan_since));
+        fits.extend(fit::run(history, of_one_length, &plan_changes));
     }
     Usage { account: account.clone(), windows, fits }
 }

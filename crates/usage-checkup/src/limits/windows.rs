@@ -9,6 +9,8 @@ use octet_transcript::record::{Limit, Limits};
 use crate::calls::Call;
 
 const BLOCK: Span = Span::minutes(Limit::FIVE_HOURS as u32);
+/// The call that opens a window may be logged shortly before the start that the host gives.
+const LEAD: Span = Span::minutes(5);
 /// A refusal is taken to be for a window that had got this far. The last reading is from before it.
 const NEARLY_FULL: f64 = 90.0;
 
@@ -48,10 +50,16 @@ impl<'a> Window<'a> {
 /// All three lists are in the order of their times.
 pub fn cut<'a>(readings: &[&Limits], calls: &[&'a Call], hits: &[Timestamp]) -> Vec<Window<'a>> {
     let mut windows = measured(readings);
-    for window in &mut windows {
-        let [first, end] =
-            [window.start, window.end].map(|time| calls.partition_point(|it| it.at < time));
-        window.calls = calls[first..end].to_vec();
+    let position = |time: Timestamp| calls.partition_point(|call| call.at < time);
+    for lane in windows.chunk_by_mut(|a, b| a.minutes == b.minutes) {
+        let mut free_from = Timestamp::from_unix(0);
+        for window in lane {
+            let first = position((window.start - LEAD).max(free_from));
+            window.calls = calls[first.min(position(window.end))..position(window.end)].to_vec();
+            window.start =
+                window.calls.first().map_or(window.start, |call| call.at.min(window.start));
+            free_from = window.end;
+        }
     }
     let short = Vec::from_iter(windows.iter().filter(|it| it.minutes == Limit::FIVE_HOURS));
     let blocks = inferred(calls, &short);

@@ -1,8 +1,10 @@
 //! The real `usage-checkup`, on made-up histories.
 
 mod counting;
+mod filters;
 mod habits;
 mod ledger;
+mod limits;
 mod logs;
 mod policies;
 mod replay;

@@ -46,7 +46,7 @@ fn days_are_local() {
 #[test]
 fn a_bad_option_is_named() {
     for (line, says) in [
-        ("report --since yesterday", "not a day"),
+        ("report --since someday", "not a day"),
         ("report --since 2026-02-30", "not a day"),
         ("report --by year", "expected day"),
         ("report --since 2026-03-02 --until 2026-03-01", "after --until"),
@@ -82,7 +82,7 @@ fn a_projects_name_stays_text_in_a_terminal_a_sheet_and_a_page() {
 
 #[test]
 fn every_view_of_an_empty_history_says_so() {
-    for line in ["report", "causes", "replay", "savings", "--sessions"] {
+    for line in ["report", "causes", "replay", "savings", "--sessions", "limits"] {
         let output = checkup(&Sandbox::new(), line).output().success();
         assert!(output.stdout.contains("No calls were found"), "{output}");
     }

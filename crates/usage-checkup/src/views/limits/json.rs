@@ -71,7 +71,7 @@ fn fit(usage: &Usage, fitted: &Fitted) -> Value {
         "minutes": fitted.fit.minutes,
         "is_good": !fitted.fit.rates.is_empty(),
         "percent_per_unit": fitted.fit.rates,
-        "errors": fitted.errors,
+        "checks": fitted.record,
         "median_error": fitted.median_error(),
     })
 }

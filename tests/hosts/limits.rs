@@ -1,0 +1,183 @@
+//! A day that runs into its usage limit, and goes on in the other host.
+
+use octet_tests::{Claude, Codex, Host, Kind, Sandbox, Step, Window, fixture::minutes_from_now};
+
+const WARNING: &str = "5-hour limit is";
+const QUESTION: &str = "subagents are starting";
+
+fn subscribers<A: Host, B: Host>() -> (Sandbox, A, B) {
+    let sandbox = Sandbox::new();
+    let (mut first, second) = (A::new(&sandbox), B::new(&sandbox));
+    sandbox.install(&[]).success();
+    first.subscribe();
+    first.trust_hooks();
+    second.trust_hooks();
+    (sandbox, first, second)
+}
+
+/// Works in two windows up to the limit. Returns the one that it has cut off.
+fn work_up_to_the_limit<'a, H: Host>(host: &'a H, error: &str) -> Window<'a> {
+    let (reset, model) = (minutes_from_now(120), host.model());
+    let (busy, other) = (host.open(), host.open());
+    let answer =
+        |text: &str, tokens, percent| Step::say(text).context(tokens).limit(percent, reset);
+
+    model.script([
+        answer("answer 1", 90_000, 40),
+        answer("answer 2", 20_000, 88),
+        answer("answer 3", 95_000, 96),
+    ]);
+    assert!(!busy.ask("port the importer", "answer 1").contains(WARNING));
+    host.transcript_with("answer 1");
+    other.ask("a small question", "answer 2");
+    println!("{}", other.wait_for("5-hour limit is 88% used"));
+    other.wait_for("at this pace it runs out in about");
+    other.wait_for("of the last hour's use");
+    assert!(!busy.ask("never push", "answer 3").contains(WARNING));
+
+    model.script([Step::error(429, error).limit(100, reset)]);
+    busy.send("rename the parser");
+    busy
+}
+
+/// Sends what the screen says to send in the other host.
+fn carry_on<H: Host>(host: &H, window: &Window, screen: &str) {
+    let skill = H::skill("oct-wake");
+    let id = &screen.split(&format!("{skill} ")).nth(1).unwrap()[..8];
+    host.model().script([Step::say("carried on")]);
+    window.ask(&format!("{skill} {id}"), "carried on");
+    let request = host.model().last_request();
+    for text in ["port the importer", "never push", "rename the parser"] {
+        assert!(request.contains(text), "{text}");
+    }
+}
+
+fn assert_the_hit_is_explained<H: Host>(sandbox: &Sandbox, window: &Window) {
+    println!(
+        "{}",
+        window.ask(&format!("{} --show 3", H::skill("oct-limits")), "What would have helped most")
+    );
+    window.wait_for("hit its limit at");
+
+    let limits = sandbox.run(sandbox.bin("usage-checkup"), ["limits", "--json"]).output().json();
+    let hit =
+        limits["windows"].as_array().unwrap().iter().find(|it| it["hit_at"].is_string()).unwrap();
+    assert!(hit["inferred"] == false && hit["calls"] == 3, "{hit:#}");
+    assert!(hit["sessions"][0]["share"].as_f64() > Some(0.5), "{hit:#}");
+    assert!(
+        !sandbox.octet_home().join("errors.log").exists(),
+        "{}",
+        sandbox.read(".octet/errors.log")
+    );
+}
+
+#[test]
+fn terminal_claude_code_hits_its_limit_and_codex_goes_on() {
+    let (sandbox, claude, codex) = subscribers::<Claude, Codex>();
+    let stopped = work_up_to_the_limit(&claude, "rate_limit_error");
+
+    let screen = stopped.wait_for("Esc cancels that");
+    println!("{screen}");
+    assert!(screen.contains("After the reset: /clear, then /oct-wake"), "{screen}");
+
+    let window = codex.open();
+    carry_on(&codex, &window, &screen);
+    assert_the_hit_is_explained::<Codex>(&sandbox, &window);
+    assert_eq!(claude.model().requests(Kind::Main).len(), 4);
+}
+
+#[test]
+fn terminal_codex_hits_its_limit_and_claude_code_goes_on() {
+    let (sandbox, codex, claude) = subscribers::<Codex, Claude>();
+    let _stopped = work_up_to_the_limit(&codex, "usage_limit_reached");
+    codex.transcript_with("usage_limit_exceeded");
+
+    // Codex tells no hook, so the handoff is saved when the next session starts.
+    let window = claude.open();
+    let screen = window.wait_for("is waiting");
+    println!("{screen}");
+    carry_on(&claude, &window, &screen);
+    assert_the_hit_is_explained::<Claude>(&sandbox, &window);
+}
+
+#[test]
+fn terminal_codex_says_how_to_go_on_at_the_next_prompt() {
+    let (_sandbox, codex, _) = subscribers::<Codex, Claude>();
+    let stopped = work_up_to_the_limit(&codex, "usage_limit_reached");
+    codex.transcript_with("usage_limit_exceeded");
+
+    stopped.wait_until_idle();
+    stopped.send("try again");
+
+    println!("{}", stopped.wait_for("start Claude Code in this folder, and send /oct-wake"));
+}
+
+/// With 80% of the limit used, the model asks for three subagents at once.
+fn start_a_burst(claude: &Claude) -> Window<'_> {
+    let tasks = ["task one", "task two", "task three"].map(Step::delegate);
+    let first = Step::say("first answer").limit(80, minutes_from_now(120));
+    claude.model().script([
+        first,
+        tasks.into_iter().reduce(Step::and).unwrap(),
+        Step::say("second answer"),
+    ]);
+    let window = claude.open();
+    window.ask("go", "first answer");
+    window.wait_for("5h 80%");
+    window.send("survey it all");
+    window
+}
+
+#[test]
+fn terminal_one_question_gives_a_burst_a_cheaper_model() {
+    let (_sandbox, claude, _) = subscribers::<Claude, Codex>();
+    let window = start_a_burst(&claude);
+    println!(
+        "{}",
+        window.wait_for("3 subagents are starting, and 20% of your 5-hour limit is left")
+    );
+
+    window.press_until("2", "second answer");
+
+    claude.model().wait_for(Kind::Subagent, 3);
+    for request in claude.model().requests(Kind::Subagent) {
+        assert!(request.body["model"].as_str().unwrap().contains("sonnet"));
+    }
+}
+
+#[test]
+fn terminal_a_burst_can_be_stopped() {
+    let (_sandbox, claude, _) = subscribers::<Claude, Codex>();
+    let window = start_a_burst(&claude);
+    window.wait_for(QUESTION);
+
+    window.press_until("3", "second answer");
+
+    assert_eq!(claude.model().requests(Kind::Subagent).len(), 0);
+    assert_eq!(claude.model().last_request().count("usage limit is near"), 3);
+}
+
+#[test]
+fn terminal_a_setting_silences_the_question() {
+    let (sandbox, claude, _) = subscribers::<Claude, Codex>();
+    sandbox.configure("saturation-check.ask_before_subagents", "false");
+
+    let window = start_a_burst(&claude);
+
+    claude.model().wait_for(Kind::Subagent, 3);
+    assert!(!window.screen().contains(QUESTION));
+}
+
+#[test]
+fn a_headless_burst_is_not_held_up() {
+    let (_sandbox, claude, _) = subscribers::<Claude, Codex>();
+    let tasks = ["task one", "task two", "task three"].map(Step::delegate);
+    let near = |step: Step| step.limit(95, minutes_from_now(120));
+    claude
+        .model()
+        .script([near(Step::shell("echo")), near(tasks.into_iter().reduce(Step::and).unwrap())]);
+
+    claude.ask("go");
+
+    assert_eq!(claude.model().requests(Kind::Subagent).len(), 3);
+}
