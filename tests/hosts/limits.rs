@@ -141,7 +141,7 @@ fn terminal_one_question_gives_a_burst_a_cheaper_model() {
 
     claude.model().wait_for(Kind::Subagent, 3);
     for request in claude.model().requests(Kind::Subagent) {
-        assert!(request.body["model"].as_str().unwrap().contains("sonnet"));
+        assert!(request.body["model"].as_str().unwrap().contains("haiku"));
     }
 }
 

@@ -48,6 +48,20 @@ pub fn gist(text: &str, width: usize) -> String {
     clip(&Vec::from_iter(printable_lines(text).split_whitespace()).join(" "), width)
 }
 
+/// Lines of at most `width` characters, unless a single word is longer.
+pub fn wrap(text: &str, width: usize) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split_whitespace() {
+        match lines.last_mut() {
+            Some(line) if line.chars().count() + word.chars().count() < width => {
+                *line += &format!(" {word}")
+            }
+            _ => lines.push(word.to_owned()),
+        }
+    }
+    lines
+}
+
 /// Sixteen hex digits for a file's name, the same in every release (FNV-1a). Not for secrets.
 pub fn fingerprint(bytes: &[u8]) -> String {
     let mix = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(0x0100_0000_01b3);

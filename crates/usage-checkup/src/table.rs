@@ -115,7 +115,12 @@ impl Table {
         let pages = body.chunks(page_size.unwrap_or(usize::MAX).max(1));
         let lines = pages.flat_map(|page| [&header].into_iter().chain(page));
         let cells = |line: &Vec<String>| {
-            columns.iter().map(|it| fitted(&line[it.index], it.width)).collect()
+            let cell = |it: &Column| match self.columns[it.index] {
+                // Advice is of no use without its end.
+                "remedy" => octet_common::text::wrap(&line[it.index], it.width).join("\n"),
+                _ => fitted(&line[it.index], it.width),
+            };
+            columns.iter().map(cell).collect()
         };
         octet_table::render(lines.map(cells), |position| !columns[position].is_text)
     }

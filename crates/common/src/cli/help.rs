@@ -126,12 +126,5 @@ fn columns(rows: Vec<(String, String)>) -> String {
 
 /// Breaks text that starts in column `indent` into lines that start there too.
 fn wrap(text: &str, indent: usize) -> String {
-    let mut lines: Vec<String> = Vec::new();
-    for word in text.split_whitespace() {
-        match lines.last_mut() {
-            Some(line) if indent + line.len() + word.len() < WIDTH => *line += &format!(" {word}"),
-            _ => lines.push(word.to_owned()),
-        }
-    }
-    lines.join(&format!("\n{:indent$}", ""))
+    crate::text::wrap(text, WIDTH - indent).join(&format!("\n{:indent$}", ""))
 }

@@ -4,6 +4,7 @@ mod commands;
 mod hook;
 mod limits;
 mod selection;
+mod usage_limit;
 
 use octet_tests::{Run, Sandbox, fixture::Log};
 use serde_json::Value;

@@ -89,11 +89,20 @@ impl Report {
         }
     }
 
-    /// Within one second, only a session itself can tell which of its responses is the newer.
+    /// Within one second, a session's own word counts, or else a rise.
+    fn is_newer_than(&self, old: &Report) -> bool {
+        let has_risen = |limit: &Limit| {
+            old.limits.iter().any(|it| it.is_same_window(limit) && it.percent < limit.percent)
+        };
+        self.at > old.at
+            || self.session == old.session
+            || (self.at == old.at && self.limits.iter().any(has_risen))
+    }
+
     fn take(&mut self, new: &Report, now: i64) {
         let is_void =
             self.at > Some(now + 60) || self.limits.iter().all(|limit| limit.resets_at <= now);
-        if new.limits.is_empty() || !(new.at > self.at || new.session == self.session || is_void) {
+        if new.limits.is_empty() || !(new.is_newer_than(self) || is_void) {
             return;
         }
         let old = std::mem::replace(self, new.clone());

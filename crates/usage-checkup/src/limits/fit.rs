@@ -28,6 +28,8 @@ const MAX_ERROR: f64 = 0.25;
 const MAX_NEWEST_ERROR: f64 = 0.5;
 /// A rise is unexplained if it is over so many times the predicted one, and so many points more.
 const SURPRISE: (f64, f64) = (2.0, 2.0);
+/// A rate from fewer samples is too loose to blame use elsewhere.
+const SAMPLES_TO_BE_SURPRISED: usize = 5;
 
 /// The fit for one length of window.
 pub struct Fitted {
@@ -99,7 +101,9 @@ pub fn run(
         let mut rough = empty.clone();
         for (unit, by_window) in samples_by_window(&rises, plan) {
             let Some(rate) = rate(&by_window) else { continue };
-            rough.rates.insert(unit.to_owned(), rate);
+            if by_window.iter().flatten().count() >= SAMPLES_TO_BE_SURPRISED {
+                rough.rates.insert(unit.to_owned(), rate);
+            }
             fitted.add(unit, rate, checks(&by_window));
         }
         for (window, rises) in windows.iter_mut().zip(&rises) {

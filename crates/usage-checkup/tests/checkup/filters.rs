@@ -64,7 +64,7 @@ fn rows_go_by_one_key_or_two() {
         assert_eq!(rows(line).as_array().unwrap().len(), count, "{line}");
     }
     let split = rows("report --by day,model");
-    assert_eq!(row(&split[0]["parts"], "key", "claude-haiku-4-5")["calls"], 1);
+    assert_eq!(row(&split[0]["rows"], "key", "claude-haiku-4-5")["calls"], 1);
     assert_eq!(rows("daily --breakdown"), split);
 }
 

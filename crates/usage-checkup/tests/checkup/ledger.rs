@@ -55,14 +55,16 @@ fn parallel_and_killed_runs_end_in_the_right_total() {
 }
 
 #[test]
-fn it_holds_no_text_of_a_conversation() {
+fn of_a_conversation_it_holds_only_the_title_and_the_commands_of_large_results() {
     let sandbox = Sandbox::new();
     let usage = Usage::default();
     ClaudeLog::new(&sandbox)
+        .prompt(&format!("{} PRIVATE", "A long first prompt. ".repeat(4)))
+        .shell("make", &"PRIVATE ".repeat(1000), 0, usage)
         .prompt("PRIVATE")
         .shell("PRIVATE", "PRIVATE", 0, usage)
         .answer("PRIVATE", usage);
-    assert_eq!(total(&sandbox)["calls"], 2);
+    assert_eq!(total(&sandbox)["calls"], 3);
     let bytes = std::fs::read(sandbox.octet_home().join("ledger.sqlite")).unwrap();
     assert!(!String::from_utf8_lossy(&bytes).contains("PRIVATE"));
 }

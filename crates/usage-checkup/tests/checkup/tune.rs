@@ -151,13 +151,17 @@ fn review(calls_after_each: u64, bytes_read_again: usize) -> Value {
     sandbox.write(".octet/tune.json", json!({"version": 1, "tunes": [tune]}).to_string());
     for seed in 0..100 / calls_after_each {
         let (mut log, text) = (ClaudeLog::new(&sandbox), filler(seed, bytes_read_again));
-        log.model("claude-opus-5").prompt("go").shell("cat", &text, 0, warm(20_000)).shell(
-            "ls",
-            "",
+        log.model("claude-opus-5")
+            .minutes_ago(1)
+            .prompt("go")
+            .shell("cat", &text, 0, warm(20_000))
+            .shell("ls", "", 0, warm(99_000));
+        log.minutes_ago(0).compact(30_000).shell(
+            "cat",
+            &text,
             0,
-            warm(99_000),
+            Usage { cache_write_1h: 30_000, ..Usage::NONE },
         );
-        log.compact(30_000).shell("cat", &text, 0, Usage { cache_write_1h: 30_000, ..Usage::NONE });
         (0..calls_after_each).for_each(|_| _ = log.shell("ls", "", 0, warm(30_000)));
     }
     json(&sandbox, "savings")["tunes"][0].take()
