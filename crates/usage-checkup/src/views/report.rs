@@ -87,11 +87,9 @@ impl Row<'_> {
     pub fn label(&self, history: &History, by: By) -> String {
         match by {
             By::Session => {
-                format!(
-                    "{}  {}",
-                    self.log.short(),
-                    history.title_and_project(self.log, TITLE_WIDTH)
-                )
+                let (id, title) =
+                    (self.log.short(), history.title_and_project(self.log, TITLE_WIDTH));
+                if title.starts_with(&id) { title } else { format!("{id}  {title}") }
             }
             _ => self.key.clone(),
         }

@@ -13,26 +13,27 @@ use crate::{
 /// More would make a 5-hour window too thin to see.
 const LONGEST: Span = Span::days(21);
 
+const KEY: &str = "Each box is a window, as high as it was used. A red line marks where the limit was hit. A striped box is inferred, and as high as its cost beside the others. Each chart has an account's latest three weeks.";
+
 pub fn section(history: &History, shown: &[Shown]) -> String {
+    let accounts = shown.chunk_by(|a, b| a.usage.account == b.usage.account);
+    match String::from_iter(accounts.filter_map(|it| account(history, it))) {
+        charts if charts.is_empty() => charts,
+        charts => format!("<h2>Limits</h2>\n<p>{KEY}</p>\n{charts}"),
+    }
+}
+
+/// A lane for each length of window, over one axis.
+fn account(history: &History, shown: &[Shown]) -> Option<String> {
     let short = || shown.iter().map(|it| it.window).filter(|window| window.minutes < 1440);
-    let (Some(first), Some(end)) =
-        (short().map(|it| it.start).min(), short().map(|it| it.end).max())
-    else {
-        return String::new();
-    };
-    let start = first.max(end - LONGEST);
+    let end = short().map(|it| it.end).max()?;
+    let start = short().map(|it| it.start).min()?.max(end - LONGEST);
     let visible =
         Vec::from_iter(shown.iter().filter(|it| it.window.end > start && it.window.start < end));
-    let lanes = visible.chunk_by(|a, b| {
-        a.usage.account == b.usage.account && a.window.minutes == b.window.minutes
-    });
-
+    let lanes = visible.chunk_by(|a, b| a.window.minutes == b.window.minutes);
     let middle = Timestamp::from_millis(start.millis().midpoint(end.millis()));
-    format!(
-        "<h2>Limits</h2>\n<p>Each box is a window, as high as it was used. A red line marks where the limit was hit. A striped box is inferred, and as high as its cost beside the others.</p>\n{}{}",
-        String::from_iter(lanes.map(|it| lane(history, it, start, end))),
-        axis([start, middle, end].map(|time| minute(time)[5..].to_owned())),
-    )
+    let labels = axis([start, middle, end].map(|time| minute(time)[5..].to_owned()));
+    Some(String::from_iter(lanes.map(|it| lane(history, it, start, end))) + &labels)
 }
 
 fn lane(history: &History, windows: &[&Shown], start: Timestamp, end: Timestamp) -> String {
