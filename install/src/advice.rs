@@ -1,10 +1,13 @@
 //! What an install leaves for the user to do or to know.
 
+use std::path::Path;
+
 use anyhow::Result;
-use octet_common::{Home, Host, files, hook::shell_word, process};
+use octet_common::{Home, Host, Shell, files, process};
 use serde_json::Value;
 
 use crate::{
+    binaries::{self, OCTET},
     json::Document,
     options::Options,
     plan::Plan,
@@ -41,30 +44,39 @@ pub fn after_install(
             }
         }
     }
-    if targets.iter().any(|target| plan.edits(&target.path)) {
-        advice.push("Restart open sessions to be sure that they have the hooks.".into());
-    }
     Ok(advice)
 }
 
+fn is_on_path(home: &Home) -> bool {
+    let real = |folder: &Path| files::canonical(folder).unwrap_or(folder.to_owned());
+    process::search_path().iter().any(|folder| real(folder) == real(&home.bin()))
+}
+
+/// What the user has to type to run `octet`.
+pub fn front_door(home: &Home) -> String {
+    if is_on_path(home) {
+        return OCTET.to_owned();
+    }
+    if home.is_default() {
+        return format!("~/.octet/bin/{OCTET}");
+    }
+    let program = binaries::path(&home.bin(), OCTET).display().to_string();
+    Shell::SYSTEM.line(&[&program]).unwrap_or(program)
+}
+
 fn path(home: &Home, portable: bool) -> Result<Option<String>> {
-    let bin = home.bin();
-    let real = bin.canonicalize().unwrap_or(bin.clone());
-    let is_bin = |folder: &std::path::PathBuf| {
-        *folder == bin || folder.canonicalize().is_ok_and(|it| it == real)
-    };
-    if process::search_path().iter().any(is_bin) {
+    if is_on_path(home) {
         return Ok(None);
     }
-    let why =
-        if portable { "Portable hooks need Octet on PATH" } else { "To run the tools by name" };
-    let folder = shell_word(&bin.to_string_lossy())?;
+    let why = if portable { "Portable hooks need Octet on PATH" } else { "To run octet by name" };
+    let bin = home.bin().display().to_string();
+    let folder = if home.is_default() { "~/.octet/bin".into() } else { Shell::Posix.word(&bin)? };
     Ok(Some(if cfg!(windows) {
-        format!("{why}: add {} to Path in your account's environment variables.", bin.display())
+        format!("{why}: add {bin} to Path in your account's environment variables.")
     } else if octet_common::env("SHELL").is_some_and(|shell| shell.ends_with("fish")) {
-        format!("{why}:\nfish_add_path {folder}")
+        format!("{why}: fish_add_path {folder}")
     } else {
-        format!("{why}: add this to your shell's profile.\nexport PATH={folder}:\"$PATH\"")
+        format!("{why}: put export PATH={folder}:\"$PATH\" in your shell's profile.")
     }))
 }
 

@@ -24,7 +24,7 @@ pub fn path(folder: &Path, name: &str) -> PathBuf {
 
 /// The running program, and not a link to it.
 pub fn this_program() -> Result<PathBuf> {
-    Ok(fs_err::canonicalize(env::current_exe().context("cannot tell where octet is")?)?)
+    Ok(files::canonical(env::current_exe().context("cannot tell where octet is")?)?)
 }
 
 /// Whether `to` can run and has the bytes of `from`.

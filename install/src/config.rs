@@ -5,13 +5,27 @@ mod key;
 mod show;
 
 use anyhow::Result;
-use octet_common::{Home, settings::Spec};
+use octet_common::{
+    Home, cli,
+    settings::{Spec, catalog},
+};
 
 use self::key::Key;
 pub use self::show::problems;
 
-pub fn switch(home: &Home, spec: &'static Spec, on: bool) -> Result<()> {
-    edit::store(home, &Key::Setting(spec), &on.into())
+pub fn store(home: &Home, spec: &'static Spec, value: impl Into<serde_json::Value>) -> Result<()> {
+    edit::store(home, &Key::Setting(spec), &value.into())
+}
+
+/// `octet off` and `octet on`.
+pub fn silence(home: &Home, is_off: bool) -> Result<()> {
+    store(home, &catalog::OFF.spec, is_off)?;
+    cli::print(match is_off {
+        true => {
+            "Octet's hooks are silent now, in open sessions too. Tuned settings stay until octet tune --undo. To go on: octet on"
+        }
+        false => "Octet's hooks are on.",
+    })
 }
 
 /// No key means all of them.

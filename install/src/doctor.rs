@@ -79,6 +79,11 @@ pub fn run(home: &Home, only: Option<Host>, as_json: bool) -> Result<u8> {
     Ok(u8::from(!is_sound))
 }
 
+pub fn has_recent_errors(home: &Home) -> bool {
+    let mut report = Report::default();
+    history::errors(home, &mut report).is_err() || !report.0.is_empty()
+}
+
 fn examine(home: &Home, only: Option<Host>) -> Result<Report> {
     let (mut report, mut later) = (Report::default(), Report::default());
     // Before the hooks are run, which may add to the log.

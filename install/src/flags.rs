@@ -19,4 +19,5 @@ pub const TARGETS: &[Flag] = &[
 pub const INSTALL: &[Flag] = &[
     Flag::switch("portable", "Register bare names from PATH, for shared settings"),
     Flag::switch("no-permissions", "Add no allow rules to Claude Code's settings"),
+    Flag::switch("verbose", "List every file, hook and rule that is changed"),
 ];

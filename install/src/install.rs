@@ -1,10 +1,10 @@
-//! The plan for `octet install`.
+//! `octet install`.
 
 use std::path::Path;
 
 use anyhow::{Result, ensure};
 use octet_common::{
-    Home, Host, process,
+    Home, Host, cli, process,
     settings::{Settings, catalog},
 };
 
@@ -12,17 +12,38 @@ use crate::{
     advice,
     binaries::{self, OCTET, SETUP, SIDECAR},
     json::Document,
-    manifest,
+    manifest, moving,
     options::Options,
     plan::{Change, Plan},
     plugin, pulse,
     record::Record,
     skills::Spelling,
     status_line::{self, Wish},
+    summary,
     target::{Scope, Target, Wanted},
 };
 
-pub fn plan(home: &Home, options: &Options) -> Result<Plan> {
+/// It greets the user in the first session.
+const GREETER: &str = "nap-note";
+
+pub fn run(home: &Home, options: &Options) -> Result<()> {
+    if options.dry_run {
+        return cli::print_escaped(&plan(home, options)?.preview());
+    }
+    let had_attic = home.has(moving::ATTIC);
+    let (mut plan, backups) = crate::apply(home, || plan(home, options))?;
+    if !had_attic && home.has(moving::ATTIC) {
+        plan.todo.extend(moving::adopt_attics_level(home)?);
+    }
+    let mut text = match options.verbose || plan.done.is_empty() {
+        true => plan.account(&backups),
+        false => summary::of_install(home, &plan)?,
+    };
+    text += &summary::what_to_try(home, &plan);
+    cli::print_escaped(&text)
+}
+
+fn plan(home: &Home, options: &Options) -> Result<Plan> {
     let setup = binaries::this_program()?;
     let folder = setup.parent().unwrap_or(&setup);
     let names = available(folder, options)?;
@@ -59,7 +80,7 @@ pub fn plan(home: &Home, options: &Options) -> Result<Plan> {
             "{} holds the user's settings; run --scope project inside a project",
             target.path.display()
         );
-        let spelling = Spelling(Some(home).filter(|_| !options.portable));
+        let spelling = Spelling::new(host, Some(home).filter(|_| !options.portable));
         let has_rules = host.traits().has_allow_rules && !options.no_permissions;
         // A project's would replace the own line of everyone who works there.
         let may_add =
@@ -68,7 +89,7 @@ pub fn plan(home: &Home, options: &Options) -> Result<Plan> {
         let has_line = host.traits().has_status_line && names.contains(&status_line::BINARY);
         let wanted = Wanted {
             status_line: has_line.then_some((wish, spelling.command(status_line::BINARY)?)),
-            hooks: manifest::hooks(host, &names, spelling.0)?,
+            hooks: manifest::hooks(host, &names, spelling.home)?,
             rules: if has_rules { spelling.rules(&names)? } else { Vec::new() },
             skills: Some(spelling),
         };
@@ -77,6 +98,10 @@ pub fn plan(home: &Home, options: &Options) -> Result<Plan> {
             let document = Document::parse(&plan.text_after(&target.path).unwrap_or_default())?;
             let is_theirs = matches!(status_line::find(&document), status_line::Found::Theirs);
             plan.todo.extend(is_theirs.then(|| pulse::OFFER.into()));
+        }
+        if names.contains(&GREETER) && plan.edits(&target.path) {
+            plan.changes
+                .push(Change::Store { path: home.welcome(host), text: Some(String::new()) });
         }
         targets.push(target);
     }
@@ -89,6 +114,7 @@ pub fn plan(home: &Home, options: &Options) -> Result<Plan> {
     }
     let advice = advice::after_install(home, options, &targets, &record, &plan)?;
     plan.todo.extend(advice);
+    plan.targets = targets;
     Ok(plan)
 }
 

@@ -1,4 +1,5 @@
-//! `octet`, also called `octet-setup`: installs, tunes, configures and removes Octet.
+//! `octet`, also called `octet-setup`: the front door. Bare, it shows an [`overview`]. It installs, tunes,
+//! configures and removes Octet, and will [`forward`] an everyday job to the binary that does it.
 //!
 //! [`install`], [`tune`] and [`uninstall`] only read. Each works out a [`plan::Plan`] of file changes, which
 //! is then shown or applied. [`merge`] brings a host's file, a [`json::Document`] that is edited by
@@ -15,11 +16,14 @@ mod config;
 mod doctor;
 mod entry;
 mod flags;
+mod forward;
 mod install;
 mod json;
 mod manifest;
 mod merge;
+mod moving;
 mod options;
+mod overview;
 mod permissions;
 mod plan;
 mod plugin;
@@ -28,6 +32,7 @@ mod record;
 mod skills;
 mod stamped;
 mod status_line;
+mod summary;
 mod target;
 mod tune;
 mod uninstall;
@@ -41,18 +46,17 @@ use octet_common::{
     files,
 };
 
-use crate::{
-    options::{Action, Options},
-    plan::Plan,
-    target::Scope,
-};
+use crate::{options::Action, plan::Plan, target::Scope};
 
 const PROGRAM: Program<Action> = Program {
     name: binaries::OCTET,
-    about: "Installs Octet, tunes your hosts' settings to your history, and takes both back.",
+    about: "Keeps Claude Code and Codex sessions cheap, and shows what has used your limits.",
     commands: options::COMMANDS,
-    notes: "",
+    notes: "A command with [...] has options of its own, which it shows with --help.",
     examples: &[
+        "octet",
+        "octet limits",
+        "octet report --by project --since 7d",
         "octet install --dry-run",
         "octet install --host claude --scope project --portable",
         "octet tune --dry-run",
@@ -74,18 +78,16 @@ pub fn main() -> ExitCode {
 
 fn run(home: Home, action: Action) -> Result<u8> {
     match action {
-        Action::Install(options) => {
-            carry_out(install::plan, &home, &options)?;
-            if !options.dry_run {
-                tune::suggest(&home)?;
-            }
-        }
+        Action::Overview { json } => overview::run(&home, json)?,
+        Action::Forward(job) => return forward::run(&home, &job),
+        Action::Switch { is_off } => config::silence(&home, is_off)?,
+        Action::Install(options) => install::run(&home, &options)?,
         Action::Uninstall(options) => {
             // Nothing could take a tune back once this program is gone.
             if options.only.is_empty() && options.scope != Some(Scope::Project) {
                 tune::undo_before_uninstall(&home, &options)?;
             }
-            carry_out(uninstall::plan, &home, &options)?;
+            uninstall::run(&home, &options)?;
         }
         Action::Tune(request) => tune::run(&home, &request)?,
         Action::Doctor { host, json } => return doctor::run(&home, host, json),
@@ -94,18 +96,6 @@ fn run(home: Home, action: Action) -> Result<u8> {
         Action::Config(request) => config::run(&home, request)?,
     }
     Ok(cli::SUCCESS)
-}
-
-fn carry_out(
-    make_plan: fn(&Home, &Options) -> Result<Plan>,
-    home: &Home,
-    options: &Options,
-) -> Result<()> {
-    if options.dry_run {
-        return cli::print_escaped(&make_plan(home, options)?.preview());
-    }
-    let (plan, backups) = apply(home, || make_plan(home, options))?;
-    cli::print_escaped(&plan.account(&backups))
 }
 
 /// Returns the plan that was applied, and the backups.

@@ -9,7 +9,7 @@ mod tests;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use octet_common::Host;
+use octet_common::{Host, Shell};
 use serde_json::{Value, json};
 
 use crate::{
@@ -62,10 +62,9 @@ pub fn merge(
             outcome.updated.push(name);
         }
     }
-    // A second entry with options of the user's is no leftover: they run the hook twice on purpose.
+    // A further entry with options of the user's is no leftover. It is a hook of their own, such as a recipe.
     spare.retain(|entry| {
-        let is_wanted =
-            |hook: &Hook| hook.binary == entry.command.binary && hook.event == entry.event;
+        let is_wanted = |hook: &Hook| hook.binary == entry.command.binary;
         entry.command.added.is_empty() || !wanted.iter().any(is_wanted)
     });
     // From the end, so that the entries still to go keep their indices.
@@ -136,7 +135,7 @@ fn update(document: &mut Document, entry: &Entry, hook: &Hook) {
             let args = args.iter().cloned().chain(added.into_iter().map(Value::from));
             document.set(&field("args"), &args.collect());
         } else {
-            let quoted = |word: &String| match octet_common::hook::shell_word(word) {
+            let quoted = |word: &String| match Shell::SYSTEM.word(word) {
                 Ok(quoted) if !old.in_shell => quoted,
                 _ => word.clone(),
             };

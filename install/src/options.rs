@@ -9,10 +9,19 @@ use octet_common::{
 };
 
 use crate::{
-    completions, config, flags, manifest::BINARIES, status_line::Wish, target::Scope, tune,
+    completions, config, flags, forward::Job, manifest::BINARIES, status_line::Wish, target::Scope,
+    tune,
 };
 
 pub enum Action {
+    Overview {
+        json: bool,
+    },
+    Forward(Job),
+    /// Silences every hook, or lets them speak again.
+    Switch {
+        is_off: bool,
+    },
     Install(Options),
     Uninstall(Options),
     Doctor {
@@ -38,26 +47,97 @@ const TUNE: &[Flag] = &[
     HOST,
 ];
 
+/// A command that another binary carries out, given these first arguments and then the user's.
+macro_rules! forwarded {
+    ($name:literal, $help:literal, $binary:literal, $first:expr) => {
+        Command::new($name, $help, |arguments| Ok(job($binary, &$first, arguments))).passes_on()
+    };
+}
+
 pub const COMMANDS: &[Command<Action>] = &[
-    Command::new("install", "Copy the binaries beside this one and register their hooks", install)
-        .flags(&[flags::TARGETS, flags::INSTALL]),
-    Command::new("uninstall", "Undo that, and keep your notes and settings", uninstall)
-        .flags(&[flags::TARGETS]),
+    Command::new("", "Whether Octet works, what the last week used, and what to do next", overview)
+        .flags(&[&[JSON]])
+        .by_default(),
     Command::new(
         "tune",
         "Show the settings that would have saved you most, and apply them on one yes",
         tune,
     )
     .flags(&[TUNE]),
+    forwarded!(
+        "limits",
+        "Show what has used your 5-hour and weekly limits",
+        "usage-checkup",
+        ["limits"]
+    ),
+    forwarded!(
+        "report",
+        "Add up your spend by day, model, project or session",
+        "usage-checkup",
+        ["report"]
+    ),
+    forwarded!(
+        "causes",
+        "Split your spend by what caused it, each with its remedy",
+        "usage-checkup",
+        ["causes"]
+    ),
+    forwarded!(
+        "overhead",
+        "Show what every request carries, and what was never used",
+        "usage-checkup",
+        ["overhead"]
+    ),
+    forwarded!(
+        "savings",
+        "Show what Octet has saved you, less what it has cost",
+        "usage-checkup",
+        ["savings"]
+    ),
+    forwarded!(
+        "context",
+        "Show how full the context of each recent session is",
+        "saturation-check",
+        ["all"]
+    ),
+    forwarded!(
+        "cache",
+        "Say whether a session's cache is warm, and what a prompt costs",
+        "cache-age-gate",
+        ["status"]
+    ),
+    forwarded!("compact", "Compact an idle session now", "compact-queue", ["now"]),
+    forwarded!(
+        "handoff",
+        "Save a note of a session, from which a clean one can go on",
+        "nap-note",
+        ["save", "--from-transcript"]
+    ),
+    forwarded!("notes", "List your notes and handoffs", "nap-note", ["list"]),
+    forwarded!("attic", "Stash and recall a project's findings", "attic-store", []),
+    Command::new("off", "Silence every hook, and leave it installed", |_| {
+        Ok(Action::Switch { is_off: true })
+    }),
+    Command::new("on", "Let the hooks work again", |_| Ok(Action::Switch { is_off: false })),
+    Command::new("install", "Set Octet up in Claude Code and Codex, or upgrade it", install)
+        .flags(&[flags::TARGETS, flags::INSTALL]),
+    Command::new("uninstall", "Take Octet out again, and keep your notes and settings", uninstall)
+        .flags(&[flags::TARGETS]),
     Command::new("doctor", "Check the installation; exit 1 if a part cannot run", doctor)
         .flags(&[&[HOST, JSON]]),
-    Command::new("completions", "Print them for a shell", completions)
-        .operands("SHELL")
-        .choices(completions::SHELLS),
+    Command::new(
+        "completions",
+        "Print a script that completes Octet's commands in a shell",
+        completions,
+    )
+    .operands("SHELL")
+    .choices(completions::SHELLS),
     Command::new("config", "Show every setting", config_show).flags(&[&[JSON]]),
-    Command::new("config get", "Show one", config_show).operands("KEY").flags(&[&[JSON]]),
-    Command::new("config set", "Change one", config_set).operands("KEY VALUE").last_is_verbatim(),
-    Command::new("config reset", "Give one its default again", config_reset)
+    Command::new("config get", "Show one setting", config_show).operands("KEY").flags(&[&[JSON]]),
+    Command::new("config set", "Change one setting", config_set)
+        .operands("KEY VALUE")
+        .last_is_verbatim(),
+    Command::new("config reset", "Give a setting its default again", config_reset)
         .operands("[KEY]")
         .flags(&[&[Flag::switch("all", "Every setting")]]),
     Command::new("pulse", "Show or switch the status line and the cost line", pulse)
@@ -65,6 +145,15 @@ pub const COMMANDS: &[Command<Action>] = &[
         .choices(&["status", "enable", "append", "replace", "disable"])
         .flags(&[&[HOST]]),
 ];
+
+fn overview(arguments: &Arguments) -> Result<Action> {
+    Ok(Action::Overview { json: arguments.has("json") })
+}
+
+fn job(binary: &'static str, first: &[&str], arguments: &Arguments) -> Action {
+    let first = first.iter().map(|word| (*word).to_owned());
+    Action::Forward(Job { binary, arguments: first.chain(arguments.operands.clone()).collect() })
+}
 
 fn install(arguments: &Arguments) -> Result<Action> {
     Options::read(arguments).map(Action::Install)
@@ -133,6 +222,7 @@ pub struct Options {
     pub portable: bool,
     pub no_permissions: bool,
     pub dry_run: bool,
+    pub verbose: bool,
 }
 
 impl Options {
@@ -146,6 +236,7 @@ impl Options {
             portable: arguments.has("portable"),
             no_permissions: arguments.has("no-permissions"),
             dry_run: arguments.has("dry-run"),
+            verbose: arguments.has("verbose"),
         })
     }
 

@@ -28,7 +28,8 @@ fn binary_of(text: &str) -> Option<&'static str> {
     if text == plugin::RULE {
         return Some(plugin::BINARY);
     }
-    let pattern = text.strip_prefix("Bash(")?.strip_suffix(')')?;
+    let pattern =
+        text.strip_prefix("Bash(").or(text.strip_prefix("PowerShell("))?.strip_suffix(')')?;
     RULES.iter().find_map(|rule| {
         let command = pattern.strip_suffix(rule.words)?.strip_suffix(' ')?;
         let program = command.split(" --home ").next()?.trim_end_matches(['\'', '"']);

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use octet_common::{Home, Timestamp, files};
 use similar::TextDiff;
 
-use crate::binaries;
+use crate::{binaries, target::Target};
 
 #[derive(Debug)]
 pub enum Change {
@@ -48,6 +48,8 @@ pub struct Plan {
     pub done: Vec<String>,
     /// What is left for the user.
     pub todo: Vec<String>,
+    /// The files that an install is for.
+    pub targets: Vec<Target>,
     /// What to say if there is nothing to do.
     pub idle: &'static str,
 }
@@ -161,7 +163,7 @@ fn write(path: &Path, text: &Option<String>) -> Result<()> {
     match text {
         Some(text) => files::replace(path, text.as_bytes()),
         // Behind a link, the file that we made is the link's target.
-        None => Ok(fs_err::remove_file(fs_err::canonicalize(path)?)?),
+        None => Ok(fs_err::remove_file(files::canonical(path)?)?),
     }
 }
 

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use octet_common::hook::ANSWERED;
+use octet_common::{Host, hook::ANSWERED};
 use serde_json::{Map, Value, json};
 
 use crate::{
     manifest::BINARIES,
     plan::{Change, Plan},
-    skills::Spelling,
+    skills::{NOT_IN_THE_MENU, Spelling},
     stamped::{Bundle, Done},
 };
 
@@ -40,7 +40,7 @@ const SOURCES: [(&str, &str); 10] = sources![
     ".claude-plugin/plugin.json",
 ];
 
-/// The mod's `program.ts`: how to start each binary, and which commands each answers.
+/// The mod's `program.ts`: how to start each binary, which commands each answers, and which the menu hides.
 fn programs(spelling: Spelling) -> Result<String> {
     let mut programs = Map::new();
     for binary in BINARIES.iter() {
@@ -48,9 +48,10 @@ fn programs(spelling: Spelling) -> Result<String> {
     }
     let commands = ANSWERED.iter().map(|it| json!([it.skill, it.binary, it.arguments]));
     Ok(format!(
-        "export const PROGRAMS: Record<string, readonly string[]> = {}\nexport const COMMANDS: readonly [name: string, binary: string, start: string][] = {}\n",
+        "export const PROGRAMS: Record<string, readonly string[]> = {}\nexport const COMMANDS: readonly [name: string, binary: string, start: string][] = {}\nexport const NOT_IN_THE_MENU: readonly string[] = {}\n",
         Value::from(programs),
         Value::from_iter(commands),
+        json!(NOT_IN_THE_MENU),
     ))
 }
 
@@ -62,7 +63,7 @@ pub fn server(spelling: Spelling) -> Result<(String, Vec<String>)> {
 }
 
 pub fn plan(root: &Path, wanted: Option<Spelling>, plan: &mut Plan) -> Result<Option<Done>> {
-    let spelling = wanted.unwrap_or(Spelling(None));
+    let spelling = wanted.unwrap_or(Spelling::new(Host::Claude, None));
     let (command, args) = server(spelling)?;
     let server =
         json!({"mcpServers": {"queue": {"command": command, "args": args, "alwaysLoad": true}}});

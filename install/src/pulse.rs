@@ -16,7 +16,8 @@ use crate::{
     target::{Scope, Target, Wanted},
 };
 
-pub const OFFER: &str = "You have a status line of your own, and it was left alone. To add Octet's to it: octet pulse append. To have Octet's instead: octet pulse replace.";
+pub const OFFER: &str =
+    "Your own status line was left alone. To add Octet's to it: octet pulse append (or replace)";
 
 pub fn run(home: &Home, wish: Option<Wish>, host: Host) -> Result<()> {
     let cost_line = catalog::cost_line(host);
@@ -27,9 +28,12 @@ pub fn run(home: &Home, wish: Option<Wish>, host: Host) -> Result<()> {
         if host.traits().has_status_line {
             let (plan, _) = crate::apply(home, || make_plan(home, &target, wish))?;
             plan.todo.iter().try_for_each(|line| cli::print_escaped(line))?;
-            config::switch(home, &catalog::STATUS_LINE.spec, is_on)?;
+            config::store(home, &catalog::STATUS_LINE.spec, is_on)?;
         }
-        config::switch(home, &cost_line.spec, is_on)?;
+        // `append` and `replace` are about the status line alone.
+        if matches!(wish, Wish::AddIfNone | Wish::Remove) {
+            config::store(home, &cost_line.spec, is_on)?;
+        }
     }
     let is_on = Settings::load(home).get(cost_line);
     cli::print(&format!("The cost line is {} for {host}.", if is_on { "on" } else { "off" }))?;
@@ -53,7 +57,7 @@ pub fn run(home: &Home, wish: Option<Wish>, host: Host) -> Result<()> {
 
 fn make_plan(home: &Home, target: &Target, wish: Wish) -> Result<Plan> {
     let (mut record, mut plan) = (Record::load(home)?, Plan::default());
-    let status_line = Some((wish, Spelling(Some(home)).command(BINARY)?));
+    let status_line = Some((wish, Spelling::new(target.host, Some(home)).command(BINARY)?));
     target.plan(&[], &Wanted { status_line, ..Wanted::default() }, &mut record, &mut plan)?;
     // The user's line is on record before it is replaced, and until it is back.
     let place = if wish == Wish::Remove { plan.changes.len() } else { 0 };

@@ -8,11 +8,11 @@ mod catalog;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use octet_common::{Home, Host, hook::shell_word};
+use octet_common::{Home, Host, Shell};
 use serde_json::Value;
 
 use self::catalog::Rule;
-pub use self::catalog::{RULES, SKILLS};
+pub use self::catalog::{NOT_IN_THE_MENU, RULES, SKILLS};
 use crate::{binaries, manifest::BINARIES, plugin};
 
 pub struct Skill {
@@ -31,16 +31,27 @@ pub struct Skill {
 
 /// How skills name our programs and folders. Without a home they are portable.
 #[derive(Clone, Copy)]
-pub struct Spelling<'a>(pub Option<&'a Home>);
+pub struct Spelling<'a> {
+    pub home: Option<&'a Home>,
+    pub shell: Shell,
+}
 
-impl Spelling<'_> {
+/// The shells that Claude Code has a tool for. Each tool has allow rules of its own.
+const SHELLS: &[Shell] =
+    if cfg!(windows) { &[Shell::Posix, Shell::PowerShell] } else { &[Shell::Posix] };
+
+impl<'a> Spelling<'a> {
+    pub fn new(host: Host, home: Option<&'a Home>) -> Self {
+        Spelling { home, shell: Shell::of(host) }
+    }
+
     /// Claude Code's allow rules for these binaries.
     pub fn rules(self, binaries: &[&str]) -> Result<Vec<(&'static str, String)>> {
         let mut rules = Vec::new();
         for rule in RULES.iter().filter(|rule| binaries.contains(&rule.binary)) {
             // A skill's own grant cannot name a path with parentheses.
             if rule.is_standing || self.command(rule.binary)?.contains(['(', ')']) {
-                rules.push((rule.binary, self.bash_rule(rule)?));
+                rules.extend(self.shell_rules(rule)?.into_iter().map(|text| (rule.binary, text)));
             }
         }
         if binaries.contains(&plugin::BINARY) {
@@ -49,8 +60,12 @@ impl Spelling<'_> {
         Ok(rules)
     }
 
-    fn bash_rule(self, rule: &Rule) -> Result<String> {
-        self.rule(&format!("Bash({{{}}} {})", rule.binary, rule.words))
+    fn shell_rules(self, rule: &Rule) -> Result<Vec<String>> {
+        let spelled = |&shell: &Shell| {
+            let tool = if shell == Shell::Posix { "Bash" } else { "PowerShell" };
+            Spelling { shell, ..self }.rule(&format!("{tool}({{{}}} {})", rule.binary, rule.words))
+        };
+        SHELLS.iter().map(spelled).collect()
     }
 
     /// A rule matches a command as it is written, quotes included.
@@ -69,10 +84,10 @@ impl Spelling<'_> {
             text = text.replace(&format!("{{{binary}}}"), &self.command(binary)?);
         }
         for name in ["drafts", "prompts"] {
-            let (path, rule) = match self.0 {
+            let (path, rule) = match self.home {
                 Some(home) if !home.is_default() => {
                     let path = slashed(home.path().join(name))?;
-                    (path.clone(), format!("//{}", path.trim_start_matches('/')))
+                    (path.clone(), absolute_in_a_rule(&path))
                 }
                 _ => (format!("~/.octet/{name}"), format!("~/.octet/{name}")),
             };
@@ -85,7 +100,7 @@ impl Spelling<'_> {
 
     /// A program with its home. The path is whole, since Codex's login shell may reset PATH.
     pub fn words(self, binary: &str) -> Result<Vec<String>> {
-        let Some(home) = self.0 else { return Ok(vec![binary.to_owned()]) };
+        let Some(home) = self.home else { return Ok(vec![binary.to_owned()]) };
         let mut words = vec![slashed(binaries::path(&home.bin(), binary))?];
         if !home.is_default() {
             words.extend(["--home".to_owned(), slashed(home.path().to_owned())?]);
@@ -94,8 +109,15 @@ impl Spelling<'_> {
     }
 
     pub fn command(self, binary: &str) -> Result<String> {
-        let words = self.words(binary)?;
-        Ok(words.iter().map(|word| shell_word(word)).collect::<Result<Vec<_>>>()?.join(" "))
+        self.shell.line(&self.words(binary)?)
+    }
+}
+
+/// `//home/me`, and for `C:/Users/me` it is `//c/Users/me`.
+fn absolute_in_a_rule(path: &str) -> String {
+    match path.split_once(":/") {
+        Some((drive, rest)) if drive.len() == 1 => format!("//{}/{rest}", drive.to_lowercase()),
+        _ => format!("//{}", path.trim_start_matches('/')),
     }
 }
 
@@ -128,7 +150,7 @@ impl Skill {
             let mut tools =
                 self.tools.iter().map(|it| spelling.rule(it)).collect::<Result<Vec<_>>>()?;
             for rule in RULES.iter().filter(|rule| self.runs(rule)) {
-                tools.push(spelling.bash_rule(rule)?);
+                tools.extend(spelling.shell_rules(rule)?);
             }
             head +=
                 &format!("disable-model-invocation: true\nallowed-tools: {}\n", Value::from(tools));
@@ -139,12 +161,22 @@ impl Skill {
                 .find_map(|it| Some((it, line.strip_prefix(&format!("[{}]", it.id()))?)));
             marked.map_or(Some(line), |(only, rest)| (*only == host).then(|| rest.trim_start()))
         });
-        let body = spelling.fill(&lines.collect::<Vec<_>>().join("\n"))?;
+        let body =
+            spelling.fill(&spelling.shell.instructions(&Vec::from_iter(lines).join("\n")))?;
         let mut files = vec![(folder.join("SKILL.md"), format!("---\n{head}---\n\n{body}\n"))];
         if !host.traits().expands_skills {
             let policy = format!("policy:\n  allow_implicit_invocation: {}\n", self.is_listed);
             files.push((folder.join("agents/openai.yaml"), policy));
         }
         Ok(files)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_rule_names_a_drive_as_a_folder() {
+        assert_eq!(super::absolute_in_a_rule("C:/Octet/drafts"), "//c/Octet/drafts");
+        assert_eq!(super::absolute_in_a_rule("/srv/octet/drafts"), "//srv/octet/drafts");
     }
 }

@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use octet_common::Host;
+use octet_common::{Host, files};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -75,7 +75,7 @@ impl Target {
 
     /// Whether both are one file, be it through a link.
     pub fn is(&self, other: &Target) -> bool {
-        let real = |target: &Target| target.path.canonicalize().unwrap_or(target.path.clone());
+        let real = |target: &Target| files::canonical(&target.path).unwrap_or(target.path.clone());
         real(self) == real(other)
     }
 
@@ -128,7 +128,7 @@ impl Target {
         for skill in
             SKILLS.iter().filter(|skill| binaries.contains(&skill.binary) && skill.suits(self.host))
         {
-            let files = skill.files(self.host, wanted.unwrap_or(Spelling(None)))?;
+            let files = skill.files(self.host, wanted.unwrap_or(Spelling::new(self.host, None)))?;
             let bundle = Bundle { name: self.host.skill(skill.name), root: root.clone(), files };
             done.extend(bundle.plan(wanted.is_some(), plan).map(|what| (what, bundle.name)));
         }
@@ -258,7 +258,7 @@ fn project_root() -> Result<PathBuf> {
 /// Goes by the mode too: root may write anything, and a rename would get past the file's own mode.
 pub fn is_read_only(path: &Path) -> bool {
     let by_mode = |path: &Path| path.metadata().is_ok_and(|file| file.permissions().readonly());
-    let real = path.canonicalize().unwrap_or(path.to_owned());
+    let real = files::canonical(path).unwrap_or(path.to_owned());
     // On Windows a folder's read-only attribute says nothing about its files.
     let folder = real.ancestors().skip(1).find(|folder| folder.exists()).filter(|_| cfg!(unix));
     by_mode(path)

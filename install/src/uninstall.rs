@@ -1,7 +1,7 @@
-//! The plan for `octet uninstall`.
+//! `octet uninstall`.
 
 use anyhow::Result;
-use octet_common::{Home, Host};
+use octet_common::{Home, Host, cli};
 
 use crate::{
     binaries::{self, OCTET, SETUP, SIDECAR},
@@ -13,7 +13,15 @@ use crate::{
     target::{Scope, Target, Wanted},
 };
 
-pub fn plan(home: &Home, options: &Options) -> Result<Plan> {
+pub fn run(home: &Home, options: &Options) -> Result<()> {
+    if options.dry_run {
+        return cli::print_escaped(&plan(home, options)?.preview());
+    }
+    let (plan, backups) = crate::apply(home, || plan(home, options))?;
+    cli::print_escaped(&plan.account(&backups))
+}
+
+fn plan(home: &Home, options: &Options) -> Result<Plan> {
     let mut record = Record::load(home)?;
     let mut plan = Plan::default();
     let (mut released, mut needed) = (options.only.clone(), Vec::new());

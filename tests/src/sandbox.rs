@@ -139,7 +139,9 @@ fn temp_parent() -> PathBuf {
     if cfg!(unix) {
         candidates.extend(["/tmp", "/var/tmp"].map(PathBuf::from));
         // Programs report their directory with links resolved.
-        candidates = candidates.iter().flat_map(fs_err::canonicalize).collect();
+        #[allow(clippy::disallowed_methods)]
+        let resolved = candidates.iter().flat_map(fs_err::canonicalize).collect();
+        candidates = resolved;
     } else {
         candidates.extend(env::var_os("PUBLIC").map(PathBuf::from));
     }

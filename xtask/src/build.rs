@@ -29,22 +29,21 @@ pub fn cargo() -> Command {
 }
 
 /// On Linux, loading shared libraries and relocating would cost more than a hook's own work.
+pub const STATIC: [&str; 2] = ["-Ctarget-feature=+crt-static", "-Crelocation-model=static"];
+
 pub fn rustflags() -> Vec<&'static str> {
-    if cfg!(target_os = "linux") {
-        vec!["-C", "target-feature=+crt-static", "-C", "relocation-model=static"]
-    } else {
-        Vec::new()
-    }
+    if cfg!(target_os = "linux") { STATIC.into() } else { Vec::new() }
 }
 
-/// Builds `octet-setup` and every binary under `crates/`, and returns their folder.
+pub fn layout() -> String {
+    format!("-Clink-arg=-T{}", root().join("xtask/layout.ld").display())
+}
+
+/// Builds all [`programs`], and returns their folder.
 pub fn release() -> Result<PathBuf> {
     let mut build = cargo();
     let mut folder = target_dir();
-    build.args(["build", "--release", "--locked"]);
-    for package in packages()? {
-        build.arg("--package").arg(package);
-    }
+    build.args(["build", "--release", "--locked"]).args(selection()?);
     if !rustflags().is_empty() {
         // Without --target the flags would reach procedural macros, which cannot be static.
         let triple = host_triple()?;
@@ -53,10 +52,31 @@ pub fn release() -> Result<PathBuf> {
     }
     let status = build.status().context("cannot start cargo")?;
     ensure!(status.success(), "the release build failed");
-    Ok(folder.join("release"))
+    folder.push("release");
+    add_other_name(&folder, |name| format!("{name}{}", env::consts::EXE_SUFFIX))?;
+    Ok(folder)
 }
 
 /// All that users install.
+pub fn programs() -> Result<Vec<String>> {
+    Ok([packages()?, vec!["compact-queue-sidecar".into(), "octet".into()]].concat())
+}
+
+/// Cargo's arguments for the programs. `octet-setup` is only a copy of `octet`.
+pub fn selection() -> Result<Vec<String>> {
+    let packages = packages()?.into_iter().map(|name| format!("--package={name}"));
+    let programs = programs()?.into_iter().filter(|name| name != "octet-setup");
+    Ok(packages.chain(programs.map(|name| format!("--bin={name}"))).collect())
+}
+
+pub fn add_other_name(folder: &Path, file_name: impl Fn(&str) -> String) -> Result<()> {
+    let (octet, copy) = (folder.join(file_name("octet")), folder.join(file_name("octet-setup")));
+    // It may be running, or be a link to one of cargo's own files.
+    let _ = fs_err::remove_file(&copy);
+    Ok(fs_err::hard_link(octet, copy)?)
+}
+
+/// The packages that the programs are in.
 pub fn packages() -> Result<Vec<String>> {
     Ok([binary_packages()?, vec!["octet-setup".into()]].concat())
 }
@@ -95,10 +115,9 @@ fn flags() -> Result<Vec<String>> {
             env::var("RUSTFLAGS").unwrap_or_default().split_whitespace().map(str::to_owned),
         ),
     }
-    let layout = format!("-Clink-arg=-T{}", root().join("xtask/layout.ld").display());
     // GNU ld and lld take the script; gold and mold do not.
-    if probe("empty").0.args(&flags).arg(&layout).output()?.status.success() {
-        flags.push(layout);
+    if probe("empty").0.args(&flags).arg(layout()).output()?.status.success() {
+        flags.push(layout());
     }
     Ok(flags)
 }

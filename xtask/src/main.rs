@@ -4,11 +4,13 @@
 
 mod bench;
 mod build;
+mod cross;
 mod demo;
 mod dist;
 mod eval;
 mod holdout;
 mod install;
+mod platform;
 mod prove;
 mod test;
 #[cfg(test)]
@@ -42,11 +44,10 @@ const COMMANDS: &[Command<Chore>] = &[
     Command::new("build", "Build the release binaries and print their folder", |it| {
         chore(|_| build::run(), it)
     }),
-    Command::new(
-        "dist",
-        "Pack them with the manual, the licences and checksums into target/dist",
-        |it| chore(|_| dist::run(), it),
-    ),
+    Command::new("dist", dist::ABOUT, |it| chore(dist::run, it)).flags(&[dist::FLAGS]),
+    Command::new("cross", cross::ABOUT, |it| chore(cross::run, it))
+        .operands("JOB [FILTER]")
+        .choices(&["check", "wine", "qemu"]),
     Command::new("test", test::ABOUT, |it| chore(test::run, it))
         .operands("[FILTER]")
         .flags(&[test::FLAGS]),

@@ -81,7 +81,13 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
 fn test_in(hosts: hosts::Hosts, release: &Path, filter: Option<&str>) -> Result<()> {
     let mut lint = Command::new("node");
-    lint.arg(&hosts.linter).args(["--deny-warnings", "--deny", "suspicious", "install/mod"]);
+    lint.arg(&hosts.linter).args([
+        "--deny-warnings",
+        "--deny",
+        "suspicious",
+        "install/mod",
+        "packaging",
+    ]);
     lint.current_dir(build::root());
     step("Linting the mod", lint)?;
     let mut tests = suite("hosts", release, filter)?;
@@ -90,7 +96,8 @@ fn test_in(hosts: hosts::Hosts, release: &Path, filter: Option<&str>) -> Result<
     // They take minutes to make.
     if filter.is_none_or(|filter| filter.starts_with("packages")) {
         tests
-            .env("OCTET_TEST_ARCHIVE", dist::pack(release)?)
+            .env("OCTET_TEST_DIST", dist::pack(release)?)
+            .envs(on_path("node").map(|node| ("OCTET_TEST_NODE", node)))
             .env("OCTET_TEST_FROM_GIT", from_git::install()?);
     } else {
         tests.args(["--skip", "packages::"]);
@@ -168,7 +175,7 @@ fn step(title: &str, command: Command) -> Result<()> {
     run_to_end(title, command)
 }
 
-fn run_to_end(title: &str, mut command: Command) -> Result<()> {
+pub fn run_to_end(title: &str, mut command: Command) -> Result<()> {
     let status =
         command.status().with_context(|| format!("cannot start {:?}", command.get_program()))?;
     ensure!(status.success(), "{title} failed ({status})");

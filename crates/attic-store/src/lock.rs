@@ -19,7 +19,7 @@ const OWNER: &str = "owner";
 
 pub struct Lock {
     folder: PathBuf,
-    _owner: File,
+    owner: Option<File>,
 }
 
 impl Lock {
@@ -41,7 +41,7 @@ impl Lock {
                 && owner.try_lock().is_ok()
                 && is_at(&owner, &path)
             {
-                return Ok(Lock { folder, _owner: owner });
+                return Ok(Lock { folder, owner: Some(owner) });
             }
             ensure!(
                 started.elapsed() < PATIENCE,
@@ -76,6 +76,8 @@ fn is_at(file: &File, path: &Path) -> bool {
 impl Drop for Lock {
     fn drop(&mut self) {
         let _ = std::fs::remove_file(self.folder.join(OWNER));
+        // Windows deletes a file only once it is closed, and until then keeps its folder.
+        drop(self.owner.take());
         let _ = std::fs::remove_dir(&self.folder);
     }
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use octet_common::{
+    files,
     hook::{ANSWERED, EventName, Invocation, MAX_CONTEXT, Reply},
     settings::{Kind, Level},
     text::{first_lines, printable_lines},
@@ -71,7 +72,7 @@ fn start(hook: &Invocation, folder: &Path) -> Result<Reply> {
     if event.name == EventName::SubagentStart {
         let is_wanted = level != Level::Lite && attic.check().is_ok();
         return Ok(if is_wanted {
-            Reply::add_context(&rules::for_subagent(level, &rules::program(hook.home)?))
+            Reply::add_context(&rules::for_subagent(hook, level)?)
         } else {
             Reply::default()
         });
@@ -101,7 +102,7 @@ fn has_it_already(hook: &Invocation) -> Result<bool> {
 
 /// `None` if the folder is not an attic.
 fn briefing(hook: &Invocation, attic: &Attic, level: Level) -> Result<Option<String>> {
-    let mut text = rules::for_session(level, &rules::program(hook.home)?);
+    let mut text = rules::for_session(hook, level)?;
     if attic.exists && level != Level::Off {
         let index = match digest::text(hook.home, attic) {
             Err(_) if attic.check().is_err() => return Ok(None),
@@ -137,7 +138,7 @@ fn carry_out(hook: &Invocation, folder: &Path, command: &str, words: &str) -> Re
     let args = [command].into_iter().chain(words.split_whitespace());
     let page = PROGRAM.read(args).and_then(|options| {
         ensure!(!options.has("cwd") && !options.has("json"), "a skill takes no --cwd or --json");
-        commands::run(hook.home, &options, &fs_err::canonicalize(folder)?)
+        commands::run(hook.home, &options, &files::canonical(folder)?)
     });
     let text = printable_lines(&page.map_or_else(|error| format!("{error:#}"), |page| page.text));
     let start = first_lines(&text, MAX_CONTEXT - 200);

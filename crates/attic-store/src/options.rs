@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use octet_common::{
     cli::{self, Arguments, Command, Flag},
-    env,
+    env, files,
 };
 
 use crate::format::item::{CONFIDENCES, KINDS, TYPES};
@@ -181,6 +181,6 @@ impl Options {
         let from_host = || env("CLAUDE_PROJECT_DIR").or_else(|| env("CODEX_PROJECT_DIR"));
         let named = self.arguments.path("cwd").map(PathBuf::from);
         let folder = named.or_else(|| from_host().map(PathBuf::from)).unwrap_or(".".into());
-        Ok(fs_err::canonicalize(folder)?)
+        Ok(files::canonical(folder)?)
     }
 }

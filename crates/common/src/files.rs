@@ -11,6 +11,8 @@ use anyhow::{Context, Result, bail, ensure};
 
 /// Starts the name of a file that is still being written.
 pub const DRAFT: &str = ".octet-";
+/// Between two tries at a lock.
+const PAUSE: Duration = Duration::from_millis(2);
 
 /// A text file without its byte-order mark, or `None` if there is no such file.
 pub fn read_text(path: &Path) -> Result<Option<String>> {
@@ -22,8 +24,10 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
 }
 
 /// A path with its links resolved, as other programs write it. On Windows `canonicalize` puts `\\?\` in front.
-pub fn canonical(path: &Path) -> io::Result<PathBuf> {
+pub fn canonical(path: impl AsRef<Path>) -> io::Result<PathBuf> {
+    let path = path.as_ref();
     dunce::canonicalize(path)
+        .map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", path.display())))
 }
 
 /// Creates a folder and its parents, for this user alone.
@@ -59,7 +63,6 @@ pub fn append(path: &Path, bytes: &[u8]) -> Result<File> {
 
 /// Opens a private file for reading and writing, locked until it is dropped or the process dies.
 pub fn lock(path: &Path, patience: Duration) -> Result<File> {
-    const PAUSE: Duration = Duration::from_millis(2);
     let file = open_private(path, OpenOptions::new().read(true).write(true))?;
     for tries_left in (0..=patience.as_millis() / PAUSE.as_millis()).rev() {
         match file.try_lock() {
@@ -72,6 +75,20 @@ pub fn lock(path: &Path, patience: Duration) -> Result<File> {
         }
     }
     bail!("another process holds the lock on {}; try again", path.display())
+}
+
+/// Reads a file that others [`lock`]. On Windows a lock keeps readers out too, so there this waits for it.
+pub fn read_beside_lock(path: &Path, patience: Duration) -> io::Result<Vec<u8>> {
+    const ERROR_LOCK_VIOLATION: i32 = 33;
+    let is_locked =
+        |error: &io::Error| cfg!(windows) && error.raw_os_error() == Some(ERROR_LOCK_VIOLATION);
+    for _ in 0..patience.as_millis() / PAUSE.as_millis() {
+        match std::fs::read(path) {
+            Err(error) if is_locked(&error) => std::thread::sleep(PAUSE),
+            outcome => return outcome,
+        }
+    }
+    std::fs::read(path)
 }
 
 /// Replaces a file atomically and durably. A link is followed and stays a link; an existing file
@@ -97,7 +114,7 @@ pub fn ensure_inside(project: &Path, path: &Path) -> Result<()> {
 /// As `canonicalize`, for a path whose last parts need not exist.
 fn real_path(path: &Path) -> io::Result<PathBuf> {
     let path = follow_links(path)?;
-    match (path.canonicalize(), path.parent(), path.file_name()) {
+    match (canonical(&path), path.parent(), path.file_name()) {
         (Err(error), Some(folder), Some(name)) if error.kind() == ErrorKind::NotFound => {
             Ok(real_path(folder)?.join(name))
         }

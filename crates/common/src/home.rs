@@ -39,6 +39,11 @@ impl Home {
         self.0.join("state")
     }
 
+    /// There from an install until this host's first session has been greeted.
+    pub fn welcome(&self, host: crate::Host) -> PathBuf {
+        self.state().join(format!("welcome-{}", host.id()))
+    }
+
     pub fn notes(&self) -> PathBuf {
         self.0.join("notes")
     }

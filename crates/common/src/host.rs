@@ -49,6 +49,8 @@ pub struct Traits {
     pub has_exec_form: bool,
     /// Hooks run only once the user has trusted their text and their position in the file.
     pub needs_trust: bool,
+    /// On Windows its shell is Git Bash if that is installed, and otherwise PowerShell.
+    pub uses_git_bash: bool,
     pub has_allow_rules: bool,
     pub has_status_line: bool,
     pub has_mods: bool,
@@ -105,6 +107,7 @@ const CLAUDE: Traits = Traits {
     expands_skills: true,
     has_exec_form: true,
     needs_trust: false,
+    uses_git_bash: true,
     has_allow_rules: true,
     has_status_line: true,
     has_mods: true,
@@ -140,6 +143,7 @@ const CODEX: Traits = Traits {
     expands_skills: false,
     has_exec_form: false,
     needs_trust: true,
+    uses_git_bash: false,
     has_allow_rules: false,
     has_status_line: false,
     has_mods: false,

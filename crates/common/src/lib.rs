@@ -4,6 +4,7 @@
 //!   [`hook::Event`], prints a [`hook::Reply`] and fails open.
 //! - [`Home`] is where Octet keeps things; [`files`] writes there safely, and a sandboxed
 //!   command leaves its writes in the [`inbox`].
+//! - A [`Shell`] quotes and runs commands.
 //! - [`settings`] resolves a setting from the environment, `config.json` or its default.
 //! - [`Host`], [`SessionId`], [`Timestamp`], [`Tokens`] and [`Share`] are checked once, at the edge.
 //!
@@ -22,6 +23,7 @@ pub mod input;
 pub mod json;
 pub mod process;
 pub mod settings;
+mod shell;
 pub mod text;
 mod units;
 
@@ -29,6 +31,7 @@ pub use clock::{Span, Timestamp};
 pub use home::Home;
 pub use host::{Cut, Host, Traits};
 pub use id::SessionId;
+pub use shell::Shell;
 pub use units::{Dollars, Share, Tokens};
 
 /// An environment variable's value. Empty counts as unset, as it does for the hosts.

@@ -21,20 +21,38 @@ pub fn on_path(name: &str) -> Option<PathBuf> {
     search_path().iter().find_map(within)
 }
 
-/// A script of the user's, in the system's shell.
-pub fn shell(script: &str) -> Command {
-    let (shell, flags): (_, &[_]) =
-        if cfg!(windows) { ("powershell", &["-NoProfile", "-Command"]) } else { ("sh", &["-c"]) };
-    let mut command = Command::new(shell);
-    command.args(flags).arg(script);
-    command
-}
-
 /// Starts a command that the host does not wait for. Its output must already go elsewhere.
 pub fn detach(command: &mut Command) -> Result<()> {
-    // Its own group, or a host that ends the hook's group would end it too.
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(command, 0);
+    set_apart(command);
     let child = command.stdin(Stdio::null()).spawn();
     child.map(drop).with_context(|| format!("cannot start {:?}", command.get_program()))
+}
+
+/// In a group of its own, or a host that ends the hook's group would end it too.
+#[cfg(unix)]
+fn set_apart(command: &mut Command) {
+    std::os::unix::process::CommandExt::process_group(command, 0);
+}
+
+/// A child also inherits the hook's own pipes there, and the host would wait until it has closed them.
+#[cfg(windows)]
+#[allow(unsafe_code)]
+fn set_apart(command: &mut Command) {
+    use std::{
+        io,
+        os::windows::{io::AsRawHandle, process::CommandExt},
+    };
+
+    use windows_sys::Win32::{
+        Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation},
+        System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW},
+    };
+
+    for handle in
+        [io::stdin().as_raw_handle(), io::stdout().as_raw_handle(), io::stderr().as_raw_handle()]
+    {
+        // SAFETY: it only changes a flag, and fails harmlessly on a handle that is not open.
+        unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };
+    }
+    command.creation_flags(CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW);
 }

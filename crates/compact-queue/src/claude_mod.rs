@@ -198,7 +198,11 @@ fn decide(session: &LiveSession, message: &Message, orders: &mut Orders) -> Resu
             Next::Show { text, until, is_new } => {
                 if is_new && session.read(Depth::Latest)?.cache_lifetime() >= offer::NOTIFY_FROM {
                     let news = format!("{}: {text}", session.title());
-                    orders.notify = (!notify::show(session.settings, &news)).then_some(news);
+                    if notify::has_buttons(session.settings) {
+                        crate::route::detach(session, notify::JOB)?;
+                    } else if !notify::show(session.settings, &news) {
+                        orders.notify = Some(news);
+                    }
                 }
                 orders.wake = millis(until.min(now + Span::seconds(20)));
                 orders.row = Some(Row {

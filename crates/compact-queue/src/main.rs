@@ -70,9 +70,13 @@ fn run(home: Home, Options { action, wish, selector, json }: Options) -> Result<
         Action::Mcp => return mcp::serve(&home).map(done),
         Action::Step => return claude_mod::step(&home, &settings).map(done),
         Action::Shed => return shed::run(&home, &settings).map(done),
-        Action::Work(watcher::JOB) => {
+        Action::Work(job @ (watcher::JOB | notify::JOB)) => {
             let session = session()?;
-            session.tolerate(watcher::run(&session));
+            session.tolerate(if job == notify::JOB {
+                notify::ask(&session)
+            } else {
+                watcher::run(&session)
+            });
             return Ok(cli::SUCCESS);
         }
         Action::Work(job) => return route::work(job, &session()?).map(done),

@@ -1,8 +1,8 @@
 //! The hooks. They decide what is due, and leave the waiting to a route.
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail};
 use octet_common::{
-    Timestamp,
+    Timestamp, Tokens,
     hook::{EventName, Invocation, Reply},
     settings::catalog,
 };
@@ -14,7 +14,7 @@ use octet_session::{
 use octet_transcript::{Depth, Reading};
 
 use crate::{
-    auto, claude_mod,
+    auto, claude_mod, commands,
     live_session::{LiveSession, Wish},
     machine::Input,
     mcp, offer,
@@ -28,6 +28,11 @@ const HINT_MARGIN: f64 = 1.5;
 pub fn run(hook: &Invocation) -> Result<Reply> {
     if let Some(("oct-shed", _)) = hook.event.skill(hook.host) {
         return Ok(hook.show("A shed needs Octet's mod, which is not running here. /compact makes the context smaller with a summary."));
+    }
+    if let Some(("oct-compact", focus)) = hook.event.skill(hook.host) {
+        let text = compact_on_request(hook, focus)
+            .unwrap_or_else(|error| format!("Not compacted: {error:#}."));
+        return Ok(hook.show(&text));
     }
     let Some(session) = LiveSession::in_hook(hook) else { return Ok(Reply::default()) };
     let message = match hook.event.name {
@@ -49,6 +54,31 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
         _ => None,
     };
     Ok(message.map_or(Reply::default(), |text| Reply::tell(&text)))
+}
+
+/// `/oct-compact`. Unlike the host's `/compact`, it names the price and spares a cold cache.
+fn compact_on_request(hook: &Invocation, focus: &str) -> Result<String> {
+    let session = LiveSession::in_hook(hook).context("this session keeps no log")?;
+    let reading = session.read(Depth::Latest)?;
+    let tokens = reading.tokens.context("there is nothing to compact yet")?;
+    let pricing = session.pricing(&reading);
+    if !reading.compacted && reading.cache_expires_at().is_some_and(|expiry| expiry < hook.now) {
+        bail!(
+            "the cache has probably expired, so a compaction would first re-read {} tokens, for about {}.\n{} goes on without that, and /compact compacts anyway",
+            Tokens(tokens),
+            pricing.show(pricing.cold(&reading, tokens)),
+            hook.host.skill("oct-handoff"),
+        );
+    }
+    noted(hook, &session)?;
+    commands::now(&session, Wish { focus: Some(focus.to_owned()), min_tokens: Some(0) })?;
+    let price = auto::balance(&session, &reading)?
+        .map(|it| format!(", for about {} in all", pricing.show(it.cost())));
+    Ok(format!(
+        "Compacting {} tokens while the cache is warm{}.",
+        Tokens(tokens),
+        price.unwrap_or_default()
+    ))
 }
 
 /// The queue, with what only a hook can know of the session.

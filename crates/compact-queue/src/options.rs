@@ -65,6 +65,9 @@ pub const COMMANDS: &[Command<Options>] = &[
     Command::new("relay", "The same, through the sidecar", |it| read(Work("relay"), it))
         .flags(&[Selector::FLAGS])
         .hidden(),
+    Command::new("notify", "Make the idle offer with buttons", |it| read(Work("notify"), it))
+        .flags(&[Selector::FLAGS])
+        .hidden(),
     Command::new("watch", "Wait to make the idle offer", |it| read(Work("watch"), it))
         .flags(&[Selector::FLAGS])
         .hidden(),

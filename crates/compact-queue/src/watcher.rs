@@ -69,6 +69,9 @@ pub fn run(session: &LiveSession) -> Result<()> {
         if let Next::Show { text, is_new: true, .. } = offer::advance(session)?
             && reading.cache_lifetime() >= offer::NOTIFY_FROM
         {
+            if notify::has_buttons(settings) {
+                return route::detach(session, notify::JOB);
+            }
             let id = session.id.short(session.host);
             notify::show(
                 settings,

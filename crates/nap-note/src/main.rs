@@ -9,6 +9,7 @@
 
 mod choose;
 mod dream;
+mod help;
 mod landing;
 mod listing;
 mod memory;

@@ -1,19 +1,20 @@
 //! The hook: a skill's command, the line at the start of a session, and the inbox.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use octet_common::{
     hook::{EventName, Invocation, MAX_CONTEXT, Reply},
     settings::catalog,
     text::{first_lines, printable_lines},
 };
-use octet_notes::{NoteId, Store};
+use octet_notes::{NoteId, Store, handoff};
 use octet_session::{
+    Session,
     journal::{self, Action},
     state,
 };
 
 use crate::{
-    dream, landing,
+    dream, help, landing,
     notebook::Notebook,
     pending, save,
     wake::{self, Request},
@@ -40,10 +41,17 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
             return Ok(Reply::default());
         }
         hook.tolerate(landing::rescue_others(hook));
-        return Ok(telling(pending::line(hook)?));
+        let lines = help::welcome(hook).into_iter().chain(pending::line(hook)?);
+        return Ok(lines.fold(Reply::default(), |reply, line| reply.and_tell(&line)));
     }
     let notebook = || Notebook::in_hook(hook);
     let text = match event.skill(hook.host) {
+        Some(("oct-help", _)) => return Ok(hook.show(&help::text(hook))),
+        Some(("oct-handoff", _)) => {
+            return Ok(hook.show(
+                &hand_off(hook).unwrap_or_else(|error| format!("Nothing was saved: {error:#}")),
+            ));
+        }
         Some(("oct-wake", arguments)) => return wake(hook, &mut notebook()?, arguments),
         Some(("oct-nap" | "oct-sleep", _)) => before_a_nap(hook, &notebook()?),
         Some(("oct-dream", _)) => dream::run(&notebook()?)?.text,
@@ -66,6 +74,25 @@ fn telling(message: Option<String>) -> Reply {
 fn confirm(stored: &[NoteId]) -> Reply {
     let lines: Vec<_> = stored.iter().map(|id| format!("Note {id} is now stored.")).collect();
     if lines.is_empty() { Reply::default() } else { Reply::tell(&lines.join("\n")) }
+}
+
+fn hand_off(hook: &Invocation) -> Result<String> {
+    let path = hook.event.transcript_path.clone().filter(|path| path.exists());
+    let session = Session::at(path.context("this session has no conversation yet")?, hook.host)?;
+    let session = Session { id: Some(hook.event.session_id.clone()), ..session };
+    let (store, folder) = (Store(hook.home), hook.event.cwd.as_deref());
+    let mut note =
+        handoff::extract(store, store.new_id(), &session, folder, &session.story()?, None)?;
+    note.window = hook.host.window();
+    store.save(&mut note)?;
+
+    let (id, other) = (&note.id, hook.host.other());
+    Ok(format!(
+        "Saved handoff {id}: {}\n  To go on here: /clear, then {} {id}\n  To go on in {other}: start it in this folder, and send {} {id}",
+        note.path.display(),
+        hook.host.skill("oct-wake"),
+        other.skill("oct-wake"),
+    ))
 }
 
 fn wake(hook: &Invocation, notebook: &mut Notebook, arguments: &str) -> Result<Reply> {

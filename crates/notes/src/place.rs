@@ -6,6 +6,8 @@ use std::{
     time::UNIX_EPOCH,
 };
 
+use octet_common::files;
+
 use crate::git;
 
 /// Enough for the notes of any moved project, and short enough for a command line on Windows.
@@ -25,7 +27,7 @@ pub struct Place {
 impl Place {
     /// Outside a repository, or without git, a folder is a project of its own. So is a submodule.
     pub fn of(folder: &Path) -> Place {
-        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let real = |path: &Path| files::canonical(path).unwrap_or_else(|_| path.to_owned());
         let line = |args: &[&str]| git(folder, args).filter(|line| !line.is_empty());
         let path = |option: &str| line(&["rev-parse", option]).map(|path| real(&folder.join(path)));
 

@@ -3,7 +3,9 @@
 use std::{io::Write, process::Stdio};
 
 use anyhow::{Context, Result};
-use octet_common::{Home, cli, hook, input, process, settings::Settings, text::printable_lines};
+use octet_common::{
+    Home, Host, Shell, cli, hook, input, settings::Settings, text::printable_lines,
+};
 use unicode_width::UnicodeWidthStr;
 
 use crate::{
@@ -58,7 +60,8 @@ fn logged<T>(home: &Home, result: Result<T>) -> Option<T> {
 }
 
 fn their_line(script: &str, input: &[u8]) -> Result<String> {
-    let mut child = process::shell(script).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    let mut child =
+        Shell::of(Host::Claude).run(script).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
     // It need not read its input.
     let _ = child.stdin.take().map(|mut pipe| pipe.write_all(input));
     Ok(String::from_utf8_lossy(&child.wait_with_output()?.stdout).trim_end().to_owned())

@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::Result;
-use octet_common::{Home, cli};
+use octet_common::{Home, cli, files};
 use octet_session::{Selector, state::Record};
 use serde::{Deserialize, Serialize};
 
@@ -74,7 +74,7 @@ pub fn run(home: &Home, selector: &Selector, end: u8) -> Result<()> {
 
 fn fingerprint(path: &Path) -> Option<(String, String)> {
     // Opening a pipe or a device could wait for ever.
-    let path = path.canonicalize().ok().filter(|path| path.is_file())?;
+    let path = files::canonical(path).ok().filter(|path| path.is_file())?;
     let hash = blake3::Hasher::new().update_reader(File::open(&path).ok()?).ok()?.finalize();
     Some((path.to_str()?.to_owned(), hash.to_string()))
 }

@@ -1,27 +1,39 @@
 //! `hook`: the block to merge by hand into a host's settings.
 
 use anyhow::{Context as _, Result};
-use octet_common::{cli, hook::registration};
+use octet_common::{
+    cli,
+    hook::{EventName, registration},
+};
 use serde_json::json;
 
 use crate::Context;
 
 const TIMEOUT_SECONDS: u32 = 5;
+/// Codex allows no more at the end of a session.
+const TIMEOUT_AT_THE_END: u32 = 3;
 
 pub fn run(Context { home, options, .. }: &Context) -> Result<()> {
     let program = std::env::current_exe().context("cannot tell where this program is")?;
     let program = program.to_str().with_context(|| format!("{program:?} is not UTF-8"))?;
+    let threshold = options.threshold.or(options.recipe.map(|recipe| recipe.threshold));
+    let script = options.recipe.map(|recipe| recipe.script(home)).transpose()?.flatten();
     let given = [
-        ("--threshold", options.threshold.map(|share| share.0.to_string())),
-        ("--on-exceed", options.on_exceed.clone()),
+        ("--threshold", threshold.map(|share| share.0.to_string())),
+        ("--on-exceed", options.on_exceed.clone().or(script)),
         ("--window", options.window.map(|size| size.to_string())),
     ];
     let words: Vec<&str> =
         given.iter().filter_map(|(name, value)| Some([*name, value.as_ref()?])).flatten().collect();
 
     let host = options.selector.host.unwrap_or_default();
-    let handler = registration(host, Some(home), program, &words, TIMEOUT_SECONDS)?;
-    cli::print(&format!("{:#}", json!({ "hooks": { "Stop": [{ "hooks": [handler] }] } })))?;
+    let event = options.recipe.map_or(EventName::Stop, |recipe| recipe.event);
+    let timeout = if event == EventName::SessionEnd { TIMEOUT_AT_THE_END } else { TIMEOUT_SECONDS };
+    let handler = registration(host, Some(home), program, &words, timeout)?;
+    cli::print(&format!(
+        "{:#}",
+        json!({ "hooks": { format!("{event:?}"): [{ "hooks": [handler] }] } })
+    ))?;
 
     let file = host.folder()?.join(host.traits().hooks_file);
     let then = if host.traits().needs_trust { ", then trust it with /hooks" } else { "" };

@@ -16,6 +16,7 @@ mod on_event;
 mod on_exceed;
 mod once;
 mod options;
+mod recipes;
 mod report;
 mod watch;
 
@@ -71,6 +72,7 @@ fn run(home: Home, (command, options): (Command, Options)) -> Result<u8> {
         Command::Watch => watch::run(&context)?,
         Command::Check => code = check::run(&context)?,
         Command::Hook => hook_block::run(&context)?,
+        Command::Recipes => recipes::list(context.options.json)?,
         Command::All => all::run(&context)?,
         Command::History => history::run(&context)?,
         Command::Step => limit::claude_mod::step(&context.home, &context.settings)?,

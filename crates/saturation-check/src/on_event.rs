@@ -1,4 +1,6 @@
-//! The Stop hook: one warning and one run of the user's command for each crossing.
+//! The hook: one warning and one run of the user's command for each crossing.
+//!
+//! The installed one runs at Stop. One with a threshold of its own is the user's, and runs at any event.
 
 use std::path::Path;
 
@@ -7,7 +9,7 @@ use octet_common::{
     Share, Tokens,
     hook::{EventName, Invocation, Reply},
     settings::{Window, catalog},
-    text::count,
+    text::{count, fingerprint},
 };
 use octet_session::{
     Gauge, claim_advice,
@@ -26,15 +28,21 @@ use crate::{
 
 pub fn run(hook: &Invocation) -> Result<Reply> {
     let event = &hook.event;
-    let applies = event.name == EventName::Stop && !event.is_subagent();
+    let own_threshold = hook.option::<Share>("threshold")?;
+    let applies =
+        (event.name == EventName::Stop || own_threshold.is_some()) && !event.is_subagent();
     let Some(path) = event.transcript_path.as_deref().filter(|_| applies) else {
         return Ok(Reply::default());
     };
     let Some(log) = Transcript::open_if_written(path, hook.host)? else {
         return Ok(Reply::default());
     };
-    // A hook with a threshold of its own is a second one, beside the installed one.
-    let is_installed_one = hook.option::<Share>("threshold")?.is_none();
+    if let (EventName::PreCompact | EventName::SessionEnd, Some(share)) =
+        (event.name, own_threshold)
+    {
+        return at_the_end(hook, path, &log, share).map(|()| Reply::default());
+    }
+    let is_installed_one = own_threshold.is_none();
     let limit =
         is_installed_one.then(|| hook.tolerate(limit::check(hook, &log))).flatten().flatten();
     let reply = check_context(hook, path, &log)?;
@@ -44,13 +52,32 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
     })
 }
 
+/// The context is about to go, so there is nobody to warn, and the command runs every time.
+fn at_the_end(hook: &Invocation, path: &Path, log: &Transcript, threshold: Share) -> Result<()> {
+    let window = hook.option::<Window>("window")?.map(|window| window.0);
+    let gauge = Gauge::in_hook(log.read(Depth::Recent)?, hook, window);
+    match gauge.fill() > Some(threshold.0) {
+        true => run_users_command(hook, path, gauge, threshold),
+        false => Ok(()),
+    }
+}
+
+/// Each of the user's hooks has its own, or only the first of two with one threshold would run.
+fn crossings<'a>(hook: &Invocation<'a>) -> Result<Record<'a, Crossings>> {
+    let kind = match hook.option::<String>("on-exceed")? {
+        Some(script) => format!("{NAME}-{}", fingerprint(script.as_bytes())),
+        None => NAME.to_owned(),
+    };
+    Ok(Record::new(hook.home, &kind, &hook.event.session_id))
+}
+
 fn check_context(hook: &Invocation, path: &Path, log: &Transcript) -> Result<Reply> {
     let event = &hook.event;
     let window = hook.option::<Window>("window")?.map(|window| window.0);
     let gauge = Gauge::in_hook(log.read(Depth::Latest)?, hook, window);
     let levels = levels(hook, &gauge)?;
 
-    let record = Record::<Crossings>::new(hook.home, NAME, &event.session_id);
+    let record = crossings(hook)?;
     let is_over = levels.iter().any(|(threshold, level)| *level > threshold.share.0);
     if !is_over && record.load().is_empty() {
         return Ok(Reply::default());

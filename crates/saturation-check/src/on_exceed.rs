@@ -3,14 +3,16 @@
 use std::{fs::OpenOptions, process::Command};
 
 use anyhow::Result;
-use octet_common::{Home, Share, Timestamp, files, process, settings::as_text, text::printable};
+use octet_common::{
+    Home, Share, Shell, Timestamp, files, process, settings::as_text, text::printable,
+};
 use serde_json::{Value, json};
 
 use crate::report::Report;
 
 /// `script` in the system's shell, with each JSON field as `SATURATION_<FIELD>`.
 pub fn command(script: &str, report: &Report, threshold: Share, now: Timestamp) -> Result<Command> {
-    let mut command = process::shell(script);
+    let mut command = Shell::SYSTEM.run(script);
     let mut fields = serde_json::to_value(report.fields(now))?;
     fields["threshold"] = json!(threshold);
     for (name, value) in fields.as_object().into_iter().flatten() {

@@ -10,6 +10,7 @@ use octet_common::{
 use octet_session::Selector;
 
 use self::Command::*;
+use crate::recipes::{self, Recipe};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Command {
@@ -17,6 +18,7 @@ pub enum Command {
     Watch,
     Check,
     Hook,
+    Recipes,
     All,
     History,
     Step,
@@ -45,8 +47,15 @@ pub const COMMANDS: &[cli::Command<(Command, Options)>] = &[
         .flags(ONE_SESSION),
     cli::Command::new("check", "Exit 1 if the context is over a threshold", |it| read(Check, it))
         .flags(&[Selector::FLAGS, LIMIT, &[WINDOW, JSON]]),
-    cli::Command::new("hook", "Print the settings block for a Stop hook", |it| read(Hook, it))
-        .flags(&[LIMIT, &[HOST, WINDOW, JSON]]),
+    cli::Command::new(
+        "hook",
+        "Print the settings block for a recipe, or for a Stop hook of your own",
+        |it| read(Hook, it),
+    )
+    .operands("[RECIPE]")
+    .flags(&[LIMIT, &[HOST, WINDOW, JSON]]),
+    cli::Command::new("recipes", "List the ready-made hooks", |it| read(Recipes, it))
+        .flags(&[&[JSON]]),
     cli::Command::new("all", "Every recent session of both hosts in one table", |it| read(All, it))
         .flags(&[RECENT, &[HOST, WINDOW, JSON]]),
     cli::Command::new("history", "How often each threshold was crossed, by week", |it| {
@@ -56,12 +65,13 @@ pub const COMMANDS: &[cli::Command<(Command, Options)>] = &[
     cli::Command::new("step", "Answer the mod", |it| read(Step, it)).hidden(),
 ];
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Options {
     pub selector: Selector,
     pub window: Option<u64>,
     pub threshold: Option<Share>,
     pub on_exceed: Option<String>,
+    pub recipe: Option<&'static Recipe>,
     pub since: Option<Span>,
     pub watch: bool,
     pub json: bool,
@@ -73,6 +83,7 @@ fn read(command: Command, arguments: &Arguments) -> Result<(Command, Options)> {
         window: arguments.value::<Window>("window")?.map(|window| window.0),
         threshold: arguments.value("threshold")?,
         on_exceed: arguments.value("on-exceed")?,
+        recipe: arguments.operand().map(recipes::find).transpose()?,
         since: arguments.value("since")?,
         watch: arguments.has("watch"),
         json: arguments.has("json"),

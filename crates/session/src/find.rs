@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use octet_common::{
     Host, SessionId, Timestamp,
     cli::{self, Arguments, Flag},
-    env,
+    env, files,
 };
 use octet_transcript::{Header, Transcript, claude, story::Story};
 
@@ -202,7 +202,7 @@ pub fn newest_where(
     host: Option<Host>,
     wanted: impl Fn(&Session) -> bool,
 ) -> Result<Option<Session>> {
-    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let real = |path: &Path| files::canonical(path).unwrap_or_else(|_| path.to_owned());
     let (folder, user) = (real(folder), std::env::home_dir().map(|user| real(&user)));
     let mut places = vec![folder.as_path()];
     while let Some(place) = places.last().filter(|place| !place.join(".git").exists())

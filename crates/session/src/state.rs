@@ -50,7 +50,7 @@ impl<'a, T: Clone + Default + PartialEq + Serialize + DeserializeOwned> Record<'
 
     /// Takes no lock and creates nothing.
     pub fn load(&self) -> T {
-        decode(&std::fs::read(&self.path).unwrap_or_default())
+        decode(&files::read_beside_lock(&self.path, PATIENCE).unwrap_or_default())
     }
 
     pub fn store(&self, state: T) -> Result<()> {

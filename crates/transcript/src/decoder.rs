@@ -6,7 +6,7 @@ use octet_common::Host;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    claude, codex,
+    claude, codex, json,
     record::{Kinds, Sink},
 };
 
@@ -46,6 +46,21 @@ impl Decoder {
 pub(crate) fn author(line: &[u8]) -> Option<Host> {
     let codex = codex::wrote(line).then_some(Host::Codex);
     codex.or_else(|| claude::wrote(line).then_some(Host::Claude))
+}
+
+/// The kind of a row that the host's decoder has never met, or of one that it can no longer read.
+pub(crate) fn unknown_kind(host: Host, line: &[u8]) -> Option<String> {
+    let row: serde_json::Value = json::row(line)?;
+    let kind = row["type"].as_str()?;
+    let (known, is_readable) = match host {
+        Host::Claude => (claude::KINDS, claude::can_read(line, &row)),
+        Host::Codex => (codex::KINDS, codex::can_read(line, &row)),
+    };
+    match (known.split_whitespace().any(|it| it == kind), is_readable) {
+        (false, _) => Some(kind.to_owned()),
+        (true, false) => Some(format!("{kind} in a new form")),
+        (true, true) => None,
+    }
 }
 
 /// Where a session's calls outside the conversation are, if the host logs them apart.

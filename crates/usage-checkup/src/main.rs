@@ -35,11 +35,10 @@ use std::{
 
 use anyhow::Result;
 use octet_common::{
-    Home, Timestamp,
+    Home, Shell, Timestamp,
     cli::{self, Program},
     env,
     hook::Handler,
-    process,
     settings::Settings,
 };
 use octet_session::find;
@@ -79,8 +78,10 @@ fn run(home: Home, mut options: Options) -> Result<u8> {
     let settings = Settings::load(&home);
     let text = page(&home, &settings, &options)?.render(&options, table::width())?;
     if options.pager && stdout().is_terminal() {
-        let mut pager =
-            process::shell(&env("PAGER").unwrap_or("more".into())).stdin(Stdio::piped()).spawn()?;
+        let mut pager = Shell::SYSTEM
+            .run(&env("PAGER").unwrap_or("more".into()))
+            .stdin(Stdio::piped())
+            .spawn()?;
         let _ = pager.stdin.take().map(|mut pipe| writeln!(pipe, "{text}"));
         pager.wait()?;
     } else {

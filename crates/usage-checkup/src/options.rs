@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use octet_common::{
     Host, SessionId, Timestamp,
     cli::{self, Arguments, Flag},
+    files,
 };
 use octet_session::{Selector, tuning::Levers};
 
@@ -126,7 +127,7 @@ const REPORT: &[Flag] = &[
 const TRY: Flag = Flag::text("try", "JSON", "Judge these settings, in the form that --json prints");
 const SAVE: Flag = Flag::text("save", "N,N", "Save these rules to the host's memory");
 const BENCHMARK: &[Flag] = &[
-    Flag::switch("auto", "This project's newest session, and its note or handoff"),
+    Flag::switch("auto", "The largest of your latest 20 sessions, against its note or a handoff"),
     Flag::text("sweep", "N", "N sessions of different sizes").or_else("6", is_small_number),
     Flag::switch("switch", "A model switch and back, against a consult brief"),
     Flag::switch(
@@ -332,7 +333,7 @@ impl Options {
 }
 
 fn root(folder: &Path) -> Result<PathBuf> {
-    folder.canonicalize().with_context(|| format!("--root {}", folder.display()))
+    files::canonical(folder).context("--root")
 }
 
 /// A longer number is the start of a session's id.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use octet_common::{Host, env};
+use octet_common::{Host, env, files};
 
 use crate::{calls::Account, options::Options};
 
@@ -63,7 +63,7 @@ fn tasks(folder: &Path) -> Vec<PathBuf> {
 pub fn of(options: &Options) -> Result<Vec<Root>> {
     if options.selector.transcript.is_some() {
         let session = options.selector.resolve()?;
-        let path = fs_err::canonicalize(session.path)?;
+        let path = files::canonical(session.path)?;
         return Ok(vec![Root {
             spelled: path.clone(),
             path,
@@ -91,7 +91,7 @@ pub fn of(options: &Options) -> Result<Vec<Root>> {
 
 fn own(hosts: &[Host]) -> Result<Vec<Root>> {
     let root = |host, path: PathBuf| Root {
-        path: path.canonicalize().unwrap_or(path.clone()),
+        path: files::canonical(&path).unwrap_or(path.clone()),
         spelled: path,
         hosts: vec![host],
         is_own: true,

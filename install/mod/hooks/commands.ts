@@ -2,7 +2,7 @@
 import type { EngineInterface, On } from 'claude-code'
 
 import { sendEvent } from './binary'
-import { COMMANDS } from './program'
+import { COMMANDS, NOT_IN_THE_MENU } from './program'
 
 // A first report reads all history.
 const PATIENCE_MS = 120_000
@@ -30,6 +30,8 @@ async function offerToTune($: EngineInterface, binary: string) {
 }
 
 export function registerCommands(on: On) {
+  on('command.describe', (_, e, next) => next(NOT_IN_THE_MENU.includes(e.command) ? { ...e, isHidden: true } : e))
+
   on('command.run', async ($, e, next) => {
     const known = COMMANDS.find(([name, , start]) => name === e.command && e.args.trim().startsWith(start))
     if (known === undefined) return next(e)

@@ -5,3 +5,4 @@ export const PROGRAMS: Record<string, readonly string[]> = {
   'usage-checkup': ['usage-checkup'],
 }
 export const COMMANDS: readonly [name: string, binary: string, start: string][] = [['oct-checkup', 'usage-checkup', '']]
+export const NOT_IN_THE_MENU: readonly string[] = []

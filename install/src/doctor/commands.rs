@@ -3,7 +3,7 @@
 use std::{path::Path, process::Command};
 
 use anyhow::{Result, ensure};
-use octet_common::{Home, Host, files, process, text::count};
+use octet_common::{Home, Host, Shell, files, text::count};
 use serde_json::{Value, json};
 
 use super::{Report, installed, probe};
@@ -77,8 +77,11 @@ fn trials(home: &Home, target: &Target, folder: &Path) -> Result<Vec<Trial>> {
                 .iter()
                 .map(|hook| words(&hook.handler)),
         );
-        stock.push([Spelling(home).command(status_line::BINARY)?.into(), Value::Null]);
-        let (command, args) = plugin::server(Spelling(home))?;
+        stock.push([
+            Spelling::new(target.host, home).command(status_line::BINARY)?.into(),
+            Value::Null,
+        ]);
+        let (command, args) = plugin::server(Spelling::new(target.host, home))?;
         stock.push([json!(command), json!(args)]);
     }
     let mut add = |name: String, handler: &Value, input, says| {
@@ -139,7 +142,7 @@ fn shell(host: Host, script: &str) -> Command {
             command.args(["-c", script]);
             command
         }
-        None => process::shell(script),
+        None => Shell::of(host).run(script),
     }
 }
 

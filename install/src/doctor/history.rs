@@ -3,9 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use octet_common::{
-    Home, Host, Span, Timestamp, hook::shell_word, settings::Settings, text::count,
-};
+use octet_common::{Home, Host, Shell, Span, Timestamp, settings::Settings, text::count};
 use octet_pricing::canonical_id;
 use octet_session::find;
 use octet_transcript::Depth;
@@ -57,7 +55,7 @@ pub fn prices(home: &Home, host: Option<Host>, report: &mut Report) -> Result<St
     for model in
         models.iter().filter(|it| prices.find(it).and_then(|price| price.cost(&usage)).is_none())
     {
-        let key = shell_word(&format!("prices.{model}.input"))?;
+        let key = Shell::SYSTEM.word(&format!("prices.{model}.input"))?;
         let remedy = format!(
             "octet config set {key} DOLLARS, and the same for output, cache_read, write_short and write_long"
         );

@@ -1,17 +1,34 @@
 //! What only a host can tell: its version, Codex's trust, and whether Claude Code loads the mod.
 
-use std::process::Command;
+use std::{collections::BTreeSet, process::Command};
 
 use anyhow::{Context, Result};
-use octet_common::{Host, process, text::count};
+use octet_common::{
+    Host, process,
+    text::{clip, count},
+};
+use octet_session::find;
 use serde_json::{Value, json};
 
 use super::{Report, installed, probe};
 use crate::{entry, plan::Plan, plugin, target::Target};
 
 const PATIENCE: u64 = 30;
+const SESSIONS_SAMPLED: usize = 5;
 
 pub fn examine(host: Host, targets: &[&Target], report: &mut Report) {
+    let with_mod =
+        targets.iter().find(|it| it.registered(&Plan::default()).contains(&plugin::BINARY));
+    if cfg!(windows) && !host.traits().has_mods && with_mod.is_some() {
+        let text = format!(
+            "Octet cannot compact a {host} session on Windows: it does that through {host}'s background server, which it can reach only on Linux and macOS"
+        );
+        report.warn(
+            "host",
+            text,
+            "Type /compact yourself, or have Codex compact earlier: octet tune",
+        );
+    }
     let Some(program) = process::on_path(host.id()) else {
         let unchecked = if host.traits().has_mods { "the mod" } else { "its trust in the hooks" };
         let text = format!(
@@ -33,8 +50,6 @@ pub fn examine(host: Host, targets: &[&Target], report: &mut Report) {
     };
     report
         .check("host", |report| Ok(version(host, &ask(&["--version"], "", None)?.stdout, report)));
-    let with_mod =
-        targets.iter().find(|it| it.registered(&Plan::default()).contains(&plugin::BINARY));
     if !host.traits().has_mods && with_mod.is_some() {
         report.check("mod", |_| {
             Ok(format!("{host} has no mods, so Octet neither sheds nor keeps a cache warm there"))
@@ -81,7 +96,24 @@ fn version(host: Host, said: &str, report: &mut Report) -> String {
             remedy,
         );
     }
+    if numbers(found) > numbers(tested) {
+        unknown_rows(host, report);
+    }
     format!("{host} is {found}, which Octet was tested with")
+}
+
+/// A newer host may log in a way that Octet would count wrongly.
+fn unknown_rows(host: Host, report: &mut Report) {
+    let latest = find::all(Some(host)).unwrap_or_default().into_iter().take(SESSIONS_SAMPLED);
+    let kinds = latest.filter_map(|session| session.open().ok()?.unknown_rows().ok()).flatten();
+    let kinds = Vec::from_iter(BTreeSet::from_iter(kinds));
+    if !kinds.is_empty() {
+        let text = format!(
+            "{host}'s latest logs have rows that Octet does not understand, so its figures may be too low: {}",
+            clip(&kinds.join(", "), 200)
+        );
+        report.warn("logs", text, "Update Octet. Its ledger then counts these logs again");
+    }
 }
 
 fn trust(listing: &Value, targets: &[&Target], report: &mut Report) -> String {

@@ -91,9 +91,11 @@ pub fn binaries(home: &Home, targets: &[Target], report: &mut Report) -> Result<
 
 pub fn registrations(home: &Home, target: &Target, report: &mut Report) -> Result<()> {
     let (mut plan, host) = (Plan::default(), target.host);
-    let (names, spelling) =
-        (target.registered(&plan), Spelling(Some(home).filter(|_| !is_portable(target))));
-    let wanted = manifest::hooks(host, &names, spelling.0)?;
+    let (names, spelling) = (
+        target.registered(&plan),
+        Spelling::new(host, Some(home).filter(|_| !is_portable(target))),
+    );
+    let wanted = manifest::hooks(host, &names, spelling.home)?;
     let outcome = merge(&mut document(target)?, &mut Blanks::new(), host, &names, &wanted)?;
     for (hooks, state) in [
         (outcome.added, "not registered"),

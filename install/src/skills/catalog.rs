@@ -19,7 +19,50 @@ macro_rules! attic {
 
 const NAP_TOOLS: &[&str] = &["Edit({drafts-rule}/**)"];
 
+/// The mod leaves these out of the menu. They work when typed in full, and `/attic-help` lists them.
+pub const NOT_IN_THE_MENU: &[&str] = &[
+    "attic-sweep",
+    "attic-fail",
+    "attic-index",
+    "attic-pin",
+    "attic-prune",
+    "attic-doctor",
+    "attic-review",
+    "attic-stats",
+    "attic-git",
+];
+
 pub const SKILLS: &[Skill] = &[
+    Skill {
+        name: "oct-help",
+        binary: "nap-note",
+        description: "Show Octet's commands, and what to do when it has stopped a prompt",
+        arguments: "",
+        body: include_str!("../../skills/help.md"),
+        tools: &[],
+        is_listed: false,
+        needs_mod: false,
+    },
+    Skill {
+        name: "oct-handoff",
+        binary: "nap-note",
+        description: "Save a note of this session without the model, to go on in a clean one",
+        arguments: "",
+        body: include_str!("../../skills/handoff.md"),
+        tools: &[],
+        is_listed: false,
+        needs_mod: false,
+    },
+    Skill {
+        name: "oct-compact",
+        binary: "compact-queue",
+        description: "Compact now if the cache is warm, and say what that costs",
+        arguments: "[what the summary should keep]",
+        body: include_str!("../../skills/compact.md"),
+        tools: &[],
+        is_listed: false,
+        needs_mod: false,
+    },
     Skill {
         name: "oct-nap",
         binary: "nap-note",

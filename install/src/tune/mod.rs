@@ -8,19 +8,14 @@ mod file;
 mod undo;
 mod wanted;
 
-use std::{
-    collections::BTreeMap,
-    process::{Command, Stdio},
-};
+use std::collections::BTreeMap;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use octet_common::{Home, Host, cli};
 use octet_session::tuning::{Levers, Tunes};
 use serde::Deserialize;
 
-use crate::{binaries, options::Options};
-
-const ADVISER: &str = "usage-checkup";
+use crate::{forward, options::Options};
 
 pub struct Request {
     pub host: Option<Host>,
@@ -63,37 +58,25 @@ pub fn run(home: &Home, request: &Request) -> Result<()> {
     };
     crate::apply(home, as_shown)?;
     cli::print(
-        "\nDone. Sessions that start from now on have these settings.\nAfter a day's work, usage-checkup savings shows what they saved. To undo: octet tune --undo",
+        "\nDone. Sessions that start from now on have these settings.\nAfter a day's work, octet savings shows what they saved. To undo: octet tune --undo",
     )
 }
 
-/// For the end of an install. Without advice an install has still succeeded.
-pub fn suggest(home: &Home) -> Result<()> {
-    if !home.has(ADVISER) {
-        return Ok(());
-    }
+/// What a tune would save, as `31% on Claude Code`. `None` if there is nothing to gain or to change.
+pub fn prospect(home: &Home) -> Option<String> {
     let has_logs = |host: Host| {
         let folders = host.traits().log_folders.iter();
         host.folder().is_ok_and(|own| folders.map(|(name, _)| own.join(name)).any(|it| it.is_dir()))
     };
-    let has_history = Host::ALL.into_iter().any(has_logs);
-    let mut advice =
-        if has_history { advice(home, None).unwrap_or_default() } else { BTreeMap::new() };
+    Host::ALL.into_iter().find(|host| has_logs(*host))?;
+    let mut advice = advice(home, None).ok()?;
     advice.retain(|_, advice| advice.saving_percent > 0.0);
-    if advice.is_empty() {
-        return cli::print(
-            "\nYour history shows no setting worth changing yet. To look again after a few days: octet tune",
-        );
-    }
-    if apply::plan(home, &advice).is_ok_and(|plan| plan.changes.is_empty()) {
-        return Ok(());
+    if advice.is_empty() || apply::plan(home, &advice).is_ok_and(|plan| plan.changes.is_empty()) {
+        return None;
     }
     let figures =
         advice.iter().map(|(host, advice)| format!("{:.0}% on {host}", advice.saving_percent));
-    let figures = Vec::from_iter(figures).join(" and ");
-    cli::print(&format!(
-        "\nOn your own history, other settings would have saved about {figures}. To see and apply them: octet tune"
-    ))
+    Some(Vec::from_iter(figures).join(" and "))
 }
 
 pub fn undo_before_uninstall(home: &Home, options: &Options) -> Result<()> {
@@ -115,14 +98,8 @@ fn take_back(home: &Home, hosts: &[Host], is_dry_run: bool) -> Result<()> {
 
 /// For each host that has a history.
 fn advice(home: &Home, host: Option<Host>) -> Result<BTreeMap<Host, Advice>> {
-    let program = binaries::this_program()?.with_file_name("");
-    let mut adviser = Command::new(binaries::path(&program, ADVISER));
-    adviser.arg("--home").arg(home.path()).args(["tune", "--json"]);
-    adviser.args(host.iter().flat_map(|host| ["--host", host.id()]));
-    let output = adviser.stdin(Stdio::null()).stderr(Stdio::inherit()).output();
-    let output =
-        output.with_context(|| format!("tune needs {ADVISER} beside octet; install it too"))?;
-    ensure!(output.status.success(), "{ADVISER} could not read your history");
-    let by_host: BTreeMap<Host, Option<Advice>> = serde_json::from_slice(&output.stdout)?;
+    let mut arguments = vec!["tune"];
+    arguments.extend(host.iter().flat_map(|host| ["--host", host.id()]));
+    let by_host: BTreeMap<Host, Option<Advice>> = forward::report(home, &arguments)?;
     Ok(by_host.into_iter().filter_map(|(host, advice)| Some((host, advice?))).collect())
 }

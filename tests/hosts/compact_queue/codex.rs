@@ -82,7 +82,7 @@ fn terminal_a_prompt_that_waits_in_the_window_cancels_it() {
 /// gives a sender when that call has come, and dropping the sender lets it through.
 fn delay_the_compaction(sandbox: &Sandbox) -> mpsc::Receiver<mpsc::Sender<()>> {
     let link = sandbox.codex_home().join("app-server-control/app-server-control.sock");
-    let (real, own) = (link.canonicalize().unwrap(), sandbox.temp().join("slow.sock"));
+    let (real, own) = (link.read_link().unwrap(), sandbox.temp().join("slow.sock"));
     let (listener, (arrived, arrivals)) = (UnixListener::bind(&own).unwrap(), mpsc::channel());
     fs_err::remove_file(&link).unwrap();
     std::os::unix::fs::symlink(own, &link).unwrap();

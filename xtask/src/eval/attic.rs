@@ -3,7 +3,7 @@
 use std::{path::Path, process::Command};
 
 use anyhow::{Context, Result, ensure};
-use octet_common::{Host, cli, text};
+use octet_common::{Host, cli, files, text};
 use octet_session::headless;
 use serde_json::{Value, json};
 
@@ -61,7 +61,7 @@ pub fn run(options: &Options) -> Result<()> {
 
 fn attempt(options: &Options, store: &Path, seed: u64, is_stashed: bool) -> Result<Outcome> {
     let folder = tempfile::Builder::new().prefix("octet-eval").tempdir()?;
-    let project = fs_err::canonicalize(folder.path())?;
+    let project = files::canonical(folder.path())?;
     let (seconds, finding) = write_project(&project, seed)?;
     let attic = |args: &[&str]| output_of(Command::new(store).args(args).current_dir(&project));
     if is_stashed {

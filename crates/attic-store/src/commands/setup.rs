@@ -4,8 +4,7 @@ use std::{path::Path, process::Command};
 
 use anyhow::{Context, Result, ensure};
 use octet_common::{
-    Home, SessionId, cli, files,
-    hook::shell_word,
+    Home, SessionId, Shell, cli, files,
     settings::{Kind, Level, Settings, catalog},
 };
 use octet_session::Selector;
@@ -67,7 +66,8 @@ pub fn git(attic: &Attic, options: &Options) -> Result<Page> {
     let git = |args: &[&str]| octet_notes::git(&attic.project, args);
     let prefix = git(&["rev-parse", "--show-prefix"])
         .with_context(|| format!("{} is not in a git repository", attic.project.display()))?;
-    let program = shell_word(
+    // Git runs these in its own POSIX shell, on Windows too.
+    let program = Shell::Posix.word(
         &std::env::current_exe()?.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
     )?;
     // After an uninstall, git would take our side and call it a conflict, with no marks in it.
@@ -107,8 +107,10 @@ pub fn git(attic: &Attic, options: &Options) -> Result<Page> {
 
 /// It checks what is staged, which need not be what is in the working tree.
 fn pre_commit(hook: &Path, program: &str, prefix: &str) -> Result<String> {
-    let (attic, project) =
-        (shell_word(&format!("{prefix}.attic"))?, shell_word(&format!("./{prefix}"))?);
+    let (attic, project) = (
+        Shell::Posix.word(&format!("{prefix}.attic"))?,
+        Shell::Posix.word(&format!("./{prefix}"))?,
+    );
     let script = format!(
         "#!/bin/sh\n# Checks the staged attic.\ntest -x {program} || exit 0\ngit diff --cached --quiet -- {attic} && exit\nstaged=$(mktemp -d) || exit\ntrap 'rm -rf \"$staged\"' EXIT\nmkdir -p \"$staged\"/{attic}\ngit ls-files -z -- {attic} | git checkout-index -z --stdin --prefix=\"$staged/\"\n{program} --cwd \"$staged\"/{project} validate\n"
     );

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use octet_common::{Home, Tokens, text::count};
+use octet_common::{Home, Tokens, files, text::count};
 use octet_session::find;
 use octet_transcript::timeline::Event;
 use serde_json::json;
@@ -34,7 +34,8 @@ pub fn run(home: &Home, attic: &Attic, options: &Options) -> Result<Page> {
         .readable();
     let known: BTreeSet<_> = sizes.iter().map(|(slug, ..)| slug.as_str()).collect();
     let is_here = |session: &octet_session::Session| {
-        let project = session.header().ok().and_then(|header| header.project?.canonicalize().ok());
+        let project =
+            session.header().ok().and_then(|header| files::canonical(header.project?).ok());
         project.is_some_and(|project| project.starts_with(&attic.project))
     };
     let mut all = Totals::default();

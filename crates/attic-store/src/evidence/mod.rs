@@ -17,6 +17,8 @@ use octet_notes::git;
 
 pub use freshness::{Freshness, Status};
 
+use octet_common::files;
+
 use crate::format::item::Item;
 use private::PrivateFiles;
 
@@ -41,7 +43,7 @@ impl<'a> Evidence<'a> {
         let in_project = self.project.join(path);
         let from_here = std::env::current_dir().unwrap_or_default().join(path);
         let existing = [&from_here, &in_project].into_iter().find_map(|candidate| {
-            let real = candidate.canonicalize().ok()?;
+            let real = files::canonical(candidate).ok()?;
             Some(real.strip_prefix(self.project).ok()?.to_owned())
         });
         // It may name a file that is gone, or yet to come.
@@ -85,7 +87,7 @@ impl<'a> Evidence<'a> {
     /// under the one that links lead to.
     fn may_read(&self, file: &str) -> bool {
         let named = self.project.join(file);
-        let Ok(real) = named.canonicalize() else { return false };
+        let Ok(real) = files::canonical(&named) else { return false };
         let Ok(metadata) = real.metadata() else { return false };
         let is_ordinary = crate::attic::is_ordinary(&metadata) && metadata.len() <= MAX_HASHED;
         let is_private =

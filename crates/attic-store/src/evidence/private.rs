@@ -11,7 +11,7 @@ use std::{
 };
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
-use octet_common::Host;
+use octet_common::{Host, files};
 use serde_json::Value;
 
 const CREDENTIALS: &str = "
@@ -78,7 +78,7 @@ fn local_excludes(top: &Path) -> PathBuf {
 
 fn denied_by_claude_code(top: &Path, project: &Path) -> Vec<Gitignore> {
     // The session may have started in any of these, and its rules count from there.
-    let here = std::fs::canonicalize(".").unwrap_or_else(|_| project.to_owned());
+    let here = files::canonical(".").unwrap_or_else(|_| project.to_owned());
     let above = here.ancestors().chain(project.ancestors()).filter(|it| it.starts_with(top));
     let starts: BTreeSet<_> = above.chain([here.as_path()]).collect();
 
@@ -125,7 +125,7 @@ fn from_folder(folder: &Path, pattern: &str) -> Gitignore {
     let end = plain.trim_end_matches('/').rfind('/');
     let (folders, rest) = end.map_or(("", pattern), |end| (&pattern[..end], &pattern[end + 1..]));
     let folder = folder.join(folders);
-    patterns(&folder.canonicalize().unwrap_or(folder), [format!("/{rest}").as_str()])
+    patterns(&files::canonical(&folder).unwrap_or(folder), [format!("/{rest}").as_str()])
 }
 
 /// They match in any case, since the file system may.

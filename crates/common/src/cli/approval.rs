@@ -9,7 +9,7 @@ use std::ffi::{OsStr, OsString};
 use anyhow::{Result, bail};
 
 use super::{Arguments, Command, Flag, declaration::Access};
-use crate::{Host, env, hook::shell_word};
+use crate::{Host, Shell, env};
 
 /// `prefix` is the program with any `--home DIR`, and `args` all that follows.
 pub fn check<T>(
@@ -36,7 +36,7 @@ pub fn check<T>(
         return Ok(());
     }
     // The other arguments are not repeated: beside --force they may hold a secret.
-    let quoted = words.iter().map(|word| shell_word(&word.to_string_lossy()));
+    let quoted = words.iter().map(|word| Shell::SYSTEM.word(&word.to_string_lossy()));
     bail!(
         "nothing was done: {} needs the user's approval. Put it before the command, where no allow rule covers it, and keep the rest as it is: {} {} …",
         names.join(" and "),

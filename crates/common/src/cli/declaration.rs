@@ -52,6 +52,8 @@ pub(super) struct Operands {
     pub choices: &'static [&'static str],
     pub access: Access,
     pub last_is_verbatim: bool,
+    /// They are all that follows the command, flags included.
+    pub are_passed_on: bool,
 }
 
 #[derive(Serialize)]
@@ -110,6 +112,7 @@ impl<T> Command<T> {
                 choices: &[],
                 access: Access::Undecided,
                 last_is_verbatim: false,
+                are_passed_on: false,
             },
             is_preapproved: false,
             is_default: false,
@@ -145,6 +148,12 @@ impl<T> Command<T> {
     pub const fn last_is_verbatim(mut self) -> Self {
         self.operands.last_is_verbatim = true;
         self
+    }
+
+    /// Takes all that follows the command as it is, for another program to read.
+    pub const fn passes_on(mut self) -> Self {
+        self.operands.are_passed_on = true;
+        self.operands("[...]")
     }
 
     /// An allow rule, of this release or an earlier one, lets a model run it with any arguments. So

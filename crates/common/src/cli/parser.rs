@@ -39,7 +39,13 @@ pub(crate) fn parse<'a, T>(commands: &'a [Command<T>], args: &[OsString]) -> Res
                     Some(parent) => called(&format!("{} {word}", parent.name)),
                 };
                 match (command, named.or(default)) {
-                    (Some(_), _) => named = command,
+                    (Some(found), _) => {
+                        named = command;
+                        if found.operands.are_passed_on {
+                            let rest = parser.raw_args()?.map(ValueExt::string);
+                            arguments.operands = rest.collect::<Result<_, _>>()?;
+                        }
+                    }
                     (None, Some(current)) if named.is_some() || current.operands.most() > 0 => {
                         arguments.operands.push(word);
                         take_verbatim(current, &mut parser, &mut arguments)?;
@@ -162,6 +168,7 @@ mod tests {
         Command::new("--all", "", |_| Ok(())),
         Command::new("add", "", |_| Ok(())).operands("WORD...").flags(&[&[TITLE, TAG, NULL]]),
         Command::new("config", "", |_| Ok(())),
+        Command::new("via", "", |_| Ok(())).passes_on(),
         Command::new("config set", "", |_| Ok(())).operands("KEY VALUE").last_is_verbatim(),
     ];
 
@@ -188,6 +195,7 @@ mod tests {
             ("add --tag a --tag=b -- -h", r#"add["-h"] tag="a" tag="b""#),
             ("config set key --help", r#"config set["key", "--help"]"#),
             ("add -h", "help add"),
+            ("via --help -- a", r#"via["--help", "--", "a"]"#),
             ("add a -V", "version"),
             ("add -hello", "put -- before a word that starts with a dash"),
             ("add a --title b --title b", "--title is given twice"),

@@ -11,10 +11,12 @@ use crate::{Host, SessionId};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum EventName {
     SessionStart,
+    SessionEnd,
     UserPromptSubmit,
     UserPromptExpansion,
     PreToolUse,
     PostToolUse,
+    PreCompact,
     PostCompact,
     SubagentStart,
     SubagentStop,

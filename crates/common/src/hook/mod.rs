@@ -22,7 +22,7 @@ pub use self::{
     bare::is_event,
     escape::Allocator,
     event::{Event, EventName, FileRead},
-    register::{registration, shell_word},
+    register::registration,
     reply::{MAX_CONTEXT, Reply},
 };
 use crate::{

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use crate::{Home, Host};
+use crate::{Home, Host, Shell};
 
 /// The handler that makes `host` run `program on-event`, with any further `options`.
 ///
@@ -30,20 +30,6 @@ pub fn registration(
             json!({ "type": "command", "command": program, "args": args, "timeout": timeout_seconds }),
         );
     }
-    let words = [program].into_iter().chain(args).map(shell_word).collect::<Result<Vec<_>>>()?;
-    let call = if cfg!(windows) && words[0] != program { "& " } else { "" };
-    let command = format!("{call}{}", words.join(" "));
+    let command = Shell::of(host).line(&[&[program], &args[..]].concat())?;
     Ok(json!({ "type": "command", "command": command, "timeout": timeout_seconds }))
-}
-
-/// Text quoted as one word for the hosts' shell: a POSIX one, or PowerShell on Windows.
-pub fn shell_word(text: &str) -> Result<String> {
-    let posix = shlex::try_quote(text).with_context(|| format!("cannot quote {text:?}"))?;
-    if !cfg!(windows) || posix == text {
-        return Ok(posix.into_owned());
-    }
-    // PowerShell takes typographic single quotes for the plain one. Each is escaped by doubling.
-    let copies = |c| if matches!(c, '\'' | '\u{2018}'..='\u{201b}') { 2 } else { 1 };
-    let inner: String = text.chars().flat_map(|c| std::iter::repeat_n(c, copies(c))).collect();
-    Ok(format!("'{inner}'"))
 }

@@ -16,7 +16,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use octet_common::{
-    Home, cli,
+    Home, cli, files,
     settings::{Settings, catalog},
 };
 use serde_json::{Value, json};
@@ -50,7 +50,7 @@ fn run() -> Result<ExitCode> {
     let settings = Home::find().map(|home| Settings::load(&home)).unwrap_or_default();
     // Looked up at each start, so that an update of Codex takes effect.
     let program = PathBuf::from(settings.get(&catalog::CODEX_PATH).unwrap_or("codex".into()));
-    let is_ours = program.canonicalize().ok() == env::current_exe()?.canonicalize().ok();
+    let is_ours = files::canonical(&program).ok() == files::canonical(env::current_exe()?).ok();
     ensure!(!is_ours, "compact-queue.codex_path must name Codex, not the sidecar");
     let mut codex = Command::new(&program);
     codex.args(&args).env_remove("CODEX_CLI_PATH");

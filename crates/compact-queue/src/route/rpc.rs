@@ -34,8 +34,12 @@ impl Rpc {
     #[cfg(unix)]
     pub fn to_daemon() -> Result<Rpc> {
         const PATIENCE: Option<std::time::Duration> = Some(std::time::Duration::from_secs(10));
-        // The link's own path may be too long for a socket's address.
-        let stream = socket()?.canonicalize().and_then(std::os::unix::net::UnixStream::connect);
+        // A socket's address has room for 104 bytes on macOS. The link's own path may be longer, and
+        // so may its target once /tmp or /var is resolved, so the target is taken as Codex wrote it.
+        let link = socket()?;
+        let address =
+            link.read_link().map_or(link.clone(), |target| link.with_file_name("").join(target));
+        let stream = std::os::unix::net::UnixStream::connect(address);
         let stream = stream.context("Codex's daemon is not running")?;
         stream.set_read_timeout(PATIENCE)?;
         stream.set_write_timeout(PATIENCE)?;

@@ -23,6 +23,18 @@ use crate::{
     record::{Compaction, Kinds, Origin, Payer, Place, Record, Sink, Turn},
 };
 
+/// Each `type` of row that is known, be it only as one to pass over.
+pub(crate) const KINDS: &str = "\
+    assistant user system attachment progress summary queue-operation custom-title ai-title \
+    api-request api-request-shape api-request-blob api-request-route last-prompt mode permission-mode \
+    atis-latch tools-used call-started file-history-snapshot agent-name worktree-state";
+
+/// A response has to have its token counts where they are looked for.
+pub(crate) fn can_read(line: &[u8], row: &serde_json::Value) -> bool {
+    let has_counts = row["message"]["usage"]["output_tokens"].is_u64();
+    row["type"] != "assistant" || (has_counts && wrote(line))
+}
+
 pub(crate) fn wrote(line: &[u8]) -> bool {
     json::row::<Row>(line).is_some()
 }

@@ -19,6 +19,17 @@ use crate::{
     record::{Compaction, Kinds, Origin, Payer, Place, Record, Sink, Turn},
 };
 
+/// Each `type` of row that is known, be it only as one to pass over.
+pub(crate) const KINDS: &str = "\
+    session_meta turn_context world_state response_item event_msg token_usage_record compacted \
+    inter_agent_communication_metadata message reasoning function_call function_call_output";
+
+/// A response has to have its token counts where they are looked for.
+pub(crate) fn can_read(line: &[u8], row: &serde_json::Value) -> bool {
+    let has_counts = row["payload"]["usage"]["output_tokens"].is_u64();
+    row["type"] != "token_usage_record" || (has_counts && wrote(line))
+}
+
 pub(crate) fn wrote(line: &[u8]) -> bool {
     json::row::<Row>(line).is_some_and(|row| row.payload.is_some() || row.record_type.is_some())
 }

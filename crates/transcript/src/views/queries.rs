@@ -1,11 +1,12 @@
 //! Small questions that a log's first or last rows answer.
 
-use std::{collections::BTreeSet, path::PathBuf};
+use std::{collections::BTreeSet, ops::ControlFlow, path::PathBuf};
 
 use anyhow::Result;
 use octet_common::{Span, Timestamp};
 
 use crate::{
+    decoder,
     log::{MAX_TAIL, Transcript},
     record::{Kinds, Limit, Limits, Origin, Record, Turn},
 };
@@ -16,6 +17,9 @@ const JUST_NOW: Span = Span::seconds(30);
 const MAX_WITHOUT_LIMITS: usize = 4;
 /// So many readings of one model's own allowance are passed over for the account's.
 const MAX_OTHER_LIMITS: usize = 200;
+
+/// So much of a log's end stands for all of it.
+const SAMPLE_BYTES: u64 = 2 << 20;
 
 /// What the first rows say about a session.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -48,6 +52,16 @@ impl Transcript {
             _ => None,
         })?;
         Ok(header.unwrap_or_default())
+    }
+
+    /// The kinds of row near the log's end that Octet does not understand.
+    pub fn unknown_rows(&self) -> Result<BTreeSet<String>> {
+        let (mut kinds, from) = (BTreeSet::new(), self.length().saturating_sub(SAMPLE_BYTES));
+        self.lines_back(self.length(), |offset, line| {
+            kinds.extend(decoder::unknown_kind(self.host(), line));
+            if offset > from { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        })?;
+        Ok(kinds)
     }
 
     /// The size of the first request, which is mostly what every request carries.

@@ -27,6 +27,9 @@ const QUESTION: &str =
 const BRIEF: &str = "Without using any tool: write a neutral brief of at most one page on the task and its open question, for someone who has seen none of this.";
 const THANKS: &str = "Without using any tool: say in one sentence whether you agree.";
 
+/// `--auto` takes the largest of so many.
+const RECENT_SESSIONS: usize = 20;
+
 struct Trial {
     session: Session,
     tokens: u64,
@@ -119,21 +122,14 @@ pub fn run(home: &Home, settings: &Settings, options: &Options) -> Result<Page> 
 }
 
 fn trials(home: &Home, options: &Options) -> Result<Vec<Trial>> {
-    let size = |session: &Session| session.open().ok()?.read(Depth::Latest).ok()?.tokens;
     let sessions = match (options.words.first(), options.sweep) {
         (Some(id), _) => {
             vec![Selector { session: Some(id.parse()?), ..options.selector.clone() }.resolve()?]
         }
-        (None, Some(wanted)) => {
-            let is_usable = |it: &Session| {
-                it.header().is_ok_and(|head| {
-                    !head.origin.is_subagent && head.project.is_some_and(|folder| folder.is_dir())
-                })
-            };
-            let all = find::all(Some(options.selector.host.unwrap_or_default()))?
-                .into_iter()
-                .filter(is_usable);
-            spread(all.filter_map(|session| Some((size(&session)?, session))).collect(), wanted)
+        (None, Some(wanted)) => spread(usable(options)?.collect(), wanted),
+        _ if options.auto && !options.selector.is_definite() => {
+            let largest = usable(options)?.take(RECENT_SESSIONS).max_by_key(|(size, _)| *size);
+            Vec::from_iter(largest.map(|(_, session)| session))
         }
         _ if options.auto || options.switch || options.levers => vec![options.selector.resolve()?],
         _ => {
@@ -174,6 +170,22 @@ fn trials(home: &Home, options: &Options) -> Result<Vec<Trial>> {
         })
     };
     sessions.into_iter().map(trial).collect()
+}
+
+fn size(session: &Session) -> Option<u64> {
+    session.open().ok()?.read(Depth::Latest).ok()?.tokens
+}
+
+/// The sessions that a host can still resume, each with its size, the newest first.
+fn usable(options: &Options) -> Result<impl Iterator<Item = (u64, Session)>> {
+    let can_resume = |it: &Session| {
+        it.header().is_ok_and(|head| {
+            !head.origin.is_subagent && head.project.is_some_and(|folder| folder.is_dir())
+        })
+    };
+    let host = options.selector.host.or(options.sweep.map(|_| Host::default()));
+    let all = find::all(host)?.into_iter().filter(can_resume);
+    Ok(all.filter_map(|session| Some((size(&session)?, session))))
 }
 
 /// The sessions nearest to sizes that are evenly spaced on a log scale.

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use octet_common::files;
+
 /// Where Claude Code makes worktrees, which it deletes again.
 const HOSTS_OWN: [&str; 2] = ["/.claude/worktrees/", "\\.claude\\worktrees\\"];
 
@@ -20,6 +22,7 @@ pub fn on_disk(folder: &str) -> Option<String> {
     let text = std::fs::read_to_string(link).ok()?;
     let own = Path::new(folder).join(text.strip_prefix("gitdir:")?.trim());
     let main = own.parent().filter(|all| all.ends_with(".git/worktrees"))?.ancestors().nth(2)?;
-    let main = if main.starts_with(folder) { main.canonicalize().ok()? } else { main.to_owned() };
+    let main =
+        if main.starts_with(folder) { files::canonical(main).ok()? } else { main.to_owned() };
     main.to_str().map(str::to_owned)
 }
