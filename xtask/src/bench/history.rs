@@ -69,10 +69,23 @@ pub fn reports(octet: &mut Installation) -> Result<()> {
         }
         smaller = Some((first, memory));
     }
+    limits(octet)?;
     tune(octet)
 }
 
-/// On the 1 GB that the ledger has by now.
+/// On the 1 GB that the ledger has by now. A fifth more than a report allows for noise.
+fn limits(octet: &mut Installation) -> Result<()> {
+    let command = |name: &str| {
+        let mut command = octet.sandbox.command(octet.sandbox.bin("usage-checkup"));
+        command.args([name, "--host", "claude"]);
+        command
+    };
+    let [report, ms] = octet.race(RUNS, [(command("report"), "total"), (command("limits"), "5-hour")], "")?;
+    let name = "usage-checkup: limits on the same 1 GB".into();
+    octet.commands.push(Timed { name, ms, target_ms: Some(report * 1.2) });
+    Ok(())
+}
+
 fn tune(octet: &mut Installation) -> Result<()> {
     let mut command = octet.sandbox.command(octet.sandbox.bin("octet"));
     command.args(["tune", "--dry-run", "--host", "claude"]);

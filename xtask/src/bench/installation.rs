@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
+use octet_common::{Home, Host};
 use octet_tests::{
     Sandbox,
     tree::{files, restore},
@@ -77,6 +78,10 @@ impl<'a> Installation<'a> {
         let sandbox = Sandbox::new();
         let install = ["install", "--host", "claude,codex"];
         sandbox.run(release.join("octet-setup"), install).output().success();
+        // No timed session is the first after the install.
+        for host in Host::ALL {
+            let _ = fs_err::remove_file(Home::at(sandbox.octet_home()).welcome(host));
+        }
         // Beside the hooks, so that both are found and loaded in the same way.
         let beside = sandbox.bin("empty");
         fs_err::copy(empty, &beside).expect("the sandbox is writable");
