@@ -9,9 +9,9 @@ pub(crate) type Lazy<'a> = Option<&'a RawValue>;
 /// Where a fixed text starts. The search is set up once, which takes longer than a short one does.
 macro_rules! place {
     ($line:expr, $text:literal) => {{
-        static FINDER: std::sync::LazyLock<memchr::memmem::Finder> =
-            std::sync::LazyLock::new(|| memchr::memmem::Finder::new($text));
-        FINDER.find($line)
+        // Boxed, or a hundred of these would spread a hook's writes over many pages.
+        static FINDER: std::sync::OnceLock<Box<memchr::memmem::Finder>> = std::sync::OnceLock::new();
+        FINDER.get_or_init(|| Box::new(memchr::memmem::Finder::new($text))).find($line)
     }};
 }
 
