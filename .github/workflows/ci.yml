@@ -3,14 +3,13 @@ name: CI
 on:
   push:
     branches: [main]
-    tags: ["v*"]
   pull_request:
 
 permissions:
   contents: read
 
 jobs:
-  test-and-package:
+  test:
     strategy:
       fail-fast: false
       matrix:
@@ -29,6 +28,9 @@ jobs:
           node-version: 22
       - run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt && rustup default 1.95
 
+      - uses: mamba-org/setup-micromamba@v2
+        if: runner.os == 'Linux'
+
       - name: Test on Linux
         if: runner.os == 'Linux'
         # Codex's sandbox and the tests' own isolation need user namespaces.
@@ -43,13 +45,3 @@ jobs:
       - name: Test on Windows
         if: runner.os == 'Windows'
         run: cargo xtask test
-
-      - name: Package
-        if: ${{ !cancelled() }}
-        run: cargo xtask dist
-      - uses: actions/upload-artifact@v4
-        if: ${{ !cancelled() }}
-        with:
-          name: octet-${{ runner.os }}-${{ runner.arch }}
-          path: target/dist/
-          if-no-files-found: error

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use octet_tests::{Claude, Host, Kind, Request, Sandbox, Step, Usage, Window, fixture::filler};
+use octet_tests::{
+    Claude, Host, Kind, Request, Sandbox, Step, Usage, Window, fixture::filler, manual,
+};
 use serde_json::{Value, json};
 
 use crate::compact_queue::held;
@@ -107,6 +109,7 @@ fn terminal_each_choice_has_a_price_and_enter_sends_as_it_is() {
     {
         assert!(screen.contains(choice), "{screen}");
     }
+    manual::assert_screen("Send as it is", &screen);
     window.press_until("Escape", "Not sent");
     window.keys(&["C-u"]);
 

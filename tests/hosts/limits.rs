@@ -1,6 +1,8 @@
 //! A day that runs into its usage limit, and goes on in the other host.
 
-use octet_tests::{Claude, Codex, Host, Kind, Sandbox, Step, Window, fixture::minutes_from_now};
+use octet_tests::{
+    Claude, Codex, Host, Kind, Sandbox, Step, Window, fixture::minutes_from_now, manual,
+};
 
 const WARNING: &str = "5-hour limit is";
 const QUESTION: &str = "subagents are starting";
@@ -32,7 +34,10 @@ fn work_up_to_the_limit<'a, H: Host>(host: &'a H, error: &str) -> Window<'a> {
     other.ask("a small question", "answer 2");
     println!("{}", other.wait_for("5-hour limit is 88% used"));
     other.wait_for("at this pace it runs out in about");
-    other.wait_for("of the last hour's use");
+    let screen = other.wait_for("To see what used it");
+    if H::NAME == "claude" {
+        manual::assert_screen("at this pace it runs out", &screen);
+    }
     assert!(!busy.ask("never push", "answer 3").contains(WARNING));
 
     model.script([Step::error(429, error).limit(100, reset)]);
@@ -77,8 +82,7 @@ fn terminal_claude_code_hits_its_limit_and_codex_goes_on() {
     let stopped = work_up_to_the_limit(&claude, "rate_limit_error");
 
     let screen = stopped.wait_for("Esc cancels that");
-    println!("{screen}");
-    assert!(screen.contains("After the reset: /clear, then /oct-wake"), "{screen}");
+    manual::assert_screen("After the reset: /clear, then /oct-wake", &screen);
 
     let window = codex.open();
     carry_on(&codex, &window, &screen);
@@ -132,9 +136,9 @@ fn start_a_burst(claude: &Claude) -> Window<'_> {
 fn terminal_one_question_gives_a_burst_a_cheaper_model() {
     let (_sandbox, claude, _) = subscribers::<Claude, Codex>();
     let window = start_a_burst(&claude);
-    println!(
-        "{}",
-        window.wait_for("3 subagents are starting, and 20% of your 5-hour limit is left")
+    manual::assert_screen(
+        QUESTION,
+        &window.wait_for("3 subagents are starting, and 20% of your 5-hour limit is left"),
     );
 
     window.press_until("2", "second answer");

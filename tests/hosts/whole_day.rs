@@ -66,7 +66,7 @@ fn assert_all_measure(sandbox: &Sandbox, log: &Path, tokens: u64) {
 }
 
 /// Lets three hours pass, once the turn that gave this answer is on disk.
-fn go_idle<H: Host>(sandbox: &Sandbox, host: &H, answer: &str) {
+pub fn go_idle<H: Host>(sandbox: &Sandbox, host: &H, answer: &str) {
     let log = host.transcript_with(answer);
     let end = if H::NAME == "claude" { "turn_duration" } else { "task_complete" };
     wait_until("the end of the turn on disk", || {

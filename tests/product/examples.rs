@@ -1,10 +1,8 @@
-//! Every `sh` block of the manual, and the examples of every `--help`, on a made-up week.
+//! Every `sh` and `console` block of the manual, and the examples of every `--help`, on a made-up week.
 //!
 //! A `shell` block needs a checkout, a host or an account, and is left to other tests.
 
-use std::path::Path;
-
-use octet_tests::{BINARIES, Sandbox, fixture::sample};
+use octet_tests::{BINARIES, Sandbox, fixture::sample, manual};
 
 /// Stand-ins for the programs that examples use beside ours.
 const PRELUDE: &str = r#"
@@ -19,7 +17,7 @@ attic-store stash --slug login --body "See src/auth.rs" > /dev/null
 "#;
 
 #[track_caller]
-fn run(source: &str, script: &str) {
+fn run(source: &str, script: &str) -> String {
     let sandbox = Sandbox::new();
     sandbox.install(&["--host", "claude,codex"]).success();
     let week = sample::week(&sandbox);
@@ -33,29 +31,36 @@ fn run(source: &str, script: &str) {
         sandbox.octet_home().join("bin").display()
     );
     let shell = sandbox.run("bash", ["-e", "-o", "pipefail", "-c", &format!("{PRELUDE}{script}")]);
-    let output = shell.env("PATH", path).output();
+    let output = shell.env("PATH", path).env("COLUMNS", "100").output();
     assert!(output.code == 0, "in {source}: {output}");
     assert!(
         !sandbox.octet_home().join("errors.log").exists(),
         "in {source}: {}",
         sandbox.read(".octet/errors.log")
     );
+    output.stdout.replace(&sandbox.home().display().to_string(), "~")
 }
 
 #[test]
 fn the_manuals_examples_run_with_jq() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
-    let pages = fs_err::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let mut count = 0;
-    for page in
-        pages.chain([root.join("README.md")]).filter(|page| page.extension().unwrap() == "md")
-    {
-        for block in fs_err::read_to_string(&page).unwrap().split("```sh\n").skip(1) {
-            run(&page.display().to_string(), block.split("```").next().unwrap());
-            count += 1;
-        }
+    let blocks = manual::blocks("sh");
+    assert!(blocks.len() >= 15, "only {} examples were found", blocks.len());
+    for (page, script) in blocks {
+        run(&page.display().to_string(), &script);
     }
-    assert!(count >= 15, "only {count} examples were found");
+}
+
+#[test]
+fn the_manuals_output_is_real_with_jq() {
+    let blocks = manual::blocks("console");
+    assert!(blocks.len() >= 15, "only {} outputs were found", blocks.len());
+    for (page, block) in blocks {
+        let (commands, shown): (Vec<_>, Vec<_>) =
+            block.lines().partition(|line| line.starts_with("$ "));
+        let script =
+            String::from_iter(commands.iter().map(|line| format!("{} 2>&1 || true\n", &line[2..])));
+        manual::assert_shows(&page, &shown.join("\n"), &run(&page.display().to_string(), &script));
+    }
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod agreement;
 mod completions;
 #[cfg(unix)]
 mod examples;
+mod front_door;
 mod limits;
 #[cfg(unix)]
 mod page;

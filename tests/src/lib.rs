@@ -11,9 +11,11 @@
 mod fail_open;
 pub mod fixture;
 mod host;
+pub mod manual;
 mod model;
 mod programs;
 pub mod proof;
+pub mod registry;
 mod run;
 mod sandbox;
 pub mod tree;

@@ -23,8 +23,9 @@ pub const FLAGS: &[Flag] = &[
 ];
 
 /// A program, and the word in the names of the tests that need it.
-const TOOLS: [(&str, &str); 8] = [
+const TOOLS: [(&str, &str); 9] = [
     ("chromium", "chromium"),
+    ("curl", "through_a_pipe"),
     ("tmux", "terminal"),
     ("jq", "with_jq"),
     ("zsh", "zsh"),
@@ -42,9 +43,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let filter = arguments.operand();
     if only.is_none() {
         step("Formatting", cargo(&["fmt", "--all", "--check"]))?;
-        // These two are no part of `--all-targets` or of a plain `cargo test`.
+        // These three are no part of `--all-targets` or of a plain `cargo test`.
         step("Clippy", clippy(&["--all-targets"]))?;
-        step("Clippy on the other tests", clippy(&["--test", "product", "--test", "hosts"]))?;
+        step(
+            "Clippy on the other tests",
+            clippy(&["--test", "product", "--test", "hosts", "--test", "powershell"]),
+        )?;
         let mut tests = cargo(&["test", "--workspace", "--quiet", "--no-fail-fast"]);
         tests.args(filter);
         step("Workspace tests", tests)?;

@@ -74,7 +74,7 @@ fn dependencies_point_one_way() {
 fn each_binarys_page_has_every_command_and_flag() {
     for program in PROGRAMS.iter() {
         let pages = match name(program) {
-            "octet-setup" => vec!["install", "tune", "settings", "pulse-line"],
+            "octet-setup" => vec!["octet", "install", "tune", "settings", "pulse-line"],
             "usage-checkup" => vec!["usage-checkup", "tune"],
             binary => vec![binary],
         };
@@ -117,6 +117,13 @@ fn hooks_json_has_each_binary_and_no_other() {
     registered.sort();
     built.sort();
     assert_eq!(registered, built);
+}
+
+#[test]
+fn the_marketplaces_plugin_installs_this_version() {
+    let plugin: Value =
+        serde_json::from_str(&read("packaging/plugin/.claude-plugin/plugin.json")).unwrap();
+    assert_eq!(plugin["version"], env!("CARGO_PKG_VERSION"));
 }
 
 #[test]

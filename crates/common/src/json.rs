@@ -5,7 +5,10 @@ use serde::de::DeserializeOwned;
 /// A host may cut a text in the middle of an emoji, which leaves an escape for half a character.
 /// JavaScript reads that and serde does not, so here it becomes U+FFFD.
 pub fn parse<T: DeserializeOwned>(json: &[u8]) -> serde_json::Result<T> {
-    serde_json::from_slice(json).or_else(|_| serde_json::from_slice(&without_lone_surrogates(json)))
+    match serde_json::from_slice(json) {
+        Err(error) if !error.is_data() => serde_json::from_slice(&without_lone_surrogates(json)),
+        outcome => outcome,
+    }
 }
 
 #[cold]

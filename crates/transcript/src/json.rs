@@ -10,7 +10,8 @@ pub(crate) type Lazy<'a> = Option<&'a RawValue>;
 macro_rules! place {
     ($line:expr, $text:literal) => {{
         // Boxed, or a hundred of these would spread a hook's writes over many pages.
-        static FINDER: std::sync::OnceLock<Box<memchr::memmem::Finder>> = std::sync::OnceLock::new();
+        static FINDER: std::sync::OnceLock<Box<memchr::memmem::Finder>> =
+            std::sync::OnceLock::new();
         FINDER.get_or_init(|| Box::new(memchr::memmem::Finder::new($text))).find($line)
     }};
 }
@@ -68,10 +69,13 @@ pub(crate) fn texts(value: Lazy) -> Vec<String> {
         #[serde(borrow)]
         text: Lazy<'a>,
     }
-    let text = |item: Lazy| owned(item).or_else(|| owned(part::<Block>(item)?.text));
-    match part::<Vec<Lazy>>(value) {
-        Some(items) => items.into_iter().filter_map(text).collect(),
-        None => owned(value).into_iter().collect(),
+    // By its first byte, since a failed try would cost as much as a long text does.
+    let starts_with = |value: Lazy, bracket| value.is_some_and(|it| it.get().starts_with(bracket));
+    let text =
+        |item: Lazy| owned(if starts_with(item, '{') { part::<Block>(item)?.text } else { item });
+    match starts_with(value, '[') {
+        true => part::<Vec<Lazy>>(value).into_iter().flatten().filter_map(text).collect(),
+        false => owned(value).into_iter().collect(),
     }
 }
 

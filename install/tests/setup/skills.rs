@@ -18,7 +18,7 @@ fn skills_and_rules_come_once_and_leave_without_a_trace() {
         bench.sandbox.write(".codex/skills/mine/SKILL.md", "mine");
         let before = bench.tree();
 
-        let said = bench.ok("install").stdout;
+        let said = bench.ok("install --verbose").stdout;
         assert!(said.contains("added the allow rule Bash(") && said.contains("added $oct-nap"));
         assert!(
             said.contains("added nap-note on SessionStart, UserPromptSubmit, Stop\n"),

@@ -41,7 +41,7 @@ fn terminal_claude_code_offers_in_the_row_and_takes_each_answer() {
     };
 
     let screen = offered("first answer");
-    println!("{screen}");
+    octet_tests::manual::assert_screen("7: Compact now", &screen);
     assert!(screen.contains("Come back cold: $2.40"), "{screen}");
     assert!(sandbox.read("notified").contains("Claude Code in project: The cache of 301k tokens"));
     dismiss("0");
@@ -82,3 +82,21 @@ fn terminal_codex_notifies_once_and_the_named_commands_work() {
     assert_eq!(outcome(&sandbox, 2)["by"], "idle");
     assert_eq!((compactions(&codex), sandbox.read("notified")), (2, text));
 }
+
+#[cfg(target_os = "linux")]
+fn terminal_a_button_of_the_notification_compacts<H: Host>() {
+    let (sandbox, mut host) = host::<H>();
+    let desktop = "#!/bin/sh\ncase $* in --help) echo --action ;; *'--action=now=Compact now'*) echo now ;; esac\n";
+    sandbox.write("bin/notify-send", desktop);
+    host.set_env("DBUS_SESSION_BUS_ADDRESS", "disabled:");
+    host.model().script(large("first answer"));
+
+    let window = host.open();
+    window.ask("go", "first answer");
+
+    let ended = outcome(&sandbox, 1);
+    assert_eq!([&ended["state"], &ended["by"]], ["compacted", "idle"]);
+}
+
+#[cfg(target_os = "linux")]
+octet_tests::on_both_hosts!(terminal_a_button_of_the_notification_compacts);

@@ -6,22 +6,26 @@ use std::net::TcpStream;
 
 use serde_json::Value;
 
-pub(super) struct Request {
+pub(crate) struct Request {
     pub path: String,
     /// Names are in lower case.
     pub headers: BTreeMap<String, String>,
     pub body: Vec<u8>,
 }
 
-pub(super) struct Response {
+pub(crate) struct Response {
     status: u16,
     pub headers: Vec<(String, String)>,
-    body: String,
+    body: Vec<u8>,
 }
 
 impl Response {
     pub fn json(status: u16, body: &Value) -> Self {
-        Self::new(status, "application/json", body.to_string())
+        Self::new(status, "application/json", body.to_string().into())
+    }
+
+    pub fn file(bytes: Vec<u8>) -> Self {
+        Self::new(200, "application/octet-stream", bytes)
     }
 
     /// Server-sent events, each named after its `type`.
@@ -29,10 +33,10 @@ impl Response {
         let frame = |event: &Value| {
             format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap())
         };
-        Self::new(200, "text/event-stream", events.iter().map(frame).collect())
+        Self::new(200, "text/event-stream", events.iter().map(frame).collect::<String>().into())
     }
 
-    fn new(status: u16, content_type: &str, body: String) -> Self {
+    fn new(status: u16, content_type: &str, body: Vec<u8>) -> Self {
         let headers = vec![
             ("content-type".into(), content_type.into()),
             ("content-length".into(), body.len().to_string()),
@@ -42,14 +46,15 @@ impl Response {
     }
 }
 
-pub(super) fn serve(
+pub(crate) fn serve(
     mut stream: TcpStream,
     answer: impl FnOnce(Request) -> Response,
 ) -> io::Result<()> {
     let Response { status, headers, body } = answer(read(&stream)?);
     let headers: String =
         headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
-    stream.write_all(format!("HTTP/1.1 {status} Scripted\r\n{headers}\r\n{body}").as_bytes())
+    let head = format!("HTTP/1.1 {status} Scripted\r\n{headers}\r\n");
+    stream.write_all(&[head.into_bytes(), body].concat())
 }
 
 fn read(stream: &TcpStream) -> io::Result<Request> {

@@ -1,7 +1,7 @@
 //! A scripted model on loopback that both hosts can talk to.
 
 mod anthropic;
-mod http;
+pub(crate) mod http;
 mod openai;
 mod request;
 mod script;

@@ -80,7 +80,8 @@ fn limits(octet: &mut Installation) -> Result<()> {
         command.args([name, "--host", "claude"]);
         command
     };
-    let [report, ms] = octet.race(RUNS, [(command("report"), "total"), (command("limits"), "5-hour")], "")?;
+    let [report, ms] =
+        octet.race(RUNS, [(command("report"), "total"), (command("limits"), "5-hour")], "")?;
     let name = "usage-checkup: limits on the same 1 GB".into();
     octet.commands.push(Timed { name, ms, target_ms: Some(report * 1.2) });
     Ok(())

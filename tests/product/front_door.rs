@@ -1,0 +1,86 @@
+//! What an install says, bare `octet`, and the jobs that it passes on.
+
+use octet_tests::{
+    Output, Sandbox,
+    fixture::{ClaudeLog, Log, sample},
+    manual,
+};
+
+fn octet(sandbox: &Sandbox, line: &str) -> Output {
+    sandbox.run(sandbox.bin("octet"), line.split_whitespace()).output()
+}
+
+#[test]
+fn an_install_says_at_most_twelve_lines() {
+    for settings in [
+        "{}",
+        r#"{"statusLine": {"type": "command", "command": "echo mine"}, "disableAllHooks": true}"#,
+    ] {
+        let sandbox = Sandbox::new();
+        sample::week(&sandbox);
+        sandbox.write(".claude/settings.json", settings);
+
+        let said = sandbox.install(&[]).success().stdout;
+
+        assert!(said.lines().count() <= 12 && said.contains("nap-note wake, archive"), "{said}");
+        if settings == "{}" {
+            manual::assert_screen("In new sessions it will", &said);
+        }
+    }
+}
+
+#[test]
+fn bare_octet_names_the_one_next_step() {
+    let sandbox = Sandbox::new();
+    sandbox.install(&["--host", "claude"]).success();
+    let next = || {
+        octet(&sandbox, "--json").success().json()["next"]
+            .as_str()
+            .unwrap()
+            .replace("~/.octet/bin/", "")
+    };
+    assert!(next().starts_with("Work as usual"));
+
+    for days in 1..=2 {
+        ClaudeLog::new(&sandbox).minutes_ago(days * 1440).long_session();
+    }
+    assert!(next().starts_with("octet tune, since"));
+    assert!(octet(&sandbox, "").stdout.contains("200 calls"));
+
+    octet(&sandbox, "tune --yes").success();
+    assert!(next().starts_with("octet causes"));
+
+    octet(&sandbox, "off").success();
+    assert_eq!(next(), "octet on");
+
+    octet(&sandbox, "on").success();
+    fs_err::remove_file(sandbox.bin("usage-checkup")).unwrap();
+    assert_eq!(next(), "octet doctor");
+}
+
+#[test]
+fn a_job_gets_its_flags_and_gives_its_exit_code() {
+    let sandbox = Sandbox::new();
+    sandbox.install(&["--host", "claude"]).success();
+    ClaudeLog::new(&sandbox).minutes_ago(180).turn(200_000);
+
+    let direct =
+        sandbox.run(sandbox.bin("usage-checkup"), ["report", "--by", "model", "--json"]).output();
+    assert_eq!(octet(&sandbox, "report --by model --json").success().json(), direct.json());
+    assert!(octet(&sandbox, "limits --help").success().stdout.contains("--since"));
+    assert_eq!(octet(&sandbox, "cache").code, 1);
+}
+
+#[test]
+fn a_first_install_takes_attics_default_level_over() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".attic-state/config.json", "\u{feff}{\"defaultMode\": \"Lite\"}\r\n");
+    let level = || octet(&sandbox, "config get attic-store.level").success().stdout;
+
+    assert!(sandbox.install(&[]).success().stdout.contains("Attic's default level, lite"));
+    assert_eq!(level(), "lite\n");
+
+    octet(&sandbox, "config reset attic-store.level").success();
+    sandbox.install(&[]).success();
+    assert_eq!(level(), "none\n");
+}
