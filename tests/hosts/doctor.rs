@@ -204,3 +204,23 @@ fn predecessors_unpriced_models_bad_settings_and_errors_each_get_a_remedy() {
     }
     assert_eq!(output.stdout.matches("warn ").count(), 10, "{output}");
 }
+
+octet_tests::on_both_hosts!(a_newer_hosts_unknown_rows_are_named);
+
+/// The real host's own log is understood whole. A script stands in for a newer release.
+fn a_newer_hosts_unknown_rows_are_named<H: Host>() {
+    let (sandbox, mut host) = H::with_octet(&["--only", "saturation-check"]);
+    host.model().script([octet_tests::Step::shell("echo"), octet_tests::Step::delegate("Help")]);
+    let log = host.transcript(&host.ask("go").session_id);
+    let real = host.command().get_program().display().to_string();
+    let script = format!("#!/bin/sh\ntest \"$1\" = --version && echo 99.0.0 || exec '{real}' \"$@\"\n");
+    let newer = sandbox.write(format!("newer/{}", H::NAME), script);
+    sandbox.run("chmod", ["+x"]).arg(&newer).output().success();
+    host.put_on_path(newer.parent().unwrap());
+    let said = doctor(&sandbox, &host).stdout;
+    assert!(said.contains("is 99.0.0") && !said.contains("does not understand"), "{said}");
+
+    sandbox.write(&log, sandbox.read(&log) + "{\"type\":\"usage-v2\",\"payload\":{}}\n");
+
+    assert_finds(&doctor(&sandbox, &host), "warn", "may be too low: usage-v2", "Update Octet");
+}

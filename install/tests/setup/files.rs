@@ -20,7 +20,7 @@ fn theirs_survives_ours_appears_once_and_the_bytes_return() {
     bench.sandbox.write(".octet/notes/plan.md", "mine");
     let before = bench.tree();
 
-    let first = bench.ok("install").stdout;
+    let first = bench.ok("install --verbose").stdout;
     let installed = bench.tree();
     assert!(bench.ok("install").stdout.starts_with("Nothing changed. Octet is up to date."));
     assert_eq!(bench.tree(), installed);

@@ -16,7 +16,7 @@ fn each_host_that_is_found_gets_hooks_and_claude_code_if_none_is() {
     let config = bench.sandbox.write(".codex/config.toml", "model = 'mine'\n");
     let said = bench.ok("install").stdout;
     assert_eq!(exists(&bench, [SETTINGS, CODEX_HOOKS]), [false, true]);
-    assert!(said.contains("run /hooks and trust") && said.contains("To run the tools by name"));
+    assert!(said.contains("run /hooks and trust") && said.contains("To run octet by name"));
     assert_eq!(bench.sandbox.read(config), "model = 'mine'\n");
     assert!(!bench.sandbox.read(CODEX_HOOKS).contains("read-dedup"));
 }

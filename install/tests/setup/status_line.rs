@@ -60,3 +60,11 @@ fn options_that_the_user_added_survive_an_upgrade() {
     bench.ok("install --portable");
     assert_eq!(command(&bench), ["pulse-line", "--detail"]);
 }
+
+#[test]
+fn appending_leaves_the_cost_line_as_it_was() {
+    let bench = Bench::new().with("pulse-line");
+    bench.sandbox.write(SETTINGS, r#"{"statusLine": {"type": "command", "command": "echo mine"}}"#);
+    bench.ok("install");
+    assert!(bench.ok("pulse append").stdout.contains("The cost line is off"));
+}
