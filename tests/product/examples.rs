@@ -16,10 +16,23 @@ git add src
 attic-store stash --slug login --body "See src/auth.rs" > /dev/null
 "#;
 
+/// Leaves the marks that `/hooks` in Codex would, without their hashes.
+fn trust_the_hooks(sandbox: &Sandbox) {
+    let file: serde_json::Value = serde_json::from_str(&sandbox.read(".codex/hooks.json")).unwrap();
+    let mut config = sandbox.read(".codex/config.toml");
+    for (event, groups) in file["hooks"].as_object().unwrap() {
+        for group in 0..groups.as_array().unwrap().len() {
+            config += &format!("[hooks.state.\"hooks.json:{}:{group}:0\"]\n", event.to_lowercase());
+        }
+    }
+    sandbox.write(".codex/config.toml", config);
+}
+
 #[track_caller]
 fn run(source: &str, script: &str) -> String {
     let sandbox = Sandbox::new();
     sandbox.install(&["--host", "claude,codex"]).success();
+    trust_the_hooks(&sandbox);
     let week = sample::week(&sandbox);
     sample::join_as_the_mod(&sandbox, &week.busy);
     let script = script.replace(

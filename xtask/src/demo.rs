@@ -36,6 +36,10 @@ pub fn play(release: &Path) -> Result<String> {
     sample::join_as_the_mod(&stage.sandbox, &busy);
     stage.text += "The sessions below are made up. All else is the real binaries' output; ● marks a hook's.\n";
 
+    stage.scene("octet: what would have been cheaper, and what used the limit");
+    stage.command(&["octet", "tune", "--dry-run"], "");
+    stage.command(&["octet", "limits", "--host", "codex"], "");
+
     stage.scene("saturation-check: how full is each session?");
     stage.command(&["saturation-check", "all"], "");
     stage.hook("saturation-check", &busy, "Stop", json!({}), "/systemMessage")?;
@@ -74,8 +78,8 @@ pub fn play(release: &Path) -> Result<String> {
     stage.command(&["attic-store", "stash", "--title", "Why login fails at random"], finding);
     stage.command(&["attic-store", "recall", "refreshing tokens"], "");
 
-    stage.scene("usage-checkup: what the week cost, why, and what would have been cheaper");
-    for command in ["report", "causes", "replay"] {
+    stage.scene("usage-checkup: what the week cost, and why");
+    for command in ["report", "causes"] {
         stage.command(&["usage-checkup", command], "");
     }
     let home = stage.sandbox.home().display().to_string();

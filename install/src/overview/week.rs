@@ -81,8 +81,11 @@ impl Week {
                     limits::name(*minutes)
                 )
             });
-        let hits = (self.limit_hits > 0)
-            .then(|| format!("You hit a limit {}", count(self.limit_hits, "time")));
+        let hits = match self.limit_hits {
+0 => None,
+1 => Some("You hit a limit once".to_owned()),
+times => Some(format!("You hit a limit {times} times")),
+};
         open.chain(hits).collect()
     }
 
