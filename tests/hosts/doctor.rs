@@ -213,7 +213,8 @@ fn a_newer_hosts_unknown_rows_are_named<H: Host>() {
     host.model().script([octet_tests::Step::shell("echo"), octet_tests::Step::delegate("Help")]);
     let log = host.transcript(&host.ask("go").session_id);
     let real = host.command().get_program().display().to_string();
-    let script = format!("#!/bin/sh\ntest \"$1\" = --version && echo 99.0.0 || exec '{real}' \"$@\"\n");
+    let script =
+        format!("#!/bin/sh\ntest \"$1\" = --version && echo 99.0.0 || exec '{real}' \"$@\"\n");
     let newer = sandbox.write(format!("newer/{}", H::NAME), script);
     sandbox.run("chmod", ["+x"]).arg(&newer).output().success();
     host.put_on_path(newer.parent().unwrap());

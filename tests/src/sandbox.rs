@@ -162,7 +162,8 @@ pub(crate) fn system_path() -> OsString {
     }
     let root = PathBuf::from(env::var_os("SystemRoot").unwrap_or_else(|| r"C:\Windows".into()));
     let system = root.join("System32");
-    env::join_paths([system.join(r"WindowsPowerShell\v1.0"), system, root]).unwrap()
+    let git = PathBuf::from(r"C:\Program Files\Git\cmd");
+    env::join_paths([system.join(r"WindowsPowerShell\v1.0"), system, root, git]).unwrap()
 }
 
 /// The hosts refuse to put a socket in a folder that others can enter.

@@ -4,7 +4,7 @@ use std::{
     fs::{DirBuilder, File, OpenOptions, TryLockError},
     io::{self, ErrorKind, Write},
     path::{Path, PathBuf},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, bail, ensure};
@@ -141,12 +141,26 @@ fn replace_with_mode(path: &Path, bytes: &[u8], _mode: u32) -> Result<()> {
         }
         draft.write_all(bytes)?;
         draft.as_file().sync_all()?;
-        draft.persist(&target)?;
+        rename_over(draft.into_temp_path(), &target)?;
         #[cfg(unix)]
         File::open(folder)?.sync_all()?;
         Ok(())
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Windows refuses while any process is reading the old file, which a virus scanner may be doing too.
+fn rename_over(mut draft: tempfile::TempPath, target: &Path) -> io::Result<()> {
+    let deadline = Instant::now() + Duration::from_secs(5);
+    loop {
+        let Err(refused) = draft.persist(target) else { return Ok(()) };
+        let may_pass = cfg!(windows) && refused.error.kind() == ErrorKind::PermissionDenied;
+        if !may_pass || Instant::now() > deadline {
+            return Err(refused.error);
+        }
+        draft = refused.path;
+        std::thread::sleep(PAUSE);
+    }
 }
 
 /// Where a path leads. Unlike `canonicalize`, it accepts a link to a file that does not exist yet.

@@ -82,10 +82,10 @@ impl Week {
                 )
             });
         let hits = match self.limit_hits {
-0 => None,
-1 => Some("You hit a limit once".to_owned()),
-times => Some(format!("You hit a limit {times} times")),
-};
+            0 => None,
+            1 => Some("You hit a limit once".to_owned()),
+            times => Some(format!("You hit a limit {times} times")),
+        };
         open.chain(hits).collect()
     }
 

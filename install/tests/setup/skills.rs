@@ -19,7 +19,9 @@ fn skills_and_rules_come_once_and_leave_without_a_trace() {
         let before = bench.tree();
 
         let said = bench.ok("install --verbose").stdout;
-        assert!(said.contains("added the allow rule Bash(") && said.contains("$oct-handoff, $oct-nap"));
+        assert!(
+            said.contains("added the allow rule Bash(") && said.contains("$oct-handoff, $oct-nap")
+        );
         assert!(
             said.contains("added nap-note on SessionStart, UserPromptSubmit, Stop\n"),
             "{said}"

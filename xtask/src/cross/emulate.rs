@@ -30,6 +30,16 @@ printf '%s' ":arm64:M:18:\xb7\x00:\xff\xff:$1:F" > /proc/sys/fs/binfmt_misc/regi
 shift && exec "$@"
 "#;
 
+/// Wine has no git.
+const NEED_GIT: [&str; 6] = [
+    "attics_own_items_are_judged_by_revision",
+    "merges_and_rebases_keep",
+    "a_repository_that_was_copied_away",
+    "a_note_records_where_and_by_whom",
+    "another_worktrees_note_is_offered",
+    "the_only_note_is_loaded_with_its_age",
+];
+
 pub fn wine(toolchain: &Toolchain, filter: Option<&str>) -> Result<()> {
     let prefix = wine_prefix(toolchain)?;
     let powershell =
@@ -39,6 +49,7 @@ pub fn wine(toolchain: &Toolchain, filter: Option<&str>) -> Result<()> {
         .env("CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER", "wine")
         .env("WINEPREFIX", &prefix)
         .env("WINEDEBUG", "-all");
+    tests.arg("--").args(NEED_GIT.iter().flat_map(|name| ["--skip", name]));
     let outcome = run_to_end("The tests under wine", tests);
 
     let mut parsing = build::cargo();

@@ -27,7 +27,9 @@ use crate::{
 pub(crate) const KINDS: &str = "\
     assistant user system attachment progress summary queue-operation custom-title ai-title \
     api-request api-request-shape api-request-blob api-request-route last-prompt mode permission-mode \
-    atis-latch tools-used call-started file-history-snapshot agent-name worktree-state";
+    atis-latch tools-used call-started file-history-snapshot agent-name worktree-state \
+    cost-state tag pr-link agent-color agent-setting attribution-snapshot file-history-delta \
+    content-replacement bridge-session";
 
 /// A response has to have its token counts where they are looked for.
 pub(crate) fn can_read(line: &[u8], row: &serde_json::Value) -> bool {

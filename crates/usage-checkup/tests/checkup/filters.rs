@@ -10,6 +10,7 @@ use super::*;
 on_both_logs!(a_session_and_its_dearest_result_are_named_without_their_secrets);
 
 /// Three calls: each of another project or model, on two days.
+#[cfg(unix)]
 fn history() -> Sandbox {
     let sandbox = Sandbox::new();
     let call = |id: &str, project: &str, model: &str, time: &str| {
