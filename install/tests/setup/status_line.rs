@@ -5,8 +5,9 @@ use crate::{Bench, SETTINGS};
 const THEIRS: &str = "{\n  \"statusLine\": { \"type\": \"command\",  \"command\": \"echo 'it' | cat\", \"padding\": 1 }\n}\n";
 
 fn command(bench: &Bench) -> Vec<String> {
-    shlex::split(bench.json(SETTINGS)["statusLine"]["command"].as_str().unwrap_or_default())
-        .unwrap()
+    let settings = bench.json(SETTINGS);
+    octet_common::Shell::SYSTEM
+        .words(settings["statusLine"]["command"].as_str().unwrap_or_default())
 }
 
 #[test]

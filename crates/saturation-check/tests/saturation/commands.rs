@@ -154,7 +154,8 @@ fn hook_prints_a_block_with_the_options() {
     let args = ["hook", "--threshold", "0.30", "--on-exceed", "say 'it is $full'"];
     let block = sandbox.run(PROGRAM, args).output().success().json();
     let handler = &block["hooks"]["Stop"][0]["hooks"][0];
-    assert_eq!(handler["command"], PROGRAM);
+    let real = |path: &str| octet_common::files::canonical(path).unwrap();
+    assert_eq!(real(handler["command"].as_str().unwrap()), real(PROGRAM));
     assert_eq!(handler["args"], json!(["on-event", "--threshold", "0.3", "--on-exceed", args[4]]));
 }
 

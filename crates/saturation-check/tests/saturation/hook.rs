@@ -175,7 +175,7 @@ fn a_held_lock_costs_only_this_turns_warning() {
     holder.lock().unwrap();
     assert_eq!(stop(&sandbox, log.turn(200_000)), None);
     assert!(sandbox.read(".octet/errors.log").contains("holds the lock"));
-    holder.unlock().unwrap();
+    drop(holder);
     assert!(stop(&sandbox, log.turn(201_000)).is_some());
 }
 
@@ -183,8 +183,10 @@ fn a_held_lock_costs_only_this_turns_warning() {
 fn a_session_without_a_log_is_no_error() {
     let sandbox = Sandbox::new();
     let log = ClaudeLog::new(&sandbox);
-    std::fs::remove_file(log.path()).unwrap();
-    assert_eq!(stop(&sandbox, &log), None);
+    let (hook, path) = (on_stop(&sandbox, &log), log.path());
+    drop(log);
+    std::fs::remove_file(path).unwrap();
+    assert_eq!(hook.output().hook_message(), None);
     assert!(!sandbox.octet_home().exists());
 }
 
@@ -194,6 +196,7 @@ fn old_state_is_pruned_and_private() {
     let old = sandbox.write(".octet/state/sessions/old.json", "{}");
     let file = std::fs::File::options().write(true).open(&old).unwrap();
     file.set_modified(std::time::UNIX_EPOCH).unwrap();
+    drop(file);
     let mut log = ClaudeLog::new(&sandbox);
     stop(&sandbox, log.turn(1000));
     assert!(!old.exists());

@@ -1,8 +1,12 @@
 //! Following a host's folder that has moved, so that the calls of deleted logs stay in its reports.
 
-use std::{collections::HashSet, path::Path};
+use std::{
+    collections::HashSet,
+    path::{MAIN_SEPARATOR_STR, Path},
+};
 
 use anyhow::Result;
+use octet_common::files;
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior::Immediate, params};
 
 use super::packed::Packed;
@@ -20,12 +24,17 @@ pub fn follow(db: &mut Connection, root: &Root) -> Result<()> {
     let is_new = !own.contains(&name) && root.path.exists();
     let mut moved = Vec::new();
     for old in texts(db, "SELECT DISTINCT root FROM logs WHERE host = ?1", host)? {
-        if old == name || Path::new(&old).exists() {
+        // On Windows, version 1 of the ledger has `\\?\` before each path.
+        let is_respelled = files::canonical(&old).is_ok_and(|real| real == root.path);
+        if old == name || (Path::new(&old).exists() && !is_respelled) {
             continue;
         }
         let paths = texts(db, "SELECT path FROM logs WHERE root = ?1", &old)?;
         let mut inner = paths.iter().filter_map(|path| Path::new(path).strip_prefix(&old).ok());
-        if (is_new && own.contains(&old)) || inner.any(|inner| root.path.join(inner).is_file()) {
+        if is_respelled
+            || (is_new && own.contains(&old))
+            || inner.any(|inner| root.path.join(inner).is_file())
+        {
             moved.push((old, paths));
         }
     }
@@ -39,7 +48,7 @@ pub fn follow(db: &mut Connection, root: &Root) -> Result<()> {
         change.execute("DELETE FROM own_roots WHERE root = ?1", [&old])?;
         change.execute("UPDATE OR IGNORE readings SET root = ?2 WHERE root = ?1", [&old, &name])?;
         for path in paths {
-            let inner = path.strip_prefix(&old).unwrap_or(&path);
+            let inner = path.strip_prefix(&old).unwrap_or(&path).replace('/', MAIN_SEPARATOR_STR);
             move_row(&change, [&old, &path], [&name, &format!("{name}{inner}")])?;
         }
     }
