@@ -14,10 +14,10 @@ pub const TARGETS: &[Flag] = &[
     )
     .choices(&["user", "project"]),
     Flag::switch("dry-run", "Print a diff and write nothing"),
+    Flag::switch("verbose", "List every file, hook and rule that is changed"),
 ];
 
 pub const INSTALL: &[Flag] = &[
     Flag::switch("portable", "Register bare names from PATH, for shared settings"),
     Flag::switch("no-permissions", "Add no allow rules to Claude Code's settings"),
-    Flag::switch("verbose", "List every file, hook and rule that is changed"),
 ];

@@ -65,7 +65,7 @@ fn allowed(home: &Home, plan: &Plan) -> Result<Option<String>> {
         }
     };
     let list = Vec::from_iter(binaries.iter().map(commands)).join("; ");
-    Ok((!list.is_empty()).then(|| format!("Claude Code may run these without asking:\n  {list}")))
+    Ok((!list.is_empty()).then(|| format!("Claude Code may now run these commands for notes and findings without asking:\n  {list}")))
 }
 
 /// It ends with this user's own figure, if their history has one.

@@ -17,7 +17,12 @@ pub fn run(home: &Home, options: &Options) -> Result<()> {
     if options.dry_run {
         return cli::print_escaped(&plan(home, options)?.preview());
     }
-    let (plan, backups) = crate::apply(home, || plan(home, options))?;
+    let (mut plan, backups) = crate::apply(home, || plan(home, options))?;
+    if !options.verbose && !plan.done.is_empty() {
+        // What was taken out of a file is indented below the file's name.
+        plan.done.retain(|line| !line.starts_with("  "));
+        plan.done.insert(0, "Octet's entries are gone from these places:".into());
+    }
     cli::print_escaped(&plan.account(&backups))
 }
 

@@ -104,7 +104,9 @@ fn terminal_the_skill_shows_the_advice_and_applies_it_on_one_key() {
     }
     let installed = sandbox.install(&[]).success().stdout;
     assert!(
-        installed.trim_end().ends_with("% on Claude Code. To see and apply them: octet tune"),
+        installed
+            .trim_end()
+            .ends_with("% on Claude Code. To see and apply them: ~/.octet/bin/octet tune"),
         "{installed}"
     );
     let window = claude.open();

@@ -84,3 +84,18 @@ fn a_first_install_takes_attics_default_level_over() {
     sandbox.install(&[]).success();
     assert_eq!(level(), "none\n");
 }
+
+#[test]
+fn a_command_that_is_typed_while_octet_is_off_says_so() {
+    let sandbox = Sandbox::new();
+    sandbox.install(&["--host", "claude"]).success();
+    octet(&sandbox, "off").success();
+    let mut event = ClaudeLog::new(&sandbox).turn(20_000).event("UserPromptExpansion");
+    event["command_name"] = "oct-handoff".into();
+
+    let reply =
+        sandbox.run(sandbox.bin("nap-note"), ["on-event"]).stdin(event.to_string()).output().json();
+
+    assert!(reply["reason"].as_str().unwrap().ends_with("To switch it on: octet on"), "{reply}");
+    assert!(!sandbox.octet_home().join("notes").exists());
+}

@@ -145,7 +145,9 @@ fn an_uninstall_takes_a_tune_back() {
     let sandbox = heavy_user();
     let installed = sandbox.install(&["--host", "claude,codex"]).success().stdout;
     assert!(
-        installed.trim_end().ends_with("% on Codex. To see and apply them: octet tune"),
+        installed
+            .trim_end()
+            .ends_with("% on Codex. To see and apply them: ~/.octet/bin/octet tune"),
         "{installed}"
     );
     ok(&sandbox, "tune --yes");

@@ -4,7 +4,7 @@ use octet_common::hook::Invocation;
 use octet_transcript::Transcript;
 
 /// Each skill with its binary, and whether it needs Claude Code's mod.
-const SKILLS: [(&str, &str, &str, bool); 9] = [
+const SKILLS: [(&str, &str, &str, bool); 10] = [
     ("oct-tune", "Finds the settings that would have saved you most", "usage-checkup", false),
     ("oct-limits", "Shows what has used your 5-hour and weekly limits", "usage-checkup", false),
     ("oct-checkup", "Shows what this session has cost, call by call", "usage-checkup", false),
@@ -27,6 +27,7 @@ const SKILLS: [(&str, &str, &str, bool); 9] = [
         "nap-note",
         false,
     ),
+    ("oct-nap", "Has the model write a better note, which takes a turn", "nap-note", false),
     ("oct-wake", "Loads such a note", "nap-note", false),
     ("attic-help", "Lists the commands that keep a project's findings", "attic-store", false),
 ];

@@ -119,7 +119,13 @@ fn wake(hook: &Invocation, notebook: &mut Notebook, arguments: &str) -> Result<R
         hook,
         Action::Woke { note: id.into(), bytes: text.len() as u64 },
     ));
-    Ok(Reply::add_context(&text).and_tell(&format!("Loaded note {id}: {title}")))
+    let has_prompt = note["kind"] == "handoff" && page.text.contains("\n## Task\n");
+    let remark = if has_prompt {
+        "\nIt has the prompt that was stopped, so you need not send that again."
+    } else {
+        ""
+    };
+    Ok(Reply::add_context(&text).and_tell(&format!("Loaded note {id}: {title}{remark}")))
 }
 
 /// The model would otherwise spend its tokens on copying a list to the screen.

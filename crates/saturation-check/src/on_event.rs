@@ -136,7 +136,7 @@ fn warning(gauge: &Gauge) -> String {
     let percent = gauge.percent().unwrap_or_default().round();
     let ahead = match gauge.turns_left() {
         _ if gauge.tokens_left() == Some(0) => {
-            format!("which is where {name} comes (about {limit})")
+            format!("and {name} comes now, since it is set to about {limit}")
         }
         None => format!("and {name} comes at about {limit}"),
         Some(left) => format!(

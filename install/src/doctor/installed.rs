@@ -148,7 +148,7 @@ pub fn settings(home: &Home, report: &mut Report) -> String {
         report.warn(
             "settings",
             "All hooks are switched off".into(),
-            "octet config reset off, and unset OCTET_OFF",
+            "octet on, and unset OCTET_OFF",
         );
     } else if let Some(first) = silenced.first() {
         report.warn(

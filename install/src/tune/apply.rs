@@ -112,9 +112,11 @@ fn is_met(file: &SettingsFile, key: &[String], value: &Value, how: How) -> bool 
 
 fn describe(Edit { key, before, after, is_item, .. }: &Edit) -> String {
     let key = key.join(".");
+    let is_window = key.ends_with(wanted::WINDOW);
+    let remark = if is_window { " (Claude Code compacts 33k below this)" } else { "" };
     match before {
         _ if *is_item => format!("{key} gets {after}"),
-        Some(own) => format!("{key} = {after}, in place of your {own}"),
-        None => format!("{key} = {after}"),
+        Some(own) => format!("{key} = {after}, in place of your {own}{remark}"),
+        None => format!("{key} = {after}{remark}"),
     }
 }

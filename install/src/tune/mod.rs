@@ -93,7 +93,8 @@ fn take_back(home: &Home, hosts: &[Host], is_dry_run: bool) -> Result<()> {
         return cli::print_escaped(&make_plan()?.preview());
     }
     let (plan, _) = crate::apply(home, make_plan)?;
-    cli::print_escaped(&plan.account(&[]))
+    let heading = if plan.done.is_empty() { "" } else { "The tune is undone:\n" };
+    cli::print_escaped(&format!("{heading}{}", plan.account(&[])))
 }
 
 /// For each host that has a history.

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::file::SettingsFile;
 
-const WINDOW: &str = "autoCompactWindow";
+pub const WINDOW: &str = "autoCompactWindow";
 const WINDOW_VARIABLE: &str = "CLAUDE_CODE_AUTO_COMPACT_WINDOW";
 const CODEX_LIMIT: &str = "model_auto_compact_token_limit";
 

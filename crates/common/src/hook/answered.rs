@@ -1,6 +1,6 @@
 //! The commands that a binary answers by itself, so that they cost no request to the model.
 
-use super::{Invocation, MAX_CONTEXT, Reply};
+use super::{Event, Invocation, MAX_CONTEXT, Reply};
 use crate::{Host, env, settings::catalog, text::first_lines};
 
 pub struct Answered {
@@ -42,7 +42,24 @@ pub fn is_answered(prompt: &str, host: Host) -> bool {
     ANSWERED.iter().any(|it| it.skill == skill && arguments.trim_start().starts_with(it.arguments))
 }
 
+/// Whether the user has called a command that nothing but this binary can answer.
+pub(super) fn is_only_for(binary: &str, event: &Event, host: Host) -> bool {
+    let is_called = |it: &Answered| event.skill(host).is_some_and(|(skill, _)| skill == it.skill);
+    ANSWERED.iter().any(|it| it.binary == binary && it.arguments.is_empty() && is_called(it))
+}
+
 impl Invocation<'_> {
+    /// Silence would pass the command to the model, which would be paid for and could do nothing.
+    pub(super) fn say_it_is_off(&self) -> Reply {
+        let remedy = match self.settings.get(&catalog::OFF) {
+            true => "octet on".to_owned(),
+            false => format!("octet config reset {}.off", self.binary),
+        };
+        self.show(&format!(
+            "Nothing was done, because this hook is switched off. To switch it on: {remedy}"
+        ))
+    }
+
     /// Claude Code's editor extensions and desktop app swallow a stopped prompt without a word.
     pub fn shows_reasons(&self) -> bool {
         let surfaces = self.settings.get(&catalog::GATE_SURFACES);

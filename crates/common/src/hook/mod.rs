@@ -109,7 +109,9 @@ fn answer(
 ) -> Result<()> {
     let host = arguments.value("host")?.unwrap_or_default();
     let settings = Settings::load(home);
-    if settings.is_off(binary) {
+    let is_off = settings.is_off(binary);
+    if is_off && !Event::parse(input).is_ok_and(|event| answered::is_only_for(binary, &event, host))
+    {
         return Ok(());
     }
     ensure!(input.len() as u64 <= MAX_EVENT_BYTES, "the event is larger than 64 MB");
@@ -123,7 +125,7 @@ fn answer(
     };
 
     let hook = Invocation { event, host, home, settings, now: Timestamp::now(), binary, arguments };
-    let mut reply = (handler.on_event)(&hook)?;
+    let mut reply = if is_off { hook.say_it_is_off() } else { (handler.on_event)(&hook)? };
     for problem in hook.settings.problems() {
         if !hook.event.is_subagent() && is_news(&hook, &problem) {
             reply = reply.and_tell(&format!("Octet: {problem}"));

@@ -109,7 +109,7 @@ fn review_lines(review: &Review, is_priced: bool) -> Vec<String> {
             "{host} has made {calls} since the tune of {day}. They cost {paid}, against about {old} under the old settings{stand_in}."
         ),
         format!(
-            "  It took {compactions}, after which {read_again} tokens were read again unchanged. Logs do not show what a cap cut or a switch left out, so those savings are not counted."
+            "  It took {compactions}, after which {read_again} tokens were read again unchanged. What a cap on output or a switched-off skill has saved is not counted, since no log shows it."
         ),
         format!("  {verdict}"),
     ]

@@ -74,10 +74,9 @@ fn lines(history: &History, advice: &Advice, fit: &Fit) -> Vec<String> {
         return lines;
     }
     let [list, newest, limit, wary] = advice.shares.map(|share| share * 100.0);
-    lines.push(format!("  {list:>5.1}%  saved in all. That is {newest:.0}% at Opus 5.6's prices, {limit:.0}% by a guess at a"));
-    lines.push(format!(
-        "          subscription's limit, and {wary:.0}% if the model reads much more again."
-    ));
+    lines.push(format!("  {list:>5.1}%  saved in all, at list prices"));
+    lines.push(format!("  As a check, the saving is {newest:.0}% at other prices, and {limit:.0}% by a guess at how a limit counts."));
+    lines.push(format!("  At worst, if the model has to read much more again, it is {wary:.0}%."));
     lines.extend(advice.held_out.map(|share| {
         format!(
             "  Advice from only the earlier half of these calls saves {:.0}% of the later half.",

@@ -3,7 +3,7 @@
 mod json;
 mod text;
 
-use octet_common::{Home, Timestamp};
+use octet_common::{Home, Span, Timestamp};
 use octet_session::limits::{Account, Fit};
 
 use crate::{
@@ -19,6 +19,7 @@ use crate::{
 };
 
 const WINDOWS_SHOWN: usize = 10;
+const PERIOD_SHOWN: Span = Span::days(14);
 
 /// A window with what used it.
 pub struct Shown<'a> {
@@ -33,8 +34,11 @@ pub fn run(home: &Home, history: &History, options: &Options) -> Page {
 
     // A script gets all windows, unless it asks for fewer.
     let most = options.show.or((!options.json && !options.csv).then_some(WINDOWS_SHOWN));
-    let shown =
+    let mut shown =
         Vec::from_iter(usages.iter().flat_map(|usage| select(history, usage, options, most)));
+    if most.is_some() && options.show.is_none() && options.since.is_none() {
+        drop_old(&mut shown);
+    }
     let advice = advice(&shown);
     Page {
         tables: vec![if options.csv {
@@ -48,6 +52,13 @@ pub fn run(home: &Home, history: &History, options: &Options) -> Page {
         } else {
             ().into()
         },
+    }
+}
+
+/// A reader wants the latest windows, and a host that was last used months ago would bury them.
+fn drop_old(shown: &mut Vec<Shown>) {
+    if let Some(newest) = shown.iter().map(|it| it.window.start).max() {
+        shown.retain(|it| it.window.end > newest - PERIOD_SHOWN);
     }
 }
 

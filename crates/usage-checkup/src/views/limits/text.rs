@@ -156,7 +156,7 @@ fn about_the_fit(usage: &Usage, fitted: &Fitted) -> String {
     };
     match fitted.fit.rates.is_empty() {
         true => format!(
-            "{account}: costs do not predict the {limit} limit well enough (off by {error:.0}% on {checked})."
+            "{account}: Octet gives no prices as a share of the {limit} limit, since that estimate was off by {error:.0}% on {checked}."
         ),
         false => format!(
             "{account}: costs predict the {limit} limit to within {error:.0}%, checked on {checked}."
