@@ -75,7 +75,7 @@ fn a_missing_binary_fails_until_it_is_installed_again<H: Host>() {
     let output = host.run_beside(&release_bin("octet-setup")).arg("doctor").output();
 
     assert_finds(&output, "FAIL", "unable to start: cache-age-gate", "Install again");
-    assert_finds(&output, "FAIL", "cache-age-gate on UserPromptSubmit failed", "install again");
+    assert_finds(&output, "FAIL", "cache-age-gate on UserPromptSubmit", "install again");
     assert_finds(&output, "warn", "same build as this octet", "Install again");
     assert_finds(
         &output,

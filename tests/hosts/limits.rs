@@ -17,12 +17,17 @@ fn subscribers<A: Host, B: Host>() -> (Sandbox, A, B) {
     (sandbox, first, second)
 }
 
+/// Claude Code asks for a title at the same time, and keeps the limits of whichever answer comes last.
+fn last(step: Step) -> Step {
+    step.delay(std::time::Duration::from_secs(1))
+}
+
 /// Works in two windows up to the limit. Returns the one that it has cut off.
 fn work_up_to_the_limit<'a, H: Host>(host: &'a H, error: &str) -> Window<'a> {
     let (reset, model) = (minutes_from_now(120), host.model());
     let (busy, other) = (host.open(), host.open());
     let answer =
-        |text: &str, tokens, percent| Step::say(text).context(tokens).limit(percent, reset);
+        |text: &str, tokens, percent| last(Step::say(text).context(tokens).limit(percent, reset));
 
     model.script([
         answer("answer 1", 90_000, 40),
@@ -119,7 +124,7 @@ fn terminal_codex_says_how_to_go_on_at_the_next_prompt() {
 /// With 80% of the limit used, the model asks for three subagents at once.
 fn start_a_burst(claude: &Claude) -> Window<'_> {
     let tasks = ["task one", "task two", "task three"].map(Step::delegate);
-    let first = Step::say("first answer").limit(80, minutes_from_now(120));
+    let first = last(Step::say("first answer").limit(80, minutes_from_now(120)));
     claude.model().script([
         first,
         tasks.into_iter().reduce(Step::and).unwrap(),

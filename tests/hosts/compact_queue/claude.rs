@@ -56,7 +56,7 @@ fn terminal_a_reload_during_the_compaction_does_not_repeat_it() {
     window.send("go");
     window.wait_for("◆ Compacting 20k");
 
-    let module = ".claude/skills/octet/hooks/register.tsx";
+    let module = ".claude/skills/octet/hooks/queue.tsx";
     sandbox.write(module, sandbox.read(module).replace("{row.text}", "{row.text} (reloaded)"));
     window.wait_for("(reloaded)");
     drop(release);

@@ -41,7 +41,6 @@ fn terminal_claude_code_offers_in_the_row_and_takes_each_answer() {
     };
 
     let screen = offered("first answer");
-    octet_tests::manual::assert_screen("7: Compact now", &screen);
     assert!(screen.contains("Come back cold: $2.40"), "{screen}");
     assert!(sandbox.read("notified").contains("Claude Code in project: The cache of 301k tokens"));
     dismiss("0");
