@@ -13,7 +13,11 @@ pub fn run() -> Result<()> {
 
 /// The top of the checkout.
 pub fn root() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies in the checkout").to_owned()
+    let mut above = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors();
+    above
+        .find(|folder| folder.join("hooks.json").is_file())
+        .expect("xtask lies in the checkout")
+        .to_owned()
 }
 
 pub fn target_dir() -> PathBuf {

@@ -82,7 +82,7 @@ fn workspace_tests(
 ) -> Result<Command> {
     let mut tests = toolchain.cargo(platform, "test")?;
     tests
-        .args(["--workspace", "--exclude", "xtask", "--tests", "--quiet", "--no-fail-fast"])
+        .args(["--workspace", "--exclude", "xtask*", "--tests", "--quiet", "--no-fail-fast"])
         .args(filter);
     Ok(tests)
 }
