@@ -164,6 +164,8 @@ fn terminal_it_waits_for_background_agents_and_refuses_them<H: Host>() {
         Step::delegate_in_background("side job"),
         queue::<H>(),
         Step::say("first answer"),
+        // An answer that came at once could end the turn before the mod has reported its start.
+        Step::say("noted").delay(std::time::Duration::from_secs(1)),
     ]);
     let window = host.open();
     window.send("go");
