@@ -1,6 +1,6 @@
 //! What a first install takes over from the tools that Octet replaces.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use octet_common::{
@@ -15,22 +15,25 @@ pub const ATTIC: &str = "attic-store";
 /// Makes the level that `/attic default` saved in Attic the default here. Returns what to tell the user.
 pub fn adopt_attics_level(home: &Home) -> Result<Option<String>> {
     let spec = &catalog::ATTIC_LEVEL.spec;
-    let saved = |folder: PathBuf| {
-        let file = settings::read_config(&folder.join("config.json")).ok()??;
-        Level::read(file.get("defaultMode")?.as_str()?).ok()
-    };
-    let found = attics_folders()?.into_iter().find_map(saved);
-    let Some(level) = found.filter(|_| Settings::load(home).given(spec.key).is_none()) else {
-        return Ok(None);
-    };
-    let name = level.name();
-    Ok(Some(match config::store(home, spec, name) {
-        Ok(()) => format!(
+    let mut files = attics_folders()?.into_iter().map(|folder| folder.join("config.json"));
+    let unset = Settings::load(home).given(spec.key).is_none();
+    let Some(file) = files.find(|file| unset && file.is_file()) else { return Ok(None) };
+    let adopt = || -> Result<Option<String>> {
+        let Some(name) = saved_level(&file)?.map(Level::name) else { return Ok(None) };
+        config::store(home, spec, name)?;
+        Ok(Some(format!(
             "Attic's default level, {name}, now holds here too. To undo: octet config reset {}",
             spec.key
-        ),
-        Err(error) => format!("Attic's default level, {name}, was not taken over: {error:#}"),
+        )))
+    };
+    Ok(adopt().unwrap_or_else(|error| {
+        Some(format!("Attic's default level was not taken over: {error:#}"))
     }))
+}
+
+fn saved_level(file: &Path) -> Result<Option<Level>> {
+    let config = settings::read_config(file)?.unwrap_or_default();
+    config.get("defaultMode").and_then(|mode| mode.as_str()).map(Level::read).transpose()
 }
 
 /// Where Attic keeps its state, in the order in which it looks.
