@@ -30,8 +30,10 @@ printf '%s' ":arm64:M:18:\xb7\x00:\xff\xff:$1:F" > /proc/sys/fs/binfmt_misc/regi
 shift && exec "$@"
 "#;
 
-/// Wine has no git.
-const NEED_GIT: [&str; 6] = [
+const NOT_UNDER_WINE: [&str; 7] = [
+    // Wine keeps every handle to a locked file open, and runs out of them with 32 writers.
+    "parallel_writers_lose_no_acknowledged_stash",
+    // These need git.
     "attics_own_items_are_judged_by_revision",
     "merges_and_rebases_keep",
     "a_repository_that_was_copied_away",
@@ -49,7 +51,7 @@ pub fn wine(toolchain: &Toolchain, filter: Option<&str>) -> Result<()> {
         .env("CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER", "wine")
         .env("WINEPREFIX", &prefix)
         .env("WINEDEBUG", "-all");
-    tests.arg("--").args(NEED_GIT.iter().flat_map(|name| ["--skip", name]));
+    tests.arg("--").args(NOT_UNDER_WINE.iter().flat_map(|name| ["--skip", name]));
     let outcome = run_to_end("The tests under wine", tests);
 
     let mut parsing = build::cargo();
