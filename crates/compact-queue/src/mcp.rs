@@ -139,7 +139,7 @@ fn tools() -> [Value; 3] {
     [
         tool(
             Tool::Queue,
-            "Compact this session after your final answer. Invocation it when asked, or once long work is finished, verified and saved; not after questions or mere reading. focus: what to keep.",
+            "Compact this session after your final answer. Call it when asked, or once long work is finished, verified and saved; not after questions or mere reading. focus: what to keep.",
             json!({"focus": {"type": "string"}, "min_context_tokens": {"type": "integer"}}),
         ),
         tool(Tool::Cancel, "Cancel the queued compaction.", json!({})),
