@@ -4,11 +4,12 @@ use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use tempfile::TempDir;
+use time::OffsetDateTime;
 
-use crate::Run;
+use crate::{Run, fixture::stamp};
 
 /// Port 9 is "discard", where nothing listens: a program that honours proxies gets nowhere.
 const DEAD_PROXY: &str = "http://127.0.0.1:9";
@@ -28,11 +29,26 @@ const INHERITED: [&str; 8] = [
     ".git",
 ];
 
+/// The time in a sandbox: the real one, unless a test has stopped it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Clock(Arc<Mutex<Option<OffsetDateTime>>>);
+
+impl Clock {
+    pub(crate) fn stopped_at(&self) -> Option<OffsetDateTime> {
+        *self.0.lock().unwrap()
+    }
+
+    pub(crate) fn now(&self) -> OffsetDateTime {
+        self.stopped_at().unwrap_or_else(OffsetDateTime::now_utc)
+    }
+}
+
 /// A home with an empty `project` folder in it. Clones share it, and the last one removes it.
 #[derive(Clone, Debug)]
 pub struct Sandbox {
     home: PathBuf,
     temp: PathBuf,
+    pub(crate) clock: Clock,
     _root: Arc<TempDir>,
 }
 
@@ -47,11 +63,21 @@ impl Sandbox {
         let sandbox = Self {
             home: root.path().join(name),
             temp: root.path().join("tmp"),
+            clock: Clock::default(),
             _root: Arc::new(root),
         };
         fs_err::create_dir_all(sandbox.project()).unwrap();
         create_private_dir(&sandbox.temp);
         sandbox
+    }
+
+    /// Stops the clock, in UTC, for Octet's programs and for made-up logs. A real host takes no notice.
+    pub fn stop_clock_at(&self, time: OffsetDateTime) {
+        *self.clock.0.lock().unwrap() = Some(time);
+    }
+
+    pub fn now(&self) -> OffsetDateTime {
+        self.clock.now()
     }
 
     pub fn home(&self) -> PathBuf {
@@ -105,6 +131,9 @@ impl Sandbox {
             command.env(name, DEAD_PROXY).env(name.to_lowercase(), DEAD_PROXY);
         }
         command.envs(["NO_PROXY", "no_proxy"].map(|name| (name, "127.0.0.1,localhost")));
+        if let Some(time) = self.clock.stopped_at() {
+            command.env("OCTET_TEST_NOW", stamp(time)).env("TZ", "UTC0");
+        }
         if cfg!(windows) {
             command.envs(WINDOWS_ESSENTIALS.iter().filter_map(|n| Some((n, env::var_os(n)?))));
             command.env("APPDATA", self.home.join(r"AppData\Roaming"));

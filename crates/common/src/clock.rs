@@ -15,8 +15,10 @@ use time::{OffsetDateTime, PrimitiveDateTime, UtcOffset, format_description::wel
 pub struct Timestamp(i64);
 
 impl Timestamp {
+    /// `OCTET_TEST_NOW` stops the clock, so that tests can compare whole outputs.
     pub fn now() -> Timestamp {
-        SystemTime::now().into()
+        let stopped = crate::env("OCTET_TEST_NOW").and_then(|time| time.parse().ok());
+        stopped.unwrap_or_else(|| SystemTime::now().into())
     }
 
     pub fn from_unix(seconds: i64) -> Timestamp {
