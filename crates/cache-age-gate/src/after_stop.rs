@@ -25,7 +25,7 @@ pub fn reply(hook: &Invocation, held: &Held, prompt: &str) -> Result<Reply> {
         hook.tolerate(store.change(&Change::Archive { id: held.note.clone() }));
     }
 
-    let file = held.file(hook.home);
+    let file = held.file(hook.home)?;
     let Some(stopped) = files::read_text(&file)?.filter(|text| !is_continue(text)) else {
         return Ok(Reply::default());
     };

@@ -32,7 +32,7 @@ impl Memory {
 
 impl Held {
     /// Outside `state/`, which may be deleted at any time.
-    pub fn file(&self, home: &Home) -> PathBuf {
-        home.prompts().join(format!("{}.txt", self.note))
+    pub fn file(&self, home: &Home) -> anyhow::Result<PathBuf> {
+        home.prompt(self.note.as_str())
     }
 }

@@ -27,7 +27,7 @@ use crate::{
 pub fn make(hook: &Invocation, transcript: &Path, gauge: &Gauge, prompt: &str) -> Result<Reply> {
     let (store, reading) = (Store(hook.home), &gauge.reading);
     let held = Held { note: store.new_id(), at: hook.now };
-    let file = held.file(hook.home);
+    let file = held.file(hook.home)?;
     let session = Session {
         id: Some(hook.event.session_id.clone()),
         ..Session::at(transcript.to_owned(), hook.host)?

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use crate::links;
+
 /// `$OCTET_HOME`, by default `~/.octet`. It need not exist yet.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Home(PathBuf);
@@ -49,17 +51,21 @@ impl Home {
     }
 
     /// Where Claude Code's model writes a note for `nap-note` to take. A draft is not masked.
-    pub fn drafts(&self) -> PathBuf {
-        self.0.join("drafts")
+    pub fn drafts(&self) -> Result<PathBuf> {
+        links::below(&self.0, "drafts")
     }
 
-    pub fn draft(&self, session: &crate::SessionId) -> PathBuf {
-        self.drafts().join(format!("{session}.md"))
+    pub fn draft(&self, session: &crate::SessionId) -> Result<PathBuf> {
+        links::below(&self.drafts()?, format!("{session}.md"))
     }
 
     /// The prompts that were stopped, whole and unmasked.
-    pub fn prompts(&self) -> PathBuf {
-        self.0.join("prompts")
+    pub fn prompts(&self) -> Result<PathBuf> {
+        links::below(&self.0, "prompts")
+    }
+
+    pub fn prompt(&self, name: &str) -> Result<PathBuf> {
+        links::below(&self.prompts()?, format!("{name}.txt"))
     }
 
     /// Whether one of our binaries is installed.

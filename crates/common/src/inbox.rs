@@ -4,13 +4,13 @@
 //! so a folder that is not ours alone is never used.
 
 use std::{
-    io::{self, ErrorKind},
+    io::{self, ErrorKind, Read},
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{Home, Timestamp, files};
+use crate::{Home, Timestamp, files, links};
 
 /// Anything in the sandbox may write there, so a larger letter is not read.
 const MAX_LETTER: u64 = 4 << 20;
@@ -41,8 +41,9 @@ pub fn letters(home: &Home, to: &str) -> Vec<(PathBuf, String)> {
     let folders = temp_folders().into_iter().map(|temp| temp.join(&name));
     let read = |entry: std::fs::DirEntry| {
         entry.file_name().to_str()?.strip_prefix(to)?.strip_prefix('.')?;
-        entry.metadata().ok().filter(|file| file.is_file() && file.len() <= MAX_LETTER)?;
-        Some((entry.path(), std::fs::read_to_string(entry.path()).ok()?))
+        let file = links::open(&entry.path()).ok()?;
+        file.metadata().ok().filter(|found| found.len() <= MAX_LETTER)?;
+        Some((entry.path(), io::read_to_string(file.take(MAX_LETTER)).ok()?))
     };
     let listings = folders.filter(|folder| is_private(folder)).flat_map(std::fs::read_dir);
     let mut letters: Vec<_> = listings.flatten().flatten().filter_map(read).collect();

@@ -21,6 +21,7 @@ mod id;
 pub mod inbox;
 pub mod input;
 pub mod json;
+pub mod links;
 pub mod process;
 pub mod settings;
 mod shell;

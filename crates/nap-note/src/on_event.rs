@@ -146,10 +146,10 @@ fn fitted(text: &str, command: &str) -> String {
 fn before_a_nap(hook: &Invocation, notebook: &Notebook) -> String {
     let mut lines = vec![format!("Today is {}.", hook.now.local().date())];
     if hook.host.traits().model_writes_files_outside {
-        lines.push(format!(
-            "The draft file is {}",
-            hook.home.draft(&hook.event.session_id).display()
-        ));
+        lines.push(match hook.home.draft(&hook.event.session_id) {
+            Ok(draft) => format!("The draft file is {}", draft.display()),
+            Err(error) => format!("Save nothing, and tell the user: {error:#}"),
+        });
     }
     if let Some(earlier) = save::linked(notebook) {
         let open = earlier.todos().filter(|todo| todo.open);

@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use octet_common::{cli, text::count};
+use octet_common::{cli, links, text::count};
 use octet_notes::{Change, Kept, Kind, Note, Store, handoff};
 use octet_session::Selector;
 use serde_json::json;
@@ -24,10 +24,7 @@ pub fn run(notebook: &Notebook, source: &Source, selector: &Selector) -> Result<
         Source::Draft => {
             let session =
                 notebook.session.as_ref().context("--draft works only inside a session")?;
-            let path = store.0.draft(session);
-            let is_plain = fs_err::symlink_metadata(&path)?.is_file();
-            ensure!(is_plain, "{} is a link or no file; nothing was saved", path.display());
-            written(notebook, fs_err::File::open(path)?)?
+            written(notebook, links::open(&store.0.draft(session)?)?)?
         }
         Source::Transcript => {
             let session = selector.resolve()?;

@@ -2,22 +2,26 @@
 //!
 //! A note is written once and then only moved. Where the home is read-only, a [`Change`] goes into
 //! the inbox, and counts from then on although a hook has yet to carry it out.
+//!
+//! `notes/` may be a link. No link inside it is followed: such a file is no note, and a change that
+//! would pass through one is refused.
 
 use std::{
     cmp::Reverse,
     collections::BTreeMap,
-    io::ErrorKind,
+    io::{ErrorKind, Read},
     path::{Path, PathBuf},
     time::{Duration, SystemTime},
 };
 
 use anyhow::{Result, ensure};
-use octet_common::{Home, SessionId, Timestamp, files, inbox, text::printable_lines};
+use octet_common::{Home, SessionId, Timestamp, files, inbox, links, text::printable_lines};
 use octet_secrets::Finding;
 use serde::{Deserialize, Serialize};
 
 use crate::{Note, NoteId, checkpoint};
 
+const ARCHIVE: &str = "archive";
 const INBOX: &str = "notes-1";
 const PATIENCE: Duration = Duration::from_secs(3);
 
@@ -59,7 +63,7 @@ impl Store<'_> {
     pub const MAX_BYTES: usize = 256 << 10;
 
     pub fn new_id(self) -> NoteId {
-        let is_free = |id: &NoteId| self.folders().all(|(at, ..)| !file(&at, id).exists());
+        let is_free = |id: &NoteId| self.folders().all(|folder| !file(&folder.path, id).exists());
         std::iter::repeat_with(NoteId::random).find(is_free).expect("ids do not run out")
     }
 
@@ -105,8 +109,8 @@ impl Store<'_> {
     /// Every note, the newest first.
     pub fn all(self) -> Vec<Note> {
         let mut notes = BTreeMap::new();
-        for (folder, archived, is_foreign) in self.folders() {
-            for note in std::fs::read_dir(folder).into_iter().flatten().flatten().filter_map(read) {
+        for Folder { path, archived, is_foreign } in self.folders() {
+            for note in std::fs::read_dir(path).into_iter().flatten().flatten().filter_map(read) {
                 let note = if is_foreign { checkpoint::adopt(note) } else { note };
                 notes.entry(note.id.clone()).or_insert(Note { archived, ..note });
             }
@@ -140,14 +144,14 @@ impl Store<'_> {
     }
 
     pub fn is_woken(self, id: &NoteId) -> bool {
-        self.mark(id).exists()
+        self.mark(id).is_ok_and(|mark| mark.exists())
     }
 
     /// The newest of `notes` that this session wrote, or else loaded.
     pub fn latest_of<'n>(self, notes: &'n [Note], session: &SessionId) -> Option<&'n Note> {
         let loaded = |note: &&Note| {
-            let sessions = std::fs::read_to_string(self.mark(&note.id)).unwrap_or_default();
-            sessions.lines().any(|line| line == session.as_str())
+            let sessions = self.mark(&note.id).and_then(|mark| Ok(fs_err::read_to_string(mark)?));
+            sessions.unwrap_or_default().lines().any(|line| line == session.as_str())
         };
         let wrote = |note: &&Note| note.session.as_ref() == Some(session) && !note.archived;
         notes.iter().find(wrote).or_else(|| notes.iter().filter(|note| note.woken).find(loaded))
@@ -161,30 +165,28 @@ impl Store<'_> {
     }
 
     fn carry_out(self, change: &Change) -> Result<()> {
-        let (notes, archive) = (self.0.notes(), self.0.notes().join("archive"));
-        let _lock = files::lock(&notes.join(".lock"), PATIENCE)?;
+        let notes = self.0.notes();
+        let _lock = files::lock(&self.path(".lock")?, PATIENCE)?;
         match change {
             // If it is there, two hooks have collected one letter.
-            Change::Save { id, .. } if file(&notes, id).exists() || file(&archive, id).exists() => {
-                Ok(())
-            }
-            Change::Save { id, text } => files::replace(&file(&notes, id), text.as_bytes()),
+            Change::Save { id, .. } if self.has(id) => Ok(()),
+            Change::Save { id, text } => files::replace(&self.path(name(id))?, text.as_bytes()),
             Change::Wake { id, session } => {
                 let line = session.as_ref().map(|id| format!("{id}\n")).unwrap_or_default();
-                files::append(&self.mark(id), line.as_bytes()).map(drop)
+                files::append(&self.mark(id)?, line.as_bytes()).map(drop)
             }
-            Change::DiscardDraft { session } => match fs_err::remove_file(self.0.draft(session)) {
+            Change::DiscardDraft { session } => match fs_err::remove_file(self.0.draft(session)?) {
                 Err(error) if error.kind() != ErrorKind::NotFound => Err(error.into()),
                 _ => Ok(()),
             },
-            Change::Archive { id } => self.shift(id, &notes, &archive),
-            Change::Restore { id } => self.shift(id, &archive, &notes),
+            Change::Archive { id } => self.shift(id, &notes, &self.path(ARCHIVE)?),
+            Change::Restore { id } => self.shift(id, &self.path(ARCHIVE)?, &notes),
         }
     }
 
     /// A checkpoint is copied instead, and our copy then hides it.
     fn shift(self, id: &NoteId, from: &Path, to: &Path) -> Result<()> {
-        let target = file(to, id);
+        let target = links::below(to, name(id))?;
         if let Some(source) = find_file(from, id) {
             ensure!(
                 !target.exists(),
@@ -200,7 +202,7 @@ impl Store<'_> {
         };
         files::replace(&target, note.to_text().as_bytes())?;
         // Only a change to this folder shows in the stamp.
-        files::replace(&self.0.notes().join(".changed"), b"")
+        files::replace(&self.path(".changed")?, b"")
     }
 
     fn waiting(self) -> impl Iterator<Item = Change> {
@@ -208,29 +210,56 @@ impl Store<'_> {
         letters.filter_map(|(_, text)| serde_json::from_str(&text).ok())
     }
 
-    /// Each with whether it is an archive and whether it is oct-toolkit's. The first to have an id wins.
-    fn folders(self) -> impl Iterator<Item = (PathBuf, bool, bool)> {
+    fn has(self, id: &NoteId) -> bool {
+        let mut own = self.folders().filter(|folder| !folder.is_foreign);
+        own.any(|folder| is_note(&file(&folder.path, id)))
+    }
+
+    /// The first to have an id wins.
+    fn folders(self) -> impl Iterator<Item = Folder> {
         let roots =
             [(self.0.notes(), false)].into_iter().chain(checkpoint::folder().map(|at| (at, true)));
-        roots.flat_map(|(at, foreign)| {
-            [(at.clone(), false, foreign), (at.join("archive"), true, foreign)]
+        roots.flat_map(|(path, is_foreign)| {
+            let archive = links::below(&path, ARCHIVE).ok();
+            let archive = archive.map(|path| Folder { path, archived: true, is_foreign });
+            [Folder { path, archived: false, is_foreign }].into_iter().chain(archive)
         })
     }
 
-    fn mark(self, id: &NoteId) -> PathBuf {
-        self.0.notes().join("woken").join(id.as_str())
+    fn mark(self, id: &NoteId) -> Result<PathBuf> {
+        self.path(Path::new("woken").join(id.as_str()))
+    }
+
+    fn path(self, inner: impl AsRef<Path>) -> Result<PathBuf> {
+        links::below(&self.0.notes(), inner)
     }
 }
 
+struct Folder {
+    path: PathBuf,
+    archived: bool,
+    /// It is oct-toolkit's.
+    is_foreign: bool,
+}
+
+fn name(id: &NoteId) -> String {
+    format!("{id}.md")
+}
+
+fn is_note(path: &Path) -> bool {
+    links::open(path).is_ok()
+}
+
 fn file(folder: &Path, id: &NoteId) -> PathBuf {
-    folder.join(format!("{id}.md"))
+    folder.join(name(id))
 }
 
 /// A person may have changed the letter case of its name.
 fn find_file(folder: &Path, id: &NoteId) -> Option<PathBuf> {
-    Some(file(folder, id)).filter(|path| path.exists()).or_else(|| {
-        let mut entries = std::fs::read_dir(folder).ok()?.flatten();
-        entries.find(|entry| id_of(entry).as_ref() == Some(id)).map(|entry| entry.path())
+    Some(file(folder, id)).filter(|path| is_note(path)).or_else(|| {
+        let entries = std::fs::read_dir(folder).ok()?.flatten();
+        let named = entries.filter(|entry| id_of(entry).as_ref() == Some(id));
+        named.map(|entry| entry.path()).find(|path| is_note(path))
     })
 }
 
@@ -240,7 +269,10 @@ fn id_of(entry: &std::fs::DirEntry) -> Option<NoteId> {
 
 fn read(entry: std::fs::DirEntry) -> Option<Note> {
     let (path, id) = (entry.path(), id_of(&entry)?);
-    let modified = path.metadata().ok().filter(|found| found.is_file())?.modified().ok()?;
-    let text = String::from_utf8_lossy(&std::fs::read(&path).ok()?).into_owned();
+    let mut file = links::open(&path).ok()?;
+    let modified = file.metadata().ok()?.modified().ok()?;
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes).ok()?;
+    let text = String::from_utf8_lossy(&bytes);
     Some(Note { path, ..Note::parse(id, &text, modified.into()) })
 }

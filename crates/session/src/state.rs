@@ -93,9 +93,9 @@ fn decode<T: Default + DeserializeOwned>(bytes: &[u8]) -> T {
 }
 
 /// Deletes stopped prompts and drafts of notes after their week. They are not masked, so this does
-/// not wait for [`prune`]. With none there, it costs two system calls.
+/// not wait for [`prune`]. With none there, it costs four system calls.
 pub fn expire_unmasked(home: &Home, now: Timestamp) {
-    for folder in [home.prompts(), home.drafts()] {
+    for folder in [home.prompts(), home.drafts()].into_iter().flatten() {
         sweep(&folder, now, &|age| KEEP_UNMASKED < age && age < DOUBTFUL_AGE);
     }
 }
@@ -111,7 +111,7 @@ pub fn prune(home: &Home) {
         && gap <= Some(KEEP)
     {
         sweep(&home.state(), now, &|age| age > KEEP);
-        for folder in [home.prompts(), home.drafts()] {
+        for folder in [home.prompts(), home.drafts()].into_iter().flatten() {
             sweep(&folder, now, &|age| age > KEEP_UNMASKED);
         }
     }

@@ -16,8 +16,8 @@ pub fn lock(session: &LiveSession) -> Result<File> {
     session.lock("turn", Duration::from_secs(12))
 }
 
-fn kept_prompt(session: &LiveSession, request: &Request) -> PathBuf {
-    session.home.prompts().join(format!("{}-{}.txt", session.id, request.mark))
+fn kept_prompt(session: &LiveSession, request: &Request) -> Result<PathBuf> {
+    session.home.prompt(&format!("{}-{}", session.id, request.mark))
 }
 
 /// Returns a warning about an earlier prompt, if there is one.
@@ -28,15 +28,15 @@ pub fn prompt(hook: &Invocation, session: &LiveSession, queue: &Queue) -> Result
     let warning = warning(session)?;
     if warning.is_none() && matches!(request.state, State::Queued { due: true } | State::Compacting)
     {
-        let file = kept_prompt(session, request);
-        hook.tolerate(files::replace(
-            &file,
-            hook.event.prompt.as_deref().unwrap_or_default().as_bytes(),
-        ));
+        let prompt = hook.event.prompt.as_deref().unwrap_or_default();
+        let file = hook.tolerate(kept_prompt(session, request));
+        if let Some(file) = &file {
+            hook.tolerate(files::replace(file, prompt.as_bytes()));
+        }
         let _turnstile = lock(session)?;
         session.apply(Input::Prompted)?;
         if session.settled()?.state() != Some(&State::Compacting) {
-            let _ = fs_err::remove_file(file);
+            let _ = file.map(fs_err::remove_file);
         }
     }
     Ok(warning)
@@ -56,7 +56,7 @@ pub fn warning(session: &LiveSession) -> Result<Option<String>> {
     if was_aborted || matches!(request.state, State::Compacted { .. }) {
         session.edit(|queue| queue.request.iter_mut().for_each(|request| request.seen = true))?;
     }
-    let file = Some(kept_prompt(session, &request)).filter(|file| file.exists());
+    let file = kept_prompt(session, &request).ok().filter(|file| file.exists());
     let copy = file.map(|file| format!(" A copy is in {}", file.display())).unwrap_or_default();
     Ok(was_aborted.then(|| {
         format!("Sorry: the compaction began together with your last prompt, which was not answered. Press Up to send it again.{copy}")

@@ -3,6 +3,8 @@
 mod handoff;
 mod hook;
 mod keeping;
+#[cfg(unix)]
+mod links;
 mod save;
 mod tidy;
 mod wake;
