@@ -14,4 +14,6 @@ mod limits;
 #[cfg(unix)]
 mod page;
 mod permissions;
+#[cfg(target_os = "linux")]
+mod snapshots;
 mod tune;

@@ -59,7 +59,16 @@ impl Sandbox {
 
     /// For paths that need quoting, such as `Zoë's home`.
     pub fn with_home_named(name: &str) -> Self {
-        let root = tempfile::Builder::new().prefix("octet").tempdir_in(temp_parent()).unwrap();
+        Self::at(&temp_parent(), name)
+    }
+
+    /// In `/tmp` whatever `TMPDIR` says, so that the home's path has the same length everywhere.
+    pub fn with_fixed_path_length() -> Self {
+        Self::at(Path::new("/tmp"), "home")
+    }
+
+    fn at(parent: &Path, name: &str) -> Self {
+        let root = tempfile::Builder::new().prefix("octet").tempdir_in(parent).unwrap();
         let sandbox = Self {
             home: root.path().join(name),
             temp: root.path().join("tmp"),
