@@ -95,6 +95,9 @@ pub fn obstacles(target: &Target, plan: &Plan) -> Result<Vec<String>> {
         found.push(format!("Remove {key:?} from {shown}: it makes Codex ignore the whole file."));
     }
     let config = target.path.with_file_name("config.toml");
+    if target.link_out(&config).is_some() {
+        return Ok(found);
+    }
     let text = files::read_text(&config).ok().flatten().unwrap_or_default();
     let lines: Vec<String> = text.lines().map(|line| line.split_whitespace().collect()).collect();
     let has = |start: &str| lines.iter().any(|line| line.starts_with(start));

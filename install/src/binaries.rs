@@ -42,7 +42,7 @@ pub fn copy(from: &Path, to: &Path) -> Result<()> {
     let copy = || -> io::Result<()> {
         let folder = to.parent().ok_or(io::ErrorKind::InvalidInput)?;
         files::create_private_folder(folder)?;
-        let mut draft = tempfile::Builder::new().prefix(".octet-").tempfile_in(folder)?;
+        let mut draft = tempfile::Builder::new().prefix(files::DRAFT).tempfile_in(folder)?;
         // In one piece, which Linux then also caches and maps in large pieces.
         draft.write_all(&fs_err::read(from)?)?;
         #[cfg(unix)]
@@ -61,11 +61,11 @@ pub fn copy(from: &Path, to: &Path) -> Result<()> {
     copy().with_context(|| format!("cannot install {}", to.display()))
 }
 
-pub fn remove(path: &Path) -> Result<()> {
+pub fn remove(path: &Path) -> io::Result<()> {
     sweep(path);
     match fs_err::remove_file(path) {
-        Err(_) if cfg!(windows) => Ok(retire(path)?),
-        outcome => Ok(outcome?),
+        Err(_) if cfg!(windows) => retire(path),
+        outcome => outcome,
     }
 }
 
@@ -75,10 +75,15 @@ fn retire(path: &Path) -> io::Result<()> {
     fs_err::rename(path, path.with_file_name(format!("{RETIRED}{}-{name}", std::process::id())))
 }
 
-/// Deletes the retired programs beside `path` that have ended by now.
+pub fn is_leftover(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with(RETIRED) || name.starts_with(files::DRAFT)
+}
+
+/// Deletes the retired programs beside `path` that have ended by now, and the copies that a killed install left.
 fn sweep(path: &Path) {
     for entry in path.parent().into_iter().flat_map(fs_err::read_dir).flatten().flatten() {
-        if entry.file_name().to_string_lossy().starts_with(RETIRED) {
+        if is_leftover(&entry.path()) {
             let _ = fs_err::remove_file(entry.path());
         }
     }

@@ -96,6 +96,7 @@ fn examine(home: &Home, only: Option<Host>) -> Result<Report> {
         );
     }
     let all = targets.clone();
+    targets.retain(|target| installed::stays_inside(target, &mut report));
     targets.retain(|target| !target.registered(&Plan::default()).is_empty());
     if targets.is_empty() {
         let elsewhere = Record::load(home)

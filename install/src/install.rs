@@ -14,13 +14,14 @@ use crate::{
     json::Document,
     manifest, moving,
     options::Options,
-    plan::{Change, Plan},
+    plan::{self, Change, Outcome, Plan},
     plugin, pulse,
     record::Record,
     skills::Spelling,
     status_line::{self, Wish},
     summary,
     target::{Scope, Target, Wanted},
+    tune::{self, Extent},
 };
 
 /// It greets the user in the first session.
@@ -31,12 +32,12 @@ pub fn run(home: &Home, options: &Options) -> Result<()> {
         return cli::print_escaped(&plan(home, options)?.preview());
     }
     let had_attic = home.has(moving::ATTIC);
-    let (mut plan, backups) = crate::apply(home, || plan(home, options))?;
+    let mut plan = plan::apply(home, || plan(home, options))?;
     if !had_attic && home.has(moving::ATTIC) {
         plan.todo.extend(moving::adopt_attics_level(home)?);
     }
     let mut text = match options.verbose || plan.done.is_empty() {
-        true => plan.account(&backups),
+        true => plan.account(),
         false => summary::of_install(home, &plan)?,
     };
     text += &summary::what_to_try(home, &plan);
@@ -68,7 +69,7 @@ fn plan(home: &Home, options: &Options) -> Result<Plan> {
         }
     }
     if !copied.is_empty() {
-        plan.done.push(format!("Copied to {}: {}", home.bin().display(), copied.join(", ")));
+        plan.done.push(Outcome::CopiedPrograms { folder: home.bin(), names: copied });
     }
 
     let mut record = Record::load(home)?;
@@ -100,20 +101,18 @@ fn plan(home: &Home, options: &Options) -> Result<Plan> {
             plan.todo.extend(is_theirs.then(|| pulse::OFFER.into()));
         }
         if names.contains(&GREETER) && plan.edits(&target.path) {
-            plan.changes
-                .push(Change::Store { path: home.welcome(host), text: Some(String::new()) });
+            plan.store(&home.welcome(host), Some(String::new()))?;
         }
         targets.push(target);
     }
-    // Before the hosts' files, so that an install that is cut short can still be undone exactly.
-    if let Some(change) = record.change(home)? {
-        plan.changes.insert(copied.len(), change);
-    }
+    record.store_first(home, &mut plan)?;
     if plan.todo.is_empty() {
         plan.idle = "Octet is up to date.";
     }
     let advice = advice::after_install(home, options, &targets, &record, &plan)?;
     plan.todo.extend(advice);
+    let hosts = Vec::from_iter(targets.iter().map(|target| target.host));
+    tune::plan_undo(home, &hosts, Extent::LostAbilities, &mut record, &mut plan)?;
     plan.targets = targets;
     Ok(plan)
 }

@@ -4,7 +4,7 @@
 //! [`install`], [`tune`] and [`uninstall`] only read. Each works out a [`plan::Plan`] of file changes, which
 //! is then shown or applied. [`merge`] brings a host's file, a [`json::Document`] that is edited by
 //! the byte, in line with the [`manifest`], and [`skills`] and the [`plugin`] are laid down as [`stamped`] files.
-//! The [`record`] holds what uninstalling has to give back. The [`doctor`] checks the outcome.
+//! Single values, in JSON or TOML, are changed in a [`settings_file`]. The [`record`] holds what uninstalling has to give back. The [`doctor`] checks the outcome.
 //!
 //! Nothing here writes the user's trust in Codex's hooks.
 
@@ -29,6 +29,8 @@ mod plan;
 mod plugin;
 mod pulse;
 mod record;
+mod relocation;
+mod settings_file;
 mod skills;
 mod stamped;
 mod status_line;
@@ -37,16 +39,15 @@ mod target;
 mod tune;
 mod uninstall;
 
-use std::{path::PathBuf, process::ExitCode, time::Duration};
+use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
 use octet_common::{
     Home,
     cli::{self, Program},
-    files,
 };
 
-use crate::{options::Action, plan::Plan, target::Scope};
+use crate::options::Action;
 
 const PROGRAM: Program<Action> = Program {
     name: binaries::OCTET,
@@ -82,13 +83,7 @@ fn run(home: Home, action: Action) -> Result<u8> {
         Action::Forward(job) => return forward::run(&home, &job),
         Action::Switch { is_off } => config::silence(&home, is_off)?,
         Action::Install(options) => install::run(&home, &options)?,
-        Action::Uninstall(options) => {
-            // Nothing could take a tune back once this program is gone.
-            if options.only.is_empty() && options.scope != Some(Scope::Project) {
-                tune::undo_before_uninstall(&home, &options)?;
-            }
-            uninstall::run(&home, &options)?;
-        }
+        Action::Uninstall(options) => uninstall::run(&home, &options)?,
         Action::Tune(request) => tune::run(&home, &request)?,
         Action::Doctor { host, json } => return doctor::run(&home, host, json),
         Action::Completions { shell } => completions::run(&shell)?,
@@ -96,24 +91,4 @@ fn run(home: Home, action: Action) -> Result<u8> {
         Action::Config(request) => config::run(&home, request)?,
     }
     Ok(cli::SUCCESS)
-}
-
-/// Returns the plan that was applied, and the backups.
-fn apply(home: &Home, make_plan: impl Fn() -> Result<Plan>) -> Result<(Plan, Vec<PathBuf>)> {
-    // Even the lock is a write, so a run that fails or has nothing to do never takes it.
-    let plan = make_plan()?;
-    if plan.changes.is_empty() {
-        return Ok((plan, Vec::new()));
-    }
-    let lock_path = home.path().join("install.lock");
-    let lock = files::lock(&lock_path, Duration::from_secs(30))?;
-    let plan = make_plan()?;
-    let backups = plan.apply(home)?;
-    if !home.bin().exists() {
-        // The home goes too, if nothing of the user's is in it.
-        let _ = fs_err::remove_file(lock_path);
-        drop(lock);
-        let _ = fs_err::remove_dir(home.path());
-    }
-    Ok((plan, backups))
 }

@@ -1,6 +1,6 @@
 //! Claude Code's plugin: the mod, and the server of compact-queue's tools. Its source is `install/mod`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use octet_common::{Host, hook::ANSWERED};
@@ -8,9 +8,10 @@ use serde_json::{Map, Value, json};
 
 use crate::{
     manifest::BINARIES,
-    plan::{Change, Plan},
+    plan::{Change, Plan, Verb},
     skills::{NOT_IN_THE_MENU, Spelling},
-    stamped::{Bundle, Done},
+    stamped::Bundle,
+    target::Target,
 };
 
 pub const BINARY: &str = "compact-queue";
@@ -19,6 +20,7 @@ pub const ID: &str = "octet@skills-dir";
 /// Allows the server's three tools.
 pub const RULE: &str = "mcp__plugin_octet_queue";
 
+const FOLDER: &str = "skills/octet";
 /// What the host writes beside a mod that it has loaded.
 const GENERATED: [&str; 2] = [".claude-plugin/types", "tsconfig.json"];
 
@@ -62,25 +64,24 @@ pub fn server(spelling: Spelling) -> Result<(String, Vec<String>)> {
     Ok((words.remove(0), words))
 }
 
-pub fn plan(root: &Path, wanted: Option<Spelling>, plan: &mut Plan) -> Result<Option<Done>> {
-    let spelling = wanted.unwrap_or(Spelling::new(Host::Claude, None));
+/// By their paths below the host's folder.
+pub fn files(spelling: Spelling) -> Result<Vec<(PathBuf, String)>> {
     let (command, args) = server(spelling)?;
     let server =
         json!({"mcpServers": {"queue": {"command": command, "args": args, "alwaysLoad": true}}});
     let generated =
         [("hooks/program.ts", programs(spelling)?), (".mcp.json", format!("{server:#}\n"))];
     let files = SOURCES.into_iter().map(|(name, text)| (name, text.to_owned())).chain(generated);
-    let folder = PathBuf::from("skills/octet");
-    let files = files.map(|(name, text)| (folder.join(name), text)).collect();
+    Ok(files.map(|(name, text)| (PathBuf::from(FOLDER).join(name), text)).collect())
+}
+
+pub fn plan(target: &Target, wanted: Option<Spelling>, plan: &mut Plan) -> Result<Option<Verb>> {
+    let files = files(wanted.unwrap_or(Spelling::new(Host::Claude, None)))?;
     let start = plan.changes.len();
-    let done =
-        Bundle { name: "mod".into(), root: root.to_owned(), files }.plan(wanted.is_some(), plan);
-    if done == Some(Done::Removed) {
-        let generated = GENERATED.iter().map(|name| root.join(&folder).join(name));
-        let removals = generated.filter(|path| path.exists()).map(|path| match path.is_dir() {
-            true => Change::RemoveTree(path),
-            false => Change::Store { path, text: None },
-        });
+    let done = Bundle { name: "mod".into(), target, files }.plan(wanted.is_some(), plan)?;
+    if done == Some(Verb::Removed) {
+        let generated = GENERATED.iter().map(|name| target.folder().join(FOLDER).join(name));
+        let removals = generated.filter(|path| path.symlink_metadata().is_ok()).map(Change::Remove);
         plan.changes.splice(start..start, removals);
     }
     Ok(done)

@@ -26,7 +26,7 @@ pub fn run(home: &Home, wish: Option<Wish>, host: Host) -> Result<()> {
         let is_on = wish != Wish::Remove;
         ensure!(!is_on || home.has(BINARY), "{BINARY} is not installed");
         if host.traits().has_status_line {
-            let (plan, _) = crate::apply(home, || make_plan(home, &target, wish))?;
+            let plan = plan::apply(home, || make_plan(home, &target, wish))?;
             plan.todo.iter().try_for_each(|line| cli::print_escaped(line))?;
             config::store(home, &catalog::STATUS_LINE.spec, is_on)?;
         }
@@ -60,7 +60,9 @@ fn make_plan(home: &Home, target: &Target, wish: Wish) -> Result<Plan> {
     let status_line = Some((wish, Spelling::new(target.host, Some(home)).command(BINARY)?));
     target.plan(&[], &Wanted { status_line, ..Wanted::default() }, &mut record, &mut plan)?;
     // The user's line is on record before it is replaced, and until it is back.
-    let place = if wish == Wish::Remove { plan.changes.len() } else { 0 };
-    plan.changes.splice(place..place, record.change(home)?);
+    match wish {
+        Wish::Remove => record.store(home, &mut plan)?,
+        _ => record.store_first(home, &mut plan)?,
+    }
     Ok(plan)
 }

@@ -2,32 +2,29 @@
 //!
 //! Each ends in a comment with a fingerprint of the rest. A file without it is someone else's, and
 //! one that no longer matches it has been edited; neither is ever replaced or removed. JSON has no
-//! comments, so such a file is ours if its bundle's first file is.
+//! comments, so such a file is ours if another in its bundle is. The first has a stamp, and is laid first and removed last.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
+use anyhow::Result;
 use octet_common::text::fingerprint;
 
 use crate::{
-    plan::{self, Change, Plan},
-    target::is_read_only,
+    plan::{self, Change, Kind, Plan, Verb, is_read_only},
+    target::Target,
 };
 
 const MARK: &str = "Installed by octet-setup";
 
 /// Files that are of use only together, such as a skill's.
-pub struct Bundle {
+pub struct Bundle<'a> {
     pub name: String,
-    /// The folder that the paths start from, which is not ours to remove.
-    pub root: PathBuf,
+    pub target: &'a Target,
+    /// By their paths below the host's folder.
     pub files: Vec<(PathBuf, String)>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Done {
-    Added,
-    Updated,
-    Removed,
 }
 
 fn stamp(path: &Path, text: &str) -> String {
@@ -47,51 +44,79 @@ fn is_intact(path: &Path, text: &str) -> bool {
     stamp(path, &text[..end]).trim_end() == text.trim_end()
 }
 
-impl Bundle {
+impl Bundle<'_> {
     /// Plans for the files to be there or not, and says what that does.
-    pub fn plan(&self, wanted: bool, plan: &mut Plan) -> Option<Done> {
-        let (mut changes, mut done) = (Vec::new(), None);
-        for (name, text) in &self.files {
-            let path = self.root.join(name);
-            let before = plan::read(&path).unwrap_or(Some(String::new()));
-            let is_ours = |text: &str| match path.extension().is_some_and(|ending| ending == "json")
-            {
-                true => self.root.join(&self.files[0].0).exists(),
-                false => is_intact(&path, text),
-            };
-            if let Some(text) = before.as_ref().filter(|text| !is_ours(text)) {
-                let why =
-                    if text.contains(MARK) { "you have edited it" } else { "it is not Octet's" };
-                let then = if wanted {
-                    format!(" To get Octet's {}, remove it and install again.", self.name)
-                } else {
-                    String::new()
-                };
-                if wanted || text.contains(MARK) {
-                    plan.todo.push(format!("{} was left alone: {why}.{then}", path.display()));
-                }
-                return None;
+    pub fn plan(&self, wanted: bool, plan: &mut Plan) -> Result<Option<Verb>> {
+        let root = self.target.folder();
+        let paths = Vec::from_iter(self.files.iter().map(|(name, _)| root.join(name)));
+        for path in &paths {
+            if !self.target.may_touch(path, wanted, plan)? {
+                return Ok(None);
             }
-            let after = wanted.then(|| stamp(&path, text));
+        }
+        let mut writes = Vec::new();
+        for (path, (_, text)) in paths.iter().zip(&self.files) {
+            let before = plan::read(path).unwrap_or(Some(String::new()));
+            if let Some(text) = before.as_ref().filter(|text| !self.is_ours(path, text)) {
+                plan.todo.extend(self.not_ours(path, text, wanted));
+                return Ok(None);
+            }
+            let after = wanted.then(|| stamp(path, text));
             if before.as_ref().map(|text| text.replace("\r\n", "\n")) == after {
                 continue;
             }
-            if is_read_only(&path) {
-                plan.todo.push(format!("{} is read-only and was left alone.", path.display()));
-                return None;
+            if is_read_only(path) {
+                let task = format!(" Remove {} by hand.", self.folder().display());
+                let task = if wanted { "" } else { &task };
+                plan.leave(format!("{} is read-only and was left alone.{task}", path.display()));
+                return Ok(None);
             }
-            done = Some(match (&before, wanted) {
-                (_, false) => Done::Removed,
-                (None, true) => Done::Added,
-                (Some(_), true) => Done::Updated,
-            });
-            changes.push(Change::Lay { path, before, after });
-            if !wanted {
-                let folders = name.ancestors().skip(1).filter(|folder| *folder != Path::new(""));
-                changes.extend(folders.map(|folder| Change::RemoveIfEmpty(self.root.join(folder))));
-            }
+            writes.push(plan::Write { kind: Kind::Laid, path: path.clone(), before, after });
         }
-        plan.changes.append(&mut changes);
-        done
+        let verb = writes.last().map(|write| match write.before {
+            _ if !wanted => Verb::Removed,
+            None => Verb::Added,
+            Some(_) => Verb::Updated,
+        });
+        paths.iter().for_each(|path| plan.clear_draft(path));
+        if !wanted {
+            writes.reverse();
+        }
+        plan.changes.extend(writes.into_iter().map(Change::Write));
+        // Even if no file is left, since an uninstall may have been killed at just that point.
+        if !wanted && self.folder().is_dir() {
+            let folders = paths.iter().flat_map(|path| path.ancestors().skip(1));
+            let folders =
+                BTreeSet::from_iter(folders.filter(|it| it.starts_with(&root) && *it != root));
+            plan.changes
+                .extend(folders.into_iter().rev().map(|it| Change::RemoveIfEmpty(it.into())));
+        }
+        Ok(verb)
+    }
+
+    /// Its own folder, such as `skills/oct-nap`.
+    fn folder(&self) -> PathBuf {
+        self.target.folder().join(PathBuf::from_iter(self.files[0].0.iter().take(2)))
+    }
+
+    fn is_ours(&self, path: &Path, text: &str) -> bool {
+        if path.extension().is_none_or(|ending| ending != "json") {
+            return is_intact(path, text);
+        }
+        let mut paths = self.files.iter().map(|(name, _)| self.target.folder().join(name));
+        let is_marked = |text: String| text.contains(MARK);
+        paths.any(|path| plan::read(&path).ok().flatten().is_some_and(is_marked))
+    }
+
+    /// What to say of a file that is in the way, or that an uninstall leaves.
+    fn not_ours(&self, path: &Path, text: &str, wanted: bool) -> Option<String> {
+        let why = if text.contains(MARK) { "you have edited it" } else { "it is not Octet's" };
+        let left = format!("{} was left alone: {why}.", path.display());
+        match wanted {
+            true => {
+                Some(format!("{left} To get Octet's {}, remove it and install again.", self.name))
+            }
+            false => text.contains(MARK).then_some(left),
+        }
     }
 }

@@ -5,7 +5,13 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use octet_common::Home;
 
-use crate::{advice, forward, plan::Plan, record::Record, skills::RULES, tune};
+use crate::{
+    advice, forward,
+    plan::{Detail, Outcome, Plan},
+    record::Record,
+    skills::RULES,
+    tune,
+};
 
 /// With [`what_to_try`]. Only what is left for the user may go beyond it.
 const MAX_LINES: usize = 12;
@@ -23,6 +29,8 @@ const PROMISES: [(&str, &str); 3] = [
 
 pub fn of_install(home: &Home, plan: &Plan) -> Result<String> {
     let mut facts = Vec::from_iter(allowed(home, plan)?);
+    let restored = plan.done.iter().filter(|it| matches!(it, Outcome::AbilitiesRestored(_)));
+    facts.extend(restored.flat_map(|outcome| outcome.lines(Detail::Full)));
     if !plan.todo.is_empty() {
         facts.push("Left for you:".into());
         facts.extend(plan.todo.iter().map(|item| format!("  - {}", item.replace('\n', "\n    "))));

@@ -5,7 +5,7 @@ use std::{
     str::FromStr,
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use octet_common::{Host, files};
 use serde::{Deserialize, Serialize};
 
@@ -15,11 +15,11 @@ use crate::{
     manifest::{BINARIES, Hook},
     merge::{Blanks, merge},
     permissions,
-    plan::{self, Change, Plan},
+    plan::{self, Change, Entries, Kind, Outcome, Plan, Verb, is_read_only},
     plugin,
     record::{Found, Record},
     skills::{SKILLS, Spelling},
-    stamped::{Bundle, Done},
+    stamped::Bundle,
     status_line::{self, Wish},
 };
 
@@ -68,6 +68,47 @@ impl Target {
         Ok(Target { host, scope, path: folder.join(host.traits().hooks_file) })
     }
 
+    pub fn folder(&self) -> PathBuf {
+        self.path.parent().unwrap_or(&self.path).to_owned()
+    }
+
+    /// The link on the way to `path` that leads out of the project. A cloned repository chooses its
+    /// own links, and must not choose which of the user's files is read or written.
+    pub fn link_out(&self, path: &Path) -> Option<PathBuf> {
+        let project = self.path.ancestors().nth(2).filter(|_| self.scope == Scope::Project)?;
+        let links = path.ancestors().take_while(|it| *it != project).filter(|it| it.is_symlink());
+        links.filter(|link| files::ensure_inside(project, link).is_err()).last().map(Path::to_owned)
+    }
+
+    /// Fails if a link leads any of Octet's files here out of the project.
+    pub fn ensure_inside(&self) -> Result<()> {
+        let mut paths = vec![self.path.clone()];
+        let names = self.registered(&Plan::default());
+        let spelling = Spelling::new(self.host, None);
+        for skill in SKILLS.iter().filter(|skill| names.contains(&skill.binary)) {
+            paths.extend(skill.files(self.host, spelling)?.into_iter().map(|(name, _)| name));
+        }
+        if names.contains(&plugin::BINARY) {
+            paths.extend(plugin::files(spelling)?.into_iter().map(|(name, _)| name));
+            paths.push(self.config());
+        }
+        match paths.iter().find_map(|path| self.link_out(&self.folder().join(path))) {
+            Some(link) => bail!(leads_out(&link)),
+            None => Ok(()),
+        }
+    }
+
+    /// A link that leads out of the project stops an install. An uninstall names it, and goes on.
+    pub fn may_touch(&self, path: &Path, is_install: bool, plan: &mut Plan) -> Result<bool> {
+        let Some(link) = self.link_out(path) else { return Ok(true) };
+        let fault = leads_out(&link);
+        ensure!(!is_install, "nothing was changed, because {fault}");
+        plan.leave(format!(
+            "{fault}, so it was not followed. Remove by hand what Octet has there."
+        ));
+        Ok(false)
+    }
+
     /// Where Codex has its other settings.
     pub fn config(&self) -> PathBuf {
         self.path.with_file_name("config.toml")
@@ -75,12 +116,18 @@ impl Target {
 
     /// Whether both are one file, be it through a link.
     pub fn is(&self, other: &Target) -> bool {
-        let real = |target: &Target| files::canonical(&target.path).unwrap_or(target.path.clone());
-        real(self) == real(other)
+        let stays_inside = |target: &Target| target.link_out(&target.path).is_none();
+        self.path == other.path
+            || (stays_inside(self)
+                && stays_inside(other)
+                && plan::is_same_file(&self.path, &other.path))
     }
 
     /// The binaries that this file registers once `plan` is applied.
     pub fn registered(&self, plan: &Plan) -> Vec<&'static str> {
+        if self.link_out(&self.path).is_some() {
+            return Vec::new();
+        }
         let text = plan.text_after(&self.path).unwrap_or_default();
         let Ok(document) = Document::parse(&text) else {
             // The user may yet repair the file, so a mention has to count.
@@ -108,46 +155,60 @@ impl Target {
             || (self.host == Host::Codex && self.config().metadata().is_ok_and(|it| it.len() == 0));
         // Skills first: uninstalling the hooks may remove the host's folder, if that is empty by then.
         let skills = self.plan_files(binaries, wanted.skills, empty_config, plan)?;
-        self.plan_settings(binaries, wanted, record, plan)?;
+        let skills_folder = self.folder().join("skills");
+        let is_removal = wanted.skills.is_none() && !binaries.is_empty();
+        if is_removal
+            && record.files.contains_key(&self.path)
+            && self.link_out(&skills_folder).is_none()
+        {
+            plan.changes.push(Change::RemoveIfEmpty(skills_folder));
+        }
+        if self.may_touch(&self.path, wanted.skills.is_some(), plan)? {
+            self.plan_settings(binaries, wanted, record, plan)?;
+        } else {
+            record.files.remove(&self.path);
+        }
         if let Some(found) = record.files.get_mut(&self.path) {
             found.empty_config = empty_config;
         }
-        plan.done.extend(skills);
+        plan.done.extend(skills.map(Outcome::Entries));
         Ok(())
     }
 
-    /// The skills and the compaction tools. Returns what that does to the skills, in words.
+    /// The skills and the compaction tools. Returns what that does to the skills.
     pub fn plan_files(
         &self,
         binaries: &[&str],
         wanted: Option<Spelling>,
         empty_config: bool,
         plan: &mut Plan,
-    ) -> Result<Vec<String>> {
-        let (root, mut done) = (self.path.with_file_name(""), Vec::new());
+    ) -> Result<Option<Entries>> {
+        let mut done = Vec::new();
         for skill in
             SKILLS.iter().filter(|skill| binaries.contains(&skill.binary) && skill.suits(self.host))
         {
             let files = skill.files(self.host, wanted.unwrap_or(Spelling::new(self.host, None)))?;
-            let bundle = Bundle { name: self.host.skill(skill.name), root: root.clone(), files };
-            done.extend(bundle.plan(wanted.is_some(), plan).map(|what| (what, bundle.name)));
+            let bundle = Bundle { name: self.host.skill(skill.name), target: self, files };
+            done.extend(bundle.plan(wanted.is_some(), plan)?.map(|what| (what, bundle.name)));
         }
         if self.host.traits().has_mods && binaries.contains(&plugin::BINARY) {
             let name = "the plugin octet, with the mod and the compaction tools";
-            done.extend(plugin::plan(&root, wanted, plan)?.map(|what| (what, name.to_owned())));
+            done.extend(plugin::plan(self, wanted, plan)?.map(|what| (what, name.to_owned())));
         }
-        if self.host == Host::Codex && binaries.contains(&plugin::BINARY) {
+        if self.host == Host::Codex
+            && binaries.contains(&plugin::BINARY)
+            && self.may_touch(&self.config(), wanted.is_some(), plan)?
+        {
             codex_config::plan(&self.config(), wanted, empty_config, plan)?;
         }
-        let lines = [Done::Added, Done::Updated, Done::Removed].map(|verb| {
+        let by_verb = [Verb::Added, Verb::Updated, Verb::Removed].map(|verb| {
             let names: Vec<_> =
                 done.iter().filter(|(what, _)| *what == verb).map(|(_, name)| &**name).collect();
-            (!names.is_empty())
-                .then(|| format!("  {} {}", format!("{verb:?}").to_lowercase(), names.join(", ")))
+            (!names.is_empty()).then(|| (verb, names.join(", ")))
         });
-        let heading =
-            (!done.is_empty()).then(|| format!("{}: {}", self.host, root.join("skills").display()));
-        Ok(heading.into_iter().chain(lines.into_iter().flatten()).collect())
+        let changes = by_verb.into_iter().flatten().collect();
+        let entries = Entries { host: self.host, path: self.folder().join("skills"), changes };
+        Ok((!done.is_empty()).then_some(entries))
     }
 
     fn plan_settings(
@@ -159,23 +220,30 @@ impl Target {
     ) -> Result<()> {
         let Target { host, path, .. } = self;
         let shown = path.display();
-        let refusal = || format!("nothing was changed, because {shown} needs fixing first");
-        let before = plan::read(path).with_context(refusal)?;
+        let refusal = || plan::needs_fixing(path);
+        plan.clear_draft(path);
+        let before = plan.text(path)?;
         let mut document =
             Document::parse(before.as_deref().unwrap_or_default()).with_context(refusal)?;
+        let had_hooks = !entry::find(&document).is_empty();
+        let is_on_record = record.files.contains_key(path);
         let mut found = match record.files.remove(path) {
-            Some(found) if !entry::find(&document).is_empty() => found,
+            Some(found) if had_hooks => found,
+            // A run was killed before it had made the file, or once it had removed it.
+            Some(found) if before.is_none() && !found.missing.is_empty() => {
+                Found { missing: found.missing, ..self.found(&document, &before) }
+            }
             // The user has taken the hooks out by hand, and perhaps not the rules.
             Some(Found { rules, status_line, .. }) => {
                 Found { rules, status_line, ..self.found(&document, &before) }
             }
             // Before a first install, a rule that looks like ours is the user's.
-            None if entry::find(&document).is_empty() => self.found(&document, &before),
+            None if !had_hooks => self.found(&document, &before),
             None => {
                 Found { rules: permissions::recognise(&document), ..self.found(&document, &before) }
             }
         };
-        let unchanged = (document.to_text(), found.clone(), entry::find(&document).len());
+        let (old_text, as_found) = (document.to_text(), found.clone());
         let Found { blanks, rules, status_line: saved, .. } = &mut found;
         let mut outcome =
             merge(&mut document, blanks, *host, binaries, &wanted.hooks).with_context(refusal)?;
@@ -192,13 +260,16 @@ impl Target {
             outcome.left.iter().map(|entry| format!("Remove from {shown} by hand {entry}.")),
         );
 
-        let changed = document.to_text() != unchanged.0;
+        let changed = document.to_text() != old_text;
+        if is_on_record && before.is_none() && !changed {
+            plan.changes.extend(found.missing.iter().skip(1).cloned().map(Change::RemoveIfEmpty));
+        }
         if !changed || is_read_only(path) {
             if changed {
                 plan.todo.push(by_hand(path, wanted, &outcome.removed)?);
             }
-            if unchanged.2 > 0 || unchanged.1.status_line.is_some() {
-                record.files.insert(path.clone(), unchanged.1);
+            if had_hooks || as_found.status_line.is_some() {
+                record.files.insert(path.clone(), as_found);
             }
             return Ok(());
         }
@@ -208,14 +279,17 @@ impl Target {
             text => Some(text.clone().unwrap_or(document.to_text())),
         };
         let folders = if after.is_none() { &found.missing[1..] } else { &[] };
-        plan.changes.push(Change::Edit { path: path.clone(), before, after });
+        plan.write(Kind::Settings, path, before, after);
         plan.changes.extend(folders.iter().cloned().map(Change::RemoveIfEmpty));
-        plan.done.push(format!("{host}: {shown}"));
-        for (verb, names) in
-            [("added", outcome.added), ("updated", outcome.updated), ("removed", outcome.removed)]
-        {
-            plan.done.extend(by_binary(&names).iter().map(|name| format!("  {verb} {name}")));
+        let mut changes = Vec::new();
+        for (verb, names) in [
+            (Verb::Added, outcome.added),
+            (Verb::Updated, outcome.updated),
+            (Verb::Removed, outcome.removed),
+        ] {
+            changes.extend(by_binary(&names).into_iter().map(|name| (verb, name)));
         }
+        plan.done.push(Outcome::Entries(Entries { host: *host, path: path.clone(), changes }));
         if !entry::find(&document).is_empty() || found.status_line.is_some() {
             record.files.insert(path.clone(), found);
         }
@@ -223,7 +297,8 @@ impl Target {
     }
 
     fn found(&self, document: &Document, text: &Option<String>) -> Found {
-        let missing = self.path.ancestors().take_while(|path| !path.exists());
+        let is_missing = |path: &&Path| !path.exists() || (*path == self.path && text.is_none());
+        let missing = self.path.ancestors().take_while(is_missing);
         Found {
             host: self.host,
             scope: self.scope,
@@ -235,6 +310,10 @@ impl Target {
             empty_config: false,
         }
     }
+}
+
+fn leads_out(link: &Path) -> String {
+    format!("{} is a link that leads out of the project's files", link.display())
 }
 
 /// One binary's hooks as one item: `pulse-line on Stop, SubagentStop`.
@@ -253,17 +332,6 @@ fn by_binary(names: &[String]) -> Vec<String> {
 fn project_root() -> Result<PathBuf> {
     let here = std::env::current_dir().context("cannot tell the current folder")?;
     Ok(here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here).to_owned())
-}
-
-/// Goes by the mode too: root may write anything, and a rename would get past the file's own mode.
-pub fn is_read_only(path: &Path) -> bool {
-    let by_mode = |path: &Path| path.metadata().is_ok_and(|file| file.permissions().readonly());
-    let real = files::canonical(path).unwrap_or(path.to_owned());
-    // On Windows a folder's read-only attribute says nothing about its files.
-    let folder = real.ancestors().skip(1).find(|folder| folder.exists()).filter(|_| cfg!(unix));
-    by_mode(path)
-        || folder.is_some_and(by_mode)
-        || (path.exists() && std::fs::File::options().write(true).open(path).is_err())
 }
 
 /// What to tell the owner of a file that we may not write.

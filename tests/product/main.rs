@@ -10,6 +10,8 @@ mod completions;
 #[cfg(unix)]
 mod examples;
 mod front_door;
+#[cfg(target_os = "linux")]
+mod killed_tune;
 mod limits;
 #[cfg(unix)]
 mod page;

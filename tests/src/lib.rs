@@ -11,6 +11,8 @@
 mod fail_open;
 pub mod fixture;
 mod host;
+#[cfg(target_os = "linux")]
+pub mod kills;
 pub mod manual;
 mod model;
 mod programs;

@@ -150,7 +150,7 @@ fn replace_with_mode(path: &Path, bytes: &[u8], _mode: u32) -> Result<()> {
 }
 
 /// Windows refuses while any process is reading the old file, which a virus scanner may be doing too.
-fn rename_over(mut draft: tempfile::TempPath, target: &Path) -> io::Result<()> {
+pub fn rename_over(mut draft: tempfile::TempPath, target: &Path) -> io::Result<()> {
     let deadline = Instant::now() + Duration::from_secs(5);
     loop {
         let Err(refused) = draft.persist(target) else { return Ok(()) };
@@ -164,7 +164,7 @@ fn rename_over(mut draft: tempfile::TempPath, target: &Path) -> io::Result<()> {
 }
 
 /// Where a path leads. Unlike `canonicalize`, it accepts a link to a file that does not exist yet.
-fn follow_links(path: &Path) -> io::Result<PathBuf> {
+pub fn follow_links(path: &Path) -> io::Result<PathBuf> {
     let mut path = std::path::absolute(path)?;
     for _ in 0..40 {
         let Ok(target) = path.read_link() else { return Ok(path) };

@@ -37,19 +37,23 @@ pub fn post(home: &Home, to: &str, text: &str) -> Result<()> {
 
 /// The letters for `to`, oldest first. The collector deletes each once it has acted on it.
 pub fn letters(home: &Home, to: &str) -> Vec<(PathBuf, String)> {
-    let name = folder_name(home);
-    let folders = temp_folders().into_iter().map(|temp| temp.join(&name));
     let read = |entry: std::fs::DirEntry| {
         entry.file_name().to_str()?.strip_prefix(to)?.strip_prefix('.')?;
         let file = links::open(&entry.path()).ok()?;
         file.metadata().ok().filter(|found| found.len() <= MAX_LETTER)?;
         Some((entry.path(), io::read_to_string(file.take(MAX_LETTER)).ok()?))
     };
-    let listings = folders.filter(|folder| is_private(folder)).flat_map(std::fs::read_dir);
+    let listings = folders(home).flat_map(std::fs::read_dir);
     let mut letters: Vec<_> = listings.flatten().flatten().filter_map(read).collect();
     letters.sort_by(|(one, _), (other, _)| one.file_name().cmp(&other.file_name()));
     letters.dedup_by(|(one, _), (other, _)| one.file_name() == other.file_name());
     letters
+}
+
+/// The folders that hold this home's letters.
+pub fn folders(home: &Home) -> impl Iterator<Item = PathBuf> {
+    let name = folder_name(home);
+    temp_folders().into_iter().map(move |temp| temp.join(&name)).filter(|folder| is_private(folder))
 }
 
 /// Deletes a letter, and with the last one the folder, which spares later hooks a listing.

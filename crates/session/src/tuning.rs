@@ -74,8 +74,6 @@ pub struct ChangedFile {
 pub struct Edit {
     /// The names from the top of the file down to the setting.
     pub key: Vec<String>,
-    /// How many of those, from the first, were there already.
-    pub existing: usize,
     pub before: Option<Value>,
     pub after: Value,
     /// `after` was added to a list, and is not the key's whole value.

@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::key::{Key, PRICES};
 use crate::{
     json::{Document, child},
-    plan, target,
+    plan,
 };
 
 pub fn set(home: &Home, key: &Key, text: &str) -> Result<()> {
@@ -89,7 +89,7 @@ fn rewrite(home: &Home, edit: impl FnOnce(&mut Document) -> Result<()>) -> Resul
         if document.to_text() == before {
             return Ok(());
         }
-        ensure!(!target::is_read_only(&path), "it is read-only");
+        ensure!(!plan::is_read_only(&path), "it is read-only");
         files::replace(&path, document.to_text().as_bytes())
     };
     attempt().with_context(|| format!("cannot change {}", path.display()))

@@ -28,6 +28,13 @@ pub fn document(target: &Target) -> Result<Document> {
         .with_context(|| format!("{} cannot read {}", target.host, target.path.display()))
 }
 
+/// Whether a project's files can be examined without following a link out of it.
+pub fn stays_inside(target: &Target, report: &mut Report) -> bool {
+    let Err(error) = target.ensure_inside() else { return true };
+    report.warn("hooks", format!("{error}, so it was not examined"), "Nothing, if you meant that");
+    false
+}
+
 pub fn is_portable(target: &Target) -> bool {
     let entries = document(target).map(|it| entry::find(&it)).unwrap_or_default();
     entries.iter().any(|entry| entry.command.managed[0] == entry.command.binary)

@@ -41,6 +41,9 @@ pub fn find(targets: &[Target], report: &mut Report) -> String {
             Host::Codex => target.config(),
         };
         for file in [target.path.clone(), other] {
+            if target.link_out(&file).is_some() {
+                continue;
+            }
             let registered = registered(&file).unwrap_or_default();
             for (tool, marks, harm) in TOOLS {
                 let is_theirs =

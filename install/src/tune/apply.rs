@@ -1,6 +1,6 @@
 //! The plan that applies advice.
 
-use std::{collections::BTreeMap, path::Path};
+use std::collections::BTreeMap;
 
 use anyhow::Result;
 use octet_common::{Home, Host, Timestamp, Tokens, settings::as_text, text::fingerprint};
@@ -9,12 +9,11 @@ use serde_json::Value;
 
 use super::{
     Advice,
-    file::SettingsFile,
     wanted::{self, How, Wanted},
 };
 use crate::{
-    plan::{Change, Plan},
-    target::is_read_only,
+    plan::{self, Kind, Outcome, Plan, SettingChange, Settings, is_read_only},
+    settings_file::SettingsFile,
 };
 
 pub fn plan(home: &Home, advice: &BTreeMap<Host, Advice>) -> Result<Plan> {
@@ -25,7 +24,7 @@ pub fn plan(home: &Home, advice: &BTreeMap<Host, Advice>) -> Result<Plan> {
         }
         plan.idle = "Your settings already do this.";
         let hosts_file = SettingsFile::read(&host.folder()?.join(wanted::file_name(host)))?;
-        let octets_file = as_planned(&plan, &home.config())?;
+        let octets_file = SettingsFile::as_planned(&plan, &home.config())?;
         plan.todo.extend(wanted::obstacle(host, levers, &hosts_file));
         let mut tune = Tune {
             at: Timestamp::now(),
@@ -41,22 +40,37 @@ pub fn plan(home: &Home, advice: &BTreeMap<Host, Advice>) -> Result<Plan> {
         let in_octets = wanted::in_octets_file(host, levers, &octets_file);
         tune.files.extend(change(hosts_file, in_hosts, &mut plan)?);
         tune.files.extend(change(octets_file, in_octets, &mut plan)?);
-        tunes.tunes.extend((!tune.files.is_empty()).then_some(tune));
+        if !tune.files.is_empty() {
+            tunes.tunes.retain(|earlier| earlier.host != host || !left_no_trace(earlier));
+            tunes.tunes.push(tune);
+        }
     }
-    if !plan.changes.is_empty() {
+    if !plan.done.is_empty() {
         // First, so that a run that is cut short can still be undone.
-        let text = Some(serde_json::to_string_pretty(&tunes)?);
-        plan.changes.insert(0, Change::Store { path: Tunes::path(home), text });
+        let edits = std::mem::take(&mut plan.changes);
+        store(home, &tunes, &mut plan)?;
+        plan.changes.extend(edits);
     }
     Ok(plan)
 }
 
-/// A file as the plan has left it so far. Both hosts may change Octet's own.
-pub fn as_planned(plan: &Plan, path: &Path) -> Result<SettingsFile> {
-    match plan.edits(path) {
-        true => SettingsFile::with_text(path, plan.text_after(path)),
-        false => SettingsFile::read(path),
-    }
+pub fn store(home: &Home, tunes: &Tunes, plan: &mut Plan) -> Result<()> {
+    let text = (!tunes.tunes.is_empty()).then(|| serde_json::to_string_pretty(tunes));
+    plan.store(&Tunes::path(home), text.transpose()?)
+}
+
+/// As with a tune that was killed once it was on record.
+fn left_no_trace(tune: &Tune) -> bool {
+    let is_as_before = |file: &ChangedFile| {
+        file.path.parent().is_some_and(|folder| folder.exists())
+            && plan::read(&file.path).is_ok_and(|text| text == file.before)
+    };
+    tune.files.iter().all(is_as_before)
+}
+
+/// The version of Octet's own settings is no news to the user.
+pub fn is_version(edit: &Edit) -> bool {
+    edit.key == ["version"]
 }
 
 fn change(
@@ -70,34 +84,29 @@ fn change(
             continue;
         }
         let is_item = how == How::AddToList;
-        let existing =
-            (1..=key.len()).take_while(|depth| file.get(&key[..*depth]).is_some()).count();
         let before = file.get(&key).filter(|_| !is_item).cloned();
         if is_item {
             file.push(&key, &value)?
         } else {
             file.set(&key, &value)?
         }
-        edits.push(Edit { key, existing, before, after: value, is_item });
+        edits.push(Edit { key, before, after: value, is_item });
     }
+    plan.clear_draft(&file.path);
     if edits.is_empty() {
         return Ok(None);
     }
-    let lines = Vec::from_iter(edits.iter().filter(|edit| edit.key != ["version"]).map(describe));
+    let changes = edits.iter().filter(|edit| !is_version(edit)).map(describe).collect();
     let SettingsFile { path, text: after, .. } = file;
+    let settings = Settings { path: path.clone(), changes };
     if is_read_only(&path) {
         plan.idle = "";
-        plan.todo.push(format!(
-            "{} is read-only and was left alone. Set this at its source:\n{}",
-            path.display(),
-            lines.join("\n")
-        ));
+        plan.leave(settings.by_hand());
         return Ok(None);
     }
-    plan.done.push(path.display().to_string());
-    plan.done.extend(lines.iter().map(|line| format!("  {line}")));
+    plan.done.push(Outcome::Tuned(settings));
     let fingerprint = fingerprint(after.as_deref().unwrap_or_default().as_bytes());
-    plan.changes.push(Change::Edit { path: path.clone(), before: before.clone(), after });
+    plan.write(Kind::Settings, &path, before.clone(), after);
     Ok(Some(ChangedFile { path, before, after: fingerprint, edits }))
 }
 
@@ -110,13 +119,12 @@ fn is_met(file: &SettingsFile, key: &[String], value: &Value, how: How) -> bool 
     }
 }
 
-fn describe(Edit { key, before, after, is_item, .. }: &Edit) -> String {
+fn describe(Edit { key, before, after, is_item, .. }: &Edit) -> SettingChange {
     let key = key.join(".");
     let is_window = key.ends_with(wanted::WINDOW);
     let remark = if is_window { " (Claude Code compacts 33k below this)" } else { "" };
-    match before {
-        _ if *is_item => format!("{key} gets {after}"),
-        Some(own) => format!("{key} = {after}, in place of your {own}{remark}"),
-        None => format!("{key} = {after}{remark}"),
+    match is_item {
+        true => SettingChange::ItemAdded { key, item: after.clone() },
+        false => SettingChange::Set { key, value: after.clone(), replaced: before.clone(), remark },
     }
 }

@@ -1,10 +1,9 @@
 //! `octet tune`: applies what `usage-checkup tune` advises, and takes it back.
 //!
 //! [`wanted`] turns the advice into keys of the hosts' files and of ours. [`apply`] and [`undo`] plan
-//! the changes to those [`file`]s, and keep the record that an undo needs.
+//! the changes to those files, and keep the record that an undo needs.
 
 mod apply;
-mod file;
 mod undo;
 mod wanted;
 
@@ -15,7 +14,12 @@ use octet_common::{Home, Host, cli};
 use octet_session::tuning::{Levers, Tunes};
 use serde::Deserialize;
 
-use crate::{forward, options::Options};
+pub use self::undo::{Extent, plan as plan_undo};
+use crate::{
+    forward,
+    plan::{self, Plan},
+    record::Record,
+};
 
 pub struct Request {
     pub host: Option<Host>,
@@ -45,9 +49,9 @@ pub fn run(home: &Home, request: &Request) -> Result<()> {
     }
     let shown = apply::plan(home, &advice)?;
     if shown.changes.is_empty() {
-        return cli::print_escaped(&format!("\n{}", shown.account(&[])));
+        return cli::print_escaped(&format!("\n{}", shown.account()));
     }
-    cli::print_escaped(&format!("\nThe changes:\n{}", shown.account(&[])))?;
+    cli::print_escaped(&format!("\nThe changes:\n{}", shown.account()))?;
     if request.dry_run || cli::confirm("", request.yes).is_err() {
         return cli::print("\nNothing was written. To apply this: octet tune --yes");
     }
@@ -56,7 +60,7 @@ pub fn run(home: &Home, request: &Request) -> Result<()> {
         ensure!(plan.done == shown.done, "the settings have just changed; try again");
         Ok(plan)
     };
-    crate::apply(home, as_shown)?;
+    plan::apply(home, as_shown)?;
     cli::print(
         "\nDone. Sessions that start from now on have these settings.\nAfter a day's work, octet savings shows what they saved. To undo: octet tune --undo",
     )
@@ -79,22 +83,30 @@ pub fn prospect(home: &Home) -> Option<String> {
     Some(Vec::from_iter(figures).join(" and "))
 }
 
-pub fn undo_before_uninstall(home: &Home, options: &Options) -> Result<()> {
-    let is_affected = |host| options.hosts.is_empty() || options.hosts.contains(&host);
-    match Tunes::load(home)?.tunes.iter().any(|tune| is_affected(tune.host)) {
-        true => take_back(home, &options.hosts, options.dry_run),
-        false => Ok(()),
-    }
-}
-
 fn take_back(home: &Home, hosts: &[Host], is_dry_run: bool) -> Result<()> {
-    let make_plan = || undo::plan(home, hosts);
+    let make_plan = || {
+        let mut plan = Plan::default();
+        let had_tunes = Tunes::load(home)?.tunes.iter().any(|tune| is_among(hosts, tune.host));
+        undo::plan(home, hosts, Extent::All, &mut Record::load(home)?, &mut plan)?;
+        plan.idle = match had_tunes {
+            false => "There is no tune to undo.",
+            true if plan.todo.is_empty() => "The tuned settings were gone already.",
+            true => "",
+        };
+        Ok(plan)
+    };
     if is_dry_run {
         return cli::print_escaped(&make_plan()?.preview());
     }
-    let (plan, _) = crate::apply(home, make_plan)?;
-    let heading = if plan.done.is_empty() { "" } else { "The tune is undone:\n" };
-    cli::print_escaped(&format!("{heading}{}", plan.account(&[])))
+    let plan = plan::apply(home, make_plan)?;
+    cli::print_escaped(&plan.account())?;
+    ensure!(plan.todo.is_empty(), "the tune is still in force where it says above");
+    Ok(())
+}
+
+/// No hosts means all.
+fn is_among(hosts: &[Host], host: Host) -> bool {
+    hosts.is_empty() || hosts.contains(&host)
 }
 
 /// For each host that has a history.

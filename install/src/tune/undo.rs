@@ -1,96 +1,263 @@
-//! The plan that takes tunes back.
+//! The plan that takes tunes back, in whole or in part.
 
-use anyhow::{Result, ensure};
+use std::{
+    collections::{BTreeMap, btree_map::Entry},
+    path::{Path, PathBuf},
+};
+
+use anyhow::Result;
 use octet_common::{Home, Host, text::fingerprint};
 use octet_session::tuning::{ChangedFile, Edit, Tunes};
 use serde_json::Value;
 
-use super::{apply::as_planned, file::SettingsFile};
+use super::{
+    apply::{is_version, store},
+    is_among,
+};
 use crate::{
-    plan::{Change, Plan},
-    target::is_read_only,
+    plan::{Kind, Outcome, Plan, SettingChange, Settings, is_read_only, is_same_file},
+    record::Record,
+    relocation,
+    settings_file::SettingsFile,
 };
 
-/// No hosts means all.
-pub fn plan(home: &Home, hosts: &[Host]) -> Result<Plan> {
-    let mut record = Tunes::load(home)?;
-    let mut plan = Plan { idle: "There is no tune to undo.", ..Plan::default() };
-    let is_named = |host| hosts.is_empty() || hosts.contains(&host);
-    let (undone, kept): (Vec<_>, Vec<_>) =
-        record.tunes.into_iter().partition(|tune| is_named(tune.host));
-    if undone.is_empty() {
-        return Ok(plan);
-    }
-    plan.idle = "The tuned settings were gone already.";
-    for changed in undone.iter().rev().flat_map(|tune| &tune.files) {
-        restore(changed, &mut plan)?;
-    }
-    record.tunes = kept;
-    let text =
-        (!record.tunes.is_empty()).then(|| serde_json::to_string_pretty(&record)).transpose()?;
-    plan.changes.push(Change::Store { path: Tunes::path(home), text });
-    Ok(plan)
+/// Which of a tune's settings to take back.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    All,
+    /// Those of earlier releases that kept the user or the model from a server, a skill or a file.
+    LostAbilities,
 }
 
-/// A file that is as the tune left it gets its old bytes back. In any other, each setting is put back by itself.
-fn restore(changed: &ChangedFile, plan: &mut Plan) -> Result<()> {
-    let path = &changed.path;
-    let mut file = as_planned(plan, path)?;
-    let before = file.text.clone();
-    let is_untouched =
-        before.as_ref().is_some_and(|text| fingerprint(text.as_bytes()) == changed.after);
-    let mut lines = Vec::new();
-    for edit in changed.edits.iter().rev().filter(|edit| edit.key != ["version"]) {
-        lines.extend(take_back(&mut file, edit)?.map(|line| format!("  {line}")));
+/// A file on its way back.
+struct Restoration {
+    as_read: Option<String>,
+    file: SettingsFile,
+    /// The latest first.
+    changes: Vec<SettingChange>,
+}
+
+/// No hosts means all. What cannot be taken back now is left for the user, and stays on record.
+pub fn plan(
+    home: &Home,
+    hosts: &[Host],
+    extent: Extent,
+    record: &mut Record,
+    plan: &mut Plan,
+) -> Result<()> {
+    let mut tunes = Tunes::load(home)?;
+    let on_record = tunes.clone();
+    let mut restorations = BTreeMap::<PathBuf, Restoration>::new();
+    let mut is_whole = true;
+    for tune in tunes.tunes.iter_mut().rev().filter(|tune| is_among(hosts, tune.host)) {
+        for changed in &mut tune.files {
+            if !changed.edits.iter().any(|edit| extent.covers(edit)) {
+                continue;
+            }
+            let places = locate(home, tune.host, changed, &on_record, &restorations)?;
+            let mut is_done = !places.is_empty();
+            if places.is_empty() {
+                plan.leave(not_found(home, &changed.path));
+            }
+            for path in places {
+                let restoration = match restorations.entry(path.clone()) {
+                    Entry::Occupied(known) => known.into_mut(),
+                    Entry::Vacant(new) => new.insert(Restoration::start(plan, &path)?),
+                };
+                restoration.take_back(changed, extent, record)?;
+                is_done &= !restoration.is_blocked();
+            }
+            if is_done {
+                changed.edits.retain(|edit| !extent.covers(edit));
+            }
+            is_whole &= is_done;
+        }
+        tune.files.retain(|changed| !changed.edits.is_empty());
     }
-    let after = if is_untouched { changed.before.clone() } else { file.text };
-    if !lines.is_empty() {
-        plan.done.push(path.display().to_string());
-        plan.done.extend(lines.into_iter().rev());
+    tunes.tunes.retain(|tune| !tune.files.is_empty());
+
+    let files = Vec::from_iter(restorations.into_values().filter_map(|it| it.finish(plan)));
+    if !files.is_empty() {
+        plan.done.push(match extent {
+            Extent::All => Outcome::TuneUndone { files, is_whole },
+            Extent::LostAbilities => Outcome::AbilitiesRestored(files),
+        });
     }
-    if after != before {
-        ensure!(
-            !is_read_only(path),
-            "nothing was changed, because {} is read-only",
-            path.display()
-        );
-        plan.changes.push(Change::Edit { path: path.clone(), before, after });
+    // Last, so that a run that is cut short can be repeated.
+    if tunes != on_record {
+        record.store(home, plan)?;
+        return store(home, &tunes, plan);
     }
+    plan.clear_draft(&Tunes::path(home));
     Ok(())
 }
 
-/// Says what it did. A value that the user has changed since is theirs, and stays.
-fn take_back(file: &mut SettingsFile, edit: &Edit) -> Result<Option<String>> {
-    let Edit { key, before, after, .. } = edit;
-    let name = key.join(".");
-    let done = match (file.get(key), before) {
-        (None, _) => return Ok(None),
+impl Extent {
+    fn covers(self, edit: &Edit) -> bool {
+        let key = Vec::from_iter(edit.key.iter().map(String::as_str));
+        self == Extent::All
+            || match key[..] {
+                ["deniedMcpServers"] | ["env", "CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS"] => true,
+                ["skillOverrides", _] => edit.after == "user-invocable-only",
+                ["mcp_servers", _, "enabled"] => edit.after == false,
+                ["skills", "config"] => edit.after["enabled"] == false,
+                _ => false,
+            }
+    }
+}
+
+/// Where a tuned file is today. That is in two places if its folder was copied, and in none if it cannot be found.
+fn locate(
+    home: &Home,
+    host: Host,
+    changed: &ChangedFile,
+    tunes: &Tunes,
+    known: &BTreeMap<PathBuf, Restoration>,
+) -> Result<Vec<PathBuf>> {
+    let name = changed.path.file_name().unwrap_or_default();
+    // Octet's own settings lie beside the record, wherever that has gone.
+    if home.config().file_name() == Some(name) {
+        return Ok(vec![home.config()]);
+    }
+    let read = |path: &Path| match known.get(path) {
+        Some(restoration) => Some(restoration.file.clone()),
+        None => SettingsFile::read(path).ok(),
+    };
+    let edits_in_force = |path: &Path| {
+        let in_force = |file| changed.edits.iter().filter(|edit| is_in_force(&file, edit)).count();
+        read(path).map_or(0, in_force)
+    };
+    let resembles = |path: &Path| {
+        read(path).is_some_and(|file| {
+            let has_a_key = changed.edits.iter().any(|edit| file.get(&edit.key).is_some());
+            has_a_key || (file.text.is_some() && file.text == changed.before)
+        })
+    };
+    let moved = relocation::in_this_home(home, &changed.path).filter(|path| resembles(path));
+    let recorded = moved.unwrap_or(changed.path.clone());
+    // A second folder of the host's may have had a tune of its own.
+    let usual = host.folder()?.join(name);
+    let mut tuned = tunes.tunes.iter().flat_map(|tune| &tune.files).map(|file| &file.path);
+    let is_other = !is_same_file(&usual, &recorded) && !tuned.any(|it| is_same_file(it, &usual));
+
+    let is_there = recorded.exists()
+        || (changed.before.is_none() && recorded.parent().is_some_and(Path::exists));
+    let is_usual_tuned = is_other
+        && match (recorded.exists(), edits_in_force(&recorded)) {
+            (false, _) if !is_there => resembles(&usual),
+            (_, 0) => edits_in_force(&usual) > 0,
+            _ => edits_in_force(&usual) == changed.edits.len(),
+        };
+    Ok(is_there.then_some(recorded).into_iter().chain(is_usual_tuned.then_some(usual)).collect())
+}
+
+fn not_found(home: &Home, path: &Path) -> String {
+    format!(
+        "{} was tuned, and is no longer there. If its folder has moved, name the new one in CLAUDE_CONFIG_DIR or CODEX_HOME and run this again. If it is gone for good, delete {}.",
+        path.display(),
+        Tunes::path(home).display()
+    )
+}
+
+fn is_in_force(file: &SettingsFile, edit: &Edit) -> bool {
+    match edit.is_item {
+        true => file.items(&edit.key).contains(&edit.after),
+        false => file.get(&edit.key) == Some(&edit.after),
+    }
+}
+
+impl Restoration {
+    fn start(plan: &mut Plan, path: &Path) -> Result<Restoration> {
+        plan.clear_draft(path);
+        let file = SettingsFile::as_planned(plan, path)?;
+        Ok(Restoration { as_read: file.text.clone(), file, changes: Vec::new() })
+    }
+
+    /// A file that is as the tune left it gets its old bytes back. In any other, each setting is put back by itself.
+    fn take_back(
+        &mut self,
+        changed: &ChangedFile,
+        extent: Extent,
+        record: &mut Record,
+    ) -> Result<()> {
+        let original = SettingsFile::with_text(&self.file.path, changed.before.clone())?;
+        let text = self.file.text.as_ref();
+        let is_untouched = text.is_some_and(|text| fingerprint(text.as_bytes()) == changed.after);
+        for edit in changed.edits.iter().rev().filter(|edit| extent.covers(edit)) {
+            if !is_version(edit) {
+                let change = revert(&mut self.file, edit, &original)?;
+                let is_news =
+                    |it: &_| extent == Extent::All || !matches!(it, SettingChange::Stays { .. });
+                self.changes.extend(change.filter(is_news));
+            } else if self.file.names(&edit.key[..0]).eq(&edit.key) {
+                self.file.remove(&edit.key)?;
+            }
+        }
+        if !changed.edits.iter().all(|edit| extent.covers(edit)) {
+            return Ok(());
+        }
+        let is_emptied = self.file.text.is_some() && self.file.is_blank() && original.is_blank();
+        if is_untouched || is_emptied {
+            self.file = original;
+        } else if original.is_blank() {
+            record.note_blank(&original);
+        }
+        Ok(())
+    }
+
+    fn is_blocked(&self) -> bool {
+        self.file.text != self.as_read && is_read_only(&self.file.path)
+    }
+
+    /// Adds the file's change to the plan, and returns what there is to say of it.
+    fn finish(mut self, plan: &mut Plan) -> Option<Settings> {
+        let is_blocked = self.is_blocked();
+        self.changes.reverse();
+        let settings = Settings { path: self.file.path, changes: self.changes };
+        if is_blocked {
+            plan.leave(settings.by_hand());
+            return None;
+        }
+        plan.write(Kind::Settings, &settings.path, self.as_read, self.file.text);
+        (!settings.changes.is_empty()).then_some(settings)
+    }
+}
+
+/// A value that the user has changed since is theirs, and stays.
+fn revert(
+    file: &mut SettingsFile,
+    edit: &Edit,
+    original: &SettingsFile,
+) -> Result<Option<SettingChange>> {
+    let (path, key) = (&edit.key, edit.key.join("."));
+    if !is_in_force(file, edit) {
+        let own = file.get(path).filter(|now| !edit.is_item && Some(*now) != edit.before.as_ref());
+        return Ok(own.map(|value| SettingChange::Stays { key, value: value.clone() }));
+    }
+    let change = match &edit.before {
         _ if edit.is_item => {
-            let Some(index) = file.items(key).iter().rposition(|item| item == after) else {
-                return Ok(None);
-            };
-            file.remove_item(key, index)?;
-            format!("{name} no longer has {after}")
+            file.remove_item(path, &edit.after)?;
+            SettingChange::ItemRemoved { key, item: edit.after.clone() }
         }
-        (Some(now), _) if now != after => {
-            return Ok(Some(format!("{name} stays {now}, as you have set it since")));
+        Some(own) => {
+            file.set(path, own)?;
+            file.spell_as_in(original, path)?;
+            SettingChange::Restored { key, value: own.clone() }
         }
-        (_, Some(own)) => {
-            file.set(key, own)?;
-            format!("{name} = {own} again")
-        }
-        (_, None) => {
-            file.remove(key)?;
-            format!("{name} is removed")
+        None => {
+            file.remove(path)?;
+            SettingChange::Removed { key }
         }
     };
     // The tables and lists that the tune added go once they are empty.
-    for depth in (edit.existing + 1..=key.len()).rev() {
-        if file.get(&key[..depth]).is_some_and(is_empty) {
-            file.remove(&key[..depth])?;
+    for holder in (1..=path.len()).rev().map(|depth| &path[..depth]) {
+        match original.get(holder) {
+            _ if !file.get(holder).is_some_and(is_empty) => {}
+            Some(_) => file.spell_as_in(original, holder)?,
+            None => file.remove(holder)?,
         }
     }
-    Ok(Some(done))
+    Ok(Some(change))
 }
 
 fn is_empty(value: &Value) -> bool {

@@ -9,7 +9,7 @@ use octet_session::tuning::Levers;
 use octet_transcript::record::PartKind;
 use serde_json::{Value, json};
 
-use super::file::SettingsFile;
+use crate::settings_file::SettingsFile;
 
 pub const WINDOW: &str = "autoCompactWindow";
 const WINDOW_VARIABLE: &str = "CLAUDE_CODE_AUTO_COMPACT_WINDOW";

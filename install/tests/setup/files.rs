@@ -122,9 +122,7 @@ fn a_link_and_its_targets_mode_are_kept() {
 fn a_read_only_file_gets_a_snippet_instead() {
     let bench = Bench::new();
     let path = bench.sandbox.write(SETTINGS, THEIRS);
-    let mut mode = path.metadata().unwrap().permissions();
-    mode.set_readonly(true);
-    fs_err::set_permissions(&path, mode).unwrap();
+    crate::set_read_only(&path, true);
 
     let said = bench.ok("install").stdout;
 

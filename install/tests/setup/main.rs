@@ -3,9 +3,14 @@
 mod compaction;
 mod config;
 mod files;
+#[cfg(target_os = "linux")]
+mod kills;
+#[cfg(unix)]
+mod links;
 mod options;
 mod skills;
 mod status_line;
+mod undo;
 
 use std::{
     collections::BTreeMap,
@@ -24,12 +29,14 @@ const CODEX_HOOKS: &str = ".codex/hooks.json";
 struct Bench {
     sandbox: Sandbox,
     release: TempDir,
+    /// The real installer's name in the release.
+    program: &'static str,
 }
 
 impl Bench {
     fn new() -> Bench {
         let release = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-        let bench = Bench { sandbox: Sandbox::new(), release };
+        let bench = Bench { sandbox: Sandbox::new(), release, program: "octet-setup" };
         // A copy could still be open for writing in another test's child, and then cannot start.
         fs_err::hard_link(env!("CARGO_BIN_EXE_octet-setup"), bench.released("octet-setup"))
             .unwrap();
@@ -46,9 +53,13 @@ impl Bench {
         self.release.path().join(format!("{name}{EXE_SUFFIX}"))
     }
 
+    fn installer(&self) -> PathBuf {
+        self.released(self.program)
+    }
+
     fn run(&self, line: &str) -> Run {
         // No PATH, so that no host of this machine is found on it.
-        self.sandbox.run(self.released("octet-setup"), line.split(' ')).env("PATH", "")
+        self.sandbox.run(self.installer(), line.split(' ')).env("PATH", "")
     }
 
     #[track_caller]
@@ -74,4 +85,10 @@ impl Bench {
         walk(&self.sandbox.home(), &mut found);
         found
     }
+}
+
+fn set_read_only(path: &Path, is_read_only: bool) {
+    let mut mode = path.metadata().unwrap().permissions();
+    mode.set_readonly(is_read_only);
+    fs_err::set_permissions(path, mode).unwrap();
 }
