@@ -3,8 +3,9 @@
 use std::{collections::HashMap, fmt};
 
 use octet_common::{Host, SessionId, Timestamp};
-use octet_pricing::Usage;
+use octet_pricing::{Model, Usage};
 use octet_transcript::{Payer, record::MissReason};
+use serde::{Deserialize, Serialize};
 use time::Date;
 
 use crate::ledger::facts::Facts;
@@ -112,7 +113,104 @@ pub struct Call {
 }
 
 impl Call {
+    /// `prices` has one for each of the [`Names`].
+    pub fn set_price(&mut self, prices: &[Option<Model>]) {
+        self.usd = prices[self.model as usize].as_ref().and_then(|price| price.cost(&self.usage));
+    }
+
     pub fn requested_at(&self) -> Timestamp {
         Timestamp::from_millis(self.at.millis() - i64::from(self.wait_millis))
+    }
+}
+
+/// No time zone changes its offset, its hour or its day within a quarter of an hour.
+pub fn quarter_hour(time: Timestamp) -> i64 {
+    time.unix() / 900
+}
+
+/// Calls added up.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Sum {
+    pub calls: u64,
+    pub usage: Usage,
+    /// Of those that have a price.
+    pub usd: f64,
+    pub unpriced: u64,
+}
+
+impl Sum {
+    pub fn of<'a>(calls: impl IntoIterator<Item = &'a Call>) -> Sum {
+        let mut sum = Sum::default();
+        calls.into_iter().for_each(|call| sum.add(call));
+        sum
+    }
+
+    pub fn add(&mut self, call: &Call) {
+        (self.calls, self.usage) = (self.calls + 1, self.usage.plus(&call.usage));
+        self.usd += call.usd.unwrap_or(0.0);
+        self.unpriced += u64::from(call.usd.is_none());
+    }
+
+    pub fn plus(&self, other: &Sum) -> Sum {
+        Sum {
+            calls: self.calls + other.calls,
+            usage: self.usage.plus(&other.usage),
+            usd: self.usd + other.usd,
+            unpriced: self.unpriced + other.unpriced,
+        }
+    }
+
+    /// `None` if no call has a price.
+    pub fn cost(&self) -> Option<f64> {
+        (self.calls == 0 || self.unpriced < self.calls).then_some(self.usd)
+    }
+}
+
+/// The sum of calls that no report tells apart: of one log, quarter of an hour, model and branch.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Tally {
+    pub log: usize,
+    /// The times of its first and its last call, since 1970.
+    pub first_millis: i64,
+    pub last_millis: i64,
+    pub model: Name,
+    pub branch: Name,
+    pub sum: Sum,
+}
+
+impl Tally {
+    /// `calls` are by log, then by time.
+    pub fn all_of<'a>(calls: impl IntoIterator<Item = &'a Call>) -> Vec<Tally> {
+        let mut tallies: Vec<Tally> = Vec::new();
+        // The log and the quarter of an hour that the tallies from `first_open` on are of.
+        let (mut open, mut first_open) = (None, 0);
+        for call in calls {
+            let Call { log, model, branch, .. } = *call;
+            if open.replace((log, quarter_hour(call.at))) != open {
+                first_open = tallies.len();
+            }
+            let millis = call.at.millis();
+            match tallies[first_open..]
+                .iter_mut()
+                .find(|it| it.model == model && it.branch == branch)
+            {
+                Some(tally) => {
+                    tally.last_millis = millis;
+                    tally.sum.add(call);
+                }
+                None => {
+                    let sum = Sum::of([call]);
+                    tallies.push(Tally {
+                        log,
+                        first_millis: millis,
+                        last_millis: millis,
+                        model,
+                        branch,
+                        sum,
+                    });
+                }
+            }
+        }
+        tallies
     }
 }

@@ -1,6 +1,9 @@
 //! The calls that a command is about: each once, priced, and in the order of its conversation.
 
-use std::collections::{BTreeSet, HashMap};
+use std::{
+    borrow::Cow,
+    collections::{BTreeSet, HashMap},
+};
 
 use anyhow::{Result, ensure};
 use octet_common::{
@@ -8,7 +11,7 @@ use octet_common::{
     settings::Settings,
     text::{clip, printable},
 };
-use octet_pricing::Model;
+use octet_pricing::{Model, Prices};
 use octet_session::prices;
 use octet_transcript::{
     Payer,
@@ -18,19 +21,18 @@ use octet_transcript::{
 use time::Date;
 
 use crate::{
-    calls::{Account, Call, Log, Name, Names, last_name},
-    ledger::{self, Contents},
+    calls::{Account, Call, Log, Name, Names, Tally, last_name, quarter_hour},
+    ledger::{self, Calls, Period, Sums},
     options::{Command, Options},
     roots,
 };
-
-/// Parents can be made to form a circle.
-const MAX_GENERATIONS: usize = 100;
 
 pub struct History {
     pub logs: Vec<Log>,
     /// By log, then by time. Those after the period are gone.
     all_calls: Vec<Call>,
+    /// What stands for the calls in a history from [`History::load_sums`].
+    sums: Option<Vec<Tally>>,
     names: Names,
     prices: Vec<Option<Model>>,
     /// The limit readings that no log has.
@@ -43,22 +45,8 @@ pub struct History {
 
 impl History {
     pub fn load(home: &Home, settings: &Settings, options: &Options) -> Result<History> {
-        let Contents { logs, calls, names, readings } =
-            ledger::read(home, &roots::of(options)?, options.needs_facts())?;
-        let table = prices(settings);
-        let prices = names.texts.iter().map(|name| table.find(name)).collect();
-        let mut history = History {
-            logs,
-            all_calls: calls,
-            names,
-            prices,
-            spooled_readings: readings,
-            has_all_sessions: options.selector.transcript.is_none(),
-            main_logs: HashMap::new(),
-        };
-        history.drop_replays();
-        history.give_subagents_their_session();
-        history.all_calls.sort_by_key(|call| (call.log, call.at, call.usage.prompt()));
+        let calls = ledger::calls(home, &roots::of(options)?, options.needs_facts())?;
+        let mut history = History::new(calls, &prices(settings), options);
         history.date_and_price(options);
         // A window is shown whole, even if it ends after the period.
         if let Some(until) = options.until.filter(|_| options.command != Command::Limits) {
@@ -70,55 +58,67 @@ impl History {
         Ok(history)
     }
 
+    /// A history that has [`History::tallies`] but no calls, and is much quicker to load.
+    pub fn load_sums(home: &Home, settings: &Settings, options: &Options) -> Result<History> {
+        let (table, filter) = (prices(settings), &options.filter);
+        let period = Period { since: options.since, until: options.until };
+        let Sums { logs, mut tallies, names } =
+            ledger::sums(home, &roots::of(options)?, &table, period)?;
+        let projects = Vec::from_iter(logs.iter().map(|log| filter.has_project(log)));
+        let models = Vec::from_iter(names.texts.iter().map(|name| filter.has_model(name)));
+        tallies.retain(|tally| projects[tally.log] && models[tally.model as usize]);
+
+        let no_calls = Calls { logs, calls: Vec::new(), names, readings: Vec::new() };
+        let mut history =
+            History { sums: Some(tallies), ..History::new(no_calls, &table, options) };
+        if let Some(id) = &options.selector.session {
+            history.keep_session(id.as_str())?;
+        }
+        Ok(history)
+    }
+
+    fn new(
+        Calls { logs, calls, names, readings }: Calls,
+        table: &Prices,
+        options: &Options,
+    ) -> History {
+        let mut history = History {
+            logs,
+            all_calls: calls,
+            sums: None,
+            prices: names.texts.iter().map(|name| table.find(name)).collect(),
+            names,
+            spooled_readings: readings,
+            has_all_sessions: options.selector.transcript.is_none(),
+            main_logs: HashMap::new(),
+        };
+        history.give_subagents_their_session();
+        history
+    }
+
     fn date_and_price(&mut self, options: &Options) {
-        // No zone changes its offset or its day within a quarter of an hour.
         let (mut quarter, mut day) = (i64::MIN, Date::MIN);
         let filter = &options.filter;
         let projects = Vec::from_iter(self.logs.iter().map(|log| filter.has_project(log)));
         let models = Vec::from_iter(self.names.texts.iter().map(|name| filter.has_model(name)));
         for call in &mut self.all_calls {
-            if quarter != call.at.unix() / 900 {
-                quarter = call.at.unix() / 900;
+            if quarter != quarter_hour(call.at) {
+                quarter = quarter_hour(call.at);
                 day = call.at.local().date();
             }
             call.day = day;
             call.is_in_period =
                 options.covers(call.at) && projects[call.log] && models[call.model as usize];
-            call.usd =
-                self.prices[call.model as usize].as_ref().and_then(|price| price.cost(&call.usage));
+            call.set_price(&self.prices);
         }
     }
 
-    /// For each log, its earliest ancestor that can be reached through logs for which `passes` holds.
-    fn ancestors(&self, passes: fn(&Log) -> bool) -> Vec<String> {
-        let children = self.logs.iter().filter(|log| passes(log));
-        let parents: HashMap<&str, &str> =
-            children.filter_map(|log| Some((&*log.session, log.parent.as_deref()?))).collect();
-        let earliest = |log: &Log| {
-            let line = std::iter::successors(Some(&*log.session), |id| parents.get(id).copied());
-            line.take(MAX_GENERATIONS).last().unwrap_or_default().to_owned()
-        };
-        self.logs.iter().map(earliest).collect()
-    }
-
     fn give_subagents_their_session(&mut self) {
-        let sessions = self.ancestors(|log| log.is_subagent);
+        let sessions = ledger::ancestors(&self.logs, |log| log.is_subagent);
         self.logs.iter_mut().zip(sessions).for_each(|(log, session)| log.session = session);
         for (position, log) in self.logs.iter().enumerate().filter(|(_, log)| !log.is_subagent) {
             self.main_logs.entry(log.session.clone()).or_insert(position);
         }
-    }
-
-    /// A fork of an older Codex replays its parent's calls. Of equal ones in a family the earliest stays.
-    fn drop_replays(&mut self) {
-        let families = self.ancestors(|_| true);
-        let mark = |call: &Call| Some((call.counters?, &families[call.log]));
-        let mut originals = HashMap::new();
-        for (mark, call) in self.all_calls.iter().filter_map(|call| Some((mark(call)?, call))) {
-            let earliest = originals.entry(mark).or_insert((call.at, call.key));
-            *earliest = (call.at, call.key).min(*earliest);
-        }
-        self.all_calls.retain(|call| mark(call).is_none_or(|mark| originals[&mark].1 == call.key));
     }
 
     /// By its id, or by a start or an end that only one id has. Returns the whole id.
@@ -137,6 +137,9 @@ impl History {
         );
         let id = fitting.get(part).or(fitting.first()).map(|id| id.to_string()).unwrap_or_default();
         self.all_calls.retain(|call| self.logs[call.log].session == id);
+        if let Some(tallies) = &mut self.sums {
+            tallies.retain(|tally| self.logs[tally.log].session == id);
+        }
         self.has_all_sessions = false;
         Ok(id)
     }
@@ -148,6 +151,11 @@ impl History {
     /// Those in the period.
     pub fn calls(&self) -> impl Iterator<Item = &Call> {
         self.all_calls.iter().filter(|call| call.is_in_period)
+    }
+
+    /// Those in the period, added up.
+    pub fn tallies(&self) -> Cow<'_, [Tally]> {
+        self.sums.as_deref().map_or_else(|| Tally::all_of(self.calls()).into(), Cow::Borrowed)
     }
 
     /// Also those before the period.
@@ -224,14 +232,14 @@ impl History {
     }
 
     pub fn unpriced(&self) -> BTreeSet<&str> {
-        let models =
-            self.calls().filter(|call| call.usd.is_none()).map(|call| self.name(call.model));
+        let tallies = self.tallies();
+        let models = tallies.iter().filter(|it| it.sum.unpriced > 0).map(|it| self.name(it.model));
         models.map(|name| if name.is_empty() { "unknown" } else { name }).collect()
     }
 
     pub fn footnotes(&self) -> Vec<String> {
         match Vec::from_iter(self.unpriced()).join(", ") {
-            _ if self.calls().next().is_none() => vec!["No calls were found.".into()],
+            _ if self.tallies().is_empty() => vec!["No calls were found.".into()],
             models if models.is_empty() => vec!["Dollars are list prices.".into()],
             models => vec![format!(
                 "Dollars are list prices, and partial. No price is known for: {}",

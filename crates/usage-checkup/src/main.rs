@@ -103,7 +103,9 @@ fn page(home: &Home, settings: &Settings, options: &Options) -> Result<Page> {
         Command::Calls => views::session::calls(home, history()?, options),
         Command::Sessions => Ok(views::session::list(&history()?, options)),
         Command::Report if options.html.is_some() => views::html::write(&history()?, options),
-        Command::Report => Ok(views::report::run(&history()?, options)),
+        Command::Report => {
+            Ok(views::report::run(&History::load_sums(home, settings, options)?, options))
+        }
         Command::Limits => Ok(views::limits::run(home, &history()?, options)),
         Command::Causes => Ok(views::causes::run(&history()?)),
         Command::Replay => Ok(replay::advice::run(&history()?)),

@@ -323,9 +323,7 @@ impl Options {
     /// Whether the command shows more than calls: titles, limits or the overhead.
     pub fn needs_facts(&self) -> bool {
         match self.command {
-            Report => {
-                self.html.is_some() || self.by == By::Session || self.then_by == Some(By::Session)
-            }
+            Report => self.html.is_some(),
             Calls | Replay | Habits | Benchmark => false,
             Sessions | Limits | Causes | Tune | Overhead | Savings => true,
         }

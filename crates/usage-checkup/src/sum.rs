@@ -3,46 +3,12 @@
 use octet_pricing::Usage;
 use serde_json::{Value, json};
 
-use crate::{calls::Call, table::Cell};
-
-#[derive(Clone, Copy, Default)]
-pub struct Sum {
-    pub calls: u64,
-    pub usage: Usage,
-    /// Of those that have a price.
-    pub usd: f64,
-    pub unpriced: u64,
-}
+pub use crate::calls::Sum;
+use crate::table::Cell;
 
 impl Sum {
     pub const COLUMNS: [&str; 7] =
         ["calls", "input", "output", "cache_read", "cache_write_5m", "cache_write_1h", "usd"];
-
-    pub fn of<'a>(calls: impl IntoIterator<Item = &'a Call>) -> Sum {
-        let mut sum = Sum::default();
-        calls.into_iter().for_each(|call| sum.add(call));
-        sum
-    }
-
-    pub fn add(&mut self, call: &Call) {
-        (self.calls, self.usage) = (self.calls + 1, self.usage.plus(&call.usage));
-        self.usd += call.usd.unwrap_or(0.0);
-        self.unpriced += u64::from(call.usd.is_none());
-    }
-
-    pub fn plus(&self, other: &Sum) -> Sum {
-        Sum {
-            calls: self.calls + other.calls,
-            usage: self.usage.plus(&other.usage),
-            usd: self.usd + other.usd,
-            unpriced: self.unpriced + other.unpriced,
-        }
-    }
-
-    /// `None` if no call has a price.
-    pub fn cost(&self) -> Option<f64> {
-        (self.calls == 0 || self.unpriced < self.calls).then_some(self.usd)
-    }
 
     fn counts(&self) -> [u64; 5] {
         let Usage { input, output, cache_read, write_short, write_long, .. } = self.usage;

@@ -11,7 +11,7 @@ use octet_transcript::{
     labels::{Labels, Subject},
     record::Limits,
 };
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::IgnoredAny};
 use serde_json::{Map, Value};
 
 /// In characters: what is kept of a title or a subject, and how much of it is masked before that.
@@ -34,6 +34,23 @@ impl Facts {
     /// Facts that cannot be read are none.
     pub fn read(stored: &str) -> Facts {
         serde_json::from_str(stored).unwrap_or_default()
+    }
+
+    pub fn is_whole(stored: &str) -> bool {
+        serde_json::from_str::<IgnoredAny>(stored).is_ok()
+    }
+
+    /// Quicker than reading them all.
+    pub fn title_in(stored: &str) -> Option<String> {
+        #[derive(Deserialize)]
+        struct Titled {
+            labels: Title,
+        }
+        #[derive(Deserialize)]
+        struct Title {
+            title: Option<String>,
+        }
+        serde_json::from_str::<Titled>(stored).ok()?.labels.title
     }
 }
 

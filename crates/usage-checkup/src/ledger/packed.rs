@@ -75,6 +75,24 @@ impl Packed {
         Ok(postcard::to_stdvec(&(&self.names, &self.entries, self.lost, &self.details))?)
     }
 
+    /// All that can be told without a checksum: the value is just what its calls would be written as.
+    pub fn is_whole(bytes: &[u8]) -> bool {
+        let Ok(packed) = Packed::read(bytes) else { return false };
+        let first_section = postcard::to_stdvec(&(&packed.names, &packed.entries));
+        let is_zeroed = packed.entries.iter().any(|entry| entry.key == 0);
+        !is_zeroed
+            && (packed.bytes().is_ok_and(|it| it == bytes)
+                || first_section.is_ok_and(|it| it == bytes))
+    }
+
+    pub fn count(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn has_lost_calls(&self) -> bool {
+        self.lost != Some(0)
+    }
+
     /// `born` dates the calls that have no time of their own.
     pub fn of(charges: &[Charge], born: Timestamp) -> Packed {
         let mut names = Names::default();

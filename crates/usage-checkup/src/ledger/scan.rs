@@ -13,8 +13,7 @@ use anyhow::Result;
 use octet_common::{Host, Timestamp, cli};
 use octet_transcript::bill::Bill;
 
-use super::facts;
-use crate::roots::Root;
+use super::{Root, facts};
 
 const BUFFER: usize = 256 << 10;
 /// What a run that is killed has to read again, at most.
@@ -30,27 +29,43 @@ pub struct Found<'a> {
     pub stamp: String,
     pub born: Timestamp,
     pub length: u64,
+    /// The id of its row, once that has been looked up.
+    pub row: Option<usize>,
 }
 
 /// Hosts move and delete logs while we look, so what cannot be listed is not there.
 pub fn find(roots: &[Root]) -> Vec<Found<'_>> {
     let mut found = Vec::new();
     for root in roots {
-        let mut paths =
-            Vec::from_iter(root.places().into_iter().map(|(host, path)| (host, path, 0)));
-        while let Some((host, path, depth)) = paths.pop() {
-            let Ok(file) = path.metadata() else { continue };
-            if file.is_dir() && depth < MAX_DEPTH {
-                let entries = std::fs::read_dir(path).into_iter().flatten().flatten();
-                paths.extend(entries.map(|entry| (host, entry.path(), depth + 1)));
-            } else if let (true, Some(_), Some(stamp)) = (file.is_file(), stem(&path), stamp(&file))
-            {
+        for (host, place) in root.places() {
+            visit(&place, place.metadata(), 0, &mut |path, file| {
+                let Some(stamp) = stamp(file) else { return };
                 let born = file.created().or(file.modified()).unwrap_or(UNIX_EPOCH).into();
-                found.push(Found { root, host, path, stamp, born, length: file.len() });
-            }
+                let (path, length) = (path.to_owned(), file.len());
+                found.push(Found { root, host, path, stamp, born, length, row: None });
+            });
         }
     }
     found
+}
+
+fn visit(
+    path: &Path,
+    file: io::Result<Metadata>,
+    depth: u8,
+    take: &mut dyn FnMut(&Path, &Metadata),
+) {
+    match file {
+        Ok(link) if link.is_symlink() => visit(path, path.metadata(), depth, take),
+        Ok(folder) if folder.is_dir() && depth < MAX_DEPTH => {
+            // Asking the entry saves the system a walk down the whole path.
+            for entry in std::fs::read_dir(path).into_iter().flatten().flatten() {
+                visit(&entry.path(), entry.metadata(), depth + 1, take);
+            }
+        }
+        Ok(file) if file.is_file() && stem(path).is_some() => take(path, &file),
+        _ => {}
+    }
 }
 
 pub fn stamp(file: &Metadata) -> Option<String> {

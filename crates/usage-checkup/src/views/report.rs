@@ -1,12 +1,16 @@
 //! `report`.
 
-use std::collections::BTreeMap;
+use std::{
+    borrow::Cow,
+    collections::{BTreeMap, HashMap},
+};
 
+use octet_common::Timestamp;
 use serde_json::{Value, json};
-use time::Duration;
+use time::{Duration, OffsetDateTime};
 
 use crate::{
-    calls::{Call, Log},
+    calls::{Log, Tally, quarter_hour},
     history::History,
     options::{By, Options},
     sum::Sum,
@@ -26,54 +30,65 @@ pub struct Row<'a> {
     pub parts: Vec<Row<'a>>,
 }
 
-fn key(history: &History, call: &Call, by: By) -> String {
-    let (log, day) = (history.log(call), call.day);
-    let text = match by {
-        By::Hour => return format!("{day} {:02}:00", call.at.local().hour()),
-        By::Day => return day.to_string(),
+/// The hour, day, week or month that a time is in.
+fn time_key(time: OffsetDateTime, by: By) -> String {
+    let day = time.date();
+    match by {
+        By::Hour => format!("{day} {:02}:00", time.hour()),
         By::Week => {
-            return (day - Duration::days(day.weekday().number_days_from_monday().into()))
-                .to_string();
+            (day - Duration::days(day.weekday().number_days_from_monday().into())).to_string()
         }
-        By::Month => return format!("{}-{:02}", day.year(), day.month() as u8),
-        By::Model => history.name(call.model),
+        By::Month => format!("{}-{:02}", day.year(), day.month() as u8),
+        _ => day.to_string(),
+    }
+}
+
+/// `times` keeps the key of each quarter of an hour, since asking the time zone is slow.
+fn key<'a>(
+    history: &'a History,
+    tally: &Tally,
+    by: By,
+    times: &mut HashMap<i64, String>,
+) -> Cow<'a, str> {
+    let (log, at) = (&history.logs[tally.log], Timestamp::from_millis(tally.first_millis));
+    let text = match by {
+        By::Hour | By::Day | By::Week | By::Month => {
+            let known = times.entry(quarter_hour(at)).or_insert_with(|| time_key(at.local(), by));
+            return known.clone().into();
+        }
+        By::Model => history.name(tally.model),
         By::Project => log.project_folder(),
-        By::Branch => history.name(call.branch),
+        By::Branch => history.name(tally.branch),
         By::Session => &log.session,
         By::Host => log.host.id(),
     };
-    if text.is_empty() { "unknown" } else { text }.to_owned()
+    if text.is_empty() { "unknown" } else { text }.into()
 }
 
 /// Times in their order, and all else the most expensive first.
 pub fn rows(history: &History, by: By, then_by: Option<By>) -> Vec<Row<'_>> {
-    // No zone changes its hour within a quarter of an hour.
-    let is_hourly = by == By::Hour || then_by == Some(By::Hour);
-    let mark = |call: &Call| {
-        (call.log, call.day, call.model, call.branch, is_hourly.then(|| call.at.unix() / 900))
-    };
-    let calls = Vec::from_iter(history.calls());
-    let runs =
-        calls.chunk_by(|a, b| mark(a) == mark(b)).map(|run| (run[0], Sum::of(run.iter().copied())));
-    group(history, runs.collect(), by, then_by)
+    group(history, history.tallies().iter().collect(), by, then_by)
 }
 
-/// Each of `runs` is the sum of calls that are alike, with the first of them.
+fn sum_of<'a>(tallies: impl IntoIterator<Item = &'a Tally>) -> Sum {
+    tallies.into_iter().fold(Sum::default(), |all, tally| all.plus(&tally.sum))
+}
+
 fn group<'a>(
     history: &'a History,
-    runs: Vec<(&'a Call, Sum)>,
+    tallies: Vec<&Tally>,
     by: By,
     then_by: Option<By>,
 ) -> Vec<Row<'a>> {
-    let mut by_key = BTreeMap::<_, Vec<_>>::new();
-    for run in runs {
-        by_key.entry(key(history, run.0, by)).or_default().push(run);
+    let (mut by_key, mut times) = (BTreeMap::<_, Vec<_>>::new(), HashMap::new());
+    for tally in tallies {
+        by_key.entry(key(history, tally, by, &mut times)).or_default().push(tally);
     }
-    let row = |(key, runs): (String, Vec<(&'a Call, Sum)>)| Row {
-        key,
-        sum: runs.iter().fold(Sum::default(), |all, (_, sum)| all.plus(sum)),
-        log: history.log(runs[0].0),
-        parts: then_by.map_or(Vec::new(), |by| group(history, runs, by, None)),
+    let row = |(key, tallies): (Cow<str>, Vec<&Tally>)| Row {
+        key: key.into_owned(),
+        sum: sum_of(tallies.iter().copied()),
+        log: &history.logs[tallies[0].log],
+        parts: then_by.map_or(Vec::new(), |by| group(history, tallies, by, None)),
     };
     let mut rows = Vec::from_iter(by_key.into_iter().map(row));
     if by > By::Month {
@@ -114,7 +129,7 @@ pub fn run(history: &History, options: &Options) -> Page {
 }
 
 pub fn by(history: &History, options: &Options, by: By) -> Page {
-    let (mut rows, total) = (rows(history, by, options.then_by), Sum::of(history.calls()));
+    let (mut rows, total) = (rows(history, by, options.then_by), sum_of(&*history.tallies()));
     super::order(&mut rows, options, |row| row.sum.usd);
 
     let table = match options.csv {
