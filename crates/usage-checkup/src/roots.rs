@@ -14,20 +14,14 @@ pub fn of(options: &Options) -> Result<Vec<Root>> {
     if options.selector.transcript.is_some() {
         let session = options.selector.resolve()?;
         let path = files::canonical(session.path)?;
-        return Ok(vec![Root {
-            spelled: path.clone(),
-            path,
-            hosts: vec![session.host],
-            is_own: false,
-        }]);
+        return Ok(vec![Root::named(path, vec![session.host])]);
     }
     let hosts = options.selector.host.map_or(Host::ALL.to_vec(), |host| vec![host]);
     if options.roots.is_empty() {
         return own(&hosts);
     }
     let named = |path: &PathBuf| {
-        let root =
-            Root { path: path.clone(), spelled: path.clone(), hosts: hosts.clone(), is_own: false };
+        let root = Root::named(path.clone(), hosts.clone());
         let has_logs = root.places().iter().any(|(_, place)| place.is_dir());
         ensure!(
             has_logs,

@@ -20,6 +20,7 @@ use super::{
     pages::PAGE,
     recovery, scan,
     store::{Damaged, Store, VERSION},
+    update,
 };
 
 /// How long another program's lock is waited for.
@@ -73,8 +74,7 @@ fn on_disk<T>(path: &Path, work: Work<T>) -> Result<T> {
             work(&mut open(connect()?)?)?
         }
         Err(error) if is_damage(&error) || has_bad_header(path, &error) => {
-            repair(path)?;
-            work(&mut open(connect()?)?)?
+            work(&mut repaired(path)?)?
         }
         Err(error) => return Err(error),
     };
@@ -158,7 +158,7 @@ fn stamp(path: &Path) -> Option<String> {
     scan::stamp(&path.metadata().ok()?)
 }
 
-fn repair(path: &Path) -> Result<()> {
+fn repaired(path: &Path) -> Result<Store> {
     let damaged = readable_bytes(path)?;
     let recovered = recovery::salvaged(&damaged)?;
     // Named by its bytes, so that a repair that was cut short makes no second copy.
@@ -171,7 +171,9 @@ fn repair(path: &Path) -> Result<()> {
         archive.display(),
         recovered.losses.trim_end()
     ));
-    Ok(())
+    let mut store = open(Connection::open(path)?)?;
+    update::logs(&mut store, &recovered.roots)?;
+    Ok(store)
 }
 
 fn replace(path: &Path, file: &[u8]) -> Result<()> {

@@ -78,7 +78,7 @@ fn value(serial_type: usize, bytes: &[u8]) -> ValueRef<'_> {
         }
         8 => ValueRef::Integer(0),
         9 => ValueRef::Integer(1),
-        12.. if serial_type % 2 == 0 => ValueRef::Blob(bytes),
+        12.. if serial_type.is_multiple_of(2) => ValueRef::Blob(bytes),
         13.. => ValueRef::Text(bytes),
         _ => ValueRef::Null,
     }

@@ -1,6 +1,9 @@
 //! A new file with all that is sound of one that is damaged, or of version 1 or 2.
 
-use std::{collections::BTreeMap, path::Path};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+};
 
 use anyhow::{Result, ensure};
 use octet_common::text::{count, printable};
@@ -8,6 +11,7 @@ use octet_transcript::bill::READER_VERSION;
 use rusqlite::{Connection, types::ValueRef};
 
 use super::{
+    Root,
     facts::Facts,
     packed::Packed,
     pages,
@@ -28,6 +32,8 @@ pub struct Recovered {
     pub file: Vec<u8>,
     /// What is gone for good, in sentences for the user.
     pub losses: String,
+    /// The roots that have lost a row or a part of one, and so must be read again.
+    pub roots: Vec<Root>,
 }
 
 /// Rows by their root and path.
@@ -35,15 +41,20 @@ pub struct Recovered {
 struct Rows(BTreeMap<(String, String), Row>);
 
 impl Rows {
-    /// An old file's free pages may have earlier copies of a row, which have fewer calls.
+    /// Of a row's copies the fullest stays. One may lack its facts, or be an earlier one in a free page.
     fn add(&mut self, row: Row) {
-        if self.get(&row.head).is_none_or(|known| known.calls.len() < row.calls.len()) {
+        let fullness = |row: &Row| (row.calls.len(), row.facts.is_some());
+        if self.get(&row.head).is_none_or(|known| fullness(known) < fullness(&row)) {
             self.0.insert((row.head.root.clone(), row.head.path.clone()), row);
         }
     }
 
     fn get(&self, head: &Head) -> Option<&Row> {
         self.0.get(&(head.root.clone(), head.path.clone()))
+    }
+
+    fn has_whole(&self, entry: &Entry) -> bool {
+        self.get(&entry.head).and_then(|row| row.checksums().ok()) == Some(entry.checksums)
     }
 
     fn into_file(self, own_roots: Vec<OwnRoot>) -> Result<Vec<u8>> {
@@ -130,12 +141,14 @@ pub fn salvaged(file: &[u8]) -> Result<Recovered> {
     });
 
     if let Some(Catalog { entries, own_roots }) = catalog {
-        let losses = entries.iter().filter_map(|entry| loss(entry, rows.get(&entry.head)));
+        let hurt = Vec::from_iter(entries.iter().filter(|entry| !rows.has_whole(entry)));
+        let losses = hurt.iter().filter_map(|entry| loss(entry, rows.get(&entry.head).is_some()));
         let losses = match listed(losses.collect()) {
             none if none.is_empty() => "Nothing was lost.".to_owned(),
             some => some,
         };
-        return Ok(Recovered { file: rows.into_file(own_roots)?, losses });
+        let roots = roots_of(hurt.iter().map(|entry| &entry.head));
+        return Ok(Recovered { file: rows.into_file(own_roots)?, losses, roots });
     }
     if !rows.0.is_empty() {
         old = Old { rows, ..Old::default() };
@@ -145,11 +158,18 @@ pub fn salvaged(file: &[u8]) -> Result<Recovered> {
     let named = listed(gone.map(|path| format!("the calls of {path}")).collect());
     let kept = old.rows.0.values().filter(|row| row.head.kind == Kind::Log).count();
     let losses = format!(
-        "It still had the calls of {}. It has no sound list of its contents, so calls of other \
-         transcripts that have been deleted may be lost.\n{named}",
+        "It still had the calls of {}. It has no sound list of its contents, so other history of \
+         deleted transcripts may be lost.\n{named}",
         count(kept as u64, "transcript")
     );
-    Ok(Recovered { file: old.rows.into_file(old.own_roots)?, losses })
+    let roots = roots_of(old.rows.0.values().map(|row| &row.head));
+    Ok(Recovered { file: old.rows.into_file(old.own_roots)?, losses, roots })
+}
+
+fn roots_of<'a>(heads: impl Iterator<Item = &'a Head>) -> Vec<Root> {
+    let logs = heads.filter(|head| head.kind == Kind::Log);
+    let places = BTreeSet::from_iter(logs.map(|head| (&head.root, head.host)));
+    places.into_iter().map(|(path, host)| Root::named(path.into(), vec![host])).collect()
 }
 
 /// A row whose facts are damaged keeps its calls, and its file will be read again.
@@ -163,11 +183,8 @@ fn sound_row(record: &[ValueRef]) -> Option<Row> {
     Some(row)
 }
 
-/// What the catalog lists, and neither the row that was `kept` nor the transcript has.
-fn loss(entry: &Entry, kept: Option<&Row>) -> Option<String> {
-    if kept.is_some_and(|row| row.checksums().is_ok_and(|it| it.facts == entry.checksums.facts)) {
-        return None;
-    }
+/// What the transcript cannot give back of a row that is damaged.
+fn loss(entry: &Entry, has_its_calls: bool) -> Option<String> {
     let Head { kind, root, path, stamp, .. } = &entry.head;
     if *kind == Kind::Readings {
         return Some(format!("limit readings of {path} for {root} that are over 30 days old"));
@@ -176,10 +193,10 @@ fn loss(entry: &Entry, kept: Option<&Row>) -> Option<String> {
     if length >= scan::length_in(stamp) && !entry.has_lost_calls {
         return None;
     }
-    Some(match (kept, length) {
-        (Some(_), _) => format!("the title, labels and limit readings of {path}, but no call"),
-        (None, Some(_)) => format!("the calls that {path} no longer has"),
-        (None, None) => format!("{} of {path}", count(entry.calls as u64, "call")),
+    Some(match (has_its_calls, length) {
+        (true, _) => format!("the title, labels and limit readings of {path}, but no call"),
+        (false, Some(_)) => format!("the calls that {path} no longer has"),
+        (false, None) => format!("{} of {path}", count(entry.calls as u64, "call")),
     })
 }
 

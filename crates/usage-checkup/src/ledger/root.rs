@@ -21,6 +21,11 @@ pub struct Root {
 }
 
 impl Root {
+    /// One that is not a host's own.
+    pub fn named(path: PathBuf, hosts: Vec<Host>) -> Root {
+        Root { spelled: path.clone(), path, hosts, is_own: false }
+    }
+
     pub fn name(&self) -> String {
         self.path.display().to_string()
     }

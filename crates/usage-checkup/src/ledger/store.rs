@@ -19,13 +19,21 @@ use super::{
 
 pub const VERSION: i32 = 3;
 
-/// The text is part of the stored format. A log's `rowid` is its position in the catalog.
-const TABLES: [&str; 2] = [
-    "CREATE TABLE logs (checksum INTEGER, facts_checksum INTEGER, kind INTEGER, root TEXT, \
-     path TEXT, stamp TEXT, born INTEGER, host TEXT, session TEXT, parent TEXT, \
-     is_subagent INTEGER, project TEXT, calls BLOB, reader INTEGER, repository TEXT, facts TEXT)",
-    "CREATE TABLE parts (name TEXT, checksum INTEGER, value BLOB)",
-];
+/// Each has every row. A page holds parts of several rows, and for a deleted log there is no other
+/// source, so one bad page must not be the end of them. Only a check or a recovery reads the spares.
+const ROW_TABLES: [&str; 2] = ["logs", "spares"];
+
+/// The text is part of the stored format. A row's `rowid` is its position in the catalog.
+fn schema() -> [String; 3] {
+    let [logs, spares] = ROW_TABLES.map(|table| {
+        format!(
+            "CREATE TABLE {table} (checksum INTEGER, facts_checksum INTEGER, kind INTEGER, \
+             root TEXT, path TEXT, stamp TEXT, born INTEGER, host TEXT, session TEXT, parent TEXT, \
+             is_subagent INTEGER, project TEXT, calls BLOB, reader INTEGER, repository TEXT, facts TEXT)"
+        )
+    });
+    [logs, spares, "CREATE TABLE parts (name TEXT, checksum INTEGER, value BLOB)".to_owned()]
+}
 
 /// Every other part is derived from the rows, and may be dropped or change its form at any time.
 const CATALOG: &str = "catalog";
@@ -91,7 +99,7 @@ impl Store {
     /// The bytes of a new file that has these rows.
     pub fn file_of(rows: Vec<Row>, own_roots: Vec<OwnRoot>) -> Result<Vec<u8>> {
         let db = Connection::open_in_memory()?;
-        db.execute_batch(&format!("PRAGMA user_version = {VERSION}; {}", TABLES.join(";")))?;
+        db.execute_batch(&format!("PRAGMA user_version = {VERSION}; {}", schema().join(";")))?;
         let mut store = Store { db, catalog: Catalog { entries: Vec::new(), own_roots } };
         store.change(|store| store.replace_all(rows))?;
         Ok(store.db.serialize(rusqlite::MAIN_DB)?.to_vec())
@@ -102,13 +110,18 @@ impl Store {
         check_structure(&self.db)?;
         let mut tables = Vec::new();
         each_record(&self.db, "sqlite_schema", |record| tables.push(column::<String>(record, 4)))?;
-        ensure!(tables.iter().map(Option::as_deref).eq(TABLES.map(Some)), Damaged);
+        ensure!(tables == schema().map(Some), Damaged);
 
         let mut are_parts_sound = true;
         each_record(&self.db, "parts", |record| are_parts_sound &= sound_part(record).is_some())?;
-        let rows: usize = self.db.query_row("SELECT count(*) FROM logs", [], |row| row.get(0))?;
-        ensure!(are_parts_sound && rows == self.catalog.entries.len(), Damaged);
-        self.reading(|| (0..rows).try_for_each(|id| self.row(id).map(drop)))
+        ensure!(are_parts_sound, Damaged);
+        for table in ROW_TABLES {
+            let count = format!("SELECT count(*) FROM {table}");
+            let rows: usize = self.db.query_row(&count, [], |row| row.get(0))?;
+            ensure!(rows == self.catalog.entries.len(), Damaged);
+            self.reading(|| (0..rows).try_for_each(|id| self.row_in(table, id).map(drop)))?;
+        }
+        Ok(())
     }
 
     /// Makes many reads in one transaction, which saves locking the file for each.
@@ -126,7 +139,12 @@ impl Store {
     }
 
     pub fn row(&self, id: usize) -> Result<Row> {
-        let mut query = self.db.prepare_cached("SELECT * FROM logs WHERE rowid = ?1")?;
+        self.row_in("logs", id)
+    }
+
+    fn row_in(&self, table: &str, id: usize) -> Result<Row> {
+        let mut query =
+            self.db.prepare_cached(&format!("SELECT * FROM {table} WHERE rowid = ?1"))?;
         let found = query.query_row([id], |it| Ok(Row::read(&row::record(it)))).optional()?;
         let (row, stored) = found.flatten().ok_or_else(damaged)?;
         let listed = self.catalog.entries[id].checksums;
@@ -138,12 +156,7 @@ impl Store {
     pub fn put(&mut self, id: Option<usize>, row: Row) -> Result<()> {
         let checksums = row.checksums()?;
         let Row { head, calls, facts } = row;
-        let mut insert = self.db.prepare_cached(
-            "INSERT OR REPLACE INTO logs (rowid, checksum, facts_checksum, kind, root, path, stamp,
-               born, host, session, parent, is_subagent, project, calls, reader, repository, facts)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        )?;
-        insert.execute(params![
+        let values = params![
             id.unwrap_or(self.catalog.entries.len()),
             checksums.calls,
             checksums.facts,
@@ -161,7 +174,15 @@ impl Store {
             head.reader,
             head.repository,
             facts,
-        ])?;
+        ];
+        for table in ROW_TABLES {
+            let insert = format!(
+                "INSERT OR REPLACE INTO {table} (rowid, checksum, facts_checksum, kind, root, path, stamp,
+                   born, host, session, parent, is_subagent, project, calls, reader, repository, facts)
+                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+            );
+            self.db.prepare_cached(&insert)?.execute(values)?;
+        }
 
         let packed = Packed::read(&calls)?;
         let entry = Entry {
@@ -180,7 +201,7 @@ impl Store {
 
     /// The rows get new ids, so all that was derived from them goes. Only within a [`Store::change`].
     pub fn replace_all(&mut self, rows: Vec<Row>) -> Result<()> {
-        self.db.execute_batch("DELETE FROM logs; DELETE FROM parts")?;
+        self.db.execute_batch("DELETE FROM logs; DELETE FROM spares; DELETE FROM parts")?;
         self.catalog.entries.clear();
         rows.into_iter().try_for_each(|row| self.put(None, row))
     }

@@ -30,6 +30,13 @@ fn deleting_restoring_and_rewriting_a_log_loses_and_doubles_nothing() {
     assert_eq!(total(&sandbox)["output"], 700);
 }
 
+fn kill_a_report_after(sandbox: &Sandbox, millis: u64) {
+    let mut child = sandbox.command(PROGRAM).arg("report").stdout(Stdio::null()).spawn().unwrap();
+    std::thread::sleep(Duration::from_millis(millis));
+    child.kill().unwrap();
+    child.wait().unwrap();
+}
+
 #[test]
 fn parallel_and_killed_runs_end_in_the_right_total() {
     let sandbox = Sandbox::new();
@@ -38,11 +45,7 @@ fn parallel_and_killed_runs_end_in_the_right_total() {
         sandbox.write(format!(".claude/projects/work/{file}.jsonl"), lines(&rows));
     }
     for delay in [2, 5, 10, 20, 40, 80] {
-        let mut command = sandbox.command(PROGRAM);
-        let mut child = command.arg("report").stdout(Stdio::null()).spawn().unwrap();
-        std::thread::sleep(Duration::from_millis(delay));
-        child.kill().unwrap();
-        child.wait().unwrap();
+        kill_a_report_after(&sandbox, delay);
     }
     for _ in 0..2 {
         std::thread::scope(|scope| {
@@ -70,18 +73,16 @@ fn of_a_conversation_it_holds_only_the_title_and_the_commands_of_large_results()
 }
 
 #[test]
-fn a_damaged_or_newer_one_is_named_and_left_alone() {
+fn a_newer_one_is_named_and_left_alone() {
     let sandbox = Sandbox::new();
     total(&sandbox);
     let mut newer = std::fs::read(sandbox.octet_home().join("ledger.sqlite")).unwrap();
     // The last byte of SQLite's user version.
-    newer[63] = 3;
-    for (bytes, cause) in [(newer, "newer Octet"), (vec![7; 5000], "not a database")] {
-        let path = sandbox.write(".octet/ledger.sqlite", &bytes);
-        let output = checkup(&sandbox, "report").output();
-        assert!(output.code == 1 && output.stderr.contains(cause), "{output}");
-        assert_eq!(std::fs::read(path).unwrap(), bytes);
-    }
+    newer[63] = 4;
+    let path = sandbox.write(".octet/ledger.sqlite", &newer);
+    let output = checkup(&sandbox, "report").output();
+    assert!(output.code == 1 && output.stderr.contains("newer Octet"), "{output}");
+    assert_eq!(std::fs::read(path).unwrap(), newer);
 }
 
 #[test]
@@ -99,7 +100,7 @@ fn any_set_of_roots_has_each_of_its_calls_once() {
     assert!(checkup(&sandbox, "report --root .").output().stderr.contains("no host's folder"));
 }
 
-fn ledger(sandbox: &Sandbox) -> rusqlite::Connection {
+pub fn ledger(sandbox: &Sandbox) -> rusqlite::Connection {
     rusqlite::Connection::open(sandbox.octet_home().join("ledger.sqlite")).unwrap()
 }
 
@@ -123,20 +124,48 @@ fn a_version_1_ledger_keeps_what_is_gone_and_is_corrected_where_the_log_remains(
     }
 }
 
+/// The released program wrote it in another home. It has a deleted log with a title and 21 tokens, a
+/// log that has lost a call of 300 and kept one of 4,000, and a limit reading from the status line.
+const VERSION_2: &[u8] = include_bytes!("ledger-2.sqlite");
+
+#[test]
+fn a_version_2_ledger_keeps_all_that_it_had_wherever_its_migration_is_killed() {
+    let sandbox = Sandbox::new();
+    sandbox.write(LOG, lines(&[response("a", 4000)]));
+    for delay in [0, 2, 4, 6, 9, 12, 16, 24] {
+        let _ = std::fs::remove_dir_all(sandbox.octet_home());
+        sandbox.write(".octet/ledger.sqlite", VERSION_2);
+        kill_a_report_after(&sandbox, delay);
+
+        let report = checkup(&sandbox, "report --by session --json").output().success();
+        let sessions = report.json()["rows"].take();
+        assert_eq!(report.stderr, "");
+        assert_eq!(row(&sessions, "key", "one")["output"], 4300);
+        let gone = row(&sessions, "key", "gone");
+        assert_eq!(
+            [&gone["output"], &gone["title"]],
+            [&json!(21), &json!("Split the billing module")]
+        );
+        assert_eq!(json(&sandbox, "limits")["windows"][0]["used_percent"], 42.0);
+    }
+}
+
 #[test]
 fn a_newer_reader_takes_back_what_an_older_one_saw_wrongly_and_keeps_what_was_lost() {
     let sandbox = Sandbox::new();
-    sandbox.write(LOG, lines(&[response("lost", 1), response("a", 90)]));
-    total(&sandbox);
-    sandbox.write(LOG, lines(&[response("a", 90), response("phantom", 500)]));
-    assert_eq!(total(&sandbox)["output"], 591);
-
-    // To the ledger this is the same log, in which a better reader finds less.
-    let text = lines(&[response("a", 20)]) + &"\n".repeat(1000);
-    sandbox.write(LOG, text);
+    sandbox.write(".octet/ledger.sqlite", VERSION_2);
     ledger(&sandbox).execute("UPDATE logs SET reader = reader - 1", []).unwrap();
 
-    assert_eq!(total(&sandbox)["output"], 21);
+    // To the ledger this is the same log, in which a better reader finds less.
+    let padding = "\n".repeat(1000);
+    sandbox.write(LOG, lines(&[response("a", 20)]) + &padding);
+    assert_eq!(total(&sandbox)["output"], 21 + 300 + 20);
+
+    // Here it finds that the older reader's call was none.
+    sandbox.write(".octet/ledger.sqlite", VERSION_2);
+    ledger(&sandbox).execute("UPDATE logs SET reader = reader - 1", []).unwrap();
+    sandbox.write(LOG, lines(&[response("b", 5)]) + &padding);
+    assert_eq!(total(&sandbox)["output"], 21 + 300 + 5);
 }
 
 #[test]
@@ -170,9 +199,10 @@ fn a_damaged_row_is_read_again_or_else_named_and_left_out() {
         });
         total(&sandbox);
         logs[1..].iter().for_each(|log| std::fs::remove_file(log).unwrap());
-        ledger(&sandbox)
-            .execute(&format!("UPDATE logs SET {damage} WHERE path NOT LIKE '%three%'"), [])
-            .unwrap();
+        for table in ["logs", "spares"] {
+            let update = format!("UPDATE {table} SET {damage} WHERE path NOT LIKE '%three%'");
+            ledger(&sandbox).execute(&update, []).unwrap();
+        }
 
         let output = checkup(&sandbox, "report --json").output().success();
 

@@ -1,6 +1,7 @@
 //! The real `usage-checkup`, on made-up histories.
 
 mod counting;
+mod damage;
 mod filters;
 mod habits;
 mod ledger;
@@ -8,6 +9,7 @@ mod limits;
 mod logs;
 mod policies;
 mod replay;
+mod sums;
 mod tune;
 mod views;
 
