@@ -29,12 +29,13 @@ macro_rules! sources {
 }
 
 /// The first is in every release, so it says whose the JSON files are.
-const SOURCES: [(&str, &str); 10] = sources![
+const SOURCES: [(&str, &str); 11] = sources![
     "hooks/register.tsx",
     "hooks/binary.ts",
     "hooks/commands.ts",
     "hooks/gate.ts",
     "hooks/limits.ts",
+    "hooks/question.tsx",
     "hooks/queue.tsx",
     "hooks/shed.ts",
     "hooks/warm.ts",

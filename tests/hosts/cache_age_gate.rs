@@ -1,10 +1,15 @@
 //! cache-age-gate, installed, where no mod asks in its place.
 
-use octet_tests::{Claude, Host, Kind, Sandbox, Step, Window, fixture::filler, on_both_hosts};
+use octet_tests::{
+    Claude, Host, Kind, Sandbox, Step, Window, fixture::filler, manual, on_both_hosts,
+};
 use serde_json::json;
+
+use crate::cold_dialog::PICTURE;
 
 on_both_hosts!(
     terminal_a_stop_sends_nothing_and_continue_sends_the_prompt_once,
+    terminal_continue_says_first_what_it_cannot_send,
     terminal_a_resend_delivers_the_prompt_once,
     terminal_stop_clear_wake_goes_on_with_a_far_smaller_request,
     a_headless_prompt_is_never_stopped,
@@ -59,6 +64,45 @@ fn terminal_a_stop_sends_nothing_and_continue_sends_the_prompt_once<H: Host>() {
 
     window.ask("continue", "third answer");
     assert_eq!(host.model().last_request().count(PROMPT), 1);
+}
+
+fn terminal_continue_says_first_what_it_cannot_send<H: Host>() {
+    let (sandbox, host) = H::with_octet(&[]);
+    let window = cold_window(&sandbox, &host);
+    let picture = sandbox.write("project/dot.png", PICTURE);
+    let attach = || {
+        window.paste(picture.to_str().unwrap());
+        window.wait_for("[Image #");
+    };
+    attach();
+    stop(&host, &window);
+    let before = host.model().requests(Kind::Main).len();
+    let is_refused = |problem: &str| {
+        window.keys(&["C-u"]);
+        window.ask("continue", &format!("Nothing was sent: the stopped prompt {problem}"))
+    };
+
+    let screen = is_refused("had an image");
+    sandbox.configure("cache-age-gate.replay_for", "0s");
+    is_refused("has expired");
+    fs_err::remove_dir_all(sandbox.octet_home().join("prompts")).unwrap();
+    is_refused("is no longer stored");
+    assert_eq!(host.model().requests(Kind::Main).len(), before);
+
+    // The way out that the message names brings the image too.
+    host.model().script([Step::say("second answer")]);
+    window.keys(&["C-u"]);
+    if H::NAME == "claude" {
+        manual::assert_screen("had an image", &screen);
+        attach();
+        window.type_text(PROMPT);
+    } else {
+        window.recall(PROMPT);
+    }
+    window.keys(&["Enter"]);
+    window.wait_for("second answer");
+    let request = host.model().last_request();
+    assert!(request.contains(PROMPT) && request.contains("image/png"));
 }
 
 fn terminal_a_resend_delivers_the_prompt_once<H: Host>() {

@@ -13,7 +13,7 @@ const PROMPT: &str = "rename 'parse' to $(decode) everywhere";
 const QUESTION: &str = "What now?";
 const FILES: u64 = 8;
 /// One black pixel.
-const PICTURE: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\0\0\0\0:~\x9bU\0\0\0\nIDATx\x9cc`\0\0\0\x02\0\x01H\xaf\xa4q\0\0\0\0IEND\xaeB`\x82";
+pub const PICTURE: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\0\0\0\0:~\x9bU\0\0\0\nIDATx\x9cc`\0\0\0\x02\0\x01H\xaf\xa4q\0\0\0\0IEND\xaeB`\x82";
 
 fn marker(number: u64) -> String {
     format!("contents of file {number}.")
@@ -69,7 +69,7 @@ fn answer_with(key: &str, claude: &Claude, window: &Window) -> Request {
     claude.model().script([Step::say("second answer").context(60_000)]);
     window.send(PROMPT);
     println!("{}", window.wait_for(QUESTION));
-    window.press_until(key, "second answer");
+    window.choose(key, "second answer");
     window.wait_until_idle();
     assert_eq!(claude.model().requests(Kind::Main).len(), before + 1);
     assert_eq!(claude.model().requests(Kind::Compaction).len(), 0);
@@ -99,7 +99,7 @@ fn checkup(sandbox: &Sandbox, command: &str) -> Value {
 }
 
 #[test]
-fn terminal_each_choice_has_a_price_and_enter_sends_as_it_is() {
+fn terminal_each_choice_has_a_price_and_ordinary_typing_takes_none() {
     let (sandbox, claude) = Claude::with_octet(&[]);
     let window = cold(&sandbox, &claude);
     window.send(PROMPT);
@@ -110,10 +110,23 @@ fn terminal_each_choice_has_a_price_and_enter_sends_as_it_is() {
         assert!(screen.contains(choice), "{screen}");
     }
     manual::assert_screen("Send as it is", &screen);
-    window.press_until("Escape", "Not sent");
+    let requests = claude.model().kinds().len();
+    window.keys(&["Enter"]);
+    for line in ["3 tests still fail", "and so does test 2"] {
+        window.keys(&[line]);
+        window.wait_for(&format!("Number: {line}"));
+        window.keys(&["Enter"]);
+        window.wait_for(&format!("Not sent, since a question is open: {line}"));
+    }
+    window.press_until("Escape", "Not sent.");
     window.keys(&["C-u"]);
+    window.send("continue");
+    window.wait_for("the model would get only the word \"continue\"");
+    window.press_until("Escape", "❯\u{a0}continue");
+    window.keys(&["C-u"]);
+    assert_eq!(claude.model().kinds().len(), requests);
 
-    let request = answer_with("Enter", &claude, &window);
+    let request = answer_with("1", &claude, &window);
 
     assert!((0..FILES).all(|number| request.contains(&marker(number))));
     assert!(request.contains("An earlier thought"));
@@ -205,7 +218,7 @@ fn terminal_without_auto_compaction_the_prompt_waits_in_the_box() {
     claude.model().script([Step::say("second answer")]);
     window.send(PROMPT);
     window.wait_for(QUESTION);
-    window.press_until("2", "Shed about");
+    window.choose("2", "Shed about");
     window.wait_until_idle();
 
     window.press_until("Enter", "second answer");
@@ -223,10 +236,10 @@ fn terminal_on_a_warm_cache_the_command_names_the_price_first_and_an_edit_works_
     let requests = claude.model().kinds().len();
     window.send("/oct-shed");
     println!("{}", window.wait_for("in place of $0.0"));
-    window.press_until("Enter", "Nothing was shed");
+    window.choose("1", "Nothing was shed");
     window.send("/oct-shed");
     window.wait_for("2. Shed anyway");
-    window.press_until("2", "Shed about");
+    window.choose("2", "Shed about");
     window.wait_until_idle();
     assert_eq!(claude.model().kinds().len(), requests);
 

@@ -1,6 +1,6 @@
 //! Keeping the cache warm. A pause is made by ageing the log.
 
-use octet_tests::{Claude, Host, Kind, Sandbox, Step, Usage, Window};
+use octet_tests::{Claude, Host, Kind, Sandbox, Step, Usage, Window, manual};
 use serde_json::Value;
 
 const LARGE: Usage = Usage { cache_read: 299_000, cache_write_1h: 1000, ..Usage::NONE };
@@ -29,7 +29,9 @@ fn terminal_a_request_has_the_conversations_prefix_shows_in_every_cost_and_moves
     window.send("/oct-warm 2h");
 
     println!("{}", window.wait_for("Kept the cache warm for about $0.06"));
-    window.wait_for("at most 3 requests, about $0.18 in all. Coming back cold costs $2.40.");
+    let screen =
+        window.wait_for("at most 3 requests, about $0.18 in all. Coming back cold costs $2.40.");
+    manual::assert_screen("Keeping the cache warm for", &screen);
     let (request, turn) =
         (claude.model().wait_for(Kind::KeepWarm, 1), claude.model().last_request());
     assert!(request.body["tools"] == turn.body["tools"] && request.contains("first answer"));
@@ -63,6 +65,32 @@ fn terminal_the_first_miss_stops_it() {
 }
 
 #[test]
+fn terminal_a_context_grown_after_a_resume_and_another_model_each_stop_it_before_a_request() {
+    let (_sandbox, claude) = Claude::with_octet(&[]);
+    let small = Usage { cache_read: 19_000, ..LARGE };
+    claude
+        .model()
+        .script([Step::say("first answer").usage(small), Step::say("second answer").usage(LARGE)]);
+    let window = claude.open();
+    window.ask("go", "first answer");
+    claude.transcript_with("turn_duration");
+    window.ask("/oct-warm 12h", "at most 14 requests, about $0.06 in all.");
+    drop(window);
+
+    let window = claude.open_with(&["--continue"], Window::WIDTH);
+    window.ask("go on", "second answer");
+    window.wait_for(
+        "Stopped keeping the cache warm: another request could cost more than you were told.",
+    );
+
+    window.ask("/oct-warm 2h", "at most 2 requests, about $0.12 in all.");
+    window.send("/model sonnet");
+    window.press_until("Enter", "Set model to");
+    window.wait_for("Stopped keeping the cache warm: you have changed the model.");
+    assert_eq!(claude.model().requests(Kind::KeepWarm).len(), 0);
+}
+
+#[test]
 fn terminal_nothing_is_sent_near_the_usage_limit() {
     let (sandbox, mut claude) = Claude::with_octet(&[]);
     claude.set_env("ANTHROPIC_API_KEY", "");
@@ -83,18 +111,18 @@ fn terminal_nothing_is_sent_near_the_usage_limit() {
 }
 
 #[test]
-fn terminal_the_idle_offer_has_a_key_for_it() {
+fn terminal_the_idle_offer_has_a_button_for_it() {
     let (sandbox, claude) = Claude::with_octet(&[]);
     sandbox.configure("compact-queue.offer_after", "3s");
     sandbox.configure("compact-queue.notify", "false");
     claude.model().script([Step::shell("echo"), Step::say("first answer").usage(LARGE)]);
     let window = claude.open();
-    window.ask("go", "6: Keep warm for 2h");
+    manual::assert_screen("[ Compact now ]", &window.ask("go", "[ Keep warm for 2h ]"));
 
-    window.keys(&["6"]);
+    window.press_button(5);
 
     window.wait_for("Keeping the cache warm for 2h");
-    window.wait_until("no offer", |screen| !screen.contains("7: Compact now"));
+    window.wait_until("no offer", |screen| !screen.contains("[ Compact now ]"));
 }
 
 #[test]
@@ -112,6 +140,7 @@ fn terminal_once_tuned_it_bridges_a_long_tool_call() {
     sandbox.age(&claude.transcript_with("tool_use"), 51);
 
     window.wait_for("Kept the cache warm");
+    window.wait_for("keep_warm allows: at most 2 requests, about $0.12 in all.");
 
     sandbox.write("project/done", "");
     window.wait_for("first answer");

@@ -3,6 +3,7 @@
 use octet_tests::{
     Claude, Codex, Host, Kind, Sandbox, Step, Window, fixture::minutes_from_now, manual,
 };
+use serde_json::json;
 
 const WARNING: &str = "5-hour limit is";
 const QUESTION: &str = "subagents are starting";
@@ -123,14 +124,17 @@ fn terminal_codex_says_how_to_go_on_at_the_next_prompt() {
 
 /// With 80% of the limit used, the model asks for three subagents at once.
 fn start_a_burst(claude: &Claude) -> Window<'_> {
-    let tasks = ["task one", "task two", "task three"].map(Step::delegate);
+    start_these(claude, ["task one", "task two", "task three"].map(Step::delegate))
+}
+
+fn start_these(claude: &Claude, tasks: impl IntoIterator<Item = Step>) -> Window<'_> {
     let first = last(Step::say("first answer").limit(80, minutes_from_now(120)));
     claude.model().script([
         first,
         tasks.into_iter().reduce(Step::and).unwrap(),
         Step::say("second answer"),
     ]);
-    let window = claude.open();
+    let window = claude.open_with(&[], 120);
     window.ask("go", "first answer");
     window.wait_for("5h 80%");
     window.send("survey it all");
@@ -146,7 +150,7 @@ fn terminal_one_question_gives_a_burst_a_cheaper_model() {
         &window.wait_for("3 subagents are starting, and 20% of your 5-hour limit is left"),
     );
 
-    window.press_until("2", "second answer");
+    window.choose("2", "second answer");
 
     claude.model().wait_for(Kind::Subagent, 3);
     for request in claude.model().requests(Kind::Subagent) {
@@ -154,16 +158,74 @@ fn terminal_one_question_gives_a_burst_a_cheaper_model() {
     }
 }
 
+/// An agent whose task is its kind's name.
+fn agent(kind: &str, model: Option<&str>) -> Step {
+    let task = format!("task of {kind} on {}.", model.unwrap_or("its own"));
+    let mut input = json!({"description": "Scripted task", "prompt": task, "subagent_type": kind});
+    if let Some(model) = model {
+        input["model"] = model.into();
+    }
+    Step::tool("Agent", input)
+}
+
 #[test]
-fn terminal_a_burst_can_be_stopped() {
+fn terminal_each_agent_gets_a_cheaper_model_or_keeps_its_own() {
+    let (sandbox, claude, _) = subscribers::<Claude, Codex>();
+    claude.add_settings(json!({"model": "opus", "env": {"CLAUDE_CODE_SUBAGENT_MODEL": "haiku"}}));
+    let define =
+        |name, model| format!("---\nname: {name}\ndescription: Looks\nmodel: {model}\n---\nLook.");
+    sandbox.write("project/.claude/agents/a.md", define("scout", "haiku"));
+    sandbox.write(".claude/agents/team/b.md", define("critic", "sonnet"));
+    let expected = [
+        ("scout", None, "claude-haiku-5-5"),
+        ("critic", None, "claude-haiku-5-5"),
+        ("general-purpose", None, "claude-haiku-5-5"),
+        ("general-purpose", Some("opus"), "claude-sonnet-5-6"),
+        ("Explore", None, "claude-sonnet-5-6"),
+    ];
+    let window = start_these(&claude, expected.map(|(kind, model, _)| agent(kind, model)));
+    window.wait_for("2. Go on with a cheaper model for 3 of them: haiku or sonnet");
+
+    println!("{}", window.choose("2", "second answer"));
+
+    claude.model().wait_for(Kind::Subagent, expected.len());
+    let requests = claude.model().requests(Kind::Subagent);
+    for (kind, model, runs_on) in expected {
+        let task = format!("task of {kind} on {}.", model.unwrap_or("its own"));
+        let request = requests.iter().find(|request| request.contains(&task)).unwrap();
+        assert_eq!(request.body["model"], runs_on, "{task}");
+    }
+}
+
+#[test]
+fn terminal_a_burst_waits_through_ordinary_typing_and_can_be_stopped() {
+    let (_sandbox, claude, _) = subscribers::<Claude, Codex>();
+    let window = start_these(&claude, [(); 3].map(|()| agent("general-purpose", Some("haiku"))));
+    assert!(!window.wait_for(QUESTION).contains("cheaper"));
+    window.keys(&["Enter"]);
+    window.type_text("1");
+    // Longer than the host lets a mod's hook run.
+    std::thread::sleep(std::time::Duration::from_secs(12));
+    window.type_text(" more thing");
+    window.keys(&["C-u"]);
+
+    window.choose("2", "second answer");
+
+    assert_eq!(claude.model().requests(Kind::Subagent).len(), 0);
+    assert_eq!(claude.model().last_request().count("usage limit is near"), 3);
+}
+
+#[test]
+fn terminal_an_interrupt_closes_the_question_and_starts_no_agent() {
     let (_sandbox, claude, _) = subscribers::<Claude, Codex>();
     let window = start_a_burst(&claude);
     window.wait_for(QUESTION);
 
-    window.press_until("3", "second answer");
+    window.press_until("Escape", "nterrupted");
 
+    window.wait_until("no question", |screen| !screen.contains(QUESTION));
+    window.ask("1", "second answer");
     assert_eq!(claude.model().requests(Kind::Subagent).len(), 0);
-    assert_eq!(claude.model().last_request().count("usage limit is near"), 3);
 }
 
 #[test]

@@ -96,7 +96,7 @@ fn codex_stops_sending_what_was_never_used() {
 }
 
 #[test]
-fn terminal_the_skill_shows_the_advice_and_applies_it_on_one_key() {
+fn terminal_the_skill_shows_the_advice_and_applies_it_once_chosen() {
     let sandbox = Sandbox::new();
     let claude = Claude::new(&sandbox);
     for days in 1..=2 {
@@ -109,12 +109,12 @@ fn terminal_the_skill_shows_the_advice_and_applies_it_on_one_key() {
             .ends_with("% on Claude Code. To see and apply them: ~/.octet/bin/octet tune"),
         "{installed}"
     );
-    let window = claude.open();
+    let window = claude.open_with(&[], 100);
 
     window.send("/oct-tune");
     println!("{}", window.wait_for("2. Apply them"));
     assert!(window.screen().contains("autoCompactWindow = "));
-    window.press_until("2", "/oct-tune undo");
+    window.choose("2", "/oct-tune undo");
 
     assert!(sandbox.read(".claude/settings.json").contains("autoCompactWindow"));
     assert_eq!(claude.model().requests(Kind::Main).len(), 0);

@@ -178,7 +178,7 @@ fn play_the_day<H: Host>(sandbox: &Sandbox, host: H) {
     // The handoff, in a clean context.
     model.script(work("answer 9", 22_000));
     if is_claude {
-        first.press_until("2", "answer 9");
+        first.choose("2", "answer 9");
         first.wait_until_idle();
     } else {
         let id = &screen.split("oct-wake ").nth(1).unwrap()[..8];

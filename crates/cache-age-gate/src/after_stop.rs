@@ -1,4 +1,8 @@
-//! The user's first prompt after a stop. It always passes, and the stopped one arrives at most once.
+//! The user's first prompt after a stop. The stopped one arrives at most once.
+//!
+//! It passes, unless it is a `continue` that would send something else than the stopped prompt.
+
+use std::path::Path;
 
 use anyhow::Result;
 use octet_common::{
@@ -9,24 +13,47 @@ use octet_common::{
 use octet_notes::{Change, Store};
 use octet_session::journal::{self, Action};
 
-use crate::memory::Held;
+use crate::{
+    memory::{Held, Memory},
+    obstacle::Obstacle,
+};
 
 const WORD: &str = "continue";
+const LEAD: &str = "By \"continue\" the user means their last prompt, which was held back and is now their request.";
 
 pub fn is_continue(prompt: &str) -> bool {
     prompt.trim().eq_ignore_ascii_case(WORD)
 }
 
-pub fn reply(hook: &Invocation, held: &Held, prompt: &str) -> Result<Reply> {
-    hook.tolerate(journal::record(hook, Action::WentOn { note: held.note.to_string() }));
-    // The handoff is out of date from here on, unless another session has taken it up.
-    let store = Store(hook.home);
-    if !store.is_woken(&held.note) {
-        hook.tolerate(store.change(&Change::Archive { id: held.note.clone() }));
+/// A sentence for a `continue` that meets a cold cache with no stopped prompt behind it.
+pub fn only_the_word(prompt: &str) -> &'static str {
+    match is_continue(prompt) {
+        true => {
+            "Octet holds no earlier prompt, so the model would get only the word \"continue\". "
+        }
+        false => "",
     }
+}
 
-    let file = held.file(hook.home)?;
-    let Some(stopped) = files::read_text(&file)?.filter(|text| !is_continue(text)) else {
+pub fn reply(hook: &Invocation, held: &Held, prompt: &str) -> Result<Reply> {
+    let (record, file) = (Memory::of(hook.home, &hook.event.session_id), held.file(hook.home)?);
+    let stopped = hook.tolerate(files::read_text(&file)).flatten();
+    let obstacle = is_continue(prompt).then(|| obstacle(hook, held, stopped.as_deref())).flatten();
+    if let Some(obstacle) = obstacle.filter(|it| held.explained != Some(*it)) {
+        record.update(|memory| {
+            memory.held = Some(Held { explained: Some(obstacle), ..held.clone() });
+            Ok(())
+        })?;
+        let is_long = stopped.is_some_and(|text| in_full(&text).is_none());
+        return Ok(Reply::stop_prompt(&obstacle.explain(hook.host, &file, is_long)));
+    }
+    // The hook may be registered twice.
+    if record.update(|memory| Ok(memory.held.take()))?.is_none() {
+        return Ok(Reply::default());
+    }
+    go_on(hook, held);
+
+    let Some(stopped) = stopped.filter(|text| !is_continue(text)) else {
         return Ok(Reply::default());
     };
     if prompt.trim().strip_prefix(stopped.trim()).is_some_and(is_continue) {
@@ -35,20 +62,37 @@ pub fn reply(hook: &Invocation, held: &Held, prompt: &str) -> Result<Reply> {
             "The word \"continue\" at the very end of the user's prompt only confirmed sending it, and is no part of it.",
         ));
     }
-    if !is_continue(prompt) {
+    if !is_continue(prompt) || obstacle == Some(Obstacle::Expired) {
         return Ok(Reply::default());
     }
-    let (age, file) = (hook.now - held.at, file.display());
-    if age > hook.settings.get(&catalog::GATE_REPLAY_FOR) {
-        return Ok(Reply::tell(&format!(
-            "The prompt that was stopped {age} ago has expired and was not sent. It is in {file}"
-        )));
+    Ok(Reply::add_context(&in_full(&stopped).unwrap_or_else(|| {
+        format!("{LEAD} It is too long to show here. Read all of it first, in {}", file.display())
+    })))
+}
+
+fn obstacle(hook: &Invocation, held: &Held, stopped: Option<&str>) -> Option<Obstacle> {
+    let Some(stopped) = stopped else { return Some(Obstacle::Gone) };
+    if is_continue(stopped) {
+        return None;
     }
-    let lead = "By \"continue\" the user means their last prompt, which was held back and is now their request.";
-    let whole = format!("{lead} Here it is:\n\n{stopped}");
-    Ok(Reply::add_context(&if whole.len() <= MAX_CONTEXT {
-        whole
-    } else {
-        format!("{lead} It is too long to show here. Read all of it first, in {file}")
-    }))
+    if hook.now - held.at > hook.settings.get(&catalog::GATE_REPLAY_FOR) {
+        return Some(Obstacle::Expired);
+    }
+    let folder = hook.event.cwd.as_deref().unwrap_or(Path::new("."));
+    Obstacle::attachment(stopped, hook.host, folder)
+        .or_else(|| in_full(stopped).is_none().then_some(Obstacle::TooLong))
+}
+
+/// What gives the model a stopped prompt, if a hook may add that much.
+fn in_full(stopped: &str) -> Option<String> {
+    Some(format!("{LEAD} Here it is:\n\n{stopped}")).filter(|text| text.len() <= MAX_CONTEXT)
+}
+
+fn go_on(hook: &Invocation, held: &Held) {
+    hook.tolerate(journal::record(hook, Action::WentOn { note: held.note.to_string() }));
+    // The handoff is out of date from here on, unless another session has taken it up.
+    let store = Store(hook.home);
+    if !store.is_woken(&held.note) {
+        hook.tolerate(store.change(&Change::Archive { id: held.note.clone() }));
+    }
 }

@@ -29,6 +29,9 @@ enum Event {
     /// Its cache is cold, and a shed would take out so many tokens.
     Cold {
         shed_tokens: u64,
+        /// How the prompt starts.
+        #[serde(default)]
+        prompt: String,
     },
     Chosen {
         choice: dialog::Choice,
@@ -71,7 +74,9 @@ pub fn step(home: &Home) -> Result<()> {
     let session = LiveSession { home, settings, id, transcript, cwd, reading, now };
     match event {
         Event::Prompt => cli::print_json(&dialog::is_due(&session)),
-        Event::Cold { shed_tokens } => cli::print_json(&dialog::question(&session, shed_tokens)?),
+        Event::Cold { shed_tokens, prompt } => {
+            cli::print_json(&dialog::question(&session, shed_tokens, &prompt)?)
+        }
         Event::Chosen { choice } => cli::print_json(&dialog::carry_out(&session, choice)?),
         Event::Warm(situation) => cli::print_json(&warm::orders(&session, &situation)?),
     }

@@ -11,7 +11,7 @@ use octet_session::{
 use octet_transcript::{HANDOFF_TAG, Transcript};
 use serde::{Deserialize, Serialize};
 
-use crate::{claude_mod::LiveSession, memory::Memory, rule, stop};
+use crate::{after_stop, claude_mod::LiveSession, memory::Memory, rule, stop};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -25,7 +25,6 @@ pub enum Choice {
 #[derive(Serialize)]
 pub struct Question {
     text: String,
-    /// The first is taken by Enter.
     choices: Vec<(Choice, String)>,
     /// The mod can have the host compact just before the prompt, unless auto-compaction is off.
     can_compact_first: bool,
@@ -55,7 +54,7 @@ pub fn is_due(session: &LiveSession) -> bool {
         && rule::judge(&rule, &gauge(session), session.now) == Verdict::Stop
 }
 
-pub fn question(session: &LiveSession, shed_tokens: u64) -> Result<Question> {
+pub fn question(session: &LiveSession, shed_tokens: u64, prompt: &str) -> Result<Question> {
     let (reading, tokens, pricing) = (&session.reading, session.tokens(), session.pricing());
     let price = |tokens| pricing.show(pricing.cold(reading, tokens));
     let first = Transcript::open(&session.transcript, Some(Host::Claude))?.first_prompt()?;
@@ -76,8 +75,9 @@ pub fn question(session: &LiveSession, shed_tokens: u64) -> Result<Question> {
     ));
     choices.push((Choice::Cancel, "Cancel: no cost, and your prompt goes back in the box".into()));
     let text = format!(
-        "{} This prompt would re-read {} tokens. What now?",
+        "{} {}This prompt would re-read {} tokens. What now?",
         stop::cache_state(reading, session.now),
+        after_stop::only_the_word(prompt),
         Tokens(tokens)
     );
     Ok(Question { text, choices, can_compact_first: gauge(session).compact_at.is_some() })

@@ -2,14 +2,17 @@
 //!
 //! A [`rule::Rule`] judges a session's gauge. The hook ([`on_event`]) makes a [`stop`] once per break,
 //! and on the next prompt works out what the user meant by it ([`after_stop`]).
-//! With the mod ([`claude_mod`]) a [`dialog`] takes the stop's place, and the cache can be kept [`warm`].
+//! With the mod ([`claude_mod`]) a [`dialog`] takes the stop's place, and the cache can be kept [`warm`]
+//! within a [`cap`].
 
 #![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
 
 mod after_stop;
+mod cap;
 mod claude_mod;
 mod dialog;
 mod memory;
+mod obstacle;
 mod on_event;
 mod rule;
 mod status;

@@ -7,6 +7,8 @@ use octet_notes::NoteId;
 use octet_session::state::Record;
 use serde::{Deserialize, Serialize};
 
+use crate::obstacle::Obstacle;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Memory {
@@ -22,6 +24,8 @@ pub struct Memory {
 pub struct Held {
     pub note: NoteId,
     pub at: Timestamp,
+    /// What the user has been told stands in the way of `continue`.
+    pub explained: Option<Obstacle>,
 }
 
 impl Memory {

@@ -35,11 +35,10 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
     };
     let record = Memory::of(hook.home, &event.session_id);
     let memory = record.load();
-    if memory.held.is_some() {
-        let held = is_typed(hook, prompt, &log)?.then(|| record.update(|it| Ok(it.held.take())));
-        return match held.transpose()?.flatten() {
-            Some(held) => after_stop::reply(hook, &held, prompt),
-            None => Ok(Reply::default()),
+    if let Some(held) = &memory.held {
+        return match is_typed(hook, prompt, &log)? {
+            true => after_stop::reply(hook, held, prompt),
+            false => Ok(Reply::default()),
         };
     }
 

@@ -26,7 +26,7 @@ use crate::{
 
 pub fn make(hook: &Invocation, transcript: &Path, gauge: &Gauge, prompt: &str) -> Result<Reply> {
     let (store, reading) = (Store(hook.home), &gauge.reading);
-    let held = Held { note: store.new_id(), at: hook.now };
+    let held = Held { note: store.new_id(), at: hook.now, explained: None };
     let file = held.file(hook.home)?;
     let session = Session {
         id: Some(hook.event.session_id.clone()),
@@ -59,7 +59,7 @@ pub fn make(hook: &Invocation, transcript: &Path, gauge: &Gauge, prompt: &str) -
         long_cache: reading.cache_lifetime() == Span::minutes(60),
     };
     hook.tolerate(journal::record(hook, stopped));
-    Ok(Reply::stop_prompt(&reason(hook, gauge, &note, is_task)))
+    Ok(Reply::stop_prompt(&reason(hook, gauge, &note, is_task, prompt)))
 }
 
 pub fn cache_state(reading: &Reading, now: Timestamp) -> String {
@@ -74,7 +74,7 @@ pub fn cache_state(reading: &Reading, now: Timestamp) -> String {
     }
 }
 
-fn reason(hook: &Invocation, gauge: &Gauge, note: &Note, is_task: bool) -> String {
+fn reason(hook: &Invocation, gauge: &Gauge, note: &Note, is_task: bool, prompt: &str) -> String {
     let (state, id) = (cache_state(&gauge.reading, hook.now), &note.id);
     let wake = match hook.home.has("nap-note") {
         true => format!("{} {id}", hook.host.skill("oct-wake")),
@@ -84,8 +84,9 @@ fn reason(hook: &Invocation, gauge: &Gauge, note: &Note, is_task: bool) -> Strin
         true => ("empty the box (Ctrl+C), ", "press Enter, or "),
         false => ("", ""),
     };
+    let only_the_word = after_stop::only_the_word(prompt);
     format!(
-        "{state} This prompt would re-read {}.\n  Start clean:  {first}/clear, then {wake}\n  Send anyway:  {resend}send \"continue\"\nHandoff {id}{}: {}",
+        "{state} {only_the_word}This prompt would re-read {}.\n  Start clean:  {first}/clear, then {wake}\n  Send anyway:  {resend}send \"continue\"\nHandoff {id}{}: {}",
         rule::price(&Pricing::of(hook.home, &hook.settings, &gauge.reading), gauge),
         if is_task { " has your prompt, but attachments are not kept" } else { "" },
         printable(&note.path.to_string_lossy()),

@@ -1,12 +1,15 @@
 //! Keeping a cache warm: when the mod is to send a request of one token, and when to stop.
 
 use anyhow::Result;
-use octet_common::{Span, Timestamp, settings::catalog, text::count};
+use octet_common::{Span, Timestamp, settings::catalog};
 use octet_policy::warm::{self, MAX_REQUESTS, MIN_TOKENS, NEAR_THE_LIMIT};
-use octet_session::warmth::{Pause, Warmth};
+use octet_session::warmth::{Pause, Warmth, Wish};
 use serde::{Deserialize, Serialize};
 
-use crate::claude_mod::LiveSession;
+use crate::{
+    cap::{self, Price},
+    claude_mod::LiveSession,
+};
 
 const USUAL_WISH: Span = Span::minutes(120);
 const LONGEST_WISH: Span = Span::minutes(12 * 60);
@@ -21,6 +24,9 @@ pub struct Situation {
     /// The host can repeat the start of a request only once it has sent one.
     #[serde(default)]
     is_just_resumed: bool,
+    /// The user has chosen another model since the last turn, and that model has nothing cached.
+    #[serde(default)]
+    has_switched_model: bool,
     /// The fullest of the usage limits, if the account has any.
     limit_percent: Option<f64>,
     news: News,
@@ -65,11 +71,12 @@ pub fn orders(session: &LiveSession, situation: &Situation) -> Result<Orders> {
         if warmth.pause.after != session.reading.at {
             warmth.pause = Pause { after: session.reading.at, ..Pause::default() };
         }
-        warmth.until = warmth.until.filter(|until| session.now < *until);
+        warmth.wish.take_if(|wish| wish.until <= session.now);
+        warmth.pause.was_wished |= warmth.wish.is_some();
         let say = take_news(session, warmth, situation);
         let orders = decide(session, warmth, situation);
         Ok(Orders {
-            say: say.into_iter().chain(orders.say).reduce(|a, b| format!("{a} {b}")),
+            say: say.into_iter().chain(orders.say).reduce(|a, b| format!("{a}\n{b}")),
             ..orders
         })
     })
@@ -85,70 +92,80 @@ fn take_news(session: &LiveSession, warmth: &mut Warmth, situation: &Situation) 
     let (reading, pricing) = (&session.reading, session.pricing());
     match &situation.news {
         News::None => None,
-        News::Wish { .. } if situation.is_just_resumed => Some(
-            "Claude Code can keep a cache warm only once you have sent a prompt in this window."
-                .into(),
-        ),
-        News::Wish { words } => Some(wish(session, warmth, words)),
+        News::Wish { words } => Some(wish(session, warmth, situation, words)),
         News::Slept => warmth.next_at.map(|_| stop(warmth, "the machine has slept")),
         News::Answered { cache_read: None } => Some(stop(warmth, "a request failed")),
-        News::Answered { cache_read: Some(read) }
-            if !warm::was_hit(*read, reading.usage.prompt()) =>
-        {
-            let cost = pricing.show(pricing.cold(reading, session.tokens().saturating_sub(*read)));
-            Some(stop(warmth, &format!("a request missed the cache, at a cost of about {cost}")))
-        }
-        News::Answered { .. } => {
-            let cost = pricing.show(pricing.warm(reading, session.tokens()));
-            Some(format!("Kept the cache warm for about {cost}. To stop: /oct-warm off"))
+        News::Answered { cache_read: Some(read) } => {
+            let cost = cap::cost(session, *read);
+            let shown = pricing.show(cost);
+            if !warm::was_hit(*read, reading.usage.prompt()) {
+                let reason = format!("a request missed the cache, at a cost of about {shown}");
+                return Some(stop(warmth, &reason));
+            }
+            // The price of a whole hit was counted when it was sent.
+            if let Some(cap) = warmth.cap() {
+                cap.spent += (cost - Price::of(session).hit).max(0.0);
+            }
+            Some(format!("Kept the cache warm for about {shown}. To stop: /oct-warm off"))
         }
     }
 }
 
 fn stop(warmth: &mut Warmth, reason: &str) -> String {
-    warmth.until = None;
+    if let Some(wish) = &mut warmth.wish {
+        wish.has_stopped = true;
+    }
     warmth.pause.has_stopped = true;
+    warmth.next_at = None;
     format!("Stopped keeping the cache warm: {reason}.")
 }
 
-fn wish(session: &LiveSession, warmth: &mut Warmth, words: &str) -> String {
+fn wish(session: &LiveSession, warmth: &mut Warmth, situation: &Situation, words: &str) -> String {
     let length = match words.trim().to_lowercase().as_str() {
-        "off" | "stop" => return stop(warmth, "you asked for that"),
+        "off" | "stop" => {
+            warmth.wish = None;
+            return stop(warmth, "you asked for that");
+        }
         "" => USUAL_WISH,
         text => match text.parse::<Span>() {
             Ok(length) if (Span::minutes(1)..=LONGEST_WISH).contains(&length) => length,
             _ => return format!("/oct-warm takes a time from 1m to {LONGEST_WISH}, or off."),
         },
     };
-    let (reading, now) = (&session.reading, session.now);
-    let Some(expiry) = reading.cache_expires_at().filter(|expiry| now < *expiry) else {
+    if situation.is_just_resumed {
+        return "Claude Code can keep a cache warm only once you have sent a prompt in this window."
+            .into();
+    }
+    let (lifetime, now) = (session.reading.cache_lifetime(), session.now);
+    let Some(last_use) = last_use(session, warmth).filter(|_| !situation.has_switched_model) else {
         return "Nothing is cached now, so there is nothing to keep warm.".into();
     };
-    warmth.until = Some(now + length);
-    warmth.pause.has_stopped = false;
-
-    let interval = warm::interval(reading.cache_lifetime()).whole_seconds();
-    let needed = ((now + length) - expiry).whole_seconds().div_ceil(interval) as u32;
+    let (expiry, until) = (last_use + lifetime, now + length);
+    let interval = warm::interval(lifetime).whole_seconds();
+    let needed = (until - expiry).whole_seconds().div_ceil(interval) as u32;
     let requests =
         needed.min(most_requests(session, MAX_REQUESTS).saturating_sub(warmth.pause.requests));
+    if requests == 0 && needed > 0 {
+        return stop(warmth, "this pause has had as many requests as are worth their cost");
+    }
+    let cap = cap::new(requests, &Price::of(session));
+    let statement = cap::statement(session, &cap);
+    warmth.wish = Some(Wish { until, cap, has_stopped: false });
+    warmth.pause.has_stopped = false;
+    warmth.pause.was_wished = true;
+
     if needed == 0 {
         return format!(
             "The cache lasts another {} by itself, so no request is needed.",
             expiry - now
         );
     }
-    let pricing = session.pricing();
-    let cost = pricing.show(f64::from(requests) * pricing.warm(reading, session.tokens()));
-    let cold = pricing.show(pricing.cold(reading, session.tokens()));
     let reach = (expiry + Span::seconds(interval as u32 * requests)) - now;
     let length = match requests < needed {
         true => format!("{reach}, which is as far as its cap on requests and cost allows"),
         false => length.to_string(),
     };
-    format!(
-        "Keeping the cache warm for {length}: at most {}, about {cost} in all. Coming back cold costs {cold}. To stop: /oct-warm off",
-        count(requests.into(), "request")
-    )
+    format!("Keeping the cache warm for {length}: {statement}")
 }
 
 fn most_requests(session: &LiveSession, wanted: u32) -> u32 {
@@ -158,39 +175,73 @@ fn most_requests(session: &LiveSession, wanted: u32) -> u32 {
 
 fn decide(session: &LiveSession, warmth: &mut Warmth, situation: &Situation) -> Orders {
     let now = session.now;
-    warmth.next_at = next_request(session, warmth);
-    let is_wanted = warmth.until.is_some() || unasked_requests(session) > 0;
+    let is_wanted = warmth.wish.is_some() || unasked_requests(session) > 0;
     let again = (situation.is_in_turn && is_wanted).then(|| now + LOOK_AGAIN);
     let wait =
         |time: Option<Timestamp>| Orders { wake: time.map(Timestamp::millis), ..Orders::default() };
-    match warmth.next_at {
-        Some(due) if now < due => wait(Some(due)),
-        Some(_) if situation.limit_percent.is_some_and(|percent| percent >= NEAR_THE_LIMIT) => {
-            warmth.next_at = None;
-            Orders { say: Some(stop(warmth, "your usage limit is near")), ..Orders::default() }
-        }
-        Some(_) if !situation.is_working => {
-            warmth.pause.requests += 1;
-            warmth.pause.last_sent = Some(now);
-            Orders { send: true, ..Orders::default() }
-        }
-        _ => wait(again),
+    let stopped = |warmth: &mut Warmth, reason: &str| Orders {
+        say: Some(stop(warmth, reason)),
+        ..Orders::default()
+    };
+
+    warmth.next_at = next_request(session, warmth).filter(|_| !situation.is_just_resumed);
+    let Some(due) = warmth.next_at else { return wait(again) };
+    let price = Price::of(session);
+    if let Some(cap) = warmth.cap().filter(|cap| !cap::allows(cap, &price)) {
+        let reason = cap::refusal(cap);
+        return stopped(warmth, &reason);
+    }
+    if situation.has_switched_model && (warmth.wish.is_some() || due <= now) {
+        stopped(warmth, "you have changed the model")
+    } else if now < due {
+        wait(Some(due))
+    } else if situation.limit_percent.is_some_and(|percent| percent >= NEAR_THE_LIMIT) {
+        stopped(warmth, "your usage limit is near")
+    } else if situation.is_working {
+        wait(again)
+    } else {
+        send(session, warmth, &price)
     }
 }
 
-/// `None` if no request is wanted, allowed or of any use.
-fn next_request(session: &LiveSession, warmth: &Warmth) -> Option<Timestamp> {
+/// Counts a request against its cap. The first that a pause gets unasked states that cap.
+fn send(session: &LiveSession, warmth: &mut Warmth, price: &Price) -> Orders {
+    let mut say = None;
+    if warmth.cap().is_none() {
+        let cap = cap::new(most_requests(session, unasked_requests(session)), price);
+        say = Some(format!(
+            "Keeping the cache warm in this pause, as cache-age-gate.keep_warm allows: {}",
+            cap::statement(session, &cap)
+        ));
+        warmth.pause.cap = Some(cap);
+    }
+    if let Some(cap) = warmth.cap() {
+        cap.sent += 1;
+        cap.spent += price.hit;
+    }
+    warmth.pause.requests += 1;
+    warmth.pause.last_sent = Some(session.now);
+    Orders { send: true, wake: None, say }
+}
+
+/// When the cache was last used. `None` once nothing is cached.
+fn last_use(session: &LiveSession, warmth: &Warmth) -> Option<Timestamp> {
     let reading = &session.reading;
-    let last_use = reading.cached_at().filter(|_| !reading.compacted)?;
-    let last_use = warmth.pause.last_sent.map_or(last_use, |sent| sent.max(last_use));
-    let expiry = last_use + reading.cache_lifetime();
-    let wanted = match warmth.until {
-        Some(until) if expiry < until => MAX_REQUESTS,
-        _ if session.tokens() >= MIN_TOKENS => unasked_requests(session),
-        _ => 0,
+    let logged = reading.cached_at().filter(|_| !reading.compacted)?;
+    let last_use = warmth.pause.last_sent.map_or(logged, |sent| sent.max(logged));
+    (session.now < last_use + reading.cache_lifetime()).then_some(last_use)
+}
+
+/// `None` if no request is wanted or of any use.
+fn next_request(session: &LiveSession, warmth: &Warmth) -> Option<Timestamp> {
+    let (last_use, lifetime) = (last_use(session, warmth)?, session.reading.cache_lifetime());
+    let is_wanted = match &warmth.wish {
+        Some(wish) => !wish.has_stopped && last_use + lifetime < wish.until,
+        None => {
+            !warmth.pause.was_wished
+                && session.tokens() >= MIN_TOKENS
+                && most_requests(session, unasked_requests(session)) > 0
+        }
     };
-    let is_allowed =
-        !warmth.pause.has_stopped && warmth.pause.requests < most_requests(session, wanted);
-    (is_allowed && session.now < expiry)
-        .then(|| last_use + warm::interval(reading.cache_lifetime()))
+    (is_wanted && !warmth.pause.has_stopped).then(|| last_use + warm::interval(lifetime))
 }

@@ -93,17 +93,31 @@ struct Orders {
 #[derive(Serialize)]
 struct Row {
     text: String,
-    /// A digit in an empty box presses a button, so these are none that a reply starts with.
-    buttons: &'static [(Key, &'static str, &'static str)],
+    buttons: &'static [Button],
+    /// How to act on it.
+    hint: Option<&'static str>,
 }
 
-const OFFER: &[(Key, &str, &str)] = &[
-    (Key::Warm, "6", "Keep warm for 2h"),
-    (Key::Now, "7", "Compact now"),
-    (Key::Always, "8", "Always in this session"),
-    (Key::Mute, "9", "Mute"),
-    (Key::Cancel, "0", "Not now"),
+/// It has no hotkey, since the host would press it when a prompt starts with that key.
+#[derive(Serialize)]
+struct Button {
+    key: Key,
+    label: &'static str,
+}
+
+/// The first spends nothing, since Enter presses it once the row has the keyboard.
+const OFFER: &[Button] = &[
+    Button { key: Key::Cancel, label: "Not now" },
+    Button { key: Key::Now, label: "Compact now" },
+    Button { key: Key::Always, label: "Always in this session" },
+    Button { key: Key::Mute, label: "Mute" },
+    Button { key: Key::Warm, label: "Keep warm for 2h" },
 ];
+const OFFER_WITHOUT_WARM: &[Button] = OFFER.split_at(OFFER.len() - 1).0;
+const OFFER_HINT: &str = "To accept, send /oct-compact. For a button, press Ctrl+X and then Tab, move with Tab, and press Enter.";
+
+const CANCEL: &[Button] = &[Button { key: Key::Cancel, label: "Cancel" }];
+const CANCEL_HINT: &str = "To cancel, press Ctrl+X, Tab and Enter.";
 
 /// A one-shot `claude -p` is gone before the mod could act. Only its command line tells it from a
 /// session that lives on.
@@ -207,7 +221,8 @@ fn decide(session: &LiveSession, message: &Message, orders: &mut Orders) -> Resu
                 orders.wake = millis(until.min(now + Span::seconds(20)));
                 orders.row = Some(Row {
                     text: format!("◇ {text}"),
-                    buttons: if message.can_keep_warm { OFFER } else { &OFFER[1..] },
+                    buttons: if message.can_keep_warm { OFFER } else { OFFER_WITHOUT_WARM },
+                    hint: Some(OFFER_HINT),
                 });
                 return Ok(());
             }
@@ -228,12 +243,13 @@ fn decide(session: &LiveSession, message: &Message, orders: &mut Orders) -> Resu
     };
     let Some(request) = queue.request.filter(is_current) else { return Ok(()) };
     let (mark, buttons, again): (_, &[_], _) = match request.state {
-        State::Queued { .. } => ('◇', &[(Key::Cancel, "0", "Cancel")], None),
+        State::Queued { .. } => ('◇', CANCEL, None),
         State::Compacting => ('◆', &[], Some(now + Span::seconds(1))),
         State::Compacted { .. } => ('✓', &[], Some(request.changed + RESULT_STAYS)),
         _ => ('✗', &[], Some(request.changed + RESULT_STAYS)),
     };
     orders.wake = orders.wake.into_iter().chain(again.and_then(millis)).min();
-    orders.row = Some(Row { text: format!("{mark} {}", words::describe(&request)), buttons });
+    let hint = (!buttons.is_empty()).then_some(CANCEL_HINT);
+    orders.row = Some(Row { text: format!("{mark} {}", words::describe(&request)), buttons, hint });
     Ok(())
 }

@@ -80,14 +80,13 @@ impl Prices {
 
     /// What a host most likely means by a family's name, such as `sonnet`. Only for estimates.
     pub fn newest_of(&self, family: &str) -> Option<Model> {
+        self.find(Prices::newest_id_of(family)?)
+    }
+
+    pub fn newest_id_of(family: &str) -> Option<&'static str> {
         let start = format!("claude-{}-", family.to_lowercase());
-        self.find(
-            TABLE
-                .lines()
-                .filter(|line| line.starts_with(&start))
-                .filter_map(|line| line.split('\t').next())
-                .max()?,
-        )
+        let rows = TABLE.lines().filter(|line| line.starts_with(&start));
+        rows.filter_map(|line| line.split('\t').next()).max()
     }
 
     pub fn find(&self, id: &str) -> Option<Model> {

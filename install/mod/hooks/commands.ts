@@ -3,10 +3,17 @@ import type { EngineInterface, On } from 'claude-code'
 
 import { sendEvent } from './binary'
 import { COMMANDS, NOT_IN_THE_MENU } from './program'
+import { askAbovePrompt, withdraw } from './question'
 
 // A first report reads all history.
 const PATIENCE_MS = 120_000
-const APPLY = 'Apply them'
+const APPLY_THE_TUNE = {
+  text: 'Apply these settings?',
+  choices: [
+    { choice: false, label: 'Not now' },
+    { choice: true, label: 'Apply them' },
+  ],
+}
 
 /** Returns what the binary wants shown, if anything. */
 async function answer($: EngineInterface, binary: string, name: string, args: string) {
@@ -22,17 +29,22 @@ function verbatim(text: string): string {
 }
 
 async function offerToTune($: EngineInterface, binary: string) {
-  const choice = await $.ui.ask('Apply these settings?', { header: 'Octet', options: ['Not now', APPLY] })
-  if (choice !== APPLY) return
+  if (!(await askAbovePrompt($, APPLY_THE_TUNE))) return
   const text = (await answer($, binary, 'oct-tune', 'apply')) ?? 'Nothing was changed.'
   // What comes before the last paragraph is on the screen already.
   for (const line of text.slice(text.lastIndexOf('\n\n') + 1).trim().split('\n')) $.ui.log(line)
+}
+
+/** From here on, a number that the user sends is a reply to the model. */
+export function commandsAtTurnStart() {
+  withdraw(APPLY_THE_TUNE)
 }
 
 export function registerCommands(on: On) {
   on('command.describe', (_, e, next) => next(NOT_IN_THE_MENU.includes(e.command) ? { ...e, isHidden: true } : e))
 
   on('command.run', async ($, e, next) => {
+    withdraw(APPLY_THE_TUNE)
     const known = COMMANDS.find(([name, , start]) => name === e.command && e.args.trim().startsWith(start))
     if (known === undefined) return next(e)
     const [name, binary] = known

@@ -2,20 +2,23 @@
 import type { EngineInterface, On } from 'claude-code'
 
 import { ask, hasGate } from './binary'
+import { askInPane } from './question'
 import { type Job, beforeNextRequest, forecast, standDown, whenIdle } from './shed'
 
 type Choice = 'send' | 'shed' | 'clean' | 'cancel'
 type Question = { text: string; choices: [Choice, string][]; can_compact_first: boolean }
 
+// Whole characters, since half of one is not valid JSON to the binary.
+const PROMPT_START = /^.{0,100}/su
+
 function tell<Answer>($: EngineInterface, event: object): Promise<Answer> {
   return ask($, 'cache-age-gate', 'step', event)
 }
 
-/** Escape and typed text are a cancel. */
+/** Escape is a cancel. */
 async function choose($: EngineInterface, { text, choices }: Question): Promise<Choice> {
-  const options = choices.map(([, label]) => label)
-  const answer = await $.ui.ask(text, { header: 'Cold cache', options }).catch(String)
-  return choices.find(([, label]) => label === answer)?.[0] ?? 'cancel'
+  const question = { text, choices: choices.map(([choice, label]) => ({ choice, label })) }
+  return (await askInPane($, question)) ?? 'cancel'
 }
 
 export function registerGate(on: On) {
@@ -25,7 +28,7 @@ export function registerGate(on: On) {
     if (!isTyped || !(await hasGate($)) || !(await tell<boolean>($, { event: 'prompt' }))) return next(e)
 
     const shedTokens = await forecast($).then(({ tokens }) => tokens, () => 0)
-    const question = await tell<Question>($, { event: 'cold', shed_tokens: shedTokens })
+    const question = await tell<Question>($, { event: 'cold', shed_tokens: shedTokens, prompt: e.text.match(PROMPT_START)?.[0] })
     const choice = await choose($, question)
     if (choice === 'cancel') return { drop: 'Not sent.' }
     const job = await tell<Job>($, { event: 'chosen', choice })

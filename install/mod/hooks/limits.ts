@@ -1,45 +1,87 @@
 // The usage limit: passes readings on, asks before a burst of subagents, and says how to go on at the limit.
-import type { EngineInterface, On } from 'claude-code'
+import type { AgentSpawnInput, EngineInterface, On } from 'claude-code'
 
 import { ask, sendEvent } from './binary'
+import { type Question, askAbovePrompt, withdraw } from './question'
 
-type Question = { text: string; cheaper: string | null }
-type Decision = { deny?: string; model?: string }
+type Choice = 'go_on' | 'cheaper' | 'stop'
+type Asked = { question: Question<Choice>; answer: Promise<Choice>; isOpen: boolean }
 
 const BINARY = 'saturation-check'
-const GO_ON = 'Go on'
-const STOP = 'Stop: start no more of them in this turn'
 const DENIAL = 'The user has stopped further subagents in this turn, because their usage limit is near. Do not start others.'
 // Subagents of one response start within this time of each other, and wait for one answer together.
 const GATHER_MS = 150
 
 let isInteractive = false
 let hasLimits = false
-// The subagents of this turn, and what the user has said about them.
+// The subagents of this turn, those of them that have not started yet, and what the user was asked about them.
 let count = 0
-let decision: Promise<Decision> | undefined
+const waiting = new Set<AgentSpawnInput>()
+let asked: Asked | undefined
 
 function show($: EngineInterface, text: string | null | undefined) {
   for (const line of text?.split('\n') ?? []) $.ui.log(line)
 }
 
-/** Escape and typed text are a stop. */
-async function choose($: EngineInterface, { text, cheaper }: Question): Promise<Decision> {
-  const useCheaper = `Go on with a cheaper model: ${cheaper}`
-  const options = cheaper === null ? [GO_ON, STOP] : [GO_ON, useCheaper, STOP]
-  const answer = await $.ui.ask(text, { header: 'Usage limit', options }).catch(String)
-  if (answer === GO_ON) return {}
-  return answer === useCheaper && cheaper !== null ? { model: cheaper } : { deny: DENIAL }
+function role(e: AgentSpawnInput): string {
+  if (e.fork) return 'fork'
+  if (e.resume !== undefined) return 'resumed'
+  if (e.workflow !== undefined) return 'workflow'
+  return e.isTeammate ? 'teammate' : 'subagent'
 }
 
-async function decide($: EngineInterface, model: string): Promise<Decision> {
-  count += 1
-  await new Promise<void>(resolve => $.clock.after(GATHER_MS, resolve))
-  if (decision === undefined) {
-    const question = await ask<Question | null>($, BINARY, 'step', { event: 'subagents', count, model }).catch(() => null)
-    if (question !== null) decision ??= choose($, question)
+function describe(e: AgentSpawnInput) {
+  return { kind: e.subagentType, provider: e.provider.plugin, model: e.model, parent_model: e.parentModel, role: role(e) }
+}
+
+/** What else bears on a subagent's model. */
+async function setup($: EngineInterface) {
+  return {
+    project: await $.session.root(),
+    subagent_model: await $.env.get('CLAUDE_CODE_SUBAGENT_MODEL'),
+    force_subagent_model: await $.env.get('CLAUDE_CODE_SUBAGENT_MODEL_FORCE'),
+    no_small_models: await $.env.get('CLAUDE_CODE_SUBAGENT_NO_SMALL_MODELS'),
+    workflow_model: await $.env.get('CLAUDE_CODE_WORKFLOW_SUBAGENT_MODEL'),
+    fable_model: await $.env.get('ANTHROPIC_DEFAULT_FABLE_MODEL'),
+    opus_model: await $.env.get('ANTHROPIC_DEFAULT_OPUS_MODEL'),
+    sonnet_model: await $.env.get('ANTHROPIC_DEFAULT_SONNET_MODEL'),
+    haiku_model: await $.env.get('ANTHROPIC_DEFAULT_HAIKU_MODEL'),
+    available_models: await $.settings.read({ key: 'availableModels' }),
   }
-  return decision ?? {}
+}
+
+async function askIfDue($: EngineInterface) {
+  const burst = { event: 'subagents', setup: await setup($), count, waiting: [...waiting].map(describe) }
+  const question = await ask<Question<Choice> | null>($, BINARY, 'step', burst)
+  if (question === null || asked !== undefined) return
+  const answer = askAbovePrompt($, question).then(choice => {
+    current.isOpen = false
+    return choice ?? 'stop'
+  })
+  const current: Asked = { question, answer, isOpen: true }
+  asked = current
+  await $.ui.notify(question.text, { title: 'Octet' })
+}
+
+/** An interrupt is a stop. */
+async function awaitAnswer($: EngineInterface, current: Asked, signal: AbortSignal): Promise<Choice> {
+  signal.addEventListener('abort', () => withdraw(current.question))
+  if (signal.aborted) withdraw(current.question)
+  // Only a hook that waits for a program is spared the host's time limit, past which its subagent would start.
+  while (current.isOpen) {
+    const pause = ask($, BINARY, 'step', { event: 'wait' }).catch(() => withdraw(current.question))
+    await Promise.race([current.answer, pause])
+  }
+  return current.answer
+}
+
+async function decide($: EngineInterface, e: AgentSpawnInput, signal: AbortSignal): Promise<Choice> {
+  count += 1
+  waiting.add(e)
+  await new Promise<void>(resolve => $.clock.after(GATHER_MS, resolve))
+  if (asked === undefined) await askIfDue($).catch(() => undefined)
+  waiting.delete(e)
+  return asked === undefined ? 'go_on' : awaitAnswer($, asked, signal)
 }
 
 export function limitsAtStart(isAtTerminal: boolean) {
@@ -47,8 +89,9 @@ export function limitsAtStart(isAtTerminal: boolean) {
 }
 
 export function limitsAtTurnStart() {
+  if (asked?.isOpen) return
   count = 0
-  decision = undefined
+  asked = undefined
 }
 
 /** The host shows nothing of what a hook says after a failed turn, so the mod asks again. */
@@ -70,8 +113,10 @@ export function registerLimits(on: On) {
 
   on('agent.spawn', async ($, e, next) => {
     if (!isInteractive || !hasLimits) return next(e)
-    const { deny, model } = await decide($, e.model ?? e.parentModel)
-    if (deny !== undefined) return { deny }
-    return next(model === undefined ? e : { ...e, model })
+    const choice = await decide($, e, next.signal)
+    if (choice === 'stop') return { deny: DENIAL }
+    if (choice === 'go_on') return next(e)
+    const model = await ask<string | null>($, BINARY, 'step', { event: 'cheaper', agent: describe(e), setup: await setup($) })
+    return next(model === null ? e : { ...e, model })
   })
 }

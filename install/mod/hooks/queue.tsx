@@ -13,7 +13,7 @@ type Event =
 type Orders = {
   file: string
   wake: number | null
-  row: { text: string; buttons: [key: string, hotkey: string, label: string][] } | null
+  row: { text: string; buttons: { key: string; label: string }[]; hint: string | null } | null
   compact: string | null
   notify: string | null
 }
@@ -112,11 +112,14 @@ export function registerQueue(on: On) {
     if (!row || e.props.hasSurvey) return next(e)
     const { Box, Button, Text } = $.ui.resolve(e)
     return (
-      <Box flexWrap="wrap" columnGap={2}>
+      <Box flexDirection="column">
         <Text dimColor>{row.text}</Text>
-        {row.buttons.map(([key, hotkey, label]) => (
-          <Button key={key} hotkey={hotkey} label={label} plain onPress={() => void press($, key)} />
-        ))}
+        <Box flexWrap="wrap" columnGap={2}>
+          {row.buttons.map(({ key, label }) => (
+            <Button key={key} label={label} onPress={() => void press($, key)} />
+          ))}
+        </Box>
+        {row.hint !== null && <Text dimColor>{row.hint}</Text>}
       </Box>
     )
   })

@@ -2,14 +2,16 @@
 // A mod has one hook for each event, so the events that several concerns need are passed on from here.
 import type { Register } from 'claude-code'
 
-import { registerCommands } from './commands'
+import { commandsAtTurnStart, registerCommands } from './commands'
 import { registerGate } from './gate'
 import { limitsAtFailure, limitsAtStart, limitsAtTurnStart, registerLimits } from './limits'
+import { registerQuestion } from './question'
 import { queueAtStart, queueAtTurnEnd, queueAtTurnStart, registerQueue } from './queue'
 import { giveUpShed, registerShed } from './shed'
 import { countTool, registerWarm, warmAtStart, warmAtTurnEnd, warmAtTurnStart } from './warm'
 
 export const register: Register = on => {
+  registerQuestion(on)
   registerQueue(on)
   registerWarm(on)
   registerShed(on)
@@ -26,8 +28,9 @@ export const register: Register = on => {
 
   on('turn.start', async ($, e, next) => {
     if (e.agentId !== undefined) return next(e)
-    warmAtTurnStart($)
+    await warmAtTurnStart($)
     limitsAtTurnStart()
+    commandsAtTurnStart()
     await queueAtTurnStart($)
     return next(e)
   })

@@ -2,6 +2,7 @@
 import type { ApiContentBlock, EngineInterface, On, SessionMessage, ToolUseSummary } from 'claude-code'
 
 import { ask } from './binary'
+import { askInPane } from './question'
 
 /** Shed old tool output, or put a handoff in the conversation's place. */
 export type Job = { handoff: string | null }
@@ -17,7 +18,10 @@ type Answer = {
 // The instructions that mark a compaction as ours, so that it never becomes a paid summary.
 const SHED = 'octet:shed'
 const CLEAN = 'octet:clean'
-const AGREE = 'Shed anyway'
+const SHED_OR_NOT = [
+  { choice: false, label: 'Cancel' },
+  { choice: true, label: 'Shed anyway' },
+]
 
 let pending: Job | undefined
 let lowered: { usual: string | undefined } | undefined
@@ -133,9 +137,8 @@ export function registerShed(on: On) {
   on('command.run', { command: 'oct-shed' }, async ($, e) => {
     const { tokens, text, is_warm: isWarm } = await forecast($)
     if (tokens === 0 || e.origin.kind === 'sdk') return { text, isTextDisplayOnly: true }
-    const options = ['Cancel', AGREE]
-    const choice = isWarm ? await $.ui.ask(`${text} Shed now?`, { header: 'Warm cache', options }).catch(String) : AGREE
-    if (choice !== AGREE) return { text: 'Nothing was shed.', isTextDisplayOnly: true }
+    const isAgreed = !isWarm || (await askInPane($, { text: `${text} Shed now?`, choices: SHED_OR_NOT }))
+    if (!isAgreed) return { text: 'Nothing was shed.', isTextDisplayOnly: true }
     whenIdle($, { handoff: null })
     return { text, isTextDisplayOnly: true }
   }).catch(() => ({ text: 'Octet could not shed. octet doctor in a terminal may tell why.', isTextDisplayOnly: true }))

@@ -18,6 +18,7 @@ const SLEEP_MS = 60_000
 
 let isInteractive = false
 let isInTurn = false
+let modelOfLastTurn: string | undefined
 let runningTools = 0
 let wake: number | null = null
 let lastTick: number | undefined
@@ -31,6 +32,7 @@ async function exchange($: EngineInterface, news: News): Promise<string | null> 
     event: 'warm',
     news,
     is_just_resumed: promptCache === undefined,
+    has_switched_model: modelOfLastTurn !== undefined && modelOfLastTurn !== (await $.session.model()),
     is_in_turn: isInTurn,
     is_working: isInTurn && runningTools === 0,
     limit_percent: percents.length > 0 ? Math.max(...percents) : null,
@@ -49,7 +51,7 @@ function tell($: EngineInterface, news: News): Promise<string | null> {
 
 export async function tellAndShow($: EngineInterface, news: News) {
   const text = await tell($, news)
-  if (text !== null) $.ui.log(text)
+  for (const line of text?.split('\n') ?? []) $.ui.log(line)
 }
 
 /** It has the conversation's own prefix, and leaves no row in it. */
@@ -78,8 +80,9 @@ export function warmAtStart($: EngineInterface, isAtTerminal: boolean) {
   if (isInteractive) $.clock.every(TICK_MS, () => void tick($))
 }
 
-export function warmAtTurnStart($: EngineInterface) {
+export async function warmAtTurnStart($: EngineInterface) {
   isInTurn = true
+  modelOfLastTurn = await $.session.model()
   $.clock.after(0, () => void tellAndShow($, { kind: 'none' }))
 }
 
@@ -95,6 +98,11 @@ export async function warmAtTurnEnd($: EngineInterface) {
 }
 
 export function registerWarm(on: On) {
+  on('classic.PostModelSwitch', ($, e, next) => {
+    $.clock.after(FLUSH_MS, () => void tellAndShow($, { kind: 'none' }))
+    return next(e)
+  })
+
   on('command.run', { command: 'oct-warm' }, async ($, e) => {
     const text = await tell($, { kind: 'wish', words: e.args })
     return { text: text ?? 'A cache is kept warm only in a terminal session.', isTextDisplayOnly: true }

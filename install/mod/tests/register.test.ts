@@ -34,7 +34,7 @@ test('it compacts when told to, and reports the result', async ($, on) => {
 
 test('it draws the row, and passes a press on', async ($, on) => {
   const clock = mock.clock(on)
-  const told = binary(on, [{ row: { text: 'queued', buttons: [['cancel', '0', 'Cancel']] } }])
+  const told = binary(on, [{ row: { text: 'queued', buttons: [{ key: 'cancel', label: 'Cancel' }], hint: null } }])
   await $.session.start({ cwd: '/', surface: 'terminal', isInteractive: true })
   await clock.advance(10)
 

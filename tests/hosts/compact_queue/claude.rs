@@ -29,7 +29,8 @@ fn terminal_the_row_follows_a_request_and_cancels_it() {
     window.send("go");
     window.wait_for("◇ Compaction queued for after the answer. Keeping: the plan");
 
-    window.press_until("0", "✗ Compaction cancelled");
+    window.press_button(1);
+    window.wait_for("✗ Compaction cancelled");
     drop(release);
     window.wait_for("first answer");
 

@@ -33,28 +33,41 @@ fn terminal_claude_code_offers_in_the_row_and_takes_each_answer() {
     let offered = |answer: &str| {
         claude.model().script(large(answer));
         window.ask("go", answer);
-        window.wait_for("7: Compact now")
+        window.wait_for("[ Compact now ]")
     };
-    let dismiss = |key| {
-        window.keys(&[key]);
-        window.wait_until("no offer", |screen| !screen.contains("7: Compact now"));
+    let dismiss = |place| {
+        window.press_button(place);
+        window.wait_until("no offer", |screen| !screen.contains("[ Compact now ]"));
     };
 
     let screen = offered("first answer");
     assert!(screen.contains("Come back cold: $2.40"), "{screen}");
     assert!(sandbox.read("notified").contains("Claude Code in project: The cache of 301k tokens"));
-    dismiss("0");
+    // The host takes a digit for a hotkey once the user pauses, and nothing shows that it has not.
+    window.type_text("7");
+    std::thread::sleep(std::time::Duration::from_secs(2));
+    window.type_text(" tests still fail");
+    window.wait_for("7 tests still fail");
+    window.keys(&["C-u"]);
+    window.wait_until("an empty box", |screen| !screen.contains("7 tests"));
+    window.keys(&["Enter"]);
+    dismiss(1);
+    assert_eq!(compactions(&claude), 0);
     offered("second answer");
-    dismiss("7");
+    dismiss(2);
     assert_eq!(outcome(&sandbox, 1)["by"], "idle");
     offered("third answer");
-    dismiss("8");
-    outcome(&sandbox, 2);
+    window.send("/oct-compact");
+    assert_eq!(outcome(&sandbox, 2)["state"], "compacted");
+    window.wait_until_idle();
+    offered("fourth answer");
+    dismiss(3);
+    outcome(&sandbox, 3);
 
-    claude.model().script(large("fourth answer"));
-    window.ask("go", "fourth answer");
-    assert_eq!(outcome(&sandbox, 3)["state"], "compacted");
-    assert_eq!((compactions(&claude), sandbox.read("notified").lines().count()), (3, 3));
+    claude.model().script(large("fifth answer"));
+    window.ask("go", "fifth answer");
+    assert_eq!(outcome(&sandbox, 4)["state"], "compacted");
+    assert_eq!((compactions(&claude), sandbox.read("notified").lines().count()), (4, 4));
 }
 
 #[test]

@@ -29,8 +29,16 @@ impl Snapshot {
         }
     }
 
+    /// A pane that Claude Code has docked at the side comes last, so that its lines read on.
     pub fn screen(&self) -> String {
-        let rows = self.rows.iter().map(String::as_str).filter(|row| !row.trim().is_empty());
+        let has_dock =
+            self.rows.first().is_some_and(|row| row.contains('│') && row.trim_end().ends_with('✕'));
+        let halves = self
+            .rows
+            .iter()
+            .map(|row| row.split_once('│').filter(|_| has_dock).unwrap_or((row, "")));
+        let (main, dock): (Vec<&str>, Vec<&str>) = halves.unzip();
+        let rows = main.into_iter().chain(dock).filter(|row| !row.trim().is_empty());
         rows.collect::<Vec<_>>().join("\n")
     }
 

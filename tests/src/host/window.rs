@@ -122,6 +122,40 @@ impl<'a> Window<'a> {
         assert!((0..5).any(|_| press().is_some()), "{key} brought no {text:?}:\n{}", self.screen());
     }
 
+    /// Presses Up until an earlier prompt that ends with `text` is in the box.
+    #[track_caller]
+    pub fn recall(&self, text: &str) {
+        let press = || {
+            self.keys(&["Up"]);
+            poll(Duration::from_secs(1), || self.snapshot().was_just_typed(text).then_some(()))
+        };
+        assert!((0..8).any(|_| press().is_some()), "Up brought no {text:?}:\n{}", self.screen());
+    }
+
+    /// Answers a question of Octet's mod, and waits until `text` shows.
+    #[track_caller]
+    pub fn choose(&self, number: &str, text: &str) -> String {
+        self.wait_for("Type a number and press Enter.");
+        self.keys(&[number]);
+        let echoes = [format!("Number:{number}"), format!("❯{number}─")];
+        self.wait_until("the number", |screen| {
+            echoes.iter().any(|it| squeeze(screen).contains(it))
+        });
+        self.keys(&["Enter"]);
+        self.wait_for(text)
+    }
+
+    /// Presses the button at this place, from 1, in the row above Claude Code's prompt box.
+    #[track_caller]
+    pub fn press_button(&self, place: usize) {
+        let moves = std::iter::repeat_n("Tab", place - 1);
+        for key in ["C-x", "Tab"].into_iter().chain(moves).chain(["Enter"]) {
+            self.keys(&[key]);
+            // Keys that the host reads at once count as a paste, and the focus is shown only by colour.
+            thread::sleep(Duration::from_millis(400));
+        }
+    }
+
     /// What is on the screen now, without its blank lines.
     #[track_caller]
     pub fn screen(&self) -> String {

@@ -1,8 +1,8 @@
 //! The prompt after a stop.
 
 use octet_tests::{
-    Sandbox,
-    fixture::{ClaudeLog, Log, filler},
+    Run, Sandbox,
+    fixture::{ClaudeLog, CodexLog, Log, filler},
     on_both_logs,
 };
 
@@ -23,6 +23,13 @@ fn added(sandbox: &Sandbox, log: &impl Log, prompt: &str) -> String {
     let said = reply(submit(sandbox, log, prompt));
     assert!(said.get("decision").is_none());
     said["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default().to_owned()
+}
+
+#[track_caller]
+fn refusal(run: Run) -> String {
+    let said = reply(run);
+    assert_eq!(said["decision"], "block");
+    said["reason"].as_str().unwrap().to_owned()
 }
 
 fn continue_replays_the_whole_prompt_once<L: Log>() {
@@ -52,6 +59,7 @@ fn a_machines_prompt_in_between_does_not_use_it_up() {
 fn a_long_prompt_is_pointed_to_in_a_private_file() {
     let prompt = filler(1, 50_000);
     let (sandbox, log) = stopped::<ClaudeLog>(&prompt);
+    assert!(refusal(submit(&sandbox, &log, "continue")).contains("too long"));
     let text = added(&sandbox, &log, "continue");
     let file = text.rsplit(" in ").next().unwrap();
     assert_eq!(sandbox.read(file), prompt);
@@ -65,9 +73,27 @@ fn a_long_prompt_is_pointed_to_in_a_private_file() {
 #[test]
 fn an_expired_prompt_is_not_sent_and_not_lost() {
     let (sandbox, log) = stopped::<ClaudeLog>(PROMPT);
-    let run = submit(&sandbox, &log, "continue").env("OCTET_CACHE_AGE_GATE_REPLAY_FOR", "0s");
-    let message = run.output().hook_message().unwrap();
+    let late = || submit(&sandbox, &log, "continue").env("OCTET_CACHE_AGE_GATE_REPLAY_FOR", "0s");
+    let message = refusal(late());
     assert_eq!(sandbox.read(message.rsplit(" in ").next().unwrap()), PROMPT);
+    assert!(reply(late()).is_null());
+}
+
+#[test]
+fn what_the_host_would_have_attached_is_named_before_the_text_goes_alone() {
+    fn problem<L: Log>(prompt: &str) -> Option<String> {
+        let (sandbox, log) = stopped::<L>(prompt);
+        sandbox.write("project/plan.md", "");
+        let reason = reply(submit(&sandbox, &log, "continue"))["reason"].as_str()?.to_owned();
+        assert!(added(&sandbox, &log, "continue").ends_with(prompt));
+        Some(reason)
+    }
+    assert!(problem::<CodexLog>("[Image #1] why?").unwrap().contains("an image"));
+    assert!(problem::<ClaudeLog>("follow @plan.md.").unwrap().contains("@ mention"));
+    assert!(problem::<ClaudeLog>("/review 12").unwrap().contains("a skill"));
+    assert!(problem::<CodexLog>("now $review it").unwrap().contains("a skill"));
+    assert_eq!(problem::<ClaudeLog>("/tmp/a has @Override, ask me@plan.md"), None);
+    assert_eq!(problem::<CodexLog>("is $5 in $HOME or @plan.md"), None);
 }
 
 #[test]

@@ -70,6 +70,47 @@ fn one_request_is_due_at_a_time_and_a_pause_has_its_cap() {
 }
 
 #[test]
+fn a_wish_keeps_its_cap_across_look_ins_whatever_a_tune_allows() {
+    let mut session = Session::paused(200_000, 55);
+    assert!(session.wish("2h").contains("at most 3 requests, about $0.30 in all."));
+    let mut look_in = |minutes| {
+        let usage = Usage { cache_write_1h: 200_000, ..Usage::NONE };
+        session.log.minutes_ago(minutes).answer("more", usage);
+        session.tell(json!({"kind": "none"}))
+    };
+    let orders = [54, 53, 52, 51].map(&mut look_in);
+    assert_eq!(orders.each_ref().map(|it| it["send"] == true), [true, true, false, false]);
+    assert_eq!(
+        orders[2]["say"],
+        "Stopped keeping the cache warm: it has reached its cap of 3 requests."
+    );
+}
+
+#[test]
+fn a_request_that_could_cost_more_than_was_said_is_not_sent() {
+    // A miss would pass the cap in the first two, and the last has no price.
+    for (model, tokens) in
+        [("claude-opus-5", 350_000), ("claude-fable-5-1", 200_000), ("house", 200_000)]
+    {
+        let mut session = Session::paused(200_000, 55);
+        session.wish("2h");
+        let usage = Usage { cache_write_1h: tokens, ..Usage::NONE };
+        session.log.model(model).minutes_ago(52).answer("more", usage);
+        let orders = session.tell(json!({"kind": "none"}));
+        assert!(orders["say"].as_str().unwrap().contains("more than you were told"), "{model}");
+        assert_eq!(orders["send"], false);
+    }
+}
+
+#[test]
+fn the_first_unasked_request_of_a_pause_states_its_cap() {
+    let orders = Session::paused(200_000, 51).tell(json!({"kind": "none"}));
+    let said = orders["say"].as_str().unwrap();
+    assert!(said.contains("at most 2 requests, about $0.20 in all."), "{said}");
+    assert!(said.contains("the total stays under $2.70."), "{said}");
+}
+
+#[test]
 fn a_wish_never_costs_more_than_coming_back_cold() {
     let sandbox = Sandbox::new();
     let mut log = ClaudeLog::new(&sandbox);

@@ -1,10 +1,16 @@
 //! The question before a burst of subagents that would use much of what is left of a limit.
 
 use octet_common::{Timestamp, settings::catalog};
-use octet_session::limits::{self, Limit};
+use octet_session::{
+    limits::{self, Limit},
+    prices,
+};
 use serde::Serialize;
 
-use super::Watch;
+use super::{
+    Watch,
+    cheaper::{self, Agent, Setup},
+};
 
 /// Fewer subagents in one turn are no burst.
 const MIN_SUBAGENTS: u32 = 3;
@@ -16,12 +22,30 @@ const NEARLY_GONE: f64 = 75.0;
 #[derive(Serialize)]
 pub struct Question {
     text: String,
-    /// The name of a cheaper model for them, if there is one.
-    cheaper: Option<&'static str>,
+    choices: Vec<Labelled>,
 }
 
-/// `count` subagents have been asked for in this turn, the last of them on `model`.
-pub(super) fn question(watch: &Watch, count: u32, model: &str) -> Option<Question> {
+#[derive(Serialize)]
+struct Labelled {
+    choice: Choice,
+    label: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Choice {
+    GoOn,
+    Cheaper,
+    Stop,
+}
+
+/// `count` subagents have been asked for in this turn, and those `waiting` have not started yet.
+pub(super) fn question(
+    watch: &Watch,
+    count: u32,
+    waiting: &[Agent],
+    setup: &Setup,
+) -> Option<Question> {
     if count < MIN_SUBAGENTS || !watch.settings.get(&catalog::ASK_BEFORE_SUBAGENTS) {
         return None;
     }
@@ -43,15 +67,25 @@ pub(super) fn question(watch: &Watch, count: u32, model: &str) -> Option<Questio
         "{count} subagents are starting, and {left}% of your {name} limit is left until {reset}.{} What now?",
         usual.unwrap_or_default()
     );
-    Some(Question { text, cheaper: cheaper_than(model) })
+    let mut choices = vec![Labelled { choice: Choice::GoOn, label: "Go on".into() }];
+    let cheaper = cheaper_label(watch, waiting, setup);
+    choices.extend(cheaper.map(|label| Labelled { choice: Choice::Cheaper, label }));
+    let label = "Stop: start no more of them in this turn".into();
+    choices.push(Labelled { choice: Choice::Stop, label });
+    Some(Question { text, choices })
 }
 
-fn cheaper_than(model: &str) -> Option<&'static str> {
-    if model.contains("haiku") {
-        None
-    } else if model.contains("sonnet") {
-        Some("haiku")
-    } else {
-        Some("sonnet")
-    }
+/// `None` if no agent's price can be lowered.
+fn cheaper_label(watch: &Watch, waiting: &[Agent], setup: &Setup) -> Option<String> {
+    let prices = prices(watch.settings);
+    let models = waiting.iter().filter_map(|agent| cheaper::find(agent, setup, &prices));
+    let mut families = Vec::from_iter(models.map(|model| model.family));
+    let which = match families.len() {
+        0 => return None,
+        moved if moved < waiting.len() => format!(" for {moved} of them"),
+        _ => String::new(),
+    };
+    families.sort_unstable();
+    families.dedup();
+    Some(format!("Go on with a cheaper model{which}: {}", families.join(" or ")))
 }

@@ -1,18 +1,25 @@
 //! `step`: Claude Code's mod passes on the account's limits, and is told what to say or to ask.
 
+use std::{thread::sleep, time::Duration};
+
 use anyhow::Result;
 use octet_common::{Home, Host, SessionId, Timestamp, cli, input, json, settings::Settings};
 use octet_session::{
     ensure_from_mod,
     limits::{Limit, Report},
+    prices,
 };
 use octet_transcript::record;
 use serde::Deserialize;
 
-use super::{Watch, burst};
+use super::{
+    Watch, burst,
+    cheaper::{self, Agent, Setup},
+};
 use crate::NAME;
 
 const MAX_INPUT: u64 = 1 << 20;
+const WAIT: Duration = Duration::from_secs(10);
 
 #[derive(Deserialize)]
 struct Message {
@@ -26,8 +33,13 @@ struct Message {
 enum Event {
     /// A response has brought new figures.
     Reading { limits: Vec<Reading>, is_interactive: bool },
-    /// So many subagents have been asked for in this turn.
-    Subagents { count: u32, model: String },
+    /// So many subagents have been asked for in this turn, and these have not started yet.
+    Subagents { count: u32, waiting: Vec<Agent>, setup: Setup },
+    /// The user has chosen a cheaper model, and this subagent is about to start.
+    Cheaper { agent: Agent, setup: Setup },
+    /// A subagent waits for the user's answer. The host gives a mod's hook ten seconds and then goes
+    /// on without it, but does not count the time in which the hook waits for a program.
+    Wait,
 }
 
 #[derive(Deserialize)]
@@ -52,7 +64,7 @@ impl Reading {
 pub fn step(home: &Home, settings: &Settings) -> Result<()> {
     let Message { session, event } = json::parse(&input::from_host(MAX_INPUT, 1024)?)?;
     ensure_from_mod(&session)?;
-    if settings.is_off(NAME) {
+    if settings.is_off(NAME) && !matches!(event, Event::Wait) {
         return cli::print("null");
     }
     let watch = |own: &Report| Watch::new(home, settings, Host::Claude, own);
@@ -67,8 +79,15 @@ pub fn step(home: &Home, settings: &Settings) -> Result<()> {
             let limit = watch.nearly_used_up().filter(|_| is_interactive);
             cli::print_json(&limit.map(|limit| watch.warning(limit)).transpose()?.flatten())
         }
-        Event::Subagents { count, model } => {
-            cli::print_json(&burst::question(&watch(&Report::default())?, count, &model))
+        Event::Subagents { count, waiting, setup } => {
+            cli::print_json(&burst::question(&watch(&Report::default())?, count, &waiting, &setup))
+        }
+        Event::Cheaper { agent, setup } => {
+            cli::print_json(&cheaper::find(&agent, &setup, &prices(settings)).map(|model| model.id))
+        }
+        Event::Wait => {
+            sleep(WAIT);
+            cli::print("null")
         }
     }
 }

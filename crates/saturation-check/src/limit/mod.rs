@@ -1,6 +1,7 @@
 //! The end of a usage limit: one warning for each window, in whichever session sees it first.
 
 mod burst;
+mod cheaper;
 pub mod claude_mod;
 mod heaviest;
 

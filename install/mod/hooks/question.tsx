@@ -1,0 +1,103 @@
+// Asks the user a question that ordinary typing cannot answer: it takes a choice's number alone, and then Enter.
+// The host's own dialog would take a digit in the middle of a sentence, or a bare Enter.
+import type { EngineInterface, On } from 'claude-code'
+
+export type Question<Choice> = { text: string; choices: { choice: Choice; label: string }[] }
+
+type Open = { question: Question<unknown>; isInPane: boolean; close: (index: number | undefined) => void }
+
+const PANE = 'octet-question'
+const HOW = 'Type a number and press Enter.'
+// The host puts a dropped prompt back in the box a moment later, and later still on a busy machine.
+const RESTORE_MS = [100, 600]
+
+let open: Open | undefined
+
+function indexOf(question: Question<unknown>, typed: string): number | undefined {
+  const index = question.choices.findIndex((_, index) => typed.trim() === String(index + 1))
+  return index < 0 ? undefined : index
+}
+
+function lines({ text, choices }: Question<unknown>): string[] {
+  return [text, ...choices.map(({ label }, index) => `  ${index + 1}. ${label}`)]
+}
+
+/** For a question that follows the user's own prompt or command. It takes the keyboard, and Escape gives no choice. */
+export async function askInPane<Choice>($: EngineInterface, question: Question<Choice>): Promise<Choice | undefined> {
+  open?.close(undefined)
+  const asked: Open = { question, isInPane: true, close: index => void $.ui.close({ id: PANE, value: index ?? null }) }
+  open = asked
+  // Or the host would show the pane as it last drew it.
+  $.ui.invalidate('ui.render')
+  const rows = question.choices.length + 6
+  const pane = await $.ui.open({ id: PANE, title: 'Octet', focus: true, closeOnEscape: true, wait: true, rows }).finally(() => {
+    if (open === asked) open = undefined
+  })
+  if (!pane.isPlaced) throw new Error(pane.reason)
+  return typeof pane.value === 'number' ? question.choices[pane.value]?.choice : undefined
+}
+
+/** For a question that comes by itself, which gets no pane in a narrow terminal. The keyboard stays with the prompt box, so a draft goes on undisturbed. */
+export function askAbovePrompt<Choice>($: EngineInterface, question: Question<Choice>): Promise<Choice | undefined> {
+  open?.close(undefined)
+  return new Promise(resolve => {
+    const close = (index: number | undefined) => {
+      open = undefined
+      $.ui.invalidate('ui.render')
+      resolve(index === undefined ? undefined : question.choices[index]?.choice)
+    }
+    open = { question, isInPane: false, close }
+    $.ui.invalidate('ui.render')
+  })
+}
+
+/** Closes the question with no choice, if it is still open. */
+export function withdraw(question: Question<unknown>) {
+  if (open?.question === question) open.close(undefined)
+}
+
+function submit($: EngineInterface, typed: string) {
+  if (open === undefined || typed.trim() === '') return
+  const index = indexOf(open.question, typed)
+  if (index === undefined) $.ui.log(`Not sent, since a question is open: ${typed}`)
+  else open.close(index)
+}
+
+async function takeOutOfTheBox($: EngineInterface, typed: string) {
+  const { text } = await $.prompt.read()
+  if (text.trim() === typed.trim()) await $.prompt.fill({ text: '' })
+}
+
+export function registerQuestion(on: On) {
+  on('ui.render', { component: 'Pane', requestId: 'octet-question' }, ($, e, next) => {
+    if (open === undefined) return next(e)
+    const { Box, Input, Text } = $.ui.resolve(e)
+    return (
+      <Box flexDirection="column">
+        {lines(open.question).map(line => <Text>{line}</Text>)}
+        <Text dimColor>{e.props.isFocused ? `${HOW} Esc cancels.` : 'Press Ctrl+X and then Tab to answer.'}</Text>
+        <Input key="number" label="Number" autoFocus onSubmit={typed => submit($, typed)} />
+      </Box>
+    )
+  })
+
+  on('ui.render', { component: 'AbovePrompt' }, ($, e, next) => {
+    if (open === undefined || open.isInPane) return next(e)
+    const { Box, Text } = $.ui.resolve(e)
+    return (
+      <Box flexDirection="column">
+        {lines(open.question).map(line => <Text>{line}</Text>)}
+        <Text dimColor>{HOW}</Text>
+      </Box>
+    )
+  })
+
+  on('prompt.submit', { text: /^\s*\d\s*$/ }, ($, e, next) => {
+    const index = open === undefined ? undefined : indexOf(open.question, e.text)
+    if (open === undefined || index === undefined) return next(e)
+    const label = open.question.choices[index]?.label
+    open.close(index)
+    for (const delay of RESTORE_MS) $.clock.after(delay, () => void takeOutOfTheBox($, e.text))
+    return { drop: `You chose: ${label}` }
+  })
+}
