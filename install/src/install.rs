@@ -106,13 +106,13 @@ fn plan(home: &Home, options: &Options) -> Result<Plan> {
         targets.push(target);
     }
     record.store_first(home, &mut plan)?;
+    let advice = advice::after_install(home, options, &targets, &record, &plan)?;
+    let hosts = Vec::from_iter(targets.iter().map(|target| target.host));
+    tune::plan_undo(home, &hosts, Extent::LostAbilities, &mut record, &mut plan)?;
     if plan.todo.is_empty() {
         plan.idle = "Octet is up to date.";
     }
-    let advice = advice::after_install(home, options, &targets, &record, &plan)?;
     plan.todo.extend(advice);
-    let hosts = Vec::from_iter(targets.iter().map(|target| target.host));
-    tune::plan_undo(home, &hosts, Extent::LostAbilities, &mut record, &mut plan)?;
     plan.targets = targets;
     Ok(plan)
 }

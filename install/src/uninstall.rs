@@ -37,8 +37,8 @@ fn plan(home: &Home, options: &Options) -> Result<Plan> {
     let mut record = Record::load(home)?;
     let mut plan = Plan::default();
     // Nothing could take a tune back once this program is gone.
-    let takes_all_binaries = options.only.is_empty() && options.scope != Some(Scope::Project);
-    if takes_all_binaries {
+    let undoes_tunes = options.only.is_empty() && options.scope != Some(Scope::Project);
+    if undoes_tunes {
         tune::plan_undo(home, &options.hosts, Extent::All, &mut record, &mut plan)?;
     }
     let (mut released, mut uses) = (options.only.clone(), Vec::new());
@@ -66,7 +66,7 @@ fn plan(home: &Home, options: &Options) -> Result<Plan> {
         .partition(|name| released.contains(name) && use_of(name).is_none());
     let is_last = uses.is_empty() && staying.is_empty();
     // Even if a file that we may not write keeps some programs here.
-    if is_last || (takes_all_binaries && options.hosts.is_empty() && options.scope.is_none()) {
+    if is_last || (undoes_tunes && options.hosts.is_empty() && options.scope.is_none()) {
         remove_session_data(home, &mut plan);
     }
     remove_programs(home, going, is_last, &mut plan);

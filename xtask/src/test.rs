@@ -50,7 +50,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             clippy(&["--test", "product", "--test", "hosts", "--test", "powershell"]),
         )?;
         let mut tests = cargo(&["test", "--workspace", "--quiet", "--no-fail-fast"]);
-        tests.args(filter);
+        tests.args(filter).arg("--").args(skips(&[("strace", "strace")]));
         step("Workspace tests", tests)?;
     }
     eprintln!("==> Release build");
@@ -116,9 +116,14 @@ fn suite(name: &str, release: &Path, filter: Option<&str>) -> Result<Command> {
     tests
         .env("OCTET_TEST_RELEASE", release)
         .envs(on_path("tmux").map(|tmux| ("OCTET_TEST_TMUX", tmux)));
-    let unmet = TOOLS.iter().filter(|(tool, _)| on_path(tool).is_none());
-    tests.args(unmet.flat_map(|(_, word)| ["--skip", word]));
+    tests.args(skips(&TOOLS));
     Ok(tests)
+}
+
+/// The arguments that leave out the tests of those tools that are missing.
+fn skips<'a>(tools: &'a [(&str, &str)]) -> impl Iterator<Item = &'a str> {
+    let unmet = tools.iter().filter(|(tool, _)| on_path(tool).is_none());
+    unmet.flat_map(|(_, word)| ["--skip", word])
 }
 
 /// Built beforehand, since cargo may need the network and the tests will have none.

@@ -109,3 +109,37 @@ pub fn back_up(home: &Home, path: &Path, text: &str) -> Result<PathBuf> {
     write::replace(&backup, None, Some(text))?;
     Ok(backup)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+
+    #[test]
+    fn a_save_between_planning_and_writing_survives_and_the_change_is_made_once() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::at(folder.path().join("octet"));
+        let [record, settings] = ["record", "settings"].map(|name| folder.path().join(name));
+        fs_err::write(&settings, "old").unwrap();
+        let plans = Cell::new(0);
+
+        let make_plan = || {
+            let mut plan = Plan::default();
+            for (kind, path) in [(Kind::Record, &record), (Kind::Settings, &settings)] {
+                let before = plan.text(path)?;
+                let after = before.clone().unwrap_or_default() + "+ours";
+                plan.write(kind, path, before, Some(after));
+            }
+            // The first plan only decides whether to take the lock.
+            if plans.replace(plans.get() + 1) == 1 {
+                fs_err::write(&settings, "saved")?;
+            }
+            Ok(plan)
+        };
+        apply(&home, make_plan).unwrap();
+
+        assert_eq!(fs_err::read_to_string(settings).unwrap(), "saved+ours");
+        assert_eq!(fs_err::read_to_string(record).unwrap(), "+ours");
+    }
+}

@@ -68,7 +68,7 @@ pub struct Plan {
     /// What to say if there is nothing to do.
     pub idle: &'static str,
     /// Those that were taken when the plan was applied.
-    backups: Vec<PathBuf>,
+    pub backups: Vec<PathBuf>,
 }
 
 /// A file's text, with its byte-order mark if it has one.

@@ -98,7 +98,7 @@ fn take_back(home: &Home, hosts: &[Host], is_dry_run: bool) -> Result<()> {
     if is_dry_run {
         return cli::print_escaped(&make_plan()?.preview());
     }
-    let plan = plan::apply(home, make_plan)?;
+    let plan = Plan { backups: Vec::new(), ..plan::apply(home, make_plan)? };
     cli::print_escaped(&plan.account())?;
     ensure!(plan.todo.is_empty(), "the tune is still in force where it says above");
     Ok(())
