@@ -1,14 +1,6 @@
 //! Credentials that are known by their own form, wherever they stand.
 
-use std::sync::LazyLock;
-
-use regex::bytes::Regex;
-
-use crate::{
-    Match,
-    pattern::{self, Pattern},
-    value,
-};
+use crate::{Match, pattern::Pattern, value, words::Word};
 
 /// A kind of credential, the fewest characters after its prefix, and its providers' prefixes.
 const PREFIXED: &[(&str, usize, &str)] = &[
@@ -51,73 +43,137 @@ const PRIVATE_KEY: &str = concat!(
     r#"(?:(?:[\s"'+,>#A-Za-z0-9/=.]|\\[nr]){0,100}-----END [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----)?"#,
 );
 
-static PATTERNS: LazyLock<Vec<Pattern>> = LazyLock::new(|| {
-    let always = |_: &str| true;
-    let is_real = |text: &str| !value::is_placeholder(text);
-    let random = value::is_random;
-    vec![
-        Pattern::new("private key", PRIVATE_KEY, always),
-        Pattern::new("private key", r"Private-Lines: \d+\s+((?:[\w+/=]{16,}\s*)+)", always),
-        // The base64 of a PEM header, as in a kubeconfig.
-        Pattern::new(
-            "private key",
-            r"\bLS0tLS1CRUdJTi(?:BSU0EgUFJJVk|BQUklW|BFQyBQUklW)[\w+/=]+",
-            always,
+/// Forms that span several words.
+static IN_TEXT: [Pattern; 4] = [
+    Pattern::new("private key", |text| text.contains("PRIVATE KEY"), PRIVATE_KEY, always),
+    Pattern::new(
+        "private key",
+        |text| text.contains("Private-Lines"),
+        r"Private-Lines: \d+\s+((?:[\w+/=]{16,}\s*)+)",
+        always,
+    ),
+    Pattern::new(
+        "secret",
+        |text| text.contains("AKIA") || text.contains("ASIA"),
+        r"\bA[KS]IA[A-Z0-9]{16}[\s,:;/|]+([A-Za-z0-9+/]{40})",
+        value::is_random,
+    ),
+    Pattern::new(
+        "webhook",
+        |text| text.contains("hooks.slack") || text.contains("/webhook") || text.contains("zapier"),
+        concat!(
+            r"(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks",
+            r"|webhook\.office\.com/webhookb2|hooks\.zapier\.com/hooks/catch)/([\w/@-]{24,})"
         ),
-        Pattern::new("AWS key id", r"\b(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\b", is_real),
-        Pattern::new("secret", r"\bA[KS]IA[A-Z0-9]{16}[\s,:;/|]+([A-Za-z0-9+/]{40})", random),
-        Pattern::new("JWT", r"\beyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]{10,}", always),
-        Pattern::new("Telegram token", r"\d{8,10}:A[\w-]{34,}", is_real),
-        Pattern::new("Discord token", r"\b[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}", random),
-        Pattern::new("Azure secret", r"[\w~.-]{3}\dQ~[\w~.-]{31,34}", is_real),
-        Pattern::new("Google key", r"\b1//0[\w-]{30,}", is_real),
-        Pattern::new(
-            "provider token",
-            concat!(
-                // Twilio, Mailchimp, Terraform Cloud, Airtable, and Azure's newer keys.
-                r"\b(?:SK[0-9a-f]{32}|[0-9a-f]{32}-us\d\d?|[A-Za-z0-9]{14}\.atlasv1\.[\w=-]{40,}",
-                r"|pat[A-Za-z0-9]{14}\.[0-9a-f]{64}|[A-Za-z0-9]{52}JQQJ99[A-Za-z0-9]{20,})\b"
-            ),
-            is_real,
-        ),
-        Pattern::new(
-            "webhook",
-            concat!(
-                r"(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks",
-                r"|webhook\.office\.com/webhookb2|hooks\.zapier\.com/hooks/catch)/([\w/@-]{24,})"
-            ),
-            is_real,
-        ),
-        Pattern::new("URL password", r#"://[^\s:/"'`]*:([^\s/"'`]+)@"#, value::is_url_password),
-        // A token or a Sentry key in the place of the user's name.
-        Pattern::new("token", r"://([A-Za-z0-9]{20,})(?::x-oauth-basic|:)?@", random),
-    ]
-});
+        is_real,
+    ),
+];
 
-static WORD: LazyLock<Regex> = LazyLock::new(|| pattern::compile(r"\b[\w.~-]{13,}[\w+/=~-]*"));
+/// Forms within one long word.
+static IN_WORD: [Pattern; 8] = [
+    // The base64 of a PEM header, as in a kubeconfig.
+    Pattern::new(
+        "private key",
+        |word| word.contains("LS0tLS1"),
+        r"\bLS0tLS1CRUdJTi(?:BSU0EgUFJJVk|BQUklW|BFQyBQUklW)[\w+/=]+",
+        always,
+    ),
+    Pattern::new(
+        "AWS key id",
+        |word| has_any(word, "AKIA ASIA ABIA ACCA"),
+        r"\b(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\b",
+        is_real,
+    ),
+    Pattern::new(
+        "JWT",
+        |word| word.contains("eyJ"),
+        r"\beyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]{10,}",
+        always,
+    ),
+    Pattern::new(
+        "Telegram token",
+        |word| word.len() > 43 && word.contains(":A"),
+        r"\d{8,10}:A[\w-]{34,}",
+        is_real,
+    ),
+    Pattern::new(
+        "Discord token",
+        |word| word.len() > 58 && word.split('.').skip(1).any(|part| part.len() == 6),
+        r"\b[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}",
+        value::is_random,
+    ),
+    Pattern::new(
+        "Azure secret",
+        |word| word.contains("Q~"),
+        r"[\w~.-]{3}\dQ~[\w~.-]{31,34}",
+        is_real,
+    ),
+    Pattern::new("Google key", |word| word.contains("1//0"), r"\b1//0[\w-]{30,}", is_real),
+    // Twilio, Mailchimp, Terraform Cloud, Airtable, and Azure's newer keys.
+    Pattern::new(
+        "provider token",
+        |word| {
+            word.len() >= 34
+                && has_any(word, "SK -us .atlasv1. pat JQQJ99")
+                && value::is_random(word)
+        },
+        concat!(
+            r"\b(?:SK[0-9a-f]{32}|[0-9a-f]{32}-us\d\d?|[A-Za-z0-9]{14}\.atlasv1\.[\w=-]{40,}",
+            r"|pat[A-Za-z0-9]{14}\.[0-9a-f]{64}|[A-Za-z0-9]{52}JQQJ99[A-Za-z0-9]{20,})\b"
+        ),
+        is_real,
+    ),
+];
 
-pub fn find(text: &str) -> Vec<Match> {
-    let prefixed = WORD.find_iter(text.as_bytes()).filter_map(|word| {
-        let token = text[word.range()].trim_end_matches('.');
-        let (start, kind) = prefixed_part(token)?;
-        Some(Match { kind, bytes: word.start() + start..word.start() + token.len() })
-    });
-    prefixed.chain(PATTERNS.iter().flat_map(|pattern| pattern.find(text))).collect()
+const SHORTEST_TOKEN: usize = 13;
+
+fn always(_: &str) -> bool {
+    true
 }
 
-/// Where a credential starts in `word`, which may have a name before it, as in `--key=sk-…`.
-fn prefixed_part(word: &str) -> Option<(usize, &'static str)> {
-    let after_name = word.find('=').map(|equals| equals + 1);
-    [Some(0), after_name].into_iter().flatten().find_map(|start| {
-        let token = &word[start..];
-        Some((start, listed_kind(token).or_else(|| unlisted_kind(token))?))
+fn is_real(text: &str) -> bool {
+    !value::is_placeholder(text)
+}
+
+fn has_any(word: &str, parts: &str) -> bool {
+    parts.split(' ').any(|part| word.contains(part))
+}
+
+pub fn find(text: &str) -> Vec<Match> {
+    let whole = Word::new(text, 0);
+    let mut found = Vec::new();
+    let runs = text.split(|c: char| !c.is_ascii_alphanumeric() && !"_.~+/=:-".contains(c));
+    for run in runs.filter(|run| run.len() >= SHORTEST_TOKEN).map(|run| whole.part(run)) {
+        found.extend(prefixed(run));
+        for Match { kind, bytes } in IN_WORD.iter().flat_map(|pattern| pattern.find(run.text)) {
+            found.push(run.part(&run.text[bytes]).found(kind));
+        }
+    }
+    found.extend(IN_TEXT.iter().flat_map(|pattern| pattern.find(text)));
+    found
+}
+
+/// The tokens in `run`, which may have a name or a path before them, as in `--key=sk-…`.
+fn prefixed(run: Word) -> impl Iterator<Item = Match> {
+    run.text.split(':').filter_map(move |field| {
+        let mut parts = field.split(['/', '=', '+']).filter(|part| part.len() >= SHORTEST_TOKEN);
+        parts.find_map(|part| {
+            let part = Some(part.trim_matches(['.', '-'])).filter(|it| could_be_token(it))?;
+            let kind = listed_kind(part).or_else(|| unlisted_kind(part))?;
+            let start = run.part(part).start - run.part(field).start;
+            Some(run.part(field[start..].trim_end_matches('.')).found(kind))
+        })
     })
+}
+
+/// Spares names such as `read_to_string` the search through every prefix.
+fn could_be_token(word: &str) -> bool {
+    word.len() >= 20 || word.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase())
 }
 
 fn listed_kind(token: &str) -> Option<&'static str> {
     PREFIXED.iter().find_map(|(kind, shortest, prefixes)| {
-        let rest = prefixes.split(' ').find_map(|prefix| token.strip_prefix(prefix))?;
-        let body = rest.split('=').next().unwrap_or(rest);
+        let body = prefixes.split(' ').find_map(|prefix| token.strip_prefix(prefix))?;
         let is_credential = body.len() >= *shortest && value::could_be_generated(body);
         is_credential.then_some(*kind)
     })
@@ -126,7 +182,7 @@ fn listed_kind(token: &str) -> Option<&'static str> {
 /// Most providers name their keys alike: `acme_live_` or `acme_sk_`, then random characters.
 fn unlisted_kind(token: &str) -> Option<&'static str> {
     const MARKS: &[&str] = &["sk", "pat", "key", "apikey", "api", "token", "secret", "live"];
-    let (prefix, body) = token.rsplit_once('_').filter(|_| !token.contains(['=', '/', '.']))?;
+    let (prefix, body) = token.rsplit_once('_').filter(|_| !token.contains('.'))?;
     let is_public = prefix.split('_').any(|part| ["pk", "cs", "pub", "public"].contains(&part));
     let is_marked = prefix.split('_').any(|part| MARKS.contains(&part));
     let is_key = is_marked && !is_public && body.len() >= 24 && value::is_random(body);

@@ -1,18 +1,34 @@
 //! Finds credentials in text, and masks them.
 //!
-//! A [`Finding`] names a kind and a line and never holds the value. `formats` knows credentials by
-//! their own form and `context` by what stands before them. `name` and `value` judge the two halves
-//! of an assignment.
+//! A [`Finding`] names a kind and a line and never holds the value. There is a module for each way
+//! in which a credential is told: `formats`, `assignments`, `connections`, `commands`, `calls`,
+//! `tables`, `pairs`, `phrases` and `sentences`. They judge a name with `name` and `vocabulary`, and
+//! a value with `value` and `shape`.
 //!
-//! The patterns are compiled on first use, which takes milliseconds: keep that off a hook's usual path.
+//! Hooks call this, so every rule looks only a bounded way around a word, and a regular expression
+//! is compiled only for a text that shows a sign of its form.
 
-mod context;
+mod assignments;
+mod calls;
+mod commands;
+mod connections;
 mod formats;
+mod list;
 mod name;
+mod pairs;
 mod pattern;
+mod phrases;
+mod place;
+mod sentences;
+mod shape;
+mod tables;
 mod value;
+mod vocabulary;
+mod words;
 
 use std::{fmt, ops::Range};
+
+use crate::{place::Place, tables::Table, words::Word};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
@@ -34,10 +50,17 @@ struct Match {
     bytes: Range<usize>,
 }
 
+/// So many words of one line bear on the next.
+const CARRIED_WORDS: usize = 24;
+
 /// Every credential, in order. Of two that overlap, the first to start takes in the other.
 pub fn scan(text: &str) -> Vec<Finding> {
     let mut matches = formats::find(text);
-    matches.extend(context::find(text));
+    matches.extend(connections::find(text));
+    matches.extend(assignments::find(text));
+    matches.extend(calls::find(text));
+    matches.extend(phrases::find(text));
+    matches.extend(find_by_line(text));
     matches.sort_by_key(|found| found.bytes.start);
 
     let mut findings: Vec<Finding> = Vec::new();
@@ -51,6 +74,50 @@ pub fn scan(text: &str) -> Vec<Finding> {
         findings.push(Finding { kind, line, bytes });
     }
     findings
+}
+
+fn find_by_line(text: &str) -> Vec<Match> {
+    let whole = Word::new(text, 0);
+    let mut found = Vec::new();
+    let mut table = Table::default();
+    let mut earlier: Vec<Word> = Vec::new();
+    for line in text.lines().map(|line| whole.part(line)) {
+        found.extend(table.read(line));
+        if !line.text.contains(char::is_alphanumeric) || line.text.starts_with("```") {
+            continue;
+        }
+        let mut words = words::split(line);
+        // A command may go on after a backslash, and a value may stand alone below its label.
+        let is_continued = earlier.last().is_some_and(|last| last.closing == "\\");
+        let is_announced = earlier.last().is_some_and(|last| last.closing.contains([':', '：']));
+        let is_a_value = words.len() == 1 || words.first().is_some_and(|it| it.text == "default");
+        if !(is_continued || is_a_value && (is_announced || earlier.len() <= 3)) {
+            earlier.clear();
+        }
+        earlier.drain(..earlier.len().saturating_sub(CARRIED_WORDS));
+        earlier.retain(|word| !word.text.is_empty());
+        let first = earlier.len();
+        earlier.append(&mut words);
+        find_in_words(&earlier, first, &mut found);
+        if !is_continued {
+            earlier.drain(..first);
+        }
+    }
+    found
+}
+
+/// The words before `first` are of earlier lines.
+fn find_in_words(words: &[Word], first: usize, found: &mut Vec<Match>) {
+    found.extend(commands::find(words));
+    for (at, word) in words.iter().enumerate().skip(first) {
+        let place = Place::new(words, at);
+        found.extend(sentences::find(&place).or_else(|| pairs::find(&place)));
+        found.extend(connections::in_password_file(word));
+        // A quotation may hold a whole command or sentence.
+        if word.is_quoted && word.text.contains(' ') {
+            find_in_words(&words::split(*word), 0, found);
+        }
+    }
 }
 
 /// The text with `<masked KIND>` for each credential, and what was masked.

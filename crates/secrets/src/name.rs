@@ -1,5 +1,10 @@
 //! What a name such as `DB_PASSWORD` or `nextPageToken` says about the value that it is given.
 
+use crate::{
+    list::is_in,
+    vocabulary::{ABOUT, PASSWORD_STEMS, PASSWORDS, PRIVATE, PUBLIC, SECRETS, TOKEN_STEMS, TOKENS},
+};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Meaning {
     /// A person may have chosen the value, so it need not look random.
@@ -9,48 +14,50 @@ pub enum Meaning {
     Token,
 }
 
-const PASSWORDS: &str =
-    "pass pwd pw passwd passphrase passcode requirepass masterauth storepass keypass sshpass psk";
-const SECRETS: &str = "secret secrets apikey secretkey accesskey privatekey";
-const TOKENS: &str = "key keys tokens auth authorization credential credentials creds pat sig signature \
-    cookie session sessionid sessid phpsessid jsessionid sid jwt bearer hmac salt pepper license dsn";
-
-/// Before "key" or "token", these make it a secret beyond doubt.
-const PRIVATE: &str = "api access secret private signing encryption account master auth refresh";
-/// Before "key" or "token", these make it something that anyone may see.
-const PUBLIC: &str = "public pub publishable site cache idempotency primary foreign partition sort \
-    row object routing dedup host gpg page next continuation pagination sync cursor";
-/// At the end of a name, these make it a fact about a credential.
-const ABOUT: &str = "id ids name names file path dir url uri endpoint type length len size count \
-    hash digest sha checksum fingerprint header field env var ref arn ttl expiry expires at \
-    policy label prompt hint version algorithm alg prefix pattern regex error address";
-
 impl Meaning {
     pub fn of(name: &str) -> Option<Meaning> {
+        if !name.is_ascii() {
+            return Meaning::of_stems(&name.to_lowercase());
+        }
         let words = words(name);
         let (last, before) = words.split_last()?;
-        if is_in(ABOUT, last) {
+        if ABOUT.has(last) {
             return None;
         }
         let qualifier = before.last().map_or("", String::as_str);
         let is_key = last == "key" || last == "token";
         match Meaning::of_word(last) {
-            _ if is_key && is_in(PUBLIC, qualifier) => None,
+            _ if is_key && PUBLIC.has(qualifier) => None,
             // Helm's `existingSecret` and the like hold the name of one.
             _ if last == "secret" && is_in("existing pull tls", qualifier) => None,
-            _ if is_key && is_in(PRIVATE, qualifier) => Some(Meaning::Secret),
+            _ if is_key && is_in("fi wifi wlan wpa", qualifier) => Some(Meaning::Password),
+            _ if is_key && PRIVATE.has(qualifier) => Some(Meaning::Secret),
             Some(meaning) => Some(meaning),
             // As in `SECRET_KEY_BASE` and `PASSWORD_PROD`.
             None => before.iter().find_map(|word| Meaning::of_word(word)).map(|_| Meaning::Token),
         }
     }
 
-    fn of_word(word: &str) -> Option<Meaning> {
-        if word.ends_with("password") || is_in(PASSWORDS, word) {
+    fn of_stems(name: &str) -> Option<Meaning> {
+        if PASSWORD_STEMS.occurs_in(name) || name.starts_with("parola") {
             Some(Meaning::Password)
-        } else if word.ends_with("secret") || is_in(SECRETS, word) {
+        } else {
+            TOKEN_STEMS.occurs_in(name).then_some(Meaning::Token)
+        }
+    }
+
+    fn of_word(word: &str) -> Option<Meaning> {
+        let is_compound = word.len() >= 7 && PASSWORD_STEMS.occurs_in(word);
+        if word.ends_with("password") || is_compound || PASSWORDS.has(word) {
+            Some(Meaning::Password)
+        } else if word.ends_with("secret") || SECRETS.has(word) {
             Some(Meaning::Secret)
-        } else if word.ends_with("token") || word.ends_with("key") || is_in(TOKENS, word) {
+        } else if word.ends_with("token")
+            || word.ends_with("key")
+            || word.ends_with("sleutel")
+            || word.starts_with("anahtar")
+            || TOKENS.has(word)
+        {
             Some(Meaning::Token)
         } else {
             None
@@ -64,10 +71,6 @@ impl Meaning {
             Meaning::Token => "token",
         }
     }
-}
-
-pub fn is_in(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|listed| listed == word)
 }
 
 /// The words of a name in lower case: `getAPIKey_2` has "get", "api" and "key".

@@ -1,4 +1,6 @@
-//! A regular expression that finds one kind of credential.
+//! A regular expression that finds one kind of credential, and is compiled only when it may match.
+
+use std::sync::OnceLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
@@ -6,18 +8,29 @@ use crate::Match;
 
 pub struct Pattern {
     kind: &'static str,
-    regex: Regex,
+    /// A quick test, which every text with a match passes.
+    may_match: fn(&str) -> bool,
+    source: &'static str,
     accepts: fn(&str) -> bool,
+    regex: OnceLock<Regex>,
 }
 
 impl Pattern {
     /// The credential is the last group that matched, or without groups the whole match.
-    pub fn new(kind: &'static str, source: &str, accepts: fn(&str) -> bool) -> Pattern {
-        Pattern { kind, regex: compile(source), accepts }
+    pub const fn new(
+        kind: &'static str,
+        may_match: fn(&str) -> bool,
+        source: &'static str,
+        accepts: fn(&str) -> bool,
+    ) -> Pattern {
+        Pattern { kind, may_match, source, accepts, regex: OnceLock::new() }
     }
 
     pub fn find(&self, text: &str) -> Vec<Match> {
-        let values = self.regex.captures_iter(text.as_bytes());
+        if !(self.may_match)(text) {
+            return Vec::new();
+        }
+        let values = self.regex.get_or_init(|| compile(self.source)).captures_iter(text.as_bytes());
         values
             .filter_map(|groups| groups.iter().flatten().last().map(|value| value.range()))
             .filter(|bytes| text.get(bytes.clone()).is_some_and(self.accepts))
@@ -27,6 +40,6 @@ impl Pattern {
 }
 
 /// Credentials are ASCII, and without Unicode classes a pattern compiles much faster.
-pub fn compile(source: &str) -> Regex {
+fn compile(source: &str) -> Regex {
     RegexBuilder::new(source).unicode(false).build().expect("every pattern is tested")
 }

@@ -1,17 +1,20 @@
 //! Telling a credential from what stands in its place in code and documentation.
 
-use crate::name::{self, is_in};
+use crate::{list::is_in, name, vocabulary::REMARKS};
 
 const SHORTEST_PASSWORD: usize = 6;
 
 /// Words that describe a value, and that nobody would choose as one.
 const DESCRIPTIONS: &str = "password passwd pass pwd secret token key string str text none null nil true \
     false undefined required optional empty hidden unset missing invalid test postgres mysql root admin \
-    user username guest default boolean number bytes credentials creds cert tls";
+    user username guest default boolean number bytes credentials creds cert tls \
+    expired changed rotated disabled enabled locked unknown unchanged incorrect correctly encrypted \
+    hashed generated stored masked vault prompt option flag argument value secrets passphrase";
 
 /// A variable, a template's field, a mask, or words that tell the reader to fill something in.
 pub fn is_placeholder(value: &str) -> bool {
-    const STARTS: &[&str] = &["<", "{", "%", "#{", "*", "...", "…", "•", "[", "((", "@{", "op://"];
+    const STARTS: &[&str] =
+        &["<", "{", "%", "#{", "*", "...", "…", "•", "[", "((", "!vault", "ENC[", "@{", "op://"];
     const PARTS: &[&str] = &[
         "placeholder",
         "redacted",
@@ -30,7 +33,7 @@ pub fn is_placeholder(value: &str) -> bool {
     const WORDS: &str = "your here dummy fake sample replace insert todo tbd masked";
     let lower = value.to_ascii_lowercase();
     let is_variable = value.strip_prefix('$').is_some_and(|name| !is_random(name));
-    let is_one_character = value.chars().all(|c| value.starts_with(c));
+    let is_one_character = value.chars().all(|c| value.starts_with(c) && !matches!(c, '1'..='9'));
     let says_so = name::words(value).iter().any(|word| is_in(WORDS, word)) && !is_random(value);
     is_variable
         || is_one_character
@@ -59,7 +62,7 @@ pub fn is_random(value: &str) -> bool {
 }
 
 /// Four letters or more that could be pronounced.
-fn is_word(piece: &str) -> bool {
+pub fn is_word(piece: &str) -> bool {
     let is_vowel = |c: char| "aeiouyAEIOUY".contains(c);
     let vowels = piece.matches(is_vowel).count();
     let is_hex = piece.chars().all(|c| c.is_ascii_hexdigit());
@@ -80,6 +83,7 @@ pub fn could_be_generated(body: &str) -> bool {
 pub fn is_token(value: &str) -> bool {
     let is_hash =
         ["sha1", "sha256", "sha384", "sha512", "ssh-"].iter().any(|it| value.starts_with(it));
+    let is_wallet_address = value.starts_with("0x") && value.len() == 42;
     let has_long_run =
         value.split(['-', '_', '.', '/', ':']).any(|run| run.len() >= 10 && is_random(run));
     value.len() >= 16
@@ -87,6 +91,7 @@ pub fn is_token(value: &str) -> bool {
             || is_uuid(value)
             || (value.len() >= 20 && is_mixed_case(value) && is_random(value)))
         && !is_hash
+        && !is_wallet_address
         && !value.contains(' ')
         && !is_placeholder(value)
         && !is_location(value)
@@ -97,7 +102,7 @@ pub fn is_mixed_case(value: &str) -> bool {
         && value.contains(|c: char| c.is_ascii_uppercase())
 }
 
-fn is_uuid(value: &str) -> bool {
+pub fn is_uuid(value: &str) -> bool {
     value.split('-').map(str::len).eq([8, 4, 4, 4, 12])
 }
 
@@ -131,17 +136,31 @@ pub fn is_passphrase(value: &str) -> bool {
     is_lower_case && value.len() >= 20 && is_literal_secret(value)
 }
 
+/// A word that is neither a remark on a password, as "expired" is, nor a variable that holds one.
+pub fn is_unusual_word(value: &str) -> bool {
+    const ENDINGS: &str = "ed ing ly ble ive al ent ant ous ory ary less ful ic ion ity ate ter \
+        pass password pwd hash";
+    value.len() >= 7
+        && value.chars().all(|c| c.is_ascii_lowercase())
+        && !ENDINGS.split(' ').any(|ending| value.ends_with(ending))
+        && !REMARKS.has(value)
+        && is_literal_secret(value)
+}
+
 /// A label, a message or another name: `"Confirm password"`, `"is required"`, `"JWT_SECRET"`.
 fn is_description(value: &str) -> bool {
-    const IN_MESSAGES: &str =
-        "must should cannot please enter least characters match not is be the";
+    const IN_MESSAGES: &str = "must should cannot please enter least characters match not your";
     let words = name::words(value);
     let has_digit = value.contains(|c: char| c.is_ascii_digit());
     let describes = |word: &String| is_in(DESCRIPTIONS, word);
     let is_constant = value.chars().all(|c| c.is_ascii_uppercase() || c == '_');
     let is_rule = value.contains('|') && words.first().is_some_and(describes);
     if value.contains(' ') {
-        return words.iter().any(|word| describes(word) || is_in(IN_MESSAGES, word));
+        let is_sentence = value.starts_with(char::is_uppercase)
+            && words.iter().any(|word| is_in("is be the", word));
+        let is_numbered = has_digit && words.len() <= 3;
+        let has_label = words.iter().any(describes) && !is_numbered;
+        return is_sentence || has_label || words.iter().any(|word| is_in(IN_MESSAGES, word));
     }
     let is_name = value.chars().all(|c| c.is_ascii_alphabetic() || "_-.".contains(c));
     let is_short_name = is_name && words.len() <= 2 && words.last().is_some_and(describes);

@@ -60,6 +60,56 @@ const SECRETS: &[(&str, &str)] = &[
     ("password", "machine host.test login me password «tulipharbour»"),
     ("password", "CREATE USER app IDENTIFIED BY '«tulip 7»';"),
     ("password", "The password for staging is «Tulip2026!»."),
+    // Commands.
+    ("password", "gh secret set STRIPE_KEY --body «Winter#2025»"),
+    ("password", "echo '«hunter2»' | sudo -S apt update"),
+    ("password", "echo \"bob:«blue-otter-44»\" | sudo chpasswd"),
+    ("password", "echo «tulipharbour» | docker login -u me --password-stdin"),
+    ("password", "sudo -S reboot <<< \"«dragon99»\""),
+    ("password", "ldapsearch -x -D cn=admin -w «tulipharbour» -b dc=shop"),
+    ("password", "htpasswd -b .htpasswd alice «wonder1and»"),
+    ("password", "smbclient //nas/share -U bob%«letmein1»"),
+    ("password", "openssl pkcs12 -export -passout pass:«fishcake»"),
+    ("password", "mongosh -u app \\\r\n  -p «tulipharbour» \\\r\n  --host db"),
+    ("password", "Run `zip -P «opensesame» a.zip b` first"),
+    // Connection strings.
+    ("password", "jdbc:oracle:thin:scott/«tiger»@db:1521/orcl"),
+    ("password", "app:«gopher»@tcp(127.0.0.1:3306)/shop"),
+    ("password", "host=db user=app password=«tulipharbour» dbname=shop"),
+    ("password", "db.internal:5432:shop:app:«tulipharbour»"),
+    // Calls.
+    ("password", "requests.get(url, auth=(\"admin\", \"«tulipharbour»\"))"),
+    ("password", "smtp.login(\"bob@shop.test\", \"«abcd efgh ijkl mnop»\")"),
+    ("password", "DriverManager.getConnection(url, \"app\", \"«hunter2»\");"),
+    ("password", "request.basic_auth(\"bob\", Some(\"«ferris2024»\"))"),
+    ("password", "page.getByLabel('Password').fill('«selenium4u»')"),
+    // Tables.
+    ("password", "| DB password | `«hunter2»` |"),
+    ("password", "| Host | User | Password |\n|---|---|---|\n| db1 | app | «sunflower» |"),
+    ("password", "name,email,password\r\nBob,bob@shop.test,«monkey123»\r\n"),
+    ("password", "Логин\tПароль\nolga\t«vesna2025»"),
+    // Pairs.
+    ("password", "test login: bob@shop.test / «hunter2»"),
+    ("password", "Grafana creds: viewer:«grafana99»"),
+    ("password", "Log in as root with «toor1234»"),
+    // Seed phrases.
+    ("seed phrase", "MNEMONIC=\"«zoo vote year wage ugly tent sail rail quiz pact oak nest»\""),
+    // Sentences.
+    ("password", "I changed the password on the staging box to «falcon88» yesterday."),
+    ("password", "Use «bluebird7» as the password."),
+    ("password", "The passphrase is \"«purple monkey dishwasher»\"."),
+    ("password", "the password is «swordfish»"),
+    ("password", "«Summer2026!» works everywhere"),
+    ("password", "The PIN is «4821»"),
+    ("password", "Das WLAN-Passwort lautet «sommer2026»."),
+    ("password", "Le mot de passe est «soleil75»"),
+    ("password", "La contraseña del servidor es «madrid2020»"),
+    ("password", "Я поменял пароль на «medved77»"),
+    ("password", "Veritabanı şifresi «istanbul34» olarak ayarlandı"),
+    ("password", "数据库密码是«abc12345»，不要告诉别人"),
+    ("password", "パスワードは«sakura2026»です"),
+    ("password", "비밀번호는 «seoul1234»입니다"),
+    ("token", "Der API-Schlüssel ist «§§»"),
     (
         "private key",
         "«-----BEGIN\u{0} ENCRYPTED PRIVATE KEY-----\n§\n-----END ENCRYPTED PRIVATE KEY-----»\nafter",
@@ -104,6 +154,26 @@ password = password2; secret: Base64String; pass: 12, PWD=/home/me/app2
 password: "must be at least 8 characters", ["password", "email"], password: 'required|min:8'
 The key change is in commit 9fceb02d0ae598e95dc970b74767f19372d61af8, a password of 12-character length
 mysql -u root -p app_database; docker run -p 8080:80 app; --password-stdin --secret id=npm,src=.npmrc
+The password reset flow broke in commit 9fceb02, see AUTH-1234.
+Passwords are hashed with argon2id and a 16-byte salt.
+The password for db01 is in the vault. Ask maria92 for the password.
+The password is different.
+The password is `DB_PASSWORD` in the environment.
+Use the --password option or the --password-file flag.
+echo "$TOKEN" | docker login -u me --password-stdin
+ssh -p 2222 deploy@web01
+mysql -u root -p shop2024
+requests.get(url, auth=(USER, PASSWORD))
+client.connect("db01.internal", 5432)
+t("login.password.label", "Enter your password")
+| password | string | The user's password | yes |
+login / logout works on iOS17
+Session: 7f3a91c2-5d1e-4b0a-9c47-2e8b6f0d1a35
+Fixes Shop#1234 and bumps React@18
+Never share your seed phrase with anyone who asks about your wallet backup today
+Das Passwort ist abgelaufen.
+Пароль хранится в переменной DB_PASSWORD.
+密码必须至少8位，使用SHA256加密
 "#;
 
 /// The text, and the same with its mask.
@@ -162,6 +232,13 @@ fn at_least_99_in_100_random_values_are_masked() {
 
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(8), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn any_mix_of_names_quotes_and_scripts_is_cut_between_characters(
+        text in "(password|密码|пароль|echo|-p|login|Tulip7x|[ \n\"'`«»“”:=|,/@(<>\\\\*é。]){0,30}",
+    ) {
+        prop_assert_eq!(mask_keeping_lines(&text).matches('\n').count(), text.matches('\n').count());
+    }
 
     #[test]
     fn a_secret_is_found_among_any_lines_and_a_mask_is_no_secret(
