@@ -19,7 +19,7 @@ static LOGINS: List = List::new(
 /// These may take a credential, among hosts and other names.
 static CLIENTS: List = List::new(
     "connect connection pdo mysqli client ftp smtp imap ssh sftp driver source sequelize user \
-    session open unlock load hash hashpw checkpw compare verify secure \
+    session open unlock load hashpw checkpw compare verify secure \
     api sdk fi wifi ldap redis mongo mysql bot twilio stripe cipher fernet hmac",
 );
 
@@ -117,10 +117,15 @@ fn credential(callee: &str, arguments: &[Word]) -> Option<Match> {
             }
             Shape::Ordinary => {
                 let is_pair = is_login
+                    && arguments[0].is_quoted
                     && position == 1
-                    && (argument.text.len() >= 12 || value::is_unusual_word(argument.text));
+                    && (argument.text.len() >= 12
+                        || (arguments[0].is_quoted && value::is_unusual_word(argument.text)));
                 // The host and the user come first.
-                let is_third = is_connection && position == 2 && arguments[1].is_quoted;
+                let is_third = is_connection
+                    && position == 2
+                    && arguments[1].is_quoted
+                    && user != Some("localhost");
                 let is_announced = is_third || (is_login && follows_a_user);
                 (is_announced || is_last && (is_setter || is_pair)) && is_plain_password()
             }

@@ -56,6 +56,7 @@ const POSITIONAL_PAIRS: &[[&str; 2]] = &[
     ["net", "user"],
     ["net", "use"],
     ["vault", "login"],
+    ["bw", "unlock"],
     ["operator", "unseal"],
     ["ACL", "SETUSER"],
     ["secret", "set"],
@@ -162,6 +163,7 @@ impl Command<'_> {
     fn attached_value(&self) -> Option<Match> {
         let text = self.word.text;
         let password = match text.strip_prefix("-p") {
+            Some(password) if password.starts_with(':') && self.runs("winrs") => &password[1..],
             Some(password) if self.runs(ATTACHING) => password,
             _ => ["pass:", "/p:", "/pass:"].iter().find_map(|flag| text.strip_prefix(flag))?,
         };
@@ -197,7 +199,7 @@ impl Command<'_> {
             return None;
         }
         let arguments = self.after.iter().take(6).take_while(|word| !is_separator(word));
-        let shaped = arguments.map(|word| (word, Shape::of(word.text.trim_start_matches('>'))));
+        let shaped = arguments.map(|word| (word, Shape::of(&word.text.replace([' ', '>'], ""))));
         let (password, shape) = shaped.max_by_key(|(_, shape)| *shape)?;
         let is_given = !is_in("passwd smbpasswd", self.word.text) || shape >= Shape::Strong;
         let is_asked_for = self.word.text == "htpasswd"

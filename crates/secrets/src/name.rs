@@ -2,7 +2,10 @@
 
 use crate::{
     list::is_in,
-    vocabulary::{ABOUT, PASSWORD_STEMS, PASSWORDS, PRIVATE, PUBLIC, SECRETS, TOKEN_STEMS, TOKENS},
+    vocabulary::{
+        ABOUT, PASSWORD_PARTS, PASSWORD_STEMS, PASSWORDS, PRIVATE, PUBLIC, SECRETS, TOKEN_STEMS,
+        TOKENS,
+    },
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,7 +42,7 @@ impl Meaning {
     }
 
     fn of_stems(name: &str) -> Option<Meaning> {
-        if PASSWORD_STEMS.occurs_in(name) || name.starts_with("parola") {
+        if PASSWORD_STEMS.occurs_in(name) || has_password_part(name) || name.starts_with("parola") {
             Some(Meaning::Password)
         } else {
             TOKEN_STEMS.occurs_in(name).then_some(Meaning::Token)
@@ -47,8 +50,11 @@ impl Meaning {
     }
 
     fn of_word(word: &str) -> Option<Meaning> {
-        let is_compound = word.len() >= 7 && PASSWORD_STEMS.occurs_in(word);
-        if word.ends_with("password") || is_compound || PASSWORDS.has(word) {
+        let is_compound = word.len() >= 7 && has_password_part(word);
+        if ["password", "passwd", "pwd"].iter().any(|ending| word.ends_with(ending))
+            || is_compound
+            || PASSWORDS.has(word)
+        {
             Some(Meaning::Password)
         } else if word.ends_with("secret") || SECRETS.has(word) {
             Some(Meaning::Secret)
@@ -71,6 +77,10 @@ impl Meaning {
             Meaning::Token => "token",
         }
     }
+}
+
+fn has_password_part(word: &str) -> bool {
+    PASSWORD_PARTS.iter().any(|part| word.contains(part))
 }
 
 /// The words of a name in lower case: `getAPIKey_2` has "get", "api" and "key".

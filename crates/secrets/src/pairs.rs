@@ -31,6 +31,7 @@ fn follows_a_slash(place: &Place) -> bool {
     let is_chosen = place.shape >= Shape::Strong || shape::has_number(place.word.text);
     let is_unlike_the_user = is_chosen && Shape::of(&user) == Shape::Ordinary;
     is_user(&user)
+        || (place.before(3).starts_with("cred") && Shape::of(&user) == Shape::Ordinary)
         || (place.shape >= Shape::Likely && (is_unlike_the_user || is_about_an_account(place)))
 }
 
@@ -44,8 +45,11 @@ fn follows_a_user(place: &Place) -> bool {
     let is_offered = is_in("with and using use try mit und avec et con y com e с и", &previous);
     let is_second_argument = place.word.is_quoted && place.previous().is_quoted;
     if place.shape == Shape::Likely {
+        let is_offered_for_an_account =
+            previous == "using" && shape::has_number(place.word.text) && is_about_an_account(place);
         let is_argument = is_second_argument && shape::has_number(place.word.text);
-        return (is_offered && is_user(&place.before(2)))
+        return is_offered_for_an_account
+            || (is_offered && is_user(&place.before(2)))
             || (is_argument && is_about_an_account(place));
     }
     let has_sign = place.word.text.contains(['!', '@', '#', '$', '%']);
@@ -65,8 +69,10 @@ fn joined(place: &Place) -> Option<Match> {
     }
     let is_named = || place.mentions().any(|it| it.is_before && it.meaning == Meaning::Password);
     let is_an_id = name::words(user).last().is_none_or(|last| IDS.has(last));
+    let is_offered = is_in("use try", &place.before(1)) && password.starts_with(char::is_uppercase);
     let is_pair = shape == Shape::Unmistakable
         || is_user(user)
+        || (is_offered && !is_an_id)
         || (!is_an_id && (is_about_an_account(place) || is_named()));
     let is_an_owner = (1..=2).any(|back| place.before(back) == "chown");
     (is_pair && !is_an_owner).then(|| place.word.part(password).found("password"))

@@ -71,6 +71,8 @@ impl<'a> Place<'a> {
         self.follows_a_colon()
             || self.previous().text.ends_with(['是', '为', '為', 'は', '는', '은', '='])
             || LINKS.has(&self.before(1))
+            // In Finnish, "on" means "is".
+            || (self.previous().text == "on" && self.before(2).starts_with("salasan"))
     }
 
     /// As in "password X" and "the password of the router is X".

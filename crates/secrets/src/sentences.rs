@@ -9,7 +9,7 @@ use crate::{
     place::{CLOSE, Mention, Place},
     shape::{self, Shape},
     value,
-    vocabulary::{ABOUT, IDS, PREPOSITIONS},
+    vocabulary::{ABOUT, IDS, PREPOSITIONS, TECHNICAL},
 };
 
 pub fn find(place: &Place) -> Option<Match> {
@@ -22,6 +22,7 @@ pub fn find(place: &Place) -> Option<Match> {
     let is_password = place.shape == Shape::Unmistakable
         || is_pin(place)
         || is_stated_word(place)
+        || is_stated_oddity(place)
         || is_stray_key(place);
     is_password.then(|| place.word.found("password"))
 }
@@ -43,7 +44,11 @@ fn naming_mention(place: &Place) -> Option<Mention> {
     place.mentions().filter(|it| !has_another_label(place, it)).find(|it| match it.meaning {
         _ if is_random => is_token(place, it),
         Meaning::Password => is_password(place, it),
-        Meaning::Secret => place.shape >= Shape::Likely && place.is_given_by(it),
+        Meaning::Secret => {
+            let is_phrase =
+                place.shape == Shape::Possible && text.len() >= 20 && !value::is_code(text);
+            (place.shape >= Shape::Likely || is_phrase) && place.is_given_by(it)
+        }
         Meaning::Token => {
             place.shape >= Shape::Strong && !text.contains('+') && place.is_given_by(it)
         }
@@ -52,7 +57,8 @@ fn naming_mention(place: &Place) -> Option<Mention> {
 
 /// As in `"event": "token", "run": "…"` and in "the user is alice99, and the password…".
 fn has_another_label(place: &Place, mention: &Mention) -> bool {
-    let has_key = place.previous().is_quoted && place.follows_a_colon();
+    let has_key =
+        place.follows_a_colon() && (place.previous().is_quoted || ABOUT.has(&place.before(1)));
     let is_its_key = (mention.is_before && mention.distance == 1) || place.before(1) == "value";
     let is_user = |back| is_in("user username login name", &place.before(back));
     let names_a_user = is_user(1) || (is_user(2) && place.is_linked());
@@ -88,7 +94,7 @@ fn is_password(place: &Place, mention: &Mention) -> bool {
             mention.is_before && place.is_linked() && shape::has_number(text)
         }
         Shape::Likely => {
-            let is_a_variable = place.previous().text == "=" && value::is_code(text);
+            let is_a_variable = place.previous().text.ends_with(['=', '(']) && value::is_code(text);
             let is_a_person = !mention.is_before && place.after() == "for";
             let is_near = place.is_given_by(mention) || (mention.distance <= CLOSE && !is_a_place);
             is_near && !is_a_variable && !is_a_person
@@ -108,9 +114,10 @@ fn is_password(place: &Place, mention: &Mention) -> bool {
 fn is_spelled_out(place: &Place) -> bool {
     let (text, previous) = (place.word.text, place.previous());
     let is_words = text.chars().all(|c| c.is_alphanumeric() || " -!'".contains(c));
-    let follows_a_word = previous.text.starts_with(|c: char| c.is_alphabetic() || !c.is_ascii())
-        && !previous.is_quoted
-        && (previous.closing.is_empty() || place.follows_a_colon());
+    let follows_a_word =
+        previous.text.starts_with(|c: char| c.is_alphabetic() || !c.is_ascii() || c == '|')
+            && !previous.is_quoted
+            && (previous.closing.is_empty() || place.follows_a_colon());
     let is_short = !text.contains(' ') && text.len() < 20;
     let is_a_name = is_short && (text.contains('-') || value::is_mixed_case(text));
     is_words
@@ -127,7 +134,7 @@ fn is_spelled_out(place: &Place) -> bool {
 /// This knows only English, where a remark such as "expired" can be told from a password.
 fn is_stated_word(place: &Place) -> bool {
     let (word, previous) = (place.word, place.previous());
-    let is_said = (previous.text == "is" || previous.text.ends_with("word's"))
+    let is_said = (is_in("is lautet", previous.text) || previous.text.ends_with("word's"))
         && (place.is_last() || !word.closing.is_empty());
     let is_labelled = previous.closing == ":"
         && place.is_last()
@@ -142,10 +149,31 @@ fn is_stated_word(place: &Place) -> bool {
         && letters.chars().all(|c| c.is_alphabetic() || c == '-')
         && value::is_mixed_case(letters)
         && value::is_literal_secret(word.text);
-    let is_chosen = is_capitalised && (is_phrase || word.text.ends_with('!'));
+    let is_chosen =
+        is_capitalised && (is_phrase || word.text.ends_with('!') || previous.text == "lautet");
     let names_it =
         |it: Mention| it.meaning == Meaning::Password && it.distance <= 5 && place.is_given_by(&it);
     (is_chosen || value::is_unusual_word(word.text)) && place.mentions().any(names_it)
+}
+
+/// Whatever ends "the password is" with a number or a sign, even if it has another thing's shape.
+fn is_stated_oddity(place: &Place) -> bool {
+    let text = place.word.text;
+    // In "the password library is…" the subject is another.
+    let names_it =
+        |it: Mention| it.meaning == Meaning::Password && it.distance != 3 && place.is_given_by(&it);
+    let is_technical = |word: &String| TECHNICAL.has(word) || Meaning::of(word).is_some();
+    text.len() >= 8
+        && (place.is_last() || place.word.closing == ".")
+        && (shape::has_number(text) || text.contains(['!', '#', '%', '^', '*']))
+        && !is_in("= == := => -> | to", place.previous().text)
+        && place.is_linked()
+        && !text.contains([' ', '/'])
+        && text.matches(char::is_alphabetic).count() >= 3
+        && !name::words(text).iter().any(is_technical)
+        && value::is_literal_secret(text)
+        && (!place.follows_a_colon() || !value::is_code(text))
+        && place.mentions().any(names_it)
 }
 
 fn is_pin(place: &Place) -> bool {

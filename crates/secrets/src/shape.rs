@@ -100,11 +100,15 @@ fn is_something_else(word: &str) -> bool {
     let is_syntax = word.contains([' ', '"', '\'', '`', '\\', ',', ';', '|', ':', '<', '>'])
         || word.trim_end_matches('=').contains('=')
         || word.ends_with("%s")
+        || word.contains(".#")
         || word.starts_with(['-', '.', '/', '~', '^', '&']);
     let has_brackets = word.contains(['(', ')', '[', ']', '{', '}']);
+    let number = word.trim_start_matches(|c: char| c.is_ascii_lowercase());
+    let is_initials_and_number =
+        number != word && number.len() >= 6 && number.parse::<u32>().is_ok();
     let is_generated = word.contains(SIGNS) && value::is_random(word);
     is_syntax
-        || word.matches(char::is_alphabetic).count() < 3
+        || (word.matches(char::is_alphabetic).count() < 3 && !is_initials_and_number)
         || (has_brackets && !is_generated)
         || is_dotted_name(word)
         || (word.contains('/') && !is_generated && !value::is_token(word))
@@ -118,14 +122,21 @@ fn is_dotted_name(word: &str) -> bool {
     let is_version = start.ends_with(|c: char| c.is_ascii_digit())
         && end.starts_with(|c: char| c.is_ascii_digit());
     let is_name = end.trim_end_matches(['?', '!']).chars().all(|c| c.is_alphabetic() || c == '_');
-    is_version || is_name || (end.len() <= 3 && !end.contains(SIGNS))
+    is_version
+        || is_name
+        || (end.len() <= 3 && !end.contains(SIGNS) && end.contains(char::is_alphabetic))
 }
 
 /// A standard, a measure, a ticket or a constant: `argon2id`, `12-character`, `AUTH-123`, `KEY_V2`.
 fn is_technical(word: &str) -> bool {
     let word = word.trim_end_matches('?');
     if word.trim_start_matches(['#', '@', '$']).contains(SIGNS) {
-        return false;
+        // A package and its version, as in `react@18`.
+        return word.split_once('@').is_some_and(|(name, version)| {
+            name.chars().all(|c| c.is_ascii_lowercase())
+                && version.len() <= 2
+                && version.parse::<u8>().is_ok()
+        });
     }
     let pieces: Vec<String> = name::pieces(word).map(str::to_ascii_lowercase).collect();
     let is_number = |piece: &str| piece.starts_with(|c: char| c.is_ascii_digit());

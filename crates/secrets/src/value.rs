@@ -32,14 +32,21 @@ pub fn is_placeholder(value: &str) -> bool {
     ];
     const WORDS: &str = "your here dummy fake sample replace insert todo tbd masked";
     let lower = value.to_ascii_lowercase();
-    let is_variable = value.strip_prefix('$').is_some_and(|name| !is_random(name));
+    // Nobody writes a placeholder with both cases and a year, as in `$uperMan77`.
+    let is_chosen = is_mixed_case(value)
+        && value.matches(|c: char| c.is_ascii_digit()).count() >= 2
+        && !value.contains([' ', '{', '(', '<', '_', '/', '.']);
+    let is_variable = value.strip_prefix('$').is_some_and(|name| !is_random(name) && !is_chosen);
     let is_one_character = value.chars().all(|c| value.starts_with(c) && !matches!(c, '1'..='9'));
-    let says_so = name::words(value).iter().any(|word| is_in(WORDS, word)) && !is_random(value);
+    let says_so =
+        name::words(value).iter().any(|word| is_in(WORDS, word)) && !is_random(value) && !is_chosen;
     is_variable
         || is_one_character
         || says_so
         || (STARTS.iter().any(|start| lower.starts_with(start)) && !is_generated_password(value))
-        || PARTS.iter().any(|part| lower.contains(part))
+        || PARTS
+            .iter()
+            .any(|part| lower.contains(part) && !(is_chosen && part.starts_with("change")))
 }
 
 /// A generator of passwords may start one with a sign that otherwise opens a placeholder.
@@ -92,6 +99,7 @@ pub fn is_token(value: &str) -> bool {
             || (value.len() >= 20 && is_mixed_case(value) && is_random(value)))
         && !is_hash
         && !is_wallet_address
+        && value.contains(char::is_alphabetic)
         && !value.contains(' ')
         && !is_placeholder(value)
         && !is_location(value)

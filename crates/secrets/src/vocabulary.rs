@@ -9,9 +9,13 @@ pub static PASSWORDS: List = List::new(
     parole sifre sifresi sandi nenosiri losenord jelszo matkhau parol zugangscode",
 );
 
-/// Parts of a word for "password", where a language inflects it, compounds it or writes no spaces.
+/// Parts of a word for "password", where a language inflects it or joins it to others.
+pub const PASSWORD_PARTS: &[&str] =
+    &["passwort", "kennwort", "wachtwoord", "passord", "adgangskode", "kodeord", "salasan"];
+
+/// The same beyond ASCII, and where a language writes no spaces.
 pub static PASSWORD_STEMS: List = List::new(
-    "passwort kennwort wachtwoord passord adgangskode kodeord lösenord salasan lykilorð jelsz \
+    "lösenord lykilorð jelsz \
     contraseñ palavra-passe hasło hasła hasłem parolă slaptažod şifre парол лозинк κωδικ \
     συνθηματικ סיסמ مرور گذرواژه پسورد رمز السر पासवर्ड পাসওয়ার্ড รหัสผ่าน khẩu 密码 密碼 口令 \
     パスワード パスフレーズ 暗証番号 合言葉 비밀번호 비번 암호 패스워드",
@@ -70,8 +74,8 @@ pub static USUAL_USERS: List =
 /// These lead from a name to its value, as in "the password is".
 pub static LINKS: List = List::new(
     "is was to be now still as it's its just use using try remains ist lautet war auf jetzt est \
-    c'est sera es era será é è e' ahora agora är er on jest je este adalah là είναι это теперь \
-    будет на це הוא היא هي هو --value = == := => -> → - – — : 是 为 為 は 는 은",
+    c'est sera es era será é è e' ahora agora är er jest je este adalah là είναι это теперь \
+    будет на це הוא היא هي هو --value | = == := => -> → - – — : 是 为 為 は 는 은",
 );
 
 /// These lead to a place, an owner or an id, as in "the password for db01".
@@ -84,7 +88,7 @@ pub static PREPOSITIONS: List = List::new(
 /// These lead to something random that anyone may see.
 pub static IDS: List = List::new(
     "commit commits id ids uuid hash sha sha1 sha256 md5 digest checksum fingerprint request trace \
-    revision rev build etag job run in at from since see thumbprint kid uid nonce doc document video \
+    revision rev build etag job run in at from since see thumbprint fix change merge kid uid nonce doc document video \
     folder order invoice record message object slug contract address base64 encoded коммит коммите",
 );
 
