@@ -117,7 +117,6 @@ fn credential(callee: &str, arguments: &[Word]) -> Option<Match> {
             }
             Shape::Ordinary => {
                 let is_pair = is_login
-                    && arguments[0].is_quoted
                     && position == 1
                     && (argument.text.len() >= 12
                         || (arguments[0].is_quoted && value::is_unusual_word(argument.text)));
