@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use octet_common::{Home, Host, Shell, files, process};
+use octet_host::InForce;
 use serde_json::Value;
 
 use crate::{
@@ -84,10 +85,9 @@ fn path(home: &Home, portable: bool) -> Result<Option<String>> {
 pub fn obstacles(target: &Target, plan: &Plan) -> Result<Vec<String>> {
     let document = Document::parse(&plan.text_after(&target.path).unwrap_or_default())?;
     let (shown, mut found) = (target.path.display(), Vec::new());
+    let settings = InForce::general(target.host, None)?.in_folder(&std::env::current_dir()?);
+    found.extend(settings.hooks_off().map(|origin| format!("No hook runs under {origin}.")));
     if target.host == Host::Claude {
-        if document.get("/disableAllHooks") == Some(&Value::Bool(true)) {
-            found.push(format!("No hook runs while disableAllHooks is set in {shown}."));
-        }
         return Ok(found);
     }
     let keys = document.get("").and_then(Value::as_object).into_iter().flat_map(|top| top.keys());
@@ -95,16 +95,10 @@ pub fn obstacles(target: &Target, plan: &Plan) -> Result<Vec<String>> {
         found.push(format!("Remove {key:?} from {shown}: it makes Codex ignore the whole file."));
     }
     let config = target.path.with_file_name("config.toml");
-    if target.link_out(&config).is_some() {
-        return Ok(found);
-    }
-    let text = files::read_text(&config).ok().flatten().unwrap_or_default();
-    let lines: Vec<String> = text.lines().map(|line| line.split_whitespace().collect()).collect();
-    let has = |start: &str| lines.iter().any(|line| line.starts_with(start));
-    if has("hooks=false") || has("features.hooks=false") {
-        found.push(format!("No hook runs while {} has hooks = false.", config.display()));
-    }
-    if has("[[hooks.") && plan.edits(&target.path) {
+    let beside = settings.layers().iter().find(|layer| layer.file.as_ref() == Some(&config));
+    let events = beside.and_then(|layer| layer.values["hooks"].as_object());
+    if events.is_some_and(|events| events.values().any(Value::is_array)) && plan.edits(&target.path)
+    {
         found.push(format!(
             "{} has hooks too. Codex warns about that, and runs both.",
             config.display()

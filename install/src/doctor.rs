@@ -5,6 +5,7 @@
 mod commands;
 mod history;
 mod hosts;
+mod in_force;
 mod installed;
 mod predecessors;
 mod probe;
@@ -120,6 +121,7 @@ fn examine(home: &Home, only: Option<Host>) -> Result<Report> {
         let own = Vec::from_iter(targets.iter().filter(|target| target.host == host));
         if !own.is_empty() {
             hosts::examine(host, &own, &mut report);
+            report.check("compaction", |report| in_force::compaction(home, host, report));
         }
     }
     report.check("settings", |report| Ok(installed::settings(home, report)));

@@ -15,8 +15,6 @@ use crate::{
 };
 
 pub const BINARY: &str = "compact-queue";
-/// How Claude Code lists it.
-pub const ID: &str = "octet@skills-dir";
 /// Allows the server's three tools.
 pub const RULE: &str = "mcp__plugin_octet_queue";
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::Value;
 use similar::{Algorithm, DiffOp, capture_diff_slices};
-use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Table, ser::ValueSerializer};
+use toml_edit::{DocumentMut, InlineTable, Item, Table, ser::ValueSerializer};
 
 use crate::{
     json::{Document, child},
@@ -102,29 +102,6 @@ impl SettingsFile {
                 Ok(())
             },
         )
-    }
-
-    /// Adds a table to the end of a list.
-    pub fn push(&mut self, key: &[String], table: &Value) -> Result<()> {
-        anyhow::ensure!(
-            self.get(key).is_none_or(Value::is_array),
-            "{} in {} is not a list",
-            key.join("."),
-            self.path.display()
-        );
-        let in_json = |json: &mut Document| match json.items(&pointer(key)).len() {
-            0 => json.set(&pointer(key), &Value::from_iter([table.clone()])),
-            length => json.set(&child(&pointer(key), length), table),
-        };
-        self.edit(key, in_json, |item| {
-            match item.or_insert(Item::ArrayOfTables(ArrayOfTables::new())) {
-                Item::ArrayOfTables(tables) => {
-                    tables.extend(Item::Value(to_toml(table)?).into_table())
-                }
-                list => list.as_array_mut().context("it is not a list")?.push(to_toml(table)?),
-            }
-            Ok(())
-        })
     }
 
     /// Takes the last such item out of a list.

@@ -1,6 +1,6 @@
 //! attic-store and its skills, installed, with the hosts' default permissions.
 
-use octet_tests::{Claude, Host, Kind, Request, Sandbox, Step, on_both_hosts};
+use octet_tests::{Claude, Codex, Host, Kind, Request, Sandbox, Step, on_both_hosts};
 use serde_json::json;
 
 on_both_hosts!(
@@ -29,6 +29,27 @@ pub fn follow_the_rules(request: &Request) -> Step {
 fn stash(sandbox: &Sandbox) {
     let args = ["stash", "--slug", "race", "--body", "the token is refreshed twice"];
     sandbox.run(sandbox.bin("attic-store"), args).output().success();
+}
+
+#[test]
+fn a_cloned_attic_reaches_codexs_model_only_where_codex_trusts_the_folder() {
+    let (sandbox, codex) = Codex::with_octet(&["--only", "attic-store"]);
+    let trusting = sandbox.read(".codex/config.toml");
+    let arrives_under = |config: &str| {
+        sandbox.write(".codex/config.toml", config);
+        codex.ask("go");
+        codex.model().last_request().contains("the token is refreshed twice")
+    };
+    let undecided = trusting.replace("trust_level = \"trusted\"", "");
+    stash(&sandbox);
+    assert!(arrives_under(&undecided), "the user's own");
+
+    for line in ["init --quiet", "add .attic", "-c user.name=a -c user.email=a@b.c commit -qm x"] {
+        sandbox.run("git", line.split(' ')).output().success();
+    }
+    assert!(!arrives_under(&undecided));
+    assert!(!arrives_under(&trusting.replace("\"trusted\"", "\"untrusted\"")));
+    assert!(arrives_under(&trusting));
 }
 
 fn terminal_a_stashed_line_comes_back_once_after_a_compaction_and_after_clear<H: Host>() {

@@ -23,6 +23,8 @@ mod pulse_line;
 mod read_dedup;
 mod recipes;
 mod saturation_check;
+mod settings_in_force;
 mod tune;
+mod tuned_home;
 mod usage_checkup;
 mod whole_day;

@@ -27,12 +27,12 @@ fn skill(sandbox: &Sandbox, folder: &str, name: &str) {
     let description = format!("The skill {name}. {}", "It does much. ".repeat(60));
     sandbox.write(
         format!("{folder}/skills/{name}/SKILL.md"),
-        format!("---\nname: {name}\ndescription: {description}\n---\nDo it.\n"),
+        format!("---\nname: {name}\ndescription: {description}\n---\nDo {name}.\n"),
     );
 }
 
 /// Has six sessions over twelve days, of which one uses the skill `wanted`, and then tunes.
-fn switch_off_the_unused<H: Host>(sandbox: &Sandbox, host: &H, instructions: &str) {
+fn tune_with_unused_parts<H: Host>(sandbox: &Sandbox, host: &H, instructions: &str) {
     let folder = format!(".{}", H::NAME);
     skill(sandbox, &folder, "wanted");
     skill(sandbox, &folder, "idle-skill");
@@ -66,16 +66,15 @@ fn switch_off_the_unused<H: Host>(sandbox: &Sandbox, host: &H, instructions: &st
     println!("{}", sandbox.run(sandbox.bin("octet"), ["tune", "--yes"]).output().success().stdout);
     host.ask("go");
     let tuned = host.model().last_request();
-    assert!(!tuned.contains("idle-skill") && !tuned.contains("mcp__spare"));
-    assert!(tuned.contains("wanted") && tuned.contains("A rule of the project"));
-
-    sandbox.run(sandbox.bin("octet"), ["tune", "--undo"]).output().success();
-    host.ask("go");
-    assert!(host.model().last_request().contains("idle-skill"));
+    for kept in ["idle-skill", "mcp__spare", "wanted", "A rule of the project"] {
+        assert!(tuned.contains(kept), "{kept}");
+    }
+    host.ask(&format!("{} now", H::skill("idle-skill")));
+    assert!(host.model().last_request().contains("Do idle-skill."));
 }
 
 #[test]
-fn claude_code_stops_sending_what_was_never_used() {
+fn claude_code_lists_an_unused_skill_by_name_and_everyone_can_still_call_it() {
     let (sandbox, mut claude) = Claude::with_octet(&[]);
     claude.set_env("MCP_CONNECTION_NONBLOCKING", "false");
     let server =
@@ -84,15 +83,32 @@ fn claude_code_stops_sending_what_was_never_used() {
         .run(&["mcp", "add-json", "--scope", "user", "spare", &server.to_string()])
         .output()
         .success();
-    switch_off_the_unused(&sandbox, &claude, "CLAUDE.md");
+    tune_with_unused_parts(&sandbox, &claude, "CLAUDE.md");
+
+    let agent = "---\nname: helper\ndescription: Helps\nskills: [idle-skill]\n---\nHelp.\n";
+    sandbox.write(".claude/agents/helper.md", agent);
+    let task = json!({"subagent_type": "helper", "description": "Help", "prompt": "help out", "run_in_background": false});
+    claude.model().script_subagent("help out", [Step::say("helped")]);
+    claude
+        .model()
+        .script([Step::tool("Agent", task), Step::tool("Skill", json!({"skill": "idle-skill"}))]);
+    claude.ask("go");
+    let last = claude.model().last_request();
+    assert!(last.contains("The skill wanted.") && !last.contains("The skill idle-skill."));
+    assert!(last.contains("Do idle-skill."));
+    assert!(claude.model().wait_for(Kind::Subagent, 1).contains("Do idle-skill."));
+
+    sandbox.run(sandbox.bin("octet"), ["tune", "--undo"]).output().success();
+    claude.ask("go");
+    assert!(claude.model().last_request().contains("The skill idle-skill."));
 }
 
 #[test]
-fn codex_stops_sending_what_was_never_used() {
+fn codex_keeps_its_unused_skills_and_servers() {
     let (sandbox, codex) = Codex::with_octet(&[]);
     let program = json!(sandbox.bin("compact-queue"));
     codex.add_config(&format!("[mcp_servers.spare]\ncommand = {program}\nargs = [\"mcp\"]\nrequired = true\nomit_tools_from = [\"deferred\"]\n"));
-    switch_off_the_unused(&sandbox, &codex, "AGENTS.md");
+    tune_with_unused_parts(&sandbox, &codex, "AGENTS.md");
 }
 
 #[test]

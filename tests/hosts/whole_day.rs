@@ -5,7 +5,9 @@ use std::{path::Path, time::Duration};
 use octet_tests::{Claude, Host, Kind, Sandbox, Step, fixture::filler, on_both_hosts, wait_until};
 use serde_json::{Value, json};
 
-use crate::{attic_store::follow_the_rules, compact_queue, nap_note::script_nap};
+use crate::{
+    attic_store::follow_the_rules, compact_queue, nap_note::script_nap, tuned_home::TunedHome,
+};
 
 on_both_hosts!(terminal_a_day_in_two_windows, terminal_each_binary_works_alone);
 
@@ -77,7 +79,12 @@ pub fn go_idle<H: Host>(sandbox: &Sandbox, host: &H, answer: &str) {
 
 fn terminal_a_day_in_two_windows<H: Host>() {
     let sandbox = Sandbox::new();
-    play_the_day(&sandbox, H::new(&sandbox));
+    let host = H::new(&sandbox);
+    let home = TunedHome::set_up(&sandbox, &host);
+    let promised = home.tune(&sandbox);
+    play_the_day(&sandbox, &host);
+    home.assert_the_host_does_as_promised(&host, promised);
+    home.assert_an_uninstall_gives_all_back(&sandbox);
 }
 
 #[test]
@@ -85,20 +92,12 @@ fn terminal_a_day_in_claude_codes_bwrap_sandbox() {
     let sandbox = Sandbox::new();
     let claude = Claude::new(&sandbox);
     claude.enable_sandbox();
-    play_the_day(&sandbox, claude);
-}
-
-/// If `OCTET_TEST_PREVIOUS` names a folder with an earlier release, this one is installed over it.
-fn install(sandbox: &Sandbox, host: &impl Host) {
-    if let Some(folder) = std::env::var_os("OCTET_TEST_PREVIOUS") {
-        sandbox.run(Path::new(&folder).join("octet-setup"), ["install"]).output().success();
-    }
     sandbox.install(&[]).success();
-    host.trust_hooks();
+    play_the_day(&sandbox, &claude);
 }
 
-fn play_the_day<H: Host>(sandbox: &Sandbox, host: H) {
-    install(sandbox, &host);
+fn play_the_day<H: Host>(sandbox: &Sandbox, host: &H) {
+    host.trust_hooks();
     sandbox.configure("pulse-line.claude_cost_line", "true");
     sandbox.run(sandbox.bin("attic-store"), ["init"]).output().success();
     let (model, is_claude) = (host.model(), H::NAME == "claude");
@@ -162,13 +161,13 @@ fn play_the_day<H: Host>(sandbox: &Sandbox, host: H) {
     assert_eq!(model.last_request().count(FINDING), 1);
 
     // A nap, which a hook stores if the command cannot.
-    script_nap(sandbox, &host, "The cursor skips a page", "napped");
+    script_nap(sandbox, host, "The cursor skips a page", "napped");
     first.ask(&format!("{} ", H::skill("oct-nap")), "napped");
     model.script(work("one more answer", 90_000));
     first.ask("one more part", "one more answer");
 
     // After a break the first window is stopped, and the second is not.
-    go_idle(sandbox, &host, "one more answer");
+    go_idle(sandbox, host, "one more answer");
     first.send("rename the parser");
     let screen = first.wait_for(if is_claude { "2. Start clean" } else { STOP });
     assert!(screen.contains("re-read 90k tokens"), "{screen}");
@@ -197,7 +196,7 @@ fn play_the_day<H: Host>(sandbox: &Sandbox, host: H) {
 
     // The report has every request, and the journal nothing but what was meant.
     let paid = model.kinds().into_iter().filter(|kind| *kind != Kind::Side).count();
-    assert_eq!(ask_octet(sandbox, "usage-checkup report", None)["total"]["calls"], paid);
+    assert_eq!(ask_octet(sandbox, "usage-checkup report --since 1d", None)["total"]["calls"], paid);
     let screen = first.ask(&format!("{} savings", H::skill("oct-checkup")), "times are counted");
     println!("{screen}");
     assert!(screen.contains("cache-age-gate") && screen.contains("compact-queue"), "{screen}");

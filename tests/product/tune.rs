@@ -93,6 +93,39 @@ fn a_users_value_is_shown_before_it_is_replaced_and_a_lower_one_stays() {
 }
 
 #[test]
+fn under_a_percentage_the_window_is_the_one_at_which_the_host_compacts_as_promised() {
+    let sandbox = heavy_user();
+    let advice = sandbox.run(release_bin("usage-checkup"), ["tune", "--json"]).output().json();
+    let tune = octet(&sandbox, "tune --yes").env("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE", "50");
+    assert!(tune.output().success().stdout.contains("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE=50"));
+    let window = settings(&sandbox)["autoCompactWindow"].as_u64().unwrap();
+    assert_eq!((window - 20_000) / 2, advice["claude"]["compact_at"]);
+}
+
+#[test]
+fn the_doctor_says_where_the_host_compacts_and_when_a_project_overrules_the_tune() {
+    let sandbox = heavy_user();
+    sandbox.install(&["--host", "claude", "--only", "usage-checkup"]).success();
+    ok(&sandbox, "tune --yes");
+    let finding = || {
+        let report = octet(&sandbox, "doctor --json").output().json();
+        let mut findings = report["findings"].as_array().unwrap().iter();
+        findings.find(|finding| finding["check"] == "compaction").unwrap().clone()
+    };
+    assert_eq!(finding()["level"], "ok");
+
+    sandbox.write("project/.claude/settings.json", r#"{"autoCompactWindow": 400000}"#);
+    let overruled = finding();
+    assert_eq!(overruled["level"], "warn");
+    assert!(
+        overruled["text"]
+            .as_str()
+            .unwrap()
+            .contains("at 367k tokens here, under autoCompactWindow = 400000")
+    );
+}
+
+#[test]
 fn an_undo_gives_back_every_byte_and_keeps_what_the_user_has_added_since() {
     let sandbox = heavy_user();
     for seed in 0..16 {

@@ -13,8 +13,18 @@ use toml_edit::DocumentMut;
 use crate::build::{self, binary_packages, output_of, root};
 
 /// A library may use only those before it.
-const LAYERS: [&str; 9] =
-    ["common", "table", "pricing", "policy", "secrets", "search", "transcript", "session", "notes"];
+const LAYERS: [&str; 10] = [
+    "common",
+    "table",
+    "pricing",
+    "host",
+    "policy",
+    "secrets",
+    "search",
+    "transcript",
+    "session",
+    "notes",
+];
 
 fn read(path: impl AsRef<Path>) -> String {
     fs_err::read_to_string(root().join(path)).unwrap()

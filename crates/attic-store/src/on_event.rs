@@ -9,6 +9,7 @@ use octet_common::{
     settings::{Kind, Level},
     text::{first_lines, printable_lines},
 };
+use octet_host::Trust;
 use octet_transcript::Transcript;
 
 use crate::{PROGRAM, attic::Attic, commands, digest, level, rules};
@@ -69,6 +70,10 @@ fn start(hook: &Invocation, folder: &Path) -> Result<Reply> {
     else {
         return Ok(Reply::default());
     };
+    if attic.exists && !is_trusted(hook, folder, &attic)? {
+        let is_news = event.source.as_deref() == Some("startup");
+        return Ok(if is_news { Reply::tell(&distrust(hook)) } else { Reply::default() });
+    }
     if event.name == EventName::SubagentStart {
         let is_wanted = level != Level::Lite && attic.check().is_ok();
         return Ok(if is_wanted {
@@ -81,6 +86,21 @@ fn start(hook: &Invocation, folder: &Path) -> Result<Reply> {
         return Ok(Reply::default());
     }
     Ok(briefing(hook, &attic, level)?.map_or(Reply::default(), |text| Reply::add_context(&text)))
+}
+
+/// A repository's attic is a stranger's text. Where the user has not decided yet, only one that did not come with it is used.
+fn is_trusted(hook: &Invocation, folder: &Path, attic: &Attic) -> Result<bool> {
+    Ok(match octet_host::trust(hook.host, folder)? {
+        Trust::Given => true,
+        Trust::Refused => false,
+        Trust::Undecided => {
+            octet_notes::git(&attic.root, &["ls-tree", "HEAD"]).is_none_or(|files| files.is_empty())
+        }
+    })
+}
+
+fn distrust(hook: &Invocation) -> String {
+    format!("This project's attic was not loaded, because {} does not trust the folder.", hook.host)
 }
 
 /// A resumed session has it in its history, and Codex may start one twice in a turn.
@@ -120,6 +140,8 @@ fn switch(hook: &Invocation, folder: &Path, words: &str) -> Result<Reply> {
     let attic = Attic::find(folder);
     let done = level.and_then(|level| {
         attic.check()?;
+        let is_refused = level != Level::Off && attic.exists && !is_trusted(hook, folder, &attic)?;
+        ensure!(!is_refused, distrust(hook));
         Ok((
             level,
             commands::setup::choose(hook.home, Some(&hook.event.session_id), level, is_default)?,

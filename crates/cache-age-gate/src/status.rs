@@ -12,7 +12,14 @@ use crate::{memory::Memory, rule};
 pub fn run(home: &Home, selector: &Selector, as_json: bool) -> Result<u8> {
     let (settings, session, now) = (Settings::load(home), selector.resolve()?, Timestamp::now());
     let id = session.id.as_ref();
-    let gauging = Gauging { home, settings: &settings, session: id, project: None, window: None };
+    let project = session.header()?.project;
+    let gauging = Gauging {
+        home,
+        settings: &settings,
+        session: id,
+        project: project.as_deref(),
+        window: None,
+    };
     let mut gauge = Gauge::new(session.open()?.read(Depth::Latest)?, &gauging);
     learn_cache_lifetime(&mut gauge.reading)?;
     let reading = &gauge.reading;

@@ -124,7 +124,7 @@ const CLAUDE: Traits = Traits {
     long_cache: Span::minutes(60),
     compaction_buffer: Some(33_000),
     compacts_by_model: true,
-    capped_tools: &[("Bash", Cut::ToPreview(600)), ("Read", Cut::ToShareOfCap(1.0))],
+    capped_tools: &[("Bash", Cut::ToPreview(600))],
 };
 
 const CODEX: Traits = Traits {

@@ -7,6 +7,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use octet_common::{Home, Host, SessionId, Timestamp, cli, env, hook::Invocation};
+use octet_host::InForce;
 use octet_notes::{Kind, Note, NoteId, Place, Store};
 use octet_session::Selector;
 
@@ -123,7 +124,7 @@ impl<'a> Notebook<'a> {
     }
 
     pub fn memory_folder(&self, host: Host) -> Result<PathBuf> {
-        octet_notes::memory_folder(host, &self.place.project, &self.folder)
+        InForce::of_session(host, Some(&self.folder))?.memory_folder(&self.place.project)
     }
 
     pub fn in_worktree(&self, note: &Note) -> bool {

@@ -10,14 +10,12 @@ mod checkpoint;
 mod front_matter;
 mod git;
 pub mod handoff;
-mod memory;
 mod note;
 mod place;
 mod store;
 
 pub use front_matter::FrontMatter;
 pub use git::{git, git_bytes};
-pub use memory::memory_folder;
 pub use note::{Kind, Note, NoteId, Todo};
 pub use place::Place;
 pub use store::{Change, Kept, Store};

@@ -136,7 +136,9 @@ impl Pulse {
 
     pub fn from_log(home: &Home, settings: &Settings, session: &Session) -> Result<Pulse> {
         let (log, id) = (session.open()?, session.id.as_ref());
-        let gauging = Gauging { home, settings, session: id, project: None, window: None };
+        let project = log.header()?.project;
+        let gauging =
+            Gauging { home, settings, session: id, project: project.as_deref(), window: None };
         let gauge = Gauge::new(log.read(Depth::Latest)?, &gauging);
         let mut pulse = Pulse::of(home, settings, id, &gauge.reading);
         pulse.percent = percent(&gauge);

@@ -7,12 +7,12 @@ use octet_common::{
     hook::Invocation,
     settings::{Settings, catalog},
 };
+use octet_host::InForce;
 use octet_pricing::{Model, Prices, canonical_id};
 use octet_transcript::Reading;
 
 use crate::{
-    auto_compact,
-    known::{self, Known, Limits},
+    known::{self, Known, Limits, Threshold},
     window::{self, Evidence, Source, Window},
 };
 
@@ -45,7 +45,10 @@ impl Gauge {
     /// The same, where the host has just said how large the window is.
     pub fn with_window(reading: Reading, gauging: &Gauging, reported: Option<u64>) -> Gauge {
         let known = gauging.session.map(|id| known::record(gauging.home, id).load());
-        Gauge::build(reading, gauging, &known.unwrap_or_default(), reported)
+        let known = known.unwrap_or_default();
+        let mut gauge = Gauge::build(reading, gauging, &known, reported);
+        gauge.find_threshold(known.threshold, gauging.project);
+        gauge
     }
 
     /// For a hook of the main agent. What the host has just said is remembered for the session.
@@ -61,25 +64,22 @@ impl Gauge {
         reading.model = event.model.clone().or(reading.model);
         let record = known::record(hook.home, &event.session_id);
         let known = record.load();
-        let gauge = Gauge::build(reading, &gauging, &known, event.window());
+        let mut gauge = Gauge::build(reading, &gauging, &known, event.window());
 
-        let model = gauge.model();
-        let limits = event.window().map(|window| Limits {
-            model: model.clone(),
-            window,
-            compact_at: if gauge.window.tokens == window {
-                gauge.compact_at
-            } else {
-                gauge.compaction_point(window, gauging.project)
-            },
-        });
-        let limits = limits.filter(|limits| known.limits.as_ref() != Some(limits));
-        let long = (gauge.window.source == Source::Observed).then_some(model);
-        let long = long.filter(|model| known.long_context.as_ref() != Some(model));
-        if limits.is_some() || long.is_some() {
+        let mut learnt = known.clone();
+        let earlier = learnt.threshold.take().filter(|it| it.sources.have_the_same_variables());
+        learnt.threshold = gauge.find_threshold(earlier, gauging.project);
+        if let Some(window) = event.window() {
+            learnt.limits = Some(Limits { model: gauge.model(), window });
+        }
+        if gauge.window.source == Source::Observed {
+            learnt.long_context = Some(gauge.model());
+        }
+        if learnt != known {
             hook.tolerate(record.update(|known| {
-                known.limits = limits.or(known.limits.take());
-                known.long_context = long.or(known.long_context.take());
+                known.threshold = learnt.threshold;
+                known.limits = learnt.limits;
+                known.long_context = learnt.long_context;
                 Ok(())
             }));
         }
@@ -102,12 +102,7 @@ impl Gauge {
             listed: price.and_then(|price| price.window()),
             peak: if was_long { window::LONG } else { reading.peak },
         });
-        let mut gauge = Gauge { reading, window, compact_at: None, price };
-        gauge.compact_at = match limits {
-            Some(limits) if limits.window == window.tokens => limits.compact_at,
-            _ => gauge.compaction_point(window.tokens, gauging.project),
-        };
-        gauge
+        Gauge { reading, window, compact_at: None, price }
     }
 
     /// The share of the model's whole window that is used, which scripts and `--threshold` go by.
@@ -165,15 +160,30 @@ impl Gauge {
         canonical_id(self.reading.model.as_deref().unwrap_or_default())
     }
 
-    fn compaction_point(&self, window: u64, project: Option<&Path>) -> Option<u64> {
-        let listed = self.price.and_then(|price| price.window());
-        auto_compact::point(&auto_compact::Context {
-            host: self.reading.host,
-            window,
-            model: &self.model(),
-            listed,
-            project,
-        })
+    /// Sets [`Self::compact_at`], from what was found earlier if that still holds.
+    fn find_threshold(
+        &mut self,
+        earlier: Option<Threshold>,
+        project: Option<&Path>,
+    ) -> Option<Threshold> {
+        let (model, window) = (self.model(), self.window.tokens);
+        let holds = |it: &Threshold| {
+            it.model == model && it.window == window && it.sources.have_the_same_files()
+        };
+        let threshold = earlier.filter(holds).or_else(|| {
+            let settings = InForce::of_session(self.reading.host, project).ok()?;
+            let listed_window = self.price.and_then(|price| price.window());
+            let compaction =
+                settings.compaction(&octet_host::Model { id: &model, window, listed_window });
+            Some(Threshold {
+                model,
+                window,
+                compact_at: compaction.at,
+                sources: settings.sources(),
+            })
+        });
+        self.compact_at = threshold.as_ref()?.compact_at;
+        threshold
     }
 }
 

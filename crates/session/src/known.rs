@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use octet_common::{Home, SessionId, hook::Invocation};
+use octet_host::Sources;
 use serde::{Deserialize, Serialize};
 
 use crate::state::Record;
@@ -10,6 +11,7 @@ use crate::state::Record;
 #[serde(default)]
 pub(crate) struct Known {
     pub limits: Option<Limits>,
+    pub threshold: Option<Threshold>,
     /// A prompt over the standard window has been seen, with this model.
     pub long_context: Option<String>,
     /// The turn in which the user was last given advice.
@@ -22,8 +24,16 @@ pub(crate) struct Limits {
     pub model: String,
     /// As the host reported it.
     pub window: u64,
-    /// As worked out by a hook, which has the host's environment.
+}
+
+/// Where the host compacts this model in this window, as a hook has found it. Only a hook has the
+/// host's environment, and the settings are worth reading again only once they have changed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Threshold {
+    pub model: String,
+    pub window: u64,
     pub compact_at: Option<u64>,
+    pub sources: Sources,
 }
 
 pub(crate) fn record<'a>(home: &'a Home, session: &SessionId) -> Record<'a, Known> {

@@ -11,9 +11,8 @@
 //! - [`tuning`] is what `usage-checkup` advises and `octet` has applied.
 //! - The [`journal`] records each time a hook acts. Unlike [`state`], it is meant to last.
 //!
-//! This crate knows where the hosts keep logs and settings, but not what a row looks like.
+//! This crate knows where the hosts keep logs, but not what a row looks like.
 
-mod auto_compact;
 mod cache_history;
 pub mod compaction;
 pub mod find;

@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use octet_common::{Home, Host, Timestamp, files};
+use octet_host::Lever;
 use octet_transcript::record::PartKind;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -26,7 +27,29 @@ pub struct Levers {
     pub automatic: bool,
     /// The models that do better with a threshold of their own.
     pub compact_at_by_model: BTreeMap<String, u64>,
-    pub switch_off: Vec<Unused>,
+    /// The skills that are listed without their descriptions.
+    #[serde(rename = "switch_off")]
+    pub name_only: Vec<Unused>,
+}
+
+impl Levers {
+    /// Those that the host's own settings carry out. A model's own threshold comes after the general one.
+    pub fn of_host(&self) -> Vec<Lever<'_>> {
+        let general = self.compact_at.filter(|_| !self.automatic);
+        let mut all = Vec::from_iter(general.map(|size| Lever::CompactAt { size, model: None }));
+        for (model, size) in &self.compact_at_by_model {
+            all.push(Lever::CompactAt { size: *size, model: Some(model) });
+        }
+        all.extend(self.output_cap.map(Lever::OutputCap));
+        all.extend(self.cache_ttl.map(|_| Lever::LongCache));
+        all.extend(self.skills().map(Lever::NameOnly));
+        all
+    }
+
+    pub fn skills(&self) -> impl Iterator<Item = &str> {
+        let skills = self.name_only.iter().filter(|unused| unused.kind == PartKind::Skill);
+        skills.map(|skill| skill.name.as_str())
+    }
 }
 
 /// There is no way to say five minutes, which can cost a subscriber dearly.
@@ -36,7 +59,7 @@ pub enum CacheTtl {
     OneHour,
 }
 
-/// A skill or an MCP server that no session has used.
+/// A skill that no session has used. A stored tune may also name an MCP server.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Unused {
     pub kind: PartKind,

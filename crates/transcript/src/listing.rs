@@ -1,11 +1,28 @@
 //! How both hosts list skills and name the tools of MCP servers.
 
-use crate::record::{PartKind, Record, Sink};
+use crate::{
+    json::after,
+    record::{PartKind, Record, Sink},
+};
 
 /// `github` for `mcp__github__create_issue` and for `mcp__github`.
 pub fn server_of(tool: &str) -> Option<&str> {
     let rest = tool.strip_prefix("mcp__")?;
     Some(rest.split_once("__").map_or(rest, |(server, _)| server))
+}
+
+/// In its tools' names, a host writes `_` for most other signs of a server's name.
+pub fn as_in_tools(server: &str) -> String {
+    server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
+}
+
+/// Notes the server that a call for resources names, in JSON or in code.
+pub fn server_of_resources(call: &[u8], emit: Sink) {
+    let arguments = call.split(|byte| *byte == b'}').next().unwrap_or_default();
+    let Some(rest) = after!(arguments, "server") else { return };
+    let start = rest.iter().take_while(|byte| b"\\\"': ".contains(byte)).count();
+    let name = rest[start..].split(|byte| b"\\\"'".contains(byte)).next().unwrap_or_default();
+    emit(Record::Used(PartKind::McpServer, &as_in_tools(&String::from_utf8_lossy(name))));
 }
 
 /// A tool's definition or its line in a list, as a part of its server or of the host's own tools.

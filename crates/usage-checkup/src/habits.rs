@@ -8,7 +8,8 @@ use octet_common::{
     settings::Settings,
     text::{clip, count, printable},
 };
-use octet_notes::{Note, Place, Store, memory_folder};
+use octet_host::InForce;
+use octet_notes::{Note, Place, Store};
 use octet_pricing::{Prices, Usage};
 use octet_session::{Session, find, prices};
 use octet_transcript::{Payer, Response, timeline::Event};
@@ -227,8 +228,9 @@ fn save(host: Host, (slug, name, rule): &(&str, &str, &str)) -> Result<PathBuf> 
     let place = Place::of(&std::env::current_dir()?);
     let (mut index, mut line) = (place.worktree.join("AGENTS.md"), format!("- {rule}"));
     if host.traits().model_writes_files_outside {
-        let (folder, file) =
-            (memory_folder(host, &place.project, &place.worktree)?, format!("feedback-{slug}.md"));
+        let folder =
+            InForce::of_session(host, Some(&place.worktree))?.memory_folder(&place.project)?;
+        let file = format!("feedback-{slug}.md");
         let text = format!(
             "---\nname: {slug}\ndescription: {rule}\nmetadata:\n  type: feedback\n---\n\n**Why:** {name}, which costs money.\n**How to apply:** {rule}\n"
         );

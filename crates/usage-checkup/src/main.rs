@@ -19,6 +19,7 @@ mod limits;
 mod on_event;
 mod options;
 mod overhead;
+mod places;
 mod remedies;
 mod replay;
 mod roots;
@@ -98,18 +99,19 @@ fn has_no_session_to_show(options: &Options) -> Result<bool> {
 }
 
 fn page(home: &Home, settings: &Settings, options: &Options) -> Result<Page> {
+    let own = tune::Own { home, settings };
     let history = || History::load(home, settings, options);
     match options.command {
         Command::Calls => views::session::calls(home, history()?, options),
         Command::Sessions => Ok(views::session::list(&history()?, options)),
-        Command::Report if options.html.is_some() => views::html::write(&history()?, options),
+        Command::Report if options.html.is_some() => views::html::write(&history()?, own, options),
         Command::Report => {
             Ok(views::report::run(&History::load_sums(home, settings, options)?, options))
         }
         Command::Limits => Ok(views::limits::run(home, &history()?, options)),
         Command::Causes => Ok(views::causes::run(&history()?)),
         Command::Replay => Ok(replay::advice::run(&history()?)),
-        Command::Tune => Ok(views::tune::run(&history()?, options)),
+        Command::Tune => views::tune::run(&history()?, own, options),
         Command::Overhead => Ok(views::overhead::run(&history()?)),
         Command::Savings => views::savings::run(home, &history()?, options),
         Command::Habits => habits::run(home, settings, options),

@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use octet_common::{Host, Span, Timestamp, Tokens};
+use octet_host::InForce;
 use octet_transcript::{Payer, record::PartKind};
 
-use crate::{calls::Call, causes, history::History};
+use crate::{calls::Call, causes, history::History, places::Places};
 
-/// Before a part is offered for switching off, it has gone unused in so many sessions over so long.
+/// Before a part is listed by name alone, it has gone unused in so many sessions over so long.
 const MIN_SESSIONS: u64 = 5;
 const MIN_AGE: Span = Span::days(7);
 
@@ -42,7 +43,7 @@ pub fn parts(history: &History) -> Vec<Part<'_>> {
             let is_callable =
                 |kind: &PartKind| matches!(kind, PartKind::Skill | PartKind::McpServer);
             let is_used =
-                kind.filter(is_callable).map(|kind| used.contains(&(host, kind, short_name(name))));
+                kind.filter(is_callable).map(|kind| used.contains(&(host, kind, plain_name(name))));
             let (first_seen, last_seen) = (first.at, first.at);
             let new = Part { key, tokens, sessions: 0, usd: 0.0, first_seen, last_seen, is_used };
             let part = parts.entry(key).or_insert(new);
@@ -74,38 +75,43 @@ pub fn split<'a>(history: &'a History, first: &Call) -> Vec<(Key<'a>, u64)> {
     parts
 }
 
-/// In any log, of any day and any agent.
-fn used(history: &History) -> BTreeSet<(Host, PartKind, &str)> {
-    let logs = history.logs.iter();
-    logs.flat_map(|log| {
-        log.facts.overhead.used.iter().map(|(kind, name)| (log.host, *kind, short_name(name)))
-    })
-    .collect()
+/// In any log, of any day and any agent, or by a hook in any of their folders.
+fn used(history: &History) -> BTreeSet<(Host, PartKind, String)> {
+    let mut used = BTreeSet::new();
+    for log in &history.logs {
+        let called = log.facts.overhead.used.iter();
+        used.extend(called.map(|(kind, name)| (log.host, *kind, plain_name(name))));
+    }
+    for host in Host::ALL {
+        let Ok(places) = Places::of(history, host) else { continue };
+        let servers = places.all().flat_map(InForce::servers_of_hooks);
+        used.extend(servers.map(|name| (host, PartKind::McpServer, plain_name(&name))));
+    }
+    used
 }
 
-/// A plugin's skill can be called with or without the plugin's name.
-fn short_name(name: &str) -> &str {
-    name.rsplit(':').next().unwrap_or(name)
+/// A plugin's skill can be called with or without the plugin's name, and the hosts differ in how they write a sign in a server's.
+fn plain_name(name: &str) -> String {
+    let own = name.rsplit(':').next().unwrap_or(name);
+    own.replace(|c: char| !c.is_alphanumeric(), "_")
 }
 
-/// The parts that are still sent, have had every chance to be used, and have a setting that stops them.
-pub fn to_switch_off<'a>(parts: &[Part<'a>], host: Host) -> Vec<Part<'a>> {
-    let of_host = || parts.iter().filter(|part| part.key.0 == host);
-    let newest = of_host().filter(|part| part.is_used.is_some()).map(|part| part.last_seen).max();
+/// The skills that are still described in every request, and have had every chance to be used.
+pub fn unused_skills<'a>(parts: &[Part<'a>], host: Host) -> Vec<&'a str> {
+    let skills =
+        || parts.iter().filter(|part| (part.key.0, part.key.1) == (host, Some(PartKind::Skill)));
+    let newest = skills().map(|part| part.last_seen).max();
     let is_due = |part: &&Part| {
         part.is_used == Some(false)
             && part.sessions >= MIN_SESSIONS
             && part.last_seen - part.first_seen >= MIN_AGE
             && newest.is_some_and(|newest| newest - part.last_seen <= Span::days(1))
     };
-    of_host().filter(is_due).filter(|part| has_a_setting(part.key.2)).cloned().collect()
+    skills().filter(is_due).map(|part| part.key.2).filter(|name| has_a_setting(name)).collect()
 }
 
-/// What a plugin or the user's account brings is switched off there, and Octet's own by uninstalling it.
+/// A plugin's skills have no setting, and the model has to know when to call Octet's own.
 fn has_a_setting(name: &str) -> bool {
     let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-    let is_from_elsewhere = ["plugin_", "claude_ai_", "codex_apps", "attic-"]
-        .iter()
-        .any(|start| name.starts_with(start));
-    is_plain && !is_from_elsewhere && !["octet", "ide"].contains(&name)
+    is_plain && !name.starts_with("attic-")
 }

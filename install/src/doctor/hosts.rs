@@ -7,6 +7,7 @@ use octet_common::{
     Host, process,
     text::{clip, count},
 };
+use octet_host::MOD_ID;
 use octet_session::find;
 use serde_json::{Value, json};
 
@@ -166,7 +167,7 @@ fn check_mod(
     let folder = target.path.with_file_name("skills").join("octet");
     let listing = serde_json::from_str::<Value>(&ask(&["plugin", "list", "--json"])?.stdout)
         .unwrap_or_default();
-    let listed = listing.as_array().into_iter().flatten().find(|it| it["id"] == plugin::ID);
+    let listed = listing.as_array().into_iter().flatten().find(|it| it["id"] == MOD_ID);
     let checked = ask(&["plugin", "validate", "--strict", &folder.to_string_lossy()])?;
     // Of an empty folder, so that no code runs. It first says whether mods may run at all.
     let (empty, without) = (
@@ -184,7 +185,7 @@ fn check_mod(
         report.warn(
             "mod",
             format!("The mod is disabled in Claude Code, {without}"),
-            format!("claude plugin enable {}", plugin::ID),
+            format!("claude plugin enable {}", MOD_ID),
         );
     } else if tried.contains("turned off") {
         report.warn(

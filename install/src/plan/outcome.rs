@@ -68,11 +68,7 @@ pub enum SettingChange {
         key: String,
         value: Value,
         replaced: Option<Value>,
-        remark: &'static str,
-    },
-    ItemAdded {
-        key: String,
-        item: Value,
+        remark: Option<String>,
     },
     ItemRemoved {
         key: String,
@@ -184,11 +180,13 @@ impl SettingChange {
 impl fmt::Display for SettingChange {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Set { key, value, replaced: Some(own), remark } => {
-                write!(f, "{key} = {value}, in place of your {own}{remark}")
+            Self::Set { key, value, replaced, remark } => {
+                write!(f, "{key} = {value}")?;
+                if let Some(own) = replaced {
+                    write!(f, ", in place of your {own}")?;
+                }
+                remark.iter().try_for_each(|remark| write!(f, " ({remark})"))
             }
-            Self::Set { key, value, remark, .. } => write!(f, "{key} = {value}{remark}"),
-            Self::ItemAdded { key, item } => write!(f, "{key} gets {item}"),
             Self::ItemRemoved { key, item } => write!(f, "{key} no longer has {item}"),
             Self::Restored { key, value } => write!(f, "{key} = {value} again"),
             Self::Removed { key } => write!(f, "{key} is removed"),

@@ -3,14 +3,11 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use octet_common::{Home, Host, Timestamp, Tokens, settings::as_text, text::fingerprint};
+use octet_common::{Home, Host, Timestamp, text::fingerprint};
+use octet_host::{Entry, InForce, Lever, Model};
 use octet_session::tuning::{ChangedFile, Edit, Levers, Tune, Tunes};
-use serde_json::Value;
 
-use super::{
-    Advice,
-    wanted::{self, How, Wanted},
-};
+use super::{Advice, wanted};
 use crate::{
     plan::{self, Kind, Outcome, Plan, SettingChange, Settings, is_read_only},
     settings_file::SettingsFile,
@@ -23,20 +20,22 @@ pub fn plan(home: &Home, advice: &BTreeMap<Host, Advice>) -> Result<Plan> {
             continue;
         }
         plan.idle = "Your settings already do this.";
-        let hosts_file = SettingsFile::read(&host.folder()?.join(wanted::file_name(host)))?;
+        let settings = InForce::general(host, None)?;
+        let hosts_file = SettingsFile::read(settings.users_file())?;
+        let present = settings.compaction(&Model::largest(None));
         let octets_file = SettingsFile::as_planned(&plan, &home.config())?;
-        plan.todo.extend(wanted::obstacle(host, levers, &hosts_file));
         let mut tune = Tune {
             at: Timestamp::now(),
             host,
             levers: levers.clone(),
-            old_compact_at: wanted::present_threshold(host, &hosts_file),
+            old_compact_at: present.at.filter(|_| !present.origins.is_empty()),
             files: Vec::new(),
         };
-        if hosts_file.get(&["promptCacheTtl"]).is_some_and(|ttl| ttl == "1h") {
+        let is_there = |entry: &Entry| hosts_file.get(&entry.key) == Some(&entry.value);
+        if settings.entries(Lever::LongCache).is_some_and(|entries| entries.iter().all(is_there)) {
             tune.levers.cache_ttl = None;
         }
-        let in_hosts = wanted::in_hosts_file(host, levers, &hosts_file);
+        let in_hosts = wanted::in_hosts_file(levers, &settings);
         let in_octets = wanted::in_octets_file(host, levers, &octets_file);
         tune.files.extend(change(hosts_file, in_hosts, &mut plan)?);
         tune.files.extend(change(octets_file, in_octets, &mut plan)?);
@@ -75,28 +74,27 @@ pub fn is_version(edit: &Edit) -> bool {
 
 fn change(
     mut file: SettingsFile,
-    wanted: Vec<Wanted>,
+    wanted: Vec<Entry>,
     plan: &mut Plan,
 ) -> Result<Option<ChangedFile>> {
     let (before, mut edits) = (file.text.clone(), Vec::new());
-    for Wanted { key, value, how } in wanted {
-        if is_met(&file, &key, &value, how) {
+    let mut changes = Vec::new();
+    for Entry { key, value, remark } in wanted {
+        let replaced = file.get(&key).cloned();
+        if replaced.as_ref() == Some(&value) {
             continue;
         }
-        let is_item = how == How::AddToList;
-        let before = file.get(&key).filter(|_| !is_item).cloned();
-        if is_item {
-            file.push(&key, &value)?
-        } else {
-            file.set(&key, &value)?
+        file.set(&key, &value)?;
+        let edit = Edit { key, before: replaced.clone(), after: value.clone(), is_item: false };
+        if !is_version(&edit) {
+            changes.push(SettingChange::Set { key: edit.key.join("."), value, replaced, remark });
         }
-        edits.push(Edit { key, before, after: value, is_item });
+        edits.push(edit);
     }
     plan.clear_draft(&file.path);
     if edits.is_empty() {
         return Ok(None);
     }
-    let changes = edits.iter().filter(|edit| !is_version(edit)).map(describe).collect();
     let SettingsFile { path, text: after, .. } = file;
     let settings = Settings { path: path.clone(), changes };
     if is_read_only(&path) {
@@ -108,23 +106,4 @@ fn change(
     let fingerprint = fingerprint(after.as_deref().unwrap_or_default().as_bytes());
     plan.write(Kind::Settings, &path, before.clone(), after);
     Ok(Some(ChangedFile { path, before, after: fingerprint, edits }))
-}
-
-fn is_met(file: &SettingsFile, key: &[String], value: &Value, how: How) -> bool {
-    let size = |value: &Value| as_text(value).parse::<Tokens>().ok();
-    match how {
-        How::Set => file.get(key) == Some(value),
-        How::AtMost => file.get(key).and_then(size).is_some_and(|own| Some(own) <= size(value)),
-        How::AddToList => file.items(key).contains(value),
-    }
-}
-
-fn describe(Edit { key, before, after, is_item, .. }: &Edit) -> SettingChange {
-    let key = key.join(".");
-    let is_window = key.ends_with(wanted::WINDOW);
-    let remark = if is_window { " (Claude Code compacts 33k below this)" } else { "" };
-    match is_item {
-        true => SettingChange::ItemAdded { key, item: after.clone() },
-        false => SettingChange::Set { key, value: after.clone(), replaced: before.clone(), remark },
-    }
 }

@@ -1,7 +1,7 @@
 //! The files whose content is never read, not even for a hash.
 //!
 //! An attic is committed and its commands run unasked, and the hash of a short secret can be
-//! guessed. So a file is private if git ignores it, if Claude Code's settings keep the model from
+//! guessed. So a file is private if git ignores it, if a host's settings keep the model from
 //! reading it, or if its name says that it holds credentials.
 
 use std::{
@@ -12,7 +12,7 @@ use std::{
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use octet_common::{Host, files};
-use serde_json::Value;
+use octet_host::InForce;
 
 const CREDENTIALS: &str = "
     .git .env .env.* *.env !.env.example !.env.sample !.env.template .envrc .netrc .npmrc .pypirc
@@ -32,7 +32,7 @@ impl PrivateFiles {
     pub fn load(project: &Path) -> PrivateFiles {
         let top = project.ancestors().find(|folder| folder.join(".git").exists());
         let top = top.unwrap_or(project).to_owned();
-        let mut denied = denied_by_claude_code(&top, project);
+        let mut denied = denied_by_hosts(&top, project);
         denied.push(patterns(project, CREDENTIALS.split_whitespace()));
         let excluded = [
             ignore_file(&top, &local_excludes(&top)),
@@ -76,17 +76,16 @@ fn local_excludes(top: &Path) -> PathBuf {
     top.join(elsewhere.as_deref().unwrap_or(".git/info/exclude"))
 }
 
-fn denied_by_claude_code(top: &Path, project: &Path) -> Vec<Gitignore> {
+fn denied_by_hosts(top: &Path, project: &Path) -> Vec<Gitignore> {
     // The session may have started in any of these, and its rules count from there.
     let here = files::canonical(".").unwrap_or_else(|_| project.to_owned());
     let above = here.ancestors().chain(project.ancestors()).filter(|it| it.starts_with(top));
     let starts: BTreeSet<_> = above.chain([here.as_path()]).collect();
 
-    let mut folders: Vec<_> = starts.iter().map(|start| start.join(".claude")).collect();
-    folders.extend(Host::Claude.folder());
-    let names = ["settings.json", "settings.local.json"];
-    let settings = folders.iter().flat_map(|folder| names.map(|name| folder.join(name)));
-    let rules: BTreeSet<_> = settings.flat_map(|path| read_rules(&path)).collect();
+    let general =
+        Vec::from_iter(Host::ALL.map(|host| InForce::general(host, None)).into_iter().flatten());
+    let in_starts = general.iter().flat_map(|it| starts.iter().map(|start| it.in_folder(start)));
+    let rules: BTreeSet<_> = in_starts.flat_map(|settings| settings.unreadable()).collect();
 
     let home = std::env::home_dir().unwrap_or_default();
     let root = project.ancestors().last().unwrap_or(project);
@@ -102,21 +101,6 @@ fn denied_by_claude_code(top: &Path, project: &Path) -> Vec<Gitignore> {
         denied.extend(starts.iter().map(|start| patterns(start, [pattern])));
     }
     denied
-}
-
-/// The paths that a settings file denies to the model, or wants a question about.
-fn read_rules(path: &Path) -> Vec<String> {
-    let settings: Value = serde_json::from_str(&text(path)).unwrap_or_default();
-    let strings = |pointer| {
-        let values = settings.pointer(pointer).and_then(Value::as_array);
-        values.into_iter().flatten().filter_map(Value::as_str)
-    };
-    let permissions = strings("/permissions/deny").chain(strings("/permissions/ask"));
-    let paths = permissions.filter_map(|rule| match rule.trim() {
-        "Read" => Some("*"),
-        rule => rule.strip_prefix("Read(")?.strip_suffix(')'),
-    });
-    paths.chain(strings("/sandbox/filesystem/denyRead")).map(str::to_owned).collect()
 }
 
 /// The folders before the first wildcard are resolved, as the project's own path is.

@@ -94,7 +94,7 @@ impl Decoder {
             }
             Glance::Other => {
                 if wanted.has_any(Kinds::OVERHEAD) {
-                    overhead::used_skills(line, glance::head(line), emit);
+                    overhead::used(line, glance::head(line), emit);
                 }
                 match wanted.has_any(Kinds::RESPONSES).then(|| glance::usage(line)).flatten() {
                     Some(usage) if wanted.has_any(Kinds::TRAFFIC) => {

@@ -41,11 +41,9 @@ fn attached(attachment: &Attachment, emit: Sink) {
         }
         "mcp_instructions_delta" => {
             for (server, text) in named(attachment.added_blocks) {
-                // In its tools' names, the host writes `_` for any other sign.
-                let is_sign = |c: char| !c.is_ascii_alphanumeric() && c != '-';
                 emit(Record::overhead(
                     PartKind::McpServer,
-                    &server.replace(is_sign, "_"),
+                    &listing::as_in_tools(&server),
                     text.len(),
                 ));
             }
@@ -55,8 +53,11 @@ fn attached(attachment: &Attachment, emit: Sink) {
     }
 }
 
-/// The skills that a row calls, as the model's tool or as the user's command.
-pub fn used_skills(line: &[u8], head: &[u8], emit: Sink) {
+/// The skills that a row calls, as the model's tool or as the user's command, and the servers whose resources it reads.
+pub fn used(line: &[u8], head: &[u8], emit: Sink) {
+    if let Some(mention) = after!(head, r#""attachment":{"type":"mcp_resource""#) {
+        return listing::server_of_resources(mention, emit);
+    }
     if has!(head, r#""role":"user""#) {
         let command =
             after!(line, "<command-name>").and_then(|rest| rest.split(|byte| *byte == b'<').next());
@@ -64,6 +65,11 @@ pub fn used_skills(line: &[u8], head: &[u8], emit: Sink) {
         name.into_iter()
             .for_each(|name| emit(Record::Used(PartKind::Skill, name.trim_start_matches('/'))));
         return;
+    }
+    let mut rest = line;
+    while let Some(call) = after!(rest, "McpResource") {
+        listing::server_of_resources(call, emit);
+        rest = call;
     }
     let mut rest = line;
     while let Some(call) = after!(rest, r#""name":"Skill","input":"#) {

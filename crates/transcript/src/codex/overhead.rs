@@ -90,6 +90,11 @@ pub fn used(line: &[u8], emit: Sink) {
         emit(Record::Used(PartKind::Skill, str::from_utf8(name).unwrap_or_default()));
     }
     let mut rest = line;
+    while let Some(call) = after!(rest, "_mcp_resource") {
+        listing::server_of_resources(call, emit);
+        rest = call;
+    }
+    let mut rest = line;
     while let Some(start) = place!(rest, "mcp__") {
         let (tool, after) =
             rest[start..].split_at(rest[start..].iter().take_while(is_in_name).count());

@@ -97,6 +97,14 @@ impl Policy {
         }
     }
 
+    /// A subagent has its parent's threshold and cap, and nobody who waits for it between calls.
+    pub fn reaches_subagents(&self) -> bool {
+        matches!(
+            self,
+            Policy::BetweenCallsFrom(_) | Policy::ModelBetweenCallsFrom(..) | Policy::OutputCap(_)
+        )
+    }
+
     pub fn cache_life(&self) -> Option<CacheLife> {
         if let Policy::Cache(life) = self { Some(*life) } else { None }
     }

@@ -21,6 +21,7 @@ pub struct Outcome {
     pub saved: [f64; 2],
     /// The size of the context at each compaction that the policies added.
     pub compactions: Vec<u64>,
+    pub compactions_of_subagents: usize,
     pub capped_results: u64,
     pub keep_warm_requests: u64,
 }
@@ -32,19 +33,37 @@ impl Outcome {
 }
 
 pub fn run(threads: &Threads, policies: &[Policy], assumed: &Assumptions) -> Outcome {
+    run_each(threads, |_| policies, assumed)
+}
+
+/// `policies_of` gives those that are in force in a conversation, by its position.
+pub fn run_each<'a>(
+    threads: &Threads,
+    policies_of: impl Fn(usize) -> &'a [Policy],
+    assumed: &Assumptions,
+) -> Outcome {
     let mut outcome = Outcome::default();
-    for thread in &threads.all {
+    for (position, thread) in threads.all.iter().enumerate() {
+        let applies = |policy: &Policy| !thread.is_subagent || policy.reaches_subagents();
+        let policies = Vec::from_iter(policies_of(position).iter().copied().filter(applies));
+        if policies.is_empty() {
+            continue;
+        }
         let mut session = Session {
             context: Context::new(thread.steps[0].call.usage.prompt(), thread.floor),
             cache: Cache::new(threads.host, policies.iter().find_map(Policy::cache_life)),
-            policies,
+            policies: &policies,
             assumed,
         };
+        let compactions_before = outcome.compactions.len();
         for step in &thread.steps {
             match step.half {
                 Some(half) => outcome.saved[half] += step.paid - session.play(step, &mut outcome),
                 None => drop(session.play(step, &mut Outcome::default())),
             }
+        }
+        if thread.is_subagent {
+            outcome.compactions_of_subagents += outcome.compactions.len() - compactions_before;
         }
     }
     outcome

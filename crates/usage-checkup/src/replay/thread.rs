@@ -49,14 +49,15 @@ pub struct Threads<'a> {
     pub all: Vec<Thread<'a>>,
 }
 
-/// A main conversation.
+/// A conversation, of a session or of one of its subagents.
 pub struct Thread<'a> {
+    pub is_subagent: bool,
     pub steps: Vec<Step<'a>>,
     /// What no compaction removes.
     pub floor: u64,
 }
 
-/// A real call of a main conversation.
+/// A real call of a conversation.
 pub struct Step<'a> {
     pub call: &'a Call,
     pub half: Option<usize>,
@@ -112,14 +113,21 @@ impl<'a> Threads<'a> {
         compactions.values_mut().for_each(|calls| calls.sort_by_key(|call| call.at));
 
         let belongs = |call: &Call| {
-            is_hosts(call) && call.payer == Payer::Main && pricer.price(call).is_some()
+            // In their parent's log, the calls of several subagents lie mixed.
+            let is_own = call.payer == Payer::Main
+                || (call.payer == Payer::Subagent && history.log(call).is_subagent);
+            is_hosts(call) && is_own && pricer.price(call).is_some()
         };
         let reaches_the_period =
             |calls: &Vec<&Call>| calls.iter().rev().any(|call| period.half_of(call).is_some());
         let threads = history.threads_of(belongs).filter(reaches_the_period).map(|calls| {
             let own = compactions.get(history.log(calls[0]).session.as_str());
             let steps = steps(history, &pricer, period, &calls, own.map_or(&[], Vec::as_slice));
-            Thread { steps, floor: smallest_request(&calls) }
+            Thread {
+                is_subagent: calls[0].payer != Payer::Main,
+                steps,
+                floor: smallest_request(&calls),
+            }
         });
         let mut all = Vec::from_iter(threads);
         lower_inherited_floors(&mut all);
@@ -145,7 +153,9 @@ fn smallest_request(calls: &[&Call]) -> u64 {
 /// A fork starts with its parent's history, which a compaction does remove. It shows as a floor far
 /// above this user's usual one.
 fn lower_inherited_floors(threads: &mut [Thread]) {
-    let mut floors = Vec::from_iter(threads.iter().map(|thread| thread.floor));
+    let mut floors = Vec::from_iter(
+        threads.iter().filter(|thread| !thread.is_subagent).map(|thread| thread.floor),
+    );
     floors.sort_unstable();
     let usual = floors.get(floors.len().saturating_sub(1) / 2).copied().unwrap_or_default();
     let highest = (usual * 2).clamp(50_000, 150_000);

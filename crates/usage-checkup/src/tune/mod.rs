@@ -2,8 +2,10 @@
 //!
 //! A [`trial::Trial`] replays the history under some [`setting::Setting`]s, at each of the price weights.
 //! [`search`] picks the settings, once on all days and once on the earlier half alone, so that the later
-//! half can show whether such advice holds. [`review`] looks back at a tune that has been applied.
+//! half can show whether such advice holds. Its [`reach`] says where each would really act.
+//! [`review`] looks back at a tune that has been applied.
 
+pub mod reach;
 pub mod review;
 mod search;
 pub mod setting;
@@ -12,13 +14,18 @@ mod trial;
 use std::{
     cmp::Reverse,
     collections::{BTreeMap, BTreeSet, HashSet},
+    mem::discriminant,
 };
 
+use anyhow::Result;
 use octet_common::{Host, Timestamp};
-use octet_session::tuning::{Levers, Unused};
+use octet_host::Lever;
+use octet_session::tuning::Levers;
 use octet_transcript::Payer;
 
+pub use self::reach::Own;
 use self::{
+    reach::{Hindrance, Reach},
     setting::Setting,
     trial::{Days, Trial},
 };
@@ -36,7 +43,7 @@ const MIN_CALLS: usize = 100;
 const MAX_HELD_OUT_LOSS: f64 = 0.01;
 
 /// What was never used costs no detail, so far less is enough.
-const WORTH_SWITCHING_OFF: f64 = 0.001;
+const WORTH_SHORTENING: f64 = 0.001;
 /// A smaller share rounds to no saving.
 const NOTHING: f64 = 0.0005;
 
@@ -51,6 +58,8 @@ pub struct Advice {
     pub held_out: Option<f64>,
     /// Why nothing is saved.
     pub reason: Option<String>,
+    /// What keeps a lever from acting, whether or not it is advised.
+    pub exceptions: Vec<Exception>,
     pub calls: usize,
     pub days: usize,
     /// At list price. A model that has none is counted at the newest model's.
@@ -58,6 +67,11 @@ pub struct Advice {
     pub is_priced: bool,
     /// What the calls count for, in the units of a limit's fit.
     pub costs: BTreeMap<String, f64>,
+}
+
+pub struct Exception {
+    pub setting: Setting,
+    pub hindrance: Hindrance,
 }
 
 pub struct Advised {
@@ -69,7 +83,7 @@ pub struct Advised {
 }
 
 /// For each host that has any calls. With `given`, it judges those settings and chooses none.
-pub fn advise(history: &History, given: Option<&Levers>) -> Vec<Advice> {
+pub fn advise(history: &History, own: Own, given: Option<&Levers>) -> Result<Vec<Advice>> {
     let parts = overhead::parts(history);
     let with_calls =
         Host::ALL.into_iter().filter_map(|host| Some((host, latest_calls(history, host)?)));
@@ -77,10 +91,10 @@ pub fn advise(history: &History, given: Option<&Levers>) -> Vec<Advice> {
         .map(|(host, calls)| {
             let logs = HashSet::from_iter(calls.iter().map(|call| call.log));
             let period = Period { start: None, middle: Some(middle_of(&calls)), logs: Some(&logs) };
-            let trial = Trial::new(history, host, period);
-            (calls, trial)
+            let trial = Trial::new(history, host, Reach::new(history, own, host)?, period);
+            Ok((calls, trial))
         })
-        .unzip();
+        .collect::<Result<_>>()?;
     // One switch serves both hosts.
     let automatic_suits_all =
         trials.iter().all(|trial| trial.score(&[Setting::Automatic]).worst(Days::All) >= 0.0);
@@ -94,15 +108,17 @@ pub fn advise(history: &History, given: Option<&Levers>) -> Vec<Advice> {
                 "That is too little history. Advice needs {MIN_CALLS} calls on 2 days, so that it can be checked on a day that it was not chosen on."
             ));
         } else {
-            let unused = overhead::to_switch_off(&parts, trial.host);
-            let unused = unused
-                .iter()
-                .filter_map(|part| Some(Unused { kind: part.key.1?, name: part.key.2.to_owned() }));
-            advice.choose(trial, automatic_suits_all, unused.collect());
+            let mut unused = overhead::unused_skills(&parts, trial.host);
+            unused.retain(|skill| trial.reach.has_a_way(Lever::NameOnly(skill)));
+            advice.choose(
+                trial,
+                automatic_suits_all,
+                unused.into_iter().map(str::to_owned).collect(),
+            );
         }
         advice
     };
-    calls.iter().zip(&trials).map(advise).collect()
+    Ok(calls.iter().zip(&trials).map(advise).collect())
 }
 
 /// The calls of a host's latest logs, oldest first.
@@ -136,6 +152,7 @@ impl Advice {
             shares: [0.0; 4],
             held_out: None,
             reason: None,
+            exceptions: Vec::new(),
             calls: calls.len(),
             days: BTreeSet::from_iter(calls.iter().map(|call| call.day)).len(),
             usd: trial.paid(),
@@ -144,19 +161,29 @@ impl Advice {
         }
     }
 
-    fn choose(&mut self, trial: &Trial, may_be_automatic: bool, unused: Vec<Unused>) {
+    fn choose(&mut self, trial: &Trial, may_be_automatic: bool, unused: Vec<String>) {
         let from_earlier = search::best(trial, Days::Earlier, may_be_automatic);
         let promises = trial.score(&from_earlier).at_list_prices(Days::Earlier) >= NOTHING;
         self.held_out = promises.then(|| trial.score(&from_earlier).at_list_prices(Days::Later));
         let has_held = self.held_out.is_none_or(|share| share >= -MAX_HELD_OUT_LOSS);
         let mut settings =
             if has_held { search::best(trial, Days::All, may_be_automatic) } else { Vec::new() };
-        let switch_off = [Setting::SwitchOff(unused)];
-        if trial.score(&switch_off).at_list_prices(Days::All) >= WORTH_SWITCHING_OFF {
-            settings.extend(switch_off);
+        let name_only = [Setting::NameOnly(unused)];
+        if trial.score(&name_only).at_list_prices(Days::All) >= WORTH_SHORTENING {
+            settings.extend(name_only);
         }
         self.fill(trial, &settings);
+        for lever in search::one_of_each(trial.host) {
+            if !settings.iter().any(|chosen| discriminant(chosen) == discriminant(&lever)) {
+                self.note_exceptions(trial, &lever);
+            }
+        }
         self.reason = (self.shares[0] < NOTHING).then(|| why_not(trial, has_held));
+    }
+
+    fn note_exceptions(&mut self, trial: &Trial, setting: &Setting) {
+        let exception = |hindrance| Exception { setting: setting.clone(), hindrance };
+        self.exceptions.extend(trial.hindrances(setting).into_iter().map(exception));
     }
 
     fn fill(&mut self, trial: &Trial, settings: &[Setting]) {
@@ -170,6 +197,7 @@ impl Advice {
                 before: before.usual().clone(),
                 after: after.usual().clone(),
             });
+            self.note_exceptions(trial, setting);
             before = after;
         }
         self.shares = before.shares(Days::All);

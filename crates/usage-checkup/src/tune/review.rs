@@ -4,6 +4,7 @@
 //! would have kept all that they removed, less what was read again, until it reached the old threshold.
 
 use octet_common::{Host, Span, Timestamp, Tokens};
+use octet_host::Model;
 use octet_pricing::{CacheLife, Usage, canonical_id};
 use octet_session::tuning::{Levers, Tune};
 use octet_transcript::Payer;
@@ -11,6 +12,7 @@ use octet_transcript::Payer;
 use crate::{
     calls::Call,
     history::History,
+    places::Places,
     replay::{
         assumptions::USUAL,
         policies::Policy,
@@ -56,6 +58,7 @@ impl Review {
     /// `tunes` are one host's, oldest first. The first knows the user's own settings.
     pub fn of(history: &History, tunes: &[&Tune]) -> Option<Review> {
         let first = tunes.first()?;
+        let places = Places::of(history, first.host).ok()?;
         let (host, period) = (first.host, Period { start: Some(first.at), ..Period::WHOLE });
         let threads = Threads::of(history, host, Unit::Weighed(Weights::ListPrices), period);
         let mut review = Review {
@@ -71,7 +74,8 @@ impl Review {
         };
         let old_threshold = old_threshold(history, first);
         for thread in &threads.all {
-            review.add_thread(history, thread, tunes, old_threshold);
+            let in_force = if has_users_threshold(history, &places, thread) { tunes } else { &[] };
+            review.add_thread(history, thread, in_force, old_threshold);
         }
         if tunes.iter().any(|tune| tune.levers.cache_ttl.is_some()) {
             let with_short_cache =
@@ -170,6 +174,14 @@ impl Review {
             Verdict::Keep
         }
     }
+}
+
+/// False where a project, an administrator or a variable decides when the host compacts.
+fn has_users_threshold(history: &History, places: &Places, thread: &Thread) -> bool {
+    let first = &thread.steps[0];
+    let id = canonical_id(history.name(first.model()));
+    let place = places.of_session(history.session_of(history.log(first.call)));
+    place.follows_users_threshold(&Model::largest(Some(&id)))
 }
 
 /// The automatic rule's compactions are compact-queue's, and the journal has them.

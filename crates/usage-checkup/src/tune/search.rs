@@ -1,5 +1,7 @@
 //! Choosing the settings, one lever after another.
 
+use octet_common::Host;
+use octet_host::{Compaction, Model, Scope};
 use octet_policy::compaction;
 
 use super::{
@@ -7,7 +9,9 @@ use super::{
     trial::{Days, Score, Trial},
 };
 
-/// The sizes that are tried, the gentlest first. Claude Code cannot be set below 67k.
+/// Claude Code cannot be set below this.
+const LEAST_THRESHOLD: u64 = 67_000;
+/// The sizes that are tried, the gentlest first.
 const THRESHOLDS: [u64; 9] =
     [330_000, 270_000, 230_000, 200_000, 170_000, 150_000, 135_000, 120_000, 100_000];
 /// Where no threshold pays yet, one of these is advised to a user whose sessions have reached
@@ -33,11 +37,15 @@ pub fn best(trial: &Trial, days: Days, may_be_automatic: bool) -> Vec<Setting> {
     let lowest = compaction::lowest_threshold(trial.high_floor());
     let largest = trial.largest_context();
     let is_sensible = |size: &u64| (lowest..largest).contains(size);
-    let thresholds = || THRESHOLDS.into_iter().filter(is_sensible);
+    let mut sizes = Vec::from(THRESHOLDS);
+    // A lower size than the user's own is all that can be had, besides that size itself.
+    sizes.extend(own_threshold(trial).filter(|own| !THRESHOLDS.contains(own)));
+    sizes.sort_unstable_by_key(|size| std::cmp::Reverse(*size));
+    let thresholds = || sizes.iter().copied().filter(is_sensible);
     let mut search = Search { trial, days, chosen: Vec::new() };
 
     search.add_one_of(thresholds().map(Setting::CompactAt));
-    if may_be_automatic {
+    if may_be_automatic && trial.is_open(&Setting::Automatic) {
         search.weigh_the_automatic_rule();
     }
     if search.chosen.is_empty() && largest >= GUARD_FROM {
@@ -61,13 +69,31 @@ pub fn best(trial: &Trial, days: Days, may_be_automatic: bool) -> Vec<Setting> {
     search.chosen
 }
 
-struct Search<'a> {
-    trial: &'a Trial<'a>,
+/// The harshest value of each lever that this host has, which no value of the user's own makes needless.
+pub fn one_of_each(host: Host) -> Vec<Setting> {
+    let mut all = vec![
+        Setting::CompactAt(LEAST_THRESHOLD),
+        Setting::OutputCap(OUTPUT_CAPS[1]),
+        Setting::IdleCompactAt(IDLE_SIZES[2]),
+    ];
+    all.extend(host.traits().has_mods.then_some(Setting::KeepWarm(KEEP_WARM_REQUESTS[2])));
+    all.extend(host.traits().records_cache_life.then_some(Setting::LongCache));
+    all
+}
+
+/// Where the user's own file has the host compact, if nothing else has a say in it.
+fn own_threshold(trial: &Trial) -> Option<u64> {
+    let Compaction { at, origins } = trial.reach.places.general.compaction(&Model::largest(None));
+    at.filter(|_| matches!(&origins[..], [only] if only.scope == Scope::User))
+}
+
+struct Search<'a, 'history> {
+    trial: &'a Trial<'history>,
     days: Days,
     chosen: Vec<Setting>,
 }
 
-impl Search<'_> {
+impl Search<'_, '_> {
     /// Adds the best of some alternatives, which are given gentlest first, if any is worth it.
     fn add_one_of(&mut self, alternatives: impl IntoIterator<Item = Setting>) {
         let without = self.trial.score(&self.chosen);
@@ -76,7 +102,9 @@ impl Search<'_> {
                 self.trial.score(&[&self.chosen[..], std::slice::from_ref(&setting)].concat());
             Some((setting, self.merit(&without, &with)?))
         };
-        let good = Vec::from_iter(alternatives.into_iter().filter_map(judged));
+        let good = Vec::from_iter(
+            alternatives.into_iter().filter(|it| self.trial.is_open(it)).filter_map(judged),
+        );
         let most = good.iter().map(|(_, merit)| *merit).fold(0.0, f64::max);
         let gentlest = good.into_iter().find(|(_, merit)| *merit >= most - WORTH_MORE_DETAIL);
         self.chosen.extend(gentlest.map(|(setting, _)| setting));
@@ -98,7 +126,8 @@ impl Search<'_> {
         let is_harmless = |guard: &Setting| {
             self.trial.score(std::slice::from_ref(guard)).worst(self.days) >= -1e-9
         };
-        let guard = sizes.map(Setting::CompactAt).find(is_harmless);
+        let guard =
+            sizes.map(Setting::CompactAt).filter(|it| self.trial.is_open(it)).find(is_harmless);
         self.chosen.extend(guard);
     }
 

@@ -2,6 +2,7 @@
 
 use octet_pricing::{CacheLife, canonical_id};
 use octet_session::tuning::{CacheTtl, Levers, Unused};
+use octet_transcript::record::PartKind;
 
 use crate::{
     calls::Name,
@@ -9,7 +10,7 @@ use crate::{
     replay::{policies::Policy, simulation::Outcome},
 };
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Setting {
     CompactAt(u64),
     ModelCompactsAt(Name, u64),
@@ -18,7 +19,8 @@ pub enum Setting {
     LongCache,
     IdleCompactAt(u64),
     KeepWarm(u32),
-    SwitchOff(Vec<Unused>),
+    /// These skills are listed without their descriptions.
+    NameOnly(Vec<String>),
 }
 
 impl Setting {
@@ -32,7 +34,7 @@ impl Setting {
             Setting::LongCache => Policy::Cache(CacheLife::Long),
             Setting::IdleCompactAt(size) => Policy::IdleOfferFrom(size),
             Setting::KeepWarm(requests) => Policy::KeepWarm(requests),
-            Setting::SwitchOff(_) => return None,
+            Setting::NameOnly(_) => return None,
         })
     }
 
@@ -53,7 +55,10 @@ impl Setting {
             Setting::LongCache => levers.cache_ttl = Some(CacheTtl::OneHour),
             Setting::IdleCompactAt(size) => levers.idle_compact_at = Some(*size),
             Setting::KeepWarm(requests) => levers.keep_warm = *requests,
-            Setting::SwitchOff(unused) => levers.switch_off.clone_from(unused),
+            Setting::NameOnly(skills) => {
+                let unused = |name: &String| Unused { kind: PartKind::Skill, name: name.clone() };
+                levers.name_only = skills.iter().map(unused).collect();
+            }
         }
     }
 
@@ -68,12 +73,13 @@ impl Setting {
                 *levers.compact_at_by_model.get(&canonical_id(id))?,
             ))
         });
+        let skills = Vec::from_iter(levers.skills().map(str::to_owned));
         let others = [
             levers.output_cap.map(Setting::OutputCap),
             levers.cache_ttl.map(|_| Setting::LongCache),
             levers.idle_compact_at.map(Setting::IdleCompactAt),
             (levers.keep_warm > 0).then_some(Setting::KeepWarm(levers.keep_warm)),
-            (!levers.switch_off.is_empty()).then(|| Setting::SwitchOff(levers.switch_off.clone())),
+            (!skills.is_empty()).then_some(Setting::NameOnly(skills)),
         ];
         compaction.into_iter().chain(by_model).chain(others.into_iter().flatten()).collect()
     }

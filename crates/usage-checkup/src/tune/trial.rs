@@ -3,15 +3,20 @@
 use std::{cell::RefCell, collections::HashMap, rc::Rc, thread};
 
 use octet_common::Host;
-use octet_session::tuning::Unused;
+use octet_common::Tokens;
+use octet_transcript::record::PartKind;
 
-use super::setting::Setting;
+use super::{
+    reach::{Hindrance, Reach},
+    setting::Setting,
+};
 use crate::{
     calls::Name,
     history::History,
     overhead,
     replay::{
         assumptions::{Assumptions, USUAL, WARY},
+        policies::Policy,
         simulation::{self, Outcome},
         thread::{Period, Step, Thread, Threads},
         unit::{Unit, Weights},
@@ -38,6 +43,7 @@ impl Days {
 pub struct Trial<'a> {
     pub history: &'a History,
     pub host: Host,
+    pub reach: Reach<'a>,
     /// At list prices, at the newest model's, and by the guess at a limit.
     weighed: [Threads<'a>; 3],
     scores: RefCell<Vec<(Vec<Setting>, Rc<Score>)>>,
@@ -70,10 +76,10 @@ impl Score {
 }
 
 impl<'a> Trial<'a> {
-    pub fn new(history: &'a History, host: Host, period: Period) -> Trial<'a> {
+    pub fn new(history: &'a History, host: Host, reach: Reach<'a>, period: Period) -> Trial<'a> {
         let weighed = [Weights::ListPrices, Weights::NewestModel, Weights::Limit]
             .map(|weights| Threads::of(history, host, Unit::Weighed(weights), period));
-        Trial { history, host, weighed, scores: RefCell::default() }
+        Trial { history, host, reach, weighed, scores: RefCell::default() }
     }
 
     pub fn score(&self, settings: &[Setting]) -> Rc<Score> {
@@ -82,10 +88,13 @@ impl<'a> Trial<'a> {
         }
         let [list, newest, limit] = &self.weighed;
         let cases = [(list, &USUAL), (newest, &USUAL), (limit, &USUAL), (list, &WARY)];
+        // Every weight has a price for every call, so all have the same conversations.
+        let policies =
+            &Vec::from_iter(list.all.iter().map(|thread| self.policies_in(thread, settings)));
         let history = self.history;
         let outcomes = thread::scope(|scope| {
             let runs = cases.map(|(threads, assumed)| {
-                scope.spawn(move || replay(history, threads, settings, assumed))
+                scope.spawn(move || replay(history, threads, settings, policies, assumed))
             });
             runs.map(|run| run.join().expect("a panic ends the program"))
         });
@@ -94,8 +103,24 @@ impl<'a> Trial<'a> {
         score
     }
 
+    fn policies_in(&self, thread: &Thread, settings: &[Setting]) -> Vec<Policy> {
+        let acting = settings.iter().filter(|setting| self.reach.acts_in(setting, thread));
+        acting.filter_map(Setting::policy).collect()
+    }
+
+    /// Whether a setting can be had, and would have acted in any of these conversations.
+    pub fn is_open(&self, setting: &Setting) -> bool {
+        let mut threads = self.weighed[0].all.iter();
+        self.reach.allows(setting) && threads.any(|thread| self.reach.acts_in(setting, thread))
+    }
+
+    pub fn hindrances(&self, setting: &Setting) -> Vec<Hindrance> {
+        self.reach.hindrances(setting, &self.weighed[0].all)
+    }
+
+    /// Those of the main conversations.
     fn steps(&self) -> impl Iterator<Item = (&Thread<'a>, &Step<'a>)> {
-        let threads = self.weighed[0].all.iter();
+        let threads = self.weighed[0].all.iter().filter(|thread| !thread.is_subagent);
         threads.flat_map(|thread| thread.steps.iter().map(move |step| (thread, step)))
     }
 
@@ -136,25 +161,35 @@ fn replay(
     history: &History,
     threads: &Threads,
     settings: &[Setting],
+    policies: &[Vec<Policy>],
     assumed: &Assumptions,
 ) -> Outcome {
-    let policies = Vec::from_iter(settings.iter().filter_map(Setting::policy));
-    let mut outcome = simulation::run(threads, &policies, assumed);
+    let mut outcome = simulation::run_each(threads, |position| &policies[position], assumed);
     for setting in settings {
-        if let Setting::SwitchOff(unused) = setting {
-            threads.all.iter().for_each(|thread| leave_out(history, thread, unused, &mut outcome));
+        if let Setting::NameOnly(skills) = setting {
+            threads
+                .all
+                .iter()
+                .for_each(|thread| leave_out_descriptions(history, thread, skills, &mut outcome));
         }
     }
     outcome
 }
 
 /// The overhead starts a request, so it is cached whenever anything is.
-fn leave_out(history: &History, thread: &Thread, unused: &[Unused], outcome: &mut Outcome) {
-    let parts = overhead::split(history, thread.steps[0].call).into_iter();
-    let is_unused = |(_, kind, name): overhead::Key| {
-        unused.iter().any(|it| (Some(it.kind), &*it.name) == (kind, name))
+fn leave_out_descriptions(
+    history: &History,
+    thread: &Thread,
+    skills: &[String],
+    outcome: &mut Outcome,
+) {
+    let description = |((_, kind, name), tokens): (overhead::Key, u64)| {
+        let is_chosen = kind == Some(PartKind::Skill) && skills.iter().any(|skill| skill == name);
+        let what_stays = Tokens::in_bytes(format!("- {name}\n").len() as u64);
+        is_chosen.then(|| tokens.saturating_sub(what_stays.0))
     };
-    let tokens = parts.filter(|(key, _)| is_unused(*key)).map(|(_, tokens)| tokens).sum();
+    let tokens =
+        overhead::split(history, thread.steps[0].call).into_iter().filter_map(description).sum();
     for step in &thread.steps {
         let usage = &step.call.usage;
         let cost = match usage.cache_read {

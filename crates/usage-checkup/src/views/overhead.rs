@@ -45,7 +45,7 @@ pub fn run(history: &History) -> Page {
     if parts.iter().any(|part| part.is_used == Some(false)) {
         let cost = Cell::Usd(Some(unused_usd)).shown();
         notes.push(format!(
-            "Those that were never used cost about {cost}. octet tune offers to switch them off."
+            "Those that look unused cost about {cost}. On Claude Code, octet tune offers to list such skills by name alone. It leaves MCP servers to you."
         ));
     }
     let json = json!({

@@ -1,8 +1,9 @@
 //! `tune`.
 
+use anyhow::Result;
 use octet_common::{Dollars, Host, Tokens, text::count};
+use octet_host::Obstacle;
 use octet_session::limits::Fit;
-use octet_transcript::record::PartKind;
 use serde_json::{Map, Value, json};
 
 use crate::{
@@ -10,14 +11,14 @@ use crate::{
     limits,
     options::Options,
     table::{Cell, Page, Table},
-    tune::{self, Advice, Advised, setting::Setting},
+    tune::{self, Advice, Advised, Exception, Own, reach::Hindrance, setting::Setting},
 };
 
 const CAVEAT: &str =
     "These are estimates: a replay makes the same calls, and cannot see the quality of answers.";
 
-pub fn run(history: &History, options: &Options) -> Page {
-    let all = tune::advise(history, options.tried.as_ref());
+pub fn run(history: &History, own: Own, options: &Options) -> Result<Page> {
+    let all = tune::advise(history, own, options.tried.as_ref())?;
     let usages = limits::of(history);
     let lines =
         |advice: &Advice| lines(history, advice, &limits::fit_of(&usages, history, advice.host));
@@ -36,7 +37,7 @@ pub fn run(history: &History, options: &Options) -> Page {
         notes.push("To see the changes and apply them: octet tune".into());
     }
     let tables = if options.csv { vec![table(history, &all)] } else { Vec::new() };
-    Page { tables, notes, json: json.into() }
+    Ok(Page { tables, notes, json: json.into() })
 }
 
 fn table(history: &History, all: &[Advice]) -> Table {
@@ -70,6 +71,7 @@ fn lines(history: &History, advice: &Advice, fit: &Fit) -> Vec<String> {
         lines.push(format!("  {:>5.1}%  {title}", step.share * 100.0));
         lines.push(format!("          {cost}"));
     }
+    lines.extend(exceptions(advice).iter().map(|exception| format!("  {exception}")));
     if advice.reason.is_some() {
         return lines;
     }
@@ -85,6 +87,59 @@ fn lines(history: &History, advice: &Advice, fit: &Fit) -> Vec<String> {
     }));
     lines.push(format!("  {CAVEAT}"));
     lines
+}
+
+/// A sentence for each thing that keeps a lever from acting.
+fn exceptions(advice: &Advice) -> Vec<String> {
+    let host = advice.host;
+    let listed = |obstacle: &Obstacle| {
+        Vec::from_iter(obstacle.origins.iter().map(ToString::to_string)).join(" and ")
+    };
+    let sentence = |Exception { setting, hindrance }: &Exception| {
+        let lever = lever_in_words(setting);
+        match hindrance {
+            Hindrance::Overruled(obstacle) => {
+                let instead = match (setting, obstacle.compacts_at) {
+                    (_, Some(size)) => format!(" There {host} compacts at {}.", Tokens(size)),
+                    (Setting::CompactAt(_), None) => " It switches auto-compaction off.".into(),
+                    (_, None) => String::new(),
+                };
+                format!(
+                    "{lever} has no effect under {}, and is counted as saving nothing there.{instead}",
+                    listed(obstacle)
+                )
+            }
+            Hindrance::Amplified(obstacle) => format!(
+                "{lever} is left out: under {}, it would have {host} compact far sooner than it says.",
+                listed(obstacle)
+            ),
+            Hindrance::SwitchedOff(key) => {
+                format!("{lever} is left out, because you have switched off what does it ({key}).")
+            }
+            Hindrance::Variable(name) => {
+                format!("{lever} is left out, because you have set {name}.")
+            }
+            Hindrance::NotInstalled(binary) => {
+                format!("{lever} is left out, because {binary} is not installed.")
+            }
+        }
+    };
+    let mut sentences = Vec::from_iter(advice.exceptions.iter().map(sentence));
+    sentences.sort();
+    sentences.dedup();
+    sentences
+}
+
+fn lever_in_words(setting: &Setting) -> &'static str {
+    match setting {
+        Setting::CompactAt(_) | Setting::ModelCompactsAt(..) => "A threshold",
+        Setting::Automatic => "Compacting after an answer",
+        Setting::OutputCap(_) => "A cap on output",
+        Setting::LongCache => "A 1-hour cache",
+        Setting::IdleCompactAt(_) => "Compacting an idle session",
+        Setting::KeepWarm(_) => "Keeping the cache warm",
+        Setting::NameOnly(_) => "A shorter list of skills",
+    }
 }
 
 fn in_the_limit(advice: &Advice, fit: &Fit) -> Option<String> {
@@ -115,15 +170,22 @@ fn describe(history: &History, advice: &Advice, step: &Advised) -> (String, Stri
         ),
         None => "Adds no compaction.".to_owned(),
     };
+    let also_subagents =
+        match after.compactions_of_subagents.saturating_sub(before.compactions_of_subagents) {
+            0 => format!("{compactions} Subagents compact at this size too."),
+            some => format!(
+                "{compactions} Subagents compact at this size too, and have {some} of them."
+            ),
+        };
     match &step.setting {
         Setting::CompactAt(size) if after.compactions.is_empty() => (
             format!("As a safeguard, compact at {} tokens", Tokens(*size)),
-            "It would have changed none of your sessions. It keeps a longer one from growing costly.".into(),
+            "It would have changed none of your sessions. It keeps a longer one from growing costly, and holds for subagents too.".into(),
         ),
-        Setting::CompactAt(size) => (format!("Compact at {} tokens", Tokens(*size)), compactions),
+        Setting::CompactAt(size) => (format!("Compact at {} tokens", Tokens(*size)), also_subagents),
         Setting::ModelCompactsAt(model, size) => (
             format!("On {}, compact at {} tokens", history.name(*model), Tokens(*size)),
-            compactions,
+            also_subagents,
         ),
         Setting::Automatic => {
             ("Let Octet compact after an answer whenever that pays".into(), compactions)
@@ -133,7 +195,7 @@ fn describe(history: &History, advice: &Advice, step: &Advised) -> (String, Stri
             compactions,
         ),
         Setting::OutputCap(tokens) => (
-            format!("Cap a tool's output at {} tokens", Tokens(*tokens)),
+            format!("Cap a command's output at {} tokens", Tokens(*tokens)),
             format!(
                 "Cuts {}. The model has to ask for the rest.",
                 how_often(after.capped_results, "result")
@@ -153,17 +215,10 @@ fn describe(history: &History, advice: &Advice, step: &Advised) -> (String, Stri
                 how_often(after.keep_warm_requests, "request")
             ),
         ),
-        Setting::SwitchOff(unused) => {
-            let named = unused.iter().map(|it| match it.kind {
-                PartKind::McpServer => format!("the MCP server {}", it.name),
-                _ => it.name.clone(),
-            });
-            let title = "Switch off the skills and MCP servers that you have never used";
-            (
-                title.into(),
-                format!("The model no longer sees: {}.", Vec::from_iter(named).join(", ")),
-            )
-        }
+        Setting::NameOnly(skills) => (
+            "List the skills that you have never used by name alone".into(),
+            format!("All can still be called, but the model no longer reads what they are for: {}.", skills.join(", ")),
+        ),
     }
 }
 
@@ -181,6 +236,7 @@ fn fields(history: &History, advice: &Advice, lines: &[String]) -> Value {
     fields["held_out_percent"] = json!(advice.held_out.map(percent));
     fields["settings"] = Value::from_iter(settings);
     fields["reason"] = json!(advice.reason);
+    fields["exceptions"] = json!(exceptions(advice));
     fields["calls"] = advice.calls.into();
     fields["days"] = advice.days.into();
     fields["usd"] = json!(advice.usd);

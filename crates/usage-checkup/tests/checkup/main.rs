@@ -8,6 +8,7 @@ mod ledger;
 mod limits;
 mod logs;
 mod policies;
+mod reach;
 mod replay;
 mod sums;
 mod tune;

@@ -19,7 +19,7 @@ use crate::{
     replay,
     sum::Sum,
     table::{Cell, Page, Table},
-    tune,
+    tune::{self, Advice},
 };
 
 const SESSIONS_SHOWN: usize = 15;
@@ -31,10 +31,10 @@ const HEAD: &str = r#"<!doctype html>
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>Usage checkup</title>"#;
 
-pub fn write(history: &History, options: &Options) -> Result<Page> {
+pub fn write(history: &History, own: tune::Own, options: &Options) -> Result<Page> {
     let days = || history.calls().map(|call| call.day);
     let body = match days().min().zip(days().max()) {
-        Some(days) => body(history, options, days),
+        Some(days) => body(history, &tune::advise(history, own, None)?, options, days),
         None => "<h1>No calls were found</h1>\n<p>This page fills once you have used Claude Code or Codex. If you gave a period or a filter, try without it.</p>\n".to_owned(),
     };
     let html = format!("{HEAD}\n<style>\n{}</style>\n{body}</html>\n", include_str!("page.css"));
@@ -50,13 +50,13 @@ pub fn write(history: &History, options: &Options) -> Result<Page> {
     })
 }
 
-fn body(history: &History, options: &Options, days: (Date, Date)) -> String {
+fn body(history: &History, tunes: &[Advice], options: &Options, days: (Date, Date)) -> String {
     let usages = if history.has_all_sessions { limits::of(history) } else { Vec::new() };
     let shown = Vec::from_iter(
         usages.iter().flat_map(|it| super::limits::select(history, it, options, None)),
     );
     [
-        opening(history, days, &shown),
+        opening(history, tunes, days, &shown),
         windows::section(history, &shown),
         spend::section(history, days),
         asked_for(history, options.by),
@@ -69,10 +69,15 @@ fn body(history: &History, options: &Options, days: (Date, Date)) -> String {
 }
 
 /// The period, the total and the advice.
-fn opening(history: &History, (first, last): (Date, Date), shown: &[Shown]) -> String {
+fn opening(
+    history: &History,
+    tunes: &[Advice],
+    (first, last): (Date, Date),
+    shown: &[Shown],
+) -> String {
     let total = Sum::of(history.calls());
     let period = if first == last { first.to_string() } else { format!("{first} to {last}") };
-    let tunes = tune::advise(history, None).into_iter().filter(|advice| advice.reason.is_none());
+    let tunes = tunes.iter().filter(|advice| advice.reason.is_none());
     let tunes = tunes.map(|advice| {
         let percent = advice.shares[0] * 100.0;
         format!("Other settings would have saved about {percent:.0}% on {}. To see and apply them: octet tune", advice.host)

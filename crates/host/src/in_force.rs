@@ -1,0 +1,251 @@
+//! The settings in force for one host in one folder, and the trait that each host's rules fill in.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use octet_common::Host;
+use serde_json::Value;
+
+use crate::{Entry, Layer, Lever, Obstacle, Origin, Scope, Sources, claude::Claude, codex::Codex};
+
+/// So large that only the settings decide where a host compacts.
+const LARGEST_WINDOW: u64 = 1_000_000;
+
+/// All that a host's compaction depends on, besides its settings.
+#[derive(Clone, Copy, Debug)]
+pub struct Model<'a> {
+    /// Canonical, or empty if it is not known.
+    pub id: &'a str,
+    /// As the host reports it.
+    pub window: u64,
+    /// The model's window in the price table.
+    pub listed_window: Option<u64>,
+}
+
+impl<'a> Model<'a> {
+    /// For a question about the settings alone. Without an id, it is a model that has no settings of its own.
+    pub fn largest(id: Option<&'a str>) -> Model<'a> {
+        let id = id.unwrap_or_default();
+        Model { id, window: LARGEST_WINDOW, listed_window: Some(LARGEST_WINDOW) }
+    }
+}
+
+/// When a host compacts by itself. Its subagents compact at the same size.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Compaction {
+    /// `None` if it is switched off.
+    pub at: Option<u64>,
+    /// The settings that have a say in it. With none, it is the host's default.
+    pub origins: Vec<Origin>,
+}
+
+/// What the user has told a host about a folder.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trust {
+    Given,
+    Undecided,
+    Refused,
+}
+
+/// How one host finds its settings, and what they mean.
+pub(crate) trait Rules {
+    /// Those that hold wherever a project says nothing, the strongest first.
+    fn general_layers(&self, profile: Option<&Path>) -> Result<Vec<Layer>>;
+
+    /// What a session that starts in this folder adds, the strongest first.
+    fn project_layers(&self, general: &[Layer], folder: &Path) -> Vec<Layer>;
+
+    /// The folder that the session which started this process began in, if the host says so.
+    fn folder_of_parent(&self) -> Option<PathBuf>;
+
+    /// The variables that any answer depends on.
+    fn variables(&self) -> &'static [&'static str];
+
+    /// The files of settings that a user can choose among when they start the host.
+    fn profiles(&self) -> Vec<PathBuf>;
+
+    /// The one of them that the host which started this process has chosen.
+    fn profile_of_parent(&self) -> Option<PathBuf>;
+
+    fn compaction(&self, layers: &[Layer], model: &Model) -> Compaction;
+
+    /// What to write for a lever. `None` if the host has no harmless way to do it.
+    fn entries(&self, layers: &[Layer], lever: Lever) -> Option<Vec<Entry>>;
+
+    /// A setting that defeats a lever, other than one with the lever's own key.
+    fn veto(&self, layers: &[Layer], lever: Lever) -> Option<Origin>;
+
+    fn hooks_off(&self, layers: &[Layer]) -> Option<Origin>;
+
+    fn mod_off(&self, layers: &[Layer]) -> Option<Origin>;
+
+    /// The tables in which hooks are registered.
+    fn hooks(&self, layers: &[Layer]) -> Vec<Value>;
+
+    fn trust(&self, folder: &Path) -> Result<Trust>;
+
+    /// Where the host keeps its long-term memory of a project.
+    fn memory_folder(&self, layers: &[Layer], project: &Path) -> Result<PathBuf>;
+
+    /// The patterns of files that the model may not read, or not unasked.
+    fn unreadable(&self, layers: &[Layer]) -> Vec<String>;
+}
+
+pub(crate) fn rules(host: Host) -> &'static dyn Rules {
+    match host {
+        Host::Claude => &Claude,
+        Host::Codex => &Codex,
+    }
+}
+
+/// Whether the host trusts a folder in which it runs a hook.
+pub fn trust(host: Host, folder: &Path) -> Result<Trust> {
+    rules(host).trust(folder)
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct InForce {
+    host: Host,
+    layers: Vec<Layer>,
+}
+
+impl InForce {
+    /// What holds in any folder that has no settings of its own. `profile` is one of [`InForce::profiles`].
+    pub fn general(host: Host, profile: Option<&Path>) -> Result<InForce> {
+        Ok(InForce { host, layers: rules(host).general_layers(profile)? })
+    }
+
+    /// These general settings, for a session that starts in `folder`.
+    pub fn in_folder(&self, folder: &Path) -> InForce {
+        let mut own = rules(self.host).project_layers(&self.layers, folder);
+        // In the home folder, the project's file is the user's.
+        own.retain(|layer| layer.file.as_deref() != Some(self.users_file()));
+        let managed = self.layers.iter().take_while(|layer| layer.scope == Scope::Managed).count();
+        let mut layers = self.layers.clone();
+        layers.splice(managed..managed, own);
+        InForce { host: self.host, layers }
+    }
+
+    /// For a session that is at work in `folder`. A process that the host has started also sees where and how it began.
+    pub fn of_session(host: Host, folder: Option<&Path>) -> Result<InForce> {
+        let general = InForce::general(host, rules(host).profile_of_parent().as_deref())?;
+        Ok(match rules(host).folder_of_parent().as_deref().or(folder) {
+            Some(folder) => general.in_folder(folder),
+            None => general,
+        })
+    }
+
+    /// The files of settings that a user can choose among when they start the host.
+    pub fn profiles(host: Host) -> Vec<PathBuf> {
+        rules(host).profiles()
+    }
+
+    /// The strongest first.
+    pub fn layers(&self) -> &[Layer] {
+        &self.layers
+    }
+
+    /// The file in which the user keeps their own settings.
+    pub fn users_file(&self) -> &Path {
+        let own = self.layers.iter().find(|layer| layer.scope == Scope::User);
+        own.and_then(|layer| layer.file.as_deref()).expect("every host has one")
+    }
+
+    /// Whether a file adds anything to what holds everywhere.
+    pub fn has_own_settings(&self) -> bool {
+        let is_own = |scope| matches!(scope, Scope::Local | Scope::Project | Scope::Profile);
+        self.layers.iter().any(|layer| is_own(layer.scope) && !layer.values.is_null())
+    }
+
+    /// What the host remembers for itself is left out, since it rewrites that all the time.
+    pub fn sources(&self) -> Sources {
+        let edited = self.layers.iter().filter(|layer| layer.scope != Scope::Fallback);
+        Sources::now(self.host, edited.filter_map(|layer| layer.file.clone()).collect())
+    }
+
+    pub fn compaction(&self, model: &Model) -> Compaction {
+        rules(self.host).compaction(&self.layers, model)
+    }
+
+    /// Whether a threshold in [`Self::users_file`] has any say in when the host compacts this model.
+    pub fn follows_users_threshold(&self, model: &Model) -> bool {
+        // No user has chosen this size, so the host's answer changes if it is heeded.
+        let lever = Lever::CompactAt { size: 67_123, model: None };
+        let after = self.with(&self.entries(lever).unwrap_or_default());
+        after.compaction(model).at != self.compaction(model).at
+    }
+
+    /// The setting that keeps every hook of the user's from running.
+    pub fn hooks_off(&self) -> Option<Origin> {
+        rules(self.host).hooks_off(&self.layers)
+    }
+
+    /// The setting that keeps Octet's mod from loading.
+    pub fn mod_off(&self) -> Option<Origin> {
+        rules(self.host).mod_off(&self.layers)
+    }
+
+    /// The MCP servers that a hook calls.
+    pub fn servers_of_hooks(&self) -> Vec<String> {
+        let tables = rules(self.host).hooks(&self.layers);
+        let events = tables.iter().filter_map(Value::as_object).flat_map(|table| table.values());
+        let groups = events.filter_map(Value::as_array).flatten();
+        let handlers = groups.filter_map(|group| group["hooks"].as_array()).flatten();
+        handlers.filter_map(|handler| handler["server"].as_str()).map(str::to_owned).collect()
+    }
+
+    /// Where the host keeps its long-term memory of a project.
+    pub fn memory_folder(&self, project: &Path) -> Result<PathBuf> {
+        rules(self.host).memory_folder(&self.layers, project)
+    }
+
+    /// The patterns of files that the model may not read, or not unasked.
+    pub fn unreadable(&self) -> Vec<String> {
+        rules(self.host).unreadable(&self.layers)
+    }
+
+    /// What to write into [`Self::users_file`] for a lever. `None` if the host has no harmless way to do it.
+    ///
+    /// A size that the user has set lower stays: the history under it cannot show what raising it would do.
+    pub fn entries(&self, lever: Lever) -> Option<Vec<Entry>> {
+        rules(self.host).entries(&self.layers, lever)
+    }
+
+    /// What would keep a lever from acting here on this model, once `entries` are in the user's file.
+    pub fn obstacle(&self, lever: Lever, entries: &[Entry], model: &Model) -> Option<Obstacle> {
+        let after = self.with(entries);
+        let is_ours = |origin: &Origin| {
+            origin.scope == Scope::User && entries.iter().any(|entry| entry.key == origin.key)
+        };
+        if let Lever::CompactAt { size, .. } = lever {
+            let Compaction { at, mut origins } = after.compaction(model);
+            origins.retain(|origin| !is_ours(origin));
+            // A percentage leaves a rounding error.
+            let is_met = at.is_some_and(|at| at.abs_diff(size) <= 1);
+            return (!is_met).then_some(Obstacle { origins, compacts_at: at });
+        }
+        let overruling = entries.iter().find_map(|entry| {
+            let key = Vec::from_iter(entry.key.iter().map(String::as_str));
+            crate::layers::find(&after.layers, &key).filter(|origin| origin.value != entry.value)
+        });
+        let origin = overruling.or_else(|| rules(self.host).veto(&after.layers, lever))?;
+        Some(Obstacle { origins: vec![origin], compacts_at: None })
+    }
+
+    fn with(&self, entries: &[Entry]) -> InForce {
+        let mut after = self.clone();
+        for layer in after.layers.iter_mut().filter(|layer| layer.scope == Scope::User) {
+            for entry in entries {
+                *entry.key.iter().fold(&mut layer.values, place_in) = entry.value.clone();
+            }
+        }
+        after
+    }
+}
+
+fn place_in<'a>(table: &'a mut Value, name: &String) -> &'a mut Value {
+    if !table.is_object() {
+        *table = Value::Null;
+    }
+    &mut table[name]
+}
