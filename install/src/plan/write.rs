@@ -23,7 +23,7 @@ pub fn replace(path: &Path, before: Option<&str>, after: Option<&str>) -> Result
         let draft = draft_of(&file);
         remove(&draft)?;
         if let Some(text) = after {
-            write_draft(&draft, &file, text)?;
+            write_draft(&draft, &file, text).inspect_err(|_| drop(remove(&draft)))?;
         }
         let written = match (before, after) {
             _ if !holds(&file, before)? => Written::Overtaken,
