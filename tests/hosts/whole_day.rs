@@ -169,8 +169,8 @@ fn play_the_day<H: Host>(sandbox: &Sandbox, host: &H) {
     // After a break the first window is stopped, and the second is not.
     go_idle(sandbox, host, "one more answer");
     first.send("rename the parser");
-    let screen = first.wait_for(if is_claude { "2. Start clean" } else { STOP });
-    assert!(screen.contains("re-read 90k tokens"), "{screen}");
+    first.wait_for(if is_claude { "2. Start clean" } else { STOP });
+    let screen = first.wait_for("re-read 90k tokens");
     model.script(work("answer 8", 45_000));
     assert_eq!(advice(&second.ask("what did it find", "answer 8"), "have it surveyed"), None);
 
