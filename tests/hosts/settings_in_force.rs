@@ -23,11 +23,8 @@ pub fn assert_compacts_at(model: &octet_tests::Model, size: u64, run_a_turn: imp
 #[track_caller]
 fn assert_both_say(sandbox: &Sandbox, host: &impl Host, args: &[&str], size: u64) {
     assert_compacts_at(host.model(), size, || drop(host.ask_with(args, "go").success()));
-    assert_eq!(octets_figure(sandbox), size);
-}
-
-fn octets_figure(sandbox: &Sandbox) -> serde_json::Value {
-    sandbox.run(sandbox.bin("saturation-check"), ["json"]).output().json()["auto_compact_at"].take()
+    let gauge = sandbox.run(sandbox.bin("saturation-check"), ["json"]);
+    assert_eq!(gauge.output().json()["auto_compact_at"], size);
 }
 
 fn with_the_gauge<H: Host>() -> (Sandbox, H) {
@@ -88,10 +85,12 @@ fn codex_stacks_its_settings_as_octet_does() {
 #[track_caller]
 fn assert_managed_say(sandbox: &Sandbox, host: &impl Host, args: &[&str], size: u64) {
     let script = r#"mount -t overlay overlay -o "lowerdir=$HOME/etc:/etc" /etc && exec "$@""#;
-    let run = host.run_beside("unshare".as_ref()).args(["--mount", "sh", "-c", script, "sh"]);
-    let run = run.arg(host.command().get_program()).args(args);
-    assert_compacts_at(host.model(), size, || drop(run.output().success()));
-    assert_eq!(octets_figure(sandbox), size);
+    let managed =
+        || host.run_beside("unshare".as_ref()).args(["--mount", "sh", "-c", script, "sh"]);
+    let turn = managed().arg(host.command().get_program()).args(args);
+    assert_compacts_at(host.model(), size, || drop(turn.output().success()));
+    let gauge = managed().arg(sandbox.bin("saturation-check")).arg("json");
+    assert_eq!(gauge.output().json()["auto_compact_at"], size);
 }
 
 #[cfg(target_os = "linux")]
