@@ -52,7 +52,8 @@ fn follows_a_user(place: &Place) -> bool {
             || (is_offered && is_user(&place.before(2)))
             || (is_argument && is_about_an_account(place));
     }
-    let has_sign = place.word.text.contains(['!', '@', '#', '$', '%']);
+    let has_sign =
+        place.word.text.contains(['!', '@', '#', '$', '%']) && !shape::is_address(place.word.text);
     let is_near_a_user = (1..=3).any(|back| is_user(&place.before(back)));
     let is_led_to = is_offered || (is_near_a_user && place.is_linked());
     (previous.contains('@') && is_user(&previous))

@@ -67,6 +67,19 @@ fn is_unmistakable(word: &str) -> bool {
         && (word.contains(['!', '@', '#']) || is_respelled(word))
         && word.chars().all(|c| c.is_alphanumeric() || SIGNS.contains(&c) || "-_".contains(c))
         && !is_reference
+        && !is_address(word)
+}
+
+/// An account on a machine, as ssh takes it: `deploy@build-07`.
+pub fn is_address(word: &str) -> bool {
+    let is_name = |name: &str| {
+        name.len() >= 2
+            && name.starts_with(|c: char| c.is_ascii_lowercase())
+            && name
+                .chars()
+                .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "-_.".contains(c))
+    };
+    word.split_once('@').is_some_and(|(user, host)| is_name(user) && is_name(host))
 }
 
 /// Digits stand for letters inside a word, as in `s3cret`.

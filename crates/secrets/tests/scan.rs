@@ -121,6 +121,8 @@ const SECRETS: &[(&str, &str)] = &[
 ];
 
 const ORDINARY: &str = r#"
+ssh -p 2222 deploy@build-07
+scp a.tgz maria@gpu-box2:/tmp
 api_key = process.env.API_KEY
 password = getPassword(user)
 password = sha256(salt1 + text)

@@ -211,7 +211,7 @@ fn describe(history: &History, advice: &Advice, step: &Advised) -> (String, Stri
                 count((*requests).into(), "request")
             ),
             format!(
-                "Loses no detail. Sends {} that you did not type.",
+                "Loses no detail. Sends {} that you did not type. Each pause states a cap in dollars, and keeps it.",
                 how_often(after.keep_warm_requests, "request")
             ),
         ),
