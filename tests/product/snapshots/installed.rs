@@ -12,8 +12,13 @@ use super::scene::Scene;
 on_both_logs!(for_a_user, for_a_project);
 
 /// The history, and what is made from it.
-const NOT_THE_INSTALLERS: [&str; 4] =
-    [".claude/projects", ".codex/sessions", ".octet/state", ".octet/ledger.sqlite"];
+const NOT_THE_INSTALLERS: [&str; 5] = [
+    ".claude/projects",
+    ".codex/sessions",
+    ".octet/state",
+    ".octet/ledger.sqlite",
+    ".octet/ledger.lock",
+];
 
 fn files(scene: &Scene) -> tree::Files {
     let home = scene.sandbox.home();

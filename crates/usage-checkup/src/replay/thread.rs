@@ -114,8 +114,9 @@ impl<'a> Threads<'a> {
 
         let belongs = |call: &Call| {
             // In their parent's log, the calls of several subagents lie mixed.
+            let log = history.log(call);
             let is_own = call.payer == Payer::Main
-                || (call.payer == Payer::Subagent && history.log(call).is_subagent);
+                || (call.payer == Payer::Subagent && (log.is_subagent || log.agent.is_some()));
             is_hosts(call) && is_own && pricer.price(call).is_some()
         };
         let reaches_the_period =
