@@ -2,10 +2,7 @@
 
 #![no_main]
 
-use octet_common::{
-    Host,
-    hook::{Event, status::Status},
-};
+use octet_host::{Host, hook::{Event, status::Status}};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     if let Ok(event) = Event::parse(input) {

@@ -4,7 +4,8 @@
 
 use std::io::Write;
 
-use octet_common::{Host, Timestamp};
+use octet_common::Timestamp;
+use octet_host::Host;
 use octet_transcript::{Depth, Transcript, bill::Bill, claude::thread, story::Story, tab::Tab};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

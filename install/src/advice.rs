@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use anyhow::Result;
-use octet_common::{Home, Host, Shell, files, process};
-use octet_host::InForce;
+use octet_common::{Home, Shell, files, process};
+use octet_host::{Host, InForce};
 use serde_json::Value;
 
 use crate::{
@@ -36,7 +36,7 @@ pub fn after_install(
                 target.path.display()
             ));
         }
-        if target.host.traits().needs_trust {
+        if target.host.needs_trust() {
             advice.push(
                 "In Codex, run /hooks and trust Octet's hooks. Until then they do not run.".into(),
             );

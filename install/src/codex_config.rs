@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use octet_common::Host;
+use octet_host::Host;
 use serde_json::Value;
 
 use crate::{

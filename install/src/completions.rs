@@ -8,7 +8,8 @@ use std::{
 };
 
 use anyhow::Result;
-use octet_common::{cli, settings::catalog};
+use octet_cli as cli;
+use octet_common::settings::catalog;
 use serde::Deserialize;
 
 use crate::{

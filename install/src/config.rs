@@ -5,8 +5,9 @@ mod key;
 mod show;
 
 use anyhow::Result;
+use octet_cli as cli;
 use octet_common::{
-    Home, cli,
+    Home,
     settings::{Spec, catalog},
 };
 

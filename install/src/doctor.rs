@@ -11,10 +11,12 @@ mod predecessors;
 mod probe;
 
 use anyhow::Result;
+use octet_cli as cli;
 use octet_common::{
-    Home, Host, cli,
+    Home,
     text::{Colour, paint, printable},
 };
+use octet_host::Host;
 use serde::Serialize;
 use serde_json::json;
 

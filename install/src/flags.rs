@@ -1,6 +1,6 @@
 //! The flags of `install` and `uninstall`. xtask compiles this file too, to check them before it builds.
 
-use octet_common::cli::Flag;
+use octet_cli::Flag;
 
 pub const TARGETS: &[Flag] = &[
     Flag::text("host", "A,B", "The hosts to change, by default each one found, else Claude Code")

@@ -3,10 +3,12 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use octet_cli as cli;
 use octet_common::{
-    Home, Host, cli, process,
+    Home, process,
     settings::{Settings, catalog},
 };
+use octet_host::Host;
 
 use crate::{
     advice,
@@ -82,12 +84,12 @@ fn plan(home: &Home, options: &Options) -> Result<Plan> {
             target.path.display()
         );
         let spelling = Spelling::new(host, Some(home).filter(|_| !options.portable));
-        let has_rules = host.traits().has_allow_rules && !options.no_permissions;
+        let has_rules = host.has_allow_rules() && !options.no_permissions;
         // A project's would replace the own line of everyone who works there.
         let may_add =
             target.scope == Scope::User && Settings::load(home).get(&catalog::STATUS_LINE);
         let wish = if may_add { Wish::AddIfNone } else { Wish::Update };
-        let has_line = host.traits().has_status_line && names.contains(&status_line::BINARY);
+        let has_line = host.has_status_line() && names.contains(&status_line::BINARY);
         let wanted = Wanted {
             status_line: has_line.then_some((wish, spelling.command(status_line::BINARY)?)),
             hooks: manifest::hooks(host, &names, spelling.home)?,
@@ -101,7 +103,7 @@ fn plan(home: &Home, options: &Options) -> Result<Plan> {
             plan.todo.extend(is_theirs.then(|| pulse::OFFER.into()));
         }
         if names.contains(&GREETER) && plan.edits(&target.path) {
-            plan.store(&home.welcome(host), Some(String::new()))?;
+            plan.store(&home.welcome(host.id()), Some(String::new()))?;
         }
         targets.push(target);
     }

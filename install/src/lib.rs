@@ -42,10 +42,9 @@ mod uninstall;
 use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
-use octet_common::{
-    Home,
-    cli::{self, Program},
-};
+use octet_cli as cli;
+use octet_cli::Program;
+use octet_common::Home;
 
 use crate::options::Action;
 

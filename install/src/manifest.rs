@@ -3,7 +3,8 @@
 use std::{collections::BTreeSet, sync::LazyLock};
 
 use anyhow::{Context, Result};
-use octet_common::{Home, Host, hook::registration};
+use octet_common::Home;
+use octet_host::{Host, hook::registration};
 use serde::Deserialize;
 use serde_json::{Value, json};
 

@@ -9,7 +9,8 @@ mod tests;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use octet_common::{Host, Shell};
+use octet_common::Shell;
+use octet_host::Host;
 use serde_json::{Value, json};
 
 use crate::{
@@ -165,7 +166,7 @@ fn add(document: &mut Document, blanks: &mut Blanks, host: Host, hook: &Hook) {
     let count = document.items(&groups).len();
     let vacancies: Vec<_> = (0..count)
         .map(|index| child(&groups, index))
-        .filter(|group| host.traits().needs_trust && is_vacancy(document, group))
+        .filter(|group| host.needs_trust() && is_vacancy(document, group))
         .collect();
     note_blanks(document, blanks, [HOOKS, &groups]);
     // Beside an entry of ours, a vacancy may be one that we left ourselves.
@@ -190,7 +191,7 @@ fn remove(
     if entry.command.wrapped {
         return Err("it is part of a command of your own");
     }
-    if host.traits().needs_trust && entry.index + 1 < handlers {
+    if host.needs_trust() && entry.index + 1 < handlers {
         return Err("the hooks after it in its group would need trusting again");
     }
     if handlers > 1 {
@@ -198,7 +199,7 @@ fn remove(
         return Ok(());
     }
     let (groups, group) = (child(HOOKS, &entry.event), entry.group_pointer());
-    if host.traits().needs_trust {
+    if host.needs_trust() {
         document.set_source(&group, blanks.get(&group).map_or(VACANCY, String::as_str));
         for index in (0..document.items(&groups).len()).rev() {
             let last = child(&groups, index);

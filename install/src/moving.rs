@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use octet_common::{
-    Home, Host, env,
+    Home, env,
     settings::{self, Kind, Level, Settings, catalog},
 };
+use octet_host::Host;
 
 use crate::config;
 

@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
-use octet_common::{
-    Host,
-    cli::{self, Arguments, Command, Flag, HOST, JSON},
-};
+use octet_cli as cli;
+use octet_cli::{Arguments, Command, Flag, HOST, JSON};
+use octet_host::Host;
 
 use crate::{
     completions, config, flags, forward::Job, manifest::BINARIES, status_line::Wish, target::Scope,

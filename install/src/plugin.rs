@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use octet_common::{Host, hook::ANSWERED};
+use octet_host::Host;
+use octet_session::hook::ANSWERED;
 use serde_json::{Map, Value, json};
 
 use crate::{

@@ -1,10 +1,12 @@
 //! `octet pulse`: switches the status line and the cost line.
 
 use anyhow::{Result, ensure};
+use octet_cli as cli;
 use octet_common::{
-    Home, Host, cli,
+    Home,
     settings::{Settings, catalog},
 };
+use octet_host::Host;
 
 use crate::{
     config,
@@ -20,12 +22,12 @@ pub const OFFER: &str =
     "Your own status line was left alone. To add Octet's to it: octet pulse append (or replace)";
 
 pub fn run(home: &Home, wish: Option<Wish>, host: Host) -> Result<()> {
-    let cost_line = catalog::cost_line(host);
+    let cost_line = host.cost_line();
     let target = Target::new(Host::Claude, Scope::User)?;
     if let Some(wish) = wish {
         let is_on = wish != Wish::Remove;
         ensure!(!is_on || home.has(BINARY), "{BINARY} is not installed");
-        if host.traits().has_status_line {
+        if host.has_status_line() {
             let plan = plan::apply(home, || make_plan(home, &target, wish))?;
             plan.todo.iter().try_for_each(|line| cli::print_escaped(line))?;
             config::store(home, &catalog::STATUS_LINE.spec, is_on)?;
@@ -37,7 +39,7 @@ pub fn run(home: &Home, wish: Option<Wish>, host: Host) -> Result<()> {
     }
     let is_on = Settings::load(home).get(cost_line);
     cli::print(&format!("The cost line is {} for {host}.", if is_on { "on" } else { "off" }))?;
-    if !host.traits().has_status_line {
+    if !host.has_status_line() {
         return Ok(());
     }
     cli::print(

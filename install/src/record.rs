@@ -9,7 +9,8 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use octet_common::{Home, Host};
+use octet_common::Home;
+use octet_host::Host;
 use serde::{Deserialize, Serialize};
 
 use crate::{

@@ -8,7 +8,8 @@ mod catalog;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use octet_common::{Home, Host, Shell};
+use octet_common::{Home, Shell};
+use octet_host::Host;
 use serde_json::Value;
 
 use self::catalog::Rule;
@@ -42,7 +43,7 @@ const SHELLS: &[Shell] =
 
 impl<'a> Spelling<'a> {
     pub fn new(host: Host, home: Option<&'a Home>) -> Self {
-        Spelling { home, shell: Shell::of(host) }
+        Spelling { home, shell: host.shell() }
     }
 
     /// Claude Code's allow rules for these binaries.
@@ -129,7 +130,7 @@ fn slashed(path: PathBuf) -> Result<String> {
 
 impl Skill {
     pub fn suits(&self, host: Host) -> bool {
-        !self.needs_mod || host.traits().has_mods
+        !self.needs_mod || host.has_mods()
     }
 
     fn runs(&self, rule: &Rule) -> bool {
@@ -142,11 +143,11 @@ impl Skill {
         // JSON is also YAML.
         let mut head =
             format!("name: {}\ndescription: {}\n", self.name, Value::from(self.description));
-        if host.traits().expands_skills {
+        if host.expands_skills() {
             head += &format!("argument-hint: {}\n", Value::from(self.arguments));
         }
         // With a grant of its own, a skill that the model calls would need the user's approval.
-        if host.traits().has_allow_rules && !self.is_listed {
+        if host.has_allow_rules() && !self.is_listed {
             let mut tools =
                 self.tools.iter().map(|it| spelling.rule(it)).collect::<Result<Vec<_>>>()?;
             for rule in RULES.iter().filter(|rule| self.runs(rule)) {
@@ -164,7 +165,7 @@ impl Skill {
         let body =
             spelling.fill(&spelling.shell.instructions(&Vec::from_iter(lines).join("\n")))?;
         let mut files = vec![(folder.join("SKILL.md"), format!("---\n{head}---\n\n{body}\n"))];
-        if !host.traits().expands_skills {
+        if !host.expands_skills() {
             let policy = format!("policy:\n  allow_implicit_invocation: {}\n", self.is_listed);
             files.push((folder.join("agents/openai.yaml"), policy));
         }

@@ -1,7 +1,7 @@
 //! Claude Code's `statusLine`. One of the user's is changed only on request, and can be given back.
 
 use anyhow::{Result, ensure};
-use octet_common::{Host, Shell};
+use octet_host::Host;
 use serde_json::{Value, json};
 
 use crate::{json::Document, merge::Outcome};
@@ -38,7 +38,7 @@ pub fn find(document: &Document) -> Found {
         return Found::None;
     }
     let command = document.get(COMMAND).and_then(Value::as_str).unwrap_or_default();
-    let words = Shell::of(Host::Claude).words(command);
+    let words = Host::Claude.shell().words(command);
     let is_ours =
         |program: &String| std::path::Path::new(program).file_stem().is_some_and(|it| it == BINARY);
     // One that the user has built into a pipeline is theirs.
@@ -104,7 +104,7 @@ pub fn merge(
     let words =
         options.into_iter().chain(after.into_iter().flat_map(|theirs| ["--after".into(), theirs]));
     let words = words
-        .map(|word| Ok(format!(" {}", Shell::of(Host::Claude).word(&word)?)))
+        .map(|word| Ok(format!(" {}", Host::Claude.shell().word(&word)?)))
         .collect::<Result<String>>()?;
     let (command, is_new) =
         (Value::from(format!("{program}{words}")), document.get(COMMAND).is_none());

@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use octet_common::Host;
+use octet_host::Host;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -67,7 +67,7 @@ impl Target {
             Scope::User => host.folder()?,
             Scope::Project => project_root()?.join(format!(".{}", host.id())),
         };
-        Ok(Target { host, scope, path: folder.join(host.traits().hooks_file) })
+        Ok(Target { host, scope, path: folder.join(host.hooks_file()) })
     }
 
     pub fn folder(&self) -> PathBuf {
@@ -156,7 +156,7 @@ impl Target {
             let bundle = Bundle { name: self.host.skill(skill.name), target: self, files };
             done.extend(bundle.plan(wanted.is_some(), plan)?.map(|what| (what, bundle.name)));
         }
-        if self.host.traits().has_mods && binaries.contains(&plugin::BINARY) {
+        if self.host.has_mods() && binaries.contains(&plugin::BINARY) {
             let name = "the plugin octet, with the mod and the compaction tools";
             done.extend(plugin::plan(self, wanted, plan)?.map(|what| (what, name.to_owned())));
         }
@@ -214,7 +214,7 @@ impl Target {
             merge(&mut document, blanks, *host, binaries, &wanted.hooks).with_context(refusal)?;
         permissions::merge(&mut document, blanks, rules, binaries, &wanted.rules, &mut outcome)
             .with_context(refusal)?;
-        let leaves = host.traits().has_status_line && binaries.contains(&status_line::BINARY);
+        let leaves = host.has_status_line() && binaries.contains(&status_line::BINARY);
         if let Some((wish, command)) =
             wanted.status_line.clone().or(leaves.then_some((Wish::Remove, String::new())))
         {

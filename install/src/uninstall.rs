@@ -3,7 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use octet_common::{Home, Host, cli, inbox};
+use octet_cli as cli;
+use octet_common::Home;
+use octet_host::Host;
+use octet_session::inbox;
 
 use crate::{
     binaries::{self, OCTET, SETUP, SIDECAR},

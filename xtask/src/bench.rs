@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use octet_common::cli::{Arguments, Flag};
+use octet_cli::{Arguments, Flag};
 
 use self::installation::{Installation, Measured, Path, Timed};
 use crate::build;

@@ -8,7 +8,8 @@ mod emulate;
 use std::{env, path::PathBuf, process::Command};
 
 use anyhow::{Context, Result, bail, ensure};
-use octet_common::{cli::Arguments, process};
+use octet_cli::Arguments;
+use octet_common::process;
 
 use crate::{
     build,

@@ -3,10 +3,8 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use octet_common::{
-    cli,
-    text::{Colour, paint},
-};
+use octet_cli as cli;
+use octet_common::text::{Colour, paint};
 use octet_tests::{
     Sandbox, Usage,
     fixture::{Log, filler, sample},

@@ -7,10 +7,8 @@ mod tarball;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use octet_common::{
-    cli::{Arguments, Flag},
-    env,
-};
+use octet_cli::{Arguments, Flag};
+use octet_common::env;
 
 use self::tarball::{Tarball, checksum};
 use crate::{

@@ -7,11 +7,10 @@ mod behaviour;
 use std::{env::consts::EXE_SUFFIX, num::NonZeroUsize, path::PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use octet_common::{
-    Home, Host,
-    cli::{self, Arguments, Flag},
-    text,
-};
+use octet_cli as cli;
+use octet_cli::{Arguments, Flag};
+use octet_common::{Home, text};
+use octet_host::Host;
 use serde_json::json;
 
 pub const ABOUT: &str =
@@ -74,7 +73,7 @@ impl Options {
         if self.json {
             cli::print_json(&json)?
         } else {
-            cli::print(&octet_table::from_tabbed(rows))?
+            cli::print(&octet_cli::table::from_tabbed(rows))?
         }
         ensure!(failed == 0, "{failed} of {} cases failed", cases.len());
         Ok(())

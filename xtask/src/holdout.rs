@@ -6,7 +6,9 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use octet_common::{Host, Timestamp, cli::Arguments};
+use octet_cli::Arguments;
+use octet_common::Timestamp;
+use octet_host::Host;
 use octet_tests::Sandbox;
 use octet_transcript::{bill::Bill, claude};
 use serde_json::Value;
@@ -58,7 +60,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         ]);
         outcomes.push(Outcome { host, usd, percent });
     }
-    println!("{}", octet_table::render(rows.into_iter(), |column| (1..4).contains(&column)));
+    println!("{}", octet_cli::table::render(rows.into_iter(), |column| (1..4).contains(&column)));
     judge(&outcomes)
 }
 
@@ -76,7 +78,9 @@ fn judge(outcomes: &[Outcome]) -> Result<()> {
 /// A person's logs, in the order of their first calls.
 fn sessions(person: &Path, host: Host) -> Result<Vec<PathBuf>> {
     let mut dated: Vec<(Option<Timestamp>, PathBuf)> = Vec::new();
-    for (folder, depth) in host.traits().log_folders {
+    for octet_transcript::LogFolder { name: folder, depth } in
+        octet_transcript::format(host).folders()
+    {
         let (mut paths, mut level) = (Vec::new(), vec![person.join(folder)]);
         for _ in 0..=*depth {
             level = level.iter().flat_map(|path| entries(path)).collect();

@@ -6,7 +6,7 @@ pub mod flags;
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use octet_common::cli::Arguments;
+use octet_cli::Arguments;
 
 use crate::build;
 

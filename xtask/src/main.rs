@@ -19,10 +19,9 @@ mod tidy;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use octet_common::{
-    Home,
-    cli::{self, Arguments, Command, Program},
-};
+use octet_cli as cli;
+use octet_cli::{Arguments, Command, Program};
+use octet_common::Home;
 
 /// A chore's function, and what it was given.
 type Chore = (fn(&Arguments) -> Result<()>, Arguments);

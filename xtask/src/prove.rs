@@ -3,7 +3,8 @@
 use std::{env, io::BufReader, path::Path, process::Command, time::Duration};
 
 use anyhow::{Context, Result, ensure};
-use octet_common::{Tokens, cli::Arguments};
+use octet_cli::Arguments;
+use octet_common::Tokens;
 use octet_tests::{
     Claude, Codex,
     proof::{self, Billed, RecordedCall, RecordedResult, RecordedTurn, Recording},

@@ -8,10 +8,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use octet_common::{
-    cli::{Arguments, Flag},
-    process::on_path,
-};
+use octet_cli::{Arguments, Flag};
+use octet_common::process::on_path;
 use serde_json::Value;
 
 use crate::{build, demo, dist};

@@ -15,9 +15,9 @@ use crate::build::{self, binary_packages, output_of, root};
 /// A library may use only those before it.
 const LAYERS: [&str; 10] = [
     "common",
-    "table",
     "pricing",
     "host",
+    "cli",
     "policy",
     "secrets",
     "search",

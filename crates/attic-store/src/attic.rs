@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use octet_common::cli;
+use octet_cli as cli;
 
 use crate::format::{
     self,

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 use octet_common::{
-    Home, SessionId, env, inbox,
+    Home, SessionId, env,
     settings::{Kind, Level, Settings, catalog},
 };
-use octet_session::state::Record;
+use octet_session::{inbox, state::Record};
 
 use crate::NAME;
 
@@ -32,7 +32,7 @@ pub fn chosen(home: &Home, settings: &Settings, session: Option<&SessionId>) -> 
 
 pub fn set(home: &Home, session: &SessionId, level: Level) -> Result<()> {
     match record(home, session).store(Some(level)) {
-        Err(error) if inbox::is_refusal(&error) => {
+        Err(error) if octet_common::files::is_refusal(&error) => {
             inbox::post(home, INBOX, &serde_json::to_string(&(session, level))?)
         }
         outcome => outcome,

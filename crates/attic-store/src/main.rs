@@ -19,12 +19,10 @@ mod rules;
 mod writer;
 
 use anyhow::Result;
-use octet_common::{
-    Home,
-    cli::{self, Program},
-    hook::Handler,
-    text::printable_lines,
-};
+use octet_cli as cli;
+use octet_cli::Program;
+use octet_common::{Home, text::printable_lines};
+use octet_session::hook::Handler;
 use serde_json::json;
 
 use crate::{options::Options, writer::Refused};
@@ -42,11 +40,11 @@ const PROGRAM: Program<Options> = Program {
         "attic-store recall test-run --grep panicked",
     ],
     failure: 1,
-    hook: Some(Handler::new(on_event::run)),
+    hook: Some(&Handler::new(on_event::run)),
     run,
 };
 
-octet_common::entry!(PROGRAM);
+octet_session::entry!(PROGRAM);
 
 fn run(home: Home, options: Options) -> Result<u8> {
     let outcome = options.folder().and_then(|folder| commands::run(&home, &options, &folder));

@@ -5,11 +5,14 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use octet_common::{
     files,
-    hook::{ANSWERED, EventName, Invocation, MAX_CONTEXT, Reply},
     settings::{Kind, Level},
     text::{first_lines, printable_lines},
 };
-use octet_host::Trust;
+use octet_host::{
+    Trust,
+    hook::{EventName, MAX_CONTEXT, Reply},
+};
+use octet_session::hook::{ANSWERED, Invocation};
 use octet_transcript::Transcript;
 
 use crate::{PROGRAM, attic::Attic, commands, digest, level, rules};
@@ -107,7 +110,7 @@ fn distrust(hook: &Invocation) -> String {
 fn has_it_already(hook: &Invocation) -> Result<bool> {
     let path = match (
         hook.event.source.as_deref(),
-        hook.host.traits().writes_log_late,
+        octet_transcript::format(hook.host).is_written_late(),
         &hook.event.transcript_path,
     ) {
         // Claude Code has not yet written the compaction's row.

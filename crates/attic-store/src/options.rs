@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use octet_common::{
-    cli::{self, Arguments, Command, Flag},
-    env, files,
-};
+use octet_cli as cli;
+use octet_cli::{Arguments, Command, Flag};
+use octet_common::{env, files};
 
 use crate::format::item::{CONFIDENCES, KINDS, TYPES};
 

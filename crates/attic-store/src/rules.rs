@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use octet_common::{Shell, hook::Invocation, settings::Level};
+use octet_common::settings::Level;
+use octet_session::hook::Invocation;
 
 /// Starts all that is injected, which is how it is found in a transcript.
 pub const MARK: &str = "Attic, level ";
@@ -16,7 +17,7 @@ fn program(hook: &Invocation) -> Result<String> {
     if !hook.home.is_default() && !own.is_relative() {
         words.extend(["--home".into(), slashed(hook.home.path())]);
     }
-    Shell::of(hook.host).line(&words)
+    hook.host.shell().line(&words)
 }
 
 pub fn for_session(hook: &Invocation, level: Level) -> Result<String> {
@@ -50,7 +51,7 @@ pub fn for_subagent(hook: &Invocation, level: Level) -> Result<String> {
 }
 
 fn how(hook: &Invocation, program: &str) -> String {
-    Shell::of(hook.host).instructions(&format!(
+    hook.host.shell().instructions(&format!(
         "Never write in .attic/ yourself, and stash no credentials. The one way is:\n{program} stash --slug SLUG --kind finding --hook 'the point in one line' --files PATH,PATH <<'END'\nthe finding\nEND\nOther kinds: plan, note, and decision with --decision-why."
     ))
 }

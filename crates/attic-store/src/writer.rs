@@ -6,7 +6,8 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
-use octet_common::{Home, Timestamp, cli, files, text::printable_lines};
+use octet_cli as cli;
+use octet_common::{Home, Timestamp, files, text::printable_lines};
 
 use crate::{
     attic::{Attic, DECISIONS, INDEX, MAX_BYTES, read_exactly, read_whole},

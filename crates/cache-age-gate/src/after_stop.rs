@@ -5,13 +5,13 @@
 use std::path::Path;
 
 use anyhow::Result;
-use octet_common::{
-    files,
-    hook::{Invocation, MAX_CONTEXT, Reply},
-    settings::catalog,
-};
+use octet_common::{files, settings::catalog};
+use octet_host::hook::{MAX_CONTEXT, Reply};
 use octet_notes::{Change, Store};
-use octet_session::journal::{self, Action};
+use octet_session::{
+    hook::Invocation,
+    journal::{self, Action},
+};
 
 use crate::{
     memory::{Held, Memory},

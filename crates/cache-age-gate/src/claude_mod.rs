@@ -3,7 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use octet_common::{Home, Host, SessionId, Timestamp, cli, input, json, settings::Settings};
+use octet_cli as cli;
+use octet_cli::input;
+use octet_common::{Home, SessionId, Timestamp, json, settings::Settings};
+use octet_host::Host;
 use octet_session::{Pricing, ensure_from_mod};
 use octet_transcript::{Depth, Reading, Transcript};
 use serde::Deserialize;

@@ -1,7 +1,8 @@
 //! The one question that the mod asks before a prompt meets a cold cache.
 
 use anyhow::Result;
-use octet_common::{Host, Tokens};
+use octet_common::Tokens;
+use octet_host::Host;
 use octet_notes::{Change, Store, handoff};
 use octet_policy::{compaction, gate::Verdict};
 use octet_session::{

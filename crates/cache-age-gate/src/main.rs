@@ -20,12 +20,10 @@ mod stop;
 mod warm;
 
 use anyhow::Result;
-use octet_common::{
-    Home,
-    cli::{self, Arguments, Command, Program},
-    hook::Handler,
-};
-use octet_session::Selector;
+use octet_cli as cli;
+use octet_cli::{Arguments, Command, Program};
+use octet_common::Home;
+use octet_session::{Selector, hook::Handler};
 
 const NAME: &str = "cache-age-gate";
 
@@ -49,11 +47,11 @@ const PROGRAM: Program<Options> = Program {
         "octet config set cache-age-gate.stop_above 1.50",
     ],
     failure: 3,
-    hook: Some(Handler::new(on_event::run)),
+    hook: Some(&Handler::new(on_event::run)),
     run,
 };
 
-octet_common::entry!(PROGRAM);
+octet_session::entry!(PROGRAM);
 
 fn run(home: Home, options: Options) -> Result<u8> {
     match options {

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use octet_common::{Host, text::printable};
+use octet_common::text::printable;
+use octet_host::Host;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,10 +22,10 @@ impl Obstacle {
     pub fn attachment(prompt: &str, host: Host, folder: &Path) -> Option<Obstacle> {
         if prompt.contains("[Image #") {
             Some(Obstacle::Image)
-        } else if calls_a_skill(prompt, host) {
+        } else if host.loads_a_skill(prompt) {
             Some(Obstacle::Skill)
         } else {
-            attaches_a_mention(prompt, host, folder).then_some(Obstacle::Mention)
+            host.attaches_a_mention(prompt, folder).then_some(Obstacle::Mention)
         }
     }
 
@@ -38,11 +39,7 @@ impl Obstacle {
             Obstacle::Skill => "called a skill, which Octet cannot load again",
             Obstacle::TooLong => "is too long for Octet to send whole",
         };
-        let remedy = match host {
-            // It keeps a stopped prompt out of its history.
-            Host::Claude => "enter it again",
-            Host::Codex => "bring it back with the Up key",
-        };
+        let remedy = host.how_to_recall_a_prompt();
         let second_try = match self {
             Obstacle::Gone | Obstacle::Expired => "sends only that word",
             _ if is_long => "asks the model to read the prompt's text from its file",
@@ -55,33 +52,5 @@ impl Obstacle {
         format!(
             "Nothing was sent: the stopped prompt {problem}.\nTo send it as it was, {remedy}. A second \"continue\" {second_try}.{copy}"
         )
-    }
-}
-
-/// Claude Code takes `/name` as the first word, and Codex takes `$name` anywhere.
-fn calls_a_skill(prompt: &str, host: Host) -> bool {
-    let is_call = |word: &str| {
-        let name = word.strip_prefix(host.traits().skill_sign).unwrap_or_default();
-        name.starts_with(|first: char| first.is_ascii_lowercase()) && !name.contains('/')
-    };
-    let mut words = prompt.split_whitespace();
-    match host {
-        Host::Claude => words.next().is_some_and(is_call),
-        Host::Codex => words.any(is_call),
-    }
-}
-
-/// Claude Code attaches the file, folder, agent or MCP resource after an `@`. Codex only types its path.
-fn attaches_a_mention(prompt: &str, host: Host, folder: &Path) -> bool {
-    let is_attached = |name: &str| {
-        let name = name.trim_end_matches(['.', ',', ';', ':', '!', '?', ')']);
-        let path = name.split('#').next().unwrap_or_default();
-        let is_special = name.starts_with(['"', '~']) || name.starts_with("agent-");
-        is_special || name.contains(':') || (!path.is_empty() && folder.join(path).exists())
-    };
-    let mut names = prompt.split_whitespace().filter_map(|word| word.strip_prefix('@'));
-    match host {
-        Host::Claude => names.any(is_attached),
-        Host::Codex => false,
     }
 }

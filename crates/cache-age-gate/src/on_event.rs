@@ -3,9 +3,13 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use octet_common::hook::{EventName, Invocation, Reply, is_answered};
+use octet_host::hook::{EventName, Reply};
 use octet_policy::gate::Verdict;
-use octet_session::{Gauge, Pricing, claim_advice, learn_cache_lifetime, state};
+use octet_session::{
+    Gauge, Pricing, claim_advice,
+    hook::{Invocation, is_answered},
+    learn_cache_lifetime, state,
+};
 use octet_transcript::{Depth, Transcript, is_from_machine};
 
 use crate::{after_stop, memory::Memory, rule, stop};
@@ -80,7 +84,7 @@ fn is_typed(hook: &Invocation, prompt: &str, log: &Transcript) -> Result<bool> {
     if is_marked || !hook.is_attended() {
         return Ok(false);
     }
-    if hook.host.traits().writes_log_late {
+    if octet_transcript::format(hook.host).is_written_late() {
         std::thread::sleep(FLUSH);
     }
     Ok(!log.prompt_is_automatic(hook.now)?)

@@ -1,6 +1,7 @@
 //! The gate's rule, as this user has set it and as it applies to a live session.
 
-use octet_common::{Host, Timestamp, Tokens, env, settings::Settings};
+use octet_common::{Timestamp, Tokens, env, settings::Settings};
+use octet_host::Host;
 use octet_policy::gate::{Break, Rule, Verdict};
 use octet_session::{Gauge, Pricing};
 use octet_transcript::Reading;
@@ -26,7 +27,8 @@ pub fn judge(rule: &Rule, gauge: &Gauge, now: Timestamp) -> Verdict {
 }
 
 fn present_break(reading: &Reading, now: Timestamp) -> Option<Break> {
-    let is_recorded = reading.host.traits().records_cache_life && reading.cache_life.is_some();
+    let is_recorded =
+        octet_transcript::format(reading.host).has_cache_life() && reading.cache_life.is_some();
     Some(Break {
         tokens: reading.tokens.filter(|_| !reading.compacted)?,
         length: now - reading.cached_at()?,

@@ -1,7 +1,8 @@
 //! `status`: what the gate would make of a typed prompt now.
 
 use anyhow::Result;
-use octet_common::{Home, Timestamp, Tokens, cli, settings::Settings};
+use octet_cli as cli;
+use octet_common::{Home, Timestamp, Tokens, settings::Settings};
 use octet_policy::gate::Verdict;
 use octet_session::{Gauge, Gauging, Selector, learn_cache_lifetime};
 use octet_transcript::Depth;
@@ -53,7 +54,7 @@ pub fn run(home: &Home, selector: &Selector, as_json: bool) -> Result<u8> {
                 now - expiry,
                 rule::price(&octet_session::Pricing::of(home, &settings, reading), &gauge),
             );
-            let state = match session.host.traits().records_cache_life {
+            let state = match octet_transcript::format(session.host).has_cache_life() {
                 true => format!("Cache has been cold for {since}"),
                 false => format!("Cache may have expired {since} ago"),
             };

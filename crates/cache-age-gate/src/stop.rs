@@ -3,17 +3,15 @@
 use std::path::Path;
 
 use anyhow::Result;
-use octet_common::{
-    Span, Timestamp, files,
-    hook::{Invocation, Reply},
-    text::printable,
-};
+use octet_common::{Span, Timestamp, files, text::printable};
+use octet_host::hook::Reply;
 use octet_notes::{
     Note, Store,
     handoff::{self, Stopped},
 };
 use octet_session::{
     Gauge, Pricing, Session,
+    hook::Invocation,
     journal::{self, Action},
 };
 use octet_transcript::Reading;
@@ -64,7 +62,7 @@ pub fn make(hook: &Invocation, transcript: &Path, gauge: &Gauge, prompt: &str) -
 
 pub fn cache_state(reading: &Reading, now: Timestamp) -> String {
     match reading.cache_expires_at().filter(|expiry| *expiry < now) {
-        Some(expiry) if reading.host.traits().records_cache_life => {
+        Some(expiry) if octet_transcript::format(reading.host).has_cache_life() => {
             format!("Cache expired {} ago (an estimate).", now - expiry)
         }
         _ => format!(
@@ -80,7 +78,7 @@ fn reason(hook: &Invocation, gauge: &Gauge, note: &Note, is_task: bool, prompt: 
         true => format!("{} {id}", hook.host.skill("oct-wake")),
         false => "ask the model to read the handoff".to_owned(),
     };
-    let (first, resend) = match hook.host.traits().returns_stopped_prompt {
+    let (first, resend) = match hook.host.returns_stopped_prompt() {
         true => ("empty the box (Ctrl+C), ", "press Enter, or "),
         false => ("", ""),
     };

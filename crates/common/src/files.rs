@@ -23,6 +23,12 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
     }
 }
 
+/// Whether a write failed as it does in a host's sandbox.
+pub fn is_refusal(error: &anyhow::Error) -> bool {
+    let kind = error.chain().find_map(|cause| cause.downcast_ref().map(io::Error::kind));
+    matches!(kind, Some(ErrorKind::ReadOnlyFilesystem | ErrorKind::PermissionDenied))
+}
+
 /// A path with its links resolved, as other programs write it. On Windows `canonicalize` puts `\\?\` in front.
 pub fn canonical(path: impl AsRef<Path>) -> io::Result<PathBuf> {
     let path = path.as_ref();

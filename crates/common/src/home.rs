@@ -41,9 +41,9 @@ impl Home {
         self.0.join("state")
     }
 
-    /// There from an install until this host's first session has been greeted.
-    pub fn welcome(&self, host: crate::Host) -> PathBuf {
-        self.state().join(format!("welcome-{}", host.id()))
+    /// There from an install until the first session of the host with this id has been greeted.
+    pub fn welcome(&self, host: &str) -> PathBuf {
+        self.state().join(format!("welcome-{host}"))
     }
 
     pub fn notes(&self) -> PathBuf {
@@ -88,7 +88,7 @@ impl Home {
 }
 
 /// The folder that `variable` names, else `default` in the user's home.
-pub(crate) fn folder_from(variable: &str, default: &str) -> Result<PathBuf> {
+pub fn folder_from(variable: &str, default: &str) -> Result<PathBuf> {
     match std::env::var_os(variable).filter(|value| !value.is_empty()) {
         Some(folder) => Ok(std::path::absolute(folder)?),
         None => std::env::home_dir()

@@ -5,8 +5,6 @@ use std::{fmt, str::FromStr};
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::Host;
-
 /// The id of a session or of one of its agents. It cannot name another folder.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
@@ -15,14 +13,6 @@ pub struct SessionId(String);
 impl SessionId {
     pub fn as_str(&self) -> &str {
         &self.0
-    }
-
-    /// Eight characters that tell sessions apart.
-    pub fn short(&self, host: Host) -> &str {
-        match host.traits().has_ordered_ids {
-            false => &self.0[..self.0.len().min(8)],
-            true => &self.0[self.0.len().saturating_sub(8)..],
-        }
     }
 }
 

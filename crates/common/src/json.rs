@@ -12,7 +12,7 @@ pub fn parse<T: DeserializeOwned>(json: &[u8]) -> serde_json::Result<T> {
 }
 
 #[cold]
-pub(crate) fn without_lone_surrogates(json: &[u8]) -> Vec<u8> {
+pub fn without_lone_surrogates(json: &[u8]) -> Vec<u8> {
     const ESCAPE: usize = r"\ud83d".len();
     let unit_at = |at: usize| {
         let digits = json.get(at..at + ESCAPE)?.strip_prefix(br"\u")?;

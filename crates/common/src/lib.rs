@@ -1,25 +1,16 @@
-//! What every Octet binary needs in order to be a hook and a command.
+//! What every part of Octet needs, and nothing that differs between hosts.
 //!
-//! - [`cli::main`] starts a binary, and hands `on-event` to [`hook`], which reads the host's
-//!   [`hook::Event`], prints a [`hook::Reply`] and fails open.
-//! - [`Home`] is where Octet keeps things; [`files`] writes there safely, and a sandboxed
-//!   command leaves its writes in the [`inbox`].
-//! - A [`Shell`] quotes and runs commands.
+//! - [`Home`] is where Octet keeps things, and [`files`] writes there safely.
 //! - [`settings`] resolves a setting from the environment, `config.json` or its default.
-//! - [`Host`], [`SessionId`], [`Timestamp`], [`Tokens`] and [`Share`] are checked once, at the edge.
+//! - [`SessionId`], [`Timestamp`], [`Tokens`] and [`Share`] are checked once, at the edge.
+//! - A [`Shell`] quotes and runs commands.
 //!
-//! This is the only crate that knows the hosts' hook protocols. It knows nothing of their logs.
+//! This crate knows no host, no command line and no log.
 
-pub mod cli;
 mod clock;
-pub mod entry;
 pub mod files;
 mod home;
-pub mod hook;
-mod host;
 mod id;
-pub mod inbox;
-pub mod input;
 pub mod json;
 pub mod links;
 pub mod process;
@@ -29,10 +20,9 @@ pub mod text;
 mod units;
 
 pub use clock::{Span, Timestamp};
-pub use home::Home;
-pub use host::{Cut, Host, Traits};
+pub use home::{Home, folder_from};
 pub use id::SessionId;
-pub use shell::Shell;
+pub use shell::{Shell, git_bash};
 pub use units::{Dollars, Share, Tokens};
 
 /// An environment variable's value. Empty counts as unset, as it does for the hosts.

@@ -4,7 +4,7 @@ use std::{path::PathBuf, process::Command};
 
 use anyhow::{Context, Result};
 
-use crate::{Host, env, process::on_path};
+use crate::{env, process::on_path};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shell {
@@ -18,15 +18,6 @@ const PIPE_UTF8: &str = "$OutputEncoding = [Text.Encoding]::UTF8";
 impl Shell {
     /// The one that runs a user's own scripts.
     pub const SYSTEM: Shell = if cfg!(windows) { Shell::PowerShell } else { Shell::Posix };
-
-    /// The one in which a host runs its model's commands and its status line.
-    pub fn of(host: Host) -> Shell {
-        if cfg!(windows) && host.traits().uses_git_bash && git_bash().is_some() {
-            Shell::Posix
-        } else {
-            Shell::SYSTEM
-        }
-    }
 
     /// The command that runs a script.
     pub fn run(self, script: &str) -> Command {
@@ -128,7 +119,7 @@ fn powershell_words(line: &str) -> Vec<String> {
 }
 
 /// Where Claude Code looks for it on Windows. The `bash` on PATH there is usually WSL's.
-fn git_bash() -> Option<PathBuf> {
+pub fn git_bash() -> Option<PathBuf> {
     let beside_git = || Some(on_path("git")?.parent()?.with_file_name("bin").join("bash.exe"));
     env("CLAUDE_CODE_GIT_BASH_PATH")
         .map(PathBuf::from)

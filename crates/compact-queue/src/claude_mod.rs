@@ -3,14 +3,18 @@
 use std::{path::PathBuf, process::Command};
 
 use anyhow::Result;
+use octet_cli as cli;
 use octet_common::{
-    Home, Host, SessionId, Span, Timestamp, cli, env,
-    hook::Invocation,
+    Home, SessionId, Span, Timestamp, env,
     settings::Settings,
     text::{clip, printable},
 };
+use octet_host::Host;
 use octet_pricing::Usage;
-use octet_session::compaction::{Queue, Request, Route, State, WhenIdle};
+use octet_session::{
+    compaction::{Queue, Request, Route, State, WhenIdle},
+    hook::Invocation,
+};
 use octet_transcript::Depth;
 use serde::{Deserialize, Serialize};
 
@@ -133,8 +137,7 @@ pub fn exits_after_the_answer(hook: &Invocation) -> bool {
 }
 
 pub fn step(home: &Home, settings: &Settings) -> Result<()> {
-    let message: Message =
-        octet_common::json::parse(&octet_common::input::from_host(1 << 20, 1024)?)?;
+    let message: Message = octet_common::json::parse(&octet_cli::input::from_host(1 << 20, 1024)?)?;
     octet_session::ensure_from_mod(&message.session)?;
     let record = Queue::of(home, &message.session);
     let path = record.load().transcript.unwrap_or_default();

@@ -3,7 +3,8 @@
 use std::io::{IsTerminal, stdin};
 
 use anyhow::{Result, bail, ensure};
-use octet_common::{Host, Timestamp, Tokens, env, settings::catalog, text::printable};
+use octet_common::{Timestamp, Tokens, settings::catalog, text::printable};
+use octet_host::Host;
 use octet_session::compaction::{Asker, Route, State, WhenIdle};
 use octet_transcript::Depth;
 use serde_json::{Value, json};
@@ -90,7 +91,7 @@ pub fn status(session: &LiveSession) -> Result<Answer> {
 }
 
 pub fn choose(session: &LiveSession, choice: WhenIdle) -> Result<Answer> {
-    let in_a_host = Host::ALL.iter().any(|host| env(host.traits().session_variable).is_some());
+    let in_a_host = Host::ALL.iter().any(|host| host.session_of_shell().is_some());
     if choice == WhenIdle::Always && (in_a_host || !stdin().is_terminal()) {
         bail!("only the user can choose that: run it in a terminal of your own");
     }

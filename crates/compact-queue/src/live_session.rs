@@ -3,16 +3,13 @@
 use std::{fs::File, path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result, ensure};
-use octet_common::{
-    Home, Host, SessionId, Span, Timestamp, files,
-    hook::{self, Invocation},
-    inbox,
-    settings::Settings,
-};
+use octet_common::{Home, SessionId, Span, Timestamp, files, settings::Settings};
+use octet_host::Host;
 use octet_pricing::Usage;
 use octet_session::{
     Pricing, Selector,
     compaction::{Asker, Queue, Request, State},
+    hook::{self, Invocation},
     journal::{self, Action},
     state::Record,
 };
@@ -64,7 +61,7 @@ impl<'a> LiveSession<'a> {
 
     pub fn edit<R>(&self, change: impl FnOnce(&mut Queue) -> R) -> Result<R> {
         self.record().update(|queue| Ok(change(queue))).map_err(|error| {
-            match inbox::is_refusal(&error) {
+            match files::is_refusal(&error) {
                 true => error.context(
                     "this shell is sandboxed; use the queue_compaction tool or a terminal",
                 ),

@@ -58,7 +58,7 @@ pub fn run(home: &Home, settings: &Settings, selector: &Selector) -> Result<Answ
         };
         let (at, cache) =
             (entry.at.local(), warm.map_or("-", |warm| if warm { "warm" } else { "cold" }));
-        let (session, by) = (entry.session.short(entry.host), as_text(&json["by"]));
+        let (session, by) = (entry.host.short_id(&entry.session), as_text(&json["by"]));
         rows.push(format!(
             "{} {:02}:{:02}\t{session}\t{by}\t{cache}\t{cost}\t{what}",
             at.date(),
@@ -70,7 +70,7 @@ pub fn run(home: &Home, settings: &Settings, selector: &Selector) -> Result<Answ
     let text = match all.is_empty() {
         true => "No compaction has been queued yet.".into(),
         false => {
-            octet_table::from_tabbed(rows)
+            octet_cli::table::from_tabbed(rows)
                 + "Costs are list prices of the compaction's own request. Sizes afterwards are the host's estimates."
         }
     };

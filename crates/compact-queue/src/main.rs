@@ -24,13 +24,10 @@ mod watcher;
 mod words;
 
 use anyhow::Result;
-use octet_common::{
-    Home,
-    cli::{self, Program},
-    hook::Handler,
-    settings::Settings,
-};
-use octet_session::compaction::Asker;
+use octet_cli as cli;
+use octet_cli::Program;
+use octet_common::{Home, settings::Settings};
+use octet_session::{compaction::Asker, hook::Handler};
 
 use crate::{
     live_session::LiveSession,
@@ -50,11 +47,11 @@ const PROGRAM: Program<Options> = Program {
         "octet config set compact-queue.auto true",
     ],
     failure: 1,
-    hook: Some(Handler::new(on_event::run)),
+    hook: Some(&Handler::new(on_event::run)),
     run,
 };
 
-octet_common::entry!(PROGRAM);
+octet_session::entry!(PROGRAM);
 
 fn run(home: Home, Options { action, wish, selector, json }: Options) -> Result<u8> {
     let settings = Settings::load(&home);

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use octet_common::{
-    Home, Host, SessionId, cli, hook::Invocation, settings::Settings, text::fingerprint,
-};
-use octet_session::{Selector, compaction::Asker, state::Record};
+use octet_cli as cli;
+use octet_common::{Home, SessionId, settings::Settings, text::fingerprint};
+use octet_host::Host;
+use octet_session::{Selector, compaction::Asker, hook::Invocation, state::Record};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -48,7 +48,7 @@ const METHOD_NOT_FOUND: i32 = -32601;
 const INVALID_PARAMS: i32 = -32602;
 
 pub fn serve(home: &Home) -> Result<()> {
-    for line in octet_common::input::items(b'\n') {
+    for line in octet_cli::input::items(b'\n') {
         if let Some(reply) = reply_to_line(home, &line?) {
             cli::print_json(&reply)?;
         }

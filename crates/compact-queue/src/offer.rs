@@ -45,9 +45,7 @@ pub fn period(
 }
 
 fn is_accepted_unasked(settings: &Settings, reading: &Reading) -> bool {
-    settings
-        .get(catalog::idle_at(reading.host))
-        .is_some_and(|least| reading.tokens >= Some(least.0))
+    settings.get(reading.host.idle_at()).is_some_and(|least| reading.tokens >= Some(least.0))
 }
 
 pub enum Next {
@@ -111,7 +109,11 @@ pub fn advance(session: &LiveSession) -> Result<Next> {
         )
     });
     let minutes = Span::minutes((until - now).whole_seconds().div_ceil(60) as u32);
-    let expires = if session.host.traits().records_cache_life { "expires" } else { "may expire" };
+    let expires = if octet_transcript::format(session.host).has_cache_life() {
+        "expires"
+    } else {
+        "may expire"
+    };
     let text = format!(
         "The cache of {} tokens {expires} in about {minutes}.{}",
         size(reading.tokens),
@@ -146,7 +148,7 @@ pub fn choose(session: &LiveSession, choice: WhenIdle) -> Result<()> {
 
 #[cfg(test)]
 mod tests {
-    use octet_common::Host;
+    use octet_host::Host;
     use octet_pricing::CacheLife;
 
     use super::*;

@@ -1,15 +1,13 @@
 //! The hooks. They decide what is due, and leave the waiting to a route.
 
 use anyhow::{Context, Result, bail};
-use octet_common::{
-    Timestamp, Tokens,
-    hook::{EventName, Invocation, Reply},
-    settings::catalog,
-};
+use octet_common::{Timestamp, Tokens, settings::catalog};
+use octet_host::hook::{EventName, Reply};
 use octet_policy::compaction::Guess;
 use octet_session::{
     claim_advice,
     compaction::{Asker, Queue, Route, State},
+    hook::Invocation,
 };
 use octet_transcript::{Depth, Reading};
 
@@ -167,7 +165,7 @@ fn automatic(
 
 /// How the last request ended, if that was not as asked and no row has shown it.
 fn news(session: &LiveSession, queue: &Queue) -> Result<Option<String>> {
-    let has_row = session.host.traits().has_mods && queue.route == Some(Route::Mod);
+    let has_row = session.host.has_mods() && queue.route == Some(Route::Mod);
     let request = queue.request.as_ref().filter(|request| {
         let is_news = matches!(
             request.state,

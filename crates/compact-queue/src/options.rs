@@ -1,10 +1,9 @@
 //! The command line.
 
 use anyhow::Result;
-use octet_common::{
-    Tokens,
-    cli::{self, Arguments, Command, Flag},
-};
+use octet_cli as cli;
+use octet_cli::{Arguments, Command, Flag};
+use octet_common::Tokens;
 use octet_session::{Selector, compaction::WhenIdle};
 
 use self::Action::*;

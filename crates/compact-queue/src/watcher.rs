@@ -72,7 +72,7 @@ pub fn run(session: &LiveSession) -> Result<()> {
             if notify::has_buttons(settings) {
                 return route::detach(session, notify::JOB);
             }
-            let id = session.id.short(session.host);
+            let id = session.host.short_id(&session.id);
             notify::show(
                 settings,
                 &format!(

@@ -1,23 +1,26 @@
-//! What a host will really do in a folder, and where each value comes from.
+//! All that differs between the hosts, other than their logs and how Octet is installed in them.
 //!
-//! - [`InForce`] is a host's settings for one folder: a stack of [`Layer`]s in the host's own order
-//!   of precedence. It answers where the host compacts, whether hooks run, and whether it trusts the folder.
-//! - Every answer names its [`Origin`], so that a message can say which file to look in.
-//! - A [`Lever`] is something that a tune may ask of a host. [`InForce::entries`] says what to write
-//!   for it, and [`InForce::obstacle`] what would keep that from acting.
+//! - A [`Host`] is a name for one of them, and its [`Adapter`] says where it keeps things and what it can do.
+//! - [`hook`] is their hook protocol: the event that comes in, and the reply that goes out.
+//! - [`InForce`] is a host's settings for one folder. It says where the host compacts and whether hooks
+//!   run, and names the [`Origin`] of each answer. A [`Lever`] is something that a tune may ask of them.
+//! - [`headless`] runs one paid turn, for the checks that a user asks for.
 //!
-//! Each host has a folder, behind one trait. This crate writes nothing, and knows nothing of logs.
+//! Each host has a folder, behind those traits. This crate writes no file, and knows nothing of logs.
 
+mod adapter;
 mod claude;
 mod codex;
-mod in_force;
-mod layers;
-mod lever;
+pub mod headless;
+pub mod hook;
 pub mod repository;
-mod sources;
+mod settings;
 
+pub use adapter::{Adapter, Cut, Host};
 pub use claude::MOD_ID;
-pub use in_force::{Compaction, InForce, Model, Trust, trust};
-pub use layers::{Layer, Origin, Scope};
-pub use lever::{Entry, Lever, Obstacle};
-pub use sources::Sources;
+pub use settings::{
+    in_force::{Compaction, InForce, Model, Trust, trust},
+    layers::{Layer, Origin, Scope},
+    lever::{Entry, Lever, Obstacle},
+    sources::Sources,
+};

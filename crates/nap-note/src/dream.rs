@@ -20,14 +20,14 @@ pub fn run(notebook: &Notebook) -> Result<Page> {
         json.push(fields);
     }
     let host = notebook.host.unwrap_or_default();
-    let memory = match host.traits().model_writes_files_outside {
+    let memory = match host.model_writes_files_outside() {
         true => notebook.memory_folder(host)?,
         false => notebook.place.worktree.join("AGENTS.md"),
     };
     let table = if json.is_empty() {
         "This project has no notes.\n".into()
     } else {
-        octet_table::from_tabbed(rows)
+        octet_cli::table::from_tabbed(rows)
     };
     Ok(Page { text: format!("{table}Long-term memory: {}", memory.display()), json: json.into() })
 }

@@ -1,6 +1,6 @@
 //! `/oct-help`, and the one line that points to it after an install.
 
-use octet_common::hook::Invocation;
+use octet_session::hook::Invocation;
 use octet_transcript::Transcript;
 
 /// Each skill with its binary, and whether it needs Claude Code's mod.
@@ -37,7 +37,7 @@ pub fn text(hook: &Invocation) -> String {
     let is_installed = |binary: &str| hook.home.has(binary) || !hook.home.has(crate::NAME);
     let mut lines = Vec::new();
     for (skill, what, binary, needs_mod) in SKILLS {
-        if is_installed(binary) && (!needs_mod || hook.host.traits().has_mods) {
+        if is_installed(binary) && (!needs_mod || hook.host.has_mods()) {
             lines.push(format!("{:<13} {what}", hook.host.skill(skill)));
         }
     }
@@ -56,7 +56,7 @@ In a terminal, octet shows how things stand, and octet off silences every hook."
 
 /// For the first session after an install that a person is watching.
 pub fn welcome(hook: &Invocation) -> Option<String> {
-    let marker = hook.home.welcome(hook.host);
+    let marker = hook.home.welcome(hook.host.id());
     marker.metadata().ok()?;
     let header = |path| Transcript::open(path, Some(hook.host)).ok()?.header().ok();
     if hook

@@ -7,10 +7,12 @@ use std::{
 };
 
 use anyhow::Result;
-use octet_common::{Host, Span, Timestamp, Tokens, hook::Invocation, text::fingerprint};
+use octet_common::{Span, Timestamp, Tokens, text::fingerprint};
+use octet_host::Host;
 use octet_notes::{NoteId, Store, handoff};
 use octet_session::{
     Pricing, Session,
+    hook::Invocation,
     limits::{self, Account, Report},
     state::Record,
 };
@@ -109,9 +111,13 @@ fn land(hook: &Invocation, path: &Path, refusal: Refusal) -> Result<String> {
             "You have hit a usage limit. Octet has saved handoff {note}, without the model."
         ),
     }];
-    let other = hook.host.other();
     let wake = |host: Host| format!("{} {note}", host.skill("oct-wake"));
-    lines.push(format!("  To go on now: start {other} in this folder, and send {}", wake(other)));
+    for other in hook.host.others() {
+        lines.push(format!(
+            "  To go on now: start {other} in this folder, and send {}",
+            wake(other)
+        ));
+    }
 
     let reading = session.open()?.read(Depth::Latest)?;
     let tokens = reading.tokens.unwrap_or_default();
@@ -127,7 +133,7 @@ fn land(hook: &Invocation, path: &Path, refusal: Refusal) -> Result<String> {
         Tokens(tokens),
         pricing.show(pricing.cold(&reading, tokens))
     ));
-    if hook.host.traits().reports_failed_turns {
+    if hook.host.reports_failed_turns() {
         lines.push(format!("  If {} offers to continue by itself, Esc cancels that.", hook.host));
     }
     Ok(lines.join("\n"))

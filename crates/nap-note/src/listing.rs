@@ -42,7 +42,7 @@ pub fn table(notebook: &Notebook, mut notes: Vec<&Note>) -> Result<Page> {
     };
     let header = "ID\tAGE\tPROJECT\tSTATE\tOPEN\tTASK".to_owned();
     Ok(Page {
-        text: octet_table::from_tabbed([header].into_iter().chain(notes.iter().map(row))),
+        text: octet_cli::table::from_tabbed([header].into_iter().chain(notes.iter().map(row))),
         json: notes.iter().map(|note| fields(notebook, note)).collect(),
     })
 }

@@ -23,13 +23,11 @@ mod wake;
 mod wake_all;
 
 use anyhow::Result;
-use octet_common::{
-    Home,
-    cli::{self, Program},
-    hook::Handler,
-    text::printable_lines,
-};
+use octet_cli as cli;
+use octet_cli::Program;
+use octet_common::{Home, text::printable_lines};
 use octet_notes::Change;
+use octet_session::hook::Handler;
 
 use crate::{
     notebook::Notebook,
@@ -49,11 +47,11 @@ const PROGRAM: Program<Options> = Program {
         "nap-note list --json | jq -r '.[] | select(.open_todos > 0) | .title'",
     ],
     failure: 1,
-    hook: Some(Handler::new(on_event::run)),
+    hook: Some(&Handler::new(on_event::run)),
     run,
 };
 
-octet_common::entry!(PROGRAM);
+octet_session::entry!(PROGRAM);
 
 fn run(home: Home, options: Options) -> Result<u8> {
     let mut notebook = Notebook::for_command(&home, &options.selector)?;

@@ -1,7 +1,8 @@
 //! The hosts' long-term memory, which is Markdown files of theirs. It is only ever read here.
 
 use anyhow::{Result, bail};
-use octet_common::{Host, files};
+use octet_common::files;
+use octet_host::Host;
 use serde_json::json;
 
 use crate::{Page, notebook::Notebook};

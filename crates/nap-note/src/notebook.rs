@@ -6,10 +6,11 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use octet_common::{Home, Host, SessionId, Timestamp, cli, env, hook::Invocation};
-use octet_host::InForce;
+use octet_cli as cli;
+use octet_common::{Home, SessionId, Timestamp};
+use octet_host::{Host, InForce};
 use octet_notes::{Kind, Note, NoteId, Place, Store};
-use octet_session::Selector;
+use octet_session::{Selector, hook::Invocation};
 
 pub struct Notebook<'a> {
     pub store: Store<'a>,
@@ -34,8 +35,7 @@ impl<'a> Notebook<'a> {
         let _ = Store(home).collect();
         let mut notebook =
             Notebook::at(home, &std::env::current_dir().context("cannot tell the current folder")?);
-        let around =
-            Host::ALL.into_iter().rfind(|host| env(host.traits().session_variable).is_some());
+        let around = Host::ALL.into_iter().rfind(|host| host.session_of_shell().is_some());
         let selector = Selector { host: selector.host.or(around), ..selector.clone() };
         notebook.host = selector.host;
         notebook.window = around.unwrap_or_default().window();

@@ -2,13 +2,15 @@
 
 use anyhow::{Context, Result};
 use octet_common::{
-    hook::{EventName, Invocation, MAX_CONTEXT, Reply},
     settings::catalog,
     text::{first_lines, printable_lines},
 };
+use octet_host::Host;
+use octet_host::hook::{EventName, MAX_CONTEXT, Reply};
 use octet_notes::{NoteId, Store, handoff};
 use octet_session::{
     Session,
+    hook::Invocation,
     journal::{self, Action},
     state,
 };
@@ -55,9 +57,7 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
         Some(("oct-wake", arguments)) => return wake(hook, &mut notebook()?, arguments),
         Some(("oct-nap" | "oct-sleep", _)) => before_a_nap(hook, &notebook()?),
         Some(("oct-dream", _)) => dream::run(&notebook()?)?.text,
-        Some(("oct-consult", _)) if hook.host.traits().can_choose_subagent_model => {
-            consultants(hook)
-        }
+        Some(("oct-consult", _)) if hook.host.can_choose_subagent_model() => consultants(hook),
         _ if event.name == EventName::UserPromptSubmit && !event.is_subagent() => {
             return Ok(telling(landing::before_a_prompt(hook)?));
         }
@@ -86,13 +86,18 @@ fn hand_off(hook: &Invocation) -> Result<String> {
     note.window = hook.host.window();
     store.save(&mut note)?;
 
-    let (id, other) = (&note.id, hook.host.other());
-    Ok(format!(
-        "Saved handoff {id}: {}\n  To go on here: /clear, then {} {id}\n  To go on in {other}: start it in this folder, and send {} {id}",
-        note.path.display(),
-        hook.host.skill("oct-wake"),
-        other.skill("oct-wake"),
-    ))
+    let (id, wake) = (&note.id, |host: Host| host.skill("oct-wake"));
+    let mut lines = vec![
+        format!("Saved handoff {id}: {}", note.path.display()),
+        format!("  To go on here: /clear, then {} {id}", wake(hook.host)),
+    ];
+    for other in hook.host.others() {
+        lines.push(format!(
+            "  To go on in {other}: start it in this folder, and send {} {id}",
+            wake(other)
+        ));
+    }
+    Ok(lines.join("\n"))
 }
 
 fn wake(hook: &Invocation, notebook: &mut Notebook, arguments: &str) -> Result<Reply> {
@@ -145,7 +150,7 @@ fn fitted(text: &str, command: &str) -> String {
 
 fn before_a_nap(hook: &Invocation, notebook: &Notebook) -> String {
     let mut lines = vec![format!("Today is {}.", hook.now.local().date())];
-    if hook.host.traits().model_writes_files_outside {
+    if hook.host.model_writes_files_outside() {
         lines.push(match hook.home.draft(&hook.event.session_id) {
             Ok(draft) => format!("The draft file is {}", draft.display()),
             Err(error) => format!("Save nothing, and tell the user: {error:#}"),

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use octet_common::cli::{self, Arguments, Flag, JSON};
+use octet_cli as cli;
+use octet_cli::{Arguments, Flag, JSON};
 use octet_notes::NoteId;
 use octet_session::Selector;
 

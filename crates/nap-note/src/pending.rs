@@ -6,9 +6,9 @@
 use std::time::SystemTime;
 
 use anyhow::Result;
-use octet_common::{Span, Timestamp, hook::Invocation, text::fingerprint};
+use octet_common::{Span, Timestamp, text::fingerprint};
 use octet_notes::{Kind, NoteId, Store};
-use octet_session::state::Record;
+use octet_session::{hook::Invocation, state::Record};
 use serde::{Deserialize, Serialize};
 
 use crate::{NAME, notebook::Notebook};

@@ -6,7 +6,8 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use octet_common::{cli, links, text::count};
+use octet_cli as cli;
+use octet_common::{links, text::count};
 use octet_notes::{Change, Kept, Kind, Note, Store, handoff};
 use octet_session::Selector;
 use serde_json::json;

@@ -3,10 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use octet_common::{
-    Host,
-    text::{clip, printable},
-};
+use octet_common::text::{clip, printable};
+use octet_host::Host;
 use octet_search::Query;
 use serde_json::json;
 

@@ -3,7 +3,8 @@
 use std::{collections::HashSet, path::Path, process::Command};
 
 use anyhow::{Context, Result, ensure};
-use octet_common::{Host, env};
+use octet_common::env;
+use octet_host::Host;
 use octet_notes::{Kind, Note};
 
 use crate::{Page, listing, notebook::Notebook};

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use octet_common::{Host, Span, Timestamp};
+use octet_common::{Span, Timestamp};
+use octet_host::Host;
 
 use crate::{Kind, Note};
 

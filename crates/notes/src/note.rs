@@ -4,9 +4,10 @@ use std::{fmt, path::PathBuf, str::FromStr};
 
 use anyhow::{Result, ensure};
 use octet_common::{
-    Host, SessionId, Timestamp,
+    SessionId, Timestamp,
     text::{clip, printable},
 };
+use octet_host::Host;
 use serde::{Deserialize, Serialize};
 
 use crate::{FrontMatter, Place};

@@ -15,8 +15,9 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
-use octet_common::{Home, SessionId, Timestamp, files, inbox, links, text::printable_lines};
+use octet_common::{Home, SessionId, Timestamp, files, links, text::printable_lines};
 use octet_secrets::Finding;
+use octet_session::inbox;
 use serde::{Deserialize, Serialize};
 
 use crate::{Note, NoteId, checkpoint};
@@ -78,7 +79,7 @@ impl Store<'_> {
 
     pub fn change(self, change: &Change) -> Result<Kept> {
         match self.carry_out(change) {
-            Err(error) if inbox::is_refusal(&error) => {
+            Err(error) if files::is_refusal(&error) => {
                 inbox::post(self.0, INBOX, &serde_json::to_string(change)?)?;
                 Ok(Kept::InTheInbox)
             }

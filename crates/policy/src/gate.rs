@@ -1,9 +1,10 @@
 //! When a prompt is worth stopping.
 
 use octet_common::{
-    Dollars, Host, Span,
+    Dollars, Span,
     settings::{Settings, catalog},
 };
+use octet_host::Host;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -37,7 +38,7 @@ impl Rule {
     pub fn from_settings(settings: &Settings, host: Host) -> Rule {
         Rule {
             min_tokens: settings.get(&catalog::GATE_MIN_TOKENS).0,
-            longest_break: settings.get(catalog::gate_break(host)),
+            longest_break: settings.get(host.gate_break()),
             stop_above: settings.get(&catalog::GATE_STOP_ABOVE),
             min_cost: settings.get(&catalog::GATE_MIN_COST),
         }

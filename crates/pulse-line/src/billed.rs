@@ -8,9 +8,9 @@ use std::{
 };
 
 use anyhow::Result;
-use octet_common::{SessionId, Timestamp, hook::Invocation};
+use octet_common::{SessionId, Timestamp};
 use octet_pricing::Prices;
-use octet_session::{prices, state::Record};
+use octet_session::{hook::Invocation, prices, state::Record};
 use octet_transcript::{
     Depth, Payer, Transcript,
     cache::{Cached, Request},
@@ -79,9 +79,9 @@ impl Billed {
         while !has_answer && adding.wait() {
             has_answer = self.add_main(&mut adding, &log)?;
         }
-        adding.turn.is_short = !has_answer && hook.host.traits().writes_log_late;
+        adding.turn.is_short = !has_answer && octet_transcript::format(hook.host).is_written_late();
 
-        if hook.host.traits().nests_logs {
+        if octet_transcript::format(hook.host).nests_logs() {
             adding.add_other(&claude::side_log(path), &mut self.side, &BTreeSet::new())?;
         }
         self.add_agents(&mut adding, &log)?;
@@ -144,7 +144,8 @@ impl Billed {
 impl Adding<'_> {
     /// Gives the host a moment to write, unless it has had enough.
     fn wait(&self) -> bool {
-        let may_wait = self.hook.host.traits().writes_log_late && self.started.elapsed() < PATIENCE;
+        let may_wait = octet_transcript::format(self.hook.host).is_written_late()
+            && self.started.elapsed() < PATIENCE;
         if may_wait {
             sleep(PAUSE);
         }

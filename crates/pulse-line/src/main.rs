@@ -16,14 +16,13 @@ mod turn;
 use std::io::{IsTerminal, stdin, stdout};
 
 use anyhow::{Context, Result};
+use octet_cli as cli;
+use octet_cli::{Arguments, Command, Flag, Program};
 use octet_common::{
-    Home,
-    cli::{self, Arguments, Command, Flag, Program},
-    env,
-    hook::Handler,
+    Home, env,
     settings::{Kind, Settings, catalog},
 };
-use octet_session::Selector;
+use octet_session::{Selector, hook::Handler};
 
 use crate::{line::Style, pulse::Pulse};
 
@@ -62,11 +61,11 @@ const PROGRAM: Program<Options> = Program {
         "octet pulse append",
     ],
     failure: 1,
-    hook: Some(Handler::new(on_event::run)),
+    hook: Some(&Handler::new(on_event::run)),
     run,
 };
 
-octet_common::entry!(PROGRAM);
+octet_session::entry!(PROGRAM);
 
 struct Options {
     /// Without one, the status is on standard input.

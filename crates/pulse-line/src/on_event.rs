@@ -1,11 +1,9 @@
 //! The hook: the cost line at Stop, and the switch behind `/oct-pulse`.
 
 use anyhow::Result;
-use octet_common::{
-    hook::{EventName, Invocation, Reply},
-    settings::catalog,
-};
-use octet_session::{limits::Account, state::Record};
+use octet_common::settings::catalog;
+use octet_host::hook::{EventName, Reply};
+use octet_session::{hook::Invocation, limits::Account, state::Record};
 use octet_transcript::claude;
 
 use crate::{NAME, billed::Billed};
@@ -16,7 +14,7 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
         return switch(hook, words);
     }
     let record = Record::<Billed>::new(hook.home, NAME, &event.session_id);
-    let is_on = || hook.settings.get(catalog::cost_line(hook.host));
+    let is_on = || hook.settings.get(hook.host.cost_line());
     match (event.name, &event.agent_id, &event.transcript_path) {
         (EventName::Stop, ..) if !is_on() => {
             // Or the first line after switching it on again would have all turns in between.
@@ -31,7 +29,7 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
         (EventName::SubagentStart | EventName::SubagentStop, Some(agent), Some(path))
             if is_on() =>
         {
-            let usual = if hook.host.traits().nests_logs {
+            let usual = if octet_transcript::format(hook.host).nests_logs() {
                 claude::agent_log(path, agent)
             } else {
                 path.clone()

@@ -2,9 +2,12 @@
 
 use anyhow::Result;
 use octet_common::{
-    Home, Host, SessionId, Span, Timestamp,
-    hook::status::{self, Status},
+    Home, SessionId, Span, Timestamp,
     settings::{Settings, catalog},
+};
+use octet_host::{
+    Host,
+    hook::status::{self, Status},
 };
 use octet_pricing::{CacheLife, Speed, Usage};
 use octet_session::{
@@ -145,7 +148,7 @@ impl Pulse {
         pulse.cost = Some(spend::so_far(home, &prices(settings), session)?);
         let own = log.limits()?.map(|limits| Report::of(id, limits));
         // Claude Code's come only through its status line.
-        if own.is_some() || session.host.traits().has_status_line {
+        if own.is_some() || session.host.has_status_line() {
             pulse.limits =
                 Account::of(home, session.host)?.share(&own.unwrap_or_default(), pulse.now);
         }
@@ -166,7 +169,7 @@ impl Pulse {
         let cache = |expires| Cache {
             expires,
             lifetime: reading.cache_lifetime(),
-            is_certain: reading.host.traits().records_cache_life,
+            is_certain: octet_transcript::format(reading.host).has_cache_life(),
             cold_usd: cold_usd(),
         };
         let request = session.and_then(|id| Queue::of(home, id).load().request);

@@ -76,7 +76,7 @@ pub fn so_far(home: &Home, prices: &Prices, session: &Session) -> Result<Cost> {
 /// The session's own, and those of its subagents and compactions.
 fn logs(session: &Session) -> Result<Vec<(PathBuf, Transcript)>> {
     let mut paths = vec![session.path.clone()];
-    if session.host.traits().nests_logs {
+    if octet_transcript::format(session.host).nests_logs() {
         let agents =
             std::fs::read_dir(claude::agents_folder(&session.path)).into_iter().flatten().flatten();
         paths.extend(

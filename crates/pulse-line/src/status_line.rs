@@ -3,9 +3,11 @@
 use std::{io::Write, process::Stdio};
 
 use anyhow::{Context, Result};
-use octet_common::{
-    Home, Host, Shell, cli, hook, input, settings::Settings, text::printable_lines,
-};
+use octet_cli as cli;
+use octet_cli::input;
+use octet_common::{Home, settings::Settings, text::printable_lines};
+use octet_host::Host;
+use octet_session::hook;
 use unicode_width::UnicodeWidthStr;
 
 use crate::{
@@ -27,7 +29,7 @@ pub fn run(home: &Home, settings: &Settings, mut style: Style, after: Option<&st
         return Ok(());
     }
     // A host has dropped `on-event` from the hook's command line.
-    if after.is_none() && hook::is_event(&input) {
+    if after.is_none() && octet_host::hook::is_event(&input) {
         return Ok(());
     }
     style.width = style.width.map(|width| width.saturating_sub(MARGIN));
@@ -61,7 +63,7 @@ fn logged<T>(home: &Home, result: Result<T>) -> Option<T> {
 
 fn their_line(script: &str, input: &[u8]) -> Result<String> {
     let mut child =
-        Shell::of(Host::Claude).run(script).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        Host::Claude.shell().run(script).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
     // It need not read its input.
     let _ = child.stdin.take().map(|mut pipe| pipe.write_all(input));
     Ok(String::from_utf8_lossy(&child.wait_with_output()?.stdout).trim_end().to_owned())

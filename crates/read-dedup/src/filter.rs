@@ -8,7 +8,8 @@ use std::{
 };
 
 use anyhow::Result;
-use octet_common::{Home, cli, files};
+use octet_cli as cli;
+use octet_common::{Home, files};
 use octet_session::{Selector, state::Record};
 use serde::{Deserialize, Serialize};
 
@@ -37,7 +38,7 @@ pub fn run(home: &Home, selector: &Selector, end: u8) -> Result<()> {
     }
 
     let (mut passed, mut out) = (BTreeMap::new(), stdout().lock());
-    for item in octet_common::input::items(end) {
+    for item in octet_cli::input::items(end) {
         let item = item?;
         let mut name = item.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&item);
         if end == b'\n' {

@@ -16,12 +16,10 @@ mod stats;
 use std::io::ErrorKind;
 
 use anyhow::Result;
-use octet_common::{
-    Home, SessionId,
-    cli::{self, Arguments, Command, Flag, Program},
-    hook::Handler,
-};
-use octet_session::Selector;
+use octet_cli as cli;
+use octet_cli::{Arguments, Command, Flag, Program};
+use octet_common::{Home, SessionId};
+use octet_session::{Selector, hook::Handler};
 
 const NAME: &str = "read-dedup";
 
@@ -56,11 +54,11 @@ const PROGRAM: Program<Action> = Program {
         "read-dedup reset --session review",
     ],
     failure: 1,
-    hook: Some(Handler::new(on_event::run)),
+    hook: Some(&Handler::new(on_event::run)),
     run,
 };
 
-octet_common::entry!(PROGRAM);
+octet_session::entry!(PROGRAM);
 
 /// No session means all of them.
 enum Action {
@@ -77,7 +75,7 @@ fn filter(arguments: &Arguments) -> Result<Action> {
 fn stats(arguments: &Arguments) -> Result<Action> {
     let selector = Selector::from_arguments(arguments)?;
     let is_named = selector.session.is_some() || selector.transcript.is_some();
-    if !is_named && selector.host.is_some_and(|host| !host.traits().can_replace_output) {
+    if !is_named && selector.host.is_some_and(|host| !host.can_replace_output()) {
         return Err(cli::usage("the hook withholds nothing on Codex"));
     }
     Ok(Action::Stats { session: is_named.then_some(selector), json: arguments.has("json") })

@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use anyhow::Result;
-use octet_common::{
-    hook::{EventName, FileRead, Invocation, Reply},
-    settings::catalog,
+use octet_common::settings::catalog;
+use octet_host::hook::{EventName, FileRead, Reply};
+use octet_session::{
+    hook::Invocation,
+    journal::{self, Action},
 };
-use octet_session::journal::{self, Action};
 use octet_transcript::{Depth, Transcript, claude};
 
 use crate::{
@@ -18,7 +19,7 @@ use crate::{
 pub fn run(hook: &Invocation) -> Result<Reply> {
     let event = &hook.event;
     match event.name {
-        EventName::PostToolUse if hook.host.traits().can_replace_output => {
+        EventName::PostToolUse if hook.host.can_replace_output() => {
             event.file_read().map_or(Ok(Reply::default()), |read| on_read(hook, &read))
         }
         // The transcript will show the compaction too, but not at once.

@@ -8,10 +8,9 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use octet_common::{
-    Span,
-    hook::{FileRead, Invocation},
-};
+use octet_common::Span;
+use octet_host::hook::FileRead;
+use octet_session::hook::Invocation;
 use octet_transcript::claude::thread::{self, Delivered, Presence, Question};
 
 use crate::sightings::Sighting;

@@ -11,11 +11,12 @@ use std::{
 
 use anyhow::{Context, Result};
 use memchr::{memchr, memmem, memrchr};
-use octet_common::{
-    Timestamp, files,
-    hook::{FileRead, Invocation},
+use octet_common::{Timestamp, files};
+use octet_host::hook::FileRead;
+use octet_session::{
+    hook::Invocation,
+    state::{self, Record},
 };
-use octet_session::state::{self, Record};
 use serde::{Deserialize, Serialize};
 
 use crate::NAME;

@@ -1,7 +1,8 @@
 //! `stats`: what the journal says that the hook has withheld, and what that has cost.
 
 use anyhow::Result;
-use octet_common::{Home, SessionId, Tokens, cli, text::count};
+use octet_cli as cli;
+use octet_common::{Home, SessionId, Tokens, text::count};
 use octet_session::journal::{self, Action};
 use serde::Serialize;
 
@@ -60,7 +61,7 @@ fn describe(stats: &Stats) -> Result<String> {
         let reads = reads.map(|reads| count(reads, "read")).unwrap_or_default();
         format!("  {what}\t{reads}\t{:>11} bytes", signed(bytes))
     };
-    let mut text = octet_table::from_tabbed([
+    let mut text = octet_cli::table::from_tabbed([
         row("Withheld", Some(stats.withheld), stats.withheld_bytes as i64),
         row("Asked for again", Some(stats.asked_again), -(stats.asked_again_bytes as i64)),
         row("Notices added", None, -(stats.notice_bytes as i64)),

@@ -8,8 +8,9 @@ use std::{
 };
 
 use anyhow::Result;
+use octet_cli as cli;
 use octet_common::{
-    Span, Timestamp, Tokens, cli,
+    Span, Timestamp, Tokens,
     text::{clip, printable},
 };
 use octet_session::{Session, find, window::Source};
@@ -75,7 +76,7 @@ fn recent(context: &Context, since: Span, now: Timestamp) -> Result<Vec<Report>>
 
 fn table(reports: &[Report], now: Timestamp) -> Result<String> {
     let header = "PROJECT\tHOST\tSESSION\tMODEL\tTOKENS\tFILL\tLEFT\tCACHE\tIDLE\tSTATUS";
-    let mut text = octet_table::from_tabbed(
+    let mut text = octet_cli::table::from_tabbed(
         [header.to_owned()].into_iter().chain(reports.iter().map(|report| row(report, now))),
     );
     text += "FILL: how full the context is, as the host shows it. LEFT: tokens until auto-compaction.\n";
@@ -95,13 +96,14 @@ fn row(report: &Report, now: Timestamp) -> String {
     [
         name(folder.map(|name| name.to_string_lossy()).as_deref()),
         reading.host.id().to_owned(),
-        report.session.as_ref().map_or("?", |id| id.short(reading.host)).to_owned(),
+        report.session.as_ref().map_or("?", |id| reading.host.short_id(id)).to_owned(),
         name(reading.model.as_deref().map(|model| model.trim_start_matches("claude-"))),
         size(reading.tokens),
         percent(gauge) + doubt,
         size(gauge.tokens_left()),
         warm_until.map_or(
-            if reading.host.traits().records_cache_life { "cold" } else { "cold?" }.into(),
+            if octet_transcript::format(reading.host).has_cache_life() { "cold" } else { "cold?" }
+                .into(),
             |expiry| (expiry - now).to_string(),
         ),
         reading.at.map_or("?".into(), |at| (now - at).to_string()),

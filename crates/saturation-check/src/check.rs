@@ -1,7 +1,8 @@
 //! `check`: the reading as an exit code. It remembers nothing, so every run that is over says so.
 
 use anyhow::{Context as _, Result};
-use octet_common::{Share, Timestamp, Tokens, cli};
+use octet_cli as cli;
+use octet_common::{Share, Timestamp, Tokens};
 use serde_json::json;
 
 use crate::{Context, on_exceed, report::Report};

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use octet_common::{SessionId, Share, cli};
+use octet_cli as cli;
+use octet_common::{SessionId, Share};
 use octet_session::journal::{self, Action, Entry, Scale};
 use serde::Serialize;
 use time::Duration;
@@ -38,7 +39,7 @@ pub fn run(Context { home, options, .. }: &Context) -> Result<()> {
         format!("{week}\t{threshold} {scale}\t{crossings}\t{sessions}")
     };
     let header = "WEEK OF\tTHRESHOLD\tCROSSINGS\tSESSIONS".to_owned();
-    cli::print(&octet_table::from_tabbed([header].into_iter().chain(rows.iter().map(line))))
+    cli::print(&octet_cli::table::from_tabbed([header].into_iter().chain(rows.iter().map(line))))
 }
 
 fn tally(entries: &[Entry]) -> Vec<Row> {

@@ -1,10 +1,8 @@
 //! `hook`: the block to merge by hand into a host's settings.
 
 use anyhow::{Context as _, Result};
-use octet_common::{
-    cli,
-    hook::{EventName, registration},
-};
+use octet_cli as cli;
+use octet_host::hook::{EventName, registration};
 use serde_json::json;
 
 use crate::Context;
@@ -35,12 +33,10 @@ pub fn run(Context { home, options, .. }: &Context) -> Result<()> {
         json!({ "hooks": { format!("{event:?}"): [{ "hooks": [handler] }] } })
     ))?;
 
-    let file = host.folder()?.join(host.traits().hooks_file);
-    let then = if host.traits().needs_trust { ", then trust it with /hooks" } else { "" };
+    let file = host.folder()?.join(host.hooks_file());
+    let then = if host.needs_trust() { ", then trust it with /hooks" } else { "" };
     cli::note(&format!("Merge this into {}{then}.", file.display()));
-    if options.threshold.is_some_and(|share| share.0 > 0.36)
-        && host.traits().compaction_buffer.is_some()
-    {
+    if options.threshold.is_some_and(|share| share.0 > 0.36) && host.compaction_buffer().is_some() {
         cli::note(
             "--threshold is a share of the window. On a model with a 1M window, Claude Code compacts at about 37% by default.",
         );

@@ -21,12 +21,10 @@ mod report;
 mod watch;
 
 use anyhow::Result;
-use octet_common::{
-    Home,
-    cli::{self, Program},
-    hook::Handler,
-    settings::Settings,
-};
+use octet_cli as cli;
+use octet_cli::Program;
+use octet_common::{Home, settings::Settings};
+use octet_session::hook::Handler;
 
 use crate::options::{Command, Options};
 
@@ -44,11 +42,11 @@ const PROGRAM: Program<(Command, Options)> = Program {
         "saturation-check all --watch",
     ],
     failure: 3,
-    hook: Some(Handler::new(on_event::run).flags(options::ON_EVENT)),
+    hook: Some(&Handler::new(on_event::run).flags(options::ON_EVENT)),
     run,
 };
 
-octet_common::entry!(PROGRAM);
+octet_session::entry!(PROGRAM);
 
 /// What every command starts from.
 struct Context {

@@ -7,13 +7,14 @@ use std::path::Path;
 use anyhow::Result;
 use octet_common::{
     Share, Tokens,
-    hook::{EventName, Invocation, Reply},
     settings::{Window, catalog},
     text::{count, fingerprint},
 };
+use octet_host::hook::{EventName, Reply};
 use octet_session::{
     Gauge, claim_advice,
     compaction::{Queue, State},
+    hook::Invocation,
     journal::{self, Action, Scale},
     state::Record,
 };

@@ -1,8 +1,9 @@
 //! `once` and `json`.
 
 use anyhow::Result;
+use octet_cli as cli;
 use octet_common::{
-    Timestamp, Tokens, cli,
+    Timestamp, Tokens,
     text::{count, printable},
 };
 use octet_session::Gauge;
@@ -34,7 +35,7 @@ fn details(gauge: &Gauge, now: Timestamp) -> [(&'static str, Option<String>); 5]
     });
     let cache = reading.cache_expires_at().map(|expiry| match expiry > now {
         true => format!("warm for about {}", expiry - now),
-        false if reading.host.traits().records_cache_life => {
+        false if octet_transcript::format(reading.host).has_cache_life() => {
             format!("expired about {} ago", now - expiry)
         }
         false => format!("may have expired {} ago", now - expiry),

@@ -1,13 +1,10 @@
 //! The command line.
 
 use anyhow::Result;
-use octet_common::{
-    Share, Span,
-    cli::{self, Arguments, Flag, HOST, JSON},
-    hook,
-    settings::Window,
-};
-use octet_session::Selector;
+use octet_cli as cli;
+use octet_cli::{Arguments, Flag, HOST, JSON};
+use octet_common::{Share, Span, settings::Window};
+use octet_session::{Selector, hook};
 
 use self::Command::*;
 use crate::recipes::{self, Recipe};

@@ -1,7 +1,9 @@
 //! Ready-made hooks, for `hook RECIPE`.
 
 use anyhow::Result;
-use octet_common::{Home, Share, Shell, cli, hook::EventName};
+use octet_cli as cli;
+use octet_common::{Home, Share, Shell};
+use octet_host::hook::EventName;
 use serde_json::{Value, json};
 
 pub struct Recipe {
@@ -96,7 +98,7 @@ pub fn list(as_json: bool) -> Result<()> {
     let rows = RECIPES
         .iter()
         .map(|it| format!("{}\t{:?}\t{}\t{}", it.name, it.event, it.threshold, it.about));
-    cli::print(&octet_table::from_tabbed(
+    cli::print(&octet_cli::table::from_tabbed(
         ["RECIPE\tEVENT\tTHRESHOLD\tWHAT IT DOES".into()].into_iter().chain(rows),
     ))
 }

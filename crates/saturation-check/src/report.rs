@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use octet_common::{
-    Host, SessionId, Share, Timestamp, Tokens,
+    SessionId, Share, Timestamp, Tokens,
     settings::{Settings, catalog},
     text::{Colour, paint},
 };
+use octet_host::Host;
 use octet_session::{Gauge, Gauging, Session, window::Source};
 use octet_transcript::{Depth, Reading};
 use serde::Serialize;

@@ -3,7 +3,8 @@
 use std::{collections::HashSet, path::PathBuf, thread::sleep, time::Duration};
 
 use anyhow::Result;
-use octet_common::{Timestamp, Tokens, cli, text::printable};
+use octet_cli as cli;
+use octet_common::{Timestamp, Tokens, text::printable};
 use octet_session::{Selector, Session, find};
 use octet_transcript::{Meter, Reading};
 

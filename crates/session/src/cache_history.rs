@@ -1,7 +1,7 @@
 //! How long this user's cache has really lasted, on a host whose vendor promises only a minimum.
 
 use anyhow::Result;
-use octet_common::Host;
+use octet_host::Host;
 use octet_policy::cache::{LateRequest, learnt_lifetime};
 use octet_transcript::{
     Meter, Reading, Record,
@@ -18,7 +18,7 @@ const MIN_TOKENS: u64 = 40_000;
 
 /// It reads many logs, so ask only when a cache would otherwise be taken for cold.
 pub fn learn_cache_lifetime(reading: &mut Reading) -> Result<()> {
-    if reading.host.traits().records_cache_life {
+    if octet_transcript::format(reading.host).has_cache_life() {
         return Ok(());
     }
     let sessions = find::all(Some(reading.host))?;

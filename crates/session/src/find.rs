@@ -7,12 +7,11 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use octet_common::{
-    Host, SessionId, Timestamp,
-    cli::{self, Arguments, Flag},
-    env, files,
-};
-use octet_transcript::{Header, Transcript, claude, story::Story};
+use octet_cli as cli;
+use octet_cli::{Arguments, Flag};
+use octet_common::{SessionId, Timestamp, files};
+use octet_host::Host;
+use octet_transcript::{Header, LogFolder, Transcript, claude, story::Story};
 
 const MAX_FORKS: usize = 64;
 
@@ -131,8 +130,7 @@ impl Selector {
 
     /// The id that `--session` or the host gives.
     pub fn named(&self) -> Option<SessionId> {
-        let from_host =
-            || hosts(self.host).find_map(|host| env(host.traits().session_variable)?.parse().ok());
+        let from_host = || hosts(self.host).find_map(|host| host.session_of_shell()?.parse().ok());
         self.session.clone().or_else(from_host)
     }
 }
@@ -151,7 +149,7 @@ pub fn all(host: Option<Host>) -> Result<Vec<Session>> {
 fn logs(host: Option<Host>) -> Result<Vec<Session>> {
     let mut sessions = Vec::new();
     for host in hosts(host) {
-        for (name, depth) in host.traits().log_folders {
+        for LogFolder { name, depth } in octet_transcript::format(host).folders() {
             collect(&host.folder()?.join(name), *depth, host, &mut sessions);
         }
     }
@@ -233,7 +231,7 @@ pub fn newest_where(
 /// Refuses a model that calls a command which is for the mod. Its shell has the session's variable,
 /// and a mod's child has not.
 pub fn ensure_from_mod(session: &SessionId) -> Result<()> {
-    let variable = env(Host::Claude.traits().session_variable);
+    let variable = Host::Claude.session_of_shell();
     ensure!(variable.as_deref() != Some(session.as_str()), "this command is for the mod");
     Ok(())
 }

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
+use crate::hook::Invocation;
 use octet_common::{
     Dollars, Home, SessionId,
-    hook::Invocation,
     settings::{Settings, catalog},
 };
 use octet_host::InForce;
@@ -117,7 +117,7 @@ impl Gauge {
 
     /// What the host's own percentage is a share of.
     pub fn shown_window(&self) -> u64 {
-        let buffer = self.reading.host.traits().compaction_buffer;
+        let buffer = self.reading.host.compaction_buffer();
         buffer.map_or(self.window.tokens, |buffer| (self.limit() + buffer).min(self.window.tokens))
     }
 

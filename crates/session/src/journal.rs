@@ -3,8 +3,10 @@
 
 use std::io::{BufRead, BufReader, ErrorKind};
 
+use crate::hook::Invocation;
 use anyhow::Result;
-use octet_common::{Home, Host, SessionId, Share, Timestamp, files, hook::Invocation};
+use octet_common::{Home, SessionId, Share, Timestamp, files};
+use octet_host::Host;
 use serde::{Deserialize, Serialize};
 
 use crate::compaction::{Asker, State};

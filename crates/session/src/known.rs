@@ -1,7 +1,8 @@
 //! What hooks have learnt about a session, for other hooks and for commands.
 
+use crate::hook::Invocation;
 use anyhow::Result;
-use octet_common::{Home, SessionId, hook::Invocation};
+use octet_common::{Home, SessionId};
 use octet_host::Sources;
 use serde::{Deserialize, Serialize};
 

@@ -4,7 +4,7 @@
 //! - A [`Gauge`] is the meter's reading together with the window, the auto-compaction point and
 //!   the price. It draws on what hooks have been told, which is remembered per session.
 //! - [`learn_cache_lifetime`] looks at how long this user's cache has really lasted.
-//! - [`headless`] starts a session of its own, for the paid checks that a user asks for.
+//! - [`hook`] runs `on-event`, and fails open. A sandboxed command leaves its writes in the [`inbox`].
 //! - [`claim_advice`] gives each turn's one nudge to the first hook that asks.
 //! - [`compaction`] is the status of a queued compaction, and [`warmth`] that of keeping a cache warm.
 //! - [`limits`] has an account's usage limits, and a [`Pricing`] says a cost in those or in dollars.
@@ -17,7 +17,8 @@ mod cache_history;
 pub mod compaction;
 pub mod find;
 mod gauge;
-pub mod headless;
+pub mod hook;
+pub mod inbox;
 pub mod journal;
 mod known;
 pub mod limits;

@@ -1,6 +1,7 @@
 //! Prices for a message to the user.
 
-use octet_common::{Dollars, Home, Host, Tokens, settings::Settings};
+use octet_common::{Dollars, Home, Tokens, settings::Settings};
+use octet_host::Host;
 use octet_pricing::Model;
 use octet_transcript::Reading;
 

@@ -3,8 +3,8 @@
 use std::{collections::BTreeMap, path::PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use octet_common::{Home, Host, Timestamp, files};
-use octet_host::Lever;
+use octet_common::{Home, Timestamp, files};
+use octet_host::{Host, Lever};
 use octet_transcript::record::PartKind;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

@@ -1,6 +1,6 @@
 //! How large a context can get.
 
-use octet_common::Host;
+use octet_host::Host;
 use octet_pricing::has_long_suffix;
 use serde::Serialize;
 
@@ -52,8 +52,8 @@ pub struct Evidence<'a> {
 
 pub fn choose(evidence: &Evidence) -> Window {
     let passed = evidence.peak > STANDARD;
-    // Older Claude Code logs leave out the suffix, so a large turn disproves the table.
-    let disproved = |listed: &u64| evidence.host == Host::Claude && passed && *listed <= STANDARD;
+    let may_be_long = passed && octet_transcript::format(evidence.host).hides_long_windows();
+    let disproved = |listed: &u64| may_be_long && *listed <= STANDARD;
     let candidates = [
         (evidence.set, Source::Override),
         (evidence.reported, Source::Host),

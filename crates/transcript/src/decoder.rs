@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use octet_common::Host;
+use octet_host::Host;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -65,5 +65,5 @@ pub(crate) fn unknown_kind(host: Host, line: &[u8]) -> Option<String> {
 
 /// Where a session's calls outside the conversation are, if the host logs them apart.
 pub(crate) fn side_log(host: Host, log: &Path) -> Option<PathBuf> {
-    host.traits().nests_logs.then(|| claude::side_log(log))
+    crate::format(host).nests_logs().then(|| claude::side_log(log))
 }

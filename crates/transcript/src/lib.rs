@@ -20,6 +20,7 @@
 pub mod claude;
 mod codex;
 mod decoder;
+mod format;
 mod io;
 mod json;
 mod listing;
@@ -29,6 +30,7 @@ pub mod record;
 mod subject;
 mod views;
 
+pub use format::{Format, LogFolder, format};
 pub use log::{Cursor, Transcript};
 pub use origin::{HANDOFF_TAG, is_from_machine};
 pub use record::{Kinds, Payer, Record, Response};

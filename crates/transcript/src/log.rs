@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use octet_common::Host;
+use octet_host::Host;
 use serde::{Deserialize, Serialize};
 
 use crate::{

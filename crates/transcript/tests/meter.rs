@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use octet_common::{Host, Span, Timestamp};
+use octet_common::{Span, Timestamp};
+use octet_host::Host;
 use octet_tests::{
     Sandbox, Usage,
     fixture::{ClaudeLog, CodexLog, Log, filler},

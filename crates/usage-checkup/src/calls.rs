@@ -2,7 +2,8 @@
 
 use std::{collections::HashMap, fmt};
 
-use octet_common::{Host, SessionId, Timestamp};
+use octet_common::{SessionId, Timestamp};
+use octet_host::Host;
 use octet_pricing::{Model, Usage};
 use octet_transcript::{Payer, record::MissReason};
 use serde::{Deserialize, Serialize};
@@ -78,7 +79,7 @@ impl Log {
     pub fn short(&self) -> String {
         self.session
             .parse::<SessionId>()
-            .map_or(self.session.clone(), |id| id.short(self.host).to_owned())
+            .map_or(self.session.clone(), |id| self.host.short_id(&id).to_owned())
     }
 }
 

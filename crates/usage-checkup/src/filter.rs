@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use octet_common::{Span, Timestamp, cli::Arguments};
+use octet_cli::Arguments;
+use octet_common::{Span, Timestamp};
 use time::{Date, Duration, PrimitiveDateTime};
 
 use crate::calls::Log;

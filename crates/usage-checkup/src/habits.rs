@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use octet_cli as cli;
 use octet_common::{
-    Dollars, Home, Host, Span, Timestamp, Tokens, cli, files,
+    Dollars, Home, Span, Timestamp, Tokens, files,
     settings::Settings,
     text::{clip, count, printable},
 };
-use octet_host::InForce;
+use octet_host::{Host, InForce};
 use octet_notes::{Note, Place, Store};
 use octet_pricing::{Prices, Usage};
 use octet_session::{Session, find, prices};
@@ -218,7 +219,7 @@ fn abandoned(
     is_left.then(|| {
         (
             usd.unwrap_or(0.0),
-            format!("{}, at {} tokens", id.short(session.host), Tokens(usage.total())),
+            format!("{}, at {} tokens", session.host.short_id(id), Tokens(usage.total())),
         )
     })
 }
@@ -227,7 +228,7 @@ fn abandoned(
 fn save(host: Host, (slug, name, rule): &(&str, &str, &str)) -> Result<PathBuf> {
     let place = Place::of(&std::env::current_dir()?);
     let (mut index, mut line) = (place.worktree.join("AGENTS.md"), format!("- {rule}"));
-    if host.traits().model_writes_files_outside {
+    if host.model_writes_files_outside() {
         let folder =
             InForce::of_session(host, Some(&place.worktree))?.memory_folder(&place.project)?;
         let file = format!("feedback-{slug}.md");

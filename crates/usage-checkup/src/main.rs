@@ -35,14 +35,10 @@ use std::{
 };
 
 use anyhow::Result;
-use octet_common::{
-    Home, Shell, Timestamp,
-    cli::{self, Program},
-    env,
-    hook::Handler,
-    settings::Settings,
-};
-use octet_session::find;
+use octet_cli as cli;
+use octet_cli::Program;
+use octet_common::{Home, Shell, Timestamp, env, settings::Settings};
+use octet_session::{find, hook::Handler};
 
 use crate::{
     history::History,
@@ -64,11 +60,11 @@ const PROGRAM: Program<Options> = Program {
         "usage-checkup tune --since 30d",
     ],
     failure: 1,
-    hook: Some(Handler::new(on_event::run)),
+    hook: Some(&Handler::new(on_event::run)),
     run,
 };
 
-octet_common::entry!(PROGRAM);
+octet_session::entry!(PROGRAM);
 
 fn run(home: Home, mut options: Options) -> Result<u8> {
     if has_no_session_to_show(&options)? {

@@ -1,7 +1,8 @@
 //! `/oct-checkup`, `/oct-limits` and `/oct-tune`. The figures go to the user, and cost no tokens.
 
 use anyhow::{Result, bail};
-use octet_common::hook::{Invocation, Reply};
+use octet_host::hook::Reply;
+use octet_session::hook::Invocation;
 
 use crate::{PROGRAM, options::Command, page};
 

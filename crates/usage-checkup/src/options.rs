@@ -6,11 +6,10 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use octet_common::{
-    Host, SessionId, Timestamp,
-    cli::{self, Arguments, Flag},
-    files,
-};
+use octet_cli as cli;
+use octet_cli::{Arguments, Flag};
+use octet_common::{SessionId, Timestamp, files};
+use octet_host::Host;
 use octet_session::{Selector, tuning::Levers};
 
 use self::Command::*;

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use octet_common::{Host, Span, Timestamp, Tokens};
-use octet_host::InForce;
+use octet_common::{Span, Timestamp, Tokens};
+use octet_host::{Host, InForce};
 use octet_transcript::{Payer, record::PartKind};
 
 use crate::{calls::Call, causes, history::History, places::Places};

@@ -3,8 +3,7 @@
 use std::{collections::HashMap, path::Path};
 
 use anyhow::Result;
-use octet_common::Host;
-use octet_host::InForce;
+use octet_host::{Host, InForce};
 
 use crate::{calls::Log, history::History};
 

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use octet_common::{Host, env, files};
+use octet_common::{env, files};
+use octet_host::Host;
 
 use crate::{
     ledger::{Root, TASKS},
@@ -43,7 +44,7 @@ fn own(hosts: &[Host]) -> Result<Vec<Root>> {
     let mut roots =
         hosts.iter().map(|host| Ok(root(*host, host.folder()?))).collect::<Result<Vec<_>>>()?;
     // Whoever points the host at another folder means another account.
-    if hosts.contains(&Host::Claude) && env(Host::Claude.traits().folder.0).is_none() {
+    if hosts.contains(&Host::Claude) && env(Host::Claude.folder_variable()).is_none() {
         let apps = ["Library/Application Support", ".config", "AppData/Roaming"];
         let folders = apps
             .iter()

@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use octet_common::{Host, Timestamp, Tokens};
+use octet_common::{Timestamp, Tokens};
+use octet_host::Host;
 use octet_policy::{compaction::Guess, shed};
 use octet_pricing::{CacheLife, Usage};
 use octet_session::{

@@ -122,7 +122,7 @@ impl Table {
             };
             columns.iter().map(cell).collect()
         };
-        octet_table::render(lines.map(cells), |position| !columns[position].is_text)
+        octet_cli::table::render(lines.map(cells), |position| !columns[position].is_text)
     }
 
     /// The widest text is cut first, then spare columns go, and then that text is cut further.

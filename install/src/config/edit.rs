@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use octet_cli as cli;
 use octet_common::{
-    Home, cli, files,
+    Home, files,
     settings::{CONFIG_VERSION, as_text, catalog, same_key},
 };
 use serde_json::Value;

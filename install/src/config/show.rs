@@ -1,8 +1,9 @@
 //! The settings in force, where each comes from, and what is wrong in the file.
 
 use anyhow::{Context, Result};
+use octet_cli as cli;
 use octet_common::{
-    Home, cli,
+    Home,
     settings::{self, Origin, Settings, Spec, as_text, catalog, same_key},
     text,
 };
@@ -48,7 +49,7 @@ pub fn all(home: &Home, as_json: bool) -> Result<()> {
         format!("{key}\t{value}\t{origin}\t{meaning}")
     };
     let header = "KEY\tVALUE\tORIGIN\tMEANING".to_owned();
-    cli::print_escaped(&octet_table::from_tabbed(
+    cli::print_escaped(&octet_cli::table::from_tabbed(
         [header].into_iter().chain(rows.iter().map(line)),
     ))?;
     cli::note(&settings.problems().join("\n"));

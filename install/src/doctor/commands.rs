@@ -3,7 +3,8 @@
 use std::{path::Path, process::Command};
 
 use anyhow::{Result, ensure};
-use octet_common::{Home, Host, Shell, files, text::count};
+use octet_common::{Home, files, text::count};
+use octet_host::Host;
 use serde_json::{Value, json};
 
 use super::{Report, installed, probe};
@@ -136,13 +137,13 @@ fn server(target: &Target) -> Result<Option<Value>> {
 /// Codex takes the account's shell, whose start-up files may get in a hook's way.
 fn shell(host: Host, script: &str) -> Command {
     let own = octet_common::env("SHELL").filter(|it| it.ends_with("/bash") || it.ends_with("/zsh"));
-    match own.filter(|_| !host.traits().has_exec_form && cfg!(unix)) {
+    match own.filter(|_| host.needs_trust() && cfg!(unix)) {
         Some(program) => {
             let mut command = Command::new(program);
             command.args(["-c", script]);
             command
         }
-        None => Shell::of(host).run(script),
+        None => host.shell().run(script),
     }
 }
 

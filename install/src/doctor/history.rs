@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use octet_common::{Home, Host, Shell, Span, Timestamp, settings::Settings, text::count};
+use octet_common::{Home, Shell, Span, Timestamp, settings::Settings, text::count};
+use octet_host::Host;
 use octet_pricing::canonical_id;
 use octet_session::find;
 use octet_transcript::Depth;

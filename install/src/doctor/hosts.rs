@@ -4,10 +4,10 @@ use std::{collections::BTreeSet, process::Command};
 
 use anyhow::{Context, Result};
 use octet_common::{
-    Host, process,
+    process,
     text::{clip, count},
 };
-use octet_host::MOD_ID;
+use octet_host::{Host, MOD_ID};
 use octet_session::find;
 use serde_json::{Value, json};
 
@@ -20,7 +20,7 @@ const SESSIONS_SAMPLED: usize = 5;
 pub fn examine(host: Host, targets: &[&Target], report: &mut Report) {
     let with_mod =
         targets.iter().find(|it| it.registered(&Plan::default()).contains(&plugin::BINARY));
-    if cfg!(windows) && !host.traits().has_mods && with_mod.is_some() {
+    if cfg!(windows) && !host.has_mods() && with_mod.is_some() {
         let text = format!(
             "Octet cannot compact a {host} session on Windows: it does that through {host}'s background server, which it can reach only on Linux and macOS"
         );
@@ -31,7 +31,7 @@ pub fn examine(host: Host, targets: &[&Target], report: &mut Report) {
         );
     }
     let Some(program) = process::on_path(host.id()) else {
-        let unchecked = if host.traits().has_mods { "the mod" } else { "its trust in the hooks" };
+        let unchecked = if host.has_mods() { "the mod" } else { "its trust in the hooks" };
         let text = format!(
             "{} is not on PATH, so its version and {unchecked} were not checked",
             host.id()
@@ -51,7 +51,7 @@ pub fn examine(host: Host, targets: &[&Target], report: &mut Report) {
     };
     report
         .check("host", |report| Ok(version(host, &ask(&["--version"], "", None)?.stdout, report)));
-    if !host.traits().has_mods && with_mod.is_some() {
+    if !host.has_mods() && with_mod.is_some() {
         report.check("mod", |_| {
             Ok(format!("{host} has no mods, so Octet neither sheds nor keeps a cache warm there"))
         });
@@ -82,7 +82,7 @@ fn version(host: Host, said: &str, report: &mut Report) -> String {
         .split_whitespace()
         .find(|word| numbers(word).len() >= 3)
         .unwrap_or("of an unknown version");
-    let tested = host.traits().tested_version;
+    let tested = host.tested_version();
     if found != tested {
         let remedy = match numbers(found) < numbers(tested) {
             true => format!("Update {host}: an older one may lack what the hooks need"),

@@ -1,8 +1,8 @@
 //! Where a host compacts in this folder, and whether that is what a tune has promised.
 
 use anyhow::Result;
-use octet_common::{Home, Host, Tokens};
-use octet_host::{Compaction, InForce, Model};
+use octet_common::{Home, Tokens};
+use octet_host::{Compaction, Host, InForce, Model};
 use octet_session::tuning::Tunes;
 
 use super::Report;

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use octet_common::{Host, files};
+use octet_common::files;
+use octet_host::Host;
 use serde_json::Value;
 use toml_edit::DocumentMut;
 

@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 use octet_common::{
-    Home, Host, files, process,
+    Home, files, process,
     settings::{Settings, catalog},
 };
+use octet_host::Host;
 use serde::Serialize;
 
 use crate::{
@@ -61,7 +62,7 @@ fn first_problem(home: &Home, targets: &[Target]) -> Option<Problem> {
         }
     }
     if let Some(Target { host, .. }) =
-        targets.iter().find(|it| it.host.traits().needs_trust && awaits_trust(it))
+        targets.iter().find(|it| it.host.needs_trust() && awaits_trust(it))
     {
         return problem(
             format!("{host} runs its hooks only once you trust them."),

@@ -4,7 +4,8 @@ mod health;
 mod week;
 
 use anyhow::Result;
-use octet_common::{Home, cli};
+use octet_cli as cli;
+use octet_common::Home;
 use serde_json::json;
 
 use self::{health::Health, week::Week};

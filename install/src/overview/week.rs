@@ -1,7 +1,8 @@
 //! The last seven days, from `usage-checkup`.
 
 use anyhow::Result;
-use octet_common::{Dollars, Home, Host, Timestamp, text::count};
+use octet_common::{Dollars, Home, Timestamp, text::count};
+use octet_host::Host;
 use octet_session::limits;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -69,7 +70,7 @@ impl Week {
             let headings = [heading].into_iter().chain(std::iter::repeat(""));
             headings.zip(lines).map(|(heading, line)| format!("{heading}\t{line}"))
         });
-        octet_table::from_tabbed(rows)
+        octet_cli::table::from_tabbed(rows)
     }
 
     fn limits(&self) -> Vec<String> {

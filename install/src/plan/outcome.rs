@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use octet_common::Host;
+use octet_host::Host;
 use serde_json::Value;
 
 use crate::binaries;

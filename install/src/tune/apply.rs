@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use octet_common::{Home, Host, Timestamp, text::fingerprint};
-use octet_host::{Entry, InForce, Lever, Model};
+use octet_common::{Home, Timestamp, text::fingerprint};
+use octet_host::{Entry, Host, InForce, Lever, Model};
 use octet_session::tuning::{ChangedFile, Edit, Levers, Tune, Tunes};
 
 use super::{Advice, wanted};

@@ -10,7 +10,9 @@ mod wanted;
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
-use octet_common::{Home, Host, cli};
+use octet_cli as cli;
+use octet_common::Home;
+use octet_host::Host;
 use octet_session::tuning::{Levers, Tunes};
 use serde::Deserialize;
 
@@ -69,8 +71,9 @@ pub fn run(home: &Home, request: &Request) -> Result<()> {
 /// What a tune would save, as `31% on Claude Code`. `None` if there is nothing to gain or to change.
 pub fn prospect(home: &Home) -> Option<String> {
     let has_logs = |host: Host| {
-        let folders = host.traits().log_folders.iter();
-        host.folder().is_ok_and(|own| folders.map(|(name, _)| own.join(name)).any(|it| it.is_dir()))
+        let folders = octet_transcript::format(host).folders().iter();
+        host.folder()
+            .is_ok_and(|own| folders.map(|folder| own.join(folder.name)).any(|it| it.is_dir()))
     };
     Host::ALL.into_iter().find(|host| has_logs(*host))?;
     let mut advice = advice(home, None).ok()?;

@@ -6,7 +6,8 @@ use std::{
 };
 
 use anyhow::Result;
-use octet_common::{Home, Host, text::fingerprint};
+use octet_common::{Home, text::fingerprint};
+use octet_host::Host;
 use octet_session::tuning::{ChangedFile, Edit, Tunes};
 use serde_json::Value;
 

@@ -1,10 +1,10 @@
 //! The values that a tune wants in a host's settings and in Octet's own.
 
 use octet_common::{
-    Host, Tokens,
+    Tokens,
     settings::{CONFIG_VERSION, Spec, as_text, catalog, same_key},
 };
-use octet_host::{Entry, InForce};
+use octet_host::{Entry, Host, InForce};
 use octet_session::tuning::Levers;
 use serde_json::Value;
 
@@ -29,7 +29,7 @@ pub fn in_octets_file(host: Host, levers: &Levers, file: &SettingsFile) -> Vec<E
         all.push(entry(&catalog::QUEUE_AUTO.spec, true.into()));
     }
     if let Some(size) = levers.idle_compact_at {
-        let wanted = entry(&catalog::idle_at(host).spec, size.into());
+        let wanted = entry(&host.idle_at().spec, size.into());
         let own = file.get(&wanted.key).and_then(|own| as_text(own).parse::<Tokens>().ok());
         // A lower size stays: the history under it cannot show what raising it would do.
         all.extend(own.is_none_or(|own| own.0 > size).then_some(wanted));

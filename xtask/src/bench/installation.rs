@@ -6,7 +6,8 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use octet_common::{Home, Host};
+use octet_common::Home;
+use octet_host::Host;
 use octet_tests::{
     Sandbox,
     tree::{files, restore},
@@ -80,7 +81,7 @@ impl<'a> Installation<'a> {
         sandbox.run(release.join("octet-setup"), install).output().success();
         // No timed session is the first after the install.
         for host in Host::ALL {
-            let _ = fs_err::remove_file(Home::at(sandbox.octet_home()).welcome(host));
+            let _ = fs_err::remove_file(Home::at(sandbox.octet_home()).welcome(host.id()));
         }
         // Beside the hooks, so that both are found and loaded in the same way.
         let beside = sandbox.bin("empty");

@@ -8,8 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use octet_common::Host;
-use octet_session::headless;
+use octet_host::{Host, headless};
 use serde_json::{Value, json};
 
 use super::{Case, Options, installed};

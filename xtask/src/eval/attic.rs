@@ -3,8 +3,9 @@
 use std::{path::Path, process::Command};
 
 use anyhow::{Context, Result, ensure};
-use octet_common::{Host, cli, files, text};
-use octet_session::headless;
+use octet_cli as cli;
+use octet_common::{files, text};
+use octet_host::{Host, headless};
 use serde_json::{Value, json};
 
 use super::{Options, installed};
@@ -50,7 +51,7 @@ pub fn run(options: &Options) -> Result<()> {
     if options.json {
         cli::print_json(&json)?;
     } else {
-        cli::print(&octet_table::from_tabbed(rows))?;
+        cli::print(&octet_cli::table::from_tabbed(rows))?;
         cli::print(
             "\nTokens are the host's own count of all input and output. They leave out the session that made the stash.",
         )?;

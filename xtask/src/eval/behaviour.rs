@@ -3,7 +3,7 @@
 //! They are ordinary headless sessions, since on Linux `claude plugin eval` lets no command write its project.
 
 use anyhow::{Result, ensure};
-use octet_session::headless::{self, Access, Start};
+use octet_host::headless::{self, Access, Start};
 use serde_json::Value;
 
 use super::{Case, Options, installed};

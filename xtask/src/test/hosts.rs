@@ -5,16 +5,20 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use octet_common::{Host, process::on_path};
+use octet_common::process::on_path;
+use octet_host::Host;
 use serde_json::Value;
 
 use crate::build;
 
-const PACKAGES: [(&str, &str); 3] = [
-    ("@anthropic-ai/claude-code", Host::Claude.traits().tested_version),
-    ("@openai/codex", Host::Codex.traits().tested_version),
-    ("oxlint", "1.99.0"),
-];
+/// Each with its version.
+fn packages() -> [(&'static str, &'static str); 3] {
+    [
+        ("@anthropic-ai/claude-code", Host::Claude.tested_version()),
+        ("@openai/codex", Host::Codex.tested_version()),
+        ("oxlint", "1.99.0"),
+    ]
+}
 
 /// The hosts' native executables, which need no Node.js.
 pub struct Hosts {
@@ -33,7 +37,7 @@ pub fn fetch() -> Result<Option<Hosts>> {
     let Some(npm) = on_path("npm") else {
         return Ok(None);
     };
-    let packages = PACKAGES.map(|(name, version)| format!("{name}@{version}"));
+    let packages = packages().map(|(name, version)| format!("{name}@{version}"));
     eprintln!("Fetching {} into {}", packages.join(", "), folder.display());
     fs_err::create_dir_all(&folder)?;
     let status = Command::new(npm)
@@ -51,7 +55,7 @@ pub fn fetch() -> Result<Option<Hosts>> {
 
 fn installed(folder: &Path) -> Option<Hosts> {
     let modules = folder.join("node_modules");
-    for (name, version) in PACKAGES {
+    for (name, version) in packages() {
         let manifest = fs_err::read(modules.join(name).join("package.json")).ok()?;
         if serde_json::from_slice::<Value>(&manifest).ok()?["version"] != version {
             return None;

@@ -12,7 +12,8 @@ mod validate;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use octet_common::{Home, cli};
+use octet_cli as cli;
+use octet_common::Home;
 use serde_json::{Value, json};
 
 use crate::{

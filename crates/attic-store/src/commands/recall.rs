@@ -3,10 +3,8 @@
 use std::collections::HashMap;
 
 use anyhow::{Context, Result};
-use octet_common::{
-    cli,
-    text::{count, printable_lines},
-};
+use octet_cli as cli;
+use octet_common::text::{count, printable_lines};
 use octet_search::Query;
 use serde_json::{Value, json};
 

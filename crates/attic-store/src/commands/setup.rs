@@ -3,8 +3,9 @@
 use std::{path::Path, process::Command};
 
 use anyhow::{Context, Result, ensure};
+use octet_cli as cli;
 use octet_common::{
-    Home, SessionId, Shell, cli, files,
+    Home, SessionId, Shell, files,
     settings::{Kind, Level, Settings, catalog},
 };
 use octet_session::Selector;

@@ -3,8 +3,9 @@
 use std::io::{IsTerminal, Read, stdin};
 
 use anyhow::{Context, Result, ensure};
+use octet_cli as cli;
 use octet_common::{
-    Home, cli,
+    Home,
     text::{clip, count, printable_lines},
 };
 use serde_json::json;

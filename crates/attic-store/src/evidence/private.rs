@@ -11,8 +11,8 @@ use std::{
 };
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
-use octet_common::{Host, files};
-use octet_host::InForce;
+use octet_common::files;
+use octet_host::{Host, InForce};
 
 const CREDENTIALS: &str = "
     .git .env .env.* *.env !.env.example !.env.sample !.env.template .envrc .netrc .npmrc .pypirc

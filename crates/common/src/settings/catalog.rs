@@ -1,7 +1,7 @@
 //! Every setting there is. `octet config` and docs/settings.md follow [`ALL`].
 
 use super::{Level, Segment, Setting, Spec, Window};
-use crate::{Dollars, Host, Share, Span, Tokens};
+use crate::{Dollars, Share, Span, Tokens};
 
 macro_rules! settings {
     ($($name:ident: $kind:ty = $key:literal, $default:literal, $help:literal;)*) => {
@@ -79,27 +79,6 @@ settings! {
     ATTIC_LEVEL: Option<Level> = "attic-store.level", "none", "The level of new sessions, in every project";
 
     CHECKUP_OFF: bool = "usage-checkup.off", "false", "Silence this hook";
-}
-
-pub fn gate_break(host: Host) -> &'static Setting<Option<Span>> {
-    match host {
-        Host::Claude => &GATE_CLAUDE_BREAK,
-        Host::Codex => &GATE_CODEX_BREAK,
-    }
-}
-
-pub fn idle_at(host: Host) -> &'static Setting<Option<Tokens>> {
-    match host {
-        Host::Claude => &CLAUDE_IDLE_AT,
-        Host::Codex => &CODEX_IDLE_AT,
-    }
-}
-
-pub fn cost_line(host: Host) -> &'static Setting<bool> {
-    match host {
-        Host::Claude => &CLAUDE_COST_LINE,
-        Host::Codex => &CODEX_COST_LINE,
-    }
 }
 
 #[cfg(test)]

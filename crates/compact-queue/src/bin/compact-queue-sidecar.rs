@@ -15,8 +15,9 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use octet_cli as cli;
 use octet_common::{
-    Home, cli, files,
+    Home, files,
     settings::{Settings, catalog},
 };
 use serde_json::{Value, json};

@@ -12,8 +12,12 @@ mod tmux;
 use std::process::{Command, Stdio};
 
 use anyhow::{Result, bail};
-use octet_common::{Host, env, hook::Invocation, process, settings::catalog};
-use octet_session::compaction::{Queue, Route};
+use octet_common::{env, process, settings::catalog};
+use octet_host::Host;
+use octet_session::{
+    compaction::{Queue, Route},
+    hook::Invocation,
+};
 
 use crate::{live_session::LiveSession, machine::Input};
 

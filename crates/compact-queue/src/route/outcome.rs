@@ -18,7 +18,7 @@ pub fn await_record(
         sleep(Duration::from_millis(200));
         // Codex writes the new size only after the record.
         ended = if has_ended()? { ended + 1 } else { 0 };
-        if (ended > 0 || session.host.traits().nests_logs)
+        if (ended > 0 || octet_transcript::format(session.host).nests_logs())
             && session.settled()?.state() != Some(&State::Compacting)
         {
             return Ok(());

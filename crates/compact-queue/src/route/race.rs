@@ -7,8 +7,11 @@
 use std::{fs::File, path::PathBuf, time::Duration};
 
 use anyhow::Result;
-use octet_common::{files, hook::Invocation};
-use octet_session::compaction::{Queue, Request, State};
+use octet_common::files;
+use octet_session::{
+    compaction::{Queue, Request, State},
+    hook::Invocation,
+};
 
 use crate::{live_session::LiveSession, machine::Input};
 

@@ -5,10 +5,9 @@ use std::path::PathBuf;
 #[cfg(unix)]
 use anyhow::Context;
 use anyhow::{Result, bail, ensure};
-use octet_common::{
-    Host, cli,
-    text::{clip, printable},
-};
+use octet_cli as cli;
+use octet_common::text::{clip, printable};
+use octet_host::Host;
 use serde_json::{Value, json};
 
 pub struct Rpc {

@@ -9,9 +9,10 @@ mod plan;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use octet_common::{
-    Home, Host, SessionId, Timestamp, Tokens, cli, files, input, json, settings::Settings,
-};
+use octet_cli as cli;
+use octet_cli::input;
+use octet_common::{Home, SessionId, Timestamp, Tokens, files, json, settings::Settings};
+use octet_host::Host;
 use octet_policy::shed::MIN_TOKENS;
 use octet_session::{
     ensure_from_mod,

@@ -4,7 +4,7 @@ use octet_common::Tokens;
 use octet_pricing::canonical_id;
 
 use super::layers::{switch, variable};
-use crate::{Compaction, Entry, Layer, Model, Origin, Scope, layers::find_if};
+use crate::{Compaction, Entry, Layer, Model, Origin, Scope, settings::layers::find_if};
 
 const WINDOW: &str = "autoCompactWindow";
 const BY_MODEL: &str = "modelSettings";
@@ -18,6 +18,7 @@ pub const NO_LONG_WINDOW: &str = "CLAUDE_CODE_DISABLE_1M_CONTEXT";
 /// The most that it keeps free for the summary, and what it keeps free besides.
 const SUMMARY: u64 = 20_000;
 const MARGIN: u64 = 13_000;
+pub const USUAL_DISTANCE: u64 = SUMMARY + MARGIN;
 
 const SMALLEST_WINDOW: u64 = 100_000;
 const STANDARD_WINDOW: u64 = 200_000;

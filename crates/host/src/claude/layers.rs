@@ -3,15 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use octet_common::{Host, env, settings::Kind};
+use octet_common::{env, settings::Kind};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::VARIABLES;
+use super::settings::VARIABLES;
 use crate::{
-    Layer, Origin, Scope,
-    layers::{find, parse_json},
-    repository,
+    Host, Layer, Origin, Scope, repository,
+    settings::layers::{find, parse_json},
 };
 
 const MANAGED_FOLDER: &str = if cfg!(target_os = "macos") {

@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use octet_common::Host;
 
-use crate::{Layer, layers::find};
+use crate::{Host, Layer, settings::layers::find};
 
 /// It cuts a longer name of a project's folder here, and adds a hash.
 const LONGEST_NAME: usize = 200;

@@ -3,136 +3,206 @@
 mod compaction;
 mod layers;
 mod memory;
+mod settings;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use octet_common::Tokens;
-use serde_json::Value;
-
-use self::layers::{switch, variable};
-use crate::{
-    Compaction, Entry, Layer, Lever, Model, Origin, Scope, Trust,
-    in_force::Rules,
-    layers::{find, find_if},
+use octet_common::{
+    SessionId, Shell, Span, Tokens, env, git_bash,
+    settings::{Setting, catalog},
 };
+use serde_json::{Value, json};
 
-/// What Claude Code calls the plugin that holds Octet's mod.
-pub const MOD_ID: &str = "octet@skills-dir";
-
-const OUTPUT_CAP: &str = "bashOutputMaxChars";
-const SKILLS: &str = "skillOverrides";
-
-const CACHE_LIFE: &str = "CLAUDE_CODE_PROMPT_CACHE_TTL";
-const SHORT_CACHE: &str = "FORCE_PROMPT_CACHING_5M";
-const NO_CACHE: &str = "DISABLE_PROMPT_CACHING";
-
-const VARIABLES: &[&str] = &[
-    compaction::OFF[0],
-    compaction::OFF[1],
-    compaction::WINDOW_VARIABLE,
-    compaction::PERCENT,
-    compaction::LONGEST_ANSWER,
-    compaction::NO_LONG_WINDOW,
-    CACHE_LIFE,
-    SHORT_CACHE,
-    NO_CACHE,
-];
+pub use self::settings::MOD_ID;
+use crate::{
+    Adapter, Cut,
+    headless::{Access, Start},
+    hook::{Event, EventName, SkillCall},
+};
 
 pub struct Claude;
 
-impl Rules for Claude {
-    fn general_layers(&self, _profile: Option<&Path>) -> Result<Vec<Layer>> {
-        layers::general()
+impl Adapter for Claude {
+    fn name(&self) -> &'static str {
+        "Claude Code"
     }
 
-    fn project_layers(&self, _general: &[Layer], folder: &Path) -> Vec<Layer> {
-        layers::of_project(folder)
+    fn tested_version(&self) -> &'static str {
+        "2.1.358"
     }
 
-    fn folder_of_parent(&self) -> Option<PathBuf> {
-        layers::folder_of_parent()
+    fn folder_name(&self) -> &'static str {
+        ".claude"
     }
 
-    fn variables(&self) -> &'static [&'static str] {
-        VARIABLES
+    fn folder_variable(&self) -> &'static str {
+        "CLAUDE_CONFIG_DIR"
     }
 
-    fn profiles(&self) -> Vec<PathBuf> {
+    fn hooks_file(&self) -> &'static str {
+        "settings.json"
+    }
+
+    /// It does not tell hooks which one it has chosen.
+    fn temp_folders(&self) -> Vec<PathBuf> {
+        #[cfg(unix)]
+        {
+            let mut roots = vec![std::env::temp_dir(), PathBuf::from("/tmp")];
+            roots.extend(env("CLAUDE_CODE_TMPDIR").map(PathBuf::from));
+            roots.dedup();
+            let name = format!("claude-{}", rustix::process::geteuid().as_raw());
+            roots.iter().map(|root| root.join(&name)).collect()
+        }
+        #[cfg(not(unix))]
         Vec::new()
     }
 
-    fn profile_of_parent(&self) -> Option<PathBuf> {
-        None
+    fn session_variable(&self) -> &'static str {
+        "CLAUDE_CODE_SESSION_ID"
     }
 
-    fn compaction(&self, layers: &[Layer], model: &Model) -> Compaction {
-        compaction::in_force(layers, model)
+    fn started_this_shell(&self) -> bool {
+        self.session_of_shell().or(env("CLAUDECODE")).is_some()
     }
 
-    fn entries(&self, layers: &[Layer], lever: Lever) -> Option<Vec<Entry>> {
-        let entry = match lever {
-            Lever::CompactAt { size, model } => {
-                return Some(compaction::entries(layers, size, model));
-            }
-            Lever::OutputCap(tokens) => {
-                let own = find(layers, &[OUTPUT_CAP]).and_then(|origin| origin.value.as_u64());
-                let characters = tokens * Tokens::BYTES_EACH;
-                if own.is_some_and(|own| own < characters) {
-                    return Some(Vec::new());
-                }
-                Entry::new(&[OUTPUT_CAP], characters)
-            }
-            Lever::LongCache => Entry::new(&["promptCacheTtl"], "1h"),
-            // Whatever the user has chosen for a skill stays.
-            Lever::NameOnly(skill) if find(layers, &[SKILLS, skill]).is_some() => return None,
-            Lever::NameOnly(skill) => Entry::new(&[SKILLS, skill], "name-only"),
+    fn window(&self) -> Option<String> {
+        env("CLAUDE_PID")
+    }
+
+    fn surface(&self) -> Option<String> {
+        env("CLAUDE_CODE_ENTRYPOINT")
+    }
+
+    fn is_attended(&self) -> bool {
+        env("CLAUDE_CODE_SESSION_ATTENDED").as_deref() != Some("0")
+    }
+
+    fn shell(&self) -> Shell {
+        if cfg!(windows) && git_bash().is_some() { Shell::Posix } else { Shell::SYSTEM }
+    }
+
+    fn short_id<'a>(&self, id: &'a SessionId) -> &'a str {
+        id.as_str().get(..8).unwrap_or(id.as_str())
+    }
+
+    fn skill_sign(&self) -> char {
+        '/'
+    }
+
+    fn expands_skills(&self) -> bool {
+        true
+    }
+
+    fn skill_call<'a>(&self, event: &'a Event) -> Option<SkillCall<'a>> {
+        let name = event
+            .command_name
+            .as_deref()
+            .filter(|_| event.name == EventName::UserPromptExpansion)?;
+        Some(SkillCall::new(name, event.command_args.as_deref().unwrap_or_default()))
+    }
+
+    /// Only as the first word.
+    fn loads_a_skill(&self, prompt: &str) -> bool {
+        prompt
+            .split_whitespace()
+            .next()
+            .is_some_and(|word| SkillCall::is_one(word, self.skill_sign()))
+    }
+
+    /// It attaches the file, folder, agent or MCP resource after an `@`.
+    fn attaches_a_mention(&self, prompt: &str, folder: &Path) -> bool {
+        let is_attached = |name: &str| {
+            let name = name.trim_end_matches(['.', ',', ';', ':', '!', '?', ')']);
+            let path = name.split('#').next().unwrap_or_default();
+            let is_special = name.starts_with(['"', '~']) || name.starts_with("agent-");
+            is_special || name.contains(':') || (!path.is_empty() && folder.join(path).exists())
         };
-        Some(vec![entry])
+        prompt.split_whitespace().filter_map(|word| word.strip_prefix('@')).any(is_attached)
     }
 
-    fn veto(&self, layers: &[Layer], lever: Lever) -> Option<Origin> {
-        if lever != Lever::LongCache {
-            return None;
+    fn returns_stopped_prompt(&self) -> bool {
+        true
+    }
+
+    /// It keeps a stopped prompt out of its history.
+    fn how_to_recall_a_prompt(&self) -> &'static str {
+        "enter it again"
+    }
+
+    /// With a list of arguments it starts no shell.
+    fn handler(&self, program: &str, arguments: &[&str], timeout_seconds: u32) -> Result<Value> {
+        Ok(
+            json!({ "type": "command", "command": program, "args": arguments, "timeout": timeout_seconds }),
+        )
+    }
+
+    fn needs_trust(&self) -> bool {
+        false
+    }
+
+    fn has_allow_rules(&self) -> bool {
+        true
+    }
+
+    fn has_status_line(&self) -> bool {
+        true
+    }
+
+    fn has_mods(&self) -> bool {
+        true
+    }
+
+    fn can_replace_output(&self) -> bool {
+        true
+    }
+
+    fn model_writes_files_outside(&self) -> bool {
+        true
+    }
+
+    fn can_choose_subagent_model(&self) -> bool {
+        true
+    }
+
+    fn reports_failed_turns(&self) -> bool {
+        true
+    }
+
+    fn compaction_buffer(&self) -> Option<u64> {
+        Some(compaction::USUAL_DISTANCE)
+    }
+
+    fn cut_of(&self, tool: &str) -> Option<Cut> {
+        (tool == "Bash").then_some(Cut::ToPreview(600))
+    }
+
+    /// It goes by the user's allow rules, whatever access is asked for.
+    fn headless_arguments<'a>(
+        &self,
+        model: Option<&'a str>,
+        start: Start<'a>,
+        _access: Access,
+    ) -> Vec<&'a str> {
+        let mut all = vec!["-p", "--output-format", "json", "--permission-mode", "default"];
+        all.extend(model.into_iter().flat_map(|model| ["--model", model]));
+        match start {
+            Start::Fresh => {}
+            Start::Fork(id) => all.extend(["--resume", id, "--fork-session"]),
+            Start::Resume(id) => all.extend(["--resume", id]),
         }
-        let shorter = variable(layers, CACHE_LIFE).filter(|origin| origin.value == "5m");
-        switch(layers, NO_CACHE).or(switch(layers, SHORT_CACHE)).or(shorter)
+        all
     }
 
-    fn hooks_off(&self, layers: &[Layer]) -> Option<Origin> {
-        let only_managed = find_if(layers, &["allowManagedHooksOnly"], true);
-        find_if(layers, &["disableAllHooks"], true)
-            .or(only_managed.filter(|origin| origin.scope == Scope::Managed))
+    fn gate_break(&self) -> &'static Setting<Option<Span>> {
+        &catalog::GATE_CLAUDE_BREAK
     }
 
-    fn mod_off(&self, layers: &[Layer]) -> Option<Origin> {
-        find_if(layers, &["enabledPlugins", MOD_ID], false)
+    fn idle_at(&self) -> &'static Setting<Option<Tokens>> {
+        &catalog::CLAUDE_IDLE_AT
     }
 
-    fn hooks(&self, layers: &[Layer]) -> Vec<Value> {
-        layers.iter().map(|layer| layer.values["hooks"].clone()).collect()
-    }
-
-    /// It runs no hook until the user has trusted the folder, and under `-p` it trusts every folder.
-    fn trust(&self, _folder: &Path) -> Result<Trust> {
-        Ok(Trust::Given)
-    }
-
-    fn memory_folder(&self, layers: &[Layer], project: &Path) -> Result<PathBuf> {
-        memory::folder(layers, project)
-    }
-
-    /// The lists of all layers add up.
-    fn unreadable(&self, layers: &[Layer]) -> Vec<String> {
-        let listed = |pointer: &'static str| {
-            let lists = layers.iter().filter_map(move |layer| layer.values.pointer(pointer));
-            lists.filter_map(Value::as_array).flatten().filter_map(Value::as_str)
-        };
-        let rules = listed("/permissions/deny").chain(listed("/permissions/ask"));
-        let patterns = rules.filter_map(|rule| match rule.trim() {
-            "Read" => Some("*"),
-            rule => rule.strip_prefix("Read(")?.strip_suffix(')'),
-        });
-        patterns.chain(listed("/sandbox/filesystem/denyRead")).map(str::to_owned).collect()
+    fn cost_line(&self) -> &'static Setting<bool> {
+        &catalog::CLAUDE_COST_LINE
     }
 }

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use octet_common::{Host, files};
+use octet_common::files;
 use serde_json::Value;
 
-use crate::{Layer, Scope, Trust, layers::find, repository};
+use crate::{Host, Layer, Scope, Trust, repository, settings::layers::find};
 
 const SYSTEM_FOLDER: &str =
     if cfg!(windows) { r"C:\ProgramData\OpenAI\Codex" } else { "/etc/codex" };

@@ -2,110 +2,189 @@
 
 mod layers;
 mod profile;
+mod settings;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use octet_common::Host;
-use serde_json::Value;
+use octet_common::{
+    SessionId, Shell, Span, Tokens,
+    settings::{Setting, catalog},
+};
+use serde_json::{Value, json};
 
 use crate::{
-    Compaction, Entry, Layer, Lever, Model, Origin, Trust,
-    in_force::Rules,
-    layers::{find, find_if, parse_json},
+    Adapter, Cut,
+    headless::{Access, Start},
+    hook::{Event, EventName, SkillCall},
 };
-
-const LIMIT: &str = "model_auto_compact_token_limit";
-const LIMIT_SCOPE: &str = "model_auto_compact_token_limit_scope";
 
 pub struct Codex;
 
-impl Rules for Codex {
-    fn general_layers(&self, profile: Option<&Path>) -> Result<Vec<Layer>> {
-        layers::general(profile)
+impl Adapter for Codex {
+    fn name(&self) -> &'static str {
+        "Codex"
     }
 
-    fn project_layers(&self, general: &[Layer], folder: &Path) -> Vec<Layer> {
-        layers::of_project(general, folder)
+    fn tested_version(&self) -> &'static str {
+        "0.177.3"
     }
 
-    fn folder_of_parent(&self) -> Option<PathBuf> {
-        None
+    fn folder_name(&self) -> &'static str {
+        ".codex"
     }
 
-    fn variables(&self) -> &'static [&'static str] {
-        &[]
+    fn folder_variable(&self) -> &'static str {
+        "CODEX_HOME"
     }
 
-    fn profiles(&self) -> Vec<PathBuf> {
-        profile::all()
+    fn hooks_file(&self) -> &'static str {
+        "hooks.json"
     }
 
-    fn profile_of_parent(&self) -> Option<PathBuf> {
-        profile::of_parent()
-    }
-
-    /// It reports 95% of a model's window and compacts at 90%, or at a lower limit.
-    fn compaction(&self, layers: &[Layer], model: &Model) -> Compaction {
-        let latest = model.window.saturating_mul(90) / 95;
-        // The limit then counts only what a context has grown by, so it is no size of the whole.
-        if let Some(scope) = find_if(layers, &[LIMIT_SCOPE], "body_after_prefix") {
-            return Compaction { at: Some(latest.max(1)), origins: vec![scope] };
-        }
-        let chosen = find(layers, &[LIMIT]);
-        let limit = chosen.as_ref().and_then(|origin| origin.value.as_u64());
-        let at = latest.min(limit.unwrap_or(latest)).max(1);
-        Compaction { at: Some(at), origins: Vec::from_iter(chosen) }
-    }
-
-    fn entries(&self, layers: &[Layer], lever: Lever) -> Option<Vec<Entry>> {
-        let at_most = |key: &str, size: u64| {
-            let own = find(layers, &[key]).and_then(|origin| origin.value.as_u64());
-            let is_lower = own.is_some_and(|own| own < size);
-            Some(Vec::from_iter((!is_lower).then(|| Entry::new(&[key], size))))
-        };
-        match lever {
-            Lever::CompactAt { size, model: None } => at_most(LIMIT, size),
-            Lever::OutputCap(tokens) => at_most("tool_output_token_limit", tokens),
-            // It can only disable a skill, which can then not be called by name either.
-            Lever::NameOnly(_) => None,
-            Lever::CompactAt { model: Some(_), .. } | Lever::LongCache => None,
-        }
-    }
-
-    fn veto(&self, _layers: &[Layer], _lever: Lever) -> Option<Origin> {
-        None
-    }
-
-    fn hooks_off(&self, layers: &[Layer]) -> Option<Origin> {
-        find_if(layers, &["features", "hooks"], false)
-    }
-
-    /// It has no mods.
-    fn mod_off(&self, _layers: &[Layer]) -> Option<Origin> {
-        None
-    }
-
-    /// Each layer can have them in its own file, and in a `hooks.json` beside that.
-    fn hooks(&self, layers: &[Layer]) -> Vec<Value> {
-        let beside = |layer: &Layer| {
-            let file = layer.file.as_ref()?.with_file_name("hooks.json");
-            Some(Layer::read(layer.scope, file, parse_json))
-        };
-        let all = layers.iter().cloned().chain(layers.iter().filter_map(beside));
-        all.map(|layer| layer.values["hooks"].clone()).collect()
-    }
-
-    fn trust(&self, folder: &Path) -> Result<Trust> {
-        Ok(layers::trust(&layers::general(None)?, folder))
-    }
-
-    /// It has one for all projects.
-    fn memory_folder(&self, _layers: &[Layer], _project: &Path) -> Result<PathBuf> {
-        Ok(Host::Codex.folder()?.join("memories"))
-    }
-
-    fn unreadable(&self, _layers: &[Layer]) -> Vec<String> {
+    fn temp_folders(&self) -> Vec<PathBuf> {
         Vec::new()
+    }
+
+    fn session_variable(&self) -> &'static str {
+        "CODEX_THREAD_ID"
+    }
+
+    fn started_this_shell(&self) -> bool {
+        self.session_of_shell().is_some()
+    }
+
+    /// Its daemon gives every hook the environment of its first window.
+    fn window(&self) -> Option<String> {
+        None
+    }
+
+    fn surface(&self) -> Option<String> {
+        None
+    }
+
+    fn is_attended(&self) -> bool {
+        true
+    }
+
+    fn shell(&self) -> Shell {
+        Shell::SYSTEM
+    }
+
+    /// Its ids start with the time, so only their ends differ.
+    fn short_id<'a>(&self, id: &'a SessionId) -> &'a str {
+        &id.as_str()[id.as_str().len().saturating_sub(8)..]
+    }
+
+    fn skill_sign(&self) -> char {
+        '$'
+    }
+
+    fn expands_skills(&self) -> bool {
+        false
+    }
+
+    fn skill_call<'a>(&self, event: &'a Event) -> Option<SkillCall<'a>> {
+        let prompt =
+            event.prompt.as_deref().filter(|_| event.name == EventName::UserPromptSubmit)?;
+        SkillCall::in_prompt(prompt, self.skill_sign())
+    }
+
+    /// Anywhere in the prompt.
+    fn loads_a_skill(&self, prompt: &str) -> bool {
+        prompt.split_whitespace().any(|word| SkillCall::is_one(word, self.skill_sign()))
+    }
+
+    /// After an `@` it only types a file's path.
+    fn attaches_a_mention(&self, _prompt: &str, _folder: &Path) -> bool {
+        false
+    }
+
+    fn returns_stopped_prompt(&self) -> bool {
+        false
+    }
+
+    fn how_to_recall_a_prompt(&self) -> &'static str {
+        "bring it back with the Up key"
+    }
+
+    /// It ties the user's trust to this exact text: changing it makes everyone review the hook again.
+    fn handler(&self, program: &str, arguments: &[&str], timeout_seconds: u32) -> Result<Value> {
+        let command = self.shell().line(&[&[program], arguments].concat())?;
+        Ok(json!({ "type": "command", "command": command, "timeout": timeout_seconds }))
+    }
+
+    fn needs_trust(&self) -> bool {
+        true
+    }
+
+    fn has_allow_rules(&self) -> bool {
+        false
+    }
+
+    fn has_status_line(&self) -> bool {
+        false
+    }
+
+    fn has_mods(&self) -> bool {
+        false
+    }
+
+    /// Its model's script would take a notice for the file.
+    fn can_replace_output(&self) -> bool {
+        false
+    }
+
+    fn model_writes_files_outside(&self) -> bool {
+        false
+    }
+
+    fn can_choose_subagent_model(&self) -> bool {
+        false
+    }
+
+    fn reports_failed_turns(&self) -> bool {
+        false
+    }
+
+    fn compaction_buffer(&self) -> Option<u64> {
+        None
+    }
+
+    fn cut_of(&self, _tool: &str) -> Option<Cut> {
+        Some(Cut::ToShareOfCap(1.2))
+    }
+
+    fn headless_arguments<'a>(
+        &self,
+        model: Option<&'a str>,
+        start: Start<'a>,
+        access: Access,
+    ) -> Vec<&'a str> {
+        let sandbox = match access {
+            Access::Read => "read-only",
+            Access::Project => "workspace-write",
+        };
+        let mut all = vec!["exec", "--json", "--skip-git-repo-check", "--sandbox", sandbox];
+        all.extend(model.into_iter().flat_map(|model| ["--model", model]));
+        match start {
+            Start::Fresh => {}
+            Start::Fork(id) => all.extend(["fork", id]),
+            Start::Resume(id) => all.extend(["resume", id]),
+        }
+        all.push("-");
+        all
+    }
+
+    fn gate_break(&self) -> &'static Setting<Option<Span>> {
+        &catalog::GATE_CODEX_BREAK
+    }
+
+    fn idle_at(&self) -> &'static Setting<Option<Tokens>> {
+        &catalog::CODEX_IDLE_AT
+    }
+
+    fn cost_line(&self) -> &'static Setting<bool> {
+        &catalog::CODEX_COST_LINE
     }
 }

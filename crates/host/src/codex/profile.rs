@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use octet_common::Host;
+use crate::Host;
 
 const ENDING: &str = ".config.toml";
 

@@ -4,7 +4,8 @@
 
 use std::path::{Path, PathBuf};
 
-use octet_common::{Host, files};
+use octet_common::files;
+use octet_host::Host;
 use octet_notes::FrontMatter;
 use octet_pricing::{Model, Prices, Usage, canonical_id};
 use serde::Deserialize;

@@ -3,7 +3,10 @@
 use std::{thread::sleep, time::Duration};
 
 use anyhow::Result;
-use octet_common::{Home, Host, SessionId, Timestamp, cli, input, json, settings::Settings};
+use octet_cli as cli;
+use octet_cli::input;
+use octet_common::{Home, SessionId, Timestamp, json, settings::Settings};
+use octet_host::Host;
 use octet_session::{
     ensure_from_mod,
     limits::{Limit, Report},

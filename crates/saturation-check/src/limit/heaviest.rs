@@ -8,10 +8,11 @@ use std::{
 };
 
 use octet_common::{
-    Host, Span, Timestamp,
+    Span, Timestamp,
     settings::Settings,
     text::{clip, gist, printable},
 };
+use octet_host::Host;
 use octet_pricing::stand_in;
 use octet_session::{find, prices};
 use octet_transcript::{bill::Bill, claude};

@@ -9,13 +9,13 @@ use std::process::{Command, Stdio};
 
 use anyhow::Result;
 use octet_common::{
-    Home, Host, Span, Timestamp,
-    hook::Invocation,
-    process,
+    Home, Span, Timestamp, process,
     settings::{Settings, catalog},
 };
+use octet_host::Host;
 use octet_session::{
     claim_advice,
+    hook::Invocation,
     limits::{self, Account, Limit, Report},
 };
 use octet_transcript::Transcript;
@@ -35,7 +35,7 @@ struct Watch<'a> {
 
 /// At the end of a turn. Returns the warning, if this session is to give one.
 pub fn check(hook: &Invocation, log: &Transcript) -> Result<Option<String>> {
-    let own = match hook.host.traits().logs_limits {
+    let own = match octet_transcript::format(hook.host).has_limits() {
         true => match log.limits_with_newest_response()? {
             Some(limits) => Report::of(Some(&hook.event.session_id), limits),
             None => return Ok(None),

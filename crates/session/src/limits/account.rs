@@ -1,7 +1,8 @@
 //! An account's newest limits. Each session knows only what its own last response said, so they share them.
 
 use anyhow::Result;
-use octet_common::{Home, Host, SessionId, Timestamp};
+use octet_common::{Home, SessionId, Timestamp};
+use octet_host::Host;
 use octet_transcript::record::{self, Limits};
 use serde::{Deserialize, Serialize};
 
@@ -190,7 +191,7 @@ impl<'a> Account<'a> {
         if is_other_plan(&old.reading(now), &reading) {
             self.fit().store(Fit::default())?;
         }
-        match self.host.traits().logs_limits {
+        match octet_transcript::format(self.host).has_limits() {
             true => Ok(()),
             false => spool::add(self.home, &self.id, &reading),
         }

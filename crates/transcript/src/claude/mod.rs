@@ -3,6 +3,7 @@
 mod files;
 mod glance;
 mod limits;
+mod logs;
 mod overhead;
 mod responses;
 mod rows;
@@ -12,6 +13,7 @@ pub mod thread;
 pub use files::{agent_log, agent_of, agents_folder, results_folder, side_log};
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::logs::Logs;
 use self::{
     glance::Glance,
     responses::{Owner, Responses},

@@ -1,6 +1,7 @@
 //! Codex's decoder.
 
 mod glance;
+mod logs;
 mod overhead;
 mod responses;
 mod rows;
@@ -8,6 +9,7 @@ mod steps;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::logs::Logs;
 use self::{
     overhead::Overhead,
     responses::Responses,

@@ -6,7 +6,8 @@ use std::{
     mem::take,
 };
 
-use octet_common::{Host, Timestamp};
+use octet_common::Timestamp;
+use octet_host::Host;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 

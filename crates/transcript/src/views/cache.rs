@@ -1,6 +1,7 @@
 //! How long a prompt cache lasts, and why a request missed it.
 
-use octet_common::{Host, Span, Timestamp};
+use octet_common::{Span, Timestamp};
+use octet_host::Host;
 use octet_pricing::{CacheLife, Usage};
 use serde::{Deserialize, Serialize};
 
@@ -11,10 +12,7 @@ const NOISE: u64 = 4096;
 
 /// Where the host does not record it, this is the least that its vendor promises.
 pub fn lifetime(host: Host, life: CacheLife) -> Span {
-    match life {
-        CacheLife::Short => host.traits().short_cache,
-        CacheLife::Long => host.traits().long_cache,
-    }
+    crate::format(host).cache_lifetime(life)
 }
 
 /// A request that did not find all of its context in the cache.

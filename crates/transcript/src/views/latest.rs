@@ -45,8 +45,10 @@ impl Transcript {
     /// The rows that bear on the meter, newest first, as far back as it needs them.
     fn last_rows(&self, depth: Depth) -> Result<Vec<Vec<u8>>> {
         let mut rows = Vec::new();
-        let mut seen =
-            Seen { knows_cache_life: !self.host().traits().records_cache_life, ..Seen::default() };
+        let mut seen = Seen {
+            knows_cache_life: !crate::format(self.host()).has_cache_life(),
+            ..Seen::default()
+        };
         self.lines_back(self.length(), |_, line| {
             let mut counts = false;
             self.decoder(false)

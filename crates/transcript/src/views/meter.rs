@@ -2,7 +2,8 @@
 
 use std::collections::VecDeque;
 
-use octet_common::{Host, Span, Timestamp};
+use octet_common::{Span, Timestamp};
+use octet_host::Host;
 use octet_pricing::{CacheLife, Usage, has_long_suffix};
 
 use super::cache;

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use octet_common::{Host, Timestamp};
+use octet_common::Timestamp;
+use octet_host::Host;
 
 use crate::{
     decoder,

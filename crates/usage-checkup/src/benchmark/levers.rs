@@ -2,9 +2,9 @@
 
 use anyhow::{Context, Result};
 use octet_common::{Tokens, text::clip};
+use octet_host::headless::Start;
 use octet_policy::warm;
 use octet_pricing::Prices;
-use octet_session::headless::Start;
 use octet_transcript::Payer;
 use serde_json::json;
 

@@ -4,15 +4,17 @@ mod levers;
 mod turn;
 
 use anyhow::{Context, Result, ensure};
+use octet_cli as cli;
 use octet_common::{
-    Dollars, Home, Host, cli, env,
+    Dollars, Home, env,
     settings::{Settings, catalog},
     text::{clip, count},
 };
+use octet_host::{Host, headless::Start};
 use octet_notes::{Store, handoff};
 use octet_policy::compaction;
 use octet_pricing::{CacheLife, Model, Prices, Usage};
-use octet_session::{Selector, Session, find, headless::Start, prices};
+use octet_session::{Selector, Session, find, prices};
 use octet_transcript::Depth;
 use serde_json::json;
 
@@ -42,13 +44,10 @@ pub fn run(home: &Home, settings: &Settings, options: &Options) -> Result<Page> 
     let (trials, prices) = (trials(home, options)?, prices(settings));
     let consultant = options.switch.then(|| settings.get(&catalog::CONSULT_MODEL));
     ensure!(
-        consultant.is_none() || trials[0].session.host.traits().can_choose_subagent_model,
+        consultant.is_none() || trials[0].session.host.can_choose_subagent_model(),
         "--switch is for Claude Code"
     );
-    ensure!(
-        !options.levers || trials[0].session.host.traits().has_mods,
-        "--levers is for Claude Code"
-    );
+    ensure!(!options.levers || trials[0].session.host.has_mods(), "--levers is for Claude Code");
     // The levers send the whole context about as often as a switch to the same model would.
     let other =
         |trial: &Trial| if options.levers { Some(trial.model.clone()) } else { consultant.clone() };
@@ -95,7 +94,7 @@ pub fn run(home: &Home, settings: &Settings, options: &Options) -> Result<Page> 
         };
         let [old, new] =
             arms.each_ref().map(|arm| arm.iter().map(|it| it.usd).sum::<Option<f64>>());
-        let short = id.short(trial.session.host);
+        let short = trial.session.host.short_id(id);
         rows.push(vec![
             Cell::text(short),
             Cell::Tokens(trial.tokens),

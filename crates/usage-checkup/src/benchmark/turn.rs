@@ -1,12 +1,13 @@
 //! One paid turn, and what its requests cost.
 
 use anyhow::{Context, Result};
-use octet_common::{Host, Timestamp};
-use octet_pricing::{Prices, Usage};
-use octet_session::{
-    Selector, Session,
+use octet_common::Timestamp;
+use octet_host::{
+    Host,
     headless::{self, Start},
 };
+use octet_pricing::{Prices, Usage};
+use octet_session::{Selector, Session};
 use octet_transcript::{
     Payer, Response, Transcript, claude,
     tab::{Item, Tab},
@@ -51,7 +52,7 @@ impl Turn<'_> {
         let log = Selector { session: Some(session.parse()?), host: Some(host), transcript: None }
             .resolve()?
             .path;
-        let side_log = host.traits().nests_logs.then(|| claude::side_log(&log));
+        let side_log = octet_transcript::format(host).nests_logs().then(|| claude::side_log(&log));
         let mut requests = Vec::new();
         for path in [log].into_iter().chain(side_log) {
             let Some(log) = Transcript::open_if_written(&path, host)? else { continue };

@@ -12,7 +12,8 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use octet_common::{Timestamp, cli, files, inbox};
+use octet_cli as cli;
+use octet_common::{Timestamp, files};
 use rusqlite::{Connection, ErrorCode, MAIN_DB};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -254,6 +255,6 @@ fn has_bad_header(path: &Path, error: &anyhow::Error) -> bool {
 }
 
 fn is_read_only(error: &anyhow::Error) -> bool {
-    inbox::is_refusal(error)
+    files::is_refusal(error)
         || matches!(sqlite_code(error), Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen))
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use octet_common::Host;
+use octet_host::Host;
 
 use crate::calls::Account;
 
@@ -47,7 +47,9 @@ impl Root {
             if self.path.ends_with(TASKS) { tasks(&self.path) } else { vec![self.path.clone()] };
         let mut places = Vec::new();
         for host in &self.hosts {
-            for (name, _) in host.traits().log_folders {
+            for octet_transcript::LogFolder { name, .. } in
+                octet_transcript::format(*host).folders()
+            {
                 places.extend(homes.iter().map(|home| (*host, home.join(name))));
             }
         }
@@ -61,5 +63,5 @@ fn tasks(folder: &Path) -> Vec<PathBuf> {
         let entries = folders.iter().flat_map(std::fs::read_dir).flatten().flatten();
         folders = entries.map(|entry| entry.path()).collect();
     }
-    folders.iter().map(|task| task.join(Host::Claude.traits().folder.1)).collect()
+    folders.iter().map(|task| task.join(Host::Claude.folder_name())).collect()
 }

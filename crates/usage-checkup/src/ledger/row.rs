@@ -1,7 +1,7 @@
 //! A row of the ledger, and the checksums that tell whether it is still what was written.
 
 use anyhow::Result;
-use octet_common::Host;
+use octet_host::Host;
 use octet_transcript::record::Limits;
 use rusqlite::types::{FromSql, ValueRef};
 use serde::{Deserialize, Serialize};

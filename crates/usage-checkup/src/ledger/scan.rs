@@ -10,7 +10,9 @@ use std::{
 };
 
 use anyhow::Result;
-use octet_common::{Host, Timestamp, cli};
+use octet_cli as cli;
+use octet_common::Timestamp;
+use octet_host::Host;
 use octet_transcript::bill::Bill;
 
 use super::{Root, facts};

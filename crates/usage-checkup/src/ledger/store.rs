@@ -6,7 +6,7 @@
 use std::fmt;
 
 use anyhow::{Result, ensure};
-use octet_common::Host;
+use octet_host::Host;
 use rusqlite::{Connection, OptionalExtension, params, types::ValueRef};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};

@@ -63,7 +63,7 @@ pub fn of(history: &History) -> Vec<Usage<'_>> {
 }
 
 /// The good fit of a host's account, unless the history has several accounts of it or only one session.
-pub fn fit_of(usages: &[Usage], history: &History, host: octet_common::Host) -> Fit {
+pub fn fit_of(usages: &[Usage], history: &History, host: octet_host::Host) -> Fit {
     match Vec::from_iter(usages.iter().filter(|usage| usage.account.host == host))[..] {
         [only] if history.has_all_sessions => only.good_fit(),
         _ => Fit::default(),

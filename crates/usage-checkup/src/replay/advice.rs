@@ -1,6 +1,7 @@
 //! `replay`: each policy's saving, and the one or two settings worth changing.
 
-use octet_common::{Host, Tokens};
+use octet_common::Tokens;
+use octet_host::Host;
 use serde_json::{Value, json};
 
 use super::{

@@ -1,6 +1,7 @@
 //! The simulated cache.
 
-use octet_common::{Host, Span};
+use octet_common::Span;
+use octet_host::Host;
 use octet_pricing::{CacheLife, Usage};
 use octet_transcript::cache::{self, Cause, Miss};
 

@@ -1,9 +1,10 @@
 //! The policies that are tried for a host, by the names and commands that its user knows.
 
 use octet_common::{
-    Host, Tokens,
+    Tokens,
     settings::{Settings, catalog},
 };
+use octet_host::Host;
 use octet_policy::gate::Rule;
 use octet_pricing::CacheLife;
 
@@ -56,21 +57,21 @@ pub fn of(host: Host) -> Vec<Choice> {
         "take the gate's handoff",
         Policy::Gate(Rule::from_settings(&defaults, host)),
     ));
-    if host.traits().records_cache_life {
+    if octet_transcript::format(host).has_cache_life() {
         // Never advised. Whoever has a longer cache is most likely a subscriber, whose limit may
         // weigh both kinds of write alike, and then the shorter cache only adds misses.
         all.push(Choice::new(SHORT_CACHE, Policy::Cache(CacheLife::Short)));
         let longer = Choice::new("a 1-hour cache", Policy::Cache(CacheLife::Long));
         all.push(longer.set_by(r#"put "promptCacheTtl": "1h" into Claude Code's settings.json"#));
     }
-    if host.traits().can_replace_output {
+    if host.can_replace_output() {
         all.push(Choice::new("read-dedup", Policy::ReadDedup));
     }
     all
 }
 
 fn hosts_threshold(host: Host, window: u64) -> Choice {
-    let policy = Policy::BetweenCallsFrom(window - host.traits().compaction_buffer.unwrap_or(0));
+    let policy = Policy::BetweenCallsFrom(window - host.compaction_buffer().unwrap_or(0));
     let size = Tokens(window);
     match host {
         Host::Claude => Choice::new(format!("autoCompactWindow {size}"), policy)

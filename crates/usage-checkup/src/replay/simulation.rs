@@ -1,6 +1,7 @@
 //! One run of the history under some policies.
 
-use octet_common::{Cut, Span, Tokens};
+use octet_common::{Span, Tokens};
+use octet_host::Cut;
 use octet_policy::{compaction, warm};
 use octet_pricing::Usage;
 use octet_transcript::cache::Cause;

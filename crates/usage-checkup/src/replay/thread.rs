@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use octet_common::{Cut, Host, Span, Timestamp, Tokens};
+use octet_common::{Span, Timestamp, Tokens};
+use octet_host::{Cut, Host};
 use octet_pricing::{Model, Usage};
 use octet_transcript::{Payer, cache::Miss};
 
@@ -196,16 +197,14 @@ fn steps<'a>(
 fn large_results(history: &History, before: &Call, call: &Call) -> Vec<(u64, Cut)> {
     let growth = call.usage.prompt().saturating_sub(before.usage.total());
     let all_bytes: u64 = call.outputs.iter().map(|(_, bytes)| bytes).sum();
-    let capped_tools = history.log(call).host.traits().capped_tools;
+    let host = history.log(call).host;
     let large = |&(tool, bytes): &(Name, u64)| {
         let share_of_growth = growth as f64 * bytes as f64 / all_bytes as f64;
         let tokens = Tokens::in_bytes(bytes).0.min(share_of_growth as u64);
         if tokens <= SMALLEST_CAP || bytes > LARGEST_TEXT_BYTES {
             return None;
         }
-        let (_, cut) =
-            capped_tools.iter().find(|(name, _)| name.is_empty() || *name == history.name(tool))?;
-        Some((tokens, *cut))
+        Some((tokens, host.cut_of(history.name(tool))?))
     };
     call.outputs.iter().filter_map(large).collect()
 }

@@ -18,8 +18,8 @@ use std::{
 };
 
 use anyhow::Result;
-use octet_common::{Host, Timestamp};
-use octet_host::Lever;
+use octet_common::Timestamp;
+use octet_host::{Host, Lever};
 use octet_session::tuning::Levers;
 use octet_transcript::Payer;
 

@@ -4,10 +4,10 @@ use std::{cell::RefCell, collections::HashMap};
 
 use anyhow::Result;
 use octet_common::{
-    Home, Host,
+    Home,
     settings::{Origin, Settings, Spec, catalog},
 };
-use octet_host::{InForce, Lever, Model, Obstacle};
+use octet_host::{Host, InForce, Lever, Model, Obstacle};
 use octet_pricing::canonical_id;
 
 use super::setting::Setting;
@@ -69,7 +69,14 @@ impl<'a> Reach<'a> {
     pub fn allows(&self, setting: &Setting) -> bool {
         let is_amplified =
             |place| matches!(self.hindrance(setting, place, None), Some(Hindrance::Amplified(_)));
-        self.hindrance(setting, &self.places.general, None).is_none()
+        let has_a_way = match *setting {
+            Setting::ModelCompactsAt(model, size) => {
+                self.has_a_way(Lever::CompactAt { size, model: Some(self.history.name(model)) })
+            }
+            _ => true,
+        };
+        has_a_way
+            && self.hindrance(setting, &self.places.general, None).is_none()
             && !self.places.all().any(is_amplified)
     }
 
@@ -129,9 +136,7 @@ impl<'a> Reach<'a> {
             // Where a project has its own word on one of them, that is a few tokens.
             Setting::NameOnly(_) => None,
             Setting::Automatic => self.of_hook(QUEUE, &catalog::QUEUE_AUTO.spec, place),
-            Setting::IdleCompactAt(_) => {
-                self.of_hook(QUEUE, &catalog::idle_at(self.host).spec, place)
-            }
+            Setting::IdleCompactAt(_) => self.of_hook(QUEUE, &self.host.idle_at().spec, place),
             Setting::KeepWarm(_) => self.of_hook(GATE, &catalog::KEEP_WARM.spec, place),
         }
     }

@@ -3,8 +3,8 @@
 //! Under the old threshold, the compactions that the new one caused would not have happened. The context
 //! would have kept all that they removed, less what was read again, until it reached the old threshold.
 
-use octet_common::{Host, Span, Timestamp, Tokens};
-use octet_host::Model;
+use octet_common::{Span, Timestamp, Tokens};
+use octet_host::{Host, Model};
 use octet_pricing::{CacheLife, Usage, canonical_id};
 use octet_session::tuning::{Levers, Tune};
 use octet_transcript::Payer;

@@ -1,7 +1,6 @@
 //! Choosing the settings, one lever after another.
 
-use octet_common::Host;
-use octet_host::{Compaction, Model, Scope};
+use octet_host::{Compaction, Host, Model, Scope};
 use octet_policy::compaction;
 
 use super::{
@@ -33,7 +32,6 @@ const FAR_BETTER: f64 = 0.05;
 
 /// The settings that do best on these days.
 pub fn best(trial: &Trial, days: Days, may_be_automatic: bool) -> Vec<Setting> {
-    let traits = trial.host.traits();
     let lowest = compaction::lowest_threshold(trial.high_floor());
     let largest = trial.largest_context();
     let is_sensible = |size: &u64| (lowest..largest).contains(size);
@@ -51,18 +49,18 @@ pub fn best(trial: &Trial, days: Days, may_be_automatic: bool) -> Vec<Setting> {
     if search.chosen.is_empty() && largest >= GUARD_FROM {
         search.add_guard(GUARDS.into_iter().filter(|size| *size >= lowest));
     }
-    if traits.compacts_by_model && !search.chosen.contains(&Setting::Automatic) {
+    if !search.chosen.contains(&Setting::Automatic) {
         for model in trial.main_models() {
             search.add_one_of(thresholds().map(|size| Setting::ModelCompactsAt(model, size)));
         }
     }
     search.add_one_of(OUTPUT_CAPS.map(Setting::OutputCap));
-    if traits.records_cache_life && trial.buys_short_cache() {
+    if octet_transcript::format(trial.host).has_cache_life() && trial.buys_short_cache() {
         search.add_one_of([Setting::LongCache]);
     }
     // A pause is either bridged or used for a compaction.
     let keep_warm =
-        KEEP_WARM_REQUESTS.into_iter().filter(|_| traits.has_mods).map(Setting::KeepWarm);
+        KEEP_WARM_REQUESTS.into_iter().filter(|_| trial.host.has_mods()).map(Setting::KeepWarm);
     search.add_one_of(
         keep_warm.chain(IDLE_SIZES.into_iter().filter(is_sensible).map(Setting::IdleCompactAt)),
     );
@@ -76,8 +74,8 @@ pub fn one_of_each(host: Host) -> Vec<Setting> {
         Setting::OutputCap(OUTPUT_CAPS[1]),
         Setting::IdleCompactAt(IDLE_SIZES[2]),
     ];
-    all.extend(host.traits().has_mods.then_some(Setting::KeepWarm(KEEP_WARM_REQUESTS[2])));
-    all.extend(host.traits().records_cache_life.then_some(Setting::LongCache));
+    all.extend(host.has_mods().then_some(Setting::KeepWarm(KEEP_WARM_REQUESTS[2])));
+    all.extend(octet_transcript::format(host).has_cache_life().then_some(Setting::LongCache));
     all
 }
 

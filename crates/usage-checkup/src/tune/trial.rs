@@ -2,8 +2,8 @@
 
 use std::{cell::RefCell, collections::HashMap, rc::Rc, thread};
 
-use octet_common::Host;
 use octet_common::Tokens;
+use octet_host::Host;
 use octet_transcript::record::PartKind;
 
 use super::{

@@ -1,7 +1,8 @@
 //! `savings`.
 
 use anyhow::Result;
-use octet_common::{Dollars, Home, Host, Timestamp, Tokens, text::count};
+use octet_common::{Dollars, Home, Timestamp, Tokens, text::count};
+use octet_host::Host;
 use octet_session::{journal, limits::Fit, tuning::Tunes};
 use serde_json::{Value, json};
 

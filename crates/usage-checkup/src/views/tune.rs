@@ -1,8 +1,8 @@
 //! `tune`.
 
 use anyhow::Result;
-use octet_common::{Dollars, Host, Tokens, text::count};
-use octet_host::Obstacle;
+use octet_common::{Dollars, Tokens, text::count};
+use octet_host::{Host, Obstacle};
 use octet_session::limits::Fit;
 use serde_json::{Map, Value, json};
 

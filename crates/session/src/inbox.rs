@@ -4,22 +4,17 @@
 //! so a folder that is not ours alone is never used.
 
 use std::{
-    io::{self, ErrorKind, Read},
+    io::{self, Read},
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{Home, Timestamp, files, links};
+use octet_common::{Home, Timestamp, files, links};
+use octet_host::Host;
 
 /// Anything in the sandbox may write there, so a larger letter is not read.
 const MAX_LETTER: u64 = 4 << 20;
-
-/// Whether a write failed as it does in a sandbox.
-pub fn is_refusal(error: &anyhow::Error) -> bool {
-    let kind = error.chain().find_map(|cause| cause.downcast_ref().map(io::Error::kind));
-    matches!(kind, Some(ErrorKind::ReadOnlyFilesystem | ErrorKind::PermissionDenied))
-}
 
 /// Leaves a letter for the binary named `to`.
 pub fn post(home: &Home, to: &str, text: &str) -> Result<()> {
@@ -53,7 +48,7 @@ pub fn letters(home: &Home, to: &str) -> Vec<(PathBuf, String)> {
 /// The folders that hold this home's letters.
 pub fn folders(home: &Home) -> impl Iterator<Item = PathBuf> {
     let name = folder_name(home);
-    temp_folders().into_iter().map(move |temp| temp.join(&name)).filter(|folder| is_private(folder))
+    temp_folders().map(move |temp| temp.join(&name)).filter(|folder| is_private(folder))
 }
 
 /// Deletes a letter, and with the last one the folder, which spares later hooks a listing.
@@ -63,23 +58,15 @@ pub fn discard(letter: &Path) {
 }
 
 fn folder_name(home: &Home) -> String {
-    format!("octet-inbox-{}", crate::text::fingerprint(home.path().as_os_str().as_encoded_bytes()))
+    format!(
+        "octet-inbox-{}",
+        octet_common::text::fingerprint(home.path().as_os_str().as_encoded_bytes())
+    )
 }
 
-/// Claude Code gives a sandboxed command a temp folder of its own, and does not tell hooks which.
-#[cfg(unix)]
-fn temp_folders() -> Vec<PathBuf> {
-    let own = std::env::temp_dir();
-    let mut roots = vec![own.clone(), PathBuf::from("/tmp")];
-    roots.extend(crate::env("CLAUDE_CODE_TMPDIR").map(PathBuf::from));
-    roots.dedup();
-    let name = format!("claude-{}", user_id());
-    [own].into_iter().chain(roots.iter().map(|root| root.join(&name))).collect()
-}
-
-#[cfg(not(unix))]
-fn temp_folders() -> Vec<PathBuf> {
-    vec![std::env::temp_dir()]
+fn temp_folders() -> impl Iterator<Item = PathBuf> {
+    let of_hosts = Host::ALL.into_iter().flat_map(|host| host.temp_folders());
+    [std::env::temp_dir()].into_iter().chain(of_hosts)
 }
 
 fn is_private(folder: &Path) -> bool {
@@ -89,14 +76,7 @@ fn is_private(folder: &Path) -> bool {
 #[cfg(unix)]
 fn is_only_ours(folder: &std::fs::Metadata) -> bool {
     use std::os::unix::fs::MetadataExt;
-    folder.mode() & 0o077 == 0 && folder.uid() == user_id()
-}
-
-#[cfg(unix)]
-#[allow(unsafe_code)]
-fn user_id() -> u32 {
-    // SAFETY: it takes nothing and cannot fail.
-    unsafe { libc::geteuid() }
+    folder.mode() & 0o077 == 0 && folder.uid() == rustix::process::geteuid().as_raw()
 }
 
 /// On Windows the temp folder is the user's own.

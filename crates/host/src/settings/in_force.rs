@@ -3,10 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use octet_common::Host;
 use serde_json::Value;
 
-use crate::{Entry, Layer, Lever, Obstacle, Origin, Scope, Sources, claude::Claude, codex::Codex};
+use crate::{Entry, Host, Layer, Lever, Obstacle, Origin, Scope, Sources};
 
 /// So large that only the settings decide where a host compacts.
 const LARGEST_WINDOW: u64 = 1_000_000;
@@ -91,16 +90,9 @@ pub(crate) trait Rules {
     fn unreadable(&self, layers: &[Layer]) -> Vec<String>;
 }
 
-pub(crate) fn rules(host: Host) -> &'static dyn Rules {
-    match host {
-        Host::Claude => &Claude,
-        Host::Codex => &Codex,
-    }
-}
-
 /// Whether the host trusts a folder in which it runs a hook.
 pub fn trust(host: Host, folder: &Path) -> Result<Trust> {
-    rules(host).trust(folder)
+    host.rules().trust(folder)
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -112,12 +104,12 @@ pub struct InForce {
 impl InForce {
     /// What holds in any folder that has no settings of its own. `profile` is one of [`InForce::profiles`].
     pub fn general(host: Host, profile: Option<&Path>) -> Result<InForce> {
-        Ok(InForce { host, layers: rules(host).general_layers(profile)? })
+        Ok(InForce { host, layers: host.rules().general_layers(profile)? })
     }
 
     /// These general settings, for a session that starts in `folder`.
     pub fn in_folder(&self, folder: &Path) -> InForce {
-        let mut own = rules(self.host).project_layers(&self.layers, folder);
+        let mut own = self.host.rules().project_layers(&self.layers, folder);
         // In the home folder, the project's file is the user's.
         own.retain(|layer| layer.file.as_deref() != Some(self.users_file()));
         let managed = self.layers.iter().take_while(|layer| layer.scope == Scope::Managed).count();
@@ -128,8 +120,8 @@ impl InForce {
 
     /// For a session that is at work in `folder`. A process that the host has started also sees where and how it began.
     pub fn of_session(host: Host, folder: Option<&Path>) -> Result<InForce> {
-        let general = InForce::general(host, rules(host).profile_of_parent().as_deref())?;
-        Ok(match rules(host).folder_of_parent().as_deref().or(folder) {
+        let general = InForce::general(host, host.rules().profile_of_parent().as_deref())?;
+        Ok(match host.rules().folder_of_parent().as_deref().or(folder) {
             Some(folder) => general.in_folder(folder),
             None => general,
         })
@@ -137,7 +129,7 @@ impl InForce {
 
     /// The files of settings that a user can choose among when they start the host.
     pub fn profiles(host: Host) -> Vec<PathBuf> {
-        rules(host).profiles()
+        host.rules().profiles()
     }
 
     /// The strongest first.
@@ -164,7 +156,7 @@ impl InForce {
     }
 
     pub fn compaction(&self, model: &Model) -> Compaction {
-        rules(self.host).compaction(&self.layers, model)
+        self.host.rules().compaction(&self.layers, model)
     }
 
     /// Whether a threshold in [`Self::users_file`] has any say in when the host compacts this model.
@@ -177,17 +169,17 @@ impl InForce {
 
     /// The setting that keeps every hook of the user's from running.
     pub fn hooks_off(&self) -> Option<Origin> {
-        rules(self.host).hooks_off(&self.layers)
+        self.host.rules().hooks_off(&self.layers)
     }
 
     /// The setting that keeps Octet's mod from loading.
     pub fn mod_off(&self) -> Option<Origin> {
-        rules(self.host).mod_off(&self.layers)
+        self.host.rules().mod_off(&self.layers)
     }
 
     /// The MCP servers that a hook calls.
     pub fn servers_of_hooks(&self) -> Vec<String> {
-        let tables = rules(self.host).hooks(&self.layers);
+        let tables = self.host.rules().hooks(&self.layers);
         let events = tables.iter().filter_map(Value::as_object).flat_map(|table| table.values());
         let groups = events.filter_map(Value::as_array).flatten();
         let handlers = groups.filter_map(|group| group["hooks"].as_array()).flatten();
@@ -196,19 +188,19 @@ impl InForce {
 
     /// Where the host keeps its long-term memory of a project.
     pub fn memory_folder(&self, project: &Path) -> Result<PathBuf> {
-        rules(self.host).memory_folder(&self.layers, project)
+        self.host.rules().memory_folder(&self.layers, project)
     }
 
     /// The patterns of files that the model may not read, or not unasked.
     pub fn unreadable(&self) -> Vec<String> {
-        rules(self.host).unreadable(&self.layers)
+        self.host.rules().unreadable(&self.layers)
     }
 
     /// What to write into [`Self::users_file`] for a lever. `None` if the host has no harmless way to do it.
     ///
     /// A size that the user has set lower stays: the history under it cannot show what raising it would do.
     pub fn entries(&self, lever: Lever) -> Option<Vec<Entry>> {
-        rules(self.host).entries(&self.layers, lever)
+        self.host.rules().entries(&self.layers, lever)
     }
 
     /// What would keep a lever from acting here on this model, once `entries` are in the user's file.
@@ -226,9 +218,9 @@ impl InForce {
         }
         let overruling = entries.iter().find_map(|entry| {
             let key = Vec::from_iter(entry.key.iter().map(String::as_str));
-            crate::layers::find(&after.layers, &key).filter(|origin| origin.value != entry.value)
+            super::layers::find(&after.layers, &key).filter(|origin| origin.value != entry.value)
         });
-        let origin = overruling.or_else(|| rules(self.host).veto(&after.layers, lever))?;
+        let origin = overruling.or_else(|| self.host.rules().veto(&after.layers, lever))?;
         Some(Obstacle { origins: vec![origin], compacts_at: None })
     }
 

@@ -2,11 +2,8 @@
 
 mod answered;
 mod bare;
+pub mod entry;
 mod escape;
-mod event;
-mod register;
-mod reply;
-pub mod status;
 
 use std::{
     fs::OpenOptions,
@@ -15,22 +12,16 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
+use octet_cli::{self as cli, Arguments, Flag};
+use octet_common::{Home, Timestamp, files, settings::Settings, text};
+use octet_host::{
+    Host,
+    hook::{Event, Reply},
+};
 
-pub(crate) use self::bare::is_started_bare;
 pub use self::{
     answered::{ANSWERED, Answered, is_answered},
-    bare::is_event,
     escape::Allocator,
-    event::{Event, EventName, FileRead},
-    register::registration,
-    reply::{MAX_CONTEXT, Reply},
-};
-use crate::{
-    Home, Host, Timestamp,
-    cli::{self, Arguments, Command, Flag},
-    files,
-    settings::Settings,
-    text,
 };
 
 /// The largest event that is read. The hosts' own limits keep real ones far smaller.
@@ -41,18 +32,32 @@ const MAX_LOG_BYTES: u64 = 128 << 10;
 pub const FLAGS: &[Flag] = &[cli::HOST, Flag::path("home", "DIR", "Octet's home")];
 
 pub struct Handler {
-    pub(crate) command: Command<()>,
+    flags: &'static [&'static [Flag]],
     on_event: fn(&Invocation) -> Result<Reply>,
 }
 
 impl Handler {
     pub const fn new(on_event: fn(&Invocation) -> Result<Reply>) -> Handler {
-        Handler { command: Command::new("", "", |_| Ok(())).by_default().flags(&[FLAGS]), on_event }
+        Handler { flags: &[FLAGS], on_event }
     }
 
     /// For a hook with flags of its own. [`FLAGS`] has to be among them.
     pub const fn flags(self, flags: &'static [&'static [Flag]]) -> Handler {
-        Handler { command: self.command.flags(flags), ..self }
+        Handler { flags, ..self }
+    }
+}
+
+impl cli::Hook for Handler {
+    fn flags(&self) -> &'static [&'static [Flag]] {
+        self.flags
+    }
+
+    fn serve(&self, binary: &'static str, home: Option<Home>, arguments: Result<Arguments>) {
+        serve(binary, self, home, arguments);
+    }
+
+    fn is_started_bare(&self) -> bool {
+        bare::is_started_bare()
     }
 }
 
@@ -75,7 +80,7 @@ impl Invocation<'_> {
 
     /// False where the host says that nobody is watching, as Claude Code does under `-p`.
     pub fn is_attended(&self) -> bool {
-        self.host.traits().attended_variable.and_then(crate::env).as_deref() != Some("0")
+        self.host.is_attended()
     }
 
     /// Logs the failure of a step that the hook can do without.
@@ -84,7 +89,7 @@ impl Invocation<'_> {
     }
 }
 
-pub(crate) fn serve(
+fn serve(
     binary: &'static str,
     handler: &Handler,
     home: Option<Home>,
@@ -93,7 +98,7 @@ pub(crate) fn serve(
     let home = home.or_else(|| Home::find().ok());
     escape::prepare(binary, home.clone());
     // Read first, even if the hook is off: a host whose write fails shows the user an error.
-    let input = crate::input::from_host(MAX_EVENT_BYTES, 64 << 10);
+    let input = cli::input::from_host(MAX_EVENT_BYTES, 64 << 10);
     let Some(home) = home else { return };
     if let Err(error) = input.and_then(|input| answer(binary, handler, &home, arguments?, &input)) {
         log(&home, binary, &format!("{error:#}"));
@@ -119,7 +124,7 @@ fn answer(
     let event = match Event::parse(input) {
         Ok(event) => event,
         Err(_) => {
-            repaired = crate::json::without_lone_surrogates(input);
+            repaired = octet_common::json::without_lone_surrogates(input);
             Event::parse(&repaired)?
         }
     };

@@ -46,23 +46,19 @@ impl Read for Impatient {
 }
 
 #[cfg(unix)]
-#[allow(unsafe_code)]
 fn is_ready_within(time: Duration) -> bool {
-    let mut wait = libc::pollfd { fd: 0, events: libc::POLLIN, revents: 0 };
-    // SAFETY: it points to one entry, which outlives the call.
-    unsafe { libc::poll(&mut wait, 1, time.as_millis() as i32) != 0 }
+    use rustix::event::{PollFd, PollFlags, poll};
+    let mut input = [PollFd::from_borrowed_fd(rustix::stdio::stdin(), PollFlags::IN)];
+    poll(&mut input, time.try_into().ok().as_ref()) != Ok(0)
 }
 
 #[cfg(unix)]
-#[allow(unsafe_code)]
 fn read_within(time: Duration, buffer: &mut [u8]) -> io::Result<usize> {
     if !is_ready_within(time) {
         return Err(io::ErrorKind::TimedOut.into());
     }
     // Past the buffer of `stdin()`, which poll could not see into.
-    // SAFETY: the length is the buffer's own.
-    let count = unsafe { libc::read(0, buffer.as_mut_ptr().cast(), buffer.len()) };
-    usize::try_from(count).map_err(|_| io::Error::last_os_error())
+    Ok(rustix::io::read(rustix::stdio::stdin(), buffer)?)
 }
 
 #[cfg(not(unix))]
@@ -71,7 +67,7 @@ fn read_within(_: Duration, buffer: &mut [u8]) -> io::Result<usize> {
 }
 
 /// How standard input starts.
-pub(crate) enum Peeked {
+pub enum Peeked {
     /// It has ended, or has stayed silent.
     Nothing,
     Byte(u8),
@@ -82,40 +78,29 @@ pub(crate) enum Peeked {
 
 /// Waits for the first byte, and leaves it for the next reader.
 #[cfg(unix)]
-#[allow(unsafe_code)]
-pub(crate) fn peek(time: Duration) -> Peeked {
+pub fn peek(time: Duration) -> Peeked {
     if !is_ready_within(time) {
         return Peeked::Nothing;
     }
-    let mut byte = [0];
+    let (input, mut byte) = (rustix::stdio::stdin(), [0]);
     // A file, a socket and a pipe each have a call of their own, which fails on the other two.
-    // SAFETY: each call writes at most the one byte.
-    let mut count = unsafe {
-        match libc::lseek(0, 0, libc::SEEK_CUR) {
-            -1 => libc::recv(0, byte.as_mut_ptr().cast(), 1, libc::MSG_PEEK),
-            offset => libc::pread(0, byte.as_mut_ptr().cast(), 1, offset),
-        }
+    let count = match rustix::fs::tell(input) {
+        Ok(offset) => rustix::io::pread(input, &mut byte, offset),
+        Err(_) => rustix::net::recv(input, &mut byte, rustix::net::RecvFlags::PEEK)
+            .map(|(count, _)| count),
     };
-    if count < 0 {
-        count = peek_pipe(&mut byte).map_or(-1, |count| count as isize);
-    }
-    match count {
-        0 => Peeked::Nothing,
-        1 => Peeked::Byte(byte[0]),
-        _ => Peeked::Unknown,
+    match count.ok().or_else(|| peek_pipe(&mut byte)) {
+        Some(0) => Peeked::Nothing,
+        Some(_) => Peeked::Byte(byte[0]),
+        None => Peeked::Unknown,
     }
 }
 
 #[cfg(target_os = "linux")]
-#[allow(unsafe_code)]
 fn peek_pipe(byte: &mut [u8; 1]) -> Option<usize> {
-    use std::os::fd::AsRawFd;
-
     let (mut copy, writer) = io::pipe().ok()?;
-    // SAFETY: it takes no pointer, and the writer is open.
-    let count = unsafe { libc::tee(0, writer.as_raw_fd(), 1, 0) };
-    drop(writer);
-    if count < 0 { None } else { copy.read(byte).ok() }
+    rustix::pipe::tee(stdin(), writer, 1, rustix::pipe::SpliceFlags::empty()).ok()?;
+    copy.read(byte).ok()
 }
 
 #[cfg(all(unix, not(target_os = "linux")))]
@@ -125,7 +110,7 @@ fn peek_pipe(_: &mut [u8; 1]) -> Option<usize> {
 
 /// Waits for the first byte, and leaves it for this process's next read.
 #[cfg(not(unix))]
-pub(crate) fn peek(time: Duration) -> Peeked {
+pub fn peek(time: Duration) -> Peeked {
     let (sender, receiver) = std::sync::mpsc::channel();
     std::thread::spawn(move || {
         let first = stdin().lock().fill_buf().ok().and_then(|bytes| bytes.first().copied());

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::Arguments;
-use crate::{Home, hook};
+use octet_common::Home;
 
 /// One binary. `T` is its typed command: what a command line has asked it to do.
 #[derive(Serialize)]
@@ -22,9 +22,20 @@ pub struct Program<T: 'static> {
     pub failure: u8,
     /// What `on-event` does, if the program is a hook.
     #[serde(skip)]
-    pub hook: Option<hook::Handler>,
+    pub hook: Option<&'static dyn Hook>,
     #[serde(skip)]
     pub run: fn(Home, T) -> Result<u8>,
+}
+
+/// What a program does when a host starts it as `PROGRAM on-event`.
+pub trait Hook {
+    fn flags(&self) -> &'static [&'static [Flag]];
+
+    /// It cannot fail: a hook fails open, also when its own flags are wrong.
+    fn serve(&self, binary: &'static str, home: Option<Home>, arguments: Result<Arguments>);
+
+    /// Whether a host has started it without the arguments that it was registered with.
+    fn is_started_bare(&self) -> bool;
 }
 
 #[derive(Serialize)]
@@ -253,4 +264,4 @@ impl Flag {
 }
 
 pub const JSON: Flag = Flag::switch("json", "Print JSON").harmless();
-pub const HOST: Flag = Flag::text("host", "NAME", "The host").choices(&["claude", "codex"]);
+pub const HOST: Flag = Flag::text("host", "NAME", "The host").choices(&octet_host::Host::IDS);

@@ -9,7 +9,9 @@ use std::{
 use anyhow::{Context, Result, bail};
 use serde_json::Value;
 
-use octet_common::{Host, env, process::on_path, text::clip};
+use octet_common::{env, process::on_path, text::clip};
+
+use crate::Host;
 
 #[derive(Clone, Copy)]
 pub enum Start<'a> {
@@ -18,7 +20,7 @@ pub enum Start<'a> {
     Resume(&'a str),
 }
 
-/// What Codex's sandbox allows. Claude Code goes by the user's allow rules either way.
+/// What the host's sandbox allows.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Access {
     Read,
@@ -38,21 +40,8 @@ pub fn program(host: Host) -> PathBuf {
 }
 
 pub fn command(host: Host, model: Option<&str>, start: Start, access: Access) -> Command {
-    let sandbox = if access == Access::Read { "read-only" } else { "workspace-write" };
     let mut command = Command::new(program(host));
-    command.args(match host {
-        Host::Claude => ["-p", "--output-format", "json", "--permission-mode", "default"],
-        Host::Codex => ["exec", "--json", "--skip-git-repo-check", "--sandbox", sandbox],
-    });
-    command.args(model.into_iter().flat_map(|model| ["--model", model]));
-    command.args(match (host, start) {
-        (Host::Claude, Start::Fresh) => vec![],
-        (Host::Claude, Start::Fork(id)) => vec!["--resume", id, "--fork-session"],
-        (Host::Claude, Start::Resume(id)) => vec!["--resume", id],
-        (Host::Codex, Start::Fresh) => vec!["-"],
-        (Host::Codex, Start::Fork(id)) => vec!["fork", id, "-"],
-        (Host::Codex, Start::Resume(id)) => vec!["resume", id, "-"],
-    });
+    command.args(host.headless_arguments(model, start, access));
     command
 }
 

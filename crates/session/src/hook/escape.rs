@@ -8,7 +8,7 @@ use std::{
     },
 };
 
-use crate::Home;
+use octet_common::Home;
 
 /// The binary's name and the home that it was given, if it runs as a hook.
 static HOOK: OnceLock<(&str, Option<Home>)> = OnceLock::new();

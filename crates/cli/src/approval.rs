@@ -9,7 +9,8 @@ use std::ffi::{OsStr, OsString};
 use anyhow::{Result, bail};
 
 use super::{Arguments, Command, Flag, declaration::Access};
-use crate::{Host, Shell, env};
+use octet_common::Shell;
+use octet_host::Host;
 
 /// `prefix` is the program with any `--home DIR`, and `args` all that follows.
 pub fn check<T>(
@@ -55,6 +56,5 @@ fn needs_approval(flag: &Flag, value: &OsStr) -> bool {
 
 /// Whether a model may have started this. The host asks the user before a command changes these variables.
 pub fn is_a_hosts_shell() -> bool {
-    let variables = Host::ALL.map(|host| host.traits().session_variable);
-    variables.into_iter().chain(["CLAUDECODE"]).any(|name| env(name).is_some())
+    Host::ALL.iter().any(|host| host.started_this_shell())
 }

@@ -3,29 +3,36 @@
 //! A binary declares a [`Program`]: its [`Command`]s, their [`Flag`]s, and which of them a model
 //! may use unasked. [`main`] checks a command line against that, has the command turn its
 //! [`Arguments`] into the binary's own type, and runs that. `--help` comes from the same declaration,
-//! and `--describe` prints it as JSON, for the shell completions and the tests.
+//! and `--describe` prints it as JSON, for the shell completions and the tests. A command's result is
+//! one [`Output`], which [`show`] prints.
+//!
+//! This crate does not know what a hook does. It hands `on-event` to the program's [`Hook`].
 
 mod approval;
 mod arguments;
 mod declaration;
 mod help;
+pub mod input;
+mod output;
 mod parser;
+pub mod table;
 
 use std::{
     ffi::OsString,
-    io::{self, ErrorKind, Write},
+    io::{self, ErrorKind},
     str::FromStr,
 };
 
 use anyhow::{Context, Result, anyhow, bail};
+use octet_common::Home;
 
 use self::parser::Parsed;
 pub use self::{
+    approval::is_a_hosts_shell,
     arguments::Arguments,
-    declaration::{Command, Flag, HOST, JSON, Program},
+    declaration::{Command, Flag, HOST, Hook, JSON, Program},
+    output::{Format, Output, confirm, note, print, print_escaped, print_json, show},
 };
-use crate::{Home, hook, text::printable};
-pub use approval::is_a_hosts_shell;
 
 pub const SUCCESS: u8 = 0;
 
@@ -55,12 +62,12 @@ impl<T> Program<T> {
             [_, flag, folder, args @ ..] if flag == "--home" => (Some(Home::at(folder)), args),
             _ => (None, line.get(1..).unwrap_or_default()),
         };
-        match (&self.hook, args) {
-            (Some(handler), [first, rest @ ..]) if first == "on-event" => {
-                self.on_event(handler, home, rest);
+        match (self.hook, args) {
+            (Some(hook), [first, rest @ ..]) if first == "on-event" => {
+                self.on_event(hook, home, rest);
                 return Ok(SUCCESS);
             }
-            (Some(_), []) if !self.default_reads_input() && hook::is_started_bare() => {
+            (Some(hook), []) if !self.default_reads_input() && hook.is_started_bare() => {
                 return Ok(SUCCESS);
             }
             (_, [only]) if only == "--describe" => print_json(self)?,
@@ -78,18 +85,19 @@ impl<T> Program<T> {
         Ok(SUCCESS)
     }
 
-    fn on_event(&self, handler: &hook::Handler, home: Option<Home>, args: &[OsString]) {
-        match parser::parse(std::slice::from_ref(&handler.command), args) {
+    fn on_event(&self, hook: &dyn Hook, home: Option<Home>, args: &[OsString]) {
+        let command = Command::new("", "", |_| Ok(())).by_default().flags(hook.flags());
+        match parser::parse(&[command], args) {
             Ok(Parsed::Run(_, arguments)) => {
                 let home = arguments.path("home").map(Home::at).or(home);
-                hook::serve(self.name, handler, home, Ok(arguments));
+                hook.serve(self.name, home, Ok(arguments));
             }
             Ok(Parsed::Help(_)) => drop(print(&self.help(None))),
             Ok(Parsed::Version) => drop(print(&self.version())),
             Err(error) => {
                 // The fault belongs in the log of the home that the hook was registered for.
                 let named = args.iter().skip_while(|arg| *arg != "--home").nth(1);
-                hook::serve(self.name, handler, named.map(Home::at).or(home), Err(error));
+                hook.serve(self.name, named.map(Home::at).or(home), Err(error));
             }
         }
     }
@@ -111,51 +119,6 @@ impl<T> Program<T> {
             Parsed::Version => bail!(self.version()),
         }
     }
-}
-
-/// Prints data, ending in one newline. Unlike `println!`, it returns a closed pipe as an error.
-pub fn print(text: &str) -> Result<()> {
-    Ok(writeln!(io::stdout(), "{}", text.trim_end_matches('\n'))?)
-}
-
-/// Prints text that quotes a file, with each control character spelled out as in JSON: `\u001b`.
-pub fn print_escaped(text: &str) -> Result<()> {
-    let mut escaped = String::with_capacity(text.len());
-    for c in text.replace("\r\n", "\n").chars() {
-        let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if reorders || (c.is_control() && c != '\n' && c != '\t') {
-            escaped += &format!("\\u{:04x}", u32::from(c));
-        } else {
-            escaped.push(c);
-        }
-    }
-    print(&escaped)
-}
-
-/// JSON's own escapes stop at U+001F, and a terminal also obeys U+0080 to U+009F.
-pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
-    print_escaped(&serde_json::to_string(value)?)
-}
-
-/// Tells the user something on standard error, without any control characters it may quote.
-pub fn note(message: &str) {
-    for line in message.lines() {
-        let _ = writeln!(io::stderr(), "{}", printable(line));
-    }
-}
-
-/// Says what is about to be paid for, and fails unless the user agrees or has done so.
-pub fn confirm(message: &str, has_agreed: bool) -> Result<()> {
-    note(message);
-    if !has_agreed {
-        note("Go on? [y/N]");
-        let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
-        anyhow::ensure!(
-            ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()),
-            "nothing was run"
-        );
-    }
-    Ok(())
 }
 
 /// Checks a value; an error names `option` and the value.

@@ -4,9 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use serde_json::{Value, value::RawValue};
 
-use crate::{Host, SessionId};
+use octet_common::SessionId;
+
+use crate::Host;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum EventName {
@@ -44,8 +46,8 @@ pub struct Event<'a> {
     /// Why a turn has failed, such as `rate_limit`.
     #[serde(borrow)]
     error: Option<&'a RawValue>,
-    command_name: Option<String>,
-    command_args: Option<String>,
+    pub(crate) command_name: Option<String>,
+    pub(crate) command_args: Option<String>,
     pub tool_use_id: Option<String>,
     prompt_id: Option<String>,
     turn_id: Option<String>,
@@ -64,6 +66,33 @@ struct ContextWindow {
 #[derive(Debug, Deserialize)]
 struct Task {
     r#type: Option<String>,
+}
+
+/// A skill that the user has called, and its arguments as they were typed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SkillCall<'a> {
+    pub name: &'a str,
+    pub arguments: &'a str,
+}
+
+impl<'a> SkillCall<'a> {
+    /// A plugin's skills have its name in front.
+    pub fn new(name: &'a str, arguments: &'a str) -> SkillCall<'a> {
+        SkillCall { name: name.rsplit(':').next().unwrap_or(name), arguments: arguments.trim() }
+    }
+
+    /// The call that a prompt starts with.
+    pub fn in_prompt(prompt: &'a str, sign: char) -> Option<SkillCall<'a>> {
+        let call = prompt.trim_start().strip_prefix(sign)?;
+        let (name, arguments) = call.split_once(char::is_whitespace).unwrap_or((call, ""));
+        Some(SkillCall::new(name, arguments))
+    }
+
+    /// Whether a word could name a skill, as a path or a variable could not.
+    pub(crate) fn is_one(word: &str, sign: char) -> bool {
+        let name = word.strip_prefix(sign).unwrap_or_default();
+        name.starts_with(|first: char| first.is_ascii_lowercase()) && !name.contains('/')
+    }
 }
 
 /// The lines that Claude Code's Read tool is about to give the model.
@@ -112,19 +141,7 @@ impl<'a> Event<'a> {
 
     /// The skill that the user has called, and its arguments as they were typed.
     pub fn skill(&self, host: Host) -> Option<(&str, &str)> {
-        let (name, arguments) = match (host.traits().expands_skills, self.name) {
-            (true, EventName::UserPromptExpansion) => {
-                (self.command_name.as_deref()?, self.command_args.as_deref().unwrap_or_default())
-            }
-            (false, EventName::UserPromptSubmit) => {
-                let call =
-                    self.prompt.as_deref()?.trim_start().strip_prefix(host.traits().skill_sign)?;
-                call.split_once(char::is_whitespace).unwrap_or((call, ""))
-            }
-            _ => return None,
-        };
-        // A plugin's skills have its name in front.
-        Some((name.rsplit(':').next()?, arguments.trim()))
+        host.skill_call(self).map(|call| (call.name, call.arguments))
     }
 
     /// The model's context window, where the host says it.
@@ -143,4 +160,23 @@ impl<'a> Event<'a> {
         let Response { r#type, file } = serde_json::from_str(response.get()).ok()?;
         (r#type == "text").then_some(file)
     }
+}
+
+/// Whether this is any host's hook event, as opposed to a status line's input or other text.
+pub fn is_event(input: &[u8]) -> bool {
+    #[derive(Deserialize)]
+    struct Marks {
+        #[serde(alias = "hookEventName")]
+        hook_event_name: String,
+        #[serde(default)]
+        model: Value,
+    }
+    // Spares the status line a second parse.
+    if !input.windows(4).any(|part| part == b"hook") {
+        return false;
+    }
+    let input = input.strip_prefix("\u{feff}".as_bytes()).unwrap_or(input);
+    // A status may have an event's name too, but only a status has an object for its model.
+    serde_json::from_slice(input)
+        .is_ok_and(|marks: Marks| marks.hook_event_name != "Status" && !marks.model.is_object())
 }

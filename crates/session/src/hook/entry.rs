@@ -1,6 +1,8 @@
 //! The entry point of a hook binary.
 
-/// Defines `main` for a [`crate::cli::Program`]. The crate must start with
+pub use octet_cli::main;
+
+/// Defines `main` for a [`octet_cli::Program`]. The crate must start with
 /// `#![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]`.
 ///
 /// There it passes by Rust's own start-up, which parses `/proc/self/maps` and maps a signal stack
@@ -15,13 +17,13 @@ macro_rules! entry {
         #[allow(unsafe_code)]
         #[unsafe(no_mangle)]
         extern "C" fn main() -> std::ffi::c_int {
-            $crate::entry::ignore_sigpipe();
-            std::process::exit($crate::cli::main(&$program).into())
+            $crate::hook::entry::ignore_sigpipe();
+            std::process::exit($crate::hook::entry::main(&$program).into())
         }
 
         #[cfg(not(all(target_os = "linux", target_env = "gnu", not(test))))]
         fn main() -> std::process::ExitCode {
-            $crate::cli::main(&$program).into()
+            $crate::hook::entry::main(&$program).into()
         }
     };
 }

@@ -4,7 +4,9 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::{EventName, FileRead};
-use crate::{Host, text::printable_lines};
+use octet_common::text::printable_lines;
+
+use crate::Host;
 
 /// The most bytes that a hook may add. From 10,000 on, both hosts cut the text or swap it for a path.
 pub const MAX_CONTEXT: usize = 9_900;
@@ -58,7 +60,7 @@ impl Reply {
 
     /// The line to print, if any. Codex voids an answer with a key it does not know, so no key is
     /// ever written empty.
-    pub(super) fn render(self, host: Host, event: EventName) -> Result<Option<String>> {
+    pub fn render(self, host: Host, event: EventName) -> Result<Option<String>> {
         let mut keys = Vec::<(&str, Value)>::new();
         if let Some(message) = self.message {
             keys.push(("systemMessage", printable_lines(&message).into()));
@@ -73,9 +75,7 @@ impl Reply {
             ]);
             // Claude Code puts the prompt back in the box, and need not also print it.
             let quiet = json!({ "hookEventName": event, "suppressOriginalPrompt": true });
-            keys.extend(
-                host.traits().returns_stopped_prompt.then_some(("hookSpecificOutput", quiet)),
-            );
+            keys.extend(host.returns_stopped_prompt().then_some(("hookSpecificOutput", quiet)));
         }
         if let Some(context) = self.context {
             ensure!(context.len() <= MAX_CONTEXT, "{} bytes are too many to add", context.len());
@@ -85,7 +85,7 @@ impl Reply {
             keys.push(("hookSpecificOutput", specific));
         }
         if let Some(output) = self.tool_output {
-            ensure!(host.traits().can_replace_output, "{host} cannot replace a tool's output");
+            ensure!(host.can_replace_output(), "{host} cannot replace a tool's output");
             let specific = json!({ "hookEventName": "PostToolUse", "updatedToolOutput": output });
             keys.push(("hookSpecificOutput", specific));
         }

@@ -1,7 +1,12 @@
 //! The commands that a binary answers by itself, so that they cost no request to the model.
 
-use super::{Event, Invocation, MAX_CONTEXT, Reply};
-use crate::{Host, env, settings::catalog, text::first_lines};
+use octet_common::{settings::catalog, text::first_lines};
+use octet_host::{
+    Host,
+    hook::{Event, MAX_CONTEXT, Reply},
+};
+
+use super::Invocation;
 
 pub struct Answered {
     pub skill: &'static str,
@@ -35,7 +40,7 @@ pub const ANSWERED: &[Answered] = &[
 
 /// Whether a prompt calls one of [`ANSWERED`].
 pub fn is_answered(prompt: &str, host: Host) -> bool {
-    let Some(call) = prompt.trim_start().strip_prefix(host.traits().skill_sign) else {
+    let Some(call) = prompt.trim_start().strip_prefix(host.skill_sign()) else {
         return false;
     };
     let (skill, arguments) = call.split_once(char::is_whitespace).unwrap_or((call, ""));
@@ -63,7 +68,7 @@ impl Invocation<'_> {
     /// Claude Code's editor extensions and desktop app swallow a stopped prompt without a word.
     pub fn shows_reasons(&self) -> bool {
         let surfaces = self.settings.get(&catalog::GATE_SURFACES);
-        let surface = self.host.traits().surface_variable.and_then(env);
+        let surface = self.host.surface();
         surface.is_none_or(|surface| surfaces.iter().any(|it| it.eq_ignore_ascii_case(&surface)))
     }
 

@@ -126,5 +126,5 @@ fn columns(rows: Vec<(String, String)>) -> String {
 
 /// Breaks text that starts in column `indent` into lines that start there too.
 fn wrap(text: &str, indent: usize) -> String {
-    crate::text::wrap(text, WIDTH - indent).join(&format!("\n{:indent$}", ""))
+    octet_common::text::wrap(text, WIDTH - indent).join(&format!("\n{:indent$}", ""))
 }

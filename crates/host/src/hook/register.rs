@@ -1,13 +1,13 @@
 //! How a hook is written into a host's settings.
 
 use anyhow::{Context, Result};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::{Home, Host, Shell};
+use octet_common::Home;
+
+use crate::Host;
 
 /// The handler that makes `host` run `program on-event`, with any further `options`.
-///
-/// Codex ties the user's trust to this exact text: changing it makes everyone review the hook again.
 pub fn registration(
     host: Host,
     home: Option<&Home>,
@@ -25,11 +25,5 @@ pub fn registration(
         args.extend(["--home", path.to_str().with_context(|| format!("{path:?} is not UTF-8"))?]);
     }
     args.extend(options);
-    if host.traits().has_exec_form {
-        return Ok(
-            json!({ "type": "command", "command": program, "args": args, "timeout": timeout_seconds }),
-        );
-    }
-    let command = Shell::of(host).line(&[&[program], &args[..]].concat())?;
-    Ok(json!({ "type": "command", "command": command, "timeout": timeout_seconds }))
+    host.handler(program, &args, timeout_seconds)
 }

@@ -8,11 +8,10 @@ use std::{
     time::Duration,
 };
 
-use serde::Deserialize;
-use serde_json::Value;
+use octet_host::hook::is_event;
 
 use super::MAX_EVENT_BYTES;
-use crate::input::{self, Peeked};
+use octet_cli::input::{self, Peeked};
 
 /// A host writes the event as soon as it has started the hook. A command whose input is an idle pipe
 /// is held up for this long.
@@ -33,23 +32,4 @@ pub(crate) fn is_started_bare() -> bool {
     may_be_json
         && input::from_host(MAX_EVENT_BYTES, 64 << 10)
             .is_ok_and(|input| input.len() as u64 > MAX_EVENT_BYTES || is_event(&input))
-}
-
-/// Whether this is any host's hook event, as opposed to a status line's input or other text.
-pub fn is_event(input: &[u8]) -> bool {
-    #[derive(Deserialize)]
-    struct Marks {
-        #[serde(alias = "hookEventName")]
-        hook_event_name: String,
-        #[serde(default)]
-        model: Value,
-    }
-    // Spares the status line a second parse.
-    if !input.windows(4).any(|part| part == b"hook") {
-        return false;
-    }
-    let input = input.strip_prefix("\u{feff}".as_bytes()).unwrap_or(input);
-    // A status may have an event's name too, but only a status has an object for its model.
-    serde_json::from_slice(input)
-        .is_ok_and(|marks: Marks| marks.hook_event_name != "Status" && !marks.model.is_object())
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use crate::SessionId;
+use octet_common::SessionId;
 
 #[derive(Debug, Default, Deserialize)]
 pub struct Status {

@@ -2,10 +2,10 @@
 
 use std::{fmt::Write, path::PathBuf};
 
-use octet_common::{Host, env, text::fingerprint};
+use octet_common::{env, text::fingerprint};
 use serde::{Deserialize, Serialize};
 
-use crate::in_force::rules;
+use crate::Host;
 
 /// The files and variables that some settings came from, as they were then.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,7 +44,7 @@ fn of_files(files: &[PathBuf]) -> String {
 
 fn of_variables(host: Host) -> String {
     let mut text = String::new();
-    for name in rules(host).variables() {
+    for name in host.rules().variables() {
         if let Some(value) = env(name) {
             let _ = write!(text, "{name}={value}\0");
         }

@@ -1,0 +1,224 @@
+//! The programs that run our hooks, and the trait that says how they differ.
+
+use std::{
+    fmt,
+    ops::Deref,
+    path::{Path, PathBuf},
+    str::FromStr,
+};
+
+use anyhow::{Result, bail};
+use octet_common::{SessionId, Shell, Span, Tokens, env, folder_from, settings::Setting};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{
+    claude::Claude,
+    codex::Codex,
+    headless::{Access, Start},
+    hook::{Event, SkillCall},
+    settings::in_force::Rules,
+};
+
+/// Code asks a host's [`Adapter`], and not which host it has.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Host {
+    /// The one that a hook answers to when it is given no `--host`.
+    #[default]
+    Claude,
+    Codex,
+}
+
+impl Host {
+    pub const ALL: [Host; 2] = [Host::Claude, Host::Codex];
+    /// The names in flags and in JSON, which are also the hosts' commands.
+    pub const IDS: [&str; Host::ALL.len()] = ["claude", "codex"];
+
+    fn adapter(self) -> &'static dyn Adapter {
+        match self {
+            Host::Claude => &Claude,
+            Host::Codex => &Codex,
+        }
+    }
+
+    pub(crate) fn rules(self) -> &'static dyn Rules {
+        match self {
+            Host::Claude => &Claude,
+            Host::Codex => &Codex,
+        }
+    }
+
+    pub fn id(self) -> &'static str {
+        Host::IDS[self as usize]
+    }
+
+    /// The hosts in which a session of this one can go on.
+    pub fn others(self) -> impl Iterator<Item = Host> {
+        Host::ALL.into_iter().filter(move |other| *other != self)
+    }
+}
+
+/// What a host leaves of a tool's output that is over the cap.
+#[derive(Clone, Copy, Debug)]
+pub enum Cut {
+    /// So many tokens, and the path of a file with the rest.
+    ToPreview(u64),
+    ToShareOfCap(f64),
+}
+
+pub trait Adapter {
+    // Its name and its folders.
+
+    fn name(&self) -> &'static str;
+
+    /// The release that the real-host tests run.
+    fn tested_version(&self) -> &'static str;
+
+    /// The name of its folder, in the user's home and in a project.
+    fn folder_name(&self) -> &'static str;
+
+    /// The variable that moves the user's one.
+    fn folder_variable(&self) -> &'static str;
+
+    /// The folder that holds its settings and logs.
+    fn folder(&self) -> Result<PathBuf> {
+        folder_from(self.folder_variable(), self.folder_name())
+    }
+
+    /// The file that registers hooks, in its folder or in a project's.
+    fn hooks_file(&self) -> &'static str;
+
+    /// The temp folders that it gives a sandboxed command in place of the system's.
+    fn temp_folders(&self) -> Vec<PathBuf>;
+
+    // What it tells the processes that it starts.
+
+    /// The variable in which it tells its shell commands their session.
+    fn session_variable(&self) -> &'static str;
+
+    fn session_of_shell(&self) -> Option<String> {
+        env(self.session_variable())
+    }
+
+    /// Whether its model may have started this process.
+    fn started_this_shell(&self) -> bool;
+
+    /// A name for the window that this process runs under, which outlives `/clear`.
+    fn window(&self) -> Option<String>;
+
+    /// Whether it runs in a terminal, an editor or an app, by its own name for that.
+    fn surface(&self) -> Option<String>;
+
+    /// False where it says that nobody is watching.
+    fn is_attended(&self) -> bool;
+
+    /// The shell in which it runs its model's commands and its status line.
+    fn shell(&self) -> Shell;
+
+    /// Eight characters that tell its sessions apart.
+    fn short_id<'a>(&self, id: &'a SessionId) -> &'a str;
+
+    // Prompts and skills.
+
+    /// What the user types before a skill's name.
+    fn skill_sign(&self) -> char;
+
+    /// What the user types to run a skill.
+    fn skill(&self, name: &str) -> String {
+        format!("{}{name}", self.skill_sign())
+    }
+
+    /// It has an event for a skill's call. Otherwise the call is seen as a prompt.
+    fn expands_skills(&self) -> bool;
+
+    /// The skill that this event calls, if it is the event in which to answer one.
+    fn skill_call<'a>(&self, event: &'a Event) -> Option<SkillCall<'a>>;
+
+    /// Whether it would load a skill for this prompt.
+    fn loads_a_skill(&self, prompt: &str) -> bool;
+
+    /// Whether it would attach something that this prompt mentions.
+    fn attaches_a_mention(&self, prompt: &str, folder: &Path) -> bool;
+
+    /// A stopped prompt goes back into the input box.
+    fn returns_stopped_prompt(&self) -> bool;
+
+    /// How the user gets a stopped prompt back once it has left the box.
+    fn how_to_recall_a_prompt(&self) -> &'static str;
+
+    // Hooks, and what else it can do.
+
+    /// The entry in [`Adapter::hooks_file`] that runs a program.
+    fn handler(&self, program: &str, arguments: &[&str], timeout_seconds: u32) -> Result<Value>;
+
+    /// Hooks run only once the user has trusted their text and their position in the file.
+    fn needs_trust(&self) -> bool;
+
+    fn has_allow_rules(&self) -> bool;
+
+    fn has_status_line(&self) -> bool;
+
+    fn has_mods(&self) -> bool;
+
+    /// A hook can replace a tool's output.
+    fn can_replace_output(&self) -> bool;
+
+    /// Its model may write the host's memory folder and Octet's drafts.
+    fn model_writes_files_outside(&self) -> bool;
+
+    /// A subagent can be given another model by name.
+    fn can_choose_subagent_model(&self) -> bool;
+
+    /// It has an event for a turn that ends in an error, and goes on by itself once a limit has reset.
+    fn reports_failed_turns(&self) -> bool;
+
+    /// How far below the window that it shows it usually compacts, if that is a fixed distance.
+    fn compaction_buffer(&self) -> Option<u64>;
+
+    /// What its cap on output does to a result of this tool, if it reaches that tool.
+    fn cut_of(&self, tool: &str) -> Option<Cut>;
+
+    /// The arguments for one turn without a terminal, whose prompt comes on standard input.
+    fn headless_arguments<'a>(
+        &self,
+        model: Option<&'a str>,
+        start: Start<'a>,
+        access: Access,
+    ) -> Vec<&'a str>;
+
+    // Those of Octet's settings that each host has one of.
+
+    fn gate_break(&self) -> &'static Setting<Option<Span>>;
+
+    fn idle_at(&self) -> &'static Setting<Option<Tokens>>;
+
+    fn cost_line(&self) -> &'static Setting<bool>;
+}
+
+impl Deref for Host {
+    type Target = dyn Adapter;
+
+    fn deref(&self) -> &Self::Target {
+        self.adapter()
+    }
+}
+
+impl fmt::Display for Host {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Host {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Host> {
+        match Host::ALL.into_iter().find(|host| host.id().eq_ignore_ascii_case(text.trim())) {
+            Some(host) => Ok(host),
+            None => bail!("the host is {}", Host::IDS.join(" or ")),
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! The hook protocol: an [`Event`] comes in, and at most one [`Reply`] goes out.
+
+mod event;
+mod register;
+mod reply;
+pub mod status;
+
+pub use self::{
+    event::{Event, EventName, FileRead, SkillCall, is_event},
+    register::registration,
+    reply::{MAX_CONTEXT, Reply},
+};

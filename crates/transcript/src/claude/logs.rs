@@ -1,0 +1,42 @@
+//! What Claude Code's logs are like, besides their rows.
+
+use octet_common::Span;
+use octet_pricing::CacheLife;
+
+use crate::format::{Format, LogFolder};
+
+pub struct Logs;
+
+impl Format for Logs {
+    fn folders(&self) -> &'static [LogFolder] {
+        &[LogFolder { name: "projects", depth: 1 }]
+    }
+
+    fn is_written_late(&self) -> bool {
+        true
+    }
+
+    fn nests_logs(&self) -> bool {
+        true
+    }
+
+    fn has_limits(&self) -> bool {
+        false
+    }
+
+    fn has_cache_life(&self) -> bool {
+        true
+    }
+
+    fn cache_lifetime(&self, life: CacheLife) -> Span {
+        match life {
+            CacheLife::Short => Span::minutes(5),
+            CacheLife::Long => Span::minutes(60),
+        }
+    }
+
+    /// Older ones leave out the suffix `[1m]`.
+    fn hides_long_windows(&self) -> bool {
+        true
+    }
+}

@@ -1,0 +1,41 @@
+//! What Codex's logs are like, besides their rows.
+
+use octet_common::Span;
+use octet_pricing::CacheLife;
+
+use crate::format::{Format, LogFolder};
+
+pub struct Logs;
+
+impl Format for Logs {
+    fn folders(&self) -> &'static [LogFolder] {
+        &[
+            LogFolder { name: "sessions", depth: 3 },
+            LogFolder { name: "archived_sessions", depth: 0 },
+        ]
+    }
+
+    fn is_written_late(&self) -> bool {
+        false
+    }
+
+    fn nests_logs(&self) -> bool {
+        false
+    }
+
+    fn has_limits(&self) -> bool {
+        true
+    }
+
+    fn has_cache_life(&self) -> bool {
+        false
+    }
+
+    fn cache_lifetime(&self, _life: CacheLife) -> Span {
+        Span::minutes(30)
+    }
+
+    fn hides_long_windows(&self) -> bool {
+        false
+    }
+}

@@ -1,0 +1,43 @@
+//! What a host's logs are like, besides their rows.
+
+use octet_common::Span;
+use octet_host::Host;
+use octet_pricing::CacheLife;
+
+use crate::{claude, codex};
+
+pub fn format(host: Host) -> &'static dyn Format {
+    match host {
+        Host::Claude => &claude::Logs,
+        Host::Codex => &codex::Logs,
+    }
+}
+
+/// A folder of logs, in the host's own.
+pub struct LogFolder {
+    pub name: &'static str,
+    /// How many folders deep a session's log lies.
+    pub depth: u8,
+}
+
+pub trait Format {
+    fn folders(&self) -> &'static [LogFolder];
+
+    /// A row reaches the log up to 100 ms after the hook that it belongs to has started.
+    fn is_written_late(&self) -> bool;
+
+    /// Subagents and compactions are logged in a folder of their session, not as sessions of their own.
+    fn nests_logs(&self) -> bool;
+
+    /// The log has a reading of the account's limits with each response.
+    fn has_limits(&self) -> bool;
+
+    /// The log says how long the cache lasts.
+    fn has_cache_life(&self) -> bool;
+
+    /// Where the log does not say, this is the least that the vendor promises.
+    fn cache_lifetime(&self, life: CacheLife) -> Span;
+
+    /// A log may name a model without saying that it had a longer window than usual.
+    fn hides_long_windows(&self) -> bool;
+}
