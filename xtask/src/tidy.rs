@@ -13,7 +13,7 @@ use toml_edit::DocumentMut;
 use crate::build::{self, binary_packages, output_of, root};
 
 /// A library may use only those before it.
-const LAYERS: [&str; 10] = [
+const LAYERS: &[&str] = &[
     "common",
     "pricing",
     "host",
@@ -22,6 +22,7 @@ const LAYERS: [&str; 10] = [
     "secrets",
     "search",
     "transcript",
+    "limits",
     "session",
     "notes",
 ];

@@ -14,6 +14,7 @@ mod declaration;
 mod help;
 pub mod input;
 mod output;
+mod page;
 mod parser;
 pub mod table;
 
@@ -31,7 +32,10 @@ pub use self::{
     approval::is_a_hosts_shell,
     arguments::Arguments,
     declaration::{Command, Flag, HOST, Hook, JSON, Program},
-    output::{Format, Output, confirm, note, print, print_escaped, print_json, show},
+    output::{
+        Format, Output, Tabular, confirm, note, print, print_escaped, print_json, render, show,
+    },
+    page::{Cell, Layout, Page, Table},
 };
 
 pub const SUCCESS: u8 = 0;

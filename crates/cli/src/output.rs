@@ -6,11 +6,46 @@ use anyhow::Result;
 use octet_common::text::printable;
 use serde::Serialize;
 
-use crate::Arguments;
+use crate::{
+    Arguments,
+    page::{Layout, Page, Table},
+};
 
 /// A command's result. Its JSON is the type itself, so that the two forms cannot drift apart.
 pub trait Output: Serialize {
     fn text(&self) -> String;
+
+    fn text_within(&self, _layout: Layout) -> String {
+        self.text()
+    }
+
+    /// Its rows for CSV. A result that has none is shown as text.
+    fn csv(&self) -> Option<Table> {
+        None
+    }
+}
+
+/// An [`Output`] whose text is tables and notes.
+pub trait Tabular: Serialize {
+    fn page(&self) -> Page;
+
+    fn sheet(&self) -> Option<Table> {
+        self.page().tables.into_iter().next()
+    }
+}
+
+impl<T: Tabular> Output for T {
+    fn text(&self) -> String {
+        self.text_within(Layout::default())
+    }
+
+    fn text_within(&self, layout: Layout) -> String {
+        self.page().text(layout)
+    }
+
+    fn csv(&self) -> Option<Table> {
+        self.sheet()
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -18,18 +53,30 @@ pub enum Format {
     #[default]
     Text,
     Json,
+    Csv,
 }
 
 impl Format {
     pub fn of(arguments: &Arguments) -> Format {
-        if arguments.has("json") { Format::Json } else { Format::Text }
+        if arguments.has("json") {
+            Format::Json
+        } else if arguments.has("csv") {
+            Format::Csv
+        } else {
+            Format::Text
+        }
     }
 }
 
 pub fn show(output: &impl Output, format: Format) -> Result<()> {
+    print_escaped(&render(output, format, Layout::default())?)
+}
+
+pub fn render(output: &impl Output, format: Format, layout: Layout) -> Result<String> {
     match format {
-        Format::Text => print_escaped(&output.text()),
-        Format::Json => print_json(output),
+        Format::Text => Ok(output.text_within(layout)),
+        Format::Json => Ok(serde_json::to_string(output)?),
+        Format::Csv => output.csv().map_or_else(|| Ok(output.text_within(layout)), |it| it.csv()),
     }
 }
 

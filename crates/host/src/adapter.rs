@@ -94,6 +94,15 @@ pub trait Adapter {
     /// The temp folders that it gives a sandboxed command in place of the system's.
     fn temp_folders(&self) -> Vec<PathBuf>;
 
+    /// The folders in which its desktop app keeps sessions of the same account.
+    fn app_folders(&self) -> Vec<PathBuf>;
+
+    /// If this is such a folder, those in it that are laid out like the host's own.
+    fn folders_in_app(&self, folder: &Path) -> Option<Vec<PathBuf>>;
+
+    /// The repository of a worktree that it has made, by the path alone, since it deletes them again.
+    fn repository_of<'a>(&self, worktree: &'a str) -> Option<&'a str>;
+
     // What it tells the processes that it starts.
 
     /// The variable in which it tells its shell commands their session.
@@ -178,6 +187,14 @@ pub trait Adapter {
     /// How far below the window that it shows it usually compacts, if that is a fixed distance.
     fn compaction_buffer(&self) -> Option<u64>;
 
+    /// What its users call the setting that makes it compact.
+    fn threshold_name(&self) -> &'static str;
+
+    fn how_to_set_threshold(&self, window: Tokens) -> String;
+
+    /// `None` if the cache's lifetime cannot be chosen.
+    fn how_to_get_long_cache(&self) -> Option<&'static str>;
+
     /// What its cap on output does to a result of this tool, if it reaches that tool.
     fn cut_of(&self, tool: &str) -> Option<Cut>;
 
@@ -188,6 +205,12 @@ pub trait Adapter {
         start: Start<'a>,
         access: Access,
     ) -> Vec<&'a str>;
+
+    /// The arguments that keep such a turn to a few requests.
+    fn short_turn_arguments(&self) -> &'static [&'static str];
+
+    /// A cheap model that every account has.
+    fn benchmark_model(&self) -> Option<&'static str>;
 
     // Those of Octet's settings that each host has one of.
 

@@ -1,7 +1,5 @@
 //! The one place that chooses between the hosts' decoders.
 
-use std::path::{Path, PathBuf};
-
 use octet_host::Host;
 use serde::{Deserialize, Serialize};
 
@@ -61,9 +59,4 @@ pub(crate) fn unknown_kind(host: Host, line: &[u8]) -> Option<String> {
         (true, false) => Some(format!("{kind} in a new form")),
         (true, true) => None,
     }
-}
-
-/// Where a session's calls outside the conversation are, if the host logs them apart.
-pub(crate) fn side_log(host: Host, log: &Path) -> Option<PathBuf> {
-    crate::format(host).nests_logs().then(|| claude::side_log(log))
 }

@@ -1,5 +1,7 @@
 //! What a host's logs are like, besides their rows.
 
+use std::path::{Path, PathBuf};
+
 use octet_common::Span;
 use octet_host::Host;
 use octet_pricing::CacheLife;
@@ -28,6 +30,12 @@ pub trait Format {
 
     /// Subagents and compactions are logged in a folder of their session, not as sessions of their own.
     fn nests_logs(&self) -> bool;
+
+    /// Where a session's calls outside the conversation are, if not in its own log.
+    fn side_log(&self, session_log: &Path) -> Option<PathBuf>;
+
+    /// The subagent whose log this is, if it lies in its session's folder.
+    fn agent_of<'a>(&self, log: &'a Path) -> Option<&'a str>;
 
     /// The log has a reading of the account's limits with each response.
     fn has_limits(&self) -> bool;

@@ -1,6 +1,7 @@
 //! Claude Code.
 
 mod compaction;
+mod desktop;
 mod layers;
 mod memory;
 mod settings;
@@ -56,6 +57,19 @@ impl Adapter for Claude {
         }
         #[cfg(not(unix))]
         Vec::new()
+    }
+
+    fn app_folders(&self) -> Vec<PathBuf> {
+        desktop::folders()
+    }
+
+    fn folders_in_app(&self, folder: &Path) -> Option<Vec<PathBuf>> {
+        desktop::tasks_in(folder)
+    }
+
+    fn repository_of<'a>(&self, worktree: &'a str) -> Option<&'a str> {
+        let places = ["/.claude/worktrees/", "\\.claude\\worktrees\\"];
+        places.iter().find_map(|place| Some(worktree.split_once(place)?.0))
     }
 
     fn session_variable(&self) -> &'static str {
@@ -173,6 +187,18 @@ impl Adapter for Claude {
         Some(compaction::USUAL_DISTANCE)
     }
 
+    fn threshold_name(&self) -> &'static str {
+        "autoCompactWindow"
+    }
+
+    fn how_to_set_threshold(&self, window: Tokens) -> String {
+        format!("in Claude Code, /autocompact {window} with each model that you use")
+    }
+
+    fn how_to_get_long_cache(&self) -> Option<&'static str> {
+        Some(r#"put "promptCacheTtl": "1h" into Claude Code's settings.json"#)
+    }
+
     fn cut_of(&self, tool: &str) -> Option<Cut> {
         (tool == "Bash").then_some(Cut::ToPreview(600))
     }
@@ -192,6 +218,14 @@ impl Adapter for Claude {
             Start::Resume(id) => all.extend(["--resume", id]),
         }
         all
+    }
+
+    fn short_turn_arguments(&self) -> &'static [&'static str] {
+        &["--max-turns", "3"]
+    }
+
+    fn benchmark_model(&self) -> Option<&'static str> {
+        Some("sonnet")
     }
 
     fn gate_break(&self) -> &'static Setting<Option<Span>> {

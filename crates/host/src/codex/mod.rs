@@ -46,6 +46,18 @@ impl Adapter for Codex {
         Vec::new()
     }
 
+    fn app_folders(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    fn folders_in_app(&self, _folder: &Path) -> Option<Vec<PathBuf>> {
+        None
+    }
+
+    fn repository_of<'a>(&self, _worktree: &'a str) -> Option<&'a str> {
+        None
+    }
+
     fn session_variable(&self) -> &'static str {
         "CODEX_THREAD_ID"
     }
@@ -151,6 +163,21 @@ impl Adapter for Codex {
         None
     }
 
+    fn threshold_name(&self) -> &'static str {
+        "auto-compact limit"
+    }
+
+    fn how_to_set_threshold(&self, window: Tokens) -> String {
+        format!(
+            "put model_auto_compact_token_limit = {} at the top of Codex's config.toml",
+            window.0
+        )
+    }
+
+    fn how_to_get_long_cache(&self) -> Option<&'static str> {
+        None
+    }
+
     fn cut_of(&self, _tool: &str) -> Option<Cut> {
         Some(Cut::ToShareOfCap(1.2))
     }
@@ -174,6 +201,14 @@ impl Adapter for Codex {
         }
         all.push("-");
         all
+    }
+
+    fn short_turn_arguments(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    fn benchmark_model(&self) -> Option<&'static str> {
+        None
     }
 
     fn gate_break(&self) -> &'static Setting<Option<Span>> {

@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use octet_common::{Home, files};
+use octet_common::{Home, files, text::fingerprint};
 use octet_transcript::record::Limits;
 
-use super::account_id;
+pub(super) fn account_id(folder: &Path) -> String {
+    fingerprint(folder.as_os_str().as_encoded_bytes())
+}
 
 fn folder(home: &Home) -> PathBuf {
     home.state().join("limits")

@@ -1,8 +1,11 @@
 //! What Claude Code's logs are like, besides their rows.
 
+use std::path::{Path, PathBuf};
+
 use octet_common::Span;
 use octet_pricing::CacheLife;
 
+use super::files;
 use crate::format::{Format, LogFolder};
 
 pub struct Logs;
@@ -18,6 +21,14 @@ impl Format for Logs {
 
     fn nests_logs(&self) -> bool {
         true
+    }
+
+    fn side_log(&self, session_log: &Path) -> Option<PathBuf> {
+        Some(files::side_log(session_log))
+    }
+
+    fn agent_of<'a>(&self, log: &'a Path) -> Option<&'a str> {
+        files::agent_of(log)
     }
 
     fn has_limits(&self) -> bool {

@@ -1,5 +1,7 @@
 //! What Codex's logs are like, besides their rows.
 
+use std::path::{Path, PathBuf};
+
 use octet_common::Span;
 use octet_pricing::CacheLife;
 
@@ -21,6 +23,14 @@ impl Format for Logs {
 
     fn nests_logs(&self) -> bool {
         false
+    }
+
+    fn side_log(&self, _session_log: &Path) -> Option<PathBuf> {
+        None
+    }
+
+    fn agent_of<'a>(&self, _log: &'a Path) -> Option<&'a str> {
+        None
     }
 
     fn has_limits(&self) -> bool {

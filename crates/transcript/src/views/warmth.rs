@@ -6,7 +6,6 @@ use octet_common::Timestamp;
 use octet_host::Host;
 
 use crate::{
-    decoder,
     log::Transcript,
     record::{Kinds, Payer, Record},
 };
@@ -14,7 +13,7 @@ use crate::{
 /// When the cache of the session with this log was last kept warm, if that was after `since`.
 /// Without such a request, this costs one system call.
 pub fn kept_warm_since(log: &Path, host: Host, since: Timestamp) -> Option<Timestamp> {
-    let path = decoder::side_log(host, log)?;
+    let path = crate::format(host).side_log(log)?;
     if Timestamp::from(path.metadata().ok()?.modified().ok()?) <= since {
         return None;
     }

@@ -37,7 +37,7 @@ impl Fit {
 
     /// `9% of your 5-hour limit`. Every figure of a fit is an estimate, so put "about" before it.
     pub fn in_words(&self, percent: f64) -> String {
-        let (percent, name) = (percent.abs(), super::name(self.minutes));
+        let (percent, name) = (percent.abs(), crate::allowance::name(self.minutes));
         let tenths = |number: f64| {
             let tenths = (number * 10.0).round() as u64;
             format!("{}.{}", tenths / 10, tenths % 10)
