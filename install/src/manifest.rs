@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, sync::LazyLock};
 
 use anyhow::{Context, Result};
 use octet_common::Home;
-use octet_host::{Host, hook::registration};
+use octet_host::{Host, Slash, hook::registration};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -61,6 +61,9 @@ pub fn hooks(host: Host, names: &[&str], home: Option<&Home>) -> Result<Vec<Hook
         let path = home.map_or((&binary).into(), |home| binaries::path(&home.bin(), &binary));
         let program = path.to_str().with_context(|| format!("{path:?} is not UTF-8"))?;
         let handler = registration(host, home, program, &[], timeout)?;
+        let commands =
+            || Vec::from_iter(Slash::owned_by(&binary).map(|it| it.row().name)).join("|");
+        let matcher = matcher.or_else(|| (event == "UserPromptExpansion").then(commands));
         Ok(Hook { binary, event, matcher, handler })
     };
     MANIFEST.hooks.iter().filter(applies).cloned().map(hook).collect()

@@ -3,14 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use octet_host::Host;
-use octet_session::hook::ANSWERED;
+use octet_host::{Host, Slash};
 use serde_json::{Map, Value, json};
 
 use crate::{
     manifest::BINARIES,
     plan::{Change, Plan, Verb},
-    skills::{NOT_IN_THE_MENU, Spelling},
+    skills::Spelling,
     stamped::Bundle,
     target::Target,
 };
@@ -48,12 +47,14 @@ fn programs(spelling: Spelling) -> Result<String> {
     for binary in BINARIES.iter() {
         programs.insert((*binary).into(), json!(spelling.words(binary)?));
     }
-    let commands = ANSWERED.iter().map(|it| json!([it.skill, it.binary, it.arguments]));
+    let rows = || Slash::ALL.iter().map(|command| command.row());
+    let commands = rows().filter_map(|it| Some(json!([it.name, it.owner, it.answered_for?])));
+    let hidden = rows().filter(|row| row.is_hidden).map(|row| row.name);
     Ok(format!(
         "export const PROGRAMS: Record<string, readonly string[]> = {}\nexport const COMMANDS: readonly [name: string, binary: string, start: string][] = {}\nexport const NOT_IN_THE_MENU: readonly string[] = {}\n",
         Value::from(programs),
         Value::from_iter(commands),
-        json!(NOT_IN_THE_MENU),
+        Value::from_iter(hidden),
     ))
 }
 

@@ -3,32 +3,18 @@
 //! There a line that starts with `[claude]` or `[codex]` is for that host alone, `{BINARY}` is the
 //! command for one of ours, and `{drafts}` is that folder.
 
-mod catalog;
+mod rules;
+mod text;
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use octet_common::{Home, Shell};
-use octet_host::Host;
+use octet_host::{Host, Slash};
 use serde_json::Value;
 
-use self::catalog::Rule;
-pub use self::catalog::{NOT_IN_THE_MENU, RULES, SKILLS};
+pub use self::rules::{RULES, Rule};
 use crate::{binaries, manifest::BINARIES, plugin};
-
-pub struct Skill {
-    pub name: &'static str,
-    pub binary: &'static str,
-    description: &'static str,
-    arguments: &'static str,
-    body: &'static str,
-    /// What Claude Code allows for the turn in which it is called, besides the commands in its body.
-    tools: &'static [&'static str],
-    /// The model is told of it, and may call it by itself. Every request pays for that.
-    is_listed: bool,
-    /// Only the mod can carry it out, so a host without mods does not get it.
-    needs_mod: bool,
-}
 
 /// How skills name our programs and folders. Without a home they are portable.
 #[derive(Clone, Copy)]
@@ -128,49 +114,41 @@ fn slashed(path: PathBuf) -> Result<String> {
     Ok(text.replace(std::path::MAIN_SEPARATOR, "/"))
 }
 
-impl Skill {
-    pub fn suits(&self, host: Host) -> bool {
-        !self.needs_mod || host.has_mods()
+/// A skill's files, by their paths below the host's folder.
+pub fn files(command: Slash, host: Host, spelling: Spelling) -> Result<Vec<(PathBuf, String)>> {
+    let (row, body) = (command.row(), text::body(command));
+    let runs = |rule: &&Rule| {
+        body.contains(&format!("{{{}}} {}", rule.binary, rule.words.trim_end_matches(" *")))
+    };
+    let folder = PathBuf::from("skills").join(row.name);
+    // JSON is also YAML.
+    let mut head = format!("name: {}\ndescription: {}\n", row.name, Value::from(row.about));
+    if host.expands_skills() {
+        head += &format!("argument-hint: {}\n", Value::from(row.arguments));
     }
-
-    fn runs(&self, rule: &Rule) -> bool {
-        self.body.contains(&format!("{{{}}} {}", rule.binary, rule.words.trim_end_matches(" *")))
+    // With a grant of its own, a skill that the model calls would need the user's approval.
+    if host.has_allow_rules() && !row.is_known_to_the_model {
+        let mut tools =
+            text::tools(command).iter().map(|it| spelling.rule(it)).collect::<Result<Vec<_>>>()?;
+        for rule in RULES.iter().filter(runs) {
+            tools.extend(spelling.shell_rules(rule)?);
+        }
+        head += &format!("disable-model-invocation: true\nallowed-tools: {}\n", Value::from(tools));
     }
-
-    /// Its files, by their paths below the host's folder.
-    pub fn files(&self, host: Host, spelling: Spelling) -> Result<Vec<(PathBuf, String)>> {
-        let folder = PathBuf::from("skills").join(self.name);
-        // JSON is also YAML.
-        let mut head =
-            format!("name: {}\ndescription: {}\n", self.name, Value::from(self.description));
-        if host.expands_skills() {
-            head += &format!("argument-hint: {}\n", Value::from(self.arguments));
-        }
-        // With a grant of its own, a skill that the model calls would need the user's approval.
-        if host.has_allow_rules() && !self.is_listed {
-            let mut tools =
-                self.tools.iter().map(|it| spelling.rule(it)).collect::<Result<Vec<_>>>()?;
-            for rule in RULES.iter().filter(|rule| self.runs(rule)) {
-                tools.extend(spelling.shell_rules(rule)?);
-            }
-            head +=
-                &format!("disable-model-invocation: true\nallowed-tools: {}\n", Value::from(tools));
-        }
-        let lines = self.body.lines().filter_map(|line| {
-            let marked = Host::ALL
-                .iter()
-                .find_map(|it| Some((it, line.strip_prefix(&format!("[{}]", it.id()))?)));
-            marked.map_or(Some(line), |(only, rest)| (*only == host).then(|| rest.trim_start()))
-        });
-        let body =
-            spelling.fill(&spelling.shell.instructions(&Vec::from_iter(lines).join("\n")))?;
-        let mut files = vec![(folder.join("SKILL.md"), format!("---\n{head}---\n\n{body}\n"))];
-        if !host.expands_skills() {
-            let policy = format!("policy:\n  allow_implicit_invocation: {}\n", self.is_listed);
-            files.push((folder.join("agents/openai.yaml"), policy));
-        }
-        Ok(files)
+    let lines = body.lines().filter_map(|line| {
+        let marked = Host::ALL
+            .iter()
+            .find_map(|it| Some((it, line.strip_prefix(&format!("[{}]", it.id()))?)));
+        marked.map_or(Some(line), |(only, rest)| (*only == host).then(|| rest.trim_start()))
+    });
+    let body = spelling.fill(&spelling.shell.instructions(&Vec::from_iter(lines).join("\n")))?;
+    let mut files = vec![(folder.join("SKILL.md"), format!("---\n{head}---\n\n{body}\n"))];
+    if !host.expands_skills() {
+        let policy =
+            format!("policy:\n  allow_implicit_invocation: {}\n", row.is_known_to_the_model);
+        files.push((folder.join("agents/openai.yaml"), policy));
     }
+    Ok(files)
 }
 
 #[cfg(test)]

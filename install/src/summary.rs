@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use octet_common::Home;
+use octet_host::Slash;
 
 use crate::{
     advice, forward,
@@ -80,7 +81,7 @@ fn allowed(home: &Home, plan: &Plan) -> Result<Option<String>> {
 pub fn what_to_try(home: &Home, plan: &Plan) -> String {
     let octet = advice::front_door(home);
     let help = plan.targets.first().filter(|_| home.has("nap-note"));
-    let help = help.map(|target| format!(", or {} in a session", target.host.skill("oct-help")));
+    let help = help.map(|target| format!(", or {} in a session", Slash::Help.on(target.host)));
     let tip = format!("Try {octet} in a terminal{}.\n", help.unwrap_or_default());
     if !home.has(forward::REPORTER) {
         return tip;

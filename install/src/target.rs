@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use octet_host::Host;
+use octet_host::{Host, Slash};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -20,7 +20,7 @@ use crate::{
     plan::{self, Change, Entries, Kind, Outcome, Plan, Verb, is_read_only},
     plugin,
     record::{Found, Record},
-    skills::{SKILLS, Spelling},
+    skills::{self, Spelling},
     stamped::Bundle,
     status_line::{self, Wish},
 };
@@ -150,10 +150,11 @@ impl Target {
     ) -> Result<Option<Entries>> {
         let mut done = Vec::new();
         for skill in
-            SKILLS.iter().filter(|skill| binaries.contains(&skill.binary) && skill.suits(self.host))
+            Slash::ALL.iter().filter(|it| binaries.contains(&it.row().owner) && it.suits(self.host))
         {
-            let files = skill.files(self.host, wanted.unwrap_or(Spelling::new(self.host, None)))?;
-            let bundle = Bundle { name: self.host.skill(skill.name), target: self, files };
+            let files =
+                skills::files(*skill, self.host, wanted.unwrap_or(Spelling::new(self.host, None)))?;
+            let bundle = Bundle { name: skill.on(self.host), target: self, files };
             done.extend(bundle.plan(wanted.is_some(), plan)?.map(|what| (what, bundle.name)));
         }
         if self.host.has_mods() && binaries.contains(&plugin::BINARY) {

@@ -9,53 +9,47 @@ use octet_common::{
     text::{first_lines, printable_lines},
 };
 use octet_host::{
-    Trust,
+    Slash, Trust,
     hook::{EventName, MAX_CONTEXT, Reply},
+    slash::{ATTIC_OFF, NORMAL_MODE},
 };
-use octet_session::hook::{ANSWERED, Invocation};
+use octet_session::hook::Invocation;
 use octet_transcript::Transcript;
 
 use crate::{PROGRAM, attic::Attic, commands, digest, level, rules};
 
-/// The skills whose command runs before the model is asked, so that their arguments meet no shell.
-const SKILLS: [(&str, &str); 8] = [
-    ("attic-recall", "recall"),
-    ("attic-index", "index"),
-    ("attic-pin", "pin"),
-    ("attic-prune", "prune"),
-    ("attic-doctor", "validate"),
-    ("attic-stats", "stats"),
-    ("attic-git", "git-setup"),
-    ("attic-review", "review"),
-];
-
-const HELP: &str = "\
-/attic lite, full, ultra or off  Sets this session's level; /attic default LEVEL saves it
-/attic-stash, /attic-fail        Saves the latest result, or a dead end
-/attic-sweep                     Saves all that is unsaved, before a compaction
-/attic-recall, /attic-index      Loads one item, or lists them
-/attic-pin, /attic-prune         Keeps an item in view, or archives old ones
-/attic-review, /attic-doctor     Finds stale items, or faults in the folder
-/attic-stats, /attic-git         Sets cost against use; sets up merging";
+/// What runs before the model is asked, so that a skill's arguments meet no shell.
+fn command_behind(slash: Slash) -> Option<&'static str> {
+    Some(match slash {
+        Slash::AtticRecall => "recall",
+        Slash::AtticIndex => "index",
+        Slash::AtticPin => "pin",
+        Slash::AtticPrune => "prune",
+        Slash::AtticDoctor => "validate",
+        Slash::AtticStats => "stats",
+        Slash::AtticGit => "git-setup",
+        Slash::AtticReview => "review",
+        _ => return None,
+    })
+}
 
 pub fn run(hook: &Invocation) -> Result<Reply> {
     let event = &hook.event;
     let Some(folder) = &event.cwd else { return Ok(Reply::default()) };
     let prompt = event.prompt.as_deref().filter(|_| event.name == EventName::UserPromptSubmit);
-    let is_off = |text: &str| {
-        ["stop attic", "attic off"].iter().any(|it| text.trim().eq_ignore_ascii_case(it))
-    };
-    match (event.name, event.skill(hook.host)) {
+    let is_off = |text: &str| ATTIC_OFF.iter().any(|it| text.trim().eq_ignore_ascii_case(it));
+    match (event.name, event.slash(hook.host)) {
         (EventName::SessionStart | EventName::SubagentStart, _) => start(hook, folder),
-        (_, Some(("attic", words))) => switch(hook, folder, words),
-        (_, Some(("attic-help", _))) => Ok(hook.show(&HELP.replace('/', &hook.host.skill("")))),
-        (_, Some((skill, words))) => match SKILLS.iter().find(|(name, _)| *name == skill) {
-            Some((_, command)) => Ok(carry_out(hook, folder, command, words)),
+        (_, Some((Slash::Attic, words))) => switch(hook, folder, words),
+        (_, Some((Slash::AtticHelp, _))) => {
+            Ok(hook.show(&Slash::AtticHelp.listing(hook.host, |_| true)))
+        }
+        (_, Some((slash, words))) => match command_behind(slash) {
+            Some(command) => Ok(carry_out(hook, folder, slash, command, words)),
             None => Ok(Reply::default()),
         },
         _ if prompt.is_some_and(is_off) => switch(hook, folder, "off"),
-        // Other tools know this phrase too.
-        _ if prompt.is_some_and(|it| it.trim().eq_ignore_ascii_case("normal mode"))
+        _ if prompt.is_some_and(|it| it.trim().eq_ignore_ascii_case(NORMAL_MODE))
             && Attic::find(folder).exists =>
         {
             switch(hook, folder, "off")
@@ -159,7 +153,7 @@ fn switch(hook: &Invocation, folder: &Path, words: &str) -> Result<Reply> {
     })
 }
 
-fn carry_out(hook: &Invocation, folder: &Path, command: &str, words: &str) -> Reply {
+fn carry_out(hook: &Invocation, folder: &Path, slash: Slash, command: &str, words: &str) -> Reply {
     let args = [command].into_iter().chain(words.split_whitespace());
     let page = PROGRAM.read(args).and_then(|options| {
         ensure!(!options.has("cwd") && !options.has("json"), "a skill takes no --cwd or --json");
@@ -169,14 +163,10 @@ fn carry_out(hook: &Invocation, folder: &Path, command: &str, words: &str) -> Re
     let start = first_lines(&text, MAX_CONTEXT - 200);
     let text =
         if start.len() < text.len() { format!("{start}\n[Cut here for length.]") } else { text };
-    if hook
-        .event
-        .skill(hook.host)
-        .is_some_and(|(skill, _)| ANSWERED.iter().any(|it| it.skill == skill))
-    {
+    if slash.is_answered(words) {
         return hook.show(&text);
     }
-    if command == "recall" {
+    if slash == Slash::AtticRecall {
         return Reply::add_context(&text);
     }
     Reply::add_context(&format!("The user has been shown this result of `{command}`:\n{text}"))

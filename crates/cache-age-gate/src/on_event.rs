@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use octet_host::hook::{EventName, Reply};
-use octet_policy::gate::Verdict;
-use octet_session::{
-    Gauge, Pricing, claim_advice,
-    hook::{Invocation, is_answered},
-    learn_cache_lifetime, state,
+use octet_host::{
+    Slash,
+    hook::{EventName, Reply},
+    slash::is_answered,
 };
+use octet_policy::gate::Verdict;
+use octet_session::{Gauge, Pricing, claim_advice, hook::Invocation, learn_cache_lifetime, state};
 use octet_transcript::{Depth, Transcript, is_from_machine};
 
 use crate::{after_stop, memory::Memory, rule, stop};
@@ -20,8 +20,8 @@ const FLUSH: Duration = Duration::from_millis(200);
 pub fn run(hook: &Invocation) -> Result<Reply> {
     let event = &hook.event;
     state::expire_unmasked(hook.home, hook.now);
-    if let (EventName::UserPromptExpansion, Some(("oct-warm", _))) =
-        (event.name, event.skill(hook.host))
+    if let (EventName::UserPromptExpansion, Some((Slash::Warm, _))) =
+        (event.name, event.slash(hook.host))
     {
         return Ok(
             hook.show("Keeping the cache warm needs Octet's mod, which is not running here.")

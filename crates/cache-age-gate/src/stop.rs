@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use octet_common::{Span, Timestamp, files, text::printable};
-use octet_host::hook::Reply;
+use octet_host::{Slash, hook::Reply};
 use octet_notes::{
     Note, Store,
     handoff::{self, Stopped},
@@ -75,7 +75,7 @@ pub fn cache_state(reading: &Reading, now: Timestamp) -> String {
 fn reason(hook: &Invocation, gauge: &Gauge, note: &Note, is_task: bool, prompt: &str) -> String {
     let (state, id) = (cache_state(&gauge.reading, hook.now), &note.id);
     let wake = match hook.home.has("nap-note") {
-        true => format!("{} {id}", hook.host.skill("oct-wake")),
+        true => format!("{} {id}", Slash::Wake.on(hook.host)),
         false => "ask the model to read the handoff".to_owned(),
     };
     let (first, resend) = match hook.host.returns_stopped_prompt() {

@@ -36,6 +36,11 @@ pub fn canonical(path: impl AsRef<Path>) -> io::Result<PathBuf> {
         .map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", path.display())))
 }
 
+/// As [`canonical`], or the path itself if it leads nowhere.
+pub fn real(path: &Path) -> PathBuf {
+    canonical(path).unwrap_or_else(|_| path.to_owned())
+}
+
 /// Creates a folder and its parents, for this user alone.
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
     let mut builder = DirBuilder::new();

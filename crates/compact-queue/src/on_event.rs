@@ -2,7 +2,10 @@
 
 use anyhow::{Context, Result, bail};
 use octet_common::{Timestamp, Tokens, settings::catalog};
-use octet_host::hook::{EventName, Reply};
+use octet_host::{
+    Slash,
+    hook::{EventName, Reply},
+};
 use octet_policy::compaction::Guess;
 use octet_session::{
     claim_advice,
@@ -24,10 +27,10 @@ use crate::{
 const HINT_MARGIN: f64 = 1.5;
 
 pub fn run(hook: &Invocation) -> Result<Reply> {
-    if let Some(("oct-shed", _)) = hook.event.skill(hook.host) {
+    if let Some((Slash::Shed, _)) = hook.event.slash(hook.host) {
         return Ok(hook.show("A shed needs Octet's mod, which is not running here. /compact makes the context smaller with a summary."));
     }
-    if let Some(("oct-compact", focus)) = hook.event.skill(hook.host) {
+    if let Some((Slash::Compact, focus)) = hook.event.slash(hook.host) {
         let text = compact_on_request(hook, focus)
             .unwrap_or_else(|error| format!("Not compacted: {error:#}."));
         return Ok(hook.show(&text));
@@ -65,7 +68,7 @@ fn compact_on_request(hook: &Invocation, focus: &str) -> Result<String> {
             "the cache has probably expired, so a compaction would first re-read {} tokens, for about {}.\n{} goes on without that, and /compact compacts anyway",
             Tokens(tokens),
             pricing.show(pricing.cold(&reading, tokens)),
-            hook.host.skill("oct-handoff"),
+            Slash::Handoff.on(hook.host),
         );
     }
     noted(hook, &session)?;

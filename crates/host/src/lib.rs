@@ -4,6 +4,7 @@
 //! - [`hook`] is their hook protocol: the event that comes in, and the reply that goes out.
 //! - [`InForce`] is a host's settings for one folder. It says where the host compacts and whether hooks
 //!   run, and names the [`Origin`] of each answer. A [`Lever`] is something that a tune may ask of them.
+//! - [`Slash`] is the table of Octet's slash commands.
 //! - [`headless`] runs one paid turn, for the checks that a user asks for.
 //!
 //! Each host has a folder, behind those traits. This crate writes no file, and knows nothing of logs.
@@ -15,6 +16,7 @@ pub mod headless;
 pub mod hook;
 pub mod repository;
 mod settings;
+pub mod slash;
 
 pub use adapter::{Adapter, Cut, Host};
 pub use claude::MOD_ID;
@@ -24,3 +26,4 @@ pub use settings::{
     lever::{Entry, Lever, Obstacle},
     sources::Sources,
 };
+pub use slash::Slash;

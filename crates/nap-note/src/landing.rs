@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::Result;
 use octet_common::{Span, Timestamp, Tokens, text::fingerprint};
-use octet_host::Host;
+use octet_host::{Host, Slash};
 use octet_notes::{NoteId, Store, handoff};
 use octet_session::{
     Pricing, Session,
@@ -111,7 +111,7 @@ fn land(hook: &Invocation, path: &Path, refusal: Refusal) -> Result<String> {
             "You have hit a usage limit. Octet has saved handoff {note}, without the model."
         ),
     }];
-    let wake = |host: Host| format!("{} {note}", host.skill("oct-wake"));
+    let wake = |host: Host| format!("{} {note}", Slash::Wake.on(host));
     for other in hook.host.others() {
         lines.push(format!(
             "  To go on now: start {other} in this folder, and send {}",

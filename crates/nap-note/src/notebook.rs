@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Context, Result};
 use octet_cli as cli;
 use octet_common::{Home, SessionId, Timestamp};
-use octet_host::{Host, InForce};
+use octet_host::{Host, InForce, Slash};
 use octet_notes::{Kind, Note, NoteId, Place, Store};
 use octet_session::{Selector, hook::Invocation};
 
@@ -139,6 +139,6 @@ impl<'a> Notebook<'a> {
 
     /// How the user would wake a note from here.
     pub fn wake_command(&self) -> String {
-        self.host.map_or("nap-note wake".to_owned(), |host| host.skill("oct-wake"))
+        self.host.map_or("nap-note wake".to_owned(), |host| Slash::Wake.on(host))
     }
 }

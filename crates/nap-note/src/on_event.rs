@@ -5,8 +5,8 @@ use octet_common::{
     settings::catalog,
     text::{first_lines, printable_lines},
 };
-use octet_host::Host;
 use octet_host::hook::{EventName, MAX_CONTEXT, Reply};
+use octet_host::{Host, Slash};
 use octet_notes::{NoteId, Store, handoff};
 use octet_session::{
     Session,
@@ -47,17 +47,17 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
         return Ok(lines.fold(Reply::default(), |reply, line| reply.and_tell(&line)));
     }
     let notebook = || Notebook::in_hook(hook);
-    let text = match event.skill(hook.host) {
-        Some(("oct-help", _)) => return Ok(hook.show(&help::text(hook))),
-        Some(("oct-handoff", _)) => {
+    let text = match event.slash(hook.host) {
+        Some((Slash::Help, _)) => return Ok(hook.show(&help::text(hook))),
+        Some((Slash::Handoff, _)) => {
             return Ok(hook.show(
                 &hand_off(hook).unwrap_or_else(|error| format!("Nothing was saved: {error:#}")),
             ));
         }
-        Some(("oct-wake", arguments)) => return wake(hook, &mut notebook()?, arguments),
-        Some(("oct-nap" | "oct-sleep", _)) => before_a_nap(hook, &notebook()?),
-        Some(("oct-dream", _)) => dream::run(&notebook()?)?.text,
-        Some(("oct-consult", _)) if hook.host.can_choose_subagent_model() => consultants(hook),
+        Some((Slash::Wake, arguments)) => return wake(hook, &mut notebook()?, arguments),
+        Some((Slash::Nap | Slash::Sleep, _)) => before_a_nap(hook, &notebook()?),
+        Some((Slash::Dream, _)) => dream::run(&notebook()?)?.text,
+        Some((Slash::Consult, _)) if hook.host.can_choose_subagent_model() => consultants(hook),
         _ if event.name == EventName::UserPromptSubmit && !event.is_subagent() => {
             return Ok(telling(landing::before_a_prompt(hook)?));
         }
@@ -86,7 +86,7 @@ fn hand_off(hook: &Invocation) -> Result<String> {
     note.window = hook.host.window();
     store.save(&mut note)?;
 
-    let (id, wake) = (&note.id, |host: Host| host.skill("oct-wake"));
+    let (id, wake) = (&note.id, |host: Host| Slash::Wake.on(host));
     let mut lines = vec![
         format!("Saved handoff {id}: {}", note.path.display()),
         format!("  To go on here: /clear, then {} {id}", wake(hook.host)),
@@ -106,7 +106,7 @@ fn wake(hook: &Invocation, notebook: &mut Notebook, arguments: &str) -> Result<R
             return Ok(hook.show(&format!(
                 "{}\nTo load one: {} ID",
                 page.text.trim_end(),
-                hook.host.skill("oct-wake")
+                Slash::Wake.on(hook.host)
             )));
         }
         Err(error) if arguments.starts_with("--list") => {

@@ -7,6 +7,7 @@ use std::time::SystemTime;
 
 use anyhow::Result;
 use octet_common::{Span, Timestamp, text::fingerprint};
+use octet_host::Slash;
 use octet_notes::{Kind, NoteId, Store};
 use octet_session::{hook::Invocation, state::Record};
 use serde::{Deserialize, Serialize};
@@ -52,7 +53,7 @@ pub fn line(hook: &Invocation) -> Result<Option<String>> {
             0 => String::new(),
             others => format!(" ({others} more: --list)"),
         };
-        let (age, wake) = (hook.now - *created, hook.host.skill("oct-wake"));
+        let (age, wake) = (hook.now - *created, Slash::Wake.on(hook.host));
         format!("A note from {age} ago is waiting: \"{title}\". Load it with {wake} {id}{more}")
     }))
 }

@@ -4,7 +4,7 @@ use std::{collections::HashSet, path::Path, process::Command};
 
 use anyhow::{Context, Result, ensure};
 use octet_common::env;
-use octet_host::Host;
+use octet_host::{Host, Slash};
 use octet_notes::{Kind, Note};
 
 use crate::{Page, listing, notebook::Notebook};
@@ -19,7 +19,7 @@ pub fn run(notebook: &Notebook, host: Option<Host>, dry_run: bool) -> Result<Pag
             continue;
         };
         let host = host.or(note.host).unwrap_or_default();
-        let prompt = format!("{} {}", host.skill("oct-wake"), note.id);
+        let prompt = format!("{} {}", Slash::Wake.on(host), note.id);
         if !dry_run {
             open(folder, &listing::whereabouts(note), [host.id(), &prompt])?;
         }

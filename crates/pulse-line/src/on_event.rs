@@ -2,7 +2,10 @@
 
 use anyhow::Result;
 use octet_common::settings::catalog;
-use octet_host::hook::{EventName, Reply};
+use octet_host::{
+    Slash,
+    hook::{EventName, Reply},
+};
 use octet_session::{hook::Invocation, limits::Account, state::Record};
 use octet_transcript::claude;
 
@@ -10,7 +13,7 @@ use crate::{NAME, billed::Billed};
 
 pub fn run(hook: &Invocation) -> Result<Reply> {
     let event = &hook.event;
-    if let Some(("oct-pulse", words)) = event.skill(hook.host) {
+    if let Some((Slash::Pulse, words)) = event.slash(hook.host) {
         return switch(hook, words);
     }
     let record = Record::<Billed>::new(hook.home, NAME, &event.session_id);
@@ -48,5 +51,5 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
 fn switch(hook: &Invocation, words: &str) -> Result<Reply> {
     let action = if words.is_empty() { "enable" } else { words };
     let text = hook.run_installer(&["pulse", "--host", hook.host.id(), "--", action])?;
-    Ok(hook.show(&text.replace("octet pulse", &hook.host.skill("oct-pulse"))))
+    Ok(hook.show(&text.replace("octet pulse", &Slash::Pulse.on(hook.host))))
 }

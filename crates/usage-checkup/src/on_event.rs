@@ -1,16 +1,16 @@
 //! `/oct-checkup`, `/oct-limits` and `/oct-tune`. The figures go to the user, and cost no tokens.
 
 use anyhow::{Result, bail};
-use octet_host::hook::Reply;
+use octet_host::{Slash, hook::Reply};
 use octet_session::hook::Invocation;
 
 use crate::{PROGRAM, options::Command, page};
 
 pub fn run(hook: &Invocation) -> Result<Reply> {
-    let text = match hook.event.skill(hook.host) {
-        Some(("oct-checkup", words)) => checkup(hook, words),
-        Some(("oct-limits", words)) => checkup(hook, &format!("limits {words}")),
-        Some(("oct-tune", words)) if !hook.event.is_subagent() => tune(hook, words),
+    let text = match hook.event.slash(hook.host) {
+        Some((Slash::Checkup, words)) => checkup(hook, words),
+        Some((Slash::Limits, words)) => checkup(hook, &format!("limits {words}")),
+        Some((Slash::Tune, words)) if !hook.event.is_subagent() => tune(hook, words),
         _ => return Ok(Reply::default()),
     };
     Ok(hook.show(&text.unwrap_or_else(|error| format!("usage-checkup: {error:#}"))))
@@ -30,7 +30,7 @@ fn checkup(hook: &Invocation, words: &str) -> Result<String> {
 }
 
 fn tune(hook: &Invocation, words: &str) -> Result<String> {
-    let skill = hook.host.skill("oct-tune");
+    let skill = Slash::Tune.on(hook.host);
     let flag = match words.to_lowercase().as_str() {
         "" => "--dry-run",
         "apply" => "--yes",

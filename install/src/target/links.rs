@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use octet_common::files;
+use octet_host::Slash;
 
 use super::{Scope, Target};
 use crate::{
     plan::Plan,
     plugin,
-    skills::{SKILLS, Spelling},
+    skills::{self, Spelling},
 };
 
 impl Target {
@@ -26,8 +27,10 @@ impl Target {
         let mut paths = vec![self.path.clone()];
         let names = self.registered(&Plan::default());
         let spelling = Spelling::new(self.host, None);
-        for skill in SKILLS.iter().filter(|skill| names.contains(&skill.binary)) {
-            paths.extend(skill.files(self.host, spelling)?.into_iter().map(|(name, _)| name));
+        for skill in names.iter().flat_map(|name| Slash::owned_by(name)) {
+            paths.extend(
+                skills::files(skill, self.host, spelling)?.into_iter().map(|(name, _)| name),
+            );
         }
         if names.contains(&plugin::BINARY) {
             paths.extend(plugin::files(spelling)?.into_iter().map(|(name, _)| name));

@@ -8,7 +8,7 @@ use serde_json::{Value, value::RawValue};
 
 use octet_common::SessionId;
 
-use crate::Host;
+use crate::{Host, Slash};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum EventName {
@@ -140,8 +140,9 @@ impl<'a> Event<'a> {
     }
 
     /// The skill that the user has called, and its arguments as they were typed.
-    pub fn skill(&self, host: Host) -> Option<(&str, &str)> {
-        host.skill_call(self).map(|call| (call.name, call.arguments))
+    pub fn slash(&self, host: Host) -> Option<(Slash, &str)> {
+        let call = host.skill_call(self)?;
+        Some((Slash::named(call.name)?, call.arguments))
     }
 
     /// The model's context window, where the host says it.

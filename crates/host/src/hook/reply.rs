@@ -1,6 +1,7 @@
 //! What a hook may answer. There is no way here to grant a permission or change a tool's input.
 
 use anyhow::{Result, ensure};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{EventName, FileRead};
@@ -19,6 +20,18 @@ pub struct Reply {
     context: Option<String>,
     stop: Option<String>,
     tool_output: Option<Value>,
+    summary: Option<String>,
+    follow_up: Option<FollowUp>,
+}
+
+/// A question that the mod asks once it has shown a command's result.
+#[derive(Debug, Serialize)]
+pub struct FollowUp {
+    pub question: &'static str,
+    /// The label of the answer that runs the command again.
+    pub yes: &'static str,
+    /// What the command is then given.
+    pub arguments: &'static str,
 }
 
 impl Reply {
@@ -43,6 +56,11 @@ impl Reply {
     /// Keeps the user's prompt from the model, and shows the reason.
     pub fn stop_prompt(reason: &str) -> Reply {
         Reply { stop: Some(reason.to_owned()), ..Reply::default() }
+    }
+
+    /// For the mod alone: the end of a result, which is all that it shows after a [`FollowUp`].
+    pub fn with_summary(self, summary: &str, follow_up: Option<FollowUp>) -> Reply {
+        Reply { summary: Some(summary.to_owned()), follow_up, ..self }
     }
 
     /// Gives the model one line in place of a Read's result.
@@ -89,6 +107,8 @@ impl Reply {
             let specific = json!({ "hookEventName": "PostToolUse", "updatedToolOutput": output });
             keys.push(("hookSpecificOutput", specific));
         }
+        keys.extend(self.summary.map(|summary| ("summary", printable_lines(&summary).into())));
+        keys.extend(self.follow_up.map(|follow_up| ("followUp", json!(follow_up))));
         // A map would first ask the system for a random seed.
         let fields: Vec<_> = keys.iter().map(|(key, value)| format!("\"{key}\":{value}")).collect();
         Ok((!fields.is_empty()).then(|| format!("{{{}}}\n", fields.join(","))))

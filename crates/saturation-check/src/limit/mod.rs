@@ -12,7 +12,7 @@ use octet_common::{
     Home, Span, Timestamp, process,
     settings::{Settings, catalog},
 };
-use octet_host::Host;
+use octet_host::{Host, Slash};
 use octet_session::{
     claim_advice,
     hook::Invocation,
@@ -104,7 +104,7 @@ impl<'a> Watch<'a> {
         let heaviest = heaviest::of_the_last_hour(self.settings, self.host, self.now);
         text.extend(heaviest.map(|session| format!("\n{session}")));
         if self.home.has(REPORTER) {
-            text += &format!("\nTo see what used it: {}", self.host.skill("oct-limits"));
+            text += &format!("\nTo see what used it: {}", Slash::Limits.on(self.host));
         }
         Ok(Some(text))
     }

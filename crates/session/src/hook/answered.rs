@@ -8,49 +8,9 @@ use octet_host::{
 
 use super::Invocation;
 
-pub struct Answered {
-    pub skill: &'static str,
-    pub binary: &'static str,
-    /// How the arguments have to start. With others, the skill needs the model.
-    pub arguments: &'static str,
-}
-
-const fn always(skill: &'static str, binary: &'static str) -> Answered {
-    Answered { skill, binary, arguments: "" }
-}
-
-/// The mod hands these to their binaries, and the gate lets them pass.
-pub const ANSWERED: &[Answered] = &[
-    always("oct-checkup", "usage-checkup"),
-    always("oct-limits", "usage-checkup"),
-    always("oct-tune", "usage-checkup"),
-    always("oct-pulse", "pulse-line"),
-    always("oct-help", "nap-note"),
-    always("oct-handoff", "nap-note"),
-    always("oct-compact", "compact-queue"),
-    always("oct-shed", "compact-queue"),
-    always("oct-warm", "cache-age-gate"),
-    always("attic-index", "attic-store"),
-    always("attic-stats", "attic-store"),
-    always("attic-pin", "attic-store"),
-    always("attic-git", "attic-store"),
-    always("attic-help", "attic-store"),
-    Answered { skill: "oct-wake", binary: "nap-note", arguments: "--list" },
-];
-
-/// Whether a prompt calls one of [`ANSWERED`].
-pub fn is_answered(prompt: &str, host: Host) -> bool {
-    let Some(call) = prompt.trim_start().strip_prefix(host.skill_sign()) else {
-        return false;
-    };
-    let (skill, arguments) = call.split_once(char::is_whitespace).unwrap_or((call, ""));
-    ANSWERED.iter().any(|it| it.skill == skill && arguments.trim_start().starts_with(it.arguments))
-}
-
 /// Whether the user has called a command that nothing but this binary can answer.
 pub(super) fn is_only_for(binary: &str, event: &Event, host: Host) -> bool {
-    let is_called = |it: &Answered| event.skill(host).is_some_and(|(skill, _)| skill == it.skill);
-    ANSWERED.iter().any(|it| it.binary == binary && it.arguments.is_empty() && is_called(it))
+    event.slash(host).is_some_and(|(it, _)| it.row().owner == binary && it.is_answered(""))
 }
 
 impl Invocation<'_> {
@@ -72,9 +32,13 @@ impl Invocation<'_> {
         surface.is_none_or(|surface| surfaces.iter().any(|it| it.eq_ignore_ascii_case(&surface)))
     }
 
-    /// Shows the result of one of [`ANSWERED`], by the cheapest route that the host has.
+    pub fn is_from_the_mod(&self) -> bool {
+        self.event.source.as_deref() == Some("mod")
+    }
+
+    /// Shows the result of a slash command, by the cheapest route that the host has.
     pub fn show(&self, text: &str) -> Reply {
-        if self.event.source.as_deref() == Some("mod") {
+        if self.is_from_the_mod() {
             return Reply::stop_prompt(text);
         }
         let start = first_lines(text, MAX_CONTEXT - 100);

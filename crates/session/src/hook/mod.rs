@@ -4,6 +4,7 @@ mod answered;
 mod bare;
 pub mod entry;
 mod escape;
+mod relay;
 
 use std::{
     fs::OpenOptions,
@@ -19,17 +20,18 @@ use octet_host::{
     hook::{Event, Reply},
 };
 
-pub use self::{
-    answered::{ANSWERED, Answered, is_answered},
-    escape::Allocator,
-};
+pub use self::escape::Allocator;
 
 /// The largest event that is read. The hosts' own limits keep real ones far smaller.
 const MAX_EVENT_BYTES: u64 = 64 << 20;
 const MAX_LOG_BYTES: u64 = 128 << 10;
 
 /// The flags that every `on-event` takes.
-pub const FLAGS: &[Flag] = &[cli::HOST, Flag::path("home", "DIR", "Octet's home")];
+pub const FLAGS: &[Flag] = &[
+    cli::HOST,
+    Flag::path("home", "DIR", "Octet's home"),
+    Flag::text("also", "A,B", "Pass these binaries their slash commands"),
+];
 
 pub struct Handler {
     flags: &'static [&'static [Flag]],
@@ -113,6 +115,9 @@ fn answer(
     input: &[u8],
 ) -> Result<()> {
     let host = arguments.value("host")?.unwrap_or_default();
+    if let Some(owner) = relay::owner(&arguments, host, input) {
+        return relay::pass_on(owner, home, host, input);
+    }
     let settings = Settings::load(home);
     let is_off = settings.is_off(binary);
     if is_off && !Event::parse(input).is_ok_and(|event| answered::is_only_for(binary, &event, host))
