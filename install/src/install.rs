@@ -103,7 +103,10 @@ fn plan(home: &Home, options: &Options) -> Result<Plan> {
             plan.todo.extend(is_theirs.then(|| pulse::OFFER.into()));
         }
         if names.contains(&GREETER) && plan.edits(&target.path) {
-            plan.store(&home.welcome(host.id()), Some(String::new()))?;
+            plan.store(
+                &octet_session::state::kinds::WELCOME.of(home, &()).part(host.id()).path(),
+                Some(String::new()),
+            )?;
         }
         targets.push(target);
     }

@@ -11,13 +11,12 @@ use std::{
 use anyhow::Result;
 use octet_common::{
     Home,
-    text::{clip, fingerprint, printable},
+    text::{clip, printable},
 };
-use octet_session::state::Record;
+use octet_session::state::{Record, kinds};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    NAME,
     attic::{Attic, INDEX},
     format::{
         self,
@@ -70,10 +69,7 @@ fn record<'a, T>(home: &'a Home, attic: &Attic, part: &str) -> Record<'a, Kept<T
 where
     T: Clone + Default + PartialEq + Serialize + serde::de::DeserializeOwned,
 {
-    Record::at(
-        home,
-        &format!("{NAME}/{part}-{}", fingerprint(attic.root.as_os_str().as_encoded_bytes())),
-    )
+    kinds::ATTIC_DIGEST.of(home, &attic.root).part(part).record()
 }
 
 pub fn marks(home: &Home, attic: &Attic) -> Option<Marks> {

@@ -5,14 +5,15 @@ use octet_common::{
     Home, SessionId, env,
     settings::{Kind, Level, Settings, catalog},
 };
-use octet_session::{inbox, state::Record};
-
-use crate::NAME;
+use octet_session::{
+    inbox,
+    state::{Record, kinds},
+};
 
 const INBOX: &str = "attic-level-1";
 
 fn record<'a>(home: &'a Home, session: &SessionId) -> Record<'a, Option<Level>> {
-    Record::new(home, NAME, session)
+    kinds::ATTIC_LEVEL.of(home, session).record()
 }
 
 /// The level that the user has chosen, for this session or for all.

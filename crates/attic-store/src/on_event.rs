@@ -62,7 +62,7 @@ fn start(hook: &Invocation, folder: &Path) -> Result<Reply> {
     let event = &hook.event;
     hook.tolerate(level::collect(hook.home));
     let attic = Attic::find(folder);
-    let level = level::chosen(hook.home, &hook.settings, Some(&event.session_id));
+    let level = level::chosen(hook.home, hook.settings, Some(&event.session_id));
     let Some(level) = level.or(attic.exists.then_some(Level::Full)).filter(|it| *it != Level::Off)
     else {
         return Ok(Reply::default());

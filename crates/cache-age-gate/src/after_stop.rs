@@ -8,10 +8,7 @@ use anyhow::Result;
 use octet_common::{files, settings::catalog};
 use octet_host::hook::{MAX_CONTEXT, Reply};
 use octet_notes::{Change, Store};
-use octet_session::{
-    hook::Invocation,
-    journal::{self, Action},
-};
+use octet_session::{hook::Invocation, journal::Action};
 
 use crate::{
     memory::{Held, Memory},
@@ -89,7 +86,7 @@ fn in_full(stopped: &str) -> Option<String> {
 }
 
 fn go_on(hook: &Invocation, held: &Held) {
-    hook.tolerate(journal::record(hook, Action::WentOn { note: held.note.to_string() }));
+    hook.tolerate(hook.record(Action::WentOn { note: held.note.to_string() }));
     // The handoff is out of date from here on, unless another session has taken it up.
     let store = Store(hook.home);
     if !store.is_woken(&held.note) {

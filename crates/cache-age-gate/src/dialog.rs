@@ -6,7 +6,7 @@ use octet_host::Host;
 use octet_notes::{Change, Store, handoff};
 use octet_policy::{compaction, gate::Verdict};
 use octet_session::{
-    Gauge, Gauging, Session,
+    Gauge, Gauging, LogFile,
     journal::{self, Action, Entry},
 };
 use octet_transcript::{HANDOFF_TAG, Transcript};
@@ -40,7 +40,7 @@ pub struct Outcome {
 fn gauge(session: &LiveSession) -> Gauge {
     let LiveSession { home, settings, id, cwd, .. } = session;
     let gauging = Gauging { home, settings, session: Some(id), project: Some(cwd), window: None };
-    Gauge::new(session.reading.clone(), &gauging)
+    gauging.gauge(session.reading.clone(), None)
 }
 
 /// By the same rule as the hook, and once in a break.
@@ -98,9 +98,9 @@ pub fn carry_out(session: &LiveSession, choice: Choice) -> Result<Outcome> {
 
 fn start_clean(live: &LiveSession) -> Result<String> {
     let store = Store(live.home);
-    let session = Session {
+    let session = LogFile {
         id: Some(live.id.clone()),
-        ..Session::at(live.transcript.clone(), Host::Claude)?
+        ..LogFile::at(live.transcript.clone(), Host::Claude)?
     };
     let mut note = handoff::extract(
         store,

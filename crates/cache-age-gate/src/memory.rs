@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use octet_common::{Home, SessionId, Timestamp};
 use octet_notes::NoteId;
-use octet_session::state::Record;
+use octet_session::state::{Record, kinds};
 use serde::{Deserialize, Serialize};
 
 use crate::obstacle::Obstacle;
@@ -30,7 +30,7 @@ pub struct Held {
 
 impl Memory {
     pub fn of<'a>(home: &'a Home, session: &SessionId) -> Record<'a, Memory> {
-        Record::new(home, crate::NAME, session)
+        kinds::GATE.of(home, session).record()
     }
 }
 

@@ -9,7 +9,7 @@ use octet_host::{
     slash::is_answered,
 };
 use octet_policy::gate::Verdict;
-use octet_session::{Gauge, Pricing, claim_advice, hook::Invocation, learn_cache_lifetime, state};
+use octet_session::{Gauge, Pricing, hook::Invocation, learn_cache_lifetime, state};
 use octet_transcript::{Depth, Transcript, is_from_machine};
 
 use crate::{after_stop, memory::Memory, rule, stop};
@@ -46,7 +46,7 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
         };
     }
 
-    let rule = rule::users(&hook.settings, hook.host);
+    let rule = rule::users(hook.settings, hook.host);
     let mut reading = log.read(Depth::Latest)?;
     if rule::by_age(&rule, &reading, hook.now) == Verdict::Pass
         || memory.stopped_after == reading.at
@@ -67,12 +67,11 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
         Verdict::Stop if hook.shows_reasons() && is_due()? => {
             stop::make(hook, path, &gauge, prompt)
         }
-        Verdict::Mention if !memory.mentioned && is_due()? && claim_advice(hook)? => {
-            record.update(|memory| {
+        Verdict::Mention if !memory.mentioned && is_due()? && hook.claim_advice()? => record
+            .update(|memory| {
                 memory.mentioned = true;
                 Ok(Reply::tell(&mention(hook, &gauge)))
-            })
-        }
+            }),
         _ => Ok(Reply::default()),
     }
 }
@@ -96,6 +95,6 @@ fn mention(hook: &Invocation, gauge: &Gauge) -> String {
         "The cache lasts {} and probably expired {} ago. This prompt re-reads {}. Said once per session.",
         reading.cache_lifetime(),
         now - reading.cache_expires_at().unwrap_or(now),
-        rule::price(&Pricing::of(hook.home, &hook.settings, reading), gauge),
+        rule::price(&Pricing::of(hook.home, hook.settings, reading), gauge),
     )
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use octet_cli as cli;
 use octet_common::{Home, Timestamp, Tokens, settings::Settings};
 use octet_policy::gate::Verdict;
-use octet_session::{Gauge, Gauging, Selector, learn_cache_lifetime};
+use octet_session::{Gauging, Selector, learn_cache_lifetime};
 use octet_transcript::Depth;
 use serde_json::json;
 
@@ -21,7 +21,7 @@ pub fn run(home: &Home, selector: &Selector, as_json: bool) -> Result<u8> {
         project: project.as_deref(),
         window: None,
     };
-    let mut gauge = Gauge::new(session.open()?.read(Depth::Latest)?, &gauging);
+    let mut gauge = gauging.gauge(session.open()?.read(Depth::Latest)?, None);
     learn_cache_lifetime(&mut gauge.reading)?;
     let reading = &gauge.reading;
     let memory = id.map(|id| Memory::of(home, id).load()).unwrap_or_default();

@@ -9,11 +9,7 @@ use octet_notes::{
     Note, Store,
     handoff::{self, Stopped},
 };
-use octet_session::{
-    Gauge, Pricing, Session,
-    hook::Invocation,
-    journal::{self, Action},
-};
+use octet_session::{Gauge, LogFile, Pricing, hook::Invocation, journal::Action};
 use octet_transcript::Reading;
 
 use crate::{
@@ -26,9 +22,9 @@ pub fn make(hook: &Invocation, transcript: &Path, gauge: &Gauge, prompt: &str) -
     let (store, reading) = (Store(hook.home), &gauge.reading);
     let held = Held { note: store.new_id(), at: hook.now, explained: None };
     let file = held.file(hook.home)?;
-    let session = Session {
+    let session = LogFile {
         id: Some(hook.event.session_id.clone()),
-        ..Session::at(transcript.to_owned(), hook.host)?
+        ..LogFile::at(transcript.to_owned(), hook.host)?
     };
     let is_task = !handoff::is_ours(prompt) && !after_stop::is_continue(prompt);
     let stopped = is_task.then_some(Stopped { text: prompt, file: &file });
@@ -56,7 +52,7 @@ pub fn make(hook: &Invocation, transcript: &Path, gauge: &Gauge, prompt: &str) -
         model: reading.model.clone(),
         long_cache: reading.cache_lifetime() == Span::minutes(60),
     };
-    hook.tolerate(journal::record(hook, stopped));
+    hook.tolerate(hook.record(stopped));
     Ok(Reply::stop_prompt(&reason(hook, gauge, &note, is_task, prompt)))
 }
 
@@ -85,7 +81,7 @@ fn reason(hook: &Invocation, gauge: &Gauge, note: &Note, is_task: bool, prompt: 
     let only_the_word = after_stop::only_the_word(prompt);
     format!(
         "{state} {only_the_word}This prompt would re-read {}.\n  Start clean:  {first}/clear, then {wake}\n  Send anyway:  {resend}send \"continue\"\nHandoff {id}{}: {}",
-        rule::price(&Pricing::of(hook.home, &hook.settings, &gauge.reading), gauge),
+        rule::price(&Pricing::of(hook.home, hook.settings, &gauge.reading), gauge),
         if is_task { " has your prompt, but attachments are not kept" } else { "" },
         printable(&note.path.to_string_lossy()),
     )

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use octet_common::{Span, Timestamp, settings::catalog};
 use octet_policy::warm::{self, MAX_REQUESTS, MIN_TOKENS, NEAR_THE_LIMIT};
+use octet_session::state::OfSession;
 use octet_session::warmth::{Pause, Warmth, Wish};
 use serde::{Deserialize, Serialize};
 

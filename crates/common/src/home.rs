@@ -41,11 +41,6 @@ impl Home {
         self.0.join("state")
     }
 
-    /// There from an install until the first session of the host with this id has been greeted.
-    pub fn welcome(&self, host: &str) -> PathBuf {
-        self.state().join(format!("welcome-{host}"))
-    }
-
     pub fn notes(&self) -> PathBuf {
         self.0.join("notes")
     }

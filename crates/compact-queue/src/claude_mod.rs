@@ -11,6 +11,7 @@ use octet_common::{
 };
 use octet_host::Host;
 use octet_pricing::Usage;
+use octet_session::state::OfSession;
 use octet_session::{
     compaction::{Queue, Request, Route, State, WhenIdle},
     hook::Invocation,

@@ -6,22 +6,20 @@ use anyhow::{Context, Result, ensure};
 use octet_common::{Home, SessionId, Span, Timestamp, files, settings::Settings};
 use octet_host::Host;
 use octet_pricing::Usage;
+use octet_session::state::OfSession;
 use octet_session::{
     Pricing, Selector,
     compaction::{Asker, Queue, Request, State},
-    hook::{self, Invocation},
+    hook::Invocation,
     journal::{self, Action},
-    state::Record,
+    state::{Record, kinds},
 };
 use octet_transcript::{
     Depth, Payer, Reading, Transcript,
     tab::{Item, Tab},
 };
 
-use crate::{
-    NAME,
-    machine::{self, Input},
-};
+use crate::machine::{self, Input};
 
 /// A compaction that has left no record by then never will.
 pub const LOST_AFTER: Span = Span::minutes(10);
@@ -52,7 +50,7 @@ impl<'a> LiveSession<'a> {
 
     pub fn in_hook(hook: &'a Invocation) -> Option<Self> {
         let (id, path) = (hook.event.session_id.clone(), hook.event.transcript_path.clone()?);
-        Some(LiveSession { home: hook.home, settings: &hook.settings, host: hook.host, id, path })
+        Some(LiveSession { home: hook.home, settings: hook.settings, host: hook.host, id, path })
     }
 
     pub fn record(&self) -> Record<'a, Queue> {
@@ -80,7 +78,7 @@ impl<'a> LiveSession<'a> {
 
     /// Only one process does a job for a session at a time.
     pub fn lock(&self, job: &str, patience: Duration) -> Result<File> {
-        files::lock(&self.home.state().join(format!("{NAME}/{}.{job}", self.id)), patience)
+        kinds::JOB_LOCK.of(self.home, &self.id).part(job).lock(patience)
     }
 
     pub fn log(&self) -> Result<Option<Transcript>> {
@@ -162,7 +160,9 @@ impl<'a> LiveSession<'a> {
     }
 
     pub fn tolerate<T>(&self, result: Result<T>) -> Option<T> {
-        result.map_err(|error| hook::log(self.home, NAME, &format!("{error:#}"))).ok()
+        result
+            .map_err(|error| octet_session::error_log::note(self.home, &format!("{error:#}")))
+            .ok()
     }
 
     /// Where the request's part of the transcript begins. After a rewind Codex has a new file.

@@ -4,9 +4,14 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use octet_cli as cli;
-use octet_common::{Home, SessionId, settings::Settings, text::fingerprint};
+use octet_common::{Home, SessionId, settings::Settings};
 use octet_host::Host;
-use octet_session::{Selector, compaction::Asker, hook::Invocation, state::Record};
+use octet_session::{
+    Selector,
+    compaction::Asker,
+    hook::Invocation,
+    state::{Record, kinds},
+};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -27,7 +32,7 @@ struct Caller {
 }
 
 fn caller<'a>(home: &'a Home, call: &str) -> Record<'a, Caller> {
-    Record::at(home, &format!("{NAME}/call-{}", fingerprint(call.as_bytes())))
+    kinds::CALLER.of(home, call).record()
 }
 
 pub fn note_caller(hook: &Invocation) -> Result<()> {

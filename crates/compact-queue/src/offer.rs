@@ -6,6 +6,7 @@ use octet_common::{
     settings::{Settings, catalog},
 };
 use octet_policy::idle;
+use octet_session::state::OfSession;
 use octet_session::{
     compaction::{Asker, Offer, Queue, State, WhenIdle},
     warmth::Warmth,

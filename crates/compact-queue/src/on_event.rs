@@ -8,7 +8,6 @@ use octet_host::{
 };
 use octet_policy::compaction::Guess;
 use octet_session::{
-    claim_advice,
     compaction::{Asker, Queue, Route, State},
     hook::Invocation,
 };
@@ -152,12 +151,12 @@ fn automatic(
         Guess::USUAL.calls,
     );
     if is_on {
-        hook.tolerate(claim_advice(hook));
+        hook.tolerate(hook.claim_advice());
         session.put(Wish::default(), Asker::Auto, true)?;
         route::dispatch(session, queue)?;
         return Ok(Some(format!("Compacting, which {figures} (an estimate).")));
     }
-    if !claim_advice(hook)? {
+    if !hook.claim_advice()? {
         return Ok(None);
     }
     session.edit(|queue| queue.hinted = true)?;

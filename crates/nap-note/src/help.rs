@@ -23,7 +23,8 @@ In a terminal, octet shows how things stand, and octet off silences every hook."
 
 /// For the first session after an install that a person is watching.
 pub fn welcome(hook: &Invocation) -> Option<String> {
-    let marker = hook.home.welcome(hook.host.id());
+    let marker =
+        octet_session::state::kinds::WELCOME.of(hook.home, &()).part(hook.host.id()).path();
     marker.metadata().ok()?;
     let header = |path| Transcript::open(path, Some(hook.host)).ok()?.header().ok();
     if hook

@@ -7,19 +7,17 @@ use std::{
 };
 
 use anyhow::Result;
-use octet_common::{Span, Timestamp, Tokens, text::fingerprint};
+use octet_common::{Span, Timestamp, Tokens};
 use octet_host::{Host, Slash};
 use octet_notes::{NoteId, Store, handoff};
 use octet_session::{
-    Pricing, Session,
+    LogFile, Pricing,
     hook::Invocation,
     limits::{self, Account, Report},
-    state::Record,
+    state::{Record, kinds},
 };
 use octet_transcript::{Depth, Refusal, Transcript, story::Story};
 use serde::{Deserialize, Serialize};
-
-use crate::NAME;
 
 /// Claude Code writes the refusal's row after it has started the hook.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -80,15 +78,14 @@ pub fn rescue_others(hook: &Invocation) -> Result<()> {
     for (host, path) in watched(hook).map(|record| record.load()).unwrap_or_default() {
         let is_news = |it: &Refusal| it.at.is_some_and(|at| hook.now - at < NEWS_FOR);
         if refusal(&path, host)?.is_some_and(|it| it.is_usage_limit && is_news(&it)) {
-            save(hook, &Session::at(path, host)?, None)?;
+            save(hook, &LogFile::at(path, host)?, None)?;
         }
     }
     Ok(())
 }
 
 fn watched<'a>(hook: &Invocation<'a>) -> Option<Record<'a, Watched>> {
-    let folder = fingerprint(hook.event.cwd.as_ref()?.as_os_str().as_encoded_bytes());
-    Some(Record::at(hook.home, &format!("{NAME}/watched-{folder}")))
+    Some(kinds::WATCHED_LOGS.of(hook.home, hook.event.cwd.as_ref()?).record())
 }
 
 fn refusal(path: &Path, host: Host) -> Result<Option<Refusal>> {
@@ -97,7 +94,7 @@ fn refusal(path: &Path, host: Host) -> Result<Option<Refusal>> {
 
 fn land(hook: &Invocation, path: &Path, refusal: Refusal) -> Result<String> {
     let id = Some(hook.event.session_id.clone());
-    let session = Session { id, ..Session::at(path.to_owned(), hook.host)? };
+    let session = LogFile { id, ..LogFile::at(path.to_owned(), hook.host)? };
     let note = save(hook, &session, hook.host.window())?;
 
     let window = full_window(hook, path, refusal);
@@ -126,7 +123,7 @@ fn land(hook: &Invocation, path: &Path, refusal: Refusal) -> Result<String> {
         lines.push("  After the reset: go on here as usual.".into());
         return Ok(lines.join("\n"));
     }
-    let pricing = Pricing::of(hook.home, &hook.settings, &reading);
+    let pricing = Pricing::of(hook.home, hook.settings, &reading);
     lines.push(format!("  After the reset: /clear, then {}", wake(hook.host)));
     lines.push(format!(
         "  Going on without that would re-read {} tokens on a cold cache, for about {}.",
@@ -152,10 +149,9 @@ fn full_window(hook: &Invocation, path: &Path, refusal: Refusal) -> Option<(u64,
 }
 
 /// Saves one handoff for each time that the session is cut off, however many ask for it.
-fn save(hook: &Invocation, session: &Session, window: Option<String>) -> Result<NoteId> {
+fn save(hook: &Invocation, session: &LogFile, window: Option<String>) -> Result<NoteId> {
     let (store, after) = (Store(hook.home), session.open()?.read(Depth::Latest)?.at);
-    let log = fingerprint(session.path.as_os_str().as_encoded_bytes());
-    let record = Record::<Landing>::at(hook.home, &format!("{NAME}/landing-{log}"));
+    let record = kinds::LANDING.of(hook.home, &session.path).record::<Landing>();
     let saved = |landing: &Landing| landing.note.clone().filter(|_| landing.after == after);
     if let Some(note) = saved(&record.load()) {
         return Ok(note);

@@ -8,12 +8,7 @@ use octet_common::{
 use octet_host::hook::{EventName, MAX_CONTEXT, Reply};
 use octet_host::{Host, Slash};
 use octet_notes::{NoteId, Store, handoff};
-use octet_session::{
-    Session,
-    hook::Invocation,
-    journal::{self, Action},
-    state,
-};
+use octet_session::{LogFile, hook::Invocation, journal::Action, state};
 
 use crate::{
     dream, help, landing,
@@ -78,8 +73,8 @@ fn confirm(stored: &[NoteId]) -> Reply {
 
 fn hand_off(hook: &Invocation) -> Result<String> {
     let path = hook.event.transcript_path.clone().filter(|path| path.exists());
-    let session = Session::at(path.context("this session has no conversation yet")?, hook.host)?;
-    let session = Session { id: Some(hook.event.session_id.clone()), ..session };
+    let session = LogFile::at(path.context("this session has no conversation yet")?, hook.host)?;
+    let session = LogFile { id: Some(hook.event.session_id.clone()), ..session };
     let (store, folder) = (Store(hook.home), hook.event.cwd.as_deref());
     let mut note =
         handoff::extract(store, store.new_id(), &session, folder, &session.story()?, None)?;
@@ -120,10 +115,7 @@ fn wake(hook: &Invocation, notebook: &mut Notebook, arguments: &str) -> Result<R
         return Ok(shown_to_both(&page.text));
     };
     let text = fitted(&page.text, &format!("nap-note show {id}"));
-    hook.tolerate(journal::record(
-        hook,
-        Action::Woke { note: id.into(), bytes: text.len() as u64 },
-    ));
+    hook.tolerate(hook.record(Action::Woke { note: id.into(), bytes: text.len() as u64 }));
     let has_prompt = note["kind"] == "handoff" && page.text.contains("\n## Task\n");
     let remark = if has_prompt {
         "\nIt has the prompt that was stopped, so you need not send that again."

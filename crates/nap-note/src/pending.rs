@@ -6,13 +6,13 @@
 use std::time::SystemTime;
 
 use anyhow::Result;
-use octet_common::{Span, Timestamp, text::fingerprint};
+use octet_common::{Span, Timestamp};
 use octet_host::Slash;
 use octet_notes::{Kind, NoteId, Store};
-use octet_session::{hook::Invocation, state::Record};
+use octet_session::{hook::Invocation, state::kinds};
 use serde::{Deserialize, Serialize};
 
-use crate::{NAME, notebook::Notebook};
+use crate::notebook::Notebook;
 
 /// An older note is still there to wake, but no longer news.
 const NEWS_FOR: Span = Span::days(14);
@@ -37,8 +37,7 @@ pub fn line(hook: &Invocation) -> Result<Option<String>> {
     let Some(folder) = hook.event.cwd.as_ref().filter(|_| stamp != [None; 3]) else {
         return Ok(None);
     };
-    let key = fingerprint(folder.as_os_str().as_encoded_bytes());
-    let record = Record::<Cache>::at(hook.home, &format!("{NAME}/{key}"));
+    let record = kinds::PENDING_NOTES.of(hook.home, folder).record::<Cache>();
     let mut cache = record.load();
     if cache.stamp != stamp {
         cache = Cache { stamp, notes: find(&Notebook::in_hook(hook)?) };

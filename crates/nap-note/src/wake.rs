@@ -92,7 +92,7 @@ fn offer(notebook: &Notebook, lead: &str, notes: Vec<&Note>) -> Result<Page> {
 
 /// Saves a handoff of the project's latest other session, if a limit cut it off with no note.
 fn rescue(notebook: &mut Notebook) -> Result<Option<NoteId>> {
-    let is_other = |session: &octet_session::Session| {
+    let is_other = |session: &octet_session::LogFile| {
         session.id != notebook.session
             && session
                 .open()

@@ -10,7 +10,7 @@ use std::{
 use anyhow::Result;
 use octet_common::{SessionId, Timestamp};
 use octet_pricing::Prices;
-use octet_session::{hook::Invocation, prices, state::Record};
+use octet_session::{hook::Invocation, prices, state::kinds};
 use octet_transcript::{
     Depth, Payer, Transcript,
     cache::{Cached, Request},
@@ -19,7 +19,7 @@ use octet_transcript::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{NAME, turn::Turn};
+use crate::turn::Turn;
 
 /// Claude Code writes the answer's row up to 90 ms after it starts the hook.
 const PATIENCE: Duration = Duration::from_millis(280);
@@ -62,7 +62,7 @@ impl Billed {
     pub fn add_up(&mut self, hook: &Invocation, path: &Path) -> Result<Turn> {
         let mut adding = Adding {
             hook,
-            prices: prices(&hook.settings),
+            prices: prices(hook.settings),
             turn: Turn::default(),
             started: Instant::now(),
             since: None,
@@ -90,7 +90,7 @@ impl Billed {
 
     /// Starts on a log that no line has covered yet, at this turn. False if that is not written yet.
     fn begin(&mut self, adding: &mut Adding, path: &Path) -> Result<bool> {
-        let Invocation { event, host, .. } = adding.hook;
+        let (event, host) = (&adding.hook.event, &adding.hook.host);
         let Some(log) = Transcript::open_if_written(path, *host)? else { return Ok(false) };
         let Some(start) = log.start_of_turn(event.turn())? else { return Ok(false) };
         self.path = path.to_owned();
@@ -133,7 +133,7 @@ impl Billed {
         let copies =
             if self.agents.is_empty() { BTreeSet::new() } else { main.responses_in_context()? };
         for agent in &self.agents {
-            let record = Record::<Tab>::new(adding.hook.home, &format!("{NAME}/agents"), &agent.id);
+            let record = kinds::BILLED_AGENT.of(adding.hook.home, &agent.id).record();
             record.update(|tab| adding.add_other(&agent.log, tab, &copies))?;
         }
         self.agents.retain(|agent| !agent.has_stopped);

@@ -6,17 +6,17 @@ use octet_host::{
     Slash,
     hook::{EventName, Reply},
 };
-use octet_session::{hook::Invocation, limits::Account, state::Record};
+use octet_session::{hook::Invocation, limits::Account, state::kinds};
 use octet_transcript::claude;
 
-use crate::{NAME, billed::Billed};
+use crate::billed::Billed;
 
 pub fn run(hook: &Invocation) -> Result<Reply> {
     let event = &hook.event;
     if let Some((Slash::Pulse, words)) = event.slash(hook.host) {
         return switch(hook, words);
     }
-    let record = Record::<Billed>::new(hook.home, NAME, &event.session_id);
+    let record = kinds::BILLED.of(hook.home, &hook.id).record::<Billed>();
     let is_on = || hook.settings.get(hook.host.cost_line());
     match (event.name, &event.agent_id, &event.transcript_path) {
         (EventName::Stop, ..) if !is_on() => {

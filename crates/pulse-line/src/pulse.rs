@@ -10,20 +10,18 @@ use octet_host::{
     hook::status::{self, Status},
 };
 use octet_pricing::{CacheLife, Speed, Usage};
+use octet_session::state::OfSession;
 use octet_session::{
-    Gauge, Gauging, Session,
+    Gauge, Gauging, LogFile,
     compaction::{Queue, State},
     limits::{Account, Limit, Report},
     pace::{Sampling, Series},
     prices,
-    state::Record,
+    state::kinds,
 };
 use octet_transcript::{Depth, Reading, Transcript, cache, kept_warm_since, record};
 
-use crate::{
-    NAME,
-    spend::{self, Cost},
-};
+use crate::spend::{self, Cost};
 
 pub struct Pulse {
     pub now: Timestamp,
@@ -109,8 +107,7 @@ impl Pulse {
             let gauging =
                 Gauging { home, settings, session, project: status.cwd.as_deref(), window: None };
             let reported = context.context_window_size.filter(|size| *size > 0);
-            pulse.percent =
-                percent(&Gauge::with_window(reading.clone(), &gauging, reported)).or(pulse.percent);
+            pulse.percent = percent(&gauging.gauge(reading.clone(), reported)).or(pulse.percent);
         }
         if let (Some(cache), Some(status::Cache { warm: Some(false), .. })) =
             (&mut pulse.cache, status.prompt_cache)
@@ -137,12 +134,12 @@ impl Pulse {
         Ok(pulse)
     }
 
-    pub fn from_log(home: &Home, settings: &Settings, session: &Session) -> Result<Pulse> {
+    pub fn from_log(home: &Home, settings: &Settings, session: &LogFile) -> Result<Pulse> {
         let (log, id) = (session.open()?, session.id.as_ref());
         let project = log.header()?.project;
         let gauging =
             Gauging { home, settings, session: id, project: project.as_deref(), window: None };
-        let gauge = Gauge::new(log.read(Depth::Latest)?, &gauging);
+        let gauge = gauging.gauge(log.read(Depth::Latest)?, None);
         let mut pulse = Pulse::of(home, settings, id, &gauge.reading);
         pulse.percent = percent(&gauge);
         pulse.cost = Some(spend::so_far(home, &prices(settings), session)?);
@@ -190,10 +187,8 @@ impl Pulse {
     fn advise(&self, home: &Home, session: Option<&SessionId>) -> Option<Hint> {
         let percent = self.percent.filter(|_| self.compaction.is_none() && !self.compacted)?;
         let fills_soon = || {
-            let (record, now) = (
-                Record::<Series>::new(home, &format!("{NAME}/context"), session?),
-                self.now.unix(),
-            );
+            let (record, now) =
+                (kinds::FILLING.of(home, session?).record::<Series>(), self.now.unix());
             let stored = record.load();
             let mut series = stored.clone();
             series.add(Sampling::CONTEXT, now, percent);

@@ -5,14 +5,12 @@ use std::{collections::BTreeMap, path::PathBuf};
 use anyhow::Result;
 use octet_common::{Home, text::fingerprint};
 use octet_pricing::Prices;
-use octet_session::{Session, state::Record};
+use octet_session::{LogFile, state::kinds};
 use octet_transcript::{
     Transcript, claude,
     tab::{Item, Tab},
 };
 use serde::{Deserialize, Serialize};
-
-use crate::NAME;
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Cost {
@@ -35,16 +33,18 @@ struct Calls {
     by_key: BTreeMap<u64, (u64, Option<f64>)>,
 }
 
-pub fn so_far(home: &Home, prices: &Prices, session: &Session) -> Result<Cost> {
-    let key = fingerprint(format!("{:?} {prices:?}", session.path).as_bytes());
-    let total = Record::<Total>::at(home, &format!("{NAME}/total-{key}"));
+pub fn so_far(home: &Home, prices: &Prices, session: &LogFile) -> Result<Cost> {
+    let key = fingerprint(format!("{prices:?}").as_bytes());
+    let total =
+        kinds::SPENT.of(home, &session.path).part(&format!("total-{key}")).record::<Total>();
     let logs = logs(session)?;
     let lengths: Vec<u64> = logs.iter().map(|(_, log)| log.length()).collect();
     if let Some(known) = Some(total.load()).filter(|known| known.lengths == lengths) {
         return Ok(known.cost);
     }
 
-    let record = Record::<Calls>::at(home, &format!("{NAME}/calls-{key}"));
+    let record =
+        kinds::SPENT.of(home, &session.path).part(&format!("calls-{key}")).record::<Calls>();
     let mut calls = record.load();
     if logs
         .iter()
@@ -74,7 +74,7 @@ pub fn so_far(home: &Home, prices: &Prices, session: &Session) -> Result<Cost> {
 }
 
 /// The session's own, and those of its subagents and compactions.
-fn logs(session: &Session) -> Result<Vec<(PathBuf, Transcript)>> {
+fn logs(session: &LogFile) -> Result<Vec<(PathBuf, Transcript)>> {
     let mut paths = vec![session.path.clone()];
     if octet_transcript::format(session.host).nests_logs() {
         let agents =

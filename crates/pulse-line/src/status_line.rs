@@ -7,7 +7,6 @@ use octet_cli as cli;
 use octet_cli::input;
 use octet_common::{Home, settings::Settings, text::printable_lines};
 use octet_host::Host;
-use octet_session::hook;
 use unicode_width::UnicodeWidthStr;
 
 use crate::{
@@ -55,7 +54,7 @@ pub fn run(home: &Home, settings: &Settings, mut style: Style, after: Option<&st
 
 fn logged<T>(home: &Home, result: Result<T>) -> Option<T> {
     let report = |error| {
-        hook::log(home, NAME, &format!("{error:#}"));
+        octet_session::error_log::note(home, &format!("{error:#}"));
         cli::note(&format!("{NAME}: {error:#}"));
     };
     result.map_err(report).ok()

@@ -10,7 +10,7 @@ use std::{
 use anyhow::Result;
 use octet_cli as cli;
 use octet_common::{Home, files};
-use octet_session::{Selector, state::Record};
+use octet_session::{Selector, state::kinds};
 use serde::{Deserialize, Serialize};
 
 use crate::NAME;
@@ -25,7 +25,7 @@ struct Memory {
 
 pub fn run(home: &Home, selector: &Selector, end: u8) -> Result<()> {
     let (id, session) = selector.identify()?;
-    let record = Record::<Memory>::at(home, &format!("{NAME}/{id}/filter"));
+    let record = kinds::FILTERED.of(home, &id).record::<Memory>();
     let mut memory = record.load();
     let (compacted, offset) = match session.map(|session| session.open()).transpose()? {
         Some(log) if memory.files.is_empty() => (false, log.length()),

@@ -5,10 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use octet_common::settings::catalog;
 use octet_host::hook::{EventName, FileRead, Reply};
-use octet_session::{
-    hook::Invocation,
-    journal::{self, Action},
-};
+use octet_session::{hook::Invocation, journal::Action};
 use octet_transcript::{Depth, Transcript, claude};
 
 use crate::{
@@ -59,7 +56,7 @@ fn on_read(hook: &Invocation, read: &FileRead) -> Result<Reply> {
     }
     // Without this note, asking again might not return the file. So no note, no notice.
     sightings::note_withheld(hook, present, bytes)?;
-    hook.tolerate(journal::record(hook, Action::Withheld { bytes, notice_bytes }));
+    hook.tolerate(hook.record(Action::Withheld { bytes, notice_bytes }));
     Ok(Reply::instead_of(read, &notice))
 }
 
@@ -77,6 +74,6 @@ fn note_asked_again(hook: &Invocation, transcript: &Path, undone: &[u64]) -> Res
         Transcript::open(transcript, Some(hook.host)).and_then(|log| log.read(Depth::Latest));
     let mut context_tokens = reading.ok().and_then(|reading| reading.tokens);
     undone.iter().try_for_each(|&bytes| {
-        journal::record(hook, Action::AskedAgain { bytes, context_tokens: context_tokens.take() })
+        hook.record(Action::AskedAgain { bytes, context_tokens: context_tokens.take() })
     })
 }

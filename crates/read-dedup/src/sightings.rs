@@ -15,11 +15,9 @@ use octet_common::{Timestamp, files};
 use octet_host::hook::FileRead;
 use octet_session::{
     hook::Invocation,
-    state::{self, Record},
+    state::{self, Record, kinds},
 };
 use serde::{Deserialize, Serialize};
-
-use crate::NAME;
 
 const VERSION: u32 = 1;
 /// How much of the file is looked at: about 200 Reads.
@@ -111,7 +109,7 @@ pub fn note_compaction(hook: &Invocation) -> Result<()> {
 }
 
 fn compaction<'a>(hook: &'a Invocation) -> Record<'a, Option<Timestamp>> {
-    Record::at(hook.home, &format!("{NAME}/{}/compacted", hook.event.session_id))
+    kinds::SIGHTINGS_VOIDED.of(hook.home, &hook.id).record()
 }
 
 pub fn note_withheld(hook: &Invocation, sighting: Sighting, bytes: u64) -> Result<()> {
@@ -126,5 +124,5 @@ fn line(sighting: &Sighting) -> Result<String> {
 
 fn path(hook: &Invocation) -> PathBuf {
     let agent = hook.event.agent_id.as_ref().map_or("main".into(), |id| format!("agent-{id}"));
-    hook.home.state().join(format!("{NAME}/{}/{agent}.jsonl", hook.event.session_id))
+    kinds::SIGHTINGS.of(hook.home, &hook.id).part(&agent).path()
 }

@@ -13,7 +13,7 @@ use octet_common::{
     Span, Timestamp, Tokens,
     text::{clip, printable},
 };
-use octet_session::{Session, find, window::Source};
+use octet_session::{LogFile, find, window::Source};
 use octet_transcript::Depth;
 use terminal_size::{Height, terminal_size};
 
@@ -59,7 +59,7 @@ pub fn run(context: &Context) -> Result<()> {
 
 /// The sessions with a response within `since`, the latest first.
 fn recent(context: &Context, since: Span, now: Timestamp) -> Result<Vec<Report>> {
-    let report = |session: &Session| {
+    let report = |session: &LogFile| {
         // A log may be deleted or archived while we look.
         let log = session.open().ok()?;
         let header = log.header().ok().filter(|header| !header.origin.is_subagent)?;

@@ -11,17 +11,17 @@ use octet_common::{
     text::{count, fingerprint},
 };
 use octet_host::hook::{EventName, Reply};
+use octet_session::state::OfSession;
 use octet_session::{
-    Gauge, claim_advice,
+    Gauge,
     compaction::{Queue, State},
     hook::Invocation,
-    journal::{self, Action, Scale},
-    state::Record,
+    journal::{Action, Scale},
+    state::{Record, kinds},
 };
 use octet_transcript::{Depth, Transcript};
 
 use crate::{
-    NAME,
     crossings::{Crossings, Threshold},
     limit, on_exceed,
     report::{Report, Status, limit_name},
@@ -65,11 +65,9 @@ fn at_the_end(hook: &Invocation, path: &Path, log: &Transcript, threshold: Share
 
 /// Each of the user's hooks has its own, or only the first of two with one threshold would run.
 fn crossings<'a>(hook: &Invocation<'a>) -> Result<Record<'a, Crossings>> {
-    let kind = match hook.option::<String>("on-exceed")? {
-        Some(script) => format!("{NAME}-{}", fingerprint(script.as_bytes())),
-        None => NAME.to_owned(),
-    };
-    Ok(Record::new(hook.home, &kind, &hook.event.session_id))
+    let script = hook.option::<String>("on-exceed")?;
+    let part = script.map(|script| format!(".{}", fingerprint(script.as_bytes())));
+    Ok(kinds::CROSSINGS.of(hook.home, &hook.id).part(&part.unwrap_or_default()).record())
 }
 
 fn check_context(hook: &Invocation, path: &Path, log: &Transcript) -> Result<Reply> {
@@ -98,7 +96,7 @@ fn check_context(hook: &Invocation, path: &Path, log: &Transcript) -> Result<Rep
         // If a compaction is queued or another hook has spoken, the warning waits for the next turn.
         let is_queued =
             || Queue::of(hook.home, &event.session_id).load().state().is_some_and(State::is_open);
-        let speak = crossings.unsaid && is_over && !is_queued() && claim_advice(hook)?;
+        let speak = crossings.unsaid && is_over && !is_queued() && hook.claim_advice()?;
         crossings.unsaid &= !speak;
         Ok((fresh, speak))
     })?;
@@ -110,10 +108,7 @@ fn check_context(hook: &Invocation, path: &Path, log: &Transcript) -> Result<Rep
     let reply = if speak { Reply::tell(&warning(&gauge)) } else { Reply::default() };
     for Threshold { share, of } in &fresh {
         let tokens = gauge.reading.tokens.unwrap_or_default();
-        hook.tolerate(journal::record(
-            hook,
-            Action::Crossed { threshold: *share, of: *of, tokens },
-        ));
+        hook.tolerate(hook.record(Action::Crossed { threshold: *share, of: *of, tokens }));
     }
     if let Some(highest) = fresh.last() {
         hook.tolerate(run_users_command(hook, path, gauge, highest.share));
@@ -161,7 +156,7 @@ fn run_users_command(
     let script = hook.option("on-exceed")?.or_else(|| hook.settings.get(&catalog::ON_EXCEED));
     let Some(script): Option<String> = script else { return Ok(()) };
     let report = Report {
-        status: Status::of(&gauge, &hook.settings),
+        status: Status::of(&gauge, hook.settings),
         session: Some(hook.event.session_id.clone()),
         transcript: transcript.to_owned(),
         project: hook.event.cwd.clone(),

@@ -6,6 +6,7 @@ use anyhow::Result;
 use octet_common::{
     Home, Share, Shell, Timestamp, files, process, settings::as_text, text::printable,
 };
+use octet_session::state::kinds;
 use serde_json::{Value, json};
 
 use crate::report::Report;
@@ -28,7 +29,7 @@ pub fn command(script: &str, report: &Report, threshold: Share, now: Timestamp) 
 
 /// Starts a command that the host neither waits for nor hears.
 pub fn detach(mut command: Command, home: &Home) -> Result<()> {
-    let path = home.state().join("on-exceed.log");
+    let path = kinds::ON_EXCEED_OUTPUT.of(home, &()).path();
     let log = files::open_private(&path, OpenOptions::new().write(true).truncate(true))?;
     process::detach(command.stdout(log.try_clone()?).stderr(log))
 }

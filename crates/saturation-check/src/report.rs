@@ -9,7 +9,7 @@ use octet_common::{
     text::{Colour, paint},
 };
 use octet_host::Host;
-use octet_session::{Gauge, Gauging, Session, window::Source};
+use octet_session::{Gauge, Gauging, LogFile, window::Source};
 use octet_transcript::{Depth, Reading};
 use serde::Serialize;
 
@@ -101,7 +101,7 @@ impl Report {
 
     pub fn new(
         context: &Context,
-        session: &Session,
+        session: &LogFile,
         project: Option<PathBuf>,
         reading: Reading,
     ) -> Report {
@@ -112,7 +112,7 @@ impl Report {
             project: project.as_deref(),
             window: context.options.window,
         };
-        let gauge = Gauge::new(reading, &gauging);
+        let gauge = gauging.gauge(reading, None);
         Report {
             status: Status::of(&gauge, &context.settings),
             turns: Some(gauge.reading.turns),

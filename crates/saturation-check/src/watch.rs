@@ -5,7 +5,7 @@ use std::{collections::HashSet, path::PathBuf, thread::sleep, time::Duration};
 use anyhow::Result;
 use octet_cli as cli;
 use octet_common::{Timestamp, Tokens, text::printable};
-use octet_session::{Selector, Session, find};
+use octet_session::{LogFile, Selector, find};
 use octet_transcript::{Meter, Reading};
 
 use crate::{
@@ -29,7 +29,7 @@ pub fn run(context: &Context) -> Result<()> {
 }
 
 /// Prints the session's responses, until there is another log to follow.
-fn follow(context: &Context, session: &Session, known: &mut HashSet<PathBuf>) -> Result<Session> {
+fn follow(context: &Context, session: &LogFile, known: &mut HashSet<PathBuf>) -> Result<LogFile> {
     let mut meter = Meter::new(session.host);
     let mut cursor = session.open()?.cursor(0);
     session.open()?.follow(&mut cursor, Meter::KINDS, |record| meter.take(record))?;
@@ -63,7 +63,7 @@ fn follow(context: &Context, session: &Session, known: &mut HashSet<PathBuf>) ->
 
 /// The project's newest log, or the named session's. Only one that was started since we began is
 /// worth moving to, as after `/clear`: the others belong to other windows.
-fn newest(selector: &Selector) -> Option<Session> {
+fn newest(selector: &Selector) -> Option<LogFile> {
     match selector.transcript {
         Some(_) => None,
         None if selector.is_definite() => selector.resolve().ok(),
@@ -71,7 +71,7 @@ fn newest(selector: &Selector) -> Option<Session> {
     }
 }
 
-fn print(context: &Context, session: &Session, reading: Reading) -> Result<()> {
+fn print(context: &Context, session: &LogFile, reading: Reading) -> Result<()> {
     let (report, now) =
         (Report::new(context, session, session.header()?.project, reading), Timestamp::now());
     if context.options.json {

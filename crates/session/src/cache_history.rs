@@ -8,7 +8,7 @@ use octet_transcript::{
     cache::{self, Cached},
 };
 
-use crate::find::{self, Session};
+use crate::find::{self, LogFile};
 
 /// Only the latest sessions count, since a vendor may change how long it keeps a cache.
 const SESSIONS: usize = 12;
@@ -29,7 +29,7 @@ pub fn learn_cache_lifetime(reading: &mut Reading) -> Result<()> {
     Ok(())
 }
 
-fn late_requests(session: &Session, host: Host) -> Result<Vec<LateRequest>> {
+fn late_requests(session: &LogFile, host: Host) -> Result<Vec<LateRequest>> {
     let log = session.open()?;
     let promised = cache::lifetime(host, Default::default());
     let (mut cached, mut requests) = (Cached::default(), Vec::new());

@@ -2,10 +2,9 @@
 
 use std::path::PathBuf;
 
-use octet_common::{Home, SessionId, Timestamp};
+use octet_common::{SessionId, Timestamp};
+use octet_state::{Kind, OfSession, kinds};
 use serde::{Deserialize, Serialize};
-
-use crate::state::Record;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -24,11 +23,11 @@ pub struct Queue {
     pub floor: Option<u64>,
 }
 
-impl Queue {
-    pub fn of<'a>(home: &'a Home, session: &SessionId) -> Record<'a, Queue> {
-        Record::new(home, "compactions", session)
-    }
+impl OfSession for Queue {
+    const KIND: Kind<SessionId> = kinds::QUEUE;
+}
 
+impl Queue {
     pub fn state(&self) -> Option<&State> {
         self.request.as_ref().map(|request| &request.state)
     }

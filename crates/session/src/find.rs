@@ -11,20 +11,20 @@ use octet_cli as cli;
 use octet_cli::{Arguments, Flag};
 use octet_common::{SessionId, Timestamp, files};
 use octet_host::Host;
-use octet_transcript::{Header, LogFolder, Transcript, claude, story::Story};
+use octet_transcript::{Header, LogFolder, Transcript, story::Story};
 
 const MAX_FORKS: usize = 64;
 
 /// A session's log. The id comes from the file's name.
 #[derive(Clone, Debug)]
-pub struct Session {
+pub struct LogFile {
     pub path: PathBuf,
     pub host: Host,
     pub id: Option<SessionId>,
     pub modified: Timestamp,
 }
 
-impl Session {
+impl LogFile {
     pub fn open(&self) -> Result<Transcript> {
         Transcript::open(&self.path, Some(self.host))
     }
@@ -33,7 +33,7 @@ impl Session {
         self.open()?.header()
     }
 
-    /// The whole story, with what a Codex fork or rewind has left in earlier logs.
+    /// The whole story, with what a fork or rewind has left in earlier logs.
     pub fn story(&self) -> Result<Story> {
         let log = self.open()?;
         let (mut base, length) = (log.header()?.origin.base, log.length());
@@ -50,13 +50,11 @@ impl Session {
         Story::read(&parts)
     }
 
-    pub fn at(path: PathBuf, host: Host) -> Result<Session> {
+    pub fn at(path: PathBuf, host: Host) -> Result<LogFile> {
         let modified = fs_err::metadata(&path)?.modified()?.into();
         let stem = path.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default();
-        // Codex: rollout-<19 characters of time>-<thread>, and after a rewind _<another id>.
-        let thread =
-            stem.strip_prefix("rollout-").and_then(|rest| rest.get(20..)?.split('_').next());
-        Ok(Session { id: thread.unwrap_or(stem).parse().ok(), path, host, modified })
+        let id = octet_transcript::format(host).session_named(stem).parse().ok();
+        Ok(LogFile { id, path, host, modified })
     }
 }
 
@@ -92,9 +90,9 @@ impl Selector {
 
     /// The session that the flags or the host name, else the current project's newest, which is
     /// then named on standard error.
-    pub fn resolve(&self) -> Result<Session> {
+    pub fn resolve(&self) -> Result<LogFile> {
         if let Some(path) = &self.transcript {
-            return Session::at(path.clone(), Transcript::open(path, self.host)?.host());
+            return LogFile::at(path.clone(), Transcript::open(path, self.host)?.host());
         }
         if let Some(id) = self.named() {
             return by_id(&id, self.host);
@@ -118,7 +116,7 @@ impl Selector {
     }
 
     /// As [`Self::id`], with the session's log if it has one.
-    pub fn identify(&self) -> Result<(SessionId, Option<Session>)> {
+    pub fn identify(&self) -> Result<(SessionId, Option<LogFile>)> {
         let given = self.named().filter(|_| self.transcript.is_none());
         let session = match &given {
             Some(id) => by_id(id, self.host).ok(),
@@ -139,14 +137,14 @@ fn hosts(only: Option<Host>) -> impl Iterator<Item = Host> {
     Host::ALL.into_iter().filter(move |host| only.is_none_or(|only| only == *host))
 }
 
-/// Every session's newest log, the latest written first. Codex's subagents are among them.
-pub fn all(host: Option<Host>) -> Result<Vec<Session>> {
+/// Every session's newest log, the latest written first. A subagent with a session of its own is among them.
+pub fn all(host: Option<Host>) -> Result<Vec<LogFile>> {
     let (mut sessions, mut seen) = (logs(host)?, HashSet::new());
     sessions.retain(|session| session.id.is_none() || seen.insert(session.id.clone()));
     Ok(sessions)
 }
 
-fn logs(host: Option<Host>) -> Result<Vec<Session>> {
+fn logs(host: Option<Host>) -> Result<Vec<LogFile>> {
     let mut sessions = Vec::new();
     for host in hosts(host) {
         for LogFolder { name, depth } in octet_transcript::format(host).folders() {
@@ -158,21 +156,21 @@ fn logs(host: Option<Host>) -> Result<Vec<Session>> {
 }
 
 /// Hosts delete and move logs while we look, so what cannot be read is not there.
-fn collect(folder: &Path, depth: u8, host: Host, found: &mut Vec<Session>) {
+fn collect(folder: &Path, depth: u8, host: Host, found: &mut Vec<LogFile>) {
     for path in std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
     {
         if path.extension().is_none_or(|ending| ending != "jsonl") {
             if depth > 0 {
                 collect(&path, depth - 1, host, found);
             }
-        } else if claude::agent_of(&path).is_none() {
-            found.extend(Session::at(path, host).ok());
+        } else if octet_transcript::format(host).agent_of(&path).is_none() {
+            found.extend(LogFile::at(path, host).ok());
         }
     }
 }
 
 /// By its whole id, or by a start or an end that only one id has.
-fn by_id(id: &SessionId, host: Option<Host>) -> Result<Session> {
+fn by_id(id: &SessionId, host: Option<Host>) -> Result<LogFile> {
     let mut found = all(host)?;
     if let Some(exact) = found.iter().position(|session| session.id.as_ref() == Some(id)) {
         return Ok(found.swap_remove(exact));
@@ -190,7 +188,7 @@ fn by_id(id: &SessionId, host: Option<Host>) -> Result<Session> {
 
 /// The newest session started in this folder, else in the nearest one above it. The search stops
 /// at a repository's root and below the user's home, whose sessions are another project's.
-pub fn newest_in(folder: &Path, host: Option<Host>) -> Result<Option<Session>> {
+pub fn newest_in(folder: &Path, host: Option<Host>) -> Result<Option<LogFile>> {
     newest_where(folder, host, |_| true)
 }
 
@@ -198,8 +196,8 @@ pub fn newest_in(folder: &Path, host: Option<Host>) -> Result<Option<Session>> {
 pub fn newest_where(
     folder: &Path,
     host: Option<Host>,
-    wanted: impl Fn(&Session) -> bool,
-) -> Result<Option<Session>> {
+    wanted: impl Fn(&LogFile) -> bool,
+) -> Result<Option<LogFile>> {
     let real = |path: &Path| files::canonical(path).unwrap_or_else(|_| path.to_owned());
     let (folder, user) = (real(folder), std::env::home_dir().map(|user| real(&user)));
     let mut places = vec![folder.as_path()];
@@ -231,7 +229,7 @@ pub fn newest_where(
 /// Refuses a model that calls a command which is for the mod. Its shell has the session's variable,
 /// and a mod's child has not.
 pub fn ensure_from_mod(session: &SessionId) -> Result<()> {
-    let variable = Host::Claude.session_of_shell();
-    ensure!(variable.as_deref() != Some(session.as_str()), "this command is for the mod");
+    let is_from_shell = |host: Host| host.session_of_shell().as_deref() == Some(session.as_str());
+    ensure!(!Host::ALL.into_iter().any(is_from_shell), "this command is for the mod");
     Ok(())
 }

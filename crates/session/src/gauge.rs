@@ -2,17 +2,13 @@
 
 use std::path::Path;
 
-use crate::hook::Invocation;
-use octet_common::{
-    Dollars, Home, SessionId,
-    settings::{Settings, catalog},
-};
+use octet_common::Dollars;
 use octet_host::InForce;
-use octet_pricing::{Model, Prices, canonical_id};
+use octet_pricing::{Model, canonical_id};
 use octet_transcript::Reading;
 
 use crate::{
-    known::{self, Known, Limits, Threshold},
+    known::{Known, Threshold},
     window::{self, Evidence, Source, Window},
 };
 
@@ -25,78 +21,24 @@ pub struct Gauge {
     pub price: Option<Model>,
 }
 
-/// What a gauge needs besides a reading.
-#[derive(Clone, Copy)]
-pub struct Gauging<'a> {
-    pub home: &'a Home,
-    pub settings: &'a Settings,
-    pub session: Option<&'a SessionId>,
-    pub project: Option<&'a Path>,
-    /// From a flag, which beats the setting.
-    pub window: Option<u64>,
-}
-
 impl Gauge {
-    /// For a command. It writes nothing.
-    pub fn new(reading: Reading, gauging: &Gauging) -> Gauge {
-        Gauge::with_window(reading, gauging, None)
-    }
-
-    /// The same, where the host has just said how large the window is.
-    pub fn with_window(reading: Reading, gauging: &Gauging, reported: Option<u64>) -> Gauge {
-        let known = gauging.session.map(|id| known::record(gauging.home, id).load());
-        let known = known.unwrap_or_default();
-        let mut gauge = Gauge::build(reading, gauging, &known, reported);
-        gauge.find_threshold(known.threshold, gauging.project);
-        gauge
-    }
-
-    /// For a hook of the main agent. What the host has just said is remembered for the session.
-    pub fn in_hook(mut reading: Reading, hook: &Invocation, window: Option<u64>) -> Gauge {
-        let event = &hook.event;
-        let gauging = Gauging {
-            home: hook.home,
-            settings: &hook.settings,
-            session: Some(&event.session_id),
-            project: event.cwd.as_deref(),
-            window,
-        };
-        reading.model = event.model.clone().or(reading.model);
-        let record = known::record(hook.home, &event.session_id);
-        let known = record.load();
-        let mut gauge = Gauge::build(reading, &gauging, &known, event.window());
-
-        let mut learnt = known.clone();
-        let earlier = learnt.threshold.take().filter(|it| it.sources.have_the_same_variables());
-        learnt.threshold = gauge.find_threshold(earlier, gauging.project);
-        if let Some(window) = event.window() {
-            learnt.limits = Some(Limits { model: gauge.model(), window });
-        }
-        if gauge.window.source == Source::Observed {
-            learnt.long_context = Some(gauge.model());
-        }
-        if learnt != known {
-            hook.tolerate(record.update(|known| {
-                known.threshold = learnt.threshold;
-                known.limits = learnt.limits;
-                known.long_context = learnt.long_context;
-                Ok(())
-            }));
-        }
-        gauge
-    }
-
-    fn build(reading: Reading, gauging: &Gauging, known: &Known, reported: Option<u64>) -> Gauge {
+    /// `set` is the window that the user has chosen, and `reported` one that the host has just told.
+    pub(crate) fn new(
+        reading: Reading,
+        price: Option<Model>,
+        known: &Known,
+        set: Option<u64>,
+        reported: Option<u64>,
+    ) -> Gauge {
         let model = canonical_id(reading.model.as_deref().unwrap_or_default());
         let limits = known.limits.as_ref().filter(|limits| {
             reported.is_none()
                 && (limits.model == model || limits.model.is_empty() || model.is_empty())
         });
-        let price = prices(gauging.settings).find(reading.model.as_deref().unwrap_or_default());
         let was_long = known.long_context.as_ref() == Some(&model);
         let window = window::choose(&Evidence {
             host: reading.host,
-            set: gauging.window.or_else(|| Some(gauging.settings.get(&catalog::WINDOW)?.0)),
+            set,
             reported: reported.or(reading.window).or(limits.map(|limits| limits.window)),
             model: reading.model.as_deref(),
             listed: price.and_then(|price| price.window()),
@@ -156,12 +98,12 @@ impl Gauge {
         !self.reading.compacted && self.window.source != Source::Assumed
     }
 
-    fn model(&self) -> String {
+    pub(crate) fn model(&self) -> String {
         canonical_id(self.reading.model.as_deref().unwrap_or_default())
     }
 
     /// Sets [`Self::compact_at`], from what was found earlier if that still holds.
-    fn find_threshold(
+    pub(crate) fn find_threshold(
         &mut self,
         earlier: Option<Threshold>,
         project: Option<&Path>,
@@ -185,12 +127,4 @@ impl Gauge {
         self.compact_at = threshold.as_ref()?.compact_at;
         threshold
     }
-}
-
-/// The price table with the user's overrides. Overrides that cannot be read are a settings problem.
-pub fn prices(settings: &Settings) -> Prices {
-    let overridden = settings.section("prices").map(Prices::with_overrides).transpose();
-    let complain =
-        |error| settings.complain(format!("In config.json, {error:#}. Using the list prices."));
-    overridden.map_err(complain).ok().flatten().unwrap_or_default()
 }

@@ -3,7 +3,6 @@
 
 use std::io::{BufRead, BufReader, ErrorKind};
 
-use crate::hook::Invocation;
 use anyhow::Result;
 use octet_common::{Home, SessionId, Share, Timestamp, files};
 use octet_host::Host;
@@ -15,7 +14,7 @@ const VERSION: u32 = 1;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
-    version: u32,
+    pub(crate) version: u32,
     pub at: Timestamp,
     pub host: Host,
     pub session: SessionId,
@@ -65,13 +64,6 @@ impl Entry {
     }
 }
 
-pub fn record(hook: &Invocation, action: Action) -> Result<()> {
-    let event = &hook.event;
-    let entry = Entry::now(hook.host, &event.session_id, event.model.clone(), action);
-    append(hook.home, &Entry { agent: event.agent_id.clone(), ..entry })
-}
-
-/// For what a hook has started, and another process ends.
 pub fn append(home: &Home, entry: &Entry) -> Result<()> {
     let day = entry.at.utc();
     let name = format!("{}-{:02}.jsonl", day.year(), day.month() as u8);

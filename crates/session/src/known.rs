@@ -1,12 +1,11 @@
 //! What hooks have learnt about a session, for other hooks and for commands.
 
-use crate::hook::Invocation;
-use anyhow::Result;
-use octet_common::{Home, SessionId};
-use octet_host::Sources;
-use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 
-use crate::state::Record;
+use octet_common::SessionId;
+use octet_host::Sources;
+use octet_state::{Kind, OfSession, kinds};
+use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -16,7 +15,9 @@ pub(crate) struct Known {
     /// A prompt over the standard window has been seen, with this model.
     pub long_context: Option<String>,
     /// The turn in which the user was last given advice.
-    advised: Option<String>,
+    pub advised: Option<String>,
+    /// The problems with the settings that the user has been told of, by their fingerprints.
+    pub told: BTreeSet<String>,
 }
 
 /// They hold for one model only.
@@ -37,17 +38,6 @@ pub(crate) struct Threshold {
     pub sources: Sources,
 }
 
-pub(crate) fn record<'a>(home: &'a Home, session: &SessionId) -> Record<'a, Known> {
-    Record::new(home, "sessions", session)
-}
-
-/// Whether this hook may give the user advice in this turn. Only the first to ask may, and never
-/// a subagent's. A host that does not number its turns refuses no one.
-pub fn claim_advice(hook: &Invocation) -> Result<bool> {
-    if hook.event.is_subagent() {
-        return Ok(false);
-    }
-    let Some(turn) = hook.event.turn() else { return Ok(true) };
-    record(hook.home, &hook.event.session_id)
-        .update(|known| Ok(known.advised.replace(turn.to_owned()).as_deref() != Some(turn)))
+impl OfSession for Known {
+    const KIND: Kind<SessionId> = kinds::KNOWN;
 }

@@ -1,11 +1,10 @@
 //! Sessions, and all that more than one binary knows about them.
 //!
-//! - [`find`] turns flags, the host's variable or the current folder into a [`Session`].
-//! - A [`Gauge`] is the meter's reading together with the window, the auto-compaction point and
-//!   the price. It draws on what hooks have been told, which is remembered per session.
+//! - A [`Session`] gives a hook, a command or the mod its log, reading, gauge, price and [`state`],
+//!   each read at most once. [`find`] turns flags, the host's variable or the current folder into a [`LogFile`].
+//! - A [`Gauge`] is the meter's reading together with the window, the auto-compaction point and the price.
 //! - [`learn_cache_lifetime`] looks at how long this user's cache has really lasted.
 //! - [`hook`] runs `on-event`, and fails open. A sandboxed command leaves its writes in the [`inbox`].
-//! - [`claim_advice`] gives each turn's one nudge to the first hook that asks.
 //! - [`compaction`] is the status of a queued compaction, and [`warmth`] that of keeping a cache warm.
 //! - [`limits`] has an account's usage limits, and a [`Pricing`] says a cost in those or in dollars.
 //! - [`tuning`] is what `usage-checkup` advises and `octet` has applied.
@@ -15,6 +14,7 @@
 
 mod cache_history;
 pub mod compaction;
+pub mod error_log;
 pub mod find;
 mod gauge;
 pub mod hook;
@@ -22,15 +22,18 @@ pub mod inbox;
 pub mod journal;
 mod known;
 pub mod limits;
+mod moving;
 mod pricing;
-pub mod state;
+mod session;
 pub mod tuning;
 pub mod warmth;
 pub mod window;
 
 pub use cache_history::learn_cache_lifetime;
-pub use find::{Selector, Session, ensure_from_mod};
-pub use gauge::{Gauge, Gauging, prices};
-pub use known::claim_advice;
+pub use find::{LogFile, Selector, ensure_from_mod};
+pub use gauge::Gauge;
+pub use moving::Gauging;
 pub use octet_limits::pace;
-pub use pricing::Pricing;
+pub use octet_state as state;
+pub use pricing::{Pricing, prices};
+pub use session::Session;

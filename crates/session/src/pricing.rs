@@ -2,13 +2,10 @@
 
 use octet_common::{Dollars, Home, Tokens, settings::Settings};
 use octet_host::Host;
-use octet_pricing::Model;
+use octet_pricing::{Model, Prices};
 use octet_transcript::Reading;
 
-use crate::{
-    limits::{Account, unit_of},
-    prices,
-};
+use crate::limits::{Account, unit_of};
 
 /// What a session's tokens cost. Without a price, costs are counted in input tokens.
 #[derive(Clone)]
@@ -20,9 +17,9 @@ pub struct Pricing<'a> {
 }
 
 impl<'a> Pricing<'a> {
-    pub fn of(home: &'a Home, settings: &Settings, reading: &Reading) -> Pricing<'a> {
+    pub(crate) fn new(home: &'a Home, prices: &Prices, reading: &Reading) -> Pricing<'a> {
         let model = reading.model.clone().unwrap_or_default();
-        Pricing { price: prices(settings).find(&model), home, host: reading.host, model }
+        Pricing { price: prices.find(&model), home, host: reading.host, model }
     }
 
     pub fn model(&self) -> Model {
@@ -55,4 +52,12 @@ impl<'a> Pricing<'a> {
             (None, None) => format!("{} input tokens' worth", Tokens(cost as u64)),
         }
     }
+}
+
+/// The price table with the user's overrides. Overrides that cannot be read are a settings problem.
+pub fn prices(settings: &Settings) -> Prices {
+    let overridden = settings.section("prices").map(Prices::with_overrides).transpose();
+    let complain =
+        |error| settings.complain(format!("In config.json, {error:#}. Using the list prices."));
+    overridden.map_err(complain).ok().flatten().unwrap_or_default()
 }

@@ -1,9 +1,8 @@
 //! How a session's cache is being kept warm. `cache-age-gate` changes this, and the idle offer waits for it.
 
-use octet_common::{Home, SessionId, Timestamp};
+use octet_common::{SessionId, Timestamp};
+use octet_state::{Kind, OfSession, kinds};
 use serde::{Deserialize, Serialize};
-
-use crate::state::Record;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -53,11 +52,11 @@ pub struct Cap {
     pub spent: f64,
 }
 
-impl Warmth {
-    pub fn of<'a>(home: &'a Home, session: &SessionId) -> Record<'a, Warmth> {
-        Record::new(home, "warmth", session)
-    }
+impl OfSession for Warmth {
+    const KIND: Kind<SessionId> = kinds::WARMTH;
+}
 
+impl Warmth {
     /// The cap that the next request counts against, if one has been stated.
     pub fn cap(&mut self) -> Option<&mut Cap> {
         self.wish.as_mut().map(|wish| &mut wish.cap).or(self.pause.cap.as_mut())

@@ -74,7 +74,7 @@ mod tests {
     #[test]
     fn each_source_gives_way_to_the_next() {
         let mut evidence = Evidence {
-            host: Host::Claude,
+            host: Host::default(),
             set: Some(1),
             reported: Some(2),
             model: Some("m[1m]"),

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use octet_common::Span;
+use octet_common::{SessionId, Span};
 use octet_host::Host;
 use octet_pricing::CacheLife;
 
@@ -24,6 +24,15 @@ pub struct LogFolder {
 
 pub trait Format {
     fn folders(&self) -> &'static [LogFolder];
+
+    /// The session that a log is of, going by the file's name without its ending.
+    fn session_named<'a>(&self, name: &'a str) -> &'a str;
+
+    /// A subagent's own log, given the one that its events name.
+    fn agent_log(&self, log: &Path, agent: &SessionId) -> PathBuf;
+
+    /// The subagents' logs that lie in a folder of this session.
+    fn agent_logs(&self, log: &Path) -> Vec<PathBuf>;
 
     /// A row reaches the log up to 100 ms after the hook that it belongs to has started.
     fn is_written_late(&self) -> bool;

@@ -12,7 +12,7 @@ use octet_common::{
 use octet_host::{Host, InForce};
 use octet_notes::{Note, Place, Store};
 use octet_pricing::{Prices, Usage};
-use octet_session::{Session, find, prices};
+use octet_session::{LogFile, find, prices};
 use octet_transcript::{Payer, Response, timeline::Event};
 use serde_json::json;
 
@@ -137,7 +137,7 @@ pub fn run(home: &Home, settings: &Settings, options: &Options) -> Result<Page> 
     Ok(Page { notes: lines, json: json.into(), ..Page::default() })
 }
 
-fn read(session: &Session) -> Result<(Vec<Exchange>, Option<Response>)> {
+fn read(session: &LogFile) -> Result<(Vec<Exchange>, Option<Response>)> {
     let (mut all, mut asked, mut answer) = (Vec::new(), None, String::new());
     let (mut last, mut compacted_at) = (None::<Response>, None);
     session.open()?.timeline(|event| match event {
@@ -200,7 +200,7 @@ fn judge(exchanges: &[Exchange], prices: &Prices, found: &mut [Found; 5]) {
 }
 
 fn abandoned(
-    session: &Session,
+    session: &LogFile,
     last: &Response,
     notes: &[Note],
     prices: &Prices,

@@ -26,7 +26,7 @@ fn checkup(hook: &Invocation, words: &str) -> Result<String> {
     }
     options.asker = Some((hook.host, hook.event.session_id.clone()));
     options.last = options.last.or(Some(20));
-    page(hook.home, &hook.settings, &options)?.render(&options, Some(100))
+    page(hook.home, hook.settings, &options)?.render(&options, Some(100))
 }
 
 fn tune(hook: &Invocation, words: &str) -> Result<String> {

@@ -81,7 +81,10 @@ impl<'a> Installation<'a> {
         sandbox.run(release.join("octet-setup"), install).output().success();
         // No timed session is the first after the install.
         for host in Host::ALL {
-            let _ = fs_err::remove_file(Home::at(sandbox.octet_home()).welcome(host.id()));
+            let home = Home::at(sandbox.octet_home());
+            let _ = fs_err::remove_file(
+                octet_state::kinds::WELCOME.of(&home, &()).part(host.id()).path(),
+            );
         }
         // Beside the hooks, so that both are found and loaded in the same way.
         let beside = sandbox.bin("empty");

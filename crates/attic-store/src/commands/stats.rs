@@ -33,7 +33,7 @@ pub fn run(home: &Home, attic: &Attic, options: &Options) -> Result<Page> {
         })
         .readable();
     let known: BTreeSet<_> = sizes.iter().map(|(slug, ..)| slug.as_str()).collect();
-    let is_here = |session: &octet_session::Session| {
+    let is_here = |session: &octet_session::LogFile| {
         let project =
             session.header().ok().and_then(|header| files::canonical(header.project?).ok());
         project.is_some_and(|project| project.starts_with(&attic.project))

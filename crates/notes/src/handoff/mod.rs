@@ -12,7 +12,7 @@ use octet_common::{
     Timestamp,
     text::{clip, printable, printable_lines},
 };
-use octet_session::Session;
+use octet_session::LogFile;
 use octet_transcript::story::{Line, Story};
 
 use self::fit::{Keep, Section};
@@ -38,7 +38,7 @@ pub struct Stopped<'a> {
 pub fn extract(
     store: Store,
     id: NoteId,
-    session: &Session,
+    session: &LogFile,
     cwd: Option<&Path>,
     story: &Story,
     stopped: Option<Stopped>,

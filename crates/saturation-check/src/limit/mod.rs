@@ -14,7 +14,6 @@ use octet_common::{
 };
 use octet_host::{Host, Slash};
 use octet_session::{
-    claim_advice,
     hook::Invocation,
     limits::{self, Account, Limit, Report},
 };
@@ -42,12 +41,12 @@ pub fn check(hook: &Invocation, log: &Transcript) -> Result<Option<String>> {
         },
         false => Report::default(),
     };
-    let watch = Watch::new(hook.home, &hook.settings, hook.host, &own)?;
+    let watch = Watch::new(hook.home, hook.settings, hook.host, &own)?;
     hook.tolerate(watch.keep_the_fit_fresh());
 
     let Some(limit) = watch.nearly_used_up() else { return Ok(None) };
     let is_watched = hook.is_attended() && !log.header()?.origin.is_headless;
-    if is_watched && claim_advice(hook)? { watch.warning(limit) } else { Ok(None) }
+    if is_watched && hook.claim_advice()? { watch.warning(limit) } else { Ok(None) }
 }
 
 impl<'a> Watch<'a> {

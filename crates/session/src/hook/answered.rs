@@ -6,7 +6,7 @@ use octet_host::{
     hook::{Event, MAX_CONTEXT, Reply},
 };
 
-use super::Invocation;
+use super::invocation::Invocation;
 
 /// Whether the user has called a command that nothing but this binary can answer.
 pub(super) fn is_only_for(binary: &str, event: &Event, host: Host) -> bool {

@@ -10,7 +10,6 @@ use std::{
 
 use octet_host::hook::is_event;
 
-use super::MAX_EVENT_BYTES;
 use octet_cli::input::{self, Peeked};
 
 /// A host writes the event as soon as it has started the hook. A command whose input is an idle pipe
@@ -19,7 +18,7 @@ const PATIENCE: Duration = Duration::from_millis(500);
 
 /// Whether standard input holds a hook event. Input that cannot be one is left for its next reader,
 /// such as a shell loop around the command.
-pub(crate) fn is_started_bare() -> bool {
+pub(crate) fn is_started_bare(max_bytes: u64) -> bool {
     if stdin().is_terminal() {
         return false;
     }
@@ -30,6 +29,6 @@ pub(crate) fn is_started_bare() -> bool {
         Peeked::Unknown => true,
     };
     may_be_json
-        && input::from_host(MAX_EVENT_BYTES, 64 << 10)
-            .is_ok_and(|input| input.len() as u64 > MAX_EVENT_BYTES || is_event(&input))
+        && input::from_host(max_bytes, 64 << 10)
+            .is_ok_and(|input| input.len() as u64 > max_bytes || is_event(&input))
 }

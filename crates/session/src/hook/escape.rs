@@ -10,11 +10,11 @@ use std::{
 
 use octet_common::Home;
 
-/// The binary's name and the home that it was given, if it runs as a hook.
-static HOOK: OnceLock<(&str, Option<Home>)> = OnceLock::new();
+/// The home that the binary was given, if it runs as a hook.
+static HOOK: OnceLock<Option<Home>> = OnceLock::new();
 
-pub(super) fn prepare(binary: &'static str, home: Option<Home>) {
-    HOOK.get_or_init(|| (binary, home));
+pub(super) fn prepare(home: Option<Home>) {
+    HOOK.get_or_init(|| home);
     std::panic::set_hook(Box::new(|panic| leave(&panic.to_string())));
 }
 
@@ -22,9 +22,9 @@ fn leave(reason: &str) -> ! {
     // Writing the reason takes memory too, and may lead here again.
     static IS_LEAVING: AtomicBool = AtomicBool::new(false);
     if !IS_LEAVING.swap(true, Ordering::Relaxed)
-        && let Some((binary, Some(home))) = HOOK.get()
+        && let Some(Some(home)) = HOOK.get()
     {
-        super::log(home, binary, reason);
+        crate::error_log::note(home, reason);
     }
     std::process::exit(0)
 }

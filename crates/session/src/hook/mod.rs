@@ -4,27 +4,21 @@ mod answered;
 mod bare;
 pub mod entry;
 mod escape;
+mod invocation;
 mod relay;
 
-use std::{
-    fs::OpenOptions,
-    io::{self, Write},
-    str::FromStr,
-};
+use std::io::{self, Write};
 
 use anyhow::{Result, ensure};
 use octet_cli::{self as cli, Arguments, Flag};
-use octet_common::{Home, Timestamp, files, settings::Settings, text};
-use octet_host::{
-    Host,
-    hook::{Event, Reply},
-};
+use octet_common::{Home, settings::Settings};
+use octet_host::hook::{Event, Reply};
 
-pub use self::escape::Allocator;
+pub use self::{escape::Allocator, invocation::Invocation};
+use crate::{error_log, session::Session};
 
 /// The largest event that is read. The hosts' own limits keep real ones far smaller.
 const MAX_EVENT_BYTES: u64 = 64 << 20;
-const MAX_LOG_BYTES: u64 = 128 << 10;
 
 /// The flags that every `on-event` takes.
 pub const FLAGS: &[Flag] = &[
@@ -59,35 +53,7 @@ impl cli::Hook for Handler {
     }
 
     fn is_started_bare(&self) -> bool {
-        bare::is_started_bare()
-    }
-}
-
-/// All that a hook knows when it starts.
-pub struct Invocation<'a> {
-    pub event: Event<'a>,
-    pub host: Host,
-    pub home: &'a Home,
-    pub settings: Settings,
-    pub now: Timestamp,
-    binary: &'static str,
-    arguments: Arguments,
-}
-
-impl Invocation<'_> {
-    /// The value given for one of [`Handler::flags`].
-    pub fn option<T: FromStr<Err: Into<anyhow::Error>>>(&self, name: &str) -> Result<Option<T>> {
-        self.arguments.value(name)
-    }
-
-    /// False where the host says that nobody is watching, as Claude Code does under `-p`.
-    pub fn is_attended(&self) -> bool {
-        self.host.is_attended()
-    }
-
-    /// Logs the failure of a step that the hook can do without.
-    pub fn tolerate<T>(&self, result: Result<T>) -> Option<T> {
-        result.map_err(|error| log(self.home, self.binary, &format!("{error:#}"))).ok()
+        bare::is_started_bare(MAX_EVENT_BYTES)
     }
 }
 
@@ -98,12 +64,12 @@ fn serve(
     arguments: Result<Arguments>,
 ) {
     let home = home.or_else(|| Home::find().ok());
-    escape::prepare(binary, home.clone());
+    escape::prepare(home.clone());
     // Read first, even if the hook is off: a host whose write fails shows the user an error.
     let input = cli::input::from_host(MAX_EVENT_BYTES, 64 << 10);
     let Some(home) = home else { return };
     if let Err(error) = input.and_then(|input| answer(binary, handler, &home, arguments?, &input)) {
-        log(&home, binary, &format!("{error:#}"));
+        error_log::note(&home, &format!("{error:#}"));
     }
 }
 
@@ -134,10 +100,11 @@ fn answer(
         }
     };
 
-    let hook = Invocation { event, host, home, settings, now: Timestamp::now(), binary, arguments };
+    let session = Session::of_event(home, &settings, host, &event);
+    let hook = Invocation { event, session, binary, arguments };
     let mut reply = if is_off { hook.say_it_is_off() } else { (handler.on_event)(&hook)? };
     for problem in hook.settings.problems() {
-        if !hook.event.is_subagent() && is_news(&hook, &problem) {
+        if !hook.event.is_subagent() && hook.is_news(&problem) {
             reply = reply.and_tell(&format!("Octet: {problem}"));
         }
     }
@@ -145,22 +112,4 @@ fn answer(
         io::stdout().write_all(json.as_bytes())?;
     }
     Ok(())
-}
-
-/// True for the first hook of a session that comes upon this problem.
-fn is_news(hook: &Invocation, problem: &str) -> bool {
-    let key = text::fingerprint(format!("{} {problem}", hook.event.session_id).as_bytes());
-    let marker = hook.home.state().join("told").join(key);
-    files::open_private(&marker, OpenOptions::new().write(true).create_new(true)).is_ok()
-}
-
-/// Notes why a hook decided nothing. If that fails too, there is nobody left to tell.
-pub fn log(home: &Home, binary: &str, message: &str) {
-    let path = home.error_log();
-    let line =
-        format!("{} {binary}: {}\n", Timestamp::now(), text::printable(&text::clip(message, 500)));
-    let size = files::append(&path, line.as_bytes()).map(|file| file.metadata());
-    if matches!(size, Ok(Ok(size)) if size.len() > MAX_LOG_BYTES) {
-        let _ = std::fs::rename(&path, path.with_extension("log.old"));
-    }
 }

@@ -1,32 +1,34 @@
 //! An account's newest limits. Each session knows only what its own last response said, so they share them.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use octet_common::{Home, Timestamp};
 use octet_host::Host;
 use octet_limits::{Fit, Limit, Report, is_other_plan};
+use octet_state::{Record, kinds};
 
-use super::spool::{self, account_id};
-use crate::state::Record;
+use super::spool;
 
 /// The account of a host's own folder.
 pub struct Account<'a> {
     home: &'a Home,
     host: Host,
-    id: String,
+    folder: PathBuf,
 }
 
 impl<'a> Account<'a> {
     pub fn of(home: &'a Home, host: Host) -> Result<Account<'a>> {
-        Ok(Account { home, host, id: account_id(&host.folder()?) })
+        Ok(Account { home, host, folder: host.folder()? })
     }
 
     fn newest(&self) -> Record<'a, Report> {
-        Record::at(self.home, &format!("limits/{}", self.id))
+        kinds::LIMITS.of(self.home, &self.folder).record()
     }
 
     /// `usage-checkup` works it out, and hooks read it.
     pub fn fit(&self) -> Record<'a, Fit> {
-        Record::at(self.home, &format!("limits/{}-fit", self.id))
+        kinds::FIT.of(self.home, &self.folder).record()
     }
 
     /// Offers a session's own report. Returns the newest limits that have not reset yet, the shortest first.
@@ -56,7 +58,7 @@ impl<'a> Account<'a> {
         }
         match octet_transcript::format(self.host).has_limits() {
             true => Ok(()),
-            false => spool::add(self.home, &self.id, &reading),
+            false => spool::add(self.home, &self.folder, &reading),
         }
     }
 

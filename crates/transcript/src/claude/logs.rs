@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use octet_common::Span;
+use octet_common::{SessionId, Span};
 use octet_pricing::CacheLife;
 
 use super::files;
@@ -13,6 +13,20 @@ pub struct Logs;
 impl Format for Logs {
     fn folders(&self) -> &'static [LogFolder] {
         &[LogFolder { name: "projects", depth: 1 }]
+    }
+
+    fn session_named<'a>(&self, name: &'a str) -> &'a str {
+        name
+    }
+
+    fn agent_log(&self, log: &Path, agent: &SessionId) -> PathBuf {
+        files::agent_log(log, agent)
+    }
+
+    fn agent_logs(&self, log: &Path) -> Vec<PathBuf> {
+        let entries = std::fs::read_dir(files::agents_folder(log)).into_iter().flatten().flatten();
+        let is_log = |path: &PathBuf| path.extension().is_some_and(|ending| ending == "jsonl");
+        entries.map(|entry| entry.path()).filter(is_log).collect()
     }
 
     fn is_written_late(&self) -> bool {

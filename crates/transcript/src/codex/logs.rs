@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use octet_common::Span;
+use octet_common::{SessionId, Span};
 use octet_pricing::CacheLife;
 
 use crate::format::{Format, LogFolder};
@@ -15,6 +15,20 @@ impl Format for Logs {
             LogFolder { name: "sessions", depth: 3 },
             LogFolder { name: "archived_sessions", depth: 0 },
         ]
+    }
+
+    /// `rollout-<19 characters of time>-<thread>`, and after a rewind `_<another id>`.
+    fn session_named<'a>(&self, name: &'a str) -> &'a str {
+        let thread = |rest: &'a str| rest.get(20..)?.split('_').next();
+        name.strip_prefix("rollout-").and_then(thread).unwrap_or(name)
+    }
+
+    fn agent_log(&self, log: &Path, _agent: &SessionId) -> PathBuf {
+        log.to_owned()
+    }
+
+    fn agent_logs(&self, _log: &Path) -> Vec<PathBuf> {
+        Vec::new()
     }
 
     fn is_written_late(&self) -> bool {

@@ -26,27 +26,34 @@ pub enum Depth {
 
 impl Transcript {
     pub fn read(&self, depth: Depth) -> Result<Reading> {
+        self.read_with_model(depth, None)
+    }
+
+    /// Where the host has just named the model. A log may have it only at the start of a long turn.
+    pub fn read_with_model(&self, depth: Depth, model: Option<&str>) -> Result<Reading> {
         let mut meter = Meter::new(self.host());
         if depth == Depth::Whole {
             self.follow(&mut self.cursor(0), Meter::KINDS, |record| meter.take(record))?;
         } else {
             // A decoder needs its rows in order, so those that count are read a second time.
             let mut decoder = self.decoder(false);
-            for line in self.last_rows(depth)?.iter().rev() {
+            for line in self.last_rows(depth, model.is_some())?.iter().rev() {
                 decoder.decode(line, Meter::KINDS, &mut |record| meter.take(record));
             }
         }
         let mut reading = meter.reading().clone();
+        reading.model = model.map(str::to_owned).or(reading.model);
         reading.kept_warm_at =
             reading.at.and_then(|at| kept_warm_since(self.path(), self.host(), at));
         Ok(reading)
     }
 
     /// The rows that bear on the meter, newest first, as far back as it needs them.
-    fn last_rows(&self, depth: Depth) -> Result<Vec<Vec<u8>>> {
+    fn last_rows(&self, depth: Depth, knows_model: bool) -> Result<Vec<Vec<u8>>> {
         let mut rows = Vec::new();
         let mut seen = Seen {
             knows_cache_life: !crate::format(self.host()).has_cache_life(),
+            knows_model,
             ..Seen::default()
         };
         self.lines_back(self.length(), |_, line| {

@@ -44,6 +44,10 @@ pub struct Reading {
 }
 
 impl Reading {
+    pub fn empty(host: Host) -> Reading {
+        Reading { host, ..Reading::default() }
+    }
+
     pub fn cache_lifetime(&self) -> Span {
         self.learnt_lifetime
             .unwrap_or(cache::lifetime(self.host, self.cache_life.unwrap_or_default()))
@@ -80,7 +84,7 @@ impl Meter {
     pub const KINDS: Kinds = Kinds::RESPONSES.and(Kinds::COMPACTIONS);
 
     pub fn new(host: Host) -> Meter {
-        Meter { reading: Reading { host, ..Reading::default() }, newest: None }
+        Meter { reading: Reading::empty(host), newest: None }
     }
 
     pub fn reading(&self) -> &Reading {

@@ -14,7 +14,7 @@ use octet_host::{Host, headless::Start};
 use octet_notes::{Store, handoff};
 use octet_policy::compaction;
 use octet_pricing::{CacheLife, Model, Prices, Usage};
-use octet_session::{Selector, Session, find, prices};
+use octet_session::{LogFile, Selector, find, prices};
 use octet_transcript::Depth;
 use serde_json::json;
 
@@ -33,7 +33,7 @@ const THANKS: &str = "Without using any tool: say in one sentence whether you ag
 const RECENT_SESSIONS: usize = 20;
 
 struct Trial {
-    session: Session,
+    session: LogFile,
     tokens: u64,
     floor: u64,
     model: String,
@@ -139,7 +139,7 @@ fn trials(home: &Home, options: &Options) -> Result<Vec<Trial>> {
     };
     ensure!(!sessions.is_empty(), "there is no session to compare");
     let (store, notes) = (Store(home), Store(home).all());
-    let trial = |session: Session| {
+    let trial = |session: LogFile| {
         let own = notes.iter().find(|note| note.session == session.id);
         let note = match (options.words.get(1), own) {
             (Some(name), _) => match notes.iter().find(|note| note.id.as_str() == name) {
@@ -171,13 +171,13 @@ fn trials(home: &Home, options: &Options) -> Result<Vec<Trial>> {
     sessions.into_iter().map(trial).collect()
 }
 
-fn size(session: &Session) -> Option<u64> {
+fn size(session: &LogFile) -> Option<u64> {
     session.open().ok()?.read(Depth::Latest).ok()?.tokens
 }
 
 /// The sessions that a host can still resume, each with its size, the newest first.
-fn usable(options: &Options) -> Result<impl Iterator<Item = (u64, Session)>> {
-    let can_resume = |it: &Session| {
+fn usable(options: &Options) -> Result<impl Iterator<Item = (u64, LogFile)>> {
+    let can_resume = |it: &LogFile| {
         it.header().is_ok_and(|head| {
             !head.origin.is_subagent && head.project.is_some_and(|folder| folder.is_dir())
         })
@@ -188,9 +188,9 @@ fn usable(options: &Options) -> Result<impl Iterator<Item = (u64, Session)>> {
 }
 
 /// The sessions nearest to sizes that are evenly spaced on a log scale.
-fn spread(mut all: Vec<(u64, Session)>, wanted: usize) -> Vec<Session> {
+fn spread(mut all: Vec<(u64, LogFile)>, wanted: usize) -> Vec<LogFile> {
     all.sort_by_key(|(size, _)| *size);
-    let level = |(size, _): &(u64, Session)| (*size as f64).ln_1p();
+    let level = |(size, _): &(u64, LogFile)| (*size as f64).ln_1p();
     let (low, high) = (all.first().map_or(0.0, level), all.last().map_or(0.0, level));
     let pick = |step: usize| {
         let target = low + (high - low) * step as f64 / (wanted - 1).max(1) as f64;

@@ -7,7 +7,7 @@ use octet_host::{
     headless::{self, Start},
 };
 use octet_pricing::{Prices, Usage};
-use octet_session::{Selector, Session};
+use octet_session::{LogFile, Selector};
 use octet_transcript::{
     Payer, Response, Transcript, claude,
     tab::{Item, Tab},
@@ -15,7 +15,7 @@ use octet_transcript::{
 
 pub struct Turn<'a> {
     /// The session whose host and folder it runs in.
-    pub like: &'a Session,
+    pub like: &'a LogFile,
     pub model: &'a str,
     pub start: Start<'a>,
     /// One variable for the host. `OCTET_OFF` keeps Octet out of the comparison.
