@@ -25,6 +25,8 @@ const LAYERS: &[&str] = &[
     "limits",
     "session",
     "notes",
+    "ledger",
+    "replay",
 ];
 
 fn read(path: impl AsRef<Path>) -> String {

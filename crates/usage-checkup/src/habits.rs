@@ -4,64 +4,140 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use octet_cli as cli;
+use octet_cli::{Arguments, Page, Tabular};
 use octet_common::{
-    Dollars, Home, Span, Timestamp, Tokens, files,
-    settings::Settings,
+    Dollars, Span, Timestamp, Tokens, files,
     text::{clip, count, printable},
 };
 use octet_host::{Host, InForce};
 use octet_notes::{Note, Place, Store};
 use octet_pricing::{Prices, Usage};
+use octet_replay::Own;
 use octet_session::{LogFile, find, prices};
 use octet_transcript::{Payer, Response, timeline::Event};
-use serde_json::json;
+use serde::Serialize;
 
-use crate::{options::Options, table::Page};
+#[derive(PartialEq, Serialize)]
+struct Habit {
+    number: usize,
+    #[serde(rename = "habit")]
+    name: &'static str,
+    /// A name for files.
+    #[serde(skip)]
+    slug: &'static str,
+    #[serde(skip)]
+    rule: &'static str,
+}
 
-/// A name for files, what it is, and the rule that would help.
-const HABITS: [(&str, &str, &str); 5] = [
-    (
-        "answer-first",
-        "A long answer, then a short question",
-        "Lead with the answer in a few plain sentences, and give detail on request.",
-    ),
-    (
-        "fewer-round-trips",
-        "Chatter on a large context",
-        "On a large context, finish the obvious next steps before stopping, and ask all questions at once.",
-    ),
-    (
-        "confirm-after-correction",
-        "Repeated corrections",
-        "After a second correction, restate the goal and the constraints before changing anything more.",
-    ),
-    (
-        "note-before-leaving",
-        "A large session left without a note",
-        "When work on a large context pauses, suggest saving a note with oct-nap.",
-    ),
-    (
-        "recheck-after-compaction",
-        "Corrected after a compaction",
-        "After a compaction, restate the user's constraints before going on.",
-    ),
-];
+const LONG_ANSWER: Habit = Habit {
+    number: 1,
+    name: "A long answer, then a short question",
+    slug: "answer-first",
+    rule: "Lead with the answer in a few plain sentences, and give detail on request.",
+};
+const CHATTER: Habit = Habit {
+    number: 2,
+    name: "Chatter on a large context",
+    slug: "fewer-round-trips",
+    rule: "On a large context, finish the obvious next steps before stopping, and ask all questions at once.",
+};
+const CORRECTED: Habit = Habit {
+    number: 3,
+    name: "Repeated corrections",
+    slug: "confirm-after-correction",
+    rule: "After a second correction, restate the goal and the constraints before changing anything more.",
+};
+const NO_NOTE: Habit = Habit {
+    number: 4,
+    name: "A large session left without a note",
+    slug: "note-before-leaving",
+    rule: "When work on a large context pauses, suggest saving a note with oct-nap.",
+};
+const CORRECTED_AFTER_COMPACTION: Habit = Habit {
+    number: 5,
+    name: "Corrected after a compaction",
+    slug: "recheck-after-compaction",
+    rule: "After a compaction, restate the user's constraints before going on.",
+};
+const HABITS: [Habit; 5] = [LONG_ANSWER, CHATTER, CORRECTED, NO_NOTE, CORRECTED_AFTER_COMPACTION];
+
 const CORRECTIONS: [&str; 11] =
     ["don't", "don’t", "stop", "no,", "wrong", "not that", "不要", "不對", "不对", "不是", "別"];
 
-#[derive(Default)]
+pub struct Flags {
+    days: u16,
+    /// The numbers of the rules to save.
+    save: Vec<usize>,
+    /// The host whose hook is asking.
+    pub asker: Host,
+}
+
+impl Flags {
+    pub fn read(arguments: &Arguments) -> Result<Flags> {
+        let days = arguments.operand().map_or(Ok(7), |it| cli::parse("the number of days", it))?;
+        let save = arguments.list("save").map(|it| cli::parse("--save", it));
+        Ok(Flags { days, save: save.collect::<Result<_>>()?, asker: Host::default() })
+    }
+}
+
+#[derive(Serialize)]
+#[serde(transparent)]
+pub struct Habits {
+    found: Vec<Found>,
+    #[serde(skip)]
+    days: u16,
+    /// A line for each rule that was saved.
+    #[serde(skip)]
+    saved: Vec<String>,
+}
+
+#[derive(Serialize)]
 struct Found {
+    #[serde(flatten)]
+    habit: Habit,
     times: u64,
     usd: f64,
     examples: Vec<String>,
+    rule: &'static str,
 }
 
-impl Found {
-    fn add(&mut self, usd: f64, example: &str) {
-        (self.times, self.usd) = (self.times + 1, self.usd + usd);
-        if self.examples.len() < 2 {
-            self.examples.push(clip(&printable(&octet_secrets::mask(example).0), 70));
+impl Habits {
+    fn add(&mut self, habit: Habit, usd: f64, example: &str) {
+        let place = self.found.partition_point(|it| it.habit.number < habit.number);
+        if self.found.get(place).is_none_or(|it| it.habit != habit) {
+            let new = Found { rule: habit.rule, habit, times: 0, usd: 0.0, examples: Vec::new() };
+            self.found.insert(place, new);
         }
+        let found = &mut self.found[place];
+        found.times += 1;
+        found.usd += usd;
+        if found.examples.len() < 2 {
+            found.examples.push(clip(&printable(&octet_secrets::mask(example).0), 70));
+        }
+    }
+}
+
+impl Tabular for Habits {
+    fn page(&self) -> Page {
+        if !self.saved.is_empty() {
+            return Page::of_notes(self.saved.clone());
+        }
+        let mut lines = Vec::new();
+        for Found { habit, times, usd, examples, rule } in &self.found {
+            let what = match *habit == NO_NOTE {
+                true => "to come back to cold",
+                false => "for the context that those prompts re-read",
+            };
+            let (times, usd) = (count(*times, "time"), Dollars(*usd));
+            lines.push(format!("{}. {}: {times}, {usd} {what}.", habit.number, habit.name));
+            lines.extend(examples.iter().map(|example| format!("     \"{example}\"")));
+            lines.push(format!("   Rule: {rule}"));
+        }
+        lines.push(match self.found.is_empty() {
+        true => format!("None of the five habits shows in the last {}.", count(self.days.into(), "day")),
+        false => "Dollars are list prices. To save some rules to this project's memory, add --save with their numbers.".into(),
+    });
+        Page::of_notes(lines)
     }
 }
 
@@ -73,68 +149,29 @@ struct Exchange {
     compacted_at: Option<Timestamp>,
 }
 
-pub fn run(home: &Home, settings: &Settings, options: &Options) -> Result<Page> {
-    let days: u16 =
-        options.words.first().map_or(Ok(7), |text| cli::parse("the number of days", text))?;
-    let (prices, notes, now, mut found) =
-        (prices(settings), Store(home).all(), Timestamp::now(), <[Found; 5]>::default());
-    let is_recent = |time: Timestamp| now - time <= Span::days(days.into());
-    for session in find::all(options.selector.host)?
-        .iter()
-        .filter(|it| is_recent(it.modified) && it.header().is_ok_and(|it| !it.origin.is_subagent))
-    {
+pub fn run(own: Own, host: Option<Host>, flags: &Flags) -> Result<Habits> {
+    let (prices, notes, now) = (prices(own.settings), Store(own.home).all(), Timestamp::now());
+    let mut habits = Habits { found: Vec::new(), days: flags.days, saved: Vec::new() };
+    let is_recent = |time: Timestamp| now - time <= Span::days(flags.days.into());
+    let is_main = |log: &LogFile| log.header().is_ok_and(|it| !it.origin.is_subagent);
+    for session in find::all(host)?.iter().filter(|it| is_recent(it.modified) && is_main(it)) {
         let (mut exchanges, last) = read(session)?;
         exchanges.retain(|it| it.call.at.is_some_and(is_recent));
-        judge(&exchanges, &prices, &mut found);
-        if let Some((usd, example)) = last
-            .filter(|it| it.at.is_some_and(is_recent))
-            .and_then(|last| abandoned(session, &last, &notes, &prices))
+        judge(&exchanges, &prices, &mut habits);
+        if let Some(last) = last.filter(|it| it.at.is_some_and(is_recent))
+            && let Some((usd, example)) = abandoned(session, &last, &notes, &prices)
         {
-            found[3].add(usd, &example);
+            habits.add(NO_NOTE, usd, &example);
         }
     }
-    let (mut lines, mut json) = (Vec::new(), Vec::new());
-    for ((number, (_, name, rule)), it) in
-        (1..).zip(HABITS).zip(&found).filter(|(_, it)| it.times > 0)
-    {
-        let what = if number == 4 {
-            "to come back to cold"
-        } else {
-            "for the context that those prompts re-read"
-        };
-        lines.push(format!(
-            "{number}. {name}: {}, {} {what}.",
-            count(it.times, "time"),
-            Dollars(it.usd)
-        ));
-        lines.extend(
-            it.examples
-                .iter()
-                .map(|example| format!("     \"{example}\""))
-                .chain([format!("   Rule: {rule}")]),
-        );
-        json.push(json!({"number": number, "habit": name, "times": it.times, "usd": it.usd, "examples": it.examples, "rule": rule}));
+
+    let numbered = |number: &usize| HABITS.iter().find(|habit| habit.number == *number);
+    let chosen: Option<Vec<_>> = flags.save.iter().map(numbered).collect();
+    for habit in chosen.context("--save takes numbers from 1 to 5")? {
+        let file = save(host.unwrap_or(flags.asker), habit)?;
+        habits.saved.push(format!("Saved in {}: {}", file.display(), habit.rule));
     }
-    lines.push(match json.is_empty() {
-        true => format!("None of the five habits shows in the last {}.", count(days.into(), "day")),
-        false => "Dollars are list prices. To save some rules to this project's memory, add --save with their numbers.".into(),
-    });
-    if !options.save.is_empty() {
-        let host =
-            options.selector.host.or(options.asker.as_ref().map(|it| it.0)).unwrap_or_default();
-        let rules = options
-            .save
-            .iter()
-            .map(|number| {
-                HABITS.get(number.wrapping_sub(1)).context("--save takes numbers from 1 to 5")
-            })
-            .collect::<Result<Vec<_>>>()?;
-        lines = rules
-            .iter()
-            .map(|habit| Ok(format!("Saved in {}: {}", save(host, habit)?.display(), habit.2)))
-            .collect::<Result<_>>()?;
-    }
-    Ok(Page { notes: lines, json: json.into(), ..Page::default() })
+    Ok(habits)
 }
 
 fn read(session: &LogFile) -> Result<(Vec<Exchange>, Option<Response>)> {
@@ -159,12 +196,12 @@ fn read(session: &LogFile) -> Result<(Vec<Exchange>, Option<Response>)> {
     Ok((all, last))
 }
 
-fn judge(exchanges: &[Exchange], prices: &Prices, found: &mut [Found; 5]) {
-    let mut add = |habit: usize, it: &Exchange| {
+fn judge(exchanges: &[Exchange], prices: &Prices, habits: &mut Habits) {
+    let mut add = |habit: Habit, it: &Exchange| {
         let usd = prices
             .find(&it.call.model)
             .and_then(|price| price.cost(&Usage { output: 0, ..it.call.usage }));
-        found[habit].add(usd.unwrap_or(0.0), &it.prompt);
+        habits.add(habit, usd.unwrap_or(0.0), &it.prompt);
     };
     for it in exchanges {
         let (length, numbered) = (
@@ -179,16 +216,16 @@ fn judge(exchanges: &[Exchange], prices: &Prices, found: &mut [Found; 5]) {
             && length <= 60
             && it.prompt.trim_end().ends_with(['?', '？'])
         {
-            add(0, it);
+            add(LONG_ANSWER, it);
         }
         if it.call.usage.prompt() >= 100_000 && length <= 30 {
-            add(1, it);
+            add(CHATTER, it);
         }
     }
     let corrections = Vec::from_iter(exchanges.iter().filter(|it| {
         CORRECTIONS.iter().any(|start| it.prompt.trim_start().to_lowercase().starts_with(start))
     }));
-    corrections.iter().filter(|_| corrections.len() >= 3).for_each(|it| add(2, it));
+    corrections.iter().filter(|_| corrections.len() >= 3).for_each(|it| add(CORRECTED, it));
     let is_soon = |it: &&&Exchange| {
         it.call.at.zip(it.compacted_at).is_some_and(|(at, then)| at - then <= Span::minutes(30))
     };
@@ -196,7 +233,7 @@ fn judge(exchanges: &[Exchange], prices: &Prices, found: &mut [Found; 5]) {
     soon.chunk_by(|a, b| a.compacted_at == b.compacted_at)
         .filter(|group| group.len() >= 2)
         .flatten()
-        .for_each(|it| add(4, it));
+        .for_each(|it| add(CORRECTED_AFTER_COMPACTION, it));
 }
 
 fn abandoned(
@@ -225,7 +262,7 @@ fn abandoned(
 }
 
 /// Saving a rule twice changes nothing. Codex writes its own memory folder, so there it goes into AGENTS.md.
-fn save(host: Host, (slug, name, rule): &(&str, &str, &str)) -> Result<PathBuf> {
+fn save(host: Host, Habit { slug, name, rule, .. }: &Habit) -> Result<PathBuf> {
     let place = Place::of(&std::env::current_dir()?);
     let (mut index, mut line) = (place.worktree.join("AGENTS.md"), format!("- {rule}"));
     if host.model_writes_files_outside() {

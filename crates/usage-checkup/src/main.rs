@@ -1,32 +1,16 @@
 //! `usage-checkup`: what was spent, why, and what would have been cheaper.
 //!
-//! The [`ledger`] keeps every call that the logs have ever shown, and gives a [`history::History`].
-//! The [`views`] add that up, [`causes`] splits it, [`savings`] prices what hooks did, and [`replay`] runs
-//! it again under other policies, from which [`tune`] picks settings. [`overhead`] itemises what every request carries,
-//! and [`limits`] says what used each window of a subscription.
+//! A command line becomes a [`command::Request`], and [`answer`] loads the history for it. The [`views`]
+//! add that up and split it, and `octet-replay` runs it again under other policies.
 //! Only [`habits`] and [`benchmark`] read a conversation's text.
 
 #![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
 
+mod answer;
 mod benchmark;
-mod calls;
-mod causes;
-mod filter;
+mod command;
 mod habits;
-mod history;
-mod ledger;
-mod limits;
 mod on_event;
-mod options;
-mod overhead;
-mod places;
-mod remedies;
-mod replay;
-mod roots;
-mod savings;
-mod sum;
-mod table;
-mod tune;
 mod views;
 
 use std::{
@@ -38,18 +22,19 @@ use anyhow::Result;
 use octet_cli as cli;
 use octet_cli::Program;
 use octet_common::{Home, Shell, Timestamp, env, settings::Settings};
-use octet_session::{find, hook::Handler};
+use octet_ledger::Period;
+use octet_replay::Own;
+use octet_session::{Selector, find, hook::Handler};
 
 use crate::{
-    history::History,
-    options::{Command, Options},
-    table::Page,
+    command::{Command, Request},
+    views::report,
 };
 
-const PROGRAM: Program<Options> = Program {
+const PROGRAM: Program<Request> = Program {
     name: "usage-checkup",
     about: "What Claude Code and Codex have cost at list price, why, and what would have been cheaper.",
-    commands: options::COMMANDS,
+    commands: command::COMMANDS,
     notes: "",
     examples: &[
         "usage-checkup --current --last=10",
@@ -66,15 +51,20 @@ const PROGRAM: Program<Options> = Program {
 
 octet_session::entry!(PROGRAM);
 
-fn run(home: Home, mut options: Options) -> Result<u8> {
-    if has_no_session_to_show(&options)? {
+fn run(home: Home, mut request: Request) -> Result<u8> {
+    if let Command::Calls(flags) = &request.command
+        && flags.is_bare()
+        && has_no_session_to_show(&request.query.selector)?
+    {
         cli::note("No session has run in this folder, so this is the last week of all projects.");
-        options.command = Command::Report;
-        options.since = options.since.or(Some(filter::moments("7d", Timestamp::now())?.0));
+        request.command =
+            Command::Report(report::Flags { order: flags.order, ..Default::default() });
+        let since = &mut request.query.period.since;
+        *since = since.or(Period::last_week(Timestamp::now())?.since);
     }
     let settings = Settings::load(&home);
-    let text = page(&home, &settings, &options)?.render(&options, table::width())?;
-    if options.pager && stdout().is_terminal() {
+    let text = answer::of(&request, Own { home: &home, settings: &settings }, width())?;
+    if request.wants_pager && stdout().is_terminal() {
         let mut pager = Shell::SYSTEM
             .run(&env("PAGER").unwrap_or("more".into()))
             .stdin(Stdio::piped())
@@ -82,35 +72,18 @@ fn run(home: Home, mut options: Options) -> Result<u8> {
         let _ = pager.stdin.take().map(|mut pipe| writeln!(pipe, "{text}"));
         pager.wait()?;
     } else {
-        cli::print(&text)?;
+        cli::print_escaped(&text)?;
     }
     cli::note(&settings.problems().join("\n"));
     Ok(cli::SUCCESS)
 }
 
-fn has_no_session_to_show(options: &Options) -> Result<bool> {
-    let is_open =
-        options.command == Command::Calls && options.is_bare && !options.selector.is_definite();
-    Ok(is_open && find::newest_in(&std::env::current_dir()?, options.selector.host)?.is_none())
+fn has_no_session_to_show(selector: &Selector) -> Result<bool> {
+    Ok(!selector.is_definite()
+        && find::newest_in(&std::env::current_dir()?, selector.host)?.is_none())
 }
 
-fn page(home: &Home, settings: &Settings, options: &Options) -> Result<Page> {
-    let own = tune::Own { home, settings };
-    let history = || History::load(home, settings, options);
-    match options.command {
-        Command::Calls => views::session::calls(home, history()?, options),
-        Command::Sessions => Ok(views::session::list(&history()?, options)),
-        Command::Report if options.html.is_some() => views::html::write(&history()?, own, options),
-        Command::Report => {
-            Ok(views::report::run(&History::load_sums(home, settings, options)?, options))
-        }
-        Command::Limits => Ok(views::limits::run(home, &history()?, options)),
-        Command::Causes => Ok(views::causes::run(&history()?)),
-        Command::Replay => Ok(replay::advice::run(&history()?)),
-        Command::Tune => views::tune::run(&history()?, own, options),
-        Command::Overhead => Ok(views::overhead::run(&history()?)),
-        Command::Savings => views::savings::run(home, &history()?, options),
-        Command::Habits => habits::run(home, settings, options),
-        Command::Benchmark => benchmark::run(home, settings, options),
-    }
+fn width() -> Option<usize> {
+    let terminal = || terminal_size::terminal_size_of(stdout()).map(|(width, _)| width.0.into());
+    env("COLUMNS").and_then(|text| text.parse().ok()).or_else(terminal).filter(|width| *width > 0)
 }

@@ -2,9 +2,10 @@
 
 use anyhow::{Result, bail};
 use octet_host::{Slash, hook::Reply};
+use octet_replay::Own;
 use octet_session::hook::Invocation;
 
-use crate::{PROGRAM, options::Command, page};
+use crate::{PROGRAM, answer, command::Command};
 
 pub fn run(hook: &Invocation) -> Result<Reply> {
     let text = match hook.event.slash(hook.host) {
@@ -20,13 +21,17 @@ fn checkup(hook: &Invocation, words: &str) -> Result<String> {
     // Only quotes call for a shell's rules, which would spoil a path on Windows.
     let quoted = words.contains(['"', '\'']).then(|| shlex::split(words)).flatten();
     let plain = || words.split_whitespace().map(str::to_owned).collect();
-    let mut options = PROGRAM.read(quoted.unwrap_or_else(plain))?;
-    if options.command == Command::Benchmark {
-        bail!("a benchmark costs money, so run it in a terminal");
+    let mut request = PROGRAM.read(quoted.unwrap_or_else(plain))?;
+    match &mut request.command {
+        Command::Benchmark(_) => bail!("a benchmark costs money, so run it in a terminal"),
+        Command::Calls(flags) => {
+            flags.asker = Some(hook.event.session_id.clone());
+            flags.last = flags.last.or(Some(20));
+        }
+        Command::Habits(flags) => flags.asker = hook.host,
+        _ => {}
     }
-    options.asker = Some((hook.host, hook.event.session_id.clone()));
-    options.last = options.last.or(Some(20));
-    page(hook.home, hook.settings, &options)?.render(&options, Some(100))
+    answer::of(&request, Own { home: hook.home, settings: hook.settings }, Some(100))
 }
 
 fn tune(hook: &Invocation, words: &str) -> Result<String> {

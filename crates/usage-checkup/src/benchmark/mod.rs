@@ -1,27 +1,27 @@
 //! `benchmark`: paid comparisons through the real host. The session itself is only ever forked.
 
 mod levers;
+mod trial;
 mod turn;
 
 use anyhow::{Context, Result, ensure};
 use octet_cli as cli;
+use octet_cli::{Cell, Page, Table, Tabular};
 use octet_common::{
-    Dollars, Home, env,
-    settings::{Settings, catalog},
+    Dollars, SessionId,
+    settings::catalog,
     text::{clip, count},
 };
 use octet_host::{Host, headless::Start};
-use octet_notes::{Store, handoff};
-use octet_policy::compaction;
-use octet_pricing::{CacheLife, Model, Prices, Usage};
-use octet_session::{LogFile, Selector, find, prices};
-use octet_transcript::Depth;
-use serde_json::json;
+use octet_pricing::Prices;
+use octet_replay::Own;
+use octet_session::{Selector, prices};
+use serde::{Serialize, Serializer};
 
-use self::turn::Turn;
-use crate::{
-    options::Options,
-    table::{Cell, Page, Table},
+pub use self::trial::Flags;
+use self::{
+    trial::{Comparison, Trial},
+    turn::{Reply, Turn},
 };
 
 const QUESTION: &str =
@@ -29,197 +29,147 @@ const QUESTION: &str =
 const BRIEF: &str = "Without using any tool: write a neutral brief of at most one page on the task and its open question, for someone who has seen none of this.";
 const THANKS: &str = "Without using any tool: say in one sentence whether you agree.";
 
-/// `--auto` takes the largest of so many.
-const RECENT_SESSIONS: usize = 20;
-
-struct Trial {
-    session: LogFile,
-    tokens: u64,
-    floor: u64,
-    model: String,
-    note: String,
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Benchmark {
+    Sessions(Vec<Row>),
+    Levers(levers::Checked),
 }
 
-pub fn run(home: &Home, settings: &Settings, options: &Options) -> Result<Page> {
-    let (trials, prices) = (trials(home, options)?, prices(settings));
-    let consultant = options.switch.then(|| settings.get(&catalog::CONSULT_MODEL));
-    ensure!(
-        consultant.is_none() || trials[0].session.host.can_choose_subagent_model(),
-        "--switch is for Claude Code"
-    );
-    ensure!(!options.levers || trials[0].session.host.has_mods(), "--levers is for Claude Code");
-    // The levers send the whole context about as often as a switch to the same model would.
-    let other =
-        |trial: &Trial| if options.levers { Some(trial.model.clone()) } else { consultant.clone() };
-    let estimate = trials
-        .iter()
-        .map(|trial| estimate(trial, other(trial).as_deref(), &prices))
-        .sum::<Option<f64>>();
+#[derive(Serialize)]
+pub struct Row {
+    session: SessionId,
+    context_tokens: u64,
+    model: String,
+    /// The usual way, and then Octet's.
+    #[serde(flatten, serialize_with = "by_name")]
+    arms: [Arm; 2],
+    #[serde(skip)]
+    host: Host,
+}
+
+#[derive(Serialize)]
+struct Arm {
+    #[serde(skip)]
+    name: &'static str,
+    usd: Option<f64>,
+    tokens: u64,
+    answer: String,
+}
+
+fn by_name<S: Serializer>(arms: &[Arm; 2], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(arms.iter().map(|arm| (arm.name, arm)))
+}
+
+impl Arm {
+    fn of(name: &'static str, replies: &[Reply]) -> Arm {
+        Arm {
+            name,
+            usd: replies.iter().map(|it| it.usd).sum(),
+            tokens: replies.iter().map(|it| it.usage.total()).sum(),
+            answer: replies[replies.len() - 1].answer.clone(),
+        }
+    }
+}
+
+pub fn run(own: Own, selector: &Selector, flags: &Flags) -> Result<Benchmark> {
+    let (trials, prices) = (trial::choose(own.home, selector, flags)?, prices(own.settings));
+    let first = &trials[0];
+    let other_model = match flags.comparison {
+        Comparison::Note => None,
+        Comparison::Switch => {
+            ensure_able(first, "--switch", |host| host.can_choose_subagent_model())?;
+            Some(own.settings.get(&catalog::CONSULT_MODEL))
+        }
+        // The levers send the whole context about as often as a switch to the same model would.
+        Comparison::Levers => {
+            ensure_able(first, "--levers", |host| host.has_mods())?;
+            Some(first.model.clone())
+        }
+    };
+    let other_model = other_model.as_deref();
+    let estimate: Option<f64> =
+        trials.iter().map(|it| trial::estimate(it, other_model, &prices)).sum();
     let price = estimate
         .map_or("an unknown amount".into(), |usd| format!("about {} at list price", Dollars(usd)));
-    let (sessions, model) = (count(trials.len() as u64, "session"), &trials[0].model);
+    let (sessions, model) = (count(trials.len() as u64, "session"), &first.model);
     cli::confirm(
         &format!("This makes real requests for {sessions} on {model}, and costs {price}."),
-        options.yes,
+        flags.yes,
     )?;
 
-    let names = if options.switch { ["switch", "consult"] } else { ["resume", "wake"] };
-    let question = options.words.get(2).map_or(QUESTION, String::as_str);
-    if options.levers {
-        return levers::run(&trials[0], question, &prices);
+    let question = flags.question.as_deref().unwrap_or(QUESTION);
+    if flags.comparison == Comparison::Levers {
+        return levers::run(first, question, &prices).map(Benchmark::Levers);
     }
-    let (mut rows, mut json, mut notes) = (Vec::new(), Vec::new(), Vec::new());
-    for trial in &trials {
-        let id = trial.session.id.as_ref().context("the session has no id")?;
-        let (own, forked) = (trial.model.as_str(), Start::Fork(id.as_str()));
-        let ask = |model, start, prompt: &str| {
-            Turn { like: &trial.session, model, start, variable: "OCTET_OFF" }.ask(prompt, &prices)
-        };
-        let arms = match &consultant {
-            None => [
-                vec![ask(own, forked, question)?],
-                vec![ask(own, Start::Fresh, &format!("{}\n\n{question}", trial.note))?],
-            ],
-            Some(other) => {
-                let (there, brief) = (ask(other, forked, question)?, ask(own, forked, BRIEF)?);
-                let verdict = ask(other, Start::Fresh, &format!("{}\n\n{question}", brief.answer))?;
-                let back = ask(own, Start::Resume(&there.session), THANKS)?;
-                let relayed = ask(
-                    own,
-                    Start::Resume(&brief.session),
-                    &format!("{}\n\n{THANKS}", verdict.answer),
-                )?;
-                [vec![there, back], vec![brief, verdict, relayed]]
-            }
-        };
-        let [old, new] =
-            arms.each_ref().map(|arm| arm.iter().map(|it| it.usd).sum::<Option<f64>>());
-        let short = trial.session.host.short_id(id);
-        rows.push(vec![
-            Cell::text(short),
-            Cell::Tokens(trial.tokens),
-            Cell::Usd(old),
-            Cell::Usd(new),
-            Cell::Usd(old.zip(new).map(|(old, new)| old - new)),
-        ]);
-        let mut row = json!({"session": id, "context_tokens": trial.tokens, "model": own});
-        for ((name, arm), usd) in names.iter().zip(&arms).zip([old, new]) {
-            let answer = &arm[arm.len() - 1].answer;
-            row[name] = json!({"usd": usd, "tokens": arm.iter().map(|it| it.usage.total()).sum::<u64>(), "answer": answer});
-            notes.push(format!("{short}, {name}: {}", clip(answer, 400)));
-        }
-        json.push(row);
-    }
-    notes.push(
-        "The tokens are the host's own counts, at list price. Judge the answers yourself.".into(),
-    );
-    Ok(Page {
-        tables: vec![Table::new(&["session", "context", names[0], names[1], "saved"], rows)],
-        notes,
-        json: json.into(),
-    })
+    let rows = trials.iter().map(|trial| compare(trial, other_model, question, &prices));
+    rows.collect::<Result<_>>().map(Benchmark::Sessions)
 }
 
-fn trials(home: &Home, options: &Options) -> Result<Vec<Trial>> {
-    let sessions = match (options.words.first(), options.sweep) {
-        (Some(id), _) => {
-            vec![Selector { session: Some(id.parse()?), ..options.selector.clone() }.resolve()?]
-        }
-        (None, Some(wanted)) => spread(usable(options)?.collect(), wanted),
-        _ if options.auto && !options.selector.is_definite() => {
-            let largest = usable(options)?.take(RECENT_SESSIONS).max_by_key(|(size, _)| *size);
-            Vec::from_iter(largest.map(|(_, session)| session))
-        }
-        _ if options.auto || options.switch || options.levers => vec![options.selector.resolve()?],
-        _ => {
-            return Err(cli::usage(
-                "benchmark takes a session and a note, or --auto, --sweep, --switch or --levers",
-            ));
+fn ensure_able(trial: &Trial, flag: &str, is_able: fn(&Host) -> bool) -> Result<()> {
+    let able = Vec::from_iter(Host::ALL.into_iter().filter(is_able).map(|host| host.name()));
+    ensure!(is_able(&trial.session.host), "{flag} is for {}", able.join(" and "));
+    Ok(())
+}
+
+fn compare(
+    trial: &Trial,
+    consultant: Option<&str>,
+    question: &str,
+    prices: &Prices,
+) -> Result<Row> {
+    let id = trial.session.id.as_ref().context("the session has no id")?;
+    let (own, forked) = (trial.model.as_str(), Start::Fork(id.as_str()));
+    let ask = |model, start, prompt: &str| {
+        Turn { like: &trial.session, model, start, variable: "OCTET_OFF" }.ask(prompt, prices)
+    };
+    let arms = match consultant {
+        None => [
+            Arm::of("resume", &[ask(own, forked, question)?]),
+            Arm::of("wake", &[ask(own, Start::Fresh, &format!("{}\n\n{question}", trial.note))?]),
+        ],
+        Some(other) => {
+            let (there, brief) = (ask(other, forked, question)?, ask(own, forked, BRIEF)?);
+            let verdict = ask(other, Start::Fresh, &format!("{}\n\n{question}", brief.answer))?;
+            let back = ask(own, Start::Resume(&there.session), THANKS)?;
+            let relayed = ask(
+                own,
+                Start::Resume(&brief.session),
+                &format!("{}\n\n{THANKS}", verdict.answer),
+            )?;
+            [Arm::of("switch", &[there, back]), Arm::of("consult", &[brief, verdict, relayed])]
         }
     };
-    ensure!(!sessions.is_empty(), "there is no session to compare");
-    let (store, notes) = (Store(home), Store(home).all());
-    let trial = |session: LogFile| {
-        let own = notes.iter().find(|note| note.session == session.id);
-        let note = match (options.words.get(1), own) {
-            (Some(name), _) => match notes.iter().find(|note| note.id.as_str() == name) {
-                Some(note) => note.body.clone(),
-                None => fs_err::read_to_string(name)
-                    .with_context(|| format!("{name} is neither a note's id nor a file"))?,
-            },
-            (None, Some(note)) => note.body.clone(),
-            (None, None) => {
-                handoff::extract(store, store.new_id(), &session, None, &session.story()?, None)?
-                    .body
-            }
+    let (session, host) = (id.clone(), trial.session.host);
+    Ok(Row { session, context_tokens: trial.tokens, model: own.to_owned(), arms, host })
+}
+
+impl Tabular for Benchmark {
+    fn page(&self) -> Page {
+        let rows = match self {
+            Benchmark::Sessions(rows) => rows,
+            Benchmark::Levers(checked) => return checked.page(),
         };
-        let usual = if session.host == Host::Claude {
-            Some("sonnet".into())
-        } else {
-            session.open()?.read(Depth::Latest)?.model
-        };
-        let model = env("OCT_BENCH_MODEL").or(usual).context("set OCT_BENCH_MODEL")?;
-        let floor = compaction::floor(session.open()?.first_prompt()?, None);
-        Ok(Trial {
-            tokens: size(&session).context("the session has no response yet")?,
-            floor,
-            session,
-            model,
-            note: octet_secrets::mask(&note).0,
-        })
-    };
-    sessions.into_iter().map(trial).collect()
-}
-
-fn size(session: &LogFile) -> Option<u64> {
-    session.open().ok()?.read(Depth::Latest).ok()?.tokens
-}
-
-/// The sessions that a host can still resume, each with its size, the newest first.
-fn usable(options: &Options) -> Result<impl Iterator<Item = (u64, LogFile)>> {
-    let can_resume = |it: &LogFile| {
-        it.header().is_ok_and(|head| {
-            !head.origin.is_subagent && head.project.is_some_and(|folder| folder.is_dir())
-        })
-    };
-    let host = options.selector.host.or(options.sweep.map(|_| Host::default()));
-    let all = find::all(host)?.into_iter().filter(can_resume);
-    Ok(all.filter_map(|session| Some((size(&session)?, session))))
-}
-
-/// The sessions nearest to sizes that are evenly spaced on a log scale.
-fn spread(mut all: Vec<(u64, LogFile)>, wanted: usize) -> Vec<LogFile> {
-    all.sort_by_key(|(size, _)| *size);
-    let level = |(size, _): &(u64, LogFile)| (*size as f64).ln_1p();
-    let (low, high) = (all.first().map_or(0.0, level), all.last().map_or(0.0, level));
-    let pick = |step: usize| {
-        let target = low + (high - low) * step as f64 / (wanted - 1).max(1) as f64;
-        let nearest = (0..all.len()).min_by(|a, b| {
-            (level(&all[*a]) - target).abs().total_cmp(&(level(&all[*b]) - target).abs())
-        })?;
-        Some(all.remove(nearest).1)
-    };
-    (0..wanted).map_while(pick).collect()
-}
-
-/// As if nothing were cached. A family's name stands for its newest model.
-fn estimate(trial: &Trial, consultant: Option<&str>, prices: &Prices) -> Option<f64> {
-    let price =
-        |name: &str| -> Option<Model> { prices.find(name).or_else(|| prices.newest_of(name)) };
-    let cold = |model, tokens| {
-        let (price, like) = (price(model)?, Usage::default());
-        Some(
-            price.cold_cost(tokens, CacheLife::Long, &like)?
-                + price.cost(&Usage { output: 1000, ..like })?,
-        )
-    };
-    let small = trial.floor + trial.note.len() as u64 / 3;
-    match consultant {
-        None => Some(cold(&trial.model, trial.tokens)? + cold(&trial.model, small)?),
-        Some(other) => Some(
-            cold(other, trial.tokens)?
-                + cold(other, small)?
-                + 3.0 * cold(&trial.model, trial.tokens)?,
-        ),
+        let [old, new] = &rows[0].arms;
+        let mut table = Table::new(&["session", "context", old.name, new.name, "saved"], []);
+        let mut notes = Vec::new();
+        for row in rows {
+            let (short, [old, new]) = (row.host.short_id(&row.session), &row.arms);
+            table.rows.push(vec![
+                Cell::text(short),
+                Cell::Tokens(row.context_tokens),
+                Cell::Usd(old.usd),
+                Cell::Usd(new.usd),
+                Cell::Usd(old.usd.zip(new.usd).map(|(old, new)| old - new)),
+            ]);
+            notes.extend(
+                [old, new].map(|it| format!("{short}, {}: {}", it.name, clip(&it.answer, 400))),
+            );
+        }
+        notes.push(
+            "The tokens are the host's own counts, at list price. Judge the answers yourself."
+                .into(),
+        );
+        Page { tables: vec![table], notes }
     }
 }

@@ -2,14 +2,11 @@
 
 use anyhow::{Context, Result};
 use octet_common::Timestamp;
-use octet_host::{
-    Host,
-    headless::{self, Start},
-};
+use octet_host::headless::{self, Start};
 use octet_pricing::{Prices, Usage};
 use octet_session::{LogFile, Selector};
 use octet_transcript::{
-    Payer, Response, Transcript, claude,
+    Payer, Response, Transcript,
     tab::{Item, Tab},
 };
 
@@ -42,9 +39,7 @@ impl Turn<'_> {
         let (host, began) = (self.like.host, Timestamp::now());
         let mut command =
             headless::command(host, Some(self.model), self.start, headless::Access::Read);
-        if host == Host::Claude {
-            command.args(["--max-turns", "3"]);
-        }
+        command.args(host.short_turn_arguments());
         let folder = self.like.header()?.project.context("the session names no folder")?;
         command.current_dir(folder).env(self.variable, "1");
         let headless::Turn { session, answer, .. } = headless::ask(host, command, prompt)?;
@@ -52,7 +47,7 @@ impl Turn<'_> {
         let log = Selector { session: Some(session.parse()?), host: Some(host), transcript: None }
             .resolve()?
             .path;
-        let side_log = octet_transcript::format(host).nests_logs().then(|| claude::side_log(&log));
+        let side_log = octet_transcript::format(host).side_log(&log);
         let mut requests = Vec::new();
         for path in [log].into_iter().chain(side_log) {
             let Some(log) = Transcript::open_if_written(&path, host)? else { continue };

@@ -1,124 +1,158 @@
 //! `causes`.
 
-use std::collections::BTreeMap;
-
-use serde_json::{Value, json};
-
-use super::minute;
-use crate::{
-    causes::{self, Carried, Cause, Changed},
-    history::History,
-    remedies,
-    sum::Sum,
-    table::{Cell, Page, Table},
+use octet_cli::{Cell, Page, Table, Tabular};
+use octet_common::Timestamp;
+use octet_ledger::{
+    Caption, History, Sum, Unpriced,
+    causes::{self, Carried, Cause},
 };
+use serde::Serialize;
+
+use super::rows::minute;
 
 const TOOLS_SHOWN: usize = 6;
 
-pub fn run(history: &History) -> Page {
-    let causes = causes::split(history);
-    let total = Sum::of(history.calls()).usd;
-    let mut parts = Vec::from_iter(Cause::ALL.into_iter().zip(causes.usd).filter(|_| total > 0.0));
-    // Most users never keep a cache warm.
-    parts.retain(|(cause, usd)| *usd > 0.0 || *cause != Cause::KeepWarm);
-    let mut tools =
-        Vec::from_iter(causes.tools.iter().map(|(tool, usd)| (history.name(*tool), *usd)));
-    tools.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let mut misses = Vec::from_iter(causes.misses);
-    misses.sort_by(|a, b| b.1.total_cmp(&a.1));
+#[derive(Serialize)]
+pub struct Spend<'a> {
+    causes: Vec<Part<'a>>,
+    tools: Vec<Part<'a>>,
+    reported_misses: Vec<Part<'a>>,
+    misses: Vec<Part<'a>>,
+    worst: Vec<ToolResult<'a>>,
+    total_usd: f64,
+    unpriced: Unpriced,
+}
 
-    let row = |name: &str, usd: f64, more: &[&str]| {
-        let figures = [Cell::text(name), Cell::Usd(Some(usd)), Cell::Share(usd / total)];
-        Vec::from_iter(figures.into_iter().chain(more.iter().map(Cell::text)))
-    };
-    let cause_row =
-        |(cause, usd): &(Cause, f64)| row(cause.name(), *usd, &[remedies::of_cause(*cause)]);
-    let miss_row = |((changed, is_reported), usd): &((Changed, bool), f64)| {
-        let name = format!("{}{}", changed.name(), if *is_reported { "" } else { " (inferred)" });
-        row(&name, *usd, &[remedies::of_miss(*changed)])
-    };
-    let tables = vec![
-        Table {
-            total: Some(row("total", total, &[""])),
-            ..Table::new(&["cause", "usd", "share", "remedy"], parts.iter().map(cause_row))
-        },
-        Table::new(
-            &["tool_output_sent_again", "usd", "share"],
-            tools.iter().take(TOOLS_SHOWN).map(|(name, usd)| row(name, *usd, &[])),
-        ),
-        Table::new(
-            &["missed_after_a_change_of", "usd", "share", "remedy"],
-            misses.iter().map(miss_row),
-        ),
-        Table {
-            spare: &["when", "tokens"],
-            ..Table::new(
-                &["most_expensive_result", "session", "when", "tokens", "usd"],
-                causes.worst.iter().map(|result| result_row(history, result)),
-            )
-        },
-    ];
+#[derive(Serialize)]
+struct Part<'a> {
+    key: &'a str,
+    usd: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    inferred: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    remedy: Option<&'static str>,
+}
 
-    let mut notes = history.footnotes();
-    if total > 0.0 {
-        notes.push("The total is measured. How a context divides into overhead, conversation and tool output is an estimate.".into());
+#[derive(Serialize)]
+struct ToolResult<'a> {
+    tool: &'a str,
+    /// Its file or command.
+    subject: Option<&'a str>,
+    session: &'a str,
+    title: Option<&'a str>,
+    at: Timestamp,
+    tokens: u64,
+    usd: f64,
+    #[serde(skip)]
+    project: &'a str,
+    #[serde(skip)]
+    caption: Caption<'a>,
+}
+
+impl<'a> Spend<'a> {
+    pub fn of(history: &'a History) -> Spend<'a> {
+        let (split, total_usd) = (causes::split(history), Sum::of(history.calls()).usd);
+        let part = |key, usd| Part { key, usd, inferred: None, remedy: None };
+        let mut causes = Vec::new();
+        for (cause, usd) in split.usd.iter() {
+            // Most users never keep a cache warm.
+            if total_usd > 0.0 && (usd > 0.0 || cause != Cause::KeepWarm) {
+                causes.push(Part { remedy: Some(cause.remedy()), ..part(cause.name(), usd) });
+            }
+        }
+        let mut tools =
+            Vec::from_iter(split.tools.iter().map(|(tool, usd)| part(history.name(*tool), *usd)));
+        let (mut misses, mut reported_misses) = (Vec::new(), Vec::new());
+        for (why, usd) in split.misses {
+            let (key, remedy) = (why.changed.name(), Some(why.changed.remedy()));
+            misses.push(Part { key, usd, inferred: Some(!why.is_reported), remedy });
+            reported_misses.extend(why.is_reported.then(|| part(key, usd)));
+        }
+        tools.sort_by(|a, b| b.usd.total_cmp(&a.usd));
+        misses.sort_by(|a, b| b.usd.total_cmp(&a.usd));
+        reported_misses.sort_by_key(|part| part.key);
+        let worst = split.worst.iter().map(|result| ToolResult::of(history, result)).collect();
+        Spend {
+            causes,
+            tools,
+            reported_misses,
+            misses,
+            worst,
+            total_usd,
+            unpriced: history.unpriced(),
+        }
     }
-    let reported = misses.iter().filter(|((_, is_reported), _)| *is_reported);
-    let reported = BTreeMap::from_iter(reported.map(|((changed, _), usd)| (changed.name(), *usd)));
-    let entry = |(key, usd): (&str, f64)| json!({"key": key, "usd": usd});
-    let json = json!({
-        "causes": Value::from_iter(parts.iter().map(cause_json)),
-        "tools": Value::from_iter(tools.into_iter().map(entry)),
-        "reported_misses": Value::from_iter(reported.into_iter().map(entry)),
-        "misses": Value::from_iter(misses.iter().map(miss_json)),
-        "worst": Value::from_iter(causes.worst.iter().map(|result| result_json(history, result))),
-        "total_usd": total,
-        "unpriced": history.unpriced(),
-    });
-    Page { tables, notes, json }
+
+    /// With only the causes that cost anything, the most expensive first.
+    pub fn ranked(mut self) -> Self {
+        self.causes.retain(|part| part.usd > 0.0);
+        self.causes.sort_by(|a, b| b.usd.total_cmp(&a.usd));
+        self
+    }
 }
 
-fn cause_json((cause, usd): &(Cause, f64)) -> Value {
-    json!({"key": cause.name(), "usd": usd, "remedy": remedies::of_cause(*cause)})
+impl Tabular for Spend<'_> {
+    fn page(&self) -> Page {
+        let row = |part: &Part| {
+            let mark = if part.inferred == Some(true) { " (inferred)" } else { "" };
+            let name = Cell::text(format!("{}{mark}", part.key));
+            let mut cells = vec![name, Cell::usd(part.usd), Cell::Share(part.usd / self.total_usd)];
+            cells.extend(part.remedy.map(|remedy| Cell::Prose(remedy.into())));
+            cells
+        };
+        let total = Part { key: "total", usd: self.total_usd, inferred: None, remedy: Some("") };
+        let causes = Table::new(&["cause", "usd", "share", "remedy"], self.causes.iter().map(row));
+        let tools = self.tools.iter().take(TOOLS_SHOWN).map(row);
+        let misses = self.misses.iter().map(row);
+        let worst = self.worst.iter().map(ToolResult::cells);
+        let worst =
+            Table::new(&["most_expensive_result", "session", "when", "tokens", "usd"], worst);
+        let tables = vec![
+            Table { total: Some(row(&total)), ..causes },
+            Table::new(&["tool_output_sent_again", "usd", "share"], tools),
+            Table::new(&["missed_after_a_change_of", "usd", "share", "remedy"], misses),
+            Table { spare: &["when", "tokens"], ..worst },
+        ];
+
+        let mut notes = vec![self.unpriced.footnote()];
+        if self.total_usd > 0.0 {
+            notes.push("The total is measured. How a context divides into overhead, conversation and tool output is an estimate.".into());
+        }
+        Page { tables, notes }
+    }
 }
 
-fn miss_json(((changed, is_reported), usd): &((Changed, bool), f64)) -> Value {
-    json!({"key": changed.name(), "usd": usd, "inferred": !is_reported, "remedy": remedies::of_miss(*changed)})
-}
+impl<'a> ToolResult<'a> {
+    fn of(history: &'a History, result: &Carried) -> ToolResult<'a> {
+        let log = history.log(result.call);
+        let mut subjects = log.facts.labels.subjects.iter();
+        let subject =
+            subjects.find(|it| it.response == result.call.key && it.position == result.position);
+        ToolResult {
+            tool: history.name(result.tool),
+            subject: subject.map(|it| it.text.as_str()),
+            session: &log.session,
+            title: history.title(log),
+            at: result.call.at,
+            tokens: result.tokens as u64,
+            usd: result.usd,
+            project: &log.project,
+            caption: history.caption(log),
+        }
+    }
 
-/// Its file or command.
-fn subject<'a>(history: &'a History, result: &Carried) -> Option<&'a str> {
-    let mut subjects = history.log(result.call).facts.labels.subjects.iter();
-    let found =
-        subjects.find(|it| (it.response, it.position) == (result.call.key, result.position));
-    found.map(|it| it.text.as_str())
-}
-
-fn result_row(history: &History, result: &Carried) -> Vec<Cell> {
-    let (log, tool) = (history.log(result.call), history.name(result.tool));
-    let named = subject(history, result).map(|text| {
-        let inside =
-            text.strip_prefix(&log.project).and_then(|rest| rest.strip_prefix(['/', '\\']));
-        format!("{tool}: {}", inside.unwrap_or(text))
-    });
-    vec![
-        Cell::text(named.as_deref().unwrap_or(tool)),
-        Cell::text(history.title_and_project(log, 24)),
-        Cell::text(minute(result.call.at)),
-        Cell::Tokens(result.tokens as u64),
-        Cell::Usd(Some(result.usd)),
-    ]
-}
-
-fn result_json(history: &History, result: &Carried) -> Value {
-    let log = history.log(result.call);
-    json!({
-        "tool": history.name(result.tool),
-        "subject": subject(history, result),
-        "session": log.session,
-        "title": history.session_of(log).facts.labels.title,
-        "at": result.call.at,
-        "tokens": result.tokens as u64,
-        "usd": result.usd,
-    })
+    fn cells(&self) -> Vec<Cell> {
+        let named = self.subject.map(|text| {
+            let inside =
+                text.strip_prefix(self.project).and_then(|rest| rest.strip_prefix(['/', '\\']));
+            format!("{}: {}", self.tool, inside.unwrap_or(text))
+        });
+        vec![
+            Cell::text(named.as_deref().unwrap_or(self.tool)),
+            Cell::text(self.caption.within(24)),
+            Cell::text(minute(self.at)),
+            Cell::Tokens(self.tokens),
+            Cell::usd(self.usd),
+        ]
+    }
 }

@@ -3,31 +3,101 @@
 use std::{
     borrow::Cow,
     collections::{BTreeMap, HashMap},
+    str::FromStr,
 };
 
+use anyhow::{Result, bail, ensure};
+use octet_cli::{Arguments, Cell, Page, Table, Tabular};
 use octet_common::Timestamp;
-use serde_json::{Value, json};
+use octet_ledger::{History, Log, Sum, Tally, Total, Unpriced, quarter_hour};
+use serde::Serialize;
 use time::{Duration, OffsetDateTime};
 
-use crate::{
-    calls::{Log, Tally, quarter_hour},
-    history::History,
-    options::{By, Options},
-    sum::Sum,
-    table::{Cell, Page, Table},
-};
+use super::rows::Order;
 
 const TITLE_WIDTH: usize = 50;
 const SPARE: &[&str] = &["input", "cache_write_1h", "cache_write_5m", "output", "cache_read"];
 
+/// What a report adds up by.
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
+pub enum By {
+    Hour,
+    #[default]
+    Day,
+    Week,
+    Month,
+    Model,
+    Project,
+    Branch,
+    Session,
+    Host,
+}
+
+impl FromStr for By {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<By> {
+        Ok(match text.to_lowercase().as_str() {
+            "hour" => By::Hour,
+            "day" => By::Day,
+            "week" => By::Week,
+            "month" => By::Month,
+            "model" => By::Model,
+            "project" => By::Project,
+            "branch" => By::Branch,
+            "session" => By::Session,
+            "host" => By::Host,
+            _ => bail!("expected day, hour, week, month, model, project, branch, session or host"),
+        })
+    }
+}
+
+#[derive(Default)]
+pub struct Flags {
+    pub by: By,
+    /// What each row is split by.
+    pub then_by: Option<By>,
+    pub order: Order,
+}
+
+impl Flags {
+    pub fn read(arguments: &Arguments) -> Result<Flags> {
+        let keys = arguments.list("by").map(|key| octet_cli::parse("--by", key));
+        let keys = keys.collect::<Result<Vec<By>>>()?;
+        ensure!(keys.len() <= 2, "--by takes one key or two");
+        let (by, then_by) = (keys.first().copied().unwrap_or_default(), keys.get(1).copied());
+        Ok(Flags { by, then_by, order: Order::read(arguments)? })
+    }
+}
+
+#[derive(Serialize)]
+pub struct Report {
+    rows: Vec<Row>,
+    total: Total,
+    unpriced: Unpriced,
+    #[serde(skip)]
+    is_split: bool,
+}
+
 /// The calls that have one key.
-pub struct Row<'a> {
-    pub key: String,
-    pub sum: Sum,
-    /// The log of its first call.
-    pub log: &'a Log,
+#[derive(Serialize)]
+pub struct Row {
+    #[serde(flatten)]
+    pub total: Total,
+    #[serde(flatten)]
+    session: Option<Session>,
     /// By the second key, if there is one.
-    pub parts: Vec<Row<'a>>,
+    #[serde(rename = "rows", skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<Row>,
+    /// For a person, a session is its title and not its id.
+    #[serde(skip)]
+    pub label: String,
+}
+
+#[derive(Serialize)]
+struct Session {
+    title: Option<String>,
+    project: String,
 }
 
 /// The hour, day, week or month that a time is in.
@@ -66,7 +136,7 @@ fn key<'a>(
 }
 
 /// Times in their order, and all else the most expensive first.
-pub fn rows(history: &History, by: By, then_by: Option<By>) -> Vec<Row<'_>> {
+pub fn rows(history: &History, by: By, then_by: Option<By>) -> Vec<Row> {
     group(history, history.tallies().iter().collect(), by, then_by)
 }
 
@@ -74,102 +144,67 @@ fn sum_of<'a>(tallies: impl IntoIterator<Item = &'a Tally>) -> Sum {
     tallies.into_iter().fold(Sum::default(), |all, tally| all.plus(&tally.sum))
 }
 
-fn group<'a>(
-    history: &'a History,
-    tallies: Vec<&Tally>,
-    by: By,
-    then_by: Option<By>,
-) -> Vec<Row<'a>> {
+fn group(history: &History, tallies: Vec<&Tally>, by: By, then_by: Option<By>) -> Vec<Row> {
     let (mut by_key, mut times) = (BTreeMap::<_, Vec<_>>::new(), HashMap::new());
     for tally in tallies {
         by_key.entry(key(history, tally, by, &mut times)).or_default().push(tally);
     }
-    let row = |(key, tallies): (Cow<str>, Vec<&Tally>)| Row {
-        key: key.into_owned(),
-        sum: sum_of(tallies.iter().copied()),
-        log: &history.logs[tallies[0].log],
-        parts: then_by.map_or(Vec::new(), |by| group(history, tallies, by, None)),
+    let row = |(key, tallies): (Cow<str>, Vec<&Tally>)| {
+        let log = (by == By::Session).then(|| &history.logs[tallies[0].log]);
+        Row {
+            total: Total::new(&key, sum_of(tallies.iter().copied())),
+            session: log.map(|log| Session {
+                title: history.title(log).map(str::to_owned),
+                project: history.session_of(log).project.clone(),
+            }),
+            parts: then_by.map_or(Vec::new(), |by| group(history, tallies, by, None)),
+            label: log.map_or(key.into_owned(), |log| label(history, log)),
+        }
     };
     let mut rows = Vec::from_iter(by_key.into_iter().map(row));
     if by > By::Month {
-        rows.sort_by(|a, b| b.sum.usd.total_cmp(&a.sum.usd));
+        rows.sort_by(|a, b| b.total.sum.usd.total_cmp(&a.total.sum.usd));
     }
     rows
 }
 
-impl Row<'_> {
-    /// For a person, a session is its title and not its id.
-    pub fn label(&self, history: &History, by: By) -> String {
-        match by {
-            By::Session => {
-                let (id, title) =
-                    (self.log.short(), history.title_and_project(self.log, TITLE_WIDTH));
-                if title.starts_with(&id) { title } else { format!("{id}  {title}") }
-            }
-            _ => self.key.clone(),
+fn label(history: &History, log: &Log) -> String {
+    let (id, title) = (log.short(), history.caption(log).within(TITLE_WIDTH));
+    if title.starts_with(&id) { title } else { format!("{id}  {title}") }
+}
+
+impl Report {
+    pub fn of(history: &History, flags: &Flags) -> Report {
+        let mut rows = rows(history, flags.by, flags.then_by);
+        flags.order.apply(&mut rows, |row| row.total.sum.usd);
+        let total = Total::new("total", sum_of(&*history.tallies()));
+        Report { rows, total, unpriced: history.unpriced(), is_split: flags.then_by.is_some() }
+    }
+}
+
+impl Tabular for Report {
+    fn page(&self) -> Page {
+        let mut table = Table::new(&[&["key"][..], &Total::COLUMNS].concat(), []);
+        for row in &self.rows {
+            table.rows.push(row.total.cells(&row.label));
+            table
+                .rows
+                .extend(row.parts.iter().map(|it| it.total.cells(&format!("  {}", it.label))));
         }
+        let table = Table { spare: SPARE, total: Some(self.total.cells("total")), ..table };
+        Page { tables: vec![table], notes: vec![self.unpriced.footnote()] }
     }
 
-    fn json(&self, history: &History, by: By, then_by: Option<By>) -> Value {
-        let mut json = self.sum.json(&self.key);
-        if by == By::Session {
-            let session = history.session_of(self.log);
-            json["title"] = json!(session.facts.labels.title);
-            json["project"] = json!(session.project);
+    /// Each call is in one line, so that a sheet can add the lines up.
+    fn sheet(&self) -> Option<Table> {
+        let line = |row: &Row| row.total.cells(&row.total.key);
+        if !self.is_split {
+            let columns = [&["key"][..], &Total::COLUMNS].concat();
+            return Some(Table::new(&columns, self.rows.iter().map(line)));
         }
-        if let Some(by) = then_by {
-            json["rows"] = self.parts.iter().map(|part| part.json(history, by, None)).collect();
-        }
-        json
+        let lines = self.rows.iter().flat_map(|row| {
+            row.parts.iter().map(|part| [vec![Cell::text(&row.total.key)], line(part)].concat())
+        });
+        Some(Table::new(&[&["key", "second_key"][..], &Total::COLUMNS].concat(), lines))
     }
-}
-
-pub fn run(history: &History, options: &Options) -> Page {
-    by(history, options, options.by)
-}
-
-pub fn by(history: &History, options: &Options, by: By) -> Page {
-    let (mut rows, total) = (rows(history, by, options.then_by), sum_of(&*history.tallies()));
-    super::order(&mut rows, options, |row| row.sum.usd);
-
-    let table = match options.csv {
-        true => for_a_sheet(&rows, options.then_by.is_some()),
-        false => for_a_reader(history, &rows, by, options.then_by),
-    };
-    let json = json!({
-        "rows": Value::from_iter(rows.iter().map(|row| row.json(history, by, options.then_by))),
-        "total": total.json("total"),
-        "unpriced": history.unpriced(),
-    });
-    Page {
-        tables: vec![Table { spare: SPARE, total: Some(total.cells("total")), ..table }],
-        notes: history.footnotes(),
-        json,
-    }
-}
-
-fn for_a_reader(history: &History, rows: &[Row], by: By, then_by: Option<By>) -> Table {
-    let mut lines = Vec::new();
-    for row in rows {
-        lines.push(row.sum.cells(&row.label(history, by)));
-        let part = |part: &Row| {
-            part.sum.cells(&format!("  {}", part.label(history, then_by.unwrap_or(by))))
-        };
-        lines.extend(row.parts.iter().map(part));
-    }
-    Table::new(&[&["key"][..], &Sum::COLUMNS].concat(), lines)
-}
-
-/// Each call is in one line, so that a sheet can add the lines up.
-fn for_a_sheet(rows: &[Row], has_parts: bool) -> Table {
-    if !has_parts {
-        let lines = rows.iter().map(|row| row.sum.cells(&row.key));
-        return Table::new(&[&["key"][..], &Sum::COLUMNS].concat(), lines);
-    }
-    let lines = rows.iter().flat_map(|row| {
-        row.parts
-            .iter()
-            .map(|part| [vec![Cell::text(&row.key)], part.sum.cells(&part.key)].concat())
-    });
-    Table::new(&[&["key", "second_key"][..], &Sum::COLUMNS].concat(), lines)
 }

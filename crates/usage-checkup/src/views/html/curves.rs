@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 
 use octet_common::{Dollars, Tokens};
+use octet_ledger::{Call, History, Sum};
 use octet_transcript::cache::{Cause, Miss};
 
 use super::markup::escape;
-use crate::{calls::Call, history::History, sum::Sum, views::minute};
+use crate::views::rows::minute;
 
 const LARGE: u64 = 100_000;
 const MAX_CURVES: usize = 12;
@@ -55,7 +56,7 @@ fn curve(history: &History, thread: &[&Call], sum: Sum) -> String {
     }
     let caption = escape(&format!(
         "{} · {} · {} calls, {}",
-        history.title_and_project(history.log(thread[0]), 60),
+        history.caption(history.log(thread[0])).within(60),
         minute(thread[0].at),
         sum.calls,
         Dollars(sum.usd)

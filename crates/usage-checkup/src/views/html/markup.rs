@@ -1,8 +1,7 @@
 //! Text and tables as HTML.
 
+use octet_cli::{Cell, Table};
 use octet_common::text::printable;
-
-use crate::table::{Cell, Table};
 
 pub fn escape(text: &str) -> String {
     printable(text)
@@ -16,11 +15,11 @@ pub fn paragraphs(notes: &[String]) -> String {
     String::from_iter(notes.iter().map(|note| format!("<p>{}</p>\n", escape(note))))
 }
 
-/// With a bar under the dollars of one column. On a narrow screen it scrolls by itself.
-pub fn table(table: &Table, bar: Option<usize>) -> String {
+/// With a bar under the dollars, if its column for them is `usd`. On a narrow screen it scrolls by itself.
+pub fn table(table: &Table) -> String {
+    let bar = table.columns.iter().position(|name| *name == "usd");
     let Some(first) = table.rows.first() else { return String::new() };
-    let class =
-        |column: usize| if matches!(first[column], Cell::Text(_)) { " class=\"text\"" } else { "" };
+    let class = |column: usize| if first[column].is_text() { " class=\"text\"" } else { "" };
     let usd = |cell: &Cell| if let Cell::Usd(Some(usd)) = cell { *usd } else { 0.0 };
     let amounts = table.rows.iter().filter_map(|row| Some(usd(&row[bar?])));
     let most = amounts.fold(f64::MIN_POSITIVE, f64::max);

@@ -1,35 +1,31 @@
 //! Spend over time, as stacked columns.
 
 use octet_common::Dollars;
+use octet_ledger::{History, last_name};
 use time::{Date, Duration};
 
 use super::markup::{axis, escape};
-use crate::{
-    calls::last_name,
-    history::History,
-    options::By,
-    views::report::{self, Row},
-};
+use crate::views::report::{self, By, Row};
 
 /// The page has so many colours, and one more for the rest.
 const COLOURS: usize = 6;
 /// A longer period is shown by week.
 const MAX_DAYS: i64 = 120;
 
-/// `days` are the first and the last that have calls.
-pub fn section(history: &History, days: (Date, Date)) -> String {
-    let (unit, by) = match (days.1 - days.0).whole_days() > MAX_DAYS {
+/// From the first day that has calls to the last.
+pub fn section(history: &History, first: Date, last: Date) -> String {
+    let (unit, by) = match (last - first).whole_days() > MAX_DAYS {
         true => ("week", By::Week),
         false => ("day", By::Day),
     };
     let charts = [("model", By::Model), ("project", By::Project)].map(|(name, split)| {
-        format!("<h3>By {name}</h3>\n{}", chart(history, &columns(days, by), by, split))
+        format!("<h3>By {name}</h3>\n{}", chart(history, &columns(first, last, by), by, split))
     });
     format!("<h2>Spend by {unit}</h2>\n{}", charts.concat())
 }
 
 /// The key of every day or week, also of those without calls.
-fn columns((first, last): (Date, Date), by: By) -> Vec<String> {
+fn columns(first: Date, last: Date, by: By) -> Vec<String> {
     let (start, step) = match by {
         By::Week => (first - Duration::days(first.weekday().number_days_from_monday().into()), 7),
         _ => (first, 1),
@@ -42,20 +38,23 @@ fn chart(history: &History, keys: &[String], by: By, split: By) -> String {
     let (rows, series) =
         (report::rows(history, by, Some(split)), report::rows(history, split, None));
     let colour = |part: &Row| {
-        series.iter().take(COLOURS).position(|it| it.key == part.key).unwrap_or(COLOURS)
+        series.iter().take(COLOURS).position(|it| it.total.key == part.total.key).unwrap_or(COLOURS)
     };
-    let highest = rows.iter().map(|row| row.sum.usd).fold(0.0, f64::max);
+    let highest = rows.iter().map(|row| row.total.sum.usd).fold(0.0, f64::max);
 
     let column = |key: &String| {
-        let Some(row) = rows.iter().find(|row| row.key == *key) else {
+        let Some(row) = rows.iter().find(|row| row.total.key == *key) else {
             return "<div></div>".to_owned();
         };
-        let mut parts = Vec::from_iter(row.parts.iter().filter(|part| part.sum.usd > 0.0));
+        let mut parts = Vec::from_iter(row.parts.iter().filter(|part| part.total.sum.usd > 0.0));
         parts.sort_by_key(|part| colour(part));
         let blocks = parts.iter().map(|part| {
-            let title =
-                escape(&format!("{key}, {}: {}", last_name(&part.key), Dollars(part.sum.usd)));
-            let height = part.sum.usd / highest * 100.0;
+            let title = escape(&format!(
+                "{key}, {}: {}",
+                last_name(&part.total.key),
+                Dollars(part.total.sum.usd)
+            ));
+            let height = part.total.sum.usd / highest * 100.0;
             format!(
                 "<i class=\"c{}\" style=\"height:{height:.1}%\" title=\"{title}\"></i>",
                 colour(part)
@@ -64,9 +63,9 @@ fn chart(history: &History, keys: &[String], by: By, split: By) -> String {
         format!("<div>{}</div>\n", String::from_iter(blocks))
     };
 
-    let named = series.iter().take(COLOURS).map(|it| (last_name(&it.key), it.sum.usd));
+    let named = series.iter().take(COLOURS).map(|it| (last_name(&it.total.key), it.total.sum.usd));
     let rest = (series.len() > COLOURS)
-        .then(|| ("others", series[COLOURS..].iter().map(|it| it.sum.usd).sum()));
+        .then(|| ("others", series[COLOURS..].iter().map(|it| it.total.sum.usd).sum()));
     let legend = named.chain(rest).enumerate().filter(|(_, (_, usd))| *usd > 0.0).map(
         |(colour, (name, usd))| {
             format!("<li><i class=\"c{colour}\"></i>{} {}</li>", escape(name), Dollars(usd))

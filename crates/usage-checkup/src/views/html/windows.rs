@@ -1,62 +1,58 @@
 //! The windows of each limit on a time axis.
 
+use octet_cli::Cell;
 use octet_common::{Span, Timestamp};
-use octet_session::limits::name;
+use octet_ledger::breakdown::Breakdown;
+use octet_limits::name;
 
 use super::markup::{axis, escape};
-use crate::{
-    history::History,
-    table::Cell,
-    views::{limits::Shown, minute},
-};
+use crate::views::rows::{minute, minute_of_year};
 
 /// More would make a 5-hour window too thin to see.
 const LONGEST: Span = Span::days(21);
 
 const KEY: &str = "Each box is a window, as high as it was used. A red line marks where the limit was hit. A striped box is inferred, and as high as its cost beside the others. Each chart has an account's latest three weeks.";
 
-pub fn section(history: &History, shown: &[Shown]) -> String {
-    let accounts = shown.chunk_by(|a, b| a.usage.account == b.usage.account);
-    match String::from_iter(accounts.filter_map(|it| account(history, it))) {
+pub fn section(windows: &[Breakdown]) -> String {
+    let accounts = windows.chunk_by(|a, b| a.account == b.account);
+    match String::from_iter(accounts.filter_map(account)) {
         charts if charts.is_empty() => charts,
         charts => format!("<h2>Limits</h2>\n<p>{KEY}</p>\n{charts}"),
     }
 }
 
 /// A lane for each length of window, over one axis.
-fn account(history: &History, shown: &[Shown]) -> Option<String> {
-    let short = || shown.iter().map(|it| it.window).filter(|window| window.minutes < 1440);
-    let end = short().map(|it| it.end).max()?;
-    let start = short().map(|it| it.start).min()?.max(end - LONGEST);
+fn account(windows: &[Breakdown]) -> Option<String> {
+    let short = || windows.iter().filter(|window| window.is_short());
+    let end = short().map(|it| it.resets_at).max()?;
+    let start = short().map(|it| it.began_at).min()?.max(end - LONGEST);
     let visible =
-        Vec::from_iter(shown.iter().filter(|it| it.window.end > start && it.window.start < end));
-    let lanes = visible.chunk_by(|a, b| a.window.minutes == b.window.minutes);
+        Vec::from_iter(windows.iter().filter(|it| it.resets_at > start && it.began_at < end));
+    let lanes = visible.chunk_by(|a, b| a.minutes == b.minutes);
     let middle = Timestamp::from_millis(start.millis().midpoint(end.millis()));
-    let labels = axis([start, middle, end].map(|time| minute(time)[5..].to_owned()));
-    Some(String::from_iter(lanes.map(|it| lane(history, it, start, end))) + &labels)
+    let labels = axis([start, middle, end].map(minute_of_year));
+    Some(String::from_iter(lanes.map(|it| lane(it, start, end))) + &labels)
 }
 
-fn lane(history: &History, windows: &[&Shown], start: Timestamp, end: Timestamp) -> String {
+fn lane(windows: &[&Breakdown], start: Timestamp, end: Timestamp) -> String {
     let place = |time: Timestamp| {
         (time.min(end) - start).whole_seconds() as f64 * 100.0
             / (end - start).whole_seconds().max(1) as f64
     };
-    let heaviest = windows.iter().map(|it| it.breakdown.weight).fold(f64::MIN_POSITIVE, f64::max);
+    let heaviest = windows.iter().map(|it| it.weight).fold(f64::MIN_POSITIVE, f64::max);
 
     let mut boxes = String::new();
-    for Shown { window, breakdown, .. } in windows {
+    for window in windows {
         let used =
-            window.percent().map_or("inferred".into(), |percent| format!("{percent:.0}% used"));
-        let most = breakdown.sessions.first().map(|(log, _)| history.title_and_project(log, 60));
-        let cost = Cell::Usd(breakdown.sum.cost()).shown();
-        let title =
-            format!("{}: {used}, {cost}. {}", minute(window.start), most.unwrap_or_default());
+            window.used_percent.map_or("inferred".into(), |percent| format!("{percent:.0}% used"));
+        let cost = Cell::Usd(window.total.sum.cost()).shown();
+        let title = format!("{}: {used}, {cost}. {}", minute(window.began_at), window.heaviest(60));
         boxes += &format!(
             "<div class=\"window{}\" style=\"left:{:.2}%;width:{:.2}%;height:{:.0}%\" title=\"{}\"></div>\n",
-            if window.is_inferred() { " inferred" } else { "" },
-            place(window.start),
-            place(window.end) - place(window.start),
-            window.percent().unwrap_or(breakdown.weight / heaviest * 100.0),
+            if window.inferred { " inferred" } else { "" },
+            place(window.began_at),
+            place(window.resets_at) - place(window.began_at),
+            window.used_percent.unwrap_or(window.weight / heaviest * 100.0),
             escape(&title),
         );
         if let Some(hit) = window.hit_at.filter(|hit| *hit >= start) {
@@ -67,11 +63,11 @@ fn lane(history: &History, windows: &[&Shown], start: Timestamp, end: Timestamp)
         }
     }
 
-    let hits = windows.iter().filter(|it| it.window.hit_at.is_some()).count();
+    let hits = windows.iter().filter(|it| it.hit_at.is_some()).count();
     let heading = format!(
         "{}, {}: {} of {} hit",
-        windows[0].usage.account,
-        name(windows[0].window.minutes),
+        windows[0].account,
+        name(windows[0].minutes),
         hits,
         windows.len()
     );

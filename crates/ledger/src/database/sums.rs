@@ -1,0 +1,195 @@
+//! The calls of a selection, kept added up for each log, quarter of an hour, model and branch.
+//!
+//! Each call is priced by itself before it is added, so tiers hold. Sums are derived: those of a
+//! group of linked logs are made again when one of them changes, and all of them when a price does.
+
+use std::collections::{BTreeMap, HashSet};
+
+use anyhow::Result;
+use octet_common::Timestamp;
+use octet_pricing::{Model, Prices};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::{links::Marks, selection::Selection};
+use crate::{
+    calls::{Call, Log, Names, Tally},
+    period::Period,
+};
+
+/// Raise this with any change to the form of the sums, or to how calls are counted or priced.
+const SUMS_VERSION: u32 = 1;
+
+/// The same calls, added up. Of their facts, the logs have only the title.
+pub struct Sums {
+    pub logs: Vec<Log>,
+    /// By log.
+    pub tallies: Vec<Tally>,
+    pub names: Names,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Stored {
+    names: Vec<String>,
+    /// A hash of the prices that those names had.
+    prices: u64,
+    /// By the id of the row.
+    logs: Vec<LogSums>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct LogSums {
+    /// See [`source`]. A log that is not selected has none.
+    source: Option<u64>,
+    group: usize,
+    tallies: Vec<Tally>,
+}
+
+/// Adds up calls under the names that the stored sums use.
+struct Adder<'a> {
+    selection: &'a Selection<'a>,
+    table: &'a Prices,
+    names: Names,
+    prices: Vec<Option<Model>>,
+}
+
+pub fn of(mut selection: Selection, table: &Prices, period: Period) -> Result<Sums> {
+    let mut adder =
+        Adder { selection: &selection, table, names: Names::default(), prices: Vec::new() };
+    let mut sums = up_to_date(&mut adder)?;
+
+    let is_cut = |log: &&LogSums| {
+        log.tallies.iter().any(|tally| period.cuts(tally.first_millis, tally.last_millis))
+    };
+    let cut = HashSet::from_iter(sums.iter().filter(is_cut).map(|log| log.group));
+    adder.add_up(&mut sums, &cut, period)?;
+
+    let mut tallies = Vec::new();
+    for (log, id) in selection.ids.iter().enumerate() {
+        let covered = sums[*id]
+            .tallies
+            .iter()
+            .filter(|tally| period.covers(Timestamp::from_millis(tally.first_millis)));
+        tallies.extend(covered.map(|tally| Tally { log, ..*tally }));
+    }
+    let names = adder.names;
+    for log in 0..selection.logs.len() {
+        selection.logs[log].facts.labels.title = selection.entry(log).title.clone();
+    }
+    Ok(Sums { logs: selection.logs, tallies, names })
+}
+
+/// The sums of all time, by the id of the row.
+fn up_to_date(adder: &mut Adder) -> Result<Vec<LogSums>> {
+    let (selection, store) = (adder.selection, adder.selection.store);
+    let (sums_part, marks_part) = (part_name("sums", selection), part_name("marks", selection));
+    let stored = store.part(&sums_part)?.and_then(|bytes| postcard::from_bytes(&bytes).ok());
+    let Stored { names, prices, logs: mut sums } = stored.unwrap_or_default();
+    names.iter().for_each(|name| _ = adder.names.of(name));
+    if adder.hash_of_prices() != prices {
+        sums.clear();
+    }
+
+    let mut sources = vec![None; store.catalog.entries.len()];
+    for (log, id) in selection.ids.iter().enumerate() {
+        sources[*id] = Some(source(selection, log));
+    }
+    sums.resize(sources.len(), LogSums::default());
+    if sums.iter().map(|log| &log.source).eq(&sources) {
+        return Ok(sums);
+    }
+
+    let marks = store.part(&marks_part)?.map(|bytes| Marks::read(&bytes));
+    let is_stale = Vec::from_iter(
+        sums.iter().zip(&sources).map(|(log, source)| marks.is_none() || log.source != *source),
+    );
+    let mut marks = marks.unwrap_or_default();
+    marks.forget(|id| is_stale[id]);
+    store.reading(|| {
+        for (log, id) in selection.ids.iter().enumerate().filter(|(_, id)| is_stale[**id]) {
+            marks.add(*id, &selection.copies_in(&[log], &mut adder.names)?);
+        }
+        Ok(())
+    })?;
+
+    // A log that has changed may also have left a group.
+    let stale =
+        sums.iter().zip(&is_stale).filter(|(log, is_stale)| **is_stale && log.source.is_some());
+    let left: HashSet<usize> = stale.map(|(log, _)| log.group).collect();
+    let mut changed = HashSet::new();
+    for (id, group) in marks.groups(sums.len()).into_iter().enumerate() {
+        if is_stale[id] || left.contains(&sums[id].group) {
+            changed.insert(group);
+        }
+        sums[id].group = group;
+        sums[id].source = sources[id];
+    }
+    adder.add_up(&mut sums, &changed, Period::default())?;
+
+    let stored =
+        Stored { names: adder.names.texts.clone(), prices: adder.hash_of_prices(), logs: sums };
+    store.put_derived(&[
+        (&marks_part, &marks.bytes()),
+        (&sums_part, &postcard::to_stdvec(&stored)?),
+    ])?;
+    Ok(stored.logs)
+}
+
+/// Which copy of a call counts depends on the roots, so each set of them has its own sums.
+fn part_name(what: &str, selection: &Selection) -> String {
+    let roots = Vec::from_iter(selection.roots.iter().map(|root| (&root.path, &root.hosts)));
+    let roots = xxh3_64(format!("{roots:?}").as_bytes());
+    format!("{what} {SUMS_VERSION} {} {roots:016x}", env!("CARGO_PKG_VERSION"))
+}
+
+/// A hash of all that a log brings to the sums of its group.
+fn source(selection: &Selection, log: usize) -> u64 {
+    let row = selection.entry(log).checksums.calls;
+    xxh3_64_with_seed(selection.families[log].as_bytes(), row as u64)
+}
+
+impl Adder<'_> {
+    /// Makes the tallies of these groups again, one group at a time.
+    fn add_up(
+        &mut self,
+        sums: &mut [LogSums],
+        groups: &HashSet<usize>,
+        period: Period,
+    ) -> Result<()> {
+        let selection = self.selection;
+        let mut members = BTreeMap::<usize, Vec<usize>>::new();
+        for (log, id) in selection.ids.iter().enumerate() {
+            if groups.contains(&sums[*id].group) {
+                members.entry(sums[*id].group).or_default().push(log);
+                sums[*id].tallies.clear();
+            }
+        }
+        selection.store.reading(|| {
+            for logs in members.values() {
+                for tally in Tally::all_of(&self.priced_calls(logs, period)?) {
+                    sums[selection.ids[tally.log]].tallies.push(tally);
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn priced_calls(&mut self, logs: &[usize], period: Period) -> Result<Vec<Call>> {
+        let mut calls = self.selection.copies_in(logs, &mut self.names)?;
+        self.selection.keep_each_once(&mut calls);
+        calls.retain(|call| period.covers(call.at));
+        self.find_prices();
+        calls.iter_mut().for_each(|call| call.set_price(&self.prices));
+        Ok(calls)
+    }
+
+    fn find_prices(&mut self) {
+        let new = &self.names.texts[self.prices.len()..];
+        self.prices.extend(new.iter().map(|name| self.table.find(name)));
+    }
+
+    fn hash_of_prices(&mut self) -> u64 {
+        self.find_prices();
+        xxh3_64(format!("{:?}", self.prices).as_bytes())
+    }
+}

@@ -1,0 +1,115 @@
+//! Taking in what the logs and the hooks' spools have gained.
+//!
+//! A log is read again whole when it has changed, or when a newer reader than its row's has come.
+//! Calls that a log has lost, and the rows of deleted logs, stay.
+
+use std::{collections::HashMap, path::Path};
+
+use anyhow::Result;
+use octet_common::Home;
+use octet_host::repository;
+use octet_session::limits::spool;
+use octet_transcript::bill::{Bill, READER_VERSION};
+
+use super::{
+    packed::{Packed, Reread},
+    row::{Head, Kind, Row, UNCHECKED},
+    scan::{self, Found},
+    store::Store,
+};
+use crate::{facts, root::Root};
+
+pub fn logs(store: &mut Store, roots: &[Root]) -> Result<()> {
+    let entries = &store.catalog.entries;
+    let ids: HashMap<(&str, &str), usize> =
+        entries.iter().zip(0..).map(|(it, id)| ((&*it.head.root, &*it.head.path), id)).collect();
+    let mut logs = scan::find(roots);
+    logs.retain_mut(|log| {
+        log.row =
+            ids.get(&(&*log.root.path.to_string_lossy(), &*log.path.to_string_lossy())).copied();
+        let head = log.row.map(|id| &entries[id].head);
+        head.is_none_or(|head| head.stamp != log.stamp || head.reader < READER_VERSION)
+    });
+    // A root may be named twice.
+    logs.sort_by(|a, b| (&a.root.path, &a.path).cmp(&(&b.root.path, &b.path)));
+    logs.dedup_by(|a, b| a.root.path == b.root.path && a.path == b.path);
+
+    scan::read(logs, |batch| {
+        store.change(|store| {
+            for (log, bill) in batch {
+                let old = log.row.map(|id| store.row(id)).transpose()?;
+                store.put(log.row, row_of(log, &bill, old)?)?;
+            }
+            Ok(())
+        })
+    })
+}
+
+fn row_of(log: &Found, bill: &Bill, old: Option<Row>) -> Result<Row> {
+    let mut packed = Packed::of(&bill.charges, log.born);
+    let mut head = Head {
+        kind: Kind::Log,
+        root: log.root.name(),
+        path: log.path.display().to_string(),
+        stamp: log.stamp.clone(),
+        born: log.born.millis(),
+        host: log.host,
+        session: bill.session.clone(),
+        parent: bill.origin.parent.clone(),
+        is_subagent: bill.origin.is_subagent,
+        project: bill.project.clone(),
+        reader: READER_VERSION,
+        repository: repository::main_worktree(Path::new(&bill.project))
+            .and_then(|main| main.to_str().map(str::to_owned)),
+    };
+    let Some(Row { head: old, calls, facts }) = old else {
+        return Ok(Row { head, calls: packed.bytes()?, facts: facts::merge(None, bill) });
+    };
+
+    let reread = Reread {
+        is_correction: match old.reader {
+            // Where the row differs from the very file that it was made of, the row is wrong.
+            UNCHECKED => old.stamp == log.stamp,
+            reader => reader < READER_VERSION,
+        },
+        has_shrunk: scan::length_in(&old.stamp) > Some(log.length),
+    };
+    packed.succeed(Packed::read(&calls)?, reread);
+    head.born = old.born;
+    head.parent = head.parent.or(old.parent);
+    head.repository = head.repository.or(old.repository);
+    // A log that has been emptied no longer says whose it is.
+    if head.project.is_empty() {
+        head.session = old.session;
+        head.is_subagent = old.is_subagent;
+        head.project = old.project;
+    }
+    Ok(Row { head, calls: packed.bytes()?, facts: facts::merge(facts, bill) })
+}
+
+/// The limit readings that no log has. Hooks spool them, and the ledger has a row for each month.
+pub fn readings(store: &mut Store, home: &Home, roots: &[Root]) -> Result<()> {
+    for root in roots {
+        for (month, spool) in spool::months(home, &root.spelled) {
+            take_in_month(store, root.name(), month, &spool)?;
+        }
+    }
+    Ok(())
+}
+
+fn take_in_month(store: &mut Store, root: String, month: String, spool: &Path) -> Result<()> {
+    let Some(stamp) = spool.metadata().ok().and_then(|file| scan::stamp(&file)) else {
+        return Ok(());
+    };
+    let entries = &store.catalog.entries;
+    let id = entries.iter().position(|it| it.head.path == month && it.head.root == root);
+    if id.is_some_and(|id| entries[id].head.stamp == stamp) {
+        return Ok(());
+    }
+    let Ok(spooled) = std::fs::read(spool) else { return Ok(()) };
+    let old = id.map(|id| store.row(id)).transpose()?;
+    let mut readings = old.map(|row| row.read_facts().limits).unwrap_or_default();
+    readings.extend(spool::readings(&String::from_utf8_lossy(&spooled)));
+    let head = Head { kind: Kind::Readings, root, path: month, stamp, ..Head::default() };
+    store.change(|store| store.put(id, Row::of_readings(head, readings)?))
+}

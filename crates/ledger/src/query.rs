@@ -1,0 +1,56 @@
+//! Which calls a command is about, and the folders that have their logs.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use octet_common::files;
+use octet_host::Host;
+use octet_session::Selector;
+
+use crate::{filter::Filter, period::Period, root::Root};
+
+/// By default it is all calls of each host's own account.
+#[derive(Clone, Default)]
+pub struct Query {
+    pub selector: Selector,
+    /// Hosts' folders to read in place of their own, with links resolved.
+    pub folders: Vec<PathBuf>,
+    pub period: Period,
+    pub filter: Filter,
+}
+
+impl Query {
+    pub(crate) fn roots(&self) -> Result<Vec<Root>> {
+        if self.selector.transcript.is_some() {
+            let session = self.selector.resolve()?;
+            let path = files::canonical(session.path)?;
+            return Ok(vec![Root::named(path, vec![session.host])]);
+        }
+        let hosts = self.selector.host.map_or(Host::ALL.to_vec(), |host| vec![host]);
+        if self.folders.is_empty() {
+            return own(&hosts);
+        }
+        let named = |path: &PathBuf| {
+            let root = Root::named(path.clone(), hosts.clone());
+            let has_logs = root.places().iter().any(|(_, place)| place.is_dir());
+            ensure!(
+                has_logs,
+                "{} is no host's folder: it has neither projects/ nor sessions/",
+                root.name()
+            );
+            Ok(root)
+        };
+        self.folders.iter().map(named).collect()
+    }
+}
+
+fn own(hosts: &[Host]) -> Result<Vec<Root>> {
+    let mut roots = Vec::new();
+    for &host in hosts {
+        for spelled in [host.folder()?].into_iter().chain(host.app_folders()) {
+            let path = files::canonical(&spelled).unwrap_or(spelled.clone());
+            roots.push(Root { path, spelled, hosts: vec![host], is_own: true });
+        }
+    }
+    Ok(roots)
+}

@@ -1,0 +1,51 @@
+//! A folder that has logs, and where in it they are.
+
+use std::path::PathBuf;
+
+use octet_host::Host;
+
+use crate::calls::Account;
+
+/// A host's folder, the desktop app's folder of tasks, or a single log.
+pub struct Root {
+    pub path: PathBuf,
+    /// The same without links resolved, as the hooks know it.
+    pub spelled: PathBuf,
+    pub hosts: Vec<Host>,
+    /// It is the host's own folder, and was not named on the command line.
+    pub is_own: bool,
+}
+
+impl Root {
+    /// One that is not a host's own.
+    pub fn named(path: PathBuf, hosts: Vec<Host>) -> Root {
+        Root { spelled: path.clone(), path, hosts, is_own: false }
+    }
+
+    pub fn name(&self) -> String {
+        self.path.display().to_string()
+    }
+
+    /// The desktop app's tasks belong to the account of the host's own folder.
+    pub fn account(&self, host: Host) -> Account {
+        Account { host, folder: (!self.is_own).then(|| self.name()) }
+    }
+
+    /// The files and folders to search for logs.
+    pub fn places(&self) -> Vec<(Host, PathBuf)> {
+        if self.path.is_file() {
+            return vec![
+                (self.hosts[0], self.path.clone()),
+                (self.hosts[0], self.path.with_extension("")),
+            ];
+        }
+        let mut places = Vec::new();
+        for &host in &self.hosts {
+            let homes = host.folders_in_app(&self.path).unwrap_or(vec![self.path.clone()]);
+            for folder in octet_transcript::format(host).folders() {
+                places.extend(homes.iter().map(|home| (host, home.join(folder.name))));
+            }
+        }
+        places
+    }
+}

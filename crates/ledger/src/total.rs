@@ -1,0 +1,76 @@
+//! Calls added up, as a result shows them.
+
+use std::collections::BTreeSet;
+
+use octet_cli::Cell;
+use serde::{Serialize, Serializer, ser::SerializeMap};
+
+use crate::calls::Sum;
+
+pub struct Total {
+    pub key: String,
+    pub sum: Sum,
+}
+
+impl Total {
+    pub const COLUMNS: [&str; 7] =
+        ["calls", "input", "output", "cache_read", "cache_write_5m", "cache_write_1h", "usd"];
+
+    pub fn new(key: impl ToString, sum: Sum) -> Total {
+        Total { key: key.to_string(), sum }
+    }
+
+    fn tokens(&self) -> [u64; 5] {
+        let usage = self.sum.usage;
+        [usage.input, usage.output, usage.cache_read, usage.write_short, usage.write_long]
+    }
+
+    /// A cell for each of the [`Total::COLUMNS`], after one for the label.
+    pub fn cells(&self, label: &str) -> Vec<Cell> {
+        let mut cells = vec![Cell::text(label), Cell::Count(self.sum.calls)];
+        cells.extend(self.tokens().map(Cell::Tokens));
+        cells.push(Cell::Usd(self.sum.cost()));
+        cells
+    }
+
+    /// Without the last digits, which depend on the order of adding.
+    pub fn rounded_usd(&self) -> Option<f64> {
+        self.sum.cost().map(|usd| (usd * 1e8).round() / 1e8)
+    }
+}
+
+impl Serialize for Total {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("key", &self.key)?;
+        map.serialize_entry("calls", &self.sum.calls)?;
+        for (name, tokens) in Total::COLUMNS[1..].iter().zip(self.tokens()) {
+            map.serialize_entry(name, &tokens)?;
+        }
+        map.serialize_entry("usd", &self.rounded_usd())?;
+        map.serialize_entry("partial", &(self.sum.unpriced > 0))?;
+        map.end()
+    }
+}
+
+/// The models whose calls are missing from a result's dollars.
+#[derive(Serialize)]
+#[serde(transparent)]
+pub struct Unpriced {
+    pub models: BTreeSet<String>,
+    #[serde(skip)]
+    pub has_calls: bool,
+}
+
+impl Unpriced {
+    pub fn footnote(&self) -> String {
+        let models = Vec::from_iter(self.models.iter().map(String::as_str)).join(", ");
+        if !self.has_calls {
+            "No calls were found.".into()
+        } else if models.is_empty() {
+            "Dollars are list prices.".into()
+        } else {
+            format!("Dollars are list prices, and partial. No price is known for: {models}")
+        }
+    }
+}

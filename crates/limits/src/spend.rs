@@ -1,0 +1,42 @@
+//! What was spent of an account's limits, and when.
+
+use std::collections::BTreeMap;
+
+use octet_common::Timestamp;
+
+use crate::fit::{Fit, unit_of};
+
+/// One call, or the sum of some calls that no reading and no pause lies between.
+#[derive(Clone, Copy)]
+pub struct Spend<'a> {
+    pub at: Timestamp,
+    /// Its model, if that has no price. The cost is then in input tokens, and else in dollars.
+    pub unpriced: Option<&'a str>,
+    pub cost: f64,
+    /// A number for the subagent whose call it is.
+    pub subagent: Option<usize>,
+}
+
+/// By the units of a [`Fit`].
+#[derive(Default)]
+pub struct Costs(pub BTreeMap<String, f64>);
+
+impl Costs {
+    pub fn of<'a>(spends: impl IntoIterator<Item = Spend<'a>>) -> Costs {
+        let mut by_model = BTreeMap::new();
+        for spend in spends {
+            *by_model.entry(spend.unpriced).or_insert(0.0) += spend.cost;
+        }
+        let mut by_unit = BTreeMap::new();
+        for (unpriced, cost) in by_model {
+            let unit = unit_of(unpriced.unwrap_or_default(), unpriced.is_none());
+            *by_unit.entry(unit).or_insert(0.0) += cost;
+        }
+        Costs(by_unit)
+    }
+
+    /// `None` if one of the units has no rate.
+    pub fn percent(&self, fit: &Fit) -> Option<f64> {
+        self.0.iter().map(|(unit, cost)| fit.percent(unit, *cost)).sum()
+    }
+}

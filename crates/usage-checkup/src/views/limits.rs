@@ -1,0 +1,237 @@
+//! `limits`: the windows, what used the ones that matter now, and what would have helped most.
+
+use std::collections::BTreeMap;
+
+use octet_cli::{Cell, Page, Table, Tabular};
+use octet_common::{
+    Home, Span, Timestamp,
+    text::{clip, count},
+};
+use octet_ledger::{
+    Account, History, Sum, Total, Unpriced, allowances,
+    breakdown::{self, Breakdown, Share},
+    last_name,
+};
+use octet_limits::{Check, name};
+use serde::Serialize;
+
+use super::rows::{minute, minute_of_year};
+
+const WINDOWS_SHOWN: usize = 10;
+/// A reader wants the latest windows, and a host that was last used months ago would bury them.
+const PERIOD_SHOWN: Span = Span::days(14);
+const PARTS_SHOWN: usize = 3;
+const INFERRED: &str = "An inferred window is a guess: five hours from the full hour before its first call. The host gave no reading then.";
+
+#[derive(Serialize)]
+pub struct Limits<'a> {
+    windows: Vec<Breakdown<'a>>,
+    /// Of the short windows, since the weeks have the same calls.
+    total: Total,
+    fits: Vec<Fit<'a>>,
+    advice: Option<String>,
+    unpriced: Unpriced,
+}
+
+#[derive(Serialize)]
+struct Fit<'a> {
+    #[serde(flatten)]
+    account: &'a Account,
+    minutes: u64,
+    is_good: bool,
+    percent_per_unit: BTreeMap<String, f64>,
+    checks: Vec<Check>,
+    median_error: Option<f64>,
+    /// How many of the checks are of the present plan.
+    #[serde(skip)]
+    checked: usize,
+}
+
+impl<'a> Limits<'a> {
+    /// A script gets all windows, unless it asks for fewer.
+    pub fn of(
+        home: &Home,
+        history: &'a History,
+        show: Option<usize>,
+        is_for_a_reader: bool,
+    ) -> Self {
+        let allowances = allowances::of(history);
+        let mut windows =
+            breakdown::all(history, &allowances, show.or(is_for_a_reader.then_some(WINDOWS_SHOWN)));
+        let is_unbounded = is_for_a_reader && show.is_none() && history.period().since.is_none();
+        if is_unbounded && let Some(newest) = windows.iter().map(|it| it.began_at).max() {
+            windows.retain(|it| it.resets_at > newest - PERIOD_SHOWN);
+        }
+
+        let mut fits = Vec::new();
+        for allowance in allowances {
+            allowance.tell_the_hooks(home);
+            fits.extend(allowance.timeline.fits.into_iter().map(|fitted| Fit {
+                account: allowance.account,
+                median_error: fitted.median_error(),
+                minutes: fitted.fit.minutes,
+                is_good: !fitted.fit.rates.is_empty(),
+                percent_per_unit: fitted.fit.rates,
+                checks: fitted.record,
+                checked: fitted.errors.len(),
+            }));
+        }
+        let short = windows.iter().filter(|it| it.is_short());
+        let total =
+            Total::new("total", short.fold(Sum::default(), |all, it| all.plus(&it.total.sum)));
+        Limits { advice: advice(&windows), windows, total, fits, unpriced: history.unpriced() }
+    }
+}
+
+/// From the windows that were hit, and without any from all the short ones.
+pub fn advice(windows: &[Breakdown]) -> Option<String> {
+    let hit = Vec::from_iter(windows.iter().filter(|it| it.hit_at.is_some()));
+    let (chosen, of) = match hit.len() {
+        0 => (windows.iter().filter(|it| it.is_short()).collect(), "these windows"),
+        1 => (hit, "the window that hit its limit"),
+        _ => (hit, "the windows that hit their limit"),
+    };
+    let Share { key: cause, share } = breakdown::main_cause(&chosen)?;
+    Some(format!("{} of {of} went to {}. {}", percent(share), cause.name(), cause.remedy()))
+}
+
+impl Tabular for Limits<'_> {
+    fn page(&self) -> Page {
+        if self.windows.is_empty() {
+            return Page::of_notes(vec!["No calls were found.".into()]);
+        }
+        let columns =
+            ["host", "window", "began", "reset", "used", "hit", "calls", "usd", "used_most"];
+        let table = Table::new(&columns, self.windows.iter().map(cells));
+
+        let mut notes = Vec::new();
+        for window in worth_a_look(&self.windows) {
+            notes.extend(details(window));
+            notes.push(String::new());
+        }
+        notes.extend(self.windows.iter().any(|it| it.inferred).then(|| INFERRED.into()));
+        notes.extend(self.fits.iter().map(about_the_fit));
+        notes.extend(self.unpriced.has_calls.then(|| self.unpriced.footnote()));
+        notes
+            .push("The shares go by list price, since no vendor says how it weighs a call.".into());
+        notes.extend(self.advice.iter().map(|it| format!("What would have helped most: {it}")));
+        Page { tables: vec![Table { spare: &["calls", "usd"], ..table }], notes }
+    }
+
+    fn sheet(&self) -> Option<Table> {
+        let row = |window: &Breakdown| {
+            let head = vec![
+                Cell::text(window.account.host.id()),
+                Cell::Count(window.minutes),
+                Cell::text(window.began_at),
+                Cell::text(window.resets_at),
+                Cell::text(window.used_percent.map(|it| it.to_string()).unwrap_or_default()),
+            ];
+            let hit = window.hit_at.map(|time| time.to_string()).unwrap_or_default();
+            [head, window.total.cells(&hit)].concat()
+        };
+        let head = ["host", "minutes", "began_at", "resets_at", "used_percent", "hit_at"];
+        Some(Table::new(&[&head[..], &Total::COLUMNS].concat(), self.windows.iter().map(row)))
+    }
+}
+
+fn cells(window: &Breakdown) -> Vec<Cell> {
+    let open = if window.is_open { " (open)" } else { "" };
+    vec![
+        Cell::text(window.account.host.id()),
+        Cell::text(name(window.minutes)),
+        Cell::text(minute_of_year(window.began_at)),
+        Cell::text(format!("{}{open}", time_within(window, window.resets_at))),
+        Cell::text(window.used_percent.map_or("inferred".into(), |it| format!("{it:.0}%"))),
+        Cell::text(window.hit_at.map(|hit| time_within(window, hit)).unwrap_or_default()),
+        Cell::Count(window.total.sum.calls),
+        Cell::Usd(window.total.sum.cost()),
+        Cell::text(window.heaviest(40)),
+    ]
+}
+
+/// With its day only where the window's start does not tell that.
+fn time_within(window: &Breakdown, time: Timestamp) -> String {
+    if window.is_short() { minute(time)[11..].to_owned() } else { minute_of_year(time) }
+}
+
+fn percent(share: f64) -> String {
+    format!("{:.0}%", share * 100.0)
+}
+
+/// For each account and length: the latest window that was hit, and the open one. Else the very latest.
+fn worth_a_look<'a>(windows: &'a [Breakdown]) -> Vec<&'a Breakdown<'a>> {
+    let mut chosen = Vec::new();
+    for lane in windows.chunk_by(|a, b| a.account == b.account && a.minutes == b.minutes) {
+        chosen.extend(lane.iter().rfind(|it| it.hit_at.is_some()).filter(|it| !it.is_open));
+        chosen.extend(lane.iter().rfind(|it| it.is_open));
+    }
+    if chosen.is_empty() {
+        chosen.extend(windows.iter().max_by_key(|it| it.began_at));
+    }
+    chosen
+}
+
+fn details(window: &Breakdown) -> Vec<String> {
+    let state = match (window.hit_at, window.used_percent, window.is_open) {
+        (Some(hit), ..) => format!("hit its limit at {}", time_within(window, hit)),
+        (None, Some(percent), true) => format!("is {percent:.0}% used"),
+        (None, Some(percent), false) => format!("got to {percent:.0}%"),
+        (None, None, _) => "is inferred".to_owned(),
+    };
+    let reset = match window.is_open {
+        true => format!(", and resets in {}", window.resets_at - Timestamp::now()),
+        false => String::new(),
+    };
+    let mut lines = vec![format!(
+        "{}: the {} window from {} {state}{reset}. What used it:",
+        window.account,
+        name(window.minutes),
+        minute(window.began_at)
+    )];
+
+    let mut add = |heading: &str, text: String| {
+        lines.extend((!text.is_empty()).then(|| format!("  {heading:<10} {text}")));
+    };
+    for (index, session) in window.sessions.iter().take(PARTS_SHOWN).enumerate() {
+        let text = format!("{} {}", percent(session.share), session.caption.within(50));
+        add(if index == 0 { "sessions" } else { "" }, text);
+    }
+    add("projects", largest(&window.projects, |folder| last_name(folder)));
+    add("models", largest(&window.models, |model| model));
+    add("causes", largest(&window.causes, |cause| cause.name()));
+    if window.subagents_share > 0.0 {
+        add("subagents", percent(window.subagents_share));
+    }
+    if window.unexplained_percent > 0.0 {
+        let points = window.unexplained_percent;
+        let text = format!(
+            "About {points:.0}% of the limit is in no log here: the web, or another machine."
+        );
+        add("elsewhere", text);
+    }
+    lines
+}
+
+fn largest<T>(parts: &[Share<T>], name: fn(&T) -> &str) -> String {
+    let named = |part: &Share<T>| format!("{} {}", percent(part.share), clip(name(&part.key), 24));
+    Vec::from_iter(parts.iter().take(PARTS_SHOWN).map(named)).join(", ")
+}
+
+fn about_the_fit(fit: &Fit) -> String {
+    let (account, limit) = (fit.account, name(fit.minutes));
+    let checked = count(fit.checked as u64, "window");
+    let Some(error) = fit.median_error.map(|error| error * 100.0) else {
+        return format!(
+            "{account}: there are too few readings yet to tell how much of the {limit} limit a call uses."
+        );
+    };
+    match fit.is_good {
+        false => format!(
+            "{account}: Octet gives no prices as a share of the {limit} limit, since that estimate was off by {error:.0}% on {checked}."
+        ),
+        true => format!(
+            "{account}: costs predict the {limit} limit to within {error:.0}%, checked on {checked}."
+        ),
+    }
+}
