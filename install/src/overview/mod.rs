@@ -4,26 +4,51 @@ mod health;
 mod week;
 
 use anyhow::Result;
-use octet_cli as cli;
-use octet_common::Home;
-use serde_json::json;
+use octet_cli::{Format, Output};
+use octet_common::{Home, Timestamp, settings::Settings};
+use octet_ledger::{Period, Query};
+use octet_replay::Own;
+use serde::Serialize;
 
 use self::{health::Health, week::Week};
 use crate::{advice, tune};
 
+#[derive(Serialize)]
+struct Overview {
+    health: Health,
+    week: Option<Week>,
+    next: String,
+    /// Why there is no week.
+    #[serde(skip)]
+    failure: String,
+    /// How the user runs `octet`.
+    #[serde(skip)]
+    octet: String,
+}
+
 pub fn run(home: &Home, as_json: bool) -> Result<()> {
-    let (health, week) = (health::check(home)?, Week::load(home));
-    let octet = advice::front_door(home);
-    let next = next_step(home, &octet, &health, week.as_ref().ok());
-    if as_json {
-        return cli::print_json(&json!({"health": health, "week": week.ok(), "next": next}));
+    let (health, octet) = (health::check(home)?, advice::front_door(home));
+    let own = Own { home, settings: &Settings::load(home) };
+    let query = Query { period: Period::last_week(Timestamp::now())?, ..Query::default() };
+    let loaded = tune::load_history(own, &query).and_then(|it| Ok((Week::of(home, &it)?, it)));
+    let failure = loaded.as_ref().err().map(|error| format!("{error:#}")).unwrap_or_default();
+    let (week, history) = loaded.ok().unzip();
+    let prospect = || {
+        let mut history = history?;
+        history.set_period(Period::default());
+        tune::prospect_in(&history, own)
+    };
+    let next = next_step(&octet, &health, week.as_ref(), prospect);
+    let format = if as_json { Format::Json } else { Format::Text };
+    octet_cli::show(&Overview { health, week, next, failure, octet }, format)
+}
+
+impl Output for Overview {
+    fn text(&self) -> String {
+        let Overview { health, week, next, failure, octet } = self;
+        let week = week.as_ref().map_or(format!("There are no figures: {failure}.\n"), Week::text);
+        format!("{}\n\n{week}\nNext: {next}\nAll commands: {octet} --help", heading(health))
     }
-    let week =
-        week.map_or_else(|error| format!("There are no figures: {error:#}.\n"), |week| week.text());
-    cli::print_escaped(&format!(
-        "{}\n\n{week}\nNext: {next}\nAll commands: {octet} --help",
-        heading(&health)
-    ))
 }
 
 fn heading(Health { hosts, problem }: &Health) -> String {
@@ -34,14 +59,19 @@ fn heading(Health { hosts, problem }: &Health) -> String {
     }
 }
 
-fn next_step(home: &Home, octet: &str, health: &Health, week: Option<&Week>) -> String {
+fn next_step(
+    octet: &str,
+    health: &Health,
+    week: Option<&Week>,
+    prospect: impl FnOnce() -> Option<String>,
+) -> String {
     if let Some(problem) = &health.problem {
         return problem.remedy.clone();
     }
     if week.is_some_and(|week| week.should_undo_tune) {
         return format!("{octet} tune --undo, since the tuned settings have not paid.");
     }
-    if let Some(saving) = tune::prospect(home) {
+    if let Some(saving) = prospect() {
         return format!("{octet} tune, since other settings would have saved about {saving}.");
     }
     match week {

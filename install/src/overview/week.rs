@@ -1,13 +1,11 @@
-//! The last seven days, from `usage-checkup`.
+//! The last seven days.
 
 use anyhow::Result;
 use octet_common::{Dollars, Home, Timestamp, text::count};
 use octet_host::Host;
-use octet_session::limits;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-
-use crate::forward;
+use octet_ledger::{History, Sum, Total, allowances};
+use octet_replay::savings::Savings;
+use serde::Serialize;
 
 #[derive(Serialize)]
 pub struct Week {
@@ -24,7 +22,7 @@ pub struct Week {
     saved_in_the_limit: Vec<String>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 struct Window {
     host: Host,
     minutes: u64,
@@ -33,24 +31,36 @@ struct Window {
 }
 
 impl Week {
-    pub fn load(home: &Home) -> Result<Week> {
-        let ask = |command| forward::report::<Value>(home, &[command, "--since", "7d"]);
-        let (report, limits, savings) = (ask("report")?, ask("limits")?, ask("savings")?);
-        let items = |list: &Value| list.as_array().cloned().unwrap_or_default().into_iter();
-        let open = items(&limits["windows"]).filter(|window| window["is_open"] == true);
+    /// Of the history's period.
+    pub fn of(home: &Home, history: &History) -> Result<Week> {
+        let (allowances, now) = (allowances::of(history), Timestamp::now());
+        let (mut limit_hits, mut open_windows) = (0, Vec::new());
+        for allowance in &allowances {
+            allowance.tell_the_hooks(home);
+            for window in allowance.windows(history.period(), None) {
+                limit_hits += u64::from(window.hit_at.is_some());
+                if let Some(used_percent) = window.percent().filter(|_| window.contains(now)) {
+                    let (host, minutes) = (allowance.account.host, window.minutes);
+                    open_windows.push(Window {
+                        host,
+                        minutes,
+                        used_percent,
+                        resets_at: window.end,
+                    });
+                }
+            }
+        }
+        let total = Total::new("total", Sum::of(history.calls()));
+        let savings = Savings::of(home, history, &allowances)?;
         Ok(Week {
-            calls: report["total"]["calls"].as_u64().unwrap_or_default(),
-            usd: report["total"]["usd"].as_f64().unwrap_or_default(),
-            is_partial: report["total"]["partial"] == true,
-            saved_usd: savings["total"]["net_usd"].as_f64().unwrap_or_default(),
-            limit_hits: items(&limits["windows"])
-                .filter(|window| window["hit_at"].is_string())
-                .count() as u64,
-            open_windows: open.flat_map(serde_json::from_value).collect(),
-            should_undo_tune: items(&savings["tunes"]).any(|tune| tune["verdict"] == "undo"),
-            saved_in_the_limit: items(&savings["in_the_limit"])
-                .flat_map(serde_json::from_value)
-                .collect(),
+            calls: total.sum.calls,
+            usd: total.rounded_usd().unwrap_or_default(),
+            is_partial: total.sum.unpriced > 0,
+            saved_usd: savings.total.net_usd,
+            limit_hits,
+            open_windows,
+            should_undo_tune: savings.should_undo_a_tune(),
+            saved_in_the_limit: savings.in_the_limit,
         })
     }
 
@@ -79,7 +89,7 @@ impl Week {
                 let reset = resets_at.clock(Timestamp::now());
                 format!(
                     "{host}: {used_percent:.0}% of the {} limit is used, until {reset}",
-                    limits::name(*minutes)
+                    octet_limits::name(*minutes)
                 )
             });
         let hits = match self.limit_hits {

@@ -1,4 +1,4 @@
-//! `octet tune`: applies what `usage-checkup tune` advises, and takes it back.
+//! `octet tune`: applies what the replay advises, and takes it back.
 //!
 //! [`wanted`] turns the advice into keys of the hosts' files and of ours. [`apply`] and [`undo`] plan
 //! the changes to those files, and keep the record that an undo needs.
@@ -11,14 +11,17 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
 use octet_cli as cli;
-use octet_common::Home;
+use octet_common::{Home, settings::Settings};
 use octet_host::Host;
-use octet_session::tuning::{Levers, Tunes};
-use serde::Deserialize;
+use octet_ledger::{Detail, History, Query};
+use octet_replay::{
+    Own,
+    tune::{Advice, Tuning, advise},
+};
+use octet_session::{Selector, tuning::Tunes};
 
 pub use self::undo::{Extent, plan as plan_undo};
 use crate::{
-    forward,
     plan::{self, Plan},
     record::Record,
 };
@@ -30,24 +33,20 @@ pub struct Request {
     pub undo: bool,
 }
 
-#[derive(Deserialize)]
-struct Advice {
-    #[serde(flatten)]
-    levers: Levers,
-    saving_percent: f64,
-    text: String,
-}
-
 pub fn run(home: &Home, request: &Request) -> Result<()> {
     if request.undo {
         return take_back(home, &Vec::from_iter(request.host), request.dry_run);
     }
-    let advice = advice(home, request.host)?;
+    let own = Own { home, settings: &Settings::load(home) };
+    let selector = Selector { host: request.host, ..Selector::default() };
+    let history = load_history(own, &Query { selector, ..Query::default() })?;
+    let mut advice = BTreeMap::new();
+    for explained in Tuning::of(&history, advise(&history, own, None)?).0.into_values().flatten() {
+        cli::print_escaped(&explained.text)?;
+        advice.insert(explained.advice.host, explained.advice);
+    }
     if advice.is_empty() {
         return cli::print("No calls were found, so there is nothing to tune on yet.");
-    }
-    for advice in advice.values() {
-        cli::print_escaped(&advice.text)?;
     }
     let shown = apply::plan(home, &advice)?;
     if shown.changes.is_empty() {
@@ -76,13 +75,22 @@ pub fn prospect(home: &Home) -> Option<String> {
             .is_ok_and(|own| folders.map(|folder| own.join(folder.name)).any(|it| it.is_dir()))
     };
     Host::ALL.into_iter().find(|host| has_logs(*host))?;
-    let mut advice = advice(home, None).ok()?;
-    advice.retain(|_, advice| advice.saving_percent > 0.0);
-    if advice.is_empty() || apply::plan(home, &advice).is_ok_and(|plan| plan.changes.is_empty()) {
+    let own = Own { home, settings: &Settings::load(home) };
+    prospect_in(&load_history(own, &Query::default()).ok()?, own)
+}
+
+/// The same, for a history that is loaded.
+pub fn prospect_in(history: &History, own: Own) -> Option<String> {
+    let all = advise(history, own, None).ok()?.into_iter();
+    let saving = all.filter(|advice| advice.saving.rounded_percent() > 0.0);
+    let advice = BTreeMap::from_iter(saving.map(|advice| (advice.host, advice)));
+    if advice.is_empty() || apply::plan(own.home, &advice).is_ok_and(|plan| plan.changes.is_empty())
+    {
         return None;
     }
-    let figures =
-        advice.iter().map(|(host, advice)| format!("{:.0}% on {host}", advice.saving_percent));
+    let figures = advice
+        .iter()
+        .map(|(host, advice)| format!("{:.0}% on {host}", advice.saving.rounded_percent()));
     Some(Vec::from_iter(figures).join(" and "))
 }
 
@@ -112,10 +120,8 @@ fn is_among(hosts: &[Host], host: Host) -> bool {
     hosts.is_empty() || hosts.contains(&host)
 }
 
-/// For each host that has a history.
-fn advice(home: &Home, host: Option<Host>) -> Result<BTreeMap<Host, Advice>> {
-    let mut arguments = vec!["tune"];
-    arguments.extend(host.iter().flat_map(|host| ["--host", host.id()]));
-    let by_host: BTreeMap<Host, Option<Advice>> = forward::report(home, &arguments)?;
-    Ok(by_host.into_iter().filter_map(|(host, advice)| Some((host, advice?))).collect())
+pub fn load_history(own: Own, query: &Query) -> Result<History> {
+    let history = History::load(own.home, own.settings, query, Detail::Facts)?;
+    cli::note(&own.settings.problems().join("\n"));
+    Ok(history)
 }
