@@ -1,17 +1,14 @@
 //! What an install leaves for the user to do or to know.
 
-use std::path::Path;
-
 use anyhow::Result;
-use octet_common::{Home, Shell, files, process};
-use octet_host::{Host, InForce};
-use serde_json::Value;
+use octet_common::{Home, Shell, process};
+use octet_host::InForce;
 
 use crate::{
     binaries::{self, OCTET},
-    json::Document,
+    hosts,
     options::Options,
-    plan::Plan,
+    plan::{self, Entries, Outcome, Plan, Verb},
     record::Record,
     target::{Scope, Target},
 };
@@ -36,21 +33,24 @@ pub fn after_install(
                 target.path.display()
             ));
         }
-        if target.host.needs_trust() {
-            advice.push(
-                "In Codex, run /hooks and trust Octet's hooks. Until then they do not run.".into(),
-            );
-            if target.scope == Scope::Project {
-                advice.push("Codex loads a project's hooks only if you trust the project.".into());
-            }
-        }
+        advice.extend(trust(target, plan));
     }
     Ok(advice)
 }
 
+/// Only for a hook that is new or has changed. One that is merely removed asks nothing of the user.
+pub fn trust(target: &Target, plan: &Plan) -> Vec<String> {
+    let has_news = plan.done.iter().any(|outcome| match outcome {
+        Outcome::Entries(Entries { path, changes, .. }) if *path == target.path => {
+            changes.iter().any(|(verb, _)| *verb != Verb::Removed)
+        }
+        _ => false,
+    });
+    if has_news { hosts::of(target.host).how_to_trust(target) } else { Vec::new() }
+}
+
 fn is_on_path(home: &Home) -> bool {
-    let real = |folder: &Path| files::canonical(folder).unwrap_or(folder.to_owned());
-    process::search_path().iter().any(|folder| real(folder) == real(&home.bin()))
+    process::search_path().iter().any(|folder| plan::is_same_file(folder, &home.bin()))
 }
 
 /// What the user has to type to run `octet`.
@@ -83,27 +83,12 @@ fn path(home: &Home, portable: bool) -> Result<Option<String>> {
 
 /// Settings of the user's that get in the way of any hook.
 pub fn obstacles(target: &Target, plan: &Plan) -> Result<Vec<String>> {
-    let document = Document::parse(&plan.text_after(&target.path).unwrap_or_default())?;
-    let (shown, mut found) = (target.path.display(), Vec::new());
+    // A file that cannot be read is the first of them.
+    target.document_after(plan)?;
     let settings = InForce::general(target.host, None)?.in_folder(&std::env::current_dir()?);
-    found.extend(settings.hooks_off().map(|origin| format!("No hook runs under {origin}.")));
-    if target.host == Host::Claude {
-        return Ok(found);
-    }
-    let keys = document.get("").and_then(Value::as_object).into_iter().flat_map(|top| top.keys());
-    for key in keys.filter(|key| !["hooks", "description"].contains(&key.as_str())) {
-        found.push(format!("Remove {key:?} from {shown}: it makes Codex ignore the whole file."));
-    }
-    let config = target.path.with_file_name("config.toml");
-    let beside = settings.layers().iter().find(|layer| layer.file.as_ref() == Some(&config));
-    let events = beside.and_then(|layer| layer.values["hooks"].as_object());
-    if events.is_some_and(|events| events.values().any(Value::is_array)) && plan.edits(&target.path)
-    {
-        found.push(format!(
-            "{} has hooks too. Codex warns about that, and runs both.",
-            config.display()
-        ));
-    }
+    let mut found =
+        Vec::from_iter(settings.hooks_off().map(|origin| format!("No hook runs under {origin}.")));
+    found.extend(hosts::of(target.host).obstacles(target, &settings, plan)?);
     Ok(found)
 }
 

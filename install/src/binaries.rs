@@ -10,8 +10,12 @@ use anyhow::{Context, Result};
 use octet_common::files;
 
 pub const OCTET: &str = "octet";
-/// The other name of this program.
-pub const SETUP: &str = "octet-setup";
+/// A second copy of this program, which earlier releases installed. It is only ever removed.
+pub const FORMER_NAME: &str = "octet-setup";
+/// It has the compaction tools and the mod.
+pub const QUEUE: &str = "compact-queue";
+/// It has the status line.
+pub const PULSE: &str = "pulse-line";
 /// Comes and goes with compact-queue.
 pub const SIDECAR: &str = "compact-queue-sidecar";
 

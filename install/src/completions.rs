@@ -5,6 +5,7 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     path::Path,
     process::Command,
+    str::FromStr,
 };
 
 use anyhow::Result;
@@ -13,18 +14,19 @@ use octet_common::settings::catalog;
 use serde::Deserialize;
 
 use crate::{
-    binaries::{self, OCTET, SETUP},
+    binaries::{self, OCTET},
+    forward::Job,
     manifest::BINARIES,
 };
 
 pub const SHELLS: &[&str] = &["bash", "zsh", "fish", "powershell"];
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 struct Description {
     commands: Vec<DescribedCommand>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 struct DescribedCommand {
     name: String,
     is_hidden: bool,
@@ -33,7 +35,7 @@ struct DescribedCommand {
 }
 
 /// A flag, or a command's operands.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 struct Word {
     #[serde(default)]
     name: String,
@@ -49,23 +51,62 @@ struct Program {
     values: Vec<(String, String)>,
 }
 
-pub fn run(shell: &str) -> Result<()> {
-    let script = match shell {
-        "bash" => bash,
-        "zsh" => zsh,
-        "fish" => fish,
-        "powershell" => powershell,
-        _ => return Err(cli::usage(format!("completions takes one of {}", SHELLS.join(", ")))),
-    };
-    let setup = binaries::this_program()?;
-    let folder = setup.parent().unwrap_or(&setup);
-    let mut text = String::new();
-    for name in BINARIES.iter().copied().chain([OCTET, SETUP]) {
-        if let Some(description) = describe(&binaries::path(folder, name)) {
-            text += &script(&program(name, description));
+#[derive(Clone, Copy)]
+pub enum Dialect {
+    Bash,
+    Zsh,
+    Fish,
+    PowerShell,
+}
+
+impl FromStr for Dialect {
+    type Err = anyhow::Error;
+
+    fn from_str(name: &str) -> Result<Dialect> {
+        match name.to_lowercase().as_str() {
+            "bash" => Ok(Dialect::Bash),
+            "zsh" => Ok(Dialect::Zsh),
+            "fish" => Ok(Dialect::Fish),
+            "powershell" => Ok(Dialect::PowerShell),
+            _ => Err(cli::usage(format!("completions takes one of {}", SHELLS.join(", ")))),
         }
     }
+}
+
+/// `job_of` says where `octet` forwards a command, if it does.
+pub fn run(shell: Dialect, job_of: fn(&str) -> Option<Job>) -> Result<()> {
+    let script = match shell {
+        Dialect::Bash => bash,
+        Dialect::Zsh => zsh,
+        Dialect::Fish => fish,
+        Dialect::PowerShell => powershell,
+    };
+    let folder = binaries::this_program()?.with_file_name("");
+    let (mut text, mut described) = (String::new(), BTreeMap::new());
+    for name in BINARIES.iter().copied().chain([OCTET]) {
+        let Some(mut description) = describe(&binaries::path(&folder, name)) else { continue };
+        for command in description.commands.iter_mut().filter(|_| name == OCTET) {
+            if let Some(job) = job_of(&command.name)
+                && let Some(owner) = described.get(job.binary)
+            {
+                inherit(command, &job, owner);
+            }
+        }
+        text += &script(&program(name, description.clone()));
+        described.insert(name, description);
+    }
     cli::print(&text)
+}
+
+/// Gives a forwarded command the flags of the one that it runs, or all that a binary has if it names none.
+fn inherit(command: &mut DescribedCommand, job: &Job, owner: &Description) {
+    let named = job.arguments.first();
+    let is_run =
+        |it: &&DescribedCommand| !it.is_hidden && named.is_none_or(|name| *name == it.name);
+    for theirs in owner.commands.iter().filter(is_run) {
+        command.flags.extend(theirs.flags.clone());
+        command.operands.choices.extend(named.is_none().then(|| theirs.name.clone()));
+    }
 }
 
 /// `None` for a binary that is not installed.
@@ -96,7 +137,7 @@ fn program(name: &'static str, description: Description) -> Program {
             commands.insert(command.name);
         }
     }
-    if [OCTET, SETUP].contains(&name) {
+    if name == OCTET {
         for word in ["get", "set", "reset"] {
             offer(word, catalog::ALL.iter().map(|spec| spec.key.to_owned()).collect());
         }

@@ -5,7 +5,7 @@ mod key;
 mod show;
 
 use anyhow::Result;
-use octet_cli as cli;
+use octet_cli::{self as cli, Format};
 use octet_common::{
     Home,
     settings::{Spec, catalog},
@@ -31,15 +31,15 @@ pub fn silence(home: &Home, is_off: bool) -> Result<()> {
 
 /// No key means all of them.
 pub enum Request {
-    Show { key: Option<Key>, json: bool },
+    Show { key: Option<Key>, format: Format },
     Set { key: Key, value: String },
     Reset { key: Option<Key> },
 }
 
 pub fn run(home: &Home, request: Request) -> Result<()> {
     match request {
-        Request::Show { key: None, json } => show::all(home, json),
-        Request::Show { key: Some(key), json } => show::one(home, &key, json),
+        Request::Show { key: None, format } => show::all(home, format),
+        Request::Show { key: Some(key), format } => show::one(home, &key, format),
         Request::Set { key, value } => edit::set(home, &key, &value),
         Request::Reset { key: Some(key) } => edit::reset(home, &key),
         Request::Reset { key: None } => edit::reset_all(home),

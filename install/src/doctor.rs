@@ -8,96 +8,41 @@ mod hosts;
 mod in_force;
 mod installed;
 mod predecessors;
-mod probe;
 
 use anyhow::Result;
-use octet_cli as cli;
-use octet_common::{
-    Home,
-    text::{Colour, paint, printable},
-};
+use octet_cli::{self as cli, Format};
+use octet_common::Home;
 use octet_host::Host;
-use serde::Serialize;
-use serde_json::json;
 
 use crate::{
+    findings::Report,
     plan::Plan,
     record::Record,
     target::{Scope, Target},
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-enum Level {
-    Ok,
-    /// Octet runs, and the user should know.
-    Warn,
-    /// A part of Octet does not run.
-    Fail,
-}
-
-#[derive(Serialize)]
-struct Finding {
-    level: Level,
-    check: &'static str,
-    text: String,
-    remedy: Option<String>,
-}
-
-#[derive(Default)]
-struct Report(Vec<Finding>);
-
-impl Report {
-    fn ok(&mut self, check: &'static str, text: String) {
-        self.0.push(Finding { level: Level::Ok, check, text, remedy: None });
-    }
-
-    fn warn(&mut self, check: &'static str, text: String, remedy: impl Into<String>) {
-        self.0.push(Finding { level: Level::Warn, check, text, remedy: Some(remedy.into()) });
-    }
-
-    fn fail(&mut self, check: &'static str, text: String, remedy: impl Into<String>) {
-        self.0.push(Finding { level: Level::Fail, check, text, remedy: Some(remedy.into()) });
-    }
-
-    /// Runs a check, and says that all is well if it had nothing to say.
-    fn check(&mut self, check: &'static str, run: impl FnOnce(&mut Report) -> Result<String>) {
-        let before = self.0.len();
-        match run(self) {
-            Ok(text) if self.0.len() == before => self.ok(check, text),
-            Ok(_) => {}
-            Err(error) => self.fail(check, format!("{error:#}"), "Fix that, and run doctor again"),
-        }
-    }
-}
-
-pub fn run(home: &Home, only: Option<Host>, as_json: bool) -> Result<u8> {
+pub fn run(home: &Home, only: Option<Host>, format: Format) -> Result<u8> {
     let report = examine(home, only)?;
-    let is_sound = report.0.iter().all(|finding| finding.level != Level::Fail);
-    if as_json {
-        cli::print_json(&json!({"ok": is_sound, "findings": report.0}))?;
+    if format == Format::Json {
+        cli::print_json(&report)?;
     } else {
-        cli::print(&report.0.iter().map(line).collect::<String>())?;
+        // Not escaped, since it has colours.
+        cli::print(&report.text())?;
     }
-    Ok(u8::from(!is_sound))
+    Ok(u8::from(!report.ok))
 }
 
 pub fn has_recent_errors(home: &Home) -> bool {
     let mut report = Report::default();
-    history::errors(home, &mut report).is_err() || !report.0.is_empty()
+    history::errors(home, &mut report).is_err() || !report.is_empty()
 }
 
 fn examine(home: &Home, only: Option<Host>) -> Result<Report> {
     let (mut report, mut later) = (Report::default(), Report::default());
     // Before the hooks are run, which may add to the log.
     later.check("errors", |report| history::errors(home, report));
-    let mut targets = Vec::<Target>::new();
-    for host in Host::ALL.into_iter().filter(|host| only.is_none_or(|only| only == *host)) {
-        let (user, project) = (Target::new(host, Scope::User)?, Target::new(host, Scope::Project)?);
-        targets.extend(
-            [Some(user.clone()), Some(project).filter(|it| !it.is(&user))].into_iter().flatten(),
-        );
-    }
+    let mut targets = Target::all_here()?;
+    targets.retain(|target| only.is_none_or(|only| only == target.host));
     let all = targets.clone();
     targets.retain(|target| installed::stays_inside(target, &mut report));
     targets.retain(|target| !target.registered(&Plan::default()).is_empty());
@@ -129,16 +74,6 @@ fn examine(home: &Home, only: Option<Host>) -> Result<Report> {
     report.check("settings", |report| Ok(installed::settings(home, report)));
     report.check("prices", |report| history::prices(home, only, report));
     report.check("predecessors", |report| Ok(predecessors::find(&all, report)));
-    report.0.append(&mut later.0);
+    report.append(later);
     Ok(report)
-}
-
-fn line(Finding { level, text, remedy, .. }: &Finding) -> String {
-    let label = match level {
-        Level::Ok => paint("ok  ", Colour::Green),
-        Level::Warn => paint("warn", Colour::Yellow),
-        Level::Fail => paint("FAIL", Colour::Red),
-    };
-    let remedy = remedy.iter().map(|it| format!("      To do: {}\n", printable(it)));
-    format!("{label}  {}\n{}", printable(text), remedy.collect::<String>())
 }

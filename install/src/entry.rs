@@ -38,7 +38,7 @@ pub struct Command {
     pub binary: &'static str,
     /// Whether a shell runs it, as opposed to `command` with `args`.
     pub in_shell: bool,
-    /// What the installer decides: the program, `--host` and `--home`.
+    /// What the installer decides: the program, `--host`, `--home` and `--also`.
     pub managed: Vec<String>,
     /// The options that the user added.
     pub added: Vec<String>,
@@ -60,15 +60,24 @@ pub fn find(document: &Document) -> Vec<Entry> {
     entries
 }
 
+/// The binaries that have a hook here, or share another's.
+pub fn binaries(document: &Document) -> Vec<&'static str> {
+    let mut names = Vec::new();
+    for Entry { command, .. } in find(document) {
+        names.push(command.binary);
+        let also = command.managed.iter().skip_while(|word| *word != "--also").nth(1);
+        names.extend(also.into_iter().flat_map(|list| list.split(',')).filter_map(binary_named));
+    }
+    names
+}
+
 impl Command {
     pub fn of(handler: &Value) -> Option<Command> {
         let command = handler["command"].as_str()?;
         let in_shell = !handler["args"].is_array();
         let (words, has_syntax) = match handler["args"].as_array() {
-            Some(args) => {
-                let args = args.iter().filter_map(Value::as_str);
-                ([command].into_iter().chain(args).collect(), false)
-            }
+            Some(_) => (words(handler).collect(), false),
+            None if !command.contains("on-event") => return None,
             // PowerShell needs its call operator before a quoted program.
             None => shell_words(command.strip_prefix("& ").unwrap_or(command)),
         };
@@ -79,10 +88,10 @@ impl Command {
         let mut rest = words[start + 2..].iter().map(|word| word.to_string());
         while let Some(word) = rest.next() {
             match word.split_once('=') {
-                None if word == "--host" || word == "--home" => {
+                None if ["--host", "--home", "--also"].contains(&word.as_str()) => {
                     managed.extend([word].into_iter().chain(rest.next()));
                 }
-                Some((name @ ("--host" | "--home"), value)) => {
+                Some((name @ ("--host" | "--home" | "--also"), value)) => {
                     managed.extend([name, value].map(str::to_owned));
                 }
                 _ => added.push(word),
@@ -101,6 +110,12 @@ impl Command {
     }
 }
 
+/// Any handler's `command` and `args`.
+pub fn words(handler: &Value) -> impl Iterator<Item = &str> {
+    let args = handler["args"].as_array().into_iter().flatten();
+    [&handler["command"]].into_iter().chain(args).filter_map(Value::as_str)
+}
+
 fn binary_named(word: &str) -> Option<&'static str> {
     let name = word.rsplit(['/', '\\']).next()?.trim_matches(['\'', '"']);
     BINARIES.iter().copied().find(|binary| *binary == name.strip_suffix(".exe").unwrap_or(name))
@@ -108,22 +123,17 @@ fn binary_named(word: &str) -> Option<&'static str> {
 
 /// The words as they are written, and whether there is a pipe, a redirection or a second command.
 fn shell_words(command: &str) -> (Vec<&str>, bool) {
-    let (mut quote, mut escaped, mut has_syntax) = (None, false, false);
-    let ends_word = |c: char| {
-        match (c, quote) {
-            _ if escaped => escaped = false,
-            ('\\', None | Some('"')) => escaped = !cfg!(windows),
-            ('\'' | '"', None) => quote = Some(c),
-            (_, Some(open)) => quote = quote.filter(|_| c != open),
-            (_, None) => {
-                has_syntax |= ";|&<>()`#\n".contains(c);
-                return c.is_ascii_whitespace();
-            }
-        }
-        false
+    // A character is bare, and not quoted or escaped, if what comes before it is whole words.
+    let bare = |characters: &'static str| {
+        let places = command.match_indices(move |c| characters.contains(c)).map(|(at, _)| at);
+        places.filter(|at| shlex::split(&command[..*at]).is_some())
     };
-    let words = command.split(ends_word).filter(|word| !word.is_empty()).collect();
-    (words, has_syntax)
+    let (mut words, mut start) = (Vec::new(), 0);
+    for end in bare(" \t\r\n").chain([command.len()]) {
+        words.extend((end > start).then(|| &command[start..end]));
+        start = end + 1;
+    }
+    (words, bare(";|&<>()`#\n").next().is_some())
 }
 
 #[cfg(test)]

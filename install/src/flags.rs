@@ -1,10 +1,11 @@
 //! The flags of `install` and `uninstall`. xtask compiles this file too, to check them before it builds.
 
 use octet_cli::Flag;
+use octet_host::Host;
 
 pub const TARGETS: &[Flag] = &[
     Flag::text("host", "A,B", "The hosts to change, by default each one found, else Claude Code")
-        .choices(&["claude", "codex"])
+        .choices(&Host::IDS)
         .repeatable(),
     Flag::text("only", "A,B", "Touch only these binaries").repeatable(),
     Flag::text(

@@ -25,7 +25,7 @@ struct Manifest {
     hooks: Vec<Row>,
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Row {
     binary: String,
@@ -33,6 +33,10 @@ struct Row {
     matcher: Option<String>,
     hosts: Vec<Host>,
     timeout: u32,
+    /// A host's shared rows become one hook, so that a prompt starts one program for them all. It runs the
+    /// first row's binary, which passes the others their slash commands, so only that one sees other prompts.
+    #[serde(default)]
+    shared: bool,
 }
 
 /// A registration as one host should have it.
@@ -54,17 +58,64 @@ impl Hook {
     }
 }
 
-/// The hooks of these binaries on this host. Without a home they are portable.
-pub fn hooks(host: Host, names: &[&str], home: Option<&Home>) -> Result<Vec<Hook>> {
-    let applies = |row: &&Row| row.hosts.contains(&host) && names.contains(&row.binary.as_str());
-    let hook = |Row { binary, event, matcher, timeout, .. }| {
-        let path = home.map_or((&binary).into(), |home| binaries::path(&home.bin(), &binary));
-        let program = path.to_str().with_context(|| format!("{path:?} is not UTF-8"))?;
-        let handler = registration(host, home, program, &[], timeout)?;
-        let commands =
-            || Vec::from_iter(Slash::owned_by(&binary).map(|it| it.row().name)).join("|");
-        let matcher = matcher.or_else(|| (event == "UserPromptExpansion").then(commands));
-        Ok(Hook { binary, event, matcher, handler })
+/// Whose hooks are being set, and which binaries the host has afterwards.
+pub struct Selection<'a> {
+    touched: &'a [&'a str],
+    present: Vec<&'a str>,
+}
+
+impl<'a> Selection<'a> {
+    pub fn only(touched: &'a [&'a str]) -> Self {
+        Selection::adding(touched, Vec::new())
+    }
+
+    pub fn adding(touched: &'a [&'a str], mut present: Vec<&'a str>) -> Self {
+        present.extend(touched);
+        Selection { touched, present }
+    }
+
+    pub fn removing(touched: &'a [&'a str], mut present: Vec<&'a str>) -> Self {
+        present.retain(|name| !touched.contains(name));
+        Selection { touched, present }
+    }
+
+    /// Whether this hook may change. The shared one may whenever a binary that shares it does.
+    pub fn covers(&self, host: Host, binary: &str, event: &str) -> bool {
+        let shared = || rows(host).filter(|row| row.shared);
+        self.touched.contains(&binary)
+            || (shared().any(|row| row.binary == binary && row.event == event)
+                && shared().any(|row| self.touched.contains(&row.binary.as_str())))
+    }
+}
+
+fn rows(host: Host) -> impl Iterator<Item = &'static Row> {
+    MANIFEST.hooks.iter().filter(move |row| row.hosts.contains(&host))
+}
+
+/// The hooks that a selection is to have on this host. Without a home they are portable.
+pub fn hooks(host: Host, selection: &Selection, home: Option<&Home>) -> Result<Vec<Hook>> {
+    let is_wanted = |row: &&Row| {
+        selection.present.contains(&row.binary.as_str())
+            && selection.covers(host, &row.binary, &row.event)
     };
-    MANIFEST.hooks.iter().filter(applies).cloned().map(hook).collect()
+    let rows = Vec::from_iter(rows(host).filter(is_wanted));
+    let passengers = Vec::from_iter(rows.iter().copied().filter(|row| row.shared).skip(1));
+    let own = rows.iter().filter(|row| !passengers.iter().any(|it| std::ptr::eq(*it, **row)));
+    own.map(|row| hook(host, row, if row.shared { &passengers } else { &[] }, home)).collect()
+}
+
+fn hook(host: Host, row: &Row, passengers: &[&Row], home: Option<&Home>) -> Result<Hook> {
+    let Row { binary, event, matcher, .. } = row;
+    let path = home.map_or(binary.into(), |home| binaries::path(&home.bin(), binary));
+    let program = path.to_str().with_context(|| format!("{path:?} is not UTF-8"))?;
+    let also = Vec::from_iter(passengers.iter().map(|it| it.binary.as_str())).join(",");
+    let options: &[&str] = if also.is_empty() { &[] } else { &["--also", &also] };
+    let timeout = passengers.iter().map(|it| it.timeout).fold(row.timeout, u32::max);
+    let commands = || Vec::from_iter(Slash::owned_by(binary).map(|it| it.row().name)).join("|");
+    Ok(Hook {
+        binary: binary.clone(),
+        event: event.clone(),
+        matcher: matcher.clone().or_else(|| (event == "UserPromptExpansion").then(commands)),
+        handler: registration(host, home, program, options, timeout)?,
+    })
 }

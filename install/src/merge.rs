@@ -1,7 +1,7 @@
 //! Bringing our entries in one host's file in line with the hooks that are wanted there.
 //!
-//! Codex ties trust to a hook's text and to its group's and handler's index. So entries are edited
-//! where they stand, new ones move nothing, and on Codex neither does a removal.
+//! A host may tie trust to a hook's text and to its group's and handler's index. So entries are edited
+//! where they stand, new ones move nothing, and on such a host neither does a removal.
 
 #[cfg(test)]
 mod tests;
@@ -16,10 +16,10 @@ use serde_json::{Value, json};
 use crate::{
     entry::{self, Command, Entry, HOOKS},
     json::{Document, child},
-    manifest::Hook,
+    manifest::{Hook, Selection},
 };
 
-/// Holds a group's index in Codex's file, and runs nothing.
+/// Holds a group's index in the file, and runs nothing.
 const VACANCY: &str = r#"{"hooks":[]}"#;
 
 /// The text of each empty value that we filled, by pointer. One that is not listed was made by us.
@@ -35,18 +35,18 @@ pub struct Outcome {
     pub left: Vec<String>,
 }
 
-/// Gives `binaries` exactly the `wanted` hooks. To uninstall is to want none.
+/// Gives a selection exactly the `wanted` hooks. To uninstall is to want none.
 pub fn merge(
     document: &mut Document,
     blanks: &mut Blanks,
     host: Host,
-    binaries: &[&str],
+    selection: &Selection,
     wanted: &[Hook],
 ) -> Result<Outcome> {
     check_shape(document, wanted)?;
     let mut outcome = Outcome::default();
     let mut spare = entry::find(document);
-    spare.retain(|entry| binaries.contains(&entry.command.binary));
+    spare.retain(|entry| selection.covers(host, entry.command.binary, &entry.event));
 
     let exact: Vec<_> =
         wanted.iter().map(|hook| claim(document, &mut spare, hook, false)).collect();

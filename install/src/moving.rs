@@ -1,15 +1,14 @@
 //! What a first install takes over from the tools that Octet replaces.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 use octet_common::{
-    Home, env,
+    Home,
     settings::{self, Kind, Level, Settings, catalog},
 };
-use octet_host::Host;
 
-use crate::config;
+use crate::{config, hosts::attics_folders};
 
 pub const ATTIC: &str = "attic-store";
 
@@ -35,20 +34,4 @@ pub fn adopt_attics_level(home: &Home) -> Result<Option<String>> {
 fn saved_level(file: &Path) -> Result<Option<Level>> {
     let config = settings::read_config(file)?.unwrap_or_default();
     config.get("defaultMode").and_then(|mode| mode.as_str()).map(Level::read).transpose()
-}
-
-/// Where Attic keeps its state, in the order in which it looks.
-fn attics_folders() -> Result<Vec<PathBuf>> {
-    let mut folders = Vec::from_iter(env("ATTIC_STATE_DIR").map(PathBuf::from));
-    for host in Host::ALL {
-        let plugins =
-            fs_err::read_dir(host.folder()?.join("plugins/data")).into_iter().flatten().flatten();
-        let attics =
-            plugins.filter(|entry| entry.file_name().to_string_lossy().starts_with("attic-"));
-        folders.extend(attics.map(|entry| entry.path()));
-    }
-    folders.push(Host::Codex.folder()?.join("attic"));
-    folders.extend(std::env::home_dir().map(|user| user.join(".attic-state")));
-    folders.push(Host::Claude.folder()?.join("attic"));
-    Ok(folders)
 }

@@ -4,12 +4,11 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
 use octet_cli as cli;
-use octet_cli::{Arguments, Command, Flag, HOST, JSON};
+use octet_cli::{Arguments, Command, Flag, Format, HOST, JSON};
 use octet_host::Host;
 
 use crate::{
-    completions, config, flags, forward::Job, manifest::BINARIES, status_line::Wish, target::Scope,
-    tune,
+    completions, config, flags, forward::Job, hosts::Wish, manifest::BINARIES, target::Scope, tune,
 };
 
 pub enum Action {
@@ -25,11 +24,9 @@ pub enum Action {
     Uninstall(Options),
     Doctor {
         host: Option<Host>,
-        json: bool,
+        format: Format,
     },
-    Completions {
-        shell: String,
-    },
+    Completions(completions::Dialect),
     /// Without a wish, it only shows how things stand.
     Pulse {
         wish: Option<Wish>,
@@ -44,6 +41,7 @@ const TUNE: &[Flag] = &[
     Flag::switch("dry-run", "Show the changes, and make none"),
     Flag::switch("undo", "Put back what was there before any tune"),
     HOST,
+    JSON,
 ];
 
 /// A command that another binary carries out, given these first arguments and then the user's.
@@ -164,7 +162,9 @@ fn uninstall(arguments: &Arguments) -> Result<Action> {
 
 fn tune(arguments: &Arguments) -> Result<Action> {
     arguments.not_both("yes", "dry-run")?;
+    arguments.not_both("undo", "json")?;
     Ok(Action::Tune(tune::Request {
+        format: Format::of(arguments),
         host: arguments.value("host")?,
         yes: arguments.has("yes"),
         dry_run: arguments.has("dry-run"),
@@ -173,16 +173,16 @@ fn tune(arguments: &Arguments) -> Result<Action> {
 }
 
 fn doctor(arguments: &Arguments) -> Result<Action> {
-    Ok(Action::Doctor { host: arguments.value("host")?, json: arguments.has("json") })
+    Ok(Action::Doctor { host: arguments.value("host")?, format: Format::of(arguments) })
 }
 
 fn completions(arguments: &Arguments) -> Result<Action> {
-    Ok(Action::Completions { shell: arguments.operands[0].to_lowercase() })
+    arguments.operands[0].parse().map(Action::Completions)
 }
 
 fn config_show(arguments: &Arguments) -> Result<Action> {
     let key = arguments.operand().map(str::parse).transpose()?;
-    Ok(Action::Config(config::Request::Show { key, json: arguments.has("json") }))
+    Ok(Action::Config(config::Request::Show { key, format: Format::of(arguments) }))
 }
 
 fn config_set(arguments: &Arguments) -> Result<Action> {

@@ -9,13 +9,13 @@ use octet_common::{
 use octet_host::Host;
 
 use crate::{
+    binaries::PULSE,
     config,
-    json::Document,
+    hosts::{self, StatusLine, Wanted, Wish},
     plan::{self, Plan},
     record::Record,
     skills::Spelling,
-    status_line::{self, BINARY, Found, Wish},
-    target::{Scope, Target, Wanted},
+    target::{Scope, Target},
 };
 
 pub const OFFER: &str =
@@ -23,10 +23,10 @@ pub const OFFER: &str =
 
 pub fn run(home: &Home, wish: Option<Wish>, host: Host) -> Result<()> {
     let cost_line = host.cost_line();
-    let target = Target::new(Host::Claude, Scope::User)?;
+    let target = Target::new(host, Scope::User)?;
     if let Some(wish) = wish {
         let is_on = wish != Wish::Remove;
-        ensure!(!is_on || home.has(BINARY), "{BINARY} is not installed");
+        ensure!(!is_on || home.has(PULSE), "{PULSE} is not installed");
         if host.has_status_line() {
             let plan = plan::apply(home, || make_plan(home, &target, wish))?;
             plan.todo.iter().try_for_each(|line| cli::print_escaped(line))?;
@@ -42,24 +42,22 @@ pub fn run(home: &Home, wish: Option<Wish>, host: Host) -> Result<()> {
     if !host.has_status_line() {
         return Ok(());
     }
-    cli::print(
-        match status_line::find(&Document::parse(&plan::read(&target.path)?.unwrap_or_default())?) {
-            Found::None => "The status line is off.",
-            Found::Theirs if wish == Some(Wish::Remove) => "The status line is your own.",
-            Found::Theirs => OFFER,
-            Found::Ours { after: None, .. } => {
-                "The status line is Octet's. To undo: octet pulse disable"
-            }
-            Found::Ours { .. } => {
-                "The status line is yours, then Octet's. To undo: octet pulse disable"
-            }
-        },
-    )
+    cli::print(match hosts::of(host).status_line(&target.document()?) {
+        None | Some(StatusLine::None) => "The status line is off.",
+        Some(StatusLine::Theirs) if wish == Some(Wish::Remove) => "The status line is your own.",
+        Some(StatusLine::Theirs) => OFFER,
+        Some(StatusLine::Ours { after: None, .. }) => {
+            "The status line is Octet's. To undo: octet pulse disable"
+        }
+        Some(StatusLine::Ours { .. }) => {
+            "The status line is yours, then Octet's. To undo: octet pulse disable"
+        }
+    })
 }
 
 fn make_plan(home: &Home, target: &Target, wish: Wish) -> Result<Plan> {
     let (mut record, mut plan) = (Record::load(home)?, Plan::default());
-    let status_line = Some((wish, Spelling::new(target.host, Some(home)).command(BINARY)?));
+    let status_line = Some((wish, Spelling::new(target.host, Some(home)).command(PULSE)?));
     target.plan(&[], &Wanted { status_line, ..Wanted::default() }, &mut record, &mut plan)?;
     // The user's line is on record before it is replaced, and until it is back.
     match wish {

@@ -10,12 +10,11 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use octet_common::Home;
-use octet_host::Host;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    merge::Blanks,
-    permissions,
+    found::Found,
+    hosts,
     plan::{self, Plan},
     relocation,
     settings_file::SettingsFile,
@@ -28,26 +27,6 @@ const VERSION: u32 = 1;
 pub struct Record {
     version: u32,
     pub files: BTreeMap<PathBuf, Found>,
-}
-
-/// A host's file before our first hook went into it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Found {
-    pub host: Host,
-    pub scope: Scope,
-    /// The file and the folders above it that did not exist, innermost first.
-    pub missing: Vec<PathBuf>,
-    /// The whole text, if it was blank or an empty object.
-    pub empty_file: Option<String>,
-    pub blanks: Blanks,
-    #[serde(default)]
-    pub rules: permissions::Added,
-    /// The user's own status line, while ours has its place.
-    #[serde(default)]
-    pub status_line: Option<String>,
-    /// Whether Codex's `config.toml` beside it was there and empty.
-    #[serde(default)]
-    pub empty_config: bool,
 }
 
 impl Record {
@@ -98,7 +77,7 @@ impl Record {
     pub fn note_blank(&mut self, original: &SettingsFile) {
         for target in Vec::from_iter(self.targets()) {
             let Some(found) = self.files.get_mut(&target.path) else { continue };
-            if target.config() == original.path {
+            if hosts::of(target.host).other_settings(&target) == original.path {
                 found.empty_config = original.text.is_some();
             } else if target.path == original.path && found.missing.is_empty() {
                 found.empty_file = original.text.clone();

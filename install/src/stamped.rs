@@ -17,6 +17,7 @@ use crate::{
     target::Target,
 };
 
+/// It keeps the former name of this program, by which the files of earlier releases are known.
 const MARK: &str = "Installed by octet-setup";
 
 /// Files that are of use only together, such as a skill's.

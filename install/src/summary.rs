@@ -8,9 +8,11 @@ use octet_host::Slash;
 
 use crate::{
     advice, forward,
+    found::Found,
     plan::{Detail, Outcome, Plan},
     record::Record,
     skills::RULES,
+    target::Target,
     tune,
 };
 
@@ -28,8 +30,8 @@ const PROMISES: [(&str, &str); 3] = [
     ("nap-note", "save a handoff at a limit, so that you can go on in a clean session"),
 ];
 
-pub fn of_install(home: &Home, plan: &Plan) -> Result<String> {
-    let mut facts = Vec::from_iter(allowed(home, plan)?);
+pub fn of_install(home: &Home, targets: &[Target], plan: &Plan) -> Result<String> {
+    let mut facts = Vec::from_iter(allowed(home, targets)?);
     let restored = plan.done.iter().filter(|it| matches!(it, Outcome::AbilitiesRestored(_)));
     facts.extend(restored.flat_map(|outcome| outcome.lines(Detail::Full)));
     if !plan.todo.is_empty() {
@@ -37,13 +39,12 @@ pub fn of_install(home: &Home, plan: &Plan) -> Result<String> {
         facts.extend(plan.todo.iter().map(|item| format!("  - {}", item.replace('\n', "\n    "))));
     }
 
-    let installed =
-        BTreeSet::from_iter(plan.targets.iter().flat_map(|target| target.registered(plan)));
+    let installed = BTreeSet::from_iter(targets.iter().flat_map(|target| target.registered(plan)));
     let room = (MAX_LINES - LINES_TO_TRY - 1).saturating_sub(facts.join("\n").lines().count());
     let promises = PROMISES.iter().filter(|(binary, _)| installed.contains(binary)).take(room);
     let promises = Vec::from_iter(promises.map(|(_, promise)| format!("  - {promise}")));
 
-    let set_up = plan.targets.iter().filter(|target| !target.registered(plan).is_empty());
+    let set_up = targets.iter().filter(|target| !target.registered(plan).is_empty());
     let hosts = Vec::from_iter(set_up.map(|target| target.host.to_string())).join(" and ");
     let heading = match (hosts.is_empty(), promises.is_empty()) {
         (true, _) => format!("Octet is in {}, and no host runs it yet.", home.bin().display()),
@@ -54,14 +55,16 @@ pub fn of_install(home: &Home, plan: &Plan) -> Result<String> {
 }
 
 /// The allow rules, by their commands.
-fn allowed(home: &Home, plan: &Plan) -> Result<Option<String>> {
+fn allowed(home: &Home, targets: &[Target]) -> Result<Option<String>> {
     let record = Record::load(home)?;
-    let found = plan.targets.iter().filter_map(|target| record.files.get(&target.path));
-    let added = Vec::from_iter(found.flat_map(|found| &found.rules));
-    let binaries = BTreeSet::from_iter(added.iter().map(|(_, binary)| binary.as_str()));
+    let mut found = targets.iter().filter_map(|target| record.files.get(&target.path));
+    let Some(Found { host, rules: added, .. }) = found.find(|it| !it.rules.is_empty()) else {
+        return Ok(None);
+    };
+    let binaries = BTreeSet::from_iter(added.values().map(String::as_str));
     let commands = |binary: &&str| {
         let is_added = |words: &&str| {
-            added.iter().any(|(rule, of)| of == binary && rule.ends_with(&format!(" {words})")))
+            added.iter().any(|(rule, of)| of == *binary && rule.ends_with(&format!(" {words})")))
         };
         let own = RULES
             .iter()
@@ -74,13 +77,15 @@ fn allowed(home: &Home, plan: &Plan) -> Result<Option<String>> {
         }
     };
     let list = Vec::from_iter(binaries.iter().map(commands)).join("; ");
-    Ok((!list.is_empty()).then(|| format!("Claude Code may now run these commands for notes and findings without asking:\n  {list}")))
+    Ok(Some(format!(
+        "{host} may now run these commands for notes and findings without asking:\n  {list}"
+    )))
 }
 
 /// It ends with this user's own figure, if their history has one.
-pub fn what_to_try(home: &Home, plan: &Plan) -> String {
+pub fn what_to_try(home: &Home, targets: &[Target]) -> String {
     let octet = advice::front_door(home);
-    let help = plan.targets.first().filter(|_| home.has("nap-note"));
+    let help = targets.first().filter(|_| home.has("nap-note"));
     let help = help.map(|target| format!(", or {} in a session", Slash::Help.on(target.host)));
     let tip = format!("Try {octet} in a terminal{}.\n", help.unwrap_or_default());
     if !home.has(forward::REPORTER) {

@@ -9,13 +9,15 @@ use octet_host::Host;
 use octet_session::inbox;
 
 use crate::{
-    binaries::{self, OCTET, SETUP, SIDECAR},
+    advice,
+    binaries::{self, FORMER_NAME, OCTET, QUEUE, SIDECAR},
+    found::Found,
+    hosts::{self, Wanted},
     manifest::BINARIES,
     options::Options,
     plan::{self, Change, Outcome, Plan},
-    plugin,
-    record::{Found, Record},
-    target::{Scope, Target, Wanted},
+    record::Record,
+    target::{Scope, Target},
     tune::{self, Extent},
 };
 
@@ -49,7 +51,7 @@ fn plan(home: &Home, options: &Options) -> Result<Plan> {
         if chosen {
             let registered = target.registered(&plan).into_iter();
             released.extend(registered.filter(|name| options.binaries().contains(name)));
-            clear(&target, options, &mut record, &mut plan)?;
+            clear(home, &target, options, &mut record, &mut plan)?;
         }
         let registered = target.registered(&plan).into_iter();
         uses.extend(registered.map(|binary| Use { binary, file: target.path.clone() }));
@@ -89,7 +91,13 @@ fn plan(home: &Home, options: &Options) -> Result<Plan> {
 }
 
 /// Takes Octet's entries out of one host's folder.
-fn clear(target: &Target, options: &Options, record: &mut Record, plan: &mut Plan) -> Result<()> {
+fn clear(
+    home: &Home,
+    target: &Target,
+    options: &Options,
+    record: &mut Record,
+    plan: &mut Plan,
+) -> Result<()> {
     let folder = target.path.with_file_name("");
     let was_found = |found: &Found| found.missing.len() < 2 || target.scope == Scope::Project;
     let base = if target.scope == Scope::Project { folder.parent() } else { Some(&*folder) };
@@ -100,7 +108,10 @@ fn clear(target: &Target, options: &Options, record: &mut Record, plan: &mut Pla
             folder.display()
         ));
     }
-    target.plan(&options.binaries(), &Wanted::default(), record, plan)?;
+    // A hook that several binaries share is written anew for those that stay.
+    let wanted = Wanted { home: Some(home).filter(|_| !target.is_portable()), ..Wanted::default() };
+    target.plan(&options.binaries(), &wanted, record, plan)?;
+    plan.todo.extend(advice::trust(target, plan));
     if target.scope == Scope::Project && options.scope.is_none() && plan.edits(&target.path) {
         plan.leave(format!(
             "If your team shares {}, restore it with git and do not commit the removal.",
@@ -125,18 +136,16 @@ fn remove_session_data(home: &Home, plan: &mut Plan) {
 
 /// `octet` goes last of all, so that it is there to finish a run that was killed.
 fn remove_programs(home: &Home, mut names: Vec<&'static str>, is_last: bool, plan: &mut Plan) {
-    if home.has(SIDECAR) && (names.contains(&plugin::BINARY) || !home.has(plugin::BINARY)) {
+    if home.has(SIDECAR) && (names.contains(&QUEUE) || !home.has(QUEUE)) {
         names.push(SIDECAR);
-        if octet_common::env("CODEX_CLI_PATH").is_some_and(|path| path.contains(SIDECAR)) {
-            plan.leave("Unset CODEX_CLI_PATH, or ChatGPT Desktop cannot start Codex.".into());
-        }
+        plan.todo.extend(Host::ALL.into_iter().filter_map(|it| hosts::of(it).without_sidecar()));
     }
     let bin = home.bin();
     if is_last {
         let entries = fs_err::read_dir(&bin).into_iter().flatten().flatten();
         let leftovers = entries.map(|entry| entry.path()).filter(|it| binaries::is_leftover(it));
         plan.changes.extend(leftovers.map(Change::Remove));
-        names.extend([SETUP, OCTET].into_iter().filter(|name| home.has(name)));
+        names.extend([FORMER_NAME, OCTET].into_iter().filter(|name| home.has(name)));
     }
     plan.changes.extend(names.iter().map(|name| Change::RemoveBinary(binaries::path(&bin, name))));
     if is_last && home.path().exists() {

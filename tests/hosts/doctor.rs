@@ -15,7 +15,7 @@ on_both_hosts!(
 );
 
 fn doctor(sandbox: &Sandbox, host: &impl Host) -> Output {
-    let output = host.run_beside(&sandbox.bin("octet-setup")).arg("doctor").output();
+    let output = host.run_beside(&sandbox.bin("octet")).arg("doctor").output();
     println!("{}", output.stdout);
     output
 }
@@ -47,8 +47,7 @@ fn a_sound_installation_passes_and_costs_no_request<H: Host>() {
     }));
     assert_eq!(host.model().kinds().len(), requests);
     assert!(sandbox.journal().is_empty() && !sandbox.octet_home().join("errors.log").exists());
-    let json =
-        host.run_beside(&sandbox.bin("octet-setup")).args(["doctor", "--json"]).output().json();
+    let json = host.run_beside(&sandbox.bin("octet")).args(["doctor", "--json"]).output().json();
     assert_eq!(
         (&json["ok"], json["findings"].as_array().unwrap().len()),
         (&json!(true), output.stdout.lines().count())
@@ -60,7 +59,7 @@ fn codexs_hooks_are_run_in_the_users_zsh() {
     let (sandbox, host) = Codex::with_octet(&[]);
     sandbox.write(".zshenv", "echo a broken start-up file >&2; exit 3\n");
 
-    let run = host.run_beside(&sandbox.bin("octet-setup")).env("SHELL", "/bin/zsh");
+    let run = host.run_beside(&sandbox.bin("octet")).env("SHELL", "/bin/zsh");
 
     assert_finds(&run.arg("doctor").output(), "FAIL", "a broken start-up file", "Correct it");
 }
@@ -72,7 +71,7 @@ fn a_missing_binary_fails_until_it_is_installed_again<H: Host>() {
     let newer = [fs_err::read(sandbox.bin("nap-note")).unwrap(), vec![0]].concat();
     sandbox.write(sandbox.bin("nap-note"), newer);
 
-    let output = host.run_beside(&release_bin("octet-setup")).arg("doctor").output();
+    let output = host.run_beside(&release_bin("octet")).arg("doctor").output();
 
     assert_finds(&output, "FAIL", "unable to start: cache-age-gate", "Install again");
     assert_finds(&output, "FAIL", "cache-age-gate on UserPromptSubmit", "install again");
@@ -93,7 +92,7 @@ fn a_portable_hook_needs_the_path<H: Host>() {
     let unpacked = sandbox.home().join("unpacked");
     fs_err::rename(sandbox.octet_home().join("bin"), &unpacked).unwrap();
     host.put_on_path(&unpacked);
-    let output = host.run_beside(&unpacked.join("octet-setup")).arg("doctor").output();
+    let output = host.run_beside(&unpacked.join("octet")).arg("doctor").output();
     assert!(!output.success().stdout.contains("warn"));
 }
 
@@ -121,7 +120,7 @@ fn a_projects_own_command_is_not_run<H: Host>() {
 fn codexs_hooks_await_trust_and_doctor_does_not_give_it() {
     let sandbox = Sandbox::new();
     let codex = Codex::new(&sandbox);
-    assert_eq!(codex.run_beside(&release_bin("octet-setup")).arg("doctor").output().code, 1);
+    assert_eq!(codex.run_beside(&release_bin("octet")).arg("doctor").output().code, 1);
     sandbox.install(&[]).success();
     let awaiting = format!("awaits your trust in {} hooks", codex.hooks().len());
 

@@ -47,7 +47,7 @@ fn an_uninstalled_octet_leaves_no_trace_in_a_session<H: Host>() {
     let host = H::new(&sandbox);
     sandbox.install(&[]).success();
     host.trust_hooks();
-    sandbox.run(sandbox.bin("octet-setup"), ["uninstall"]).output().success();
+    sandbox.run(sandbox.bin("octet"), ["uninstall"]).output().success();
     assert!(!hook_runs(&sandbox, &host));
     let left = fs_err::read_dir(sandbox.octet_home()).into_iter().flatten().flatten();
     assert!(left.map(|entry| entry.file_name()).all(|name| name == "backups"));
@@ -75,11 +75,56 @@ fn codex_trusts_nothing_for_the_user_and_forgets_nobodys_trust() {
     sandbox.install(&[]).success();
     assert!(untrusted().is_empty() && hook_runs(&sandbox, &codex));
 
-    sandbox.run(release_bin("octet-setup"), ["uninstall"]).output().success();
+    sandbox.run(release_bin("octet"), ["uninstall"]).output().success();
     assert!(untrusted().is_empty() && codex.hooks().len() == 2);
 
     sandbox.install(&[]).success();
     assert!(untrusted().is_empty() && hook_runs(&sandbox, &codex));
+}
+
+#[test]
+fn an_upgrade_leaves_codex_three_hooks_for_a_prompt_and_one_to_trust() {
+    let sandbox = Sandbox::new();
+    let codex = Codex::new(&sandbox);
+    let for_a_prompt = || codex.hooks().iter().filter(|it| it.event == "userPromptSubmit").count();
+    let untrusted = || codex.hooks().iter().filter(|it| it.trust != "trusted").count();
+
+    // The last release gave each binary a hook of its own, and installed itself twice.
+    sandbox.install(&[]).success();
+    let shared = " --also 'pulse-line,attic-store,usage-checkup'";
+    sandbox.write(".codex/hooks.json", sandbox.read(".codex/hooks.json").replace(shared, ""));
+    for binary in ["pulse-line", "attic-store", "usage-checkup"] {
+        let command = format!("{} on-event --host codex", sandbox.bin(binary).display());
+        codex.add_hook("UserPromptSubmit", &command);
+    }
+    sandbox.write(sandbox.bin("octet-setup"), "an older release");
+    codex.trust_hooks();
+    assert_eq!(for_a_prompt(), 6);
+
+    assert!(sandbox.install(&[]).success().stdout.contains("run /hooks"));
+    assert_eq!((for_a_prompt(), untrusted()), (3, 1));
+    assert!(!sandbox.bin("octet-setup").exists());
+    codex.trust_hooks();
+
+    let commands_work = || {
+        codex.model().script([Step::say("ok")]);
+        let before = codex.model().requests().len();
+        for command in ["$oct-limits", "$oct-pulse status", "$attic-help"] {
+            codex.ask(command);
+        }
+        assert_eq!(codex.model().requests().len(), before);
+        assert_eq!(codex.ask("stop attic").answer, "ok");
+        assert!(!sandbox.octet_home().join("errors.log").exists());
+    };
+    commands_work();
+
+    let uninstall =
+        |only| sandbox.run(sandbox.bin("octet"), ["uninstall", "--only", only]).output();
+    assert!(!uninstall("saturation-check").success().stdout.contains("run /hooks"));
+    assert!(uninstall("nap-note").success().stdout.contains("run /hooks"));
+    assert_eq!((for_a_prompt(), untrusted()), (3, 1));
+    codex.trust_hooks();
+    commands_work();
 }
 
 #[test]

@@ -156,7 +156,7 @@ fn a_moved_home_and_portable_skills_need_no_prompt_either() {
         let sandbox = Sandbox::new();
         let mut claude = Claude::new(&sandbox);
         let home = if portable { sandbox.octet_home() } else { sandbox.home().join("moved home") };
-        let install = sandbox.run(octet_tests::release_bin("octet-setup"), ["install"]);
+        let install = sandbox.run(octet_tests::release_bin("octet"), ["install"]);
         install.args(portable.then_some("--portable")).env("OCTET_HOME", &home).output().success();
         claude.put_on_path(&home.join("bin"));
         script_nap(&sandbox, &claude, "Port the importer", "saved");

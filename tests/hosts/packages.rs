@@ -60,7 +60,7 @@ fn assert_installs(install: impl Fn(&Sandbox)) {
     let uninstall = || sandbox.run(sandbox.bin("octet"), ["uninstall"]).output().success();
     let upgrade = || {
         if let Some(folder) = env::var_os("OCTET_TEST_PREVIOUS") {
-            sandbox.run(Path::new(&folder).join("octet-setup"), ["install"]).output().success();
+            sandbox.run(Path::new(&folder).join("octet"), ["install"]).output().success();
         }
         install(&sandbox);
     };
@@ -170,7 +170,7 @@ fn the_marketplace_leads_to_the_one_installation() {
     claude.run(&["plugin", "marketplace", "add"]).arg(checkout).output().success();
     claude.run(&["plugin", "install", "octet-installer@octet"]).output().success();
     if let Some(folder) = env::var_os("OCTET_TEST_PREVIOUS") {
-        sandbox.run(Path::new(&folder).join("octet-setup"), ["install"]).output().success();
+        sandbox.run(Path::new(&folder).join("octet"), ["install"]).output().success();
     }
 
     let said = claude.ask_with(&[], "/octet-install").output;

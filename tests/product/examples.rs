@@ -78,7 +78,7 @@ fn the_manuals_output_is_real_with_jq() {
 
 #[test]
 fn the_examples_of_every_help_run_with_jq() {
-    for program in BINARIES.iter().copied().chain(["octet-setup"]) {
+    for program in BINARIES.iter().copied().chain(["octet"]) {
         let help = Sandbox::new()
             .run(octet_tests::release_bin(program), ["--help"])
             .output()
@@ -98,7 +98,7 @@ fn the_examples_of_every_help_run_with_jq() {
 
 #[test]
 fn a_wrong_command_is_named_once() {
-    for program in BINARIES.iter().copied().chain(["octet-setup"]) {
+    for program in BINARIES.iter().copied().chain(["octet"]) {
         let output = Sandbox::new().run(octet_tests::release_bin(program), ["frob"]).output();
         assert!(
             output.code != 0 && output.code != 2 && output.stderr.matches("frob").count() == 1,

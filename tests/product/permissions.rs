@@ -71,7 +71,7 @@ fn rules_of_an_earlier_release_are_replaced_and_removed_even_without_the_record(
             sandbox.install(&["--host", "claude"]).success();
             assert_eq!(standing_rules(&sandbox), current);
         }
-        sandbox.run(release_bin("octet-setup"), ["uninstall"]).output().success();
+        sandbox.run(release_bin("octet"), ["uninstall"]).output().success();
 
         assert_eq!(standing_rules(&sandbox), ["Bash(make test)"]);
     }
@@ -84,7 +84,7 @@ fn a_projects_settings_put_no_control_character_on_the_terminal() {
     let theirs = json!({"hooks": {"Stop": [{"hooks": [hook]}]}, "model": "opus\u{9b}2J"});
     sandbox.write("project/.claude/settings.json", format!("{theirs:#}"));
     for line in ["install --dry-run --scope project", "doctor", "uninstall --scope project"] {
-        let output = sandbox.run(release_bin("octet-setup"), line.split(' ')).output();
+        let output = sandbox.run(release_bin("octet"), line.split(' ')).output();
         let said = output.stdout + &output.stderr;
         assert!(!said.is_empty() && !said.contains(['\x1b', '\x07', '\u{9b}']), "{line}: {said}");
     }

@@ -199,14 +199,3 @@ fn a_broken_file_stops_the_tune_of_both_hosts() {
     );
     assert_eq!(files(&sandbox)[0], None);
 }
-
-#[test]
-fn both_names_are_the_same_program() {
-    let sandbox = Sandbox::new();
-    sandbox.run(release_bin("octet-setup"), ["install"]).output().success();
-    for name in ["octet", "octet-setup"] {
-        let run = |arg| sandbox.run(sandbox.bin(name), [arg]).output().success().stdout;
-        assert!(run("--version").starts_with(&format!("{name} 0.")));
-        assert!(run("install").contains("Nothing changed."));
-    }
-}

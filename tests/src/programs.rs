@@ -24,13 +24,13 @@ impl Sandbox {
     /// Runs `octet install` from the release build. Set the hosts up first, so it finds them.
     #[track_caller]
     pub fn install(&self, args: &[&str]) -> Output {
-        self.run(release_bin("octet-setup"), ["install"]).args(args).output()
+        self.run(release_bin("octet"), ["install"]).args(args).output()
     }
 
-    /// Changes a setting with the installed `octet-setup`.
+    /// Changes a setting with the installed `octet`.
     #[track_caller]
     pub fn configure(&self, key: &str, value: &str) {
-        self.run(self.bin("octet-setup"), ["config", "set", key, value]).output().success();
+        self.run(self.bin("octet"), ["config", "set", key, value]).output().success();
     }
 
     /// Makes all that a transcript records this much older, as a break would.

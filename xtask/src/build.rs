@@ -57,32 +57,24 @@ pub fn release() -> Result<PathBuf> {
     let status = build.status().context("cannot start cargo")?;
     ensure!(status.success(), "the release build failed");
     folder.push("release");
-    add_other_name(&folder, |name| format!("{name}{}", env::consts::EXE_SUFFIX))?;
     Ok(folder)
 }
 
 /// All that users install.
 pub fn programs() -> Result<Vec<String>> {
-    Ok([packages()?, vec!["compact-queue-sidecar".into(), "octet".into()]].concat())
+    Ok([packages()?, vec!["compact-queue-sidecar".into()]].concat())
 }
 
-/// Cargo's arguments for the programs. `octet-setup` is only a copy of `octet`.
+/// Cargo's arguments for the programs.
 pub fn selection() -> Result<Vec<String>> {
     let packages = packages()?.into_iter().map(|name| format!("--package={name}"));
-    let programs = programs()?.into_iter().filter(|name| name != "octet-setup");
+    let programs = programs()?.into_iter();
     Ok(packages.chain(programs.map(|name| format!("--bin={name}"))).collect())
-}
-
-pub fn add_other_name(folder: &Path, file_name: impl Fn(&str) -> String) -> Result<()> {
-    let (octet, copy) = (folder.join(file_name("octet")), folder.join(file_name("octet-setup")));
-    // It may be running, or be a link to one of cargo's own files.
-    let _ = fs_err::remove_file(&copy);
-    Ok(fs_err::hard_link(octet, copy)?)
 }
 
 /// The packages that the programs are in.
 pub fn packages() -> Result<Vec<String>> {
-    Ok([binary_packages()?, vec!["octet-setup".into()]].concat())
+    Ok([binary_packages()?, vec!["octet".into()]].concat())
 }
 
 /// A binary's package has the name of its folder.
@@ -95,6 +87,21 @@ pub fn binary_packages() -> Result<Vec<String>> {
         }
     }
     Ok(names)
+}
+
+/// Builds a package quickly and runs it in the user's folder, which is what `--scope project` means.
+pub fn cargo_run(package: &str) -> Result<Command> {
+    let mut cargo = cargo();
+    cargo.args(["run", "--quiet", "--locked", "--package", package, "--manifest-path"]);
+    cargo.arg(root().join("Cargo.toml")).arg("--").current_dir(env::current_dir()?);
+    Ok(cargo)
+}
+
+/// Gives a program this process's command line, and ends as it does.
+pub fn hand_over(mut next: Command) -> Result<()> {
+    let status = next.args(env::args_os().skip(1)).status();
+    let status = status.with_context(|| format!("cannot start {:?}", next.get_program()))?;
+    std::process::exit(status.code().unwrap_or(1))
 }
 
 /// Runs a program that has to succeed, and returns what it printed.

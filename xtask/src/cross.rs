@@ -114,9 +114,7 @@ impl Toolchain {
         let mut build = self.cargo(platform, "build")?;
         build.arg("--release").args(build::selection()?);
         run_to_end(platform.triple, build)?;
-        let folder = self.target_dir().join(platform.triple).join("release");
-        build::add_other_name(&folder, |name| platform.program(name))?;
-        Ok(folder)
+        Ok(self.target_dir().join(platform.triple).join("release"))
     }
 
     /// Apart from the usual one, whose files are another Rust's.

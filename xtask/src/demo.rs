@@ -27,7 +27,7 @@ pub fn play(release: &Path) -> Result<String> {
     let mut stage = Stage { sandbox: Sandbox::new(), text: String::new() };
     stage
         .sandbox
-        .run(release.join("octet-setup"), ["install", "--host", "claude,codex"])
+        .run(release.join("octet"), ["install", "--host", "claude,codex"])
         .output()
         .success();
     let sample::Sample { mut busy, left, codex } = sample::week(&stage.sandbox);

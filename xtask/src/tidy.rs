@@ -37,7 +37,7 @@ fn binaries() -> Vec<String> {
     binary_packages().unwrap()
 }
 
-/// What each binary and `octet-setup` prints for `--describe`.
+/// What each binary and `octet` prints for `--describe`.
 static PROGRAMS: LazyLock<Vec<Value>> = LazyLock::new(|| {
     let names = build::packages().unwrap();
     let mut cargo = build::cargo();
@@ -87,7 +87,7 @@ fn dependencies_point_one_way() {
 fn each_binarys_page_has_every_command_and_flag() {
     for program in PROGRAMS.iter() {
         let pages = match name(program) {
-            "octet-setup" => vec!["octet", "install", "tune", "settings", "pulse-line"],
+            "octet" => vec!["octet", "install", "tune", "settings", "pulse-line"],
             "usage-checkup" => vec!["usage-checkup", "tune"],
             binary => vec![binary],
         };

@@ -140,9 +140,6 @@ pub trait Adapter {
         format!("{}{name}", self.skill_sign())
     }
 
-    /// It has an event for a skill's call. Otherwise the call is seen as a prompt.
-    fn expands_skills(&self) -> bool;
-
     /// The skill that this event calls, if it is the event in which to answer one.
     fn skill_call<'a>(&self, event: &'a Event) -> Option<SkillCall<'a>>;
 
@@ -165,8 +162,6 @@ pub trait Adapter {
 
     /// Hooks run only once the user has trusted their text and their position in the file.
     fn needs_trust(&self) -> bool;
-
-    fn has_allow_rules(&self) -> bool;
 
     fn has_status_line(&self) -> bool;
 

@@ -27,12 +27,12 @@ pub struct Place {
 impl Place {
     /// Outside a repository, or without git, a folder is a project of its own. So is a submodule.
     pub fn of(folder: &Path) -> Place {
-        let real = |path: &Path| files::canonical(path).unwrap_or_else(|_| path.to_owned());
         let line = |args: &[&str]| git(folder, args).filter(|line| !line.is_empty());
-        let path = |option: &str| line(&["rev-parse", option]).map(|path| real(&folder.join(path)));
+        let path =
+            |option: &str| line(&["rev-parse", option]).map(|path| files::real(&folder.join(path)));
 
         let Some(worktree) = path("--show-toplevel") else {
-            return Place::in_project(real(folder), real(folder));
+            return Place::in_project(files::real(folder), files::real(folder));
         };
         let is_linked = |shared: &PathBuf| path("--git-dir").as_ref() != Some(shared);
         let project = match path("--git-common-dir").filter(is_linked) {

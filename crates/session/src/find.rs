@@ -198,8 +198,7 @@ pub fn newest_where(
     host: Option<Host>,
     wanted: impl Fn(&LogFile) -> bool,
 ) -> Result<Option<LogFile>> {
-    let real = |path: &Path| files::canonical(path).unwrap_or_else(|_| path.to_owned());
-    let (folder, user) = (real(folder), std::env::home_dir().map(|user| real(&user)));
+    let (folder, user) = (files::real(folder), std::env::home_dir().map(|user| files::real(&user)));
     let mut places = vec![folder.as_path()];
     while let Some(place) = places.last().filter(|place| !place.join(".git").exists())
         && let Some(above) = place
@@ -212,7 +211,7 @@ pub fn newest_where(
     for session in all(host)? {
         let header = session.header().ok().filter(|header| !header.origin.is_subagent);
         let Some(project) = header.and_then(|header| header.project) else { continue };
-        let project = real(&project);
+        let project = files::real(&project);
         if let Some(height) = places.iter().position(|place| *place == project)
             && wanted(&session)
         {

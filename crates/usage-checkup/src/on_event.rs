@@ -1,9 +1,13 @@
 //! `/oct-checkup`, `/oct-limits` and `/oct-tune`. The figures go to the user, and cost no tokens.
 
 use anyhow::{Result, bail};
-use octet_host::{Slash, hook::Reply};
+use octet_host::{
+    Slash,
+    hook::{FollowUp, Reply},
+};
 use octet_replay::Own;
 use octet_session::hook::Invocation;
+use serde::Deserialize;
 
 use crate::{PROGRAM, answer, command::Command};
 
@@ -11,7 +15,9 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
     let text = match hook.event.slash(hook.host) {
         Some((Slash::Checkup, words)) => checkup(hook, words),
         Some((Slash::Limits, words)) => checkup(hook, &format!("limits {words}")),
-        Some((Slash::Tune, words)) if !hook.event.is_subagent() => tune(hook, words),
+        Some((Slash::Tune, words)) if !hook.event.is_subagent() => {
+            return Ok(tune(hook, words).unwrap_or_else(|error| hook.show(&format!("{error:#}"))));
+        }
         _ => return Ok(Reply::default()),
     };
     Ok(hook.show(&text.unwrap_or_else(|error| format!("usage-checkup: {error:#}"))))
@@ -34,16 +40,33 @@ fn checkup(hook: &Invocation, words: &str) -> Result<String> {
     answer::of(&request, Own { home: hook.home, settings: hook.settings }, Some(100))
 }
 
-fn tune(hook: &Invocation, words: &str) -> Result<String> {
+/// What `octet tune` prints as JSON.
+#[derive(Deserialize)]
+struct Proposal {
+    details: String,
+    summary: String,
+    can_apply: bool,
+}
+
+const APPLY: FollowUp =
+    FollowUp { question: "Apply these settings?", yes: "Apply them", arguments: "apply" };
+
+fn tune(hook: &Invocation, words: &str) -> Result<Reply> {
     let skill = Slash::Tune.on(hook.host);
+    let in_a_session = |text: &str| {
+        text.replace("octet tune --yes", &format!("{skill} apply"))
+            .replace("octet tune --undo", &format!("{skill} undo"))
+    };
     let flag = match words.to_lowercase().as_str() {
         "" => "--dry-run",
         "apply" => "--yes",
-        "undo" => "--undo",
-        _ => bail!("{skill} takes apply, undo or nothing"),
+        "undo" => return Ok(hook.show(&in_a_session(&hook.run_installer(&["tune", "--undo"])?))),
+        _ => bail!("usage-checkup: {skill} takes apply, undo or nothing"),
     };
-    let text = hook.run_installer(&["tune", flag])?;
-    Ok(text
-        .replace("octet tune --yes", &format!("{skill} apply"))
-        .replace("octet tune --undo", &format!("{skill} undo")))
+    let Proposal { details, summary, can_apply } = hook.ask_installer(&["tune", flag])?;
+    let reply = hook.show(in_a_session(&format!("{details}\n\n{summary}")).trim());
+    if !hook.is_from_the_mod() {
+        return Ok(reply);
+    }
+    Ok(reply.with_summary(&in_a_session(&summary), can_apply.then_some(APPLY)))
 }

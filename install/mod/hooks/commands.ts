@@ -7,18 +7,17 @@ import { askAbovePrompt, withdraw } from './question'
 
 // A first report reads all history.
 const PATIENCE_MS = 120_000
-const APPLY_THE_TUNE = {
-  text: 'Apply these settings?',
-  choices: [
-    { choice: false, label: 'Not now' },
-    { choice: true, label: 'Apply them' },
-  ],
-}
 
-/** Returns what the binary wants shown, if anything. */
-async function answer($: EngineInterface, binary: string, name: string, args: string) {
+/** A question for the user, whose `yes` runs the command again with `arguments`. */
+type FollowUp = { question: string; yes: string; arguments: string }
+/** `reason` is the whole result, and `summary` the part of it that is news after a follow-up. */
+type Answer = { reason?: string; summary?: string; followUp?: FollowUp }
+
+let asked: Parameters<typeof withdraw>[0] | undefined
+
+function answer($: EngineInterface, binary: string, name: string, args: string): Promise<Answer> {
   const event = { hook_event_name: 'UserPromptExpansion', command_name: name, command_args: args }
-  return (await sendEvent($, binary, event, PATIENCE_MS)).reason
+  return sendEvent($, binary, event, PATIENCE_MS)
 }
 
 /** The host draws a command's text as Markdown, which would spoil a table and obey a file's name. */
@@ -28,31 +27,36 @@ function verbatim(text: string): string {
   return `\n${fence}text\n${text}\n${fence}`
 }
 
-async function offerToTune($: EngineInterface, binary: string) {
-  if (!(await askAbovePrompt($, APPLY_THE_TUNE))) return
-  const text = (await answer($, binary, 'oct-tune', 'apply')) ?? 'Nothing was changed.'
-  // What comes before the last paragraph is on the screen already.
-  for (const line of text.slice(text.lastIndexOf('\n\n') + 1).trim().split('\n')) $.ui.log(line)
+async function follow($: EngineInterface, binary: string, name: string, followUp: FollowUp) {
+  const choices = [
+    { choice: false, label: 'Not now' },
+    { choice: true, label: followUp.yes },
+  ]
+  const question = { text: followUp.question, choices }
+  asked = question
+  if (!(await askAbovePrompt($, question))) return
+  const { summary, reason } = await answer($, binary, name, followUp.arguments)
+  for (const line of (summary ?? reason ?? 'Nothing was changed.').split('\n')) $.ui.log(line)
 }
 
 /** From here on, a number that the user sends is a reply to the model. */
 export function commandsAtTurnStart() {
-  withdraw(APPLY_THE_TUNE)
+  if (asked !== undefined) withdraw(asked)
 }
 
 export function registerCommands(on: On) {
   on('command.describe', (_, e, next) => next(NOT_IN_THE_MENU.includes(e.command) ? { ...e, isHidden: true } : e))
 
   on('command.run', async ($, e, next) => {
-    withdraw(APPLY_THE_TUNE)
+    if (asked !== undefined) withdraw(asked)
     const known = COMMANDS.find(([name, , start]) => name === e.command && e.args.trim().startsWith(start))
     if (known === undefined) return next(e)
     const [name, binary] = known
     // Without the binary, the command is another tool's.
-    const text = await answer($, binary, name, e.args).catch(() => undefined)
+    const { reason: text, followUp } = await answer($, binary, name, e.args).catch((): Answer => ({}))
     if (text === undefined) return next(e)
-    if (name === 'oct-tune' && text.endsWith('/oct-tune apply') && e.origin.kind === 'composer') {
-      $.clock.after(0, () => void offerToTune($, binary).catch(() => undefined))
+    if (followUp !== undefined && e.origin.kind === 'composer') {
+      $.clock.after(0, () => void follow($, binary, name, followUp).catch(() => undefined))
     }
     return { text: verbatim(text), isTextDisplayOnly: true }
   })

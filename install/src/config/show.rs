@@ -1,7 +1,7 @@
 //! The settings in force, where each comes from, and what is wrong in the file.
 
 use anyhow::{Context, Result};
-use octet_cli as cli;
+use octet_cli::{self as cli, Format, Output};
 use octet_common::{
     Home,
     settings::{self, Origin, Settings, Spec, as_text, catalog, same_key},
@@ -9,7 +9,7 @@ use octet_common::{
 };
 use octet_pricing::Prices;
 use serde::Serialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use super::key::{Key, PRICES};
 
@@ -35,28 +35,43 @@ pub fn problems(home: &Home) -> Vec<String> {
         .map_or_else(|error| vec![format!("{error:#}")], |(settings, _)| settings.problems())
 }
 
-pub fn all(home: &Home, as_json: bool) -> Result<()> {
-    let (settings, rows) = survey(home)?;
-    if as_json {
-        let (file, problems) = (home.config(), settings.problems());
-        return cli::print_json(
-            &json!({ "file": file.to_string_lossy(), "settings": rows, "problems": problems }),
-        );
+#[derive(Serialize)]
+struct Listing {
+    file: String,
+    settings: Vec<Row>,
+    problems: Vec<String>,
+}
+
+impl Output for Listing {
+    fn text(&self) -> String {
+        let line = |Row { key, value, origin, meaning }: &Row| {
+            let (key, value) = (text::printable(key), text::printable(&as_text(value)));
+            let value = if value.is_empty() { "none".to_owned() } else { text::clip(&value, 40) };
+            format!("{key}\t{value}\t{origin}\t{meaning}")
+        };
+        let header = "KEY\tVALUE\tORIGIN\tMEANING".to_owned();
+        cli::table::from_tabbed([header].into_iter().chain(self.settings.iter().map(line)))
     }
-    let line = |Row { key, value, origin, meaning }: &Row| {
-        let (key, value) = (text::printable(key), text::printable(&as_text(value)));
-        let value = if value.is_empty() { "none".to_owned() } else { text::clip(&value, 40) };
-        format!("{key}\t{value}\t{origin}\t{meaning}")
-    };
-    let header = "KEY\tVALUE\tORIGIN\tMEANING".to_owned();
-    cli::print_escaped(&octet_cli::table::from_tabbed(
-        [header].into_iter().chain(rows.iter().map(line)),
-    ))?;
-    cli::note(&settings.problems().join("\n"));
+}
+
+impl Output for Row {
+    fn text(&self) -> String {
+        as_text(&self.value)
+    }
+}
+
+pub fn all(home: &Home, format: Format) -> Result<()> {
+    let (settings, rows) = survey(home)?;
+    let file = home.config().display().to_string();
+    let listing = Listing { file, settings: rows, problems: settings.problems() };
+    cli::show(&listing, format)?;
+    if format == Format::Text {
+        cli::note(&listing.problems.join("\n"));
+    }
     Ok(())
 }
 
-pub fn one(home: &Home, key: &Key, as_json: bool) -> Result<()> {
+pub fn one(home: &Home, key: &Key, format: Format) -> Result<()> {
     let (settings, _) = load(home)?;
     let found = match key {
         Key::Setting(spec) => Some(row(&settings, spec)?),
@@ -64,7 +79,7 @@ pub fn one(home: &Home, key: &Key, as_json: bool) -> Result<()> {
     };
     cli::note(&settings.problems().join("\n"));
     let row = found.with_context(|| format!("{key} is not overridden"))?;
-    if as_json { cli::print_json(&row) } else { cli::print_escaped(&as_text(&row.value)) }
+    cli::show(&row, format)
 }
 
 /// Unlike a hook, fails on a file that cannot be read: the user is here to learn what is in it.

@@ -3,15 +3,19 @@
 use std::{path::Path, process::Command};
 
 use anyhow::{Result, ensure};
-use octet_common::{Home, files, text::count};
+use octet_common::{Home, text::count};
 use octet_host::Host;
 use serde_json::{Value, json};
 
-use super::{Report, installed, probe};
 use crate::{
-    codex_config, entry, manifest, plugin,
+    binaries::PULSE,
+    entry,
+    findings::Report,
+    hosts::{self, StatusLine},
+    manifest::{self, BINARIES, Selection},
+    plan::Plan,
+    probe,
     skills::Spelling,
-    status_line,
     target::{Scope, Target},
 };
 
@@ -53,7 +57,7 @@ pub fn run_all(home: &Home, target: &Target, report: &mut Report) -> Result<Stri
     }
     for (reason, names) in failures {
         let more = (names.len() > 1).then(|| format!(" and {} more", names.len() - 1));
-        let remedy = match installed::is_portable(target) {
+        let remedy = match target.is_portable() {
             true => {
                 format!("Put {} on the PATH that {} starts with", home.bin().display(), target.host)
             }
@@ -69,21 +73,18 @@ pub fn run_all(home: &Home, target: &Target, report: &mut Report) -> Result<Stri
 }
 
 fn trials(home: &Home, target: &Target, folder: &Path) -> Result<Vec<Trial>> {
-    let (document, mut trials) = (installed::document(target)?, Vec::new());
+    let (document, mut trials) = (target.document()?, Vec::new());
     let words = |handler: &Value| [handler["command"].clone(), handler["args"].clone()];
     let mut stock = Vec::new();
+    let (host, registered) = (hosts::of(target.host), target.registered(&Plan::default()));
     for home in [Some(home), None] {
-        stock.extend(
-            manifest::hooks(target.host, &manifest::BINARIES, home)?
-                .iter()
-                .map(|hook| words(&hook.handler)),
-        );
-        stock.push([
-            Spelling::new(target.host, home).command(status_line::BINARY)?.into(),
-            Value::Null,
-        ]);
-        let (command, args) = plugin::server(Spelling::new(target.host, home))?;
-        stock.push([json!(command), json!(args)]);
+        for names in [&*BINARIES, &registered] {
+            let hooks = manifest::hooks(target.host, &Selection::only(names), home)?;
+            stock.extend(hooks.iter().map(|hook| words(&hook.handler)));
+        }
+        let spelling = Spelling::new(target.host, home);
+        stock.push([spelling.command(PULSE)?.into(), Value::Null]);
+        stock.push(words(&spelling.server()?));
     }
     let mut add = |name: String, handler: &Value, input, says| {
         trials.push(Trial {
@@ -99,17 +100,15 @@ fn trials(home: &Home, target: &Target, folder: &Path) -> Result<Vec<Trial>> {
         let handler = document.get(&entry.pointer()).unwrap_or(&Value::Null);
         add(format!("{} on {}", entry.command.binary, entry.event), handler, event, "");
     }
-    if let (status_line::Found::Ours { .. }, Some(line)) =
-        (status_line::find(&document), document.get("/statusLine"))
-    {
+    if let Some(StatusLine::Ours { handler, .. }) = host.status_line(&document) {
         add(
             "the status line".into(),
-            line,
+            &handler,
             json!({"session_id": SESSION, "model": {"display_name": "doctor"}}),
             "",
         );
     }
-    if let Some(server) = server(target)? {
+    if let Some(server) = host.server(target)? {
         add(
             "the compaction tools".into(),
             &server,
@@ -118,33 +117,6 @@ fn trials(home: &Home, target: &Target, folder: &Path) -> Result<Vec<Trial>> {
         );
     }
     Ok(trials)
-}
-
-/// Our MCP server, as it is registered.
-fn server(target: &Target) -> Result<Option<Value>> {
-    Ok(match target.host {
-        Host::Claude => files::read_text(&target.path.with_file_name("skills/octet/.mcp.json"))?
-            .and_then(|text| {
-                serde_json::from_str::<Value>(&text).ok()?.pointer("/mcpServers/queue").cloned()
-            }),
-        Host::Codex => files::read_text(&target.config())?.and_then(|text| {
-            let (command, args) = codex_config::registered(&text)?;
-            Some(json!({"command": command, "args": args}))
-        }),
-    })
-}
-
-/// Codex takes the account's shell, whose start-up files may get in a hook's way.
-fn shell(host: Host, script: &str) -> Command {
-    let own = octet_common::env("SHELL").filter(|it| it.ends_with("/bash") || it.ends_with("/zsh"));
-    match own.filter(|_| host.needs_trust() && cfg!(unix)) {
-        Some(program) => {
-            let mut command = Command::new(program);
-            command.args(["-c", script]);
-            command
-        }
-        None => host.shell().run(script),
-    }
 }
 
 fn attempt(
@@ -160,7 +132,7 @@ fn attempt(
             command.args(args.iter().filter_map(Value::as_str));
             command
         }
-        None => shell(host, text),
+        None => hosts::of(host).shell(text),
     };
     command.current_dir(folder);
     let log = || fs_err::read(home.error_log()).unwrap_or_default();

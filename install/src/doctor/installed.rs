@@ -2,20 +2,20 @@
 
 use std::{collections::BTreeSet, process::Command};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use octet_common::{
     Home, process,
     settings::{Settings, catalog},
     text::count,
 };
 
-use super::{Report, probe};
 use crate::{
-    advice, binaries, config, entry,
-    json::Document,
-    manifest,
+    advice, binaries, config,
+    findings::Report,
+    manifest::{self, Selection},
     merge::{Blanks, merge},
-    plan::{self, Plan},
+    plan::Plan,
+    probe,
     record::Record,
     skills::Spelling,
     target::{Scope, Target},
@@ -23,37 +23,11 @@ use crate::{
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-pub fn document(target: &Target) -> Result<Document> {
-    Document::parse(&plan::read(&target.path)?.unwrap_or_default())
-        .with_context(|| format!("{} cannot read {}", target.host, target.path.display()))
-}
-
 /// Whether a project's files can be examined without following a link out of it.
 pub fn stays_inside(target: &Target, report: &mut Report) -> bool {
     let Err(error) = target.ensure_inside() else { return true };
     report.warn("hooks", format!("{error}, so it was not examined"), "Nothing, if you meant that");
     false
-}
-
-pub fn is_portable(target: &Target) -> bool {
-    let entries = document(target).map(|it| entry::find(&it)).unwrap_or_default();
-    entries.iter().any(|entry| entry.command.managed[0] == entry.command.binary)
-}
-
-/// The command that installs here again, and changes nothing else.
-pub fn reinstall(target: &Target) -> String {
-    let names = target.registered(&Plan::default());
-    let is_all = manifest::BINARIES.iter().all(|name| {
-        names.contains(name)
-            || manifest::hooks(target.host, &[name], None).is_ok_and(|it| it.is_empty())
-    });
-    format!(
-        "octet install --host {}{}{}{}",
-        target.host.id(),
-        if target.scope == Scope::Project { " --scope project" } else { "" },
-        if is_portable(target) { " --portable" } else { "" },
-        if is_all { String::new() } else { format!(" --only {}", names.join(",")) },
-    )
 }
 
 pub fn binaries(home: &Home, targets: &[Target], report: &mut Report) -> Result<String> {
@@ -64,8 +38,8 @@ pub fn binaries(home: &Home, targets: &[Target], report: &mut Report) -> Result<
         let (ours, beside) =
             (binaries::path(&bin, name), binaries::path(&setup.with_file_name(""), name));
         // A team's portable hooks need no install of one's own.
-        let elsewhere =
-            process::on_path(name).filter(|_| !ours.exists() && targets.iter().all(is_portable));
+        let elsewhere = process::on_path(name)
+            .filter(|_| !ours.exists() && targets.iter().all(Target::is_portable));
         let ours = elsewhere.unwrap_or(ours);
         let mut ask = Command::new(&ours);
         ask.arg("--version");
@@ -100,10 +74,11 @@ pub fn registrations(home: &Home, target: &Target, report: &mut Report) -> Resul
     let (mut plan, host) = (Plan::default(), target.host);
     let (names, spelling) = (
         target.registered(&plan),
-        Spelling::new(host, Some(home).filter(|_| !is_portable(target))),
+        Spelling::new(host, Some(home).filter(|_| !target.is_portable())),
     );
-    let wanted = manifest::hooks(host, &names, spelling.home)?;
-    let outcome = merge(&mut document(target)?, &mut Blanks::new(), host, &names, &wanted)?;
+    let selection = Selection::only(&names);
+    let wanted = manifest::hooks(host, &selection, spelling.home)?;
+    let outcome = merge(&mut target.document()?, &mut Blanks::new(), host, &selection, &wanted)?;
     for (hooks, state) in [
         (outcome.added, "not registered"),
         (outcome.updated, "out of date"),
@@ -113,7 +88,7 @@ pub fn registrations(home: &Home, target: &Target, report: &mut Report) -> Resul
             report.warn(
                 "hooks",
                 format!("{host}: {state}: {}", hooks.join(", ")),
-                reinstall(target),
+                target.reinstall(),
             );
         }
     }
@@ -123,7 +98,7 @@ pub fn registrations(home: &Home, target: &Target, report: &mut Report) -> Resul
             "{host}: {} of Octet's skills and tools missing or out of date",
             count(plan.changes.len() as u64, "file")
         );
-        report.warn("hooks", text, reinstall(target));
+        report.warn("hooks", text, target.reinstall());
     }
     for left in &plan.todo {
         report.warn("hooks", format!("{host}: {left}"), "Nothing, if you meant that");

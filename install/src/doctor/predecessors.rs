@@ -2,13 +2,9 @@
 
 use std::path::Path;
 
-use octet_common::files;
-use octet_host::Host;
 use serde_json::Value;
-use toml_edit::DocumentMut;
 
-use super::Report;
-use crate::{entry, target::Target};
+use crate::{entry, findings::Report, hosts, settings_file::SettingsFile, target::Target};
 
 /// Each tool, the names of its plugins, servers and scripts, and what it does to Octet.
 const TOOLS: [(&str, &[&str], &str); 5] = [
@@ -37,15 +33,12 @@ const TOOLS: [(&str, &[&str], &str); 5] = [
 
 pub fn find(targets: &[Target], report: &mut Report) -> String {
     for target in targets {
-        let other = match target.host {
-            Host::Claude => target.path.with_file_name("settings.local.json"),
-            Host::Codex => target.config(),
-        };
+        let other = hosts::of(target.host).other_settings(target);
         for file in [target.path.clone(), other] {
             if target.link_out(&file).is_some() {
                 continue;
             }
-            let registered = registered(&file).unwrap_or_default();
+            let registered = registered(target, &file).unwrap_or_default();
             for (tool, marks, harm) in TOOLS {
                 let is_theirs =
                     |name: &&String| marks.iter().any(|mark| name.to_lowercase().contains(mark));
@@ -65,44 +58,13 @@ pub fn find(targets: &[Target], report: &mut Report) -> String {
 }
 
 /// The commands, enabled plugins and servers in a host's file, but for ours.
-fn registered(file: &Path) -> Option<Vec<String>> {
-    let text = files::read_text(file).ok()??;
-    if file.extension()? == "toml" {
-        let config: DocumentMut = text.parse().ok()?;
-        let tables = ["mcp_servers", "plugins"]
-            .into_iter()
-            .filter_map(|key| config.get(key)?.as_table_like());
-        let enabled = tables
-            .flat_map(|table| table.iter())
-            .filter(|(_, item)| item.get("enabled").and_then(|it| it.as_bool()) != Some(false));
-        let hooks = text.lines().filter_map(|line| {
-            Some(
-                line.trim()
-                    .strip_prefix("command")?
-                    .trim_start_matches([' ', '='])
-                    .trim_matches(['"', '\'']),
-            )
-        });
-        return Some(enabled.map(|(name, _)| name).chain(hooks).map(str::to_owned).collect());
-    }
-    let settings: Value = serde_json::from_str(&text).ok()?;
+fn registered(target: &Target, path: &Path) -> Option<Vec<String>> {
+    let file = SettingsFile::read(path).ok()?;
+    let settings = file.get(&[] as &[&str])?;
     let events = settings["hooks"].as_object().into_iter().flat_map(|events| events.values());
     let groups = events.filter_map(Value::as_array).flatten();
-    let handlers = groups
-        .filter_map(|group| group["hooks"].as_array())
-        .flatten()
-        .chain([&settings["statusLine"]]);
-    let commands =
-        handlers.filter(|handler| entry::Command::of(handler).is_none()).flat_map(|handler| {
-            [&handler["command"]]
-                .into_iter()
-                .chain(handler["args"].as_array().into_iter().flatten())
-                .filter_map(Value::as_str)
-        });
-    let plugins = settings["enabledPlugins"]
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(_, is_on)| **is_on != false);
-    Some(commands.chain(plugins.map(|(name, _)| name.as_str())).map(str::to_owned).collect())
+    let handlers = groups.filter_map(|group| group["hooks"].as_array()).flatten();
+    let theirs = handlers.filter(|handler| entry::Command::of(handler).is_none());
+    let commands = theirs.flat_map(entry::words).map(str::to_owned);
+    Some(commands.chain(hosts::of(target.host).extensions(settings)).collect())
 }

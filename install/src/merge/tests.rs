@@ -33,8 +33,16 @@ fn files() -> impl Strategy<Value = String> {
 }
 
 fn install(document: &mut Document, blanks: &mut Blanks, host: Host, names: &[&str]) {
-    let wanted = manifest::hooks(host, names, Some(&Home::at("/Zoë's home"))).unwrap();
-    merge(document, blanks, host, names, &wanted).unwrap();
+    set(document, blanks, host, &Selection::adding(names, entry::binaries(document)));
+}
+
+fn uninstall(document: &mut Document, blanks: &mut Blanks, host: Host, names: &[&str]) {
+    set(document, blanks, host, &Selection::removing(names, entry::binaries(document)));
+}
+
+fn set(document: &mut Document, blanks: &mut Blanks, host: Host, selection: &Selection) {
+    let wanted = manifest::hooks(host, selection, Some(&Home::at("/Zoë's home"))).unwrap();
+    merge(document, blanks, host, selection, &wanted).unwrap();
 }
 
 /// Every handler that is not ours, under the pointer that Codex's trust goes by.
@@ -69,21 +77,29 @@ proptest! {
     ) {
         let (mut document, mut blanks) = (Document::parse(&file).unwrap(), Blanks::new());
         let others = theirs(&document);
+        let mut present = Vec::new();
         for (adds, names) in steps {
+            present.retain(|name| !names.contains(name));
             if adds {
+                present.extend(&names);
                 install(&mut document, &mut blanks, host, &names);
                 let once = document.to_text();
                 install(&mut document, &mut blanks, host, &names);
                 prop_assert_eq!(document.to_text(), once);
             } else {
-                merge(&mut document, &mut blanks, host, &names, &[]).unwrap();
+                uninstall(&mut document, &mut blanks, host, &names);
             }
-            let ours = entry::find(&document).into_iter().filter(|it| names.contains(&it.command.binary));
-            let wanted = if adds { manifest::hooks(host, &names, None).unwrap().len() } else { 0 };
-            prop_assert_eq!(ours.count(), wanted);
+            let named = |event: &str, handler: &Value| format!("{event} {:?}", &Command::of(handler).unwrap().managed);
+            let mut ours = Vec::from_iter(entry::find(&document).iter().map(|it| named(&it.event, document.get(&it.pointer()).unwrap())));
+            let wanted = manifest::hooks(host, &Selection::only(&present), Some(&Home::at("/Zoë's home"))).unwrap();
+            let mut wanted = Vec::from_iter(wanted.iter().map(|it| named(&it.event, &it.handler)));
+            ours.sort();
+            wanted.sort();
+            prop_assert!(wanted.iter().filter(|it| it.starts_with("UserPromptSubmit")).count() <= 3);
+            prop_assert_eq!(ours, wanted);
             prop_assert_eq!(&theirs(&document), &others);
         }
-        merge(&mut document, &mut blanks, host, &BINARIES, &[]).unwrap();
+        uninstall(&mut document, &mut blanks, host, &BINARIES);
         prop_assert_eq!(document.to_text(), file);
     }
 
@@ -95,7 +111,7 @@ proptest! {
         document.set(&end, &json!({"hooks": [{"type": "command", "command": "later"}]}));
         let (others, installed) = (theirs(&document), document.get("/hooks/Stop").cloned());
 
-        merge(&mut document, &mut blanks, Host::Codex, &BINARIES, &[]).unwrap();
+        uninstall(&mut document, &mut blanks, Host::Codex, &BINARIES);
         prop_assert_eq!(&theirs(&document), &others);
 
         install(&mut document, &mut blanks, Host::Codex, &BINARIES);

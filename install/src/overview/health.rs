@@ -2,18 +2,13 @@
 
 use anyhow::Result;
 use octet_common::{
-    Home, files, process,
+    Home, process,
     settings::{Settings, catalog},
 };
 use octet_host::Host;
 use serde::Serialize;
 
-use crate::{
-    advice, doctor, entry,
-    json::Document,
-    plan::Plan,
-    target::{Scope, Target},
-};
+use crate::{advice, doctor, hosts, plan::Plan, target::Target};
 
 #[derive(Serialize)]
 pub struct Health {
@@ -30,10 +25,7 @@ pub struct Problem {
 }
 
 pub fn check(home: &Home) -> Result<Health> {
-    let mut targets = Vec::new();
-    for host in Host::ALL {
-        targets.extend([Target::new(host, Scope::User)?, Target::new(host, Scope::Project)?]);
-    }
+    let mut targets = Target::all_here()?;
     targets.retain(|target| !target.registered(&Plan::default()).is_empty());
     let mut hosts = Vec::from_iter(targets.iter().map(|target| target.host));
     hosts.dedup();
@@ -61,8 +53,7 @@ fn first_problem(home: &Home, targets: &[Target]) -> Option<Problem> {
             Err(_) => return problem(format!("{} cannot be read.", target.path.display()), doctor),
         }
     }
-    if let Some(Target { host, .. }) =
-        targets.iter().find(|it| it.host.needs_trust() && awaits_trust(it))
+    if let Some(Target { host, .. }) = targets.iter().find(|it| hosts::of(it.host).awaits_trust(it))
     {
         return problem(
             format!("{host} runs its hooks only once you trust them."),
@@ -73,17 +64,4 @@ fn first_problem(home: &Home, targets: &[Target]) -> Option<Problem> {
         text: "A hook has met an error in the last 7 days.".into(),
         remedy: doctor,
     })
-}
-
-/// Codex records its trust under `FILE:event_name:GROUP:INDEX`.
-fn awaits_trust(target: &Target) -> bool {
-    let text = |path| files::read_text(path).ok().flatten().unwrap_or_default();
-    let config = Host::Codex.folder().unwrap_or_default().join("config.toml");
-    let trusted = text(&config).replace('_', "");
-    let entries =
-        Document::parse(&text(&target.path)).map(|it| entry::find(&it)).unwrap_or_default();
-    let key = |it: &entry::Entry| {
-        format!("hooks.json:{}:{}:{}", it.event.to_lowercase(), it.group, it.index)
-    };
-    entries.iter().any(|entry| !trusted.contains(&key(entry)))
 }

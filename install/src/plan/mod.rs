@@ -22,7 +22,6 @@ pub use self::{
     outcome::{Detail, Entries, Outcome, SettingChange, Settings, Verb},
     write::{is_read_only, make_writable},
 };
-use crate::target::Target;
 
 #[derive(Debug)]
 pub enum Change {
@@ -63,8 +62,6 @@ pub struct Plan {
     pub done: Vec<Outcome>,
     /// What is left for the user.
     pub todo: Vec<String>,
-    /// The files that an install is for.
-    pub targets: Vec<Target>,
     /// What to say if there is nothing to do.
     pub idle: &'static str,
     /// Those that were taken when the plan was applied.
@@ -92,8 +89,7 @@ pub fn needs_fixing(path: &Path) -> String {
 
 /// Whether two paths are one file, be it through a link.
 pub fn is_same_file(one: &Path, other: &Path) -> bool {
-    let real = |path: &Path| files::canonical(path).unwrap_or(path.to_owned());
-    real(one) == real(other)
+    files::real(one) == files::real(other)
 }
 
 impl Plan {

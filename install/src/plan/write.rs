@@ -151,7 +151,7 @@ pub fn make_writable(path: &Path) {
 
 /// Goes by the mode too: root may write anything, and a rename would get past the file's own mode.
 pub fn is_read_only(path: &Path) -> bool {
-    let real = files::canonical(path).unwrap_or(path.to_owned());
+    let real = files::real(path);
     let folder = real.ancestors().skip(1).find(|folder| folder.exists());
     has_read_only_mode(path)
         || folder.is_some_and(is_read_only_folder)

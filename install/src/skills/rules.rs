@@ -17,7 +17,6 @@ const fn for_a_turn(binary: &'static str, words: &'static str) -> Rule {
     Rule { binary, words, is_standing: false }
 }
 
-/// A rule stays in this list once it has been released, so that an upgrade knows it as ours.
 pub const RULES: &[Rule] = &[
     standing("nap-note", "wake *"),
     standing("nap-note", "archive *"),

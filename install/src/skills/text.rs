@@ -1,4 +1,4 @@
-//! What each skill tells the model, and the files that it may touch.
+//! What each skill tells the model.
 
 use octet_host::Slash;
 
@@ -39,15 +39,6 @@ pub fn body(command: Slash) -> &'static str {
         }
         _ if command.row().needs_mod => skill!("needs-mod"),
         _ => skill!("answered"),
-    }
-}
-
-/// What it may use in the turn in which it is called, besides the commands in its body.
-pub fn tools(command: Slash) -> &'static [&'static str] {
-    match command {
-        Slash::Nap | Slash::Sleep => &["Edit({drafts-rule}/**)"],
-        Slash::Wake => &["Read({prompts-rule}/**)"],
-        _ => &[],
     }
 }
 

@@ -10,7 +10,7 @@ mod wanted;
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
-use octet_cli as cli;
+use octet_cli::{self as cli, Format};
 use octet_common::{Home, settings::Settings};
 use octet_host::Host;
 use octet_ledger::{Detail, History, Query};
@@ -19,6 +19,7 @@ use octet_replay::{
     tune::{Advice, Tuning, advise},
 };
 use octet_session::{Selector, tuning::Tunes};
+use serde::Serialize;
 
 pub use self::undo::{Extent, plan as plan_undo};
 use crate::{
@@ -31,6 +32,17 @@ pub struct Request {
     pub yes: bool,
     pub dry_run: bool,
     pub undo: bool,
+    pub format: Format,
+}
+
+#[derive(Default, Serialize)]
+struct Proposal {
+    /// The advice and the changes.
+    details: String,
+    /// What has become of them.
+    summary: String,
+    /// There are changes, and they have not been made.
+    can_apply: bool,
 }
 
 pub fn run(home: &Home, request: &Request) -> Result<()> {
@@ -40,31 +52,49 @@ pub fn run(home: &Home, request: &Request) -> Result<()> {
     let own = Own { home, settings: &Settings::load(home) };
     let selector = Selector { host: request.host, ..Selector::default() };
     let history = load_history(own, &Query { selector, ..Query::default() })?;
-    let mut advice = BTreeMap::new();
+    let (mut advice, mut texts) = (BTreeMap::new(), Vec::new());
     for explained in Tuning::of(&history, advise(&history, own, None)?).0.into_values().flatten() {
-        cli::print_escaped(&explained.text)?;
+        texts.push(explained.text.trim_end_matches('\n').to_owned());
         advice.insert(explained.advice.host, explained.advice);
     }
-    if advice.is_empty() {
-        return cli::print("No calls were found, so there is nothing to tune on yet.");
-    }
     let shown = apply::plan(home, &advice)?;
-    if shown.changes.is_empty() {
-        return cli::print_escaped(&format!("\n{}", shown.account()));
+    let mut proposal = propose(&texts, &shown);
+    let is_text = request.format != Format::Json;
+    if is_text && !proposal.details.is_empty() {
+        cli::print_escaped(&proposal.details)?;
     }
-    cli::print_escaped(&format!("\nThe changes:\n{}", shown.account()))?;
-    if request.dry_run || cli::confirm("", request.yes).is_err() {
-        return cli::print("\nNothing was written. To apply this: octet tune --yes");
+    let agrees = || request.yes || (is_text && cli::confirm("", false).is_ok());
+    if proposal.can_apply && !request.dry_run && agrees() {
+        let as_shown = || {
+            let plan = apply::plan(home, &advice)?;
+            ensure!(plan.done == shown.done, "the settings have just changed; try again");
+            Ok(plan)
+        };
+        plan::apply(home, as_shown)?;
+        proposal.summary = "Done. Sessions that start from now on have these settings.\nAfter a day's work, octet savings shows what they saved. To undo: octet tune --undo".into();
+        proposal.can_apply = false;
     }
-    let as_shown = || {
-        let plan = apply::plan(home, &advice)?;
-        ensure!(plan.done == shown.done, "the settings have just changed; try again");
-        Ok(plan)
-    };
-    plan::apply(home, as_shown)?;
-    cli::print(
-        "\nDone. Sessions that start from now on have these settings.\nAfter a day's work, octet savings shows what they saved. To undo: octet tune --undo",
-    )
+    match is_text {
+        true if proposal.details.is_empty() => cli::print_escaped(&proposal.summary),
+        true => cli::print_escaped(&format!("\n{}", proposal.summary)),
+        false => cli::print_json(&proposal),
+    }
+}
+
+fn propose(texts: &[String], plan: &Plan) -> Proposal {
+    let (details, account) = (texts.join("\n"), plan.account().trim_end().to_owned());
+    if texts.is_empty() {
+        let summary = "No calls were found, so there is nothing to tune on yet.".into();
+        return Proposal { summary, ..Proposal::default() };
+    }
+    if plan.changes.is_empty() {
+        return Proposal { details, summary: account, can_apply: false };
+    }
+    Proposal {
+        details: format!("{details}\n\nThe changes:\n{account}"),
+        summary: "Nothing was written. To apply this: octet tune --yes".into(),
+        can_apply: true,
+    }
 }
 
 /// What a tune would save, as `31% on Claude Code`. `None` if there is nothing to gain or to change.

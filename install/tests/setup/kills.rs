@@ -8,9 +8,9 @@ use crate::{Bench, undo};
 
 /// With a small stand-in for the installer's own copies too, since it is installed many times.
 fn bench() -> Bench {
-    let bench = Bench::new().with("compact-queue").with("compact-queue-sidecar").with("octet");
-    fs_err::rename(bench.released("octet-setup"), bench.released("installer")).unwrap();
-    Bench { program: "installer", ..bench.with("octet-setup") }
+    let bench = Bench::new().with("compact-queue").with("compact-queue-sidecar");
+    fs_err::rename(bench.released("octet"), bench.released("installer")).unwrap();
+    Bench { program: "installer", ..bench.with("octet") }
 }
 
 impl Bench {

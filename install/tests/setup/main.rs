@@ -1,4 +1,4 @@
-//! The real `octet-setup`, with stand-ins for the binaries that it copies.
+//! The real `octet`, with stand-ins for the binaries that it copies.
 
 mod compaction;
 mod config;
@@ -36,10 +36,9 @@ struct Bench {
 impl Bench {
     fn new() -> Bench {
         let release = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-        let bench = Bench { sandbox: Sandbox::new(), release, program: "octet-setup" };
+        let bench = Bench { sandbox: Sandbox::new(), release, program: "octet" };
         // A copy could still be open for writing in another test's child, and then cannot start.
-        fs_err::hard_link(env!("CARGO_BIN_EXE_octet-setup"), bench.released("octet-setup"))
-            .unwrap();
+        fs_err::hard_link(env!("CARGO_BIN_EXE_octet"), bench.released("octet")).unwrap();
         bench.with("saturation-check").with("read-dedup")
     }
 

@@ -36,7 +36,7 @@ fn terminal_the_row_follows_a_request_and_cancels_it() {
 
     assert_eq!((&outcome(&sandbox, 1)["state"], compactions(&claude)), (&"cancelled".into(), 0));
     drop(window);
-    sandbox.run(sandbox.bin("octet-setup"), ["uninstall"]).output().success();
+    sandbox.run(sandbox.bin("octet"), ["uninstall"]).output().success();
     assert!(
         !sandbox.claude_home().join("skills").exists(),
         "the host's own files in the mod go too"

@@ -78,7 +78,7 @@ impl<'a> Installation<'a> {
     ) -> Self {
         let sandbox = Sandbox::new();
         let install = ["install", "--host", "claude,codex"];
-        sandbox.run(release.join("octet-setup"), install).output().success();
+        sandbox.run(release.join("octet"), install).output().success();
         // No timed session is the first after the install.
         for host in Host::ALL {
             let home = Home::at(sandbox.octet_home());

@@ -70,7 +70,7 @@ fn grade(case: &Value) -> Case {
 
 /// Returns the number of cases.
 fn assemble(plugin: &Path) -> Result<usize> {
-    let mut setup = Command::new(installed("octet-setup")?);
+    let mut setup = Command::new(installed("octet")?);
     setup.args(["install", "--host", "claude", "--only", "attic-store", "--no-permissions"]);
     output_of(setup.env("CLAUDE_CONFIG_DIR", plugin).env("OCTET_HOME", plugin.join("octet")))?;
     let write = |path: &str, bytes: &[u8]| octet_common::files::replace(&plugin.join(path), bytes);

@@ -45,14 +45,14 @@ pub fn choose(
 ) -> Result<String> {
     if is_default {
         // The installer is the one writer of config.json.
-        let mut setup = Command::new(std::env::current_exe()?.with_file_name("octet-setup"));
+        let mut setup = Command::new(std::env::current_exe()?.with_file_name("octet"));
         setup.arg("--home").arg(home.path()).args([
             "config",
             "set",
             catalog::ATTIC_LEVEL.spec.key,
             level.name(),
         ]);
-        let output = setup.output().context("cannot start octet-setup")?;
+        let output = setup.output().context("cannot start octet")?;
         ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
     }
     session.map(|id| level::set(home, id, level)).transpose()?;

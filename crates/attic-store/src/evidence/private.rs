@@ -109,7 +109,7 @@ fn from_folder(folder: &Path, pattern: &str) -> Gitignore {
     let end = plain.trim_end_matches('/').rfind('/');
     let (folders, rest) = end.map_or(("", pattern), |end| (&pattern[..end], &pattern[end + 1..]));
     let folder = folder.join(folders);
-    patterns(&files::canonical(&folder).unwrap_or(folder), [format!("/{rest}").as_str()])
+    patterns(&files::real(&folder), [format!("/{rest}").as_str()])
 }
 
 /// They match in any case, since the file system may.

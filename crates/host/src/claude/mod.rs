@@ -104,10 +104,6 @@ impl Adapter for Claude {
         '/'
     }
 
-    fn expands_skills(&self) -> bool {
-        true
-    }
-
     fn skill_call<'a>(&self, event: &'a Event) -> Option<SkillCall<'a>> {
         let name = event
             .command_name
@@ -153,10 +149,6 @@ impl Adapter for Claude {
 
     fn needs_trust(&self) -> bool {
         false
-    }
-
-    fn has_allow_rules(&self) -> bool {
-        true
     }
 
     fn has_status_line(&self) -> bool {

@@ -92,10 +92,6 @@ impl Adapter for Codex {
         '$'
     }
 
-    fn expands_skills(&self) -> bool {
-        false
-    }
-
     fn skill_call<'a>(&self, event: &'a Event) -> Option<SkillCall<'a>> {
         let prompt =
             event.prompt.as_deref().filter(|_| event.name == EventName::UserPromptSubmit)?;
@@ -128,10 +124,6 @@ impl Adapter for Codex {
 
     fn needs_trust(&self) -> bool {
         true
-    }
-
-    fn has_allow_rules(&self) -> bool {
-        false
     }
 
     fn has_status_line(&self) -> bool {

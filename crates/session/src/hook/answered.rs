@@ -1,10 +1,14 @@
 //! The commands that a binary answers by itself, so that they cost no request to the model.
 
+use std::process::{Command, Output};
+
+use anyhow::{Context, Result, ensure};
 use octet_common::{settings::catalog, text::first_lines};
 use octet_host::{
     Host,
     hook::{Event, MAX_CONTEXT, Reply},
 };
+use serde::de::DeserializeOwned;
 
 use super::invocation::Invocation;
 
@@ -55,11 +59,21 @@ impl Invocation<'_> {
 
     /// Runs the installer with these arguments, and returns all that it printed. A hook can do that
     /// for a skill, since it runs outside the sandbox, and only when the user has typed the command.
-    pub fn run_installer(&self, arguments: &[&str]) -> anyhow::Result<String> {
-        let mut octet =
-            std::process::Command::new(std::env::current_exe()?.with_file_name("octet"));
-        let output = octet.arg("--home").arg(self.home.path()).args(arguments).output();
-        let output = anyhow::Context::context(output, "cannot start octet")?;
+    pub fn run_installer(&self, arguments: &[&str]) -> Result<String> {
+        let output = self.installer(arguments)?;
         Ok(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).trim().to_owned())
+    }
+
+    /// The same for a command that prints JSON.
+    pub fn ask_installer<T: DeserializeOwned>(&self, arguments: &[&str]) -> Result<T> {
+        let output = self.installer(&[arguments, &["--json"]].concat())?;
+        ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
+        Ok(serde_json::from_slice(&output.stdout)?)
+    }
+
+    fn installer(&self, arguments: &[&str]) -> Result<Output> {
+        let mut octet = Command::new(std::env::current_exe()?.with_file_name("octet"));
+        octet.arg("--home").arg(self.home.path()).args(arguments);
+        octet.output().context("cannot start octet")
     }
 }

@@ -14,16 +14,15 @@ use crate::{
     target::Target,
 };
 
-pub const BINARY: &str = "compact-queue";
 /// Allows the server's three tools.
 pub const RULE: &str = "mcp__plugin_octet_queue";
 
-const FOLDER: &str = "skills/octet";
+pub const FOLDER: &str = "skills/octet";
 /// What the host writes beside a mod that it has loaded.
 const GENERATED: [&str; 2] = [".claude-plugin/types", "tsconfig.json"];
 
 macro_rules! sources {
-    ($($name:literal),+ $(,)?) => { [$(($name, include_str!(concat!("../mod/", $name)))),+] };
+    ($($name:literal),+ $(,)?) => { [$(($name, include_str!(concat!("../../../mod/", $name)))),+] };
 }
 
 /// The first is in every release, so it says whose the JSON files are.
@@ -58,18 +57,11 @@ fn programs(spelling: Spelling) -> Result<String> {
     ))
 }
 
-/// The command and the arguments that start the server, on either host.
-pub fn server(spelling: Spelling) -> Result<(String, Vec<String>)> {
-    let mut words = spelling.words(BINARY)?;
-    words.push("mcp".into());
-    Ok((words.remove(0), words))
-}
-
 /// By their paths below the host's folder.
 pub fn files(spelling: Spelling) -> Result<Vec<(PathBuf, String)>> {
-    let (command, args) = server(spelling)?;
-    let server =
-        json!({"mcpServers": {"queue": {"command": command, "args": args, "alwaysLoad": true}}});
+    let mut server = spelling.server()?;
+    server["alwaysLoad"] = true.into();
+    let server = json!({"mcpServers": {"queue": server}});
     let generated =
         [("hooks/program.ts", programs(spelling)?), (".mcp.json", format!("{server:#}\n"))];
     let files = SOURCES.into_iter().map(|(name, text)| (name, text.to_owned())).chain(generated);

@@ -2,6 +2,7 @@
 
 use std::{
     io::Write,
+    path::PathBuf,
     process::{Command, Stdio},
     time::{Duration, Instant},
 };
@@ -19,6 +20,24 @@ impl Outcome {
     /// What it printed, as one short line.
     pub fn gist(&self) -> String {
         gist(&format!("{} {}", self.stderr, self.stdout), 300)
+    }
+}
+
+const HOSTS_PATIENCE: u64 = 30;
+
+/// A host's command, as PATH has it.
+pub struct HostProgram {
+    pub name: &'static str,
+    pub path: PathBuf,
+    pub environment: &'static [(&'static str, &'static str)],
+}
+
+impl HostProgram {
+    pub fn ask(&self, args: &[&str], input: &str, awaited: Option<&str>) -> Result<Outcome> {
+        let mut command = Command::new(&self.path);
+        command.args(args).envs(self.environment.iter().copied());
+        run(command, input, awaited, HOSTS_PATIENCE)
+            .with_context(|| format!("{} {}", self.name, args.join(" ")))
     }
 }
 

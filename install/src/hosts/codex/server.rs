@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use octet_common::files;
 use octet_host::Host;
 use serde_json::Value;
 
 use crate::{
+    binaries::QUEUE,
     plan::{self, Entries, Kind, Outcome, Plan, Verb, is_read_only},
-    plugin::{self, BINARY},
     settings_file::SettingsFile,
     skills::Spelling,
 };
@@ -21,7 +22,7 @@ pub fn plan(path: &Path, wanted: Option<Spelling>, was_empty: bool, plan: &mut P
     let shown = path.display();
     plan.clear_draft(path);
     let before = plan.text(path)?;
-    if wanted.is_none() && !before.as_ref().is_some_and(|text| text.contains(BINARY)) {
+    if wanted.is_none() && !before.as_ref().is_some_and(|text| text.contains(QUEUE)) {
         return Ok(());
     }
     let refusal = || plan::needs_fixing(path);
@@ -57,25 +58,23 @@ pub fn plan(path: &Path, wanted: Option<Spelling>, was_empty: bool, plan: &mut P
     Ok(())
 }
 
-/// Our server's command and arguments, as this text of the file has them.
-pub fn registered(text: &str) -> Option<(String, Vec<String>)> {
-    let config: Value = toml_edit::de::from_str(text).ok()?;
-    let server = config.get(SERVERS)?.get(NAME).filter(|server| is_ours(server))?;
-    let args = server.get("args")?.as_array()?.iter().filter_map(|arg| arg.as_str());
-    Some((server["command"].as_str()?.to_owned(), args.map(str::to_owned).collect()))
+/// Our server's table, if the file has it.
+pub fn registered(path: &Path) -> Result<Option<Value>> {
+    let Ok(file) = SettingsFile::with_text(path, files::read_text(path)?) else { return Ok(None) };
+    Ok(file.get(&[SERVERS, NAME]).filter(|server| is_ours(server)).cloned())
 }
 
 fn is_ours(server: &Value) -> bool {
     let command = server["command"].as_str().unwrap_or_default();
-    Path::new(command).file_stem().is_some_and(|name| name == BINARY)
+    Path::new(command).file_stem().is_some_and(|name| name == QUEUE)
 }
 
 /// Keys that the user has added to our table stay.
 fn register(file: &mut SettingsFile, spelling: Spelling) -> Result<()> {
-    let (command, args) = plugin::server(spelling)?;
+    let server = spelling.server()?;
     let keys = [
-        ("command", Value::from(command)),
-        ("args", Value::from(args)),
+        ("command", server["command"].clone()),
+        ("args", server["args"].clone()),
         // Codex gives a server almost no environment.
         ("env_vars", Value::from_iter(["CODEX_HOME", "OCTET_HOME"])),
         // Or the model would see no rule on when to call them.

@@ -4,47 +4,30 @@ use anyhow::{Result, ensure};
 use octet_host::Host;
 use serde_json::{Value, json};
 
-use crate::{json::Document, merge::Outcome};
+use crate::{
+    binaries::PULSE,
+    hosts::integration::{StatusLine, Wish},
+    json::Document,
+    merge::Outcome,
+};
 
-pub const BINARY: &str = "pulse-line";
 const LINE: &str = "/statusLine";
 const COMMAND: &str = "/statusLine/command";
 /// So that the clocks move while the session is idle.
 const REFRESH_SECONDS: u32 = 20;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Wish {
-    /// Only bring ours up to date.
-    Update,
-    AddIfNone,
-    Append,
-    Replace,
-    Remove,
-}
-
-/// Whose line a file has.
-pub enum Found {
-    None,
-    Theirs,
-    /// With its options, and of those the command that it is appended to.
-    Ours {
-        options: Vec<String>,
-        after: Option<String>,
-    },
-}
-
-pub fn find(document: &Document) -> Found {
+pub fn find(document: &Document) -> StatusLine {
     if document.get(LINE).is_none_or(Value::is_null) {
-        return Found::None;
+        return StatusLine::None;
     }
     let command = document.get(COMMAND).and_then(Value::as_str).unwrap_or_default();
     let words = Host::Claude.shell().words(command);
     let is_ours =
-        |program: &String| std::path::Path::new(program).file_stem().is_some_and(|it| it == BINARY);
+        |program: &String| std::path::Path::new(program).file_stem().is_some_and(|it| it == PULSE);
     // One that the user has built into a pipeline is theirs.
     let is_shell = |word: &String| ["|", "&&", "||", ";"].contains(&word.as_str());
     if !words.first().is_some_and(is_ours) || words.iter().any(is_shell) {
-        return Found::Theirs;
+        return StatusLine::Theirs;
     }
     let (mut options, mut after, mut words) = (Vec::new(), None, words.into_iter().skip(1));
     while let Some(word) = words.next() {
@@ -54,7 +37,7 @@ pub fn find(document: &Document) -> Found {
             _ => options.push(word),
         }
     }
-    Found::Ours { options, after }
+    StatusLine::Ours { handler: document.get(LINE).cloned().unwrap_or_default(), options, after }
 }
 
 /// `saved` is the user's own line, as it was spelled, for as long as ours has its place.
@@ -67,12 +50,12 @@ pub fn merge(
 ) -> Result<()> {
     let before = document.to_text();
     let (options, after) = match (find(document), wish) {
-        (Found::None | Found::Theirs, Wish::Update | Wish::Remove)
-        | (Found::Theirs, Wish::AddIfNone) => {
+        (StatusLine::None | StatusLine::Theirs, Wish::Update | Wish::Remove)
+        | (StatusLine::Theirs, Wish::AddIfNone) => {
             *saved = None;
             return Ok(());
         }
-        (Found::Ours { after, .. }, Wish::Remove) => {
+        (StatusLine::Ours { after, .. }, Wish::Remove) => {
             match (saved.take(), after) {
                 (Some(source), _) => document.set_source(LINE, &source),
                 (None, Some(theirs)) => document.set(COMMAND, &theirs.into()),
@@ -81,16 +64,16 @@ pub fn merge(
             outcome.removed.push("the status line".into());
             return Ok(());
         }
-        (Found::None, _) => {
+        (StatusLine::None, _) => {
             *saved = document.get(LINE).map(|_| "null".into());
             (Vec::new(), None)
         }
-        (Found::Theirs, _) => {
+        (StatusLine::Theirs, _) => {
             document.require(LINE, Value::is_object, "an object")?;
             *saved = Some(document.source(LINE).to_owned());
             (Vec::new(), None)
         }
-        (Found::Ours { options, after }, _) => (options, after),
+        (StatusLine::Ours { options, after, .. }, _) => (options, after),
     };
     let after = match wish {
         Wish::Append => after.or_else(|| command_in(saved.as_ref()?)),

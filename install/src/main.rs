@@ -1,45 +1,48 @@
-//! `octet`, also called `octet-setup`: the front door. Bare, it shows an [`overview`]. It installs, tunes,
-//! configures and removes Octet, and will [`forward`] an everyday job to the binary that does it.
+//! `octet`, the front door. Bare, it shows an [`overview`]. It installs, tunes, configures and removes
+//! Octet, and will [`forward`] an everyday job to the binary that does it.
 //!
 //! [`install`], [`tune`] and [`uninstall`] only read. Each works out a [`plan::Plan`] of file changes, which
-//! is then shown or applied. [`merge`] brings a host's file, a [`json::Document`] that is edited by
-//! the byte, in line with the [`manifest`], and [`skills`] and the [`plugin`] are laid down as [`stamped`] files.
-//! Single values, in JSON or TOML, are changed in a [`settings_file`]. The [`record`] holds what uninstalling has to give back. The [`doctor`] checks the outcome.
+//! is then shown or applied. [`setup`] plans one host's folder: [`merge`] brings its hooks, in a
+//! [`json::Document`] that is edited by the byte, in line with the [`manifest`], and [`skills`] are laid down as
+//! [`stamped`] files. All that differs between hosts is in [`hosts`]. Single values, in JSON or TOML, are changed
+//! in a [`settings_file`]. The [`record`] holds what uninstalling has to give back. The [`doctor`] checks the outcome.
 //!
-//! Nothing here writes the user's trust in Codex's hooks.
+//! Nothing here writes the user's trust in a hook.
 
 mod advice;
 mod binaries;
-mod codex_config;
 mod completions;
 mod config;
 mod doctor;
 mod entry;
+mod findings;
 mod flags;
 mod forward;
+mod found;
+mod hosts;
 mod install;
+mod installed;
 mod json;
 mod manifest;
 mod merge;
 mod moving;
 mod options;
 mod overview;
-mod permissions;
 mod plan;
-mod plugin;
+mod probe;
 mod pulse;
 mod record;
 mod relocation;
 mod settings_file;
+mod setup;
 mod skills;
 mod stamped;
-mod status_line;
 mod summary;
 mod target;
 mod tune;
 mod uninstall;
 
-use std::{path::PathBuf, process::ExitCode};
+use std::process::ExitCode;
 
 use anyhow::Result;
 use octet_cli as cli;
@@ -69,11 +72,15 @@ const PROGRAM: Program<Action> = Program {
     run,
 };
 
-pub fn main() -> ExitCode {
-    let started_as = PathBuf::from(std::env::args_os().next().unwrap_or_default());
-    let is_setup = started_as.file_stem().is_some_and(|name| name == binaries::SETUP);
-    let name = if is_setup { binaries::SETUP } else { binaries::OCTET };
-    cli::main(&Program { name, ..PROGRAM }).into()
+fn main() -> ExitCode {
+    cli::main(&PROGRAM).into()
+}
+
+fn job_of(command: &str) -> Option<forward::Job> {
+    match PROGRAM.read([command]) {
+        Ok(Action::Forward(job)) => Some(job),
+        _ => None,
+    }
 }
 
 fn run(home: Home, action: Action) -> Result<u8> {
@@ -84,8 +91,8 @@ fn run(home: Home, action: Action) -> Result<u8> {
         Action::Install(options) => install::run(&home, &options)?,
         Action::Uninstall(options) => uninstall::run(&home, &options)?,
         Action::Tune(request) => tune::run(&home, &request)?,
-        Action::Doctor { host, json } => return doctor::run(&home, host, json),
-        Action::Completions { shell } => completions::run(&shell)?,
+        Action::Doctor { host, format } => return doctor::run(&home, host, format),
+        Action::Completions(shell) => completions::run(shell, job_of)?,
         Action::Pulse { wish, host } => pulse::run(&home, wish, host)?,
         Action::Config(request) => config::run(&home, request)?,
     }

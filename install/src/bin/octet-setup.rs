@@ -1,5 +1,0 @@
-//! The other name of `octet`.
-
-fn main() -> std::process::ExitCode {
-    octet_setup::main()
-}

@@ -1,5 +1,0 @@
-//! The front door.
-
-fn main() -> std::process::ExitCode {
-    octet_setup::main()
-}
