@@ -15,6 +15,7 @@ use crate::build::{self, binary_packages, output_of, root};
 /// A library may use only those before it.
 const LAYERS: &[&str] = &[
     "common",
+    "state",
     "pricing",
     "host",
     "cli",

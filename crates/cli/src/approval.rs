@@ -8,7 +8,7 @@ use std::ffi::{OsStr, OsString};
 
 use anyhow::{Result, bail};
 
-use super::{Arguments, Command, Flag, declaration::Access};
+use super::{Arguments, Command, Flag, flag::Access};
 use octet_common::Shell;
 use octet_host::Host;
 

@@ -1,6 +1,6 @@
 //! `--help`, for a whole program or for one of its commands.
 
-use super::{Command, Flag, Program, declaration::Takes};
+use super::{Command, Flag, Program, flag::Takes};
 
 const WIDTH: usize = 96;
 

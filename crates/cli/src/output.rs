@@ -19,6 +19,11 @@ pub trait Output: Serialize {
         self.text()
     }
 
+    /// Its text may have colours, so it has made all that it quotes printable by itself.
+    fn is_painted(&self) -> bool {
+        false
+    }
+
     /// Its rows for CSV. A result that has none is shown as text.
     fn csv(&self) -> Option<Table> {
         None
@@ -69,7 +74,8 @@ impl Format {
 }
 
 pub fn show(output: &impl Output, format: Format) -> Result<()> {
-    print_escaped(&render(output, format, Layout::default())?)
+    let text = render(output, format, Layout::default())?;
+    if format == Format::Text && output.is_painted() { print(&text) } else { print_escaped(&text) }
 }
 
 pub fn render(output: &impl Output, format: Format, layout: Layout) -> Result<String> {

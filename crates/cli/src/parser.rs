@@ -8,7 +8,7 @@ use lexopt::{
     Parser, ValueExt,
 };
 
-use super::{Arguments, Command, Flag, declaration::Takes, usage};
+use super::{Arguments, Command, Flag, flag::Takes, usage};
 
 pub(crate) enum Parsed<'a, T> {
     /// With the command that was named before `--help`, if any.

@@ -9,12 +9,10 @@ use std::{
 
 use anyhow::Result;
 use octet_common::{SessionId, Timestamp};
-use octet_pricing::Prices;
-use octet_session::{hook::Invocation, prices, state::kinds};
+use octet_session::{hook::Invocation, state::kinds};
 use octet_transcript::{
     Depth, Payer, Transcript,
     cache::{Cached, Request},
-    claude,
     tab::{Item, Tab},
 };
 use serde::{Deserialize, Serialize};
@@ -46,7 +44,6 @@ struct Agent {
 /// A line in the making.
 struct Adding<'a> {
     hook: &'a Invocation<'a>,
-    prices: Prices,
     turn: Turn,
     started: Instant,
     /// For a log's first line: when the turn before it ended.
@@ -60,38 +57,33 @@ impl Billed {
     }
 
     pub fn add_up(&mut self, hook: &Invocation, path: &Path) -> Result<Turn> {
-        let mut adding = Adding {
-            hook,
-            prices: prices(hook.settings),
-            turn: Turn::default(),
-            started: Instant::now(),
-            since: None,
-        };
+        let mut adding =
+            Adding { hook, turn: Turn::default(), started: Instant::now(), since: None };
         while self.path != path {
             if !self.begin(&mut adding, path)? && !adding.wait() {
                 return Ok(adding.turn);
             }
         }
-        let Some(log) = Transcript::open_if_written(path, hook.host)? else {
+        let Some(log) = hook.log()? else {
             return Ok(adding.turn);
         };
-        let mut has_answer = self.add_main(&mut adding, &log)?;
+        let mut has_answer = self.add_main(&mut adding, log)?;
         while !has_answer && adding.wait() {
-            has_answer = self.add_main(&mut adding, &log)?;
+            has_answer = self.add_main(&mut adding, log)?;
         }
-        adding.turn.is_short = !has_answer && octet_transcript::format(hook.host).is_written_late();
+        adding.turn.is_short = !has_answer && hook.format().is_written_late();
 
-        if octet_transcript::format(hook.host).nests_logs() {
-            adding.add_other(&claude::side_log(path), &mut self.side, &BTreeSet::new())?;
+        if let Some(side_log) = hook.format().side_log(path) {
+            adding.add_other(&side_log, &mut self.side, &BTreeSet::new())?;
         }
-        self.add_agents(&mut adding, &log)?;
+        self.add_agents(&mut adding, log)?;
         Ok(adding.turn)
     }
 
     /// Starts on a log that no line has covered yet, at this turn. False if that is not written yet.
     fn begin(&mut self, adding: &mut Adding, path: &Path) -> Result<bool> {
-        let (event, host) = (&adding.hook.event, &adding.hook.host);
-        let Some(log) = Transcript::open_if_written(path, *host)? else { return Ok(false) };
+        let (event, host) = (&adding.hook.event, adding.hook.host);
+        let Some(log) = Transcript::open_if_written(path, host)? else { return Ok(false) };
         let Some(start) = log.start_of_turn(event.turn())? else { return Ok(false) };
         self.path = path.to_owned();
         self.main = Tab::from(log.cursor(start).assuming(event.model.as_deref()));
@@ -102,7 +94,7 @@ impl Billed {
         if !before.compacted {
             let model = before.model.as_deref().unwrap_or_default().trim_end_matches("[1m]");
             self.cached.next(
-                *host,
+                host,
                 Request { at: before.cached_at(), model, usage: &before.usage, miss_reason: None },
             );
         }
@@ -123,7 +115,7 @@ impl Billed {
             if response.payer == Payer::Main && billed.is_none() {
                 adding.turn.note_miss(self.cached.next(adding.hook.host, (&*response).into()));
             }
-            adding.turn.add(&adding.prices, &response, billed);
+            adding.turn.add(adding.hook.prices(), &response, billed);
         }
         Ok(has_answer)
     }
@@ -144,8 +136,7 @@ impl Billed {
 impl Adding<'_> {
     /// Gives the host a moment to write, unless it has had enough.
     fn wait(&self) -> bool {
-        let may_wait = octet_transcript::format(self.hook.host).is_written_late()
-            && self.started.elapsed() < PATIENCE;
+        let may_wait = self.hook.format().is_written_late() && self.started.elapsed() < PATIENCE;
         if may_wait {
             sleep(PAUSE);
         }
@@ -162,7 +153,7 @@ impl Adding<'_> {
                 if response.payer == Payer::Main {
                     response.payer = Payer::Subagent;
                 }
-                self.turn.add(&self.prices, &response, billed);
+                self.turn.add(self.hook.prices(), &response, billed);
             }
         }
         Ok(())

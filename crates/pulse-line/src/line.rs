@@ -1,19 +1,60 @@
-//! A pulse as one line that fits, or as JSON.
+//! A pulse as one line that fits.
 
-use octet_common::{Dollars, Span, Timestamp, Tokens, settings::Segment, text::printable};
-use octet_session::{compaction::State, limits::Limit};
-use serde_json::json;
+use octet_cli::{Format, Output};
+use octet_common::{
+    Dollars, Span, Timestamp, Tokens, env,
+    settings::{Segment, Settings, catalog},
+    text::printable,
+};
+use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
-use crate::pulse::{Hint, Pulse};
+use crate::pulse::{Compaction, Hint, Limit, Pulse};
 
-pub struct Style {
-    pub segments: Vec<Segment>,
+/// What the flags say of the line.
+pub struct Look {
+    pub segments: Option<Vec<Segment>>,
     pub detail: bool,
     pub ascii: bool,
+    pub format: Format,
+}
+
+pub struct Style {
+    segments: Vec<Segment>,
+    detail: bool,
+    ascii: bool,
     pub colour: bool,
     pub width: Option<usize>,
-    pub json: bool,
+}
+
+impl Look {
+    pub fn style(&self, settings: &Settings) -> Style {
+        Style {
+            segments: self.segments.clone().unwrap_or_else(|| settings.get(&catalog::SEGMENTS)),
+            detail: self.detail || settings.get(&catalog::DETAIL),
+            ascii: self.ascii || settings.get(&catalog::ASCII),
+            colour: env("NO_COLOR").is_none(),
+            width: env("COLUMNS").and_then(|text| text.parse().ok()).filter(|width| *width > 0),
+        }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(transparent)]
+pub struct Line {
+    pub pulse: Pulse,
+    #[serde(skip)]
+    pub style: Style,
+}
+
+impl Output for Line {
+    fn text(&self) -> String {
+        draw(&self.pulse, &self.style)
+    }
+
+    fn is_painted(&self) -> bool {
+        true
+    }
 }
 
 /// As numbers of the 256-colour palette, which read well on light and on dark.
@@ -31,10 +72,7 @@ struct Piece {
     rank: u8,
 }
 
-pub fn draw(pulse: &Pulse, style: &Style) -> String {
-    if style.json {
-        return json(pulse).to_string();
-    }
+fn draw(pulse: &Pulse, style: &Style) -> String {
     let mut pieces: Vec<_> =
         style.segments.iter().flat_map(|segment| pieces(pulse, *segment, style)).collect();
     let (joint, width) =
@@ -69,9 +107,7 @@ fn pieces(pulse: &Pulse, segment: Segment, style: &Style) -> Vec<Piece> {
         }),
         Segment::Context => context(pulse, style),
         Segment::Cache => pulse.cache.as_ref().map(|cache| match cache.cold_usd {
-            _ if pulse.now < cache.expires => {
-                plain(6, format!("cache {}", short(cache.expires - pulse.now)))
-            }
+            _ if cache.warm => plain(6, format!("cache {}", short(cache.expires_at - pulse.now))),
             Some(usd) => {
                 let tone = if usd >= 0.5 { Tone::Warning } else { Tone::Plain };
                 let state = if cache.is_certain { "cold" } else { "may be cold" };
@@ -80,7 +116,7 @@ fn pieces(pulse: &Pulse, segment: Segment, style: &Style) -> Vec<Piece> {
             None if cache.is_certain => plain(6, "cache cold".into()),
             None => plain(6, "cache may be cold".into()),
         }),
-        Segment::Cost => pulse.cost.map(|cost| match (cost.usd, cost.is_partial) {
+        Segment::Cost => pulse.cost_usd.map(|usd| match (usd, pulse.cost_is_partial) {
             (usd, false) => plain(3, Dollars(usd).to_string()),
             (0.0, true) => plain(3, "unpriced".into()),
             (usd, true) => plain(3, format!("{}+", Dollars(usd))),
@@ -88,11 +124,9 @@ fn pieces(pulse: &Pulse, segment: Segment, style: &Style) -> Vec<Piece> {
         Segment::Limits => {
             return pulse.limits.iter().map(|it| limit(it, pulse.now, style)).collect();
         }
-        Segment::Queue => pulse.compaction.as_ref().map(|state| {
-            plain(
-                5,
-                if *state == State::Compacting { "compacting" } else { "compaction queued" }.into(),
-            )
+        Segment::Queue => pulse.compaction.map(|state| match state {
+            Compaction::Queued => plain(5, "compaction queued".into()),
+            Compaction::Compacting => plain(5, "compacting".into()),
         }),
     };
     piece.into_iter().collect()
@@ -119,8 +153,8 @@ fn context(pulse: &Pulse, style: &Style) -> Option<Piece> {
 }
 
 fn limit(limit: &Limit, now: Timestamp, style: &Style) -> Piece {
-    let (label, reset) = (limit.label(), short(Timestamp::from_unix(limit.resets_at) - now));
-    if limit.percent >= 100.0 {
+    let (label, reset) = (&limit.label, short(limit.resets_at - now));
+    if limit.used_percent >= 100.0 {
         return Piece {
             text: format!("{label} limit reached, resets in {reset}"),
             tone: Tone::Alarm,
@@ -128,11 +162,11 @@ fn limit(limit: &Limit, now: Timestamp, style: &Style) -> Piece {
         };
     }
     let reset = if style.ascii { format!("({reset})") } else { format!("↻{reset}") };
-    let mut text = format!("{label} {} {reset}", gauge(limit.percent.min(99.0), style));
-    let eta = limit.eta(now.unix());
+    let mut text = format!("{label} {} {reset}", gauge(limit.used_percent.min(99.0), style));
+    let eta = limit.cap_in_seconds;
     text.extend(eta.map(|seconds| format!(" cap in {}", short(Span::seconds(seconds as u32)))));
     // Early in a window a pace says little.
-    match eta.is_some() && limit.percent > 60.0 || limit.percent >= 90.0 {
+    match eta.is_some() && limit.used_percent > 60.0 || limit.used_percent >= 90.0 {
         true => Piece { text, tone: Tone::Warning, rank: 7 },
         false => Piece { text, tone: Tone::Plain, rank: if limit.minutes < 1440 { 4 } else { 1 } },
     }
@@ -159,27 +193,4 @@ fn short(span: Span) -> String {
         3570..86_220 => format!("{}.{}h", tenths(3600) / 10, tenths(3600) % 10),
         _ => format!("{}.{}d", tenths(86_400) / 10, tenths(86_400) % 10),
     }
-}
-
-fn json(pulse: &Pulse) -> serde_json::Value {
-    let limit = |limit: &Limit| {
-        json!({
-            "label": limit.label(),
-            "used_percent": limit.percent,
-            "resets_at": Timestamp::from_unix(limit.resets_at),
-            "cap_in_seconds": limit.eta(pulse.now.unix()),
-        })
-    };
-    json!({
-        "model": pulse.model,
-        "tokens": pulse.tokens,
-        "percent": pulse.percent,
-        "compacted": pulse.compacted,
-        "hint": pulse.hint.map(|hint| if hint == Hint::Nap { "nap" } else { "compact" }),
-        "cache": pulse.cache.as_ref().map(|it| json!({"warm": pulse.now < it.expires, "expires_at": it.expires, "cold_usd": it.cold_usd})),
-        "cost_usd": pulse.cost.map(|cost| cost.usd),
-        "cost_is_partial": pulse.cost.is_some_and(|cost| cost.is_partial),
-        "limits": Vec::from_iter(pulse.limits.iter().map(limit)),
-        "compaction": pulse.compaction.as_ref().map(State::name),
-    })
 }

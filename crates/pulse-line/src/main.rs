@@ -17,16 +17,17 @@ use std::io::{IsTerminal, stdin, stdout};
 
 use anyhow::{Context, Result};
 use octet_cli as cli;
-use octet_cli::{Arguments, Command, Flag, Program};
+use octet_cli::{Arguments, Command, Flag, Format, Program};
 use octet_common::{
-    Home, env,
-    settings::{Kind, Settings, catalog},
+    Home,
+    settings::{Kind, Settings},
 };
-use octet_session::{Selector, hook::Handler};
+use octet_session::{Selector, Session, hook::Handler};
 
-use crate::{line::Style, pulse::Pulse};
-
-const NAME: &str = "pulse-line";
+use crate::{
+    line::{Line, Look},
+    pulse::Pulse,
+};
 
 const STYLE: &[Flag] = &[
     Flag::text(
@@ -41,7 +42,7 @@ const STYLE: &[Flag] = &[
 const AFTER: Flag =
     Flag::text("after", "COMMAND", "Run another status line on the same input, and append to it");
 
-const COMMANDS: &[Command<Options>] = &[
+const COMMANDS: &[Command<Action>] = &[
     Command::new("", "The line for Claude Code's status on standard input", status)
         .flags(&[STYLE, &[AFTER], Selector::FLAGS])
         .by_default()
@@ -50,8 +51,8 @@ const COMMANDS: &[Command<Options>] = &[
         .flags(&[STYLE, Selector::FLAGS]),
 ];
 
-const PROGRAM: Program<Options> = Program {
-    name: NAME,
+const PROGRAM: Program<Action> = Program {
+    name: "pulse-line",
     about: "Cost, limits and the cache clock in one line. As a hook, it shows what each turn cost.",
     commands: COMMANDS,
     notes: "Naming a session or a host means show. The line fits COLUMNS.",
@@ -67,16 +68,22 @@ const PROGRAM: Program<Options> = Program {
 
 octet_session::entry!(PROGRAM);
 
-struct Options {
-    /// Without one, the status is on standard input.
-    selector: Option<Selector>,
-    arguments: Arguments,
+enum Action {
+    /// For the status on standard input.
+    Status {
+        look: Look,
+        after: Option<String>,
+    },
+    Show {
+        look: Look,
+        selector: Selector,
+    },
 }
 
-fn status(arguments: &Arguments) -> Result<Options> {
+fn status(arguments: &Arguments) -> Result<Action> {
     let names_a_session = ["session", "transcript", "host"].iter().any(|it| arguments.has(it));
     if !names_a_session && !stdin().is_terminal() {
-        return Ok(Options { selector: None, arguments: arguments.clone() });
+        return Ok(Action::Status { look: look(arguments)?, after: arguments.value("after")? });
     }
     if arguments.has("after") {
         return Err(cli::usage("--after needs Claude Code's status on standard input"));
@@ -84,27 +91,31 @@ fn status(arguments: &Arguments) -> Result<Options> {
     show(arguments)
 }
 
-fn show(arguments: &Arguments) -> Result<Options> {
-    let selector = Some(Selector::from_arguments(arguments)?);
-    Ok(Options { selector, arguments: arguments.clone() })
+fn show(arguments: &Arguments) -> Result<Action> {
+    Ok(Action::Show { selector: Selector::from_arguments(arguments)?, look: look(arguments)? })
 }
 
-fn run(home: Home, Options { selector, arguments }: Options) -> Result<u8> {
+fn look(arguments: &Arguments) -> Result<Look> {
+    Ok(Look {
+        segments: arguments.text("segments").map(Kind::read).transpose().context("--segments")?,
+        detail: arguments.has("detail"),
+        ascii: arguments.has("ascii"),
+        format: Format::of(arguments),
+    })
+}
+
+fn run(home: Home, action: Action) -> Result<u8> {
     let settings = Settings::load(&home);
-    let segments = arguments.text("segments").map(Kind::read).transpose().context("--segments")?;
-    let mut style = Style {
-        segments: segments.unwrap_or_else(|| settings.get(&catalog::SEGMENTS)),
-        detail: arguments.has("detail") || settings.get(&catalog::DETAIL),
-        ascii: arguments.has("ascii") || settings.get(&catalog::ASCII),
-        colour: env("NO_COLOR").is_none(),
-        width: env("COLUMNS").and_then(|text| text.parse().ok()).filter(|width| *width > 0),
-        json: arguments.has("json"),
-    };
-    if let Some(selector) = selector {
-        style.colour &= stdout().is_terminal();
-        cli::print(&line::draw(&Pulse::from_log(&home, &settings, &selector.resolve()?)?, &style))?;
-    } else {
-        status_line::run(&home, &settings, style, arguments.text("after"))?;
+    match action {
+        Action::Status { look, after } => {
+            status_line::run(&home, &settings, &look, after.as_deref())?
+        }
+        Action::Show { look, selector } => {
+            let mut style = look.style(&settings);
+            style.colour &= stdout().is_terminal();
+            let pulse = Pulse::from_log(&Session::select(&home, &settings, &selector)?)?;
+            cli::show(&Line { pulse, style }, look.format)?
+        }
     }
     cli::note(&settings.problems().join("\n"));
     Ok(cli::SUCCESS)

@@ -6,8 +6,7 @@ use octet_host::{
     Slash,
     hook::{EventName, Reply},
 };
-use octet_session::{hook::Invocation, limits::Account, state::kinds};
-use octet_transcript::claude;
+use octet_session::{hook::Invocation, state::kinds};
 
 use crate::billed::Billed;
 
@@ -25,18 +24,14 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
         }
         (EventName::Stop, None, Some(path)) => {
             let turn = record.update(|billed| billed.add_up(hook, path))?;
-            let fit = Account::of(hook.home, hook.host)?.fit().load();
+            let fit = hook.account()?.fit().load();
             let line = turn.line(hook.settings.get(&catalog::COST_LINE_ABOVE), &fit);
             return Ok(line.map_or(Reply::default(), |line| Reply::tell(&line)));
         }
         (EventName::SubagentStart | EventName::SubagentStop, Some(agent), Some(path))
             if is_on() =>
         {
-            let usual = if octet_transcript::format(hook.host).nests_logs() {
-                claude::agent_log(path, agent)
-            } else {
-                path.clone()
-            };
+            let usual = hook.format().agent_log(path, agent);
             let log = event.agent_transcript_path.clone().unwrap_or(usual);
             record.update(|billed| {
                 billed.note_agent(agent, log, event.name == EventName::SubagentStop);

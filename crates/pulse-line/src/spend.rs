@@ -3,91 +3,84 @@
 use std::{collections::BTreeMap, path::PathBuf};
 
 use anyhow::Result;
-use octet_common::{Home, text::fingerprint};
-use octet_pricing::Prices;
-use octet_session::{LogFile, state::kinds};
+use octet_common::text::fingerprint;
+use octet_session::{Session, state::kinds};
 use octet_transcript::{
-    Transcript, claude,
+    Transcript,
     tab::{Item, Tab},
 };
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Cost {
     pub usd: f64,
     /// Some calls have no price, and are left out.
     pub is_partial: bool,
 }
 
-/// The answer for logs of these lengths, which spares a run that finds nothing new the rest.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-struct Total {
-    lengths: Vec<u64>,
-    cost: Cost,
-}
-
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Calls {
     tabs: BTreeMap<PathBuf, Tab>,
-    /// The tokens and dollars of each call, by its key. One log may repeat another's.
-    by_key: BTreeMap<u64, (u64, Option<f64>)>,
+    /// One log may repeat another's calls.
+    by_key: BTreeMap<u64, Call>,
 }
 
-pub fn so_far(home: &Home, prices: &Prices, session: &LogFile) -> Result<Cost> {
-    let key = fingerprint(format!("{prices:?}").as_bytes());
-    let total =
-        kinds::SPENT.of(home, &session.path).part(&format!("total-{key}")).record::<Total>();
-    let logs = logs(session)?;
-    let lengths: Vec<u64> = logs.iter().map(|(_, log)| log.length()).collect();
-    if let Some(known) = Some(total.load()).filter(|known| known.lengths == lengths) {
-        return Ok(known.cost);
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+struct Call {
+    tokens: u64,
+    usd: Option<f64>,
+}
+
+pub fn so_far(session: &Session) -> Result<Cost> {
+    let Some(own) = session.log()? else { return Ok(Calls::default().cost()) };
+    let others = other_logs(session, own)?;
+    let logs = || [own].into_iter().chain(&others);
+    let prices = fingerprint(format!("{:?}", session.prices()).as_bytes());
+    let place = kinds::SPENT.of(session.home, own.path());
+
+    // The total is kept apart, so that a run that finds nothing new need not load the calls.
+    let stamp = format!("{prices} {:?}", Vec::from_iter(logs().map(Transcript::length)));
+    place.part("total").cache().get_or_make(stamp, || {
+        let cache = place.part("calls").cache::<String, Calls>();
+        let kept = cache.get(&prices).filter(|calls| !logs().any(|log| calls.is_ahead_of(log)));
+        let mut calls = kept.unwrap_or_default();
+        logs().try_for_each(|log| calls.read_on(session, log))?;
+        let cost = calls.cost();
+        cache.put(prices, calls);
+        Ok(cost)
+    })
+}
+
+impl Calls {
+    /// The log has been cut short since it was read.
+    fn is_ahead_of(&self, log: &Transcript) -> bool {
+        self.tabs.get(log.path()).is_some_and(|tab| tab.offset() > log.length())
     }
 
-    let record =
-        kinds::SPENT.of(home, &session.path).part(&format!("calls-{key}")).record::<Calls>();
-    let mut calls = record.load();
-    if logs
-        .iter()
-        .any(|(path, log)| calls.tabs.get(path).is_some_and(|tab| tab.offset() > log.length()))
-    {
-        calls = Calls::default();
-    }
-    for (path, log) in logs {
-        for item in calls.tabs.entry(path).or_default().read_on(&log)? {
+    fn read_on(&mut self, session: &Session, log: &Transcript) -> Result<()> {
+        for item in self.tabs.entry(log.path().to_owned()).or_default().read_on(log)? {
             let Item::Call { response, .. } = item else { continue };
-            let known = calls.by_key.entry(response.key).or_default();
-            if response.usage.total() > known.0 {
-                let usd =
-                    prices.find(&response.model).and_then(|price| price.cost(&response.usage));
-                *known = (response.usage.total(), usd);
+            let (known, usage) = (self.by_key.entry(response.key).or_default(), response.usage);
+            if usage.total() > known.tokens {
+                let price = session.prices().find(&response.model);
+                *known = Call { tokens: usage.total(), usd: price.and_then(|it| it.cost(&usage)) };
             }
         }
+        Ok(())
     }
-    let dollars = || calls.by_key.values().map(|(_, usd)| *usd);
-    let cost = Cost {
-        usd: dollars().flatten().fold(0.0, |sum, usd| sum + usd),
-        is_partial: dollars().any(|usd| usd.is_none()),
-    };
-    // Without them the next run is only slower.
-    let _ = record.store(calls).and_then(|()| total.store(Total { lengths, cost }));
-    Ok(cost)
+
+    fn cost(&self) -> Cost {
+        let dollars = || self.by_key.values().map(|call| call.usd);
+        Cost {
+            usd: dollars().flatten().fold(0.0, |sum, usd| sum + usd),
+            is_partial: dollars().any(|usd| usd.is_none()),
+        }
+    }
 }
 
-/// The session's own, and those of its subagents and compactions.
-fn logs(session: &LogFile) -> Result<Vec<(PathBuf, Transcript)>> {
-    let mut paths = vec![session.path.clone()];
-    if octet_transcript::format(session.host).nests_logs() {
-        let agents =
-            std::fs::read_dir(claude::agents_folder(&session.path)).into_iter().flatten().flatten();
-        paths.extend(
-            agents
-                .map(|entry| entry.path())
-                .filter(|path| path.extension().is_some_and(|it| it == "jsonl")),
-        );
-        paths.push(claude::side_log(&session.path));
-    }
-    let open = |path: PathBuf| {
-        Ok(Transcript::open_if_written(&path, session.host)?.map(|log| (path, log)))
-    };
-    paths.into_iter().map(open).filter_map(Result::transpose).collect()
+/// Those of the session's subagents and compactions.
+fn other_logs(session: &Session, own: &Transcript) -> Result<Vec<Transcript>> {
+    let format = session.format();
+    let paths = format.agent_logs(own.path()).into_iter().chain(format.side_log(own.path()));
+    paths.filter_map(|path| Transcript::open_if_written(&path, session.host).transpose()).collect()
 }

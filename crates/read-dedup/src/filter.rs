@@ -13,7 +13,11 @@ use octet_common::{Home, files};
 use octet_session::{Selector, state::kinds};
 use serde::{Deserialize, Serialize};
 
-use crate::NAME;
+pub struct Flags {
+    pub selector: Selector,
+    /// The byte that ends each path.
+    pub end: u8,
+}
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Memory {
@@ -23,7 +27,7 @@ struct Memory {
     offset: u64,
 }
 
-pub fn run(home: &Home, selector: &Selector, end: u8) -> Result<()> {
+pub fn run(home: &Home, Flags { selector, end }: Flags) -> Result<()> {
     let (id, session) = selector.identify()?;
     let record = kinds::FILTERED.of(home, &id).record::<Memory>();
     let mut memory = record.load();
@@ -68,7 +72,7 @@ pub fn run(home: &Home, selector: &Selector, end: u8) -> Result<()> {
         Ok(())
     });
     if let Err(error) = saved {
-        cli::note(&format!("{NAME}: these paths will pass again: {error:#}"));
+        cli::note(&format!("read-dedup: these paths will pass again: {error:#}"));
     }
     Ok(())
 }

@@ -10,18 +10,15 @@ mod decide;
 mod filter;
 mod on_event;
 mod proof;
+mod reset;
 mod sightings;
 mod stats;
 
-use std::io::ErrorKind;
-
 use anyhow::Result;
 use octet_cli as cli;
-use octet_cli::{Arguments, Command, Flag, Program};
-use octet_common::{Home, SessionId};
+use octet_cli::{Arguments, Command, Flag, Format, Program};
+use octet_common::Home;
 use octet_session::{Selector, hook::Handler};
-
-const NAME: &str = "read-dedup";
 
 const COMMANDS: &[Command<Action>] = &[
     Command::new(
@@ -44,7 +41,7 @@ const COMMANDS: &[Command<Action>] = &[
 ];
 
 const PROGRAM: Program<Action> = Program {
-    name: NAME,
+    name: "read-dedup",
     about: "Keeps a second copy of a file out of the context. As a Claude Code hook it replaces a Read of lines that the agent still has with a one-line notice.",
     commands: COMMANDS,
     notes: "For filter, any name will do as a session.",
@@ -62,23 +59,23 @@ octet_session::entry!(PROGRAM);
 
 /// No session means all of them.
 enum Action {
-    Filter { selector: Selector, end: u8 },
-    Stats { session: Option<Selector>, json: bool },
+    Filter(filter::Flags),
+    Stats { session: Option<Selector>, format: Format },
     Reset { session: Option<Selector> },
 }
 
 fn filter(arguments: &Arguments) -> Result<Action> {
     let end = if arguments.has("null") { b'\0' } else { b'\n' };
-    Ok(Action::Filter { selector: Selector::from_arguments(arguments)?, end })
+    Ok(Action::Filter(filter::Flags { selector: Selector::from_arguments(arguments)?, end }))
 }
 
 fn stats(arguments: &Arguments) -> Result<Action> {
     let selector = Selector::from_arguments(arguments)?;
     let is_named = selector.session.is_some() || selector.transcript.is_some();
-    if !is_named && selector.host.is_some_and(|host| !host.can_replace_output()) {
-        return Err(cli::usage("the hook withholds nothing on Codex"));
+    if let Some(host) = selector.host.filter(|host| !is_named && !host.can_replace_output()) {
+        return Err(cli::usage(format!("the hook withholds nothing on {host}")));
     }
-    Ok(Action::Stats { session: is_named.then_some(selector), json: arguments.has("json") })
+    Ok(Action::Stats { session: is_named.then_some(selector), format: Format::of(arguments) })
 }
 
 fn reset(arguments: &Arguments) -> Result<Action> {
@@ -94,22 +91,9 @@ fn reset(arguments: &Arguments) -> Result<Action> {
 fn run(home: Home, action: Action) -> Result<u8> {
     let id = |session: Option<Selector>| session.map(|selector| selector.id()).transpose();
     match action {
-        Action::Filter { selector, end } => filter::run(&home, &selector, end)?,
-        Action::Stats { session, json } => stats::run(&home, id(session)?, json)?,
-        Action::Reset { session } => forget(&home, id(session)?)?,
+        Action::Filter(flags) => filter::run(&home, flags)?,
+        Action::Stats { session, format } => cli::show(&stats::of(&home, id(session)?)?, format)?,
+        Action::Reset { session } => cli::print(&reset::run(&home, id(session)?)?)?,
     }
     Ok(cli::SUCCESS)
-}
-
-/// Deletes all that is remembered for one session, or for all.
-fn forget(home: &Home, session: Option<SessionId>) -> Result<()> {
-    let whose = session.as_ref().map_or("any session".to_owned(), |id| format!("session {id}"));
-    let folder = home.state().join(NAME).join(session.as_ref().map_or("", SessionId::as_str));
-    match fs_err::remove_dir_all(folder) {
-        Ok(()) => cli::print(&format!("Forgot what {whose} has read.")),
-        Err(error) if error.kind() == ErrorKind::NotFound => {
-            cli::print(&format!("Nothing was remembered for {whose}."))
-        }
-        Err(error) => Err(error.into()),
-    }
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use octet_common::settings::catalog;
 use octet_host::hook::{EventName, FileRead, Reply};
 use octet_session::{hook::Invocation, journal::Action};
-use octet_transcript::{Depth, Transcript, claude};
+use octet_transcript::{Depth, Transcript};
 
 use crate::{
     decide, proof,
@@ -32,7 +32,8 @@ fn on_read(hook: &Invocation, read: &FileRead) -> Result<Reply> {
     let (Some(id), Some(session_log)) = (&event.tool_use_id, &event.transcript_path) else {
         return Ok(Reply::default());
     };
-    let agent_log = event.agent_id.as_ref().map(|agent| claude::agent_log(session_log, agent));
+    let agent_log =
+        event.agent_id.as_ref().map(|agent| hook.format().agent_log(session_log, agent));
     let transcript = agent_log.as_ref().unwrap_or(session_log);
     let offset = transcript.metadata().map_or(0, |file| file.len());
     let present = Sighting::of(read, id, offset, hook.now);

@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use octet_common::Span;
 use octet_host::hook::FileRead;
 use octet_session::hook::Invocation;
-use octet_transcript::claude::thread::{self, Delivered, Presence, Question};
+use octet_transcript::presence::{Delivered, Presence, Question};
 
 use crate::sightings::Sighting;
 
@@ -39,13 +39,13 @@ pub fn holds(
     let look = || {
         let Ok(log) = File::open(transcript) else { return Ok(missing(hook, witnesses[0])) };
         for witness in witnesses {
-            match thread::result_of(&log, witness.offset, &witness.call)? {
+            match hook.format().result_of(&log, witness.offset, &witness.call)? {
                 Some(delivered) if agrees(&delivered, witness, read, present) => {}
                 Some(_) => return Ok(Presence::Doubtful),
                 None => return Ok(missing(hook, witness)),
             }
         }
-        thread::presence(&log, &question)
+        hook.format().presence(&log, &question)
     };
     let started = Instant::now();
     loop {
@@ -67,5 +67,6 @@ fn agrees(delivered: &Delivered, witness: &Sighting, read: &FileRead, present: &
         witness.lines.contains(number) && present.lines.contains(number)
     };
     let now = present.lines.clone().zip(read.content.split('\n'));
-    delivered.lines().filter(shared).eq(now.filter(shared))
+    let then = delivered.iter().map(|(number, text)| (*number, text.as_str()));
+    then.filter(shared).eq(now.filter(shared))
 }

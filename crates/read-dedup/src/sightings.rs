@@ -1,4 +1,4 @@
-//! The Reads of one agent, in `state/read-dedup/<session>/<agent>.jsonl`.
+//! The Reads of one agent. They are spread over 16 files by the path's hash, so that a hook reads few.
 //!
 //! Parallel Reads run their hooks at once. Each appends its own line and then looks at those before
 //! it, so the file's order says which came first, and no lock is needed.
@@ -11,16 +11,16 @@ use std::{
 
 use anyhow::{Context, Result};
 use memchr::{memchr, memmem, memrchr};
-use octet_common::{Timestamp, files};
+use octet_common::{SessionId, Timestamp, files};
 use octet_host::hook::FileRead;
 use octet_session::{
     hook::Invocation,
-    state::{self, Record, kinds},
+    state::{self, Kind, OfSession, kinds},
 };
 use serde::{Deserialize, Serialize};
 
 const VERSION: u32 = 1;
-/// How much of the file is looked at: about 200 Reads.
+/// How much of a file is looked at: about 200 Reads.
 const MEMORY: u64 = 40 << 10;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,6 +39,14 @@ pub struct Sighting {
     /// The bytes that the model did not get. Such a line replaces the call's first.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub withheld: Option<u64>,
+}
+
+/// The time of the session's latest compaction.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+struct Voided(Option<Timestamp>);
+
+impl OfSession for Voided {
+    const KIND: Kind<SessionId> = kinds::SIGHTINGS_VOIDED;
 }
 
 impl Sighting {
@@ -69,7 +77,7 @@ impl Sighting {
 
 /// Notes a Read, and returns the agent's earlier Reads of that file, oldest first.
 pub fn note(hook: &Invocation, sighting: &Sighting) -> Result<Vec<Sighting>> {
-    let (path, line) = (path(hook), line(sighting)?);
+    let (path, line) = (path(hook, sighting), line(sighting)?);
     let mut file = files::append(&path, line.as_bytes())?;
     let mut read = || {
         let end = file.stream_position()?.saturating_sub(line.len() as u64);
@@ -97,7 +105,7 @@ pub fn note(hook: &Invocation, sighting: &Sighting) -> Result<Vec<Sighting>> {
         }
     }
     if !earlier.is_empty() {
-        let compacted = compaction(hook).load();
+        let Voided(compacted) = hook.load();
         earlier.retain(|found| found.call != sighting.call && Some(found.at) > compacted);
     }
     Ok(earlier)
@@ -105,16 +113,12 @@ pub fn note(hook: &Invocation, sighting: &Sighting) -> Result<Vec<Sighting>> {
 
 /// Voids what all the session's agents have read. Deleting their files would take much longer.
 pub fn note_compaction(hook: &Invocation) -> Result<()> {
-    compaction(hook).store(Some(hook.now))
-}
-
-fn compaction<'a>(hook: &'a Invocation) -> Record<'a, Option<Timestamp>> {
-    kinds::SIGHTINGS_VOIDED.of(hook.home, &hook.id).record()
+    Voided::of(hook.home, &hook.id).store(Voided(Some(hook.now)))
 }
 
 pub fn note_withheld(hook: &Invocation, sighting: Sighting, bytes: u64) -> Result<()> {
-    let line = line(&Sighting { withheld: Some(bytes), ..sighting })?;
-    files::append(&path(hook), line.as_bytes()).map(drop)
+    let withheld = Sighting { withheld: Some(bytes), ..sighting };
+    files::append(&path(hook, &withheld), line(&withheld)?.as_bytes()).map(drop)
 }
 
 /// The newline comes first, so that a line cut off by a full disk spoils no other.
@@ -122,7 +126,8 @@ fn line(sighting: &Sighting) -> Result<String> {
     Ok(format!("\n{}", serde_json::to_string(sighting)?))
 }
 
-fn path(hook: &Invocation) -> PathBuf {
+fn path(hook: &Invocation, sighting: &Sighting) -> PathBuf {
     let agent = hook.event.agent_id.as_ref().map_or("main".into(), |id| format!("agent-{id}"));
-    kinds::SIGHTINGS.of(hook.home, &hook.id).part(&agent).path()
+    let bucket = &sighting.path[..1];
+    kinds::SIGHTINGS.of(hook.home, &hook.id).part(&format!("{agent}.{bucket}")).path()
 }

@@ -3,94 +3,114 @@
 use std::{
     cmp::Reverse,
     io::{IsTerminal, Write, stdout},
+    path::Path,
     thread::sleep,
     time::Duration,
 };
 
 use anyhow::Result;
-use octet_cli as cli;
+use octet_cli::{self as cli, Format, Layout, Output};
 use octet_common::{
-    Span, Timestamp, Tokens,
+    Home, Span, Timestamp, Tokens,
+    settings::Settings,
     text::{clip, printable},
 };
-use octet_session::{LogFile, find, window::Source};
+use octet_host::Host;
+use octet_session::{LogFile, Session, find, window::Source};
 use octet_transcript::Depth;
+use serde::Serialize;
 use terminal_size::{Height, terminal_size};
 
-use crate::{
-    Context,
-    report::{Report, percent},
-};
+use crate::report::{Report, percent};
 
-const DEFAULT_SINCE: Span = Span::days(1);
 const PAUSE: Duration = Duration::from_secs(2);
 
-pub fn run(context: &Context) -> Result<()> {
-    let options = &context.options;
-    let since = options.since.unwrap_or(DEFAULT_SINCE);
-    let is_live = options.watch && !options.json && stdout().is_terminal();
+pub struct Flags {
+    pub host: Option<Host>,
+    pub window: Option<u64>,
+    pub since: Span,
+    pub watch: bool,
+    pub format: Format,
+}
+
+/// The sessions with a response within `since`, the latest first.
+#[derive(Serialize)]
+#[serde(transparent)]
+struct Recent {
+    reports: Vec<Report>,
+    #[serde(skip)]
+    since: Span,
+}
+
+pub fn run(home: &Home, settings: &Settings, flags: &Flags) -> Result<()> {
+    let is_live = flags.watch && flags.format == Format::Text && stdout().is_terminal();
     let mut shown = None;
     loop {
-        let now = Timestamp::now();
-        let reports = recent(context, since, now)?;
-        let text = if options.json {
-            serde_json::to_string(&Vec::from_iter(reports.iter().map(|report| report.fields(now))))?
-        } else if reports.is_empty() {
-            format!(
-                "No session has had a response in the last {since}. --since looks further back."
-            )
-        } else {
-            table(&reports, now)?
-        };
+        let recent = recent(home, settings, flags)?;
+        let text = cli::render(&recent, flags.format, Layout::default())?;
         if is_live {
             draw(&text)?;
         } else if shown.as_ref() != Some(&text) {
-            cli::print(&text)?;
+            cli::show(&recent, flags.format)?;
         }
-        if !options.watch {
+        if !flags.watch {
             return Ok(());
         }
         if shown.replace(text).is_none() {
-            context.mention_problems();
+            cli::note(&settings.problems().join("\n"));
         }
         sleep(PAUSE);
     }
 }
 
-/// The sessions with a response within `since`, the latest first.
-fn recent(context: &Context, since: Span, now: Timestamp) -> Result<Vec<Report>> {
-    let report = |session: &LogFile| {
+fn recent(home: &Home, settings: &Settings, flags: &Flags) -> Result<Recent> {
+    let (now, since) = (Timestamp::now(), flags.since);
+    let report = |log: LogFile| {
+        let mut session = Session::of_log(home, settings, log);
+        session.now = now;
         // A log may be deleted or archived while we look.
-        let log = session.open().ok()?;
-        let header = log.header().ok().filter(|header| !header.origin.is_subagent)?;
-        let reading = log.read(Depth::Recent).ok()?;
+        session.header().ok().filter(|header| !header.origin.is_subagent)?;
+        let reading = session.read(Depth::Recent).ok()?;
         reading.at.filter(|at| now - *at <= since)?;
-        Some(Report { turns: None, ..Report::new(context, session, header.project, reading) })
+        let gauge = session.gauge_of(reading, flags.window);
+        Some(Report::new(&session, gauge).without_turns())
     };
-    let sessions = find::all(context.options.selector.host)?;
-    let written_lately = sessions.iter().take_while(|session| now - session.modified <= since);
-    let mut reports: Vec<_> = written_lately.filter_map(report).collect();
+    let logs = find::all(flags.host)?.into_iter().take_while(|log| now - log.modified <= since);
+    let mut reports: Vec<_> = logs.filter_map(report).collect();
     reports.sort_by_key(|report| Reverse(report.gauge.reading.at));
-    Ok(reports)
+    Ok(Recent { reports, since })
 }
 
-fn table(reports: &[Report], now: Timestamp) -> Result<String> {
-    let header = "PROJECT\tHOST\tSESSION\tMODEL\tTOKENS\tFILL\tLEFT\tCACHE\tIDLE\tSTATUS";
-    let mut text = octet_cli::table::from_tabbed(
-        [header.to_owned()].into_iter().chain(reports.iter().map(|report| row(report, now))),
-    );
-    text += "FILL: how full the context is, as the host shows it. LEFT: tokens until auto-compaction.\n";
-    if reports.iter().any(|report| report.gauge.window.source == Source::Assumed) {
-        text += "* of a window that is assumed to be 200k\n";
+impl Output for Recent {
+    fn text(&self) -> String {
+        let Recent { reports, since } = self;
+        if reports.is_empty() {
+            return format!(
+                "No session has had a response in the last {since}. --since looks further back."
+            );
+        }
+        let header = "PROJECT\tHOST\tSESSION\tMODEL\tTOKENS\tFILL\tLEFT\tCACHE\tIDLE\tSTATUS";
+        let mut text = octet_cli::table::from_tabbed(
+            [header.to_owned()].into_iter().chain(reports.iter().map(row)),
+        );
+        text += "FILL: how full the context is, as the host shows it. LEFT: tokens until auto-compaction.\n";
+        if reports.iter().any(|report| report.gauge.window.source == Source::Assumed) {
+            text += "* of a window that is assumed to be 200k\n";
+        }
+        text
     }
-    Ok(text)
+
+    fn is_painted(&self) -> bool {
+        true
+    }
 }
 
-fn row(report: &Report, now: Timestamp) -> String {
-    let (gauge, reading) = (&report.gauge, &report.gauge.reading);
+fn row(report: &Report) -> String {
+    let (gauge, reading, now) = (&report.gauge, &report.gauge.reading, report.ts);
     let name = |text: Option<&str>| clip(&printable(text.unwrap_or("?")), 24);
     let size = |tokens: Option<u64>| tokens.map_or("?".into(), |tokens| Tokens(tokens).to_string());
-    let folder = report.project.as_ref().map(|path| path.file_name().unwrap_or(path.as_os_str()));
+    let folder =
+        report.project.as_ref().map(|path| Path::new(path).file_name().unwrap_or(path.as_ref()));
     let doubt = if gauge.window.source == Source::Assumed { "*" } else { "" };
     let warm_until = reading.cache_expires_at().filter(|expiry| *expiry > now);
     [

@@ -3,13 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use octet_cli as cli;
-use octet_common::{SessionId, Share};
+use octet_cli::{Output, table};
+use octet_common::{Home, SessionId, Share};
+use octet_host::Host;
 use octet_session::journal::{self, Action, Entry, Scale};
 use serde::Serialize;
 use time::Duration;
-
-use crate::Context;
 
 #[derive(Serialize)]
 struct Row {
@@ -21,25 +20,31 @@ struct Row {
     sessions: usize,
 }
 
-pub fn run(Context { home, options, .. }: &Context) -> Result<()> {
+#[derive(Serialize)]
+pub struct History(Vec<Row>);
+
+pub fn of(home: &Home, host: Option<Host>) -> Result<History> {
     let mut entries = journal::entries(home)?;
-    entries.retain(|entry| options.selector.host.is_none_or(|host| host == entry.host));
-    let rows = tally(&entries);
-    if options.json {
-        return cli::print_json(&rows);
-    }
-    if rows.is_empty() {
-        return cli::print("The hook has seen no threshold crossed yet.");
-    }
-    let line = |Row { week, threshold, of, crossings, sessions }: &Row| {
-        let scale = match of {
-            Scale::AutoCompaction => "of the way to auto-compaction",
-            Scale::Window => "of the window",
+    entries.retain(|entry| host.is_none_or(|host| host == entry.host));
+    Ok(History(tally(&entries)))
+}
+
+impl Output for History {
+    fn text(&self) -> String {
+        let History(rows) = self;
+        if rows.is_empty() {
+            return "The hook has seen no threshold crossed yet.".into();
+        }
+        let line = |Row { week, threshold, of, crossings, sessions }: &Row| {
+            let scale = match of {
+                Scale::AutoCompaction => "of the way to auto-compaction",
+                Scale::Window => "of the window",
+            };
+            format!("{week}\t{threshold} {scale}\t{crossings}\t{sessions}")
         };
-        format!("{week}\t{threshold} {scale}\t{crossings}\t{sessions}")
-    };
-    let header = "WEEK OF\tTHRESHOLD\tCROSSINGS\tSESSIONS".to_owned();
-    cli::print(&octet_cli::table::from_tabbed([header].into_iter().chain(rows.iter().map(line))))
+        let header = "WEEK OF\tTHRESHOLD\tCROSSINGS\tSESSIONS".to_owned();
+        table::from_tabbed([header].into_iter().chain(rows.iter().map(line)))
+    }
 }
 
 fn tally(entries: &[Entry]) -> Vec<Row> {

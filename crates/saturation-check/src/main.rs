@@ -26,11 +26,11 @@ use octet_cli::Program;
 use octet_common::{Home, settings::Settings};
 use octet_session::hook::Handler;
 
-use crate::options::{Command, Options};
+use crate::{once::Once, options::Command};
 
 const NAME: &str = "saturation-check";
 
-const PROGRAM: Program<(Command, Options)> = Program {
+const PROGRAM: Program<Command> = Program {
     name: NAME,
     about: "Shows how full the context of a Claude Code or Codex session is, and warns as it fills or as a usage limit nears.",
     commands: options::COMMANDS,
@@ -48,33 +48,19 @@ const PROGRAM: Program<(Command, Options)> = Program {
 
 octet_session::entry!(PROGRAM);
 
-/// What every command starts from.
-struct Context {
-    home: Home,
-    settings: Settings,
-    options: Options,
-}
-
-impl Context {
-    /// Names the settings that could not be read.
-    fn mention_problems(&self) {
-        cli::note(&self.settings.problems().join("\n"));
-    }
-}
-
-fn run(home: Home, (command, options): (Command, Options)) -> Result<u8> {
-    let context = Context { settings: Settings::load(&home), home, options };
+fn run(home: Home, command: Command) -> Result<u8> {
+    let (home, settings) = (&home, &Settings::load(&home));
     let mut code = cli::SUCCESS;
     match command {
-        Command::Once => once::run(&context)?,
-        Command::Watch => watch::run(&context)?,
-        Command::Check => code = check::run(&context)?,
-        Command::Hook => hook_block::run(&context)?,
-        Command::Recipes => recipes::list(context.options.json)?,
-        Command::All => all::run(&context)?,
-        Command::History => history::run(&context)?,
-        Command::Step => limit::claude_mod::step(&context.home, &context.settings)?,
+        Command::Once(one) => cli::show(&Once(one.report(home, settings)?), one.format)?,
+        Command::Watch(one) => watch::run(home, settings, &one)?,
+        Command::Check(flags) => code = check::run(home, settings, &flags)?,
+        Command::Hook(flags) => hook_block::run(home, &flags)?,
+        Command::Recipes(format) => cli::show(&recipes::List::ALL, format)?,
+        Command::All(flags) => all::run(home, settings, &flags)?,
+        Command::History { host, format } => cli::show(&history::of(home, host)?, format)?,
+        Command::Step => limit::claude_mod::step(home, settings)?,
     }
-    context.mention_problems();
+    cli::note(&settings.problems().join("\n"));
     Ok(code)
 }

@@ -2,8 +2,6 @@
 //!
 //! The installed one runs at Stop. One with a threshold of its own is the user's, and runs at any event.
 
-use std::path::Path;
-
 use anyhow::Result;
 use octet_common::{
     Share, Tokens,
@@ -11,7 +9,6 @@ use octet_common::{
     text::{count, fingerprint},
 };
 use octet_host::hook::{EventName, Reply};
-use octet_session::state::OfSession;
 use octet_session::{
     Gauge,
     compaction::{Queue, State},
@@ -19,12 +16,12 @@ use octet_session::{
     journal::{Action, Scale},
     state::{Record, kinds},
 };
-use octet_transcript::{Depth, Transcript};
+use octet_transcript::{Depth, Reading, Transcript};
 
 use crate::{
     crossings::{Crossings, Threshold},
     limit, on_exceed,
-    report::{Report, Status, limit_name},
+    report::{Report, limit_name},
 };
 
 pub fn run(hook: &Invocation) -> Result<Reply> {
@@ -32,21 +29,19 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
     let own_threshold = hook.option::<Share>("threshold")?;
     let applies =
         (event.name == EventName::Stop || own_threshold.is_some()) && !event.is_subagent();
-    let Some(path) = event.transcript_path.as_deref().filter(|_| applies) else {
+    if !applies {
         return Ok(Reply::default());
-    };
-    let Some(log) = Transcript::open_if_written(path, hook.host)? else {
-        return Ok(Reply::default());
-    };
+    }
+    let Some(log) = hook.log()? else { return Ok(Reply::default()) };
     if let (EventName::PreCompact | EventName::SessionEnd, Some(share)) =
         (event.name, own_threshold)
     {
-        return at_the_end(hook, path, &log, share).map(|()| Reply::default());
+        return at_the_end(hook, share).map(|()| Reply::default());
     }
     let is_installed_one = own_threshold.is_none();
     let limit =
-        is_installed_one.then(|| hook.tolerate(limit::check(hook, &log))).flatten().flatten();
-    let reply = check_context(hook, path, &log)?;
+        is_installed_one.then(|| hook.tolerate(limit::check(hook, log))).flatten().flatten();
+    let reply = check_context(hook, log)?;
     Ok(match limit {
         Some(warning) => reply.and_tell(&warning),
         None => reply,
@@ -54,13 +49,16 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
 }
 
 /// The context is about to go, so there is nobody to warn, and the command runs every time.
-fn at_the_end(hook: &Invocation, path: &Path, log: &Transcript, threshold: Share) -> Result<()> {
-    let window = hook.option::<Window>("window")?.map(|window| window.0);
-    let gauge = Gauge::in_hook(log.read(Depth::Recent)?, hook, window);
+fn at_the_end(hook: &Invocation, threshold: Share) -> Result<()> {
+    let gauge = gauge_of(hook, hook.read(Depth::Recent)?)?;
     match gauge.fill() > Some(threshold.0) {
-        true => run_users_command(hook, path, gauge, threshold),
+        true => run_users_command(hook, gauge, threshold),
         false => Ok(()),
     }
+}
+
+fn gauge_of(hook: &Invocation, reading: Reading) -> Result<Gauge> {
+    Ok(hook.gauge_of(reading, hook.option::<Window>("window")?.map(|window| window.0)))
 }
 
 /// Each of the user's hooks has its own, or only the first of two with one threshold would run.
@@ -70,10 +68,8 @@ fn crossings<'a>(hook: &Invocation<'a>) -> Result<Record<'a, Crossings>> {
     Ok(kinds::CROSSINGS.of(hook.home, &hook.id).part(&part.unwrap_or_default()).record())
 }
 
-fn check_context(hook: &Invocation, path: &Path, log: &Transcript) -> Result<Reply> {
-    let event = &hook.event;
-    let window = hook.option::<Window>("window")?.map(|window| window.0);
-    let gauge = Gauge::in_hook(log.read(Depth::Latest)?, hook, window);
+fn check_context(hook: &Invocation, log: &Transcript) -> Result<Reply> {
+    let gauge = gauge_of(hook, hook.reading()?.clone())?;
     let levels = levels(hook, &gauge)?;
 
     let record = crossings(hook)?;
@@ -94,8 +90,7 @@ fn check_context(hook: &Invocation, path: &Path, log: &Transcript) -> Result<Rep
         crossings.offset = checked;
         let fresh = crossings.advance(&levels);
         // If a compaction is queued or another hook has spoken, the warning waits for the next turn.
-        let is_queued =
-            || Queue::of(hook.home, &event.session_id).load().state().is_some_and(State::is_open);
+        let is_queued = || hook.load::<Queue>().state().is_some_and(State::is_open);
         let speak = crossings.unsaid && is_over && !is_queued() && hook.claim_advice()?;
         crossings.unsaid &= !speak;
         Ok((fresh, speak))
@@ -104,14 +99,14 @@ fn check_context(hook: &Invocation, path: &Path, log: &Transcript) -> Result<Rep
         return Ok(Reply::default());
     }
 
-    let gauge = Gauge::in_hook(log.read(Depth::Recent)?, hook, window);
+    let gauge = gauge_of(hook, hook.read(Depth::Recent)?)?;
     let reply = if speak { Reply::tell(&warning(&gauge)) } else { Reply::default() };
     for Threshold { share, of } in &fresh {
         let tokens = gauge.reading.tokens.unwrap_or_default();
         hook.tolerate(hook.record(Action::Crossed { threshold: *share, of: *of, tokens }));
     }
     if let Some(highest) = fresh.last() {
-        hook.tolerate(run_users_command(hook, path, gauge, highest.share));
+        hook.tolerate(run_users_command(hook, gauge, highest.share));
     }
     Ok(reply)
 }
@@ -147,21 +142,9 @@ fn warning(gauge: &Gauge) -> String {
     )
 }
 
-fn run_users_command(
-    hook: &Invocation,
-    transcript: &Path,
-    gauge: Gauge,
-    share: Share,
-) -> Result<()> {
+fn run_users_command(hook: &Invocation, gauge: Gauge, share: Share) -> Result<()> {
     let script = hook.option("on-exceed")?.or_else(|| hook.settings.get(&catalog::ON_EXCEED));
     let Some(script): Option<String> = script else { return Ok(()) };
-    let report = Report {
-        status: Status::of(&gauge, hook.settings),
-        session: Some(hook.event.session_id.clone()),
-        transcript: transcript.to_owned(),
-        project: hook.event.cwd.clone(),
-        turns: None,
-        gauge,
-    };
-    on_exceed::detach(on_exceed::command(&script, &report, share, hook.now)?, hook.home)
+    let report = Report::new(hook, gauge).without_turns();
+    on_exceed::detach(on_exceed::command(&script, &report, share)?, hook.home)
 }

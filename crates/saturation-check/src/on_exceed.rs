@@ -3,19 +3,17 @@
 use std::{fs::OpenOptions, process::Command};
 
 use anyhow::Result;
-use octet_common::{
-    Home, Share, Shell, Timestamp, files, process, settings::as_text, text::printable,
-};
+use octet_common::{Home, Share, Shell, files, process, settings::as_text, text::printable};
 use octet_session::state::kinds;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::report::Report;
 
 /// `script` in the system's shell, with each JSON field as `SATURATION_<FIELD>`.
-pub fn command(script: &str, report: &Report, threshold: Share, now: Timestamp) -> Result<Command> {
+pub fn command(script: &str, report: &Report, threshold: Share) -> Result<Command> {
     let mut command = Shell::SYSTEM.run(script);
-    let mut fields = serde_json::to_value(report.fields(now))?;
-    fields["threshold"] = json!(threshold);
+    let mut fields = serde_json::to_value(report)?;
+    fields["threshold"] = threshold.0.into();
     for (name, value) in fields.as_object().into_iter().flatten() {
         let text = match value {
             Value::Null => String::new(),

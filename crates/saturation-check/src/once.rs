@@ -1,29 +1,35 @@
 //! `once` and `json`.
 
-use anyhow::Result;
-use octet_cli as cli;
+use std::path::Path;
+
+use octet_cli::Output;
 use octet_common::{
     Timestamp, Tokens,
     text::{count, printable},
 };
 use octet_session::Gauge;
+use serde::Serialize;
 
-use crate::{Context, report::Report};
+use crate::report::Report;
 
-pub fn run(context: &Context) -> Result<()> {
-    let (report, now) = (Report::selected(context)?, Timestamp::now());
-    if context.options.json {
-        return cli::print_json(&report.fields(now));
+#[derive(Serialize)]
+pub struct Once(pub Report);
+
+impl Output for Once {
+    fn text(&self) -> String {
+        let Once(report) = self;
+        let name = Path::new(&report.transcript).file_name().unwrap_or_default().to_string_lossy();
+        let mut lines = vec![printable(&name), report.bar()];
+        lines.extend(details(&report.gauge, report.ts).into_iter().flatten());
+        lines.join("\n")
     }
-    let name = report.transcript.file_name().unwrap_or_default().to_string_lossy();
-    let mut lines = vec![printable(&name), report.bar()];
-    for (topic, detail) in details(&report.gauge, now) {
-        lines.extend(detail.map(|detail| format!("{topic:<13}{}", printable(&detail))));
+
+    fn is_painted(&self) -> bool {
+        true
     }
-    cli::print(&lines.join("\n"))
 }
 
-fn details(gauge: &Gauge, now: Timestamp) -> [(&'static str, Option<String>); 5] {
+fn details(gauge: &Gauge, now: Timestamp) -> [Option<String>; 5] {
     let Gauge { reading, window, .. } = gauge;
     let distance = gauge.tokens_left().map(|left| format!(": {} to go", Tokens(left)));
     let limit = match gauge.compact_at {
@@ -40,11 +46,13 @@ fn details(gauge: &Gauge, now: Timestamp) -> [(&'static str, Option<String>); 5]
         }
         false => format!("may have expired {} ago", now - expiry),
     });
+    let line =
+        |topic: &str, detail: Option<String>| Some(format!("{topic:<13}{}", printable(&detail?)));
     [
-        ("Model", reading.model.clone()),
-        ("Window", Some(format!("{}, {}", Tokens(window.tokens), window.source.describe()))),
-        ("Auto-compact", Some(limit + &distance.unwrap_or_default())),
-        ("Pace", pace),
-        ("Cache", cache),
+        line("Model", reading.model.clone()),
+        line("Window", Some(format!("{}, {}", Tokens(window.tokens), window.source.describe()))),
+        line("Auto-compact", Some(limit + &distance.unwrap_or_default())),
+        line("Pace", pace),
+        line("Cache", cache),
     ]
 }

@@ -2,22 +2,21 @@
 
 use anyhow::Result;
 use octet_cli as cli;
-use octet_cli::{Arguments, Flag, HOST, JSON};
+use octet_cli::{Arguments, Flag, Format, HOST, JSON};
 use octet_common::{Share, Span, settings::Window};
+use octet_host::Host;
 use octet_session::{Selector, hook};
 
-use self::Command::*;
-use crate::recipes::{self, Recipe};
+use crate::{all, check, hook_block, recipes, report::OneSession};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Command {
-    Once,
-    Watch,
-    Check,
-    Hook,
-    Recipes,
-    All,
-    History,
+    Once(OneSession),
+    Watch(OneSession),
+    Check(check::Flags),
+    Hook(hook_block::Flags),
+    Recipes(Format),
+    All(all::Flags),
+    History { host: Option<Host>, format: Format },
     Step,
 }
 
@@ -35,60 +34,85 @@ const ONE_SESSION: &[&[Flag]] = &[Selector::FLAGS, &[WINDOW, JSON]];
 
 pub const ON_EVENT: &[&[Flag]] = &[hook::FLAGS, LIMIT, &[WINDOW]];
 
-pub const COMMANDS: &[cli::Command<(Command, Options)>] = &[
-    cli::Command::new("once", "A bar, and the distance to auto-compaction", |it| read(Once, it))
+pub const COMMANDS: &[cli::Command<Command>] = &[
+    cli::Command::new("once", "A bar, and the distance to auto-compaction", once)
         .flags(ONE_SESSION)
         .by_default(),
     cli::Command::new("json", "The same reading as JSON", json).flags(ONE_SESSION),
-    cli::Command::new("watch", "A line for each response, until interrupted", |it| read(Watch, it))
+    cli::Command::new("watch", "A line for each response, until interrupted", watch)
         .flags(ONE_SESSION),
-    cli::Command::new("check", "Exit 1 if the context is over a threshold", |it| read(Check, it))
-        .flags(&[Selector::FLAGS, LIMIT, &[WINDOW, JSON]]),
+    cli::Command::new("check", "Exit 1 if the context is over a threshold", check).flags(&[
+        Selector::FLAGS,
+        LIMIT,
+        &[WINDOW, JSON],
+    ]),
     cli::Command::new(
         "hook",
         "Print the settings block for a recipe, or for a Stop hook of your own",
-        |it| read(Hook, it),
+        hook_block,
     )
     .operands("[RECIPE]")
     .flags(&[LIMIT, &[HOST, WINDOW, JSON]]),
-    cli::Command::new("recipes", "List the ready-made hooks", |it| read(Recipes, it))
-        .flags(&[&[JSON]]),
-    cli::Command::new("all", "Every recent session of both hosts in one table", |it| read(All, it))
-        .flags(&[RECENT, &[HOST, WINDOW, JSON]]),
-    cli::Command::new("history", "How often each threshold was crossed, by week", |it| {
-        read(History, it)
+    cli::Command::new("recipes", "List the ready-made hooks", |it| {
+        Ok(Command::Recipes(Format::of(it)))
     })
-    .flags(&[&[HOST, JSON]]),
-    cli::Command::new("step", "Answer the mod", |it| read(Step, it)).hidden(),
+    .flags(&[&[JSON]]),
+    cli::Command::new("all", "Every recent session of both hosts in one table", all)
+        .flags(&[RECENT, &[HOST, WINDOW, JSON]]),
+    cli::Command::new("history", "How often each threshold was crossed, by week", history)
+        .flags(&[&[HOST, JSON]]),
+    cli::Command::new("step", "Answer the mod", |_| Ok(Command::Step)).hidden(),
 ];
 
-#[derive(Default)]
-pub struct Options {
-    pub selector: Selector,
-    pub window: Option<u64>,
-    pub threshold: Option<Share>,
-    pub on_exceed: Option<String>,
-    pub recipe: Option<&'static Recipe>,
-    pub since: Option<Span>,
-    pub watch: bool,
-    pub json: bool,
+fn window(arguments: &Arguments) -> Result<Option<u64>> {
+    Ok(arguments.value::<Window>("window")?.map(|window| window.0))
 }
 
-fn read(command: Command, arguments: &Arguments) -> Result<(Command, Options)> {
-    let options = Options {
-        selector: Selector::from_arguments(arguments)?,
-        window: arguments.value::<Window>("window")?.map(|window| window.0),
+fn one_session(arguments: &Arguments) -> Result<OneSession> {
+    let selector = Selector::from_arguments(arguments)?;
+    Ok(OneSession { selector, window: window(arguments)?, format: Format::of(arguments) })
+}
+
+fn once(arguments: &Arguments) -> Result<Command> {
+    one_session(arguments).map(Command::Once)
+}
+
+fn json(arguments: &Arguments) -> Result<Command> {
+    Ok(Command::Once(OneSession { format: Format::Json, ..one_session(arguments)? }))
+}
+
+fn watch(arguments: &Arguments) -> Result<Command> {
+    one_session(arguments).map(Command::Watch)
+}
+
+fn check(arguments: &Arguments) -> Result<Command> {
+    Ok(Command::Check(check::Flags {
+        session: one_session(arguments)?,
+        threshold: arguments.value("threshold")?.unwrap_or(Share(0.5)),
+        on_exceed: arguments.value("on-exceed")?,
+    }))
+}
+
+fn hook_block(arguments: &Arguments) -> Result<Command> {
+    Ok(Command::Hook(hook_block::Flags {
+        host: arguments.value("host")?.unwrap_or_default(),
+        window: window(arguments)?,
         threshold: arguments.value("threshold")?,
         on_exceed: arguments.value("on-exceed")?,
         recipe: arguments.operand().map(recipes::find).transpose()?,
-        since: arguments.value("since")?,
-        watch: arguments.has("watch"),
-        json: arguments.has("json"),
-    };
-    Ok((command, options))
+    }))
 }
 
-fn json(arguments: &Arguments) -> Result<(Command, Options)> {
-    let (command, options) = read(Once, arguments)?;
-    Ok((command, Options { json: true, ..options }))
+fn all(arguments: &Arguments) -> Result<Command> {
+    Ok(Command::All(all::Flags {
+        host: arguments.value("host")?,
+        window: window(arguments)?,
+        since: arguments.value("since")?.unwrap_or(Span::days(1)),
+        watch: arguments.has("watch"),
+        format: Format::of(arguments),
+    }))
+}
+
+fn history(arguments: &Arguments) -> Result<Command> {
+    Ok(Command::History { host: arguments.value("host")?, format: Format::of(arguments) })
 }

@@ -1,17 +1,19 @@
 //! Ready-made hooks, for `hook RECIPE`.
 
 use anyhow::Result;
-use octet_cli as cli;
+use octet_cli::{self as cli, Output, table};
 use octet_common::{Home, Share, Shell};
 use octet_host::hook::EventName;
-use serde_json::{Value, json};
+use serde::Serialize;
 
+#[derive(Serialize)]
 pub struct Recipe {
     pub name: &'static str,
-    about: &'static str,
     pub event: EventName,
     /// A share of the window.
     pub threshold: Share,
+    about: &'static str,
+    #[serde(skip)]
     action: Action,
 }
 
@@ -90,17 +92,20 @@ pub fn find(name: &str) -> Result<&'static Recipe> {
     found.ok_or_else(|| cli::usage(format!("there is no recipe {name:?}; there are {}", names())))
 }
 
-pub fn list(as_json: bool) -> Result<()> {
-    if as_json {
-        let fields = |it: &Recipe| json!({"name": it.name, "event": it.event, "threshold": it.threshold, "about": it.about});
-        return cli::print_json(&Value::from_iter(RECIPES.iter().map(fields)));
+#[derive(Serialize)]
+pub struct List(&'static [Recipe]);
+
+impl List {
+    pub const ALL: List = List(&RECIPES);
+}
+
+impl Output for List {
+    fn text(&self) -> String {
+        let row =
+            |it: &Recipe| format!("{}\t{:?}\t{}\t{}", it.name, it.event, it.threshold, it.about);
+        let header = "RECIPE\tEVENT\tTHRESHOLD\tWHAT IT DOES".to_owned();
+        table::from_tabbed([header].into_iter().chain(self.0.iter().map(row)))
     }
-    let rows = RECIPES
-        .iter()
-        .map(|it| format!("{}\t{:?}\t{}\t{}", it.name, it.event, it.threshold, it.about));
-    cli::print(&octet_cli::table::from_tabbed(
-        ["RECIPE\tEVENT\tTHRESHOLD\tWHAT IT DOES".into()].into_iter().chain(rows),
-    ))
 }
 
 impl Recipe {
@@ -110,7 +115,7 @@ impl Recipe {
             Action::OnlyWarn => return Ok(None),
             Action::SaveHandoff => ("nap-note", &["save", "--from-transcript"]),
             Action::Compact => ("compact-queue", &["now"]),
-            Action::Log => (crate::NAME, &["json"]),
+            Action::Log => ("saturation-check", &["json"]),
         };
         let program = std::env::current_exe()?.with_file_name(binary).display().to_string();
         let home = home.path().display().to_string();

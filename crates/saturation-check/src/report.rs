@@ -1,30 +1,34 @@
 //! One session's gauge, as a bar and as JSON.
 
-use std::path::PathBuf;
+use std::path::Path;
 
 use anyhow::Result;
+use octet_cli::Format;
 use octet_common::{
-    SessionId, Share, Timestamp, Tokens,
+    Home, SessionId, Share, Timestamp, Tokens,
     settings::{Settings, catalog},
     text::{Colour, paint},
 };
 use octet_host::Host;
-use octet_session::{Gauge, Gauging, LogFile, window::Source};
-use octet_transcript::{Depth, Reading};
+use octet_session::{Gauge, Selector, Session, window::Source};
+use octet_transcript::Depth;
 use serde::Serialize;
-
-use crate::Context;
 
 const BAR_CELLS: usize = 20;
 
-pub struct Report {
-    pub gauge: Gauge,
-    pub status: Status,
-    pub session: Option<SessionId>,
-    pub transcript: PathBuf,
-    pub project: Option<PathBuf>,
-    /// Unknown unless the whole log was read.
-    pub turns: Option<u64>,
+/// The flags of a command that reports on one session.
+pub struct OneSession {
+    pub selector: Selector,
+    pub window: Option<u64>,
+    pub format: Format,
+}
+
+impl OneSession {
+    /// From its whole log.
+    pub fn report(&self, home: &Home, settings: &Settings) -> Result<Report> {
+        let session = Session::select(home, settings, &self.selector)?;
+        Ok(Report::new(&session, session.gauge_of(session.read(Depth::Whole)?, self.window)))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -40,7 +44,7 @@ pub enum Status {
 }
 
 impl Status {
-    pub fn of(gauge: &Gauge, settings: &Settings) -> Status {
+    fn of(gauge: &Gauge, settings: &Settings) -> Status {
         if gauge.reading.compacted {
             return Status::Compacted;
         }
@@ -67,18 +71,18 @@ impl Status {
 
 /// docs/saturation-check.md describes each field.
 #[derive(Serialize)]
-pub struct Fields<'a> {
-    ts: Timestamp,
+pub struct Report {
+    pub ts: Timestamp,
     tokens: Option<u64>,
     window: u64,
     window_source: Source,
     pct: Option<f64>,
     percent: Option<f64>,
     turns: Option<u64>,
-    model: Option<&'a str>,
+    model: Option<String>,
     cache_expires_at: Option<Timestamp>,
     compacted: bool,
-    status: Status,
+    pub status: Status,
     auto_compact_at: Option<u64>,
     auto_compact_pct: Option<f64>,
     tokens_left: Option<u64>,
@@ -86,41 +90,47 @@ pub struct Fields<'a> {
     turns_left: Option<u64>,
     last_response_at: Option<Timestamp>,
     host: Host,
-    session: Option<&'a SessionId>,
-    project: Option<String>,
-    transcript: String,
+    pub session: Option<SessionId>,
+    pub project: Option<String>,
+    pub transcript: String,
+    #[serde(skip)]
+    pub gauge: Gauge,
 }
 
 impl Report {
-    /// The session that the options select, from its whole log.
-    pub fn selected(context: &Context) -> Result<Report> {
-        let session = context.options.selector.resolve()?;
-        let log = session.open()?;
-        Ok(Report::new(context, &session, log.header()?.project, log.read(Depth::Whole)?))
+    pub fn new(session: &Session, gauge: Gauge) -> Report {
+        let reading = &gauge.reading;
+        let shown = |path: &Path| path.display().to_string();
+        let rounded = |share: f64| (share * 1e4).round() / 1e4;
+        Report {
+            ts: session.now,
+            tokens: reading.tokens,
+            window: gauge.window.tokens,
+            window_source: gauge.window.source,
+            pct: gauge.fill().map(rounded),
+            percent: gauge.percent().map(|percent| (percent * 10.0).round() / 10.0),
+            turns: Some(reading.turns),
+            model: reading.model.clone(),
+            cache_expires_at: reading.cache_expires_at(),
+            compacted: reading.compacted,
+            status: Status::of(&gauge, session.settings),
+            auto_compact_at: gauge.compact_at,
+            auto_compact_pct: gauge.compact_at.and(gauge.progress()).map(rounded),
+            tokens_left: gauge.tokens_left(),
+            tokens_per_turn: reading.pace(),
+            turns_left: gauge.turns_left(),
+            last_response_at: reading.at,
+            host: reading.host,
+            session: session.known_id().cloned(),
+            project: session.folder().map(shown),
+            transcript: session.transcript.as_deref().map(shown).unwrap_or_default(),
+            gauge,
+        }
     }
 
-    pub fn new(
-        context: &Context,
-        session: &LogFile,
-        project: Option<PathBuf>,
-        reading: Reading,
-    ) -> Report {
-        let gauging = Gauging {
-            home: &context.home,
-            settings: &context.settings,
-            session: session.id.as_ref(),
-            project: project.as_deref(),
-            window: context.options.window,
-        };
-        let gauge = gauging.gauge(reading, None);
-        Report {
-            status: Status::of(&gauge, &context.settings),
-            turns: Some(gauge.reading.turns),
-            session: session.id.clone(),
-            transcript: session.path.clone(),
-            gauge,
-            project,
-        }
+    /// For a reading of only a part of the log.
+    pub fn without_turns(self) -> Report {
+        Report { turns: None, ..self }
     }
 
     /// `███░░░░░░░░░░░░░░░░░   15.0%  60,000 / 400,000  turns=12  OK`
@@ -137,34 +147,6 @@ impl Report {
             reading.turns,
             self.status.label(),
         )
-    }
-
-    pub fn fields(&self, now: Timestamp) -> Fields<'_> {
-        let (gauge, reading) = (&self.gauge, &self.gauge.reading);
-        let rounded = |share: f64| (share * 1e4).round() / 1e4;
-        Fields {
-            ts: now,
-            tokens: reading.tokens,
-            window: gauge.window.tokens,
-            window_source: gauge.window.source,
-            pct: gauge.fill().map(rounded),
-            percent: gauge.percent().map(|percent| (percent * 10.0).round() / 10.0),
-            turns: self.turns,
-            model: reading.model.as_deref(),
-            cache_expires_at: reading.cache_expires_at(),
-            compacted: reading.compacted,
-            status: self.status,
-            auto_compact_at: gauge.compact_at,
-            auto_compact_pct: gauge.compact_at.and(gauge.progress()).map(rounded),
-            tokens_left: gauge.tokens_left(),
-            tokens_per_turn: reading.pace(),
-            turns_left: gauge.turns_left(),
-            last_response_at: reading.at,
-            host: reading.host,
-            session: self.session.as_ref(),
-            project: self.project.as_ref().map(|folder| folder.display().to_string()),
-            transcript: self.transcript.display().to_string(),
-        }
     }
 
     /// A remark on a share of the window that the context will never reach.

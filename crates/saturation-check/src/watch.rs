@@ -3,44 +3,54 @@
 use std::{collections::HashSet, path::PathBuf, thread::sleep, time::Duration};
 
 use anyhow::Result;
-use octet_cli as cli;
-use octet_common::{Timestamp, Tokens, text::printable};
-use octet_session::{LogFile, Selector, find};
+use octet_cli::{self as cli, Output};
+use octet_common::{Home, Tokens, settings::Settings, text::printable};
+use octet_session::{LogFile, Selector, Session, find};
 use octet_transcript::{Meter, Reading};
+use serde::Serialize;
 
-use crate::{
-    Context,
-    report::{Report, limit_name},
-};
+use crate::report::{OneSession, Report, limit_name};
 
 const PAUSE: Duration = Duration::from_millis(200);
 /// Looking for another log means listing them all, so it is done at every tenth poll.
 const POLLS_PER_SEARCH: u32 = 10;
 
-pub fn run(context: &Context) -> Result<()> {
-    let selector = &context.options.selector;
-    let mut session = selector.resolve()?;
-    let mut known: HashSet<_> = find::all(selector.host)?.into_iter().map(|log| log.path).collect();
+pub fn run(home: &Home, settings: &Settings, flags: &OneSession) -> Result<()> {
+    let mut file = flags.selector.resolve()?;
+    let logs = find::all(flags.selector.host)?;
+    let mut known: HashSet<_> = logs.into_iter().map(|log| log.path).collect();
     loop {
-        session = follow(context, &session, &mut known)?;
-        let name = session.path.file_name().unwrap_or_default().to_string_lossy();
+        file = follow(home, settings, flags, &file, &mut known)?;
+        let name = file.path.file_name().unwrap_or_default().to_string_lossy();
         cli::note(&format!("Now following {}", printable(&name)));
     }
 }
 
 /// Prints the session's responses, until there is another log to follow.
-fn follow(context: &Context, session: &LogFile, known: &mut HashSet<PathBuf>) -> Result<LogFile> {
-    let mut meter = Meter::new(session.host);
-    let mut cursor = session.open()?.cursor(0);
-    session.open()?.follow(&mut cursor, Meter::KINDS, |record| meter.take(record))?;
-    print(context, session, meter.reading().clone())?;
-    context.mention_problems();
+fn follow(
+    home: &Home,
+    settings: &Settings,
+    flags: &OneSession,
+    file: &LogFile,
+    known: &mut HashSet<PathBuf>,
+) -> Result<LogFile> {
+    let print = |reading| {
+        let session = Session::of_log(home, settings, file.clone());
+        let gauge = session.gauge_of(reading, flags.window);
+        cli::show(&Line(Report::new(&session, gauge)), flags.format)
+    };
+    let mut meter = Meter::new(file.host);
+    let log = file.open()?;
+    let mut cursor = log.cursor(0);
+    log.follow(&mut cursor, Meter::KINDS, |record| meter.take(record))?;
+    print(meter.reading().clone())?;
+    cli::note(&settings.problems().join("\n"));
     loop {
         for _ in 0..POLLS_PER_SEARCH {
             sleep(PAUSE);
-            let log = session.open()?;
+            let log = file.open()?;
             if log.length() < cursor.offset() {
-                return Ok(session.clone());
+                return Ok(file.clone());
             }
             let mut readings: Vec<Reading> = Vec::new();
             log.follow(&mut cursor, Meter::KINDS, |record| {
@@ -52,9 +62,9 @@ fn follow(context: &Context, session: &LogFile, known: &mut HashSet<PathBuf>) ->
                     readings.push(meter.reading().clone());
                 }
             })?;
-            readings.into_iter().try_for_each(|reading| print(context, session, reading))?;
+            readings.into_iter().try_for_each(print)?;
         }
-        let next = newest(&context.options.selector);
+        let next = newest(&flags.selector);
         if let Some(next) = next.filter(|next| known.insert(next.path.clone())) {
             return Ok(next);
         }
@@ -71,18 +81,19 @@ fn newest(selector: &Selector) -> Option<LogFile> {
     }
 }
 
-fn print(context: &Context, session: &LogFile, reading: Reading) -> Result<()> {
-    let (report, now) =
-        (Report::new(context, session, session.header()?.project, reading), Timestamp::now());
-    if context.options.json {
-        return cli::print_json(&report.fields(now));
+#[derive(Serialize)]
+struct Line(Report);
+
+impl Output for Line {
+    fn text(&self) -> String {
+        let Line(report) = self;
+        let (gauge, (hour, minute, second)) = (&report.gauge, report.ts.local().to_hms());
+        let left =
+            gauge.tokens_left().map(|left| format!("  {} to {}", Tokens(left), limit_name(gauge)));
+        format!("{hour:02}:{minute:02}:{second:02}  {}{}", report.bar(), left.unwrap_or_default())
     }
-    let (gauge, (hour, minute, second)) = (&report.gauge, now.local().to_hms());
-    let left =
-        gauge.tokens_left().map(|left| format!("  {} to {}", Tokens(left), limit_name(gauge)));
-    cli::print(&format!(
-        "{hour:02}:{minute:02}:{second:02}  {}{}",
-        report.bar(),
-        left.unwrap_or_default()
-    ))
+
+    fn is_painted(&self) -> bool {
+        true
+    }
 }

@@ -22,6 +22,7 @@ use crate::{
     gauge::Gauge,
     journal::{self, Action, Entry},
     known::{Known, Limits},
+    limits::Account,
     pricing::{Pricing, prices},
     window::Source,
 };
@@ -164,6 +165,10 @@ impl<'a> Session<'a> {
             Some(log) => log.read_with_model(depth, self.told.model.as_deref()),
             None => Ok(Reading::empty(self.host)),
         }
+    }
+
+    pub fn account(&self) -> Result<Account<'a>> {
+        Account::of(self.home, self.host)
     }
 
     pub fn prices(&self) -> &Prices {

@@ -4,7 +4,9 @@ use octet_host::Host;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    claude, codex, json,
+    claude, codex,
+    format::Format,
+    json,
     record::{Kinds, Sink},
 };
 
@@ -58,5 +60,12 @@ pub(crate) fn unknown_kind(host: Host, line: &[u8]) -> Option<String> {
         (false, _) => Some(kind.to_owned()),
         (true, false) => Some(format!("{kind} in a new form")),
         (true, true) => None,
+    }
+}
+
+pub fn format(host: Host) -> &'static dyn Format {
+    match host {
+        Host::Claude => &claude::Logs,
+        Host::Codex => &codex::Logs,
     }
 }

@@ -1,19 +1,15 @@
 //! What a host's logs are like, besides their rows.
 
-use std::path::{Path, PathBuf};
+use std::{
+    fs::File,
+    io,
+    path::{Path, PathBuf},
+};
 
 use octet_common::{SessionId, Span};
-use octet_host::Host;
 use octet_pricing::CacheLife;
 
-use crate::{claude, codex};
-
-pub fn format(host: Host) -> &'static dyn Format {
-    match host {
-        Host::Claude => &claude::Logs,
-        Host::Codex => &codex::Logs,
-    }
-}
+use crate::presence::{Delivered, Presence, Question};
 
 /// A folder of logs, in the host's own.
 pub struct LogFolder {
@@ -33,6 +29,11 @@ pub trait Format {
 
     /// The subagents' logs that lie in a folder of this session.
     fn agent_logs(&self, log: &Path) -> Vec<PathBuf>;
+
+    /// The result of a Read, which was written at or after `offset`. A failed call has no lines.
+    fn result_of(&self, log: &File, offset: u64, call: &str) -> io::Result<Option<Delivered>>;
+
+    fn presence(&self, log: &File, question: &Question) -> io::Result<Presence>;
 
     /// A row reaches the log up to 100 ms after the hook that it belongs to has started.
     fn is_written_late(&self) -> bool;

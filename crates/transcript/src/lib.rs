@@ -12,7 +12,7 @@
 //!   [`cache`] says why one missed the cache.
 //! - The [`story`] is what a handoff is made from, and the [`timeline`] all that happened in order.
 //!
-//! [`claude::thread`] says whether an earlier tool result is still in an agent's context.
+//! A host's [`Format`] has all else that differs, such as the [`presence`] of an earlier tool result.
 //!
 //! This is the only crate that knows what a row looks like. A row that cannot be read is passed
 //! over. The crate writes nothing, and does not know where logs are kept.
@@ -26,11 +26,13 @@ mod json;
 mod listing;
 mod log;
 mod origin;
+pub mod presence;
 pub mod record;
 mod subject;
 mod views;
 
-pub use format::{Format, LogFolder, format};
+pub use decoder::format;
+pub use format::{Format, LogFolder};
 pub use log::{Cursor, Transcript};
 pub use origin::{HANDOFF_TAG, is_from_machine};
 pub use record::{Kinds, Payer, Record, Response};

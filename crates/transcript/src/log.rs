@@ -96,7 +96,7 @@ impl Transcript {
         Ok(Host::default())
     }
 
-    pub(crate) fn path(&self) -> &Path {
+    pub fn path(&self) -> &Path {
         &self.path
     }
 

@@ -5,46 +5,22 @@
 
 pub mod catalog;
 mod kind;
+mod setting;
 
-use std::{cell::RefCell, marker::PhantomData, path::Path};
+use std::{cell::RefCell, path::Path};
 
 use anyhow::{Context, Result};
 use serde_json::{Map, Value};
 
-pub use self::kind::{Kind, Level, Segment, Window};
+use self::setting::variable;
+pub use self::{
+    kind::{Kind, Level, Segment, Window},
+    setting::{Setting, Spec, same_key},
+};
 use crate::{Home, files, text};
 
 /// The version of `config.json` that this release writes.
 pub const CONFIG_VERSION: u64 = 1;
-
-/// A setting, without its type.
-#[derive(Debug)]
-pub struct Spec {
-    pub key: &'static str,
-    /// As a user would type it.
-    pub default: &'static str,
-    pub help: &'static str,
-    /// Checks what a user typed, and gives the JSON to store for it.
-    pub check: fn(&str) -> Result<Value>,
-}
-
-impl Spec {
-    pub fn variable(&self) -> String {
-        variable(self.key)
-    }
-}
-
-pub struct Setting<T> {
-    pub spec: Spec,
-    kind: PhantomData<fn() -> T>,
-}
-
-impl<T: Kind> Setting<T> {
-    const fn new(key: &'static str, default: &'static str, help: &'static str) -> Setting<T> {
-        let check = |text: &str| Ok(T::read(text)?.to_json());
-        Setting { spec: Spec { key, default, help, check }, kind: PhantomData }
-    }
-}
 
 /// Where a setting's value was found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -133,11 +109,6 @@ pub fn read_config(path: &Path) -> Result<Option<Map<String, Value>>> {
         .with_context(|| format!("{} is not a JSON object", path.display()))
 }
 
-/// Whether two spellings name one key. Letter case and `-` against `_` make no difference.
-pub fn same_key(a: &str, b: &str) -> bool {
-    a.bytes().map(shouted).eq(b.bytes().map(shouted))
-}
-
 /// A JSON value as a user would type it.
 pub fn as_text(value: &Value) -> String {
     match value {
@@ -145,12 +116,4 @@ pub fn as_text(value: &Value) -> String {
         Value::Array(items) => items.iter().map(as_text).collect::<Vec<_>>().join(","),
         other => other.to_string(),
     }
-}
-
-fn variable(key: &str) -> String {
-    b"OCTET_".iter().copied().chain(key.bytes().map(shouted)).map(char::from).collect()
-}
-
-fn shouted(byte: u8) -> u8 {
-    if matches!(byte, b'-' | b'.') { b'_' } else { byte.to_ascii_uppercase() }
 }

@@ -15,7 +15,7 @@ use octet_common::{
 use octet_host::Host;
 use octet_pricing::stand_in;
 use octet_session::{find, prices};
-use octet_transcript::{bill::Bill, claude};
+use octet_transcript::bill::Bill;
 
 const LATELY: Span = Span::minutes(60);
 /// These bound the time that a warning takes.
@@ -65,12 +65,11 @@ pub fn of_the_last_hour(settings: &Settings, host: Host, now: Timestamp) -> Opti
 fn changed_logs(host: Host, since: Timestamp) -> Vec<PathBuf> {
     let has_changed = |path: &PathBuf| {
         let modified = path.metadata().and_then(|file| file.modified());
-        modified.is_ok_and(|time| Timestamp::from(time) >= since) && path.is_file()
+        modified.is_ok_and(|time| Timestamp::from(time) >= since)
     };
     let mut logs = Vec::new();
     for session in find::all(Some(host)).unwrap_or_default().into_iter().take(MAX_SESSIONS) {
-        let agents = std::fs::read_dir(claude::agents_folder(&session.path)).into_iter().flatten();
-        let agents = agents.flatten().map(|entry| entry.path());
+        let agents = octet_transcript::format(host).agent_logs(&session.path);
         logs.extend([session.path].into_iter().chain(agents).filter(has_changed));
     }
     logs

@@ -34,7 +34,7 @@ struct Watch<'a> {
 
 /// At the end of a turn. Returns the warning, if this session is to give one.
 pub fn check(hook: &Invocation, log: &Transcript) -> Result<Option<String>> {
-    let own = match octet_transcript::format(hook.host).has_limits() {
+    let own = match hook.format().has_limits() {
         true => match log.limits_with_newest_response()? {
             Some(limits) => Report::of(Some(&hook.event.session_id), limits),
             None => return Ok(None),
@@ -45,7 +45,7 @@ pub fn check(hook: &Invocation, log: &Transcript) -> Result<Option<String>> {
     hook.tolerate(watch.keep_the_fit_fresh());
 
     let Some(limit) = watch.nearly_used_up() else { return Ok(None) };
-    let is_watched = hook.is_attended() && !log.header()?.origin.is_headless;
+    let is_watched = hook.is_attended() && !hook.header()?.origin.is_headless;
     if is_watched && hook.claim_advice()? { watch.warning(limit) } else { Ok(None) }
 }
 

@@ -1,12 +1,19 @@
 //! What Claude Code's logs are like, besides their rows.
 
-use std::path::{Path, PathBuf};
+use std::{
+    fs::File,
+    io,
+    path::{Path, PathBuf},
+};
 
 use octet_common::{SessionId, Span};
 use octet_pricing::CacheLife;
 
-use super::files;
-use crate::format::{Format, LogFolder};
+use super::{files, thread};
+use crate::{
+    format::{Format, LogFolder},
+    presence::{Delivered, Presence, Question},
+};
 
 pub struct Logs;
 
@@ -27,6 +34,14 @@ impl Format for Logs {
         let entries = std::fs::read_dir(files::agents_folder(log)).into_iter().flatten().flatten();
         let is_log = |path: &PathBuf| path.extension().is_some_and(|ending| ending == "jsonl");
         entries.map(|entry| entry.path()).filter(is_log).collect()
+    }
+
+    fn result_of(&self, log: &File, offset: u64, call: &str) -> io::Result<Option<Delivered>> {
+        thread::result_of(log, offset, call)
+    }
+
+    fn presence(&self, log: &File, question: &Question) -> io::Result<Presence> {
+        thread::presence(log, question)
     }
 
     fn is_written_late(&self) -> bool {

@@ -8,7 +8,7 @@ mod overhead;
 mod responses;
 mod rows;
 mod steps;
-pub mod thread;
+mod thread;
 
 pub use files::{agent_log, agent_of, agents_folder, results_folder, side_log};
 use serde::{Deserialize, Serialize};

@@ -9,6 +9,7 @@ use super::rows::{Block, Input, Row};
 use crate::{
     io::{Backward, Forward},
     json,
+    presence::{Delivered, Presence, Question},
 };
 
 /// How far apart a result and the present may be. A full 1M-token context takes less of a log.
@@ -16,21 +17,15 @@ const MAX_DISTANCE: u64 = 64 << 20;
 /// A context that lost more tokens than this between two responses had something cleared from it.
 const MAX_SHRINKAGE: u64 = 1000;
 
-/// The numbered lines that the model was given for a Read.
-#[derive(Debug)]
-pub struct Delivered(String);
-
-impl Delivered {
-    pub fn lines(&self) -> impl Iterator<Item = (u64, &str)> {
-        self.0.split('\n').map_while(|line| {
-            // Older hosts pad the number and follow it with an arrow.
-            let (number, text) = line.split_once(['\t', '→'])?;
-            Some((number.trim_start().parse().ok()?, text))
-        })
-    }
+fn numbered_lines(text: &str) -> Delivered {
+    let numbered = |line: &str| {
+        // Older hosts pad the number and follow it with an arrow.
+        let (number, text) = line.split_once(['\t', '→'])?;
+        Some((number.trim_start().parse().ok()?, text.to_owned()))
+    };
+    text.split('\n').map_while(numbered).collect()
 }
 
-/// Finds the result of a tool call, which was written at or after `offset`. A failed call has no lines.
 pub fn result_of(log: &File, offset: u64, call: &str) -> io::Result<Option<Delivered>> {
     let mut lines = Forward::new(log, offset)?;
     while lines.offset - offset < MAX_DISTANCE {
@@ -40,31 +35,10 @@ pub fn result_of(log: &File, offset: u64, call: &str) -> io::Result<Option<Deliv
         let result = row.blocks().into_iter().find(|block| block.tool_use_id == Some(call));
         if let Some(result) = result.filter(|_| row.r#type == "user") {
             let texts = json::texts(result.content.filter(|_| result.is_error != Some(true)));
-            return Ok(Some(Delivered(texts.into_iter().next().unwrap_or_default())));
+            return Ok(Some(numbered_lines(&texts.into_iter().next().unwrap_or_default())));
         }
     }
     Ok(None)
-}
-
-/// An earlier Read, and the Read that is running now.
-#[derive(Debug)]
-pub struct Question<'a> {
-    pub file_path: &'a str,
-    pub earlier_call: &'a str,
-    pub present_call: &'a str,
-    /// The present prompt's id.
-    pub turn: Option<&'a str>,
-    /// Whether the log is a subagent's own.
-    pub agent: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Presence {
-    /// In context, and the agent has not written to the file since.
-    Certain,
-    Doubtful,
-    /// The host has not yet written anything of the present turn.
-    TooEarly,
 }
 
 pub fn presence(log: &File, question: &Question) -> io::Result<Presence> {

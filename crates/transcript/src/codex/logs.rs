@@ -1,11 +1,18 @@
 //! What Codex's logs are like, besides their rows.
 
-use std::path::{Path, PathBuf};
+use std::{
+    fs::File,
+    io,
+    path::{Path, PathBuf},
+};
 
 use octet_common::{SessionId, Span};
 use octet_pricing::CacheLife;
 
-use crate::format::{Format, LogFolder};
+use crate::{
+    format::{Format, LogFolder},
+    presence::{Delivered, Presence, Question},
+};
 
 pub struct Logs;
 
@@ -29,6 +36,15 @@ impl Format for Logs {
 
     fn agent_logs(&self, _log: &Path) -> Vec<PathBuf> {
         Vec::new()
+    }
+
+    /// It has no Read tool.
+    fn result_of(&self, _log: &File, _offset: u64, _call: &str) -> io::Result<Option<Delivered>> {
+        Ok(None)
+    }
+
+    fn presence(&self, _log: &File, _question: &Question) -> io::Result<Presence> {
+        Ok(Presence::Doubtful)
     }
 
     fn is_written_late(&self) -> bool {
