@@ -103,7 +103,13 @@ pub trait Adapter {
     /// The repository of a worktree that it has made, by the path alone, since it deletes them again.
     fn repository_of<'a>(&self, worktree: &'a str) -> Option<&'a str>;
 
+    /// Where oct-toolkit has kept its checkpoints, if it ran on this host.
+    fn toolkit_checkpoints(&self) -> Option<PathBuf>;
+
     // What it tells the processes that it starts.
+
+    /// The variable that may name the folder in which a session started.
+    fn project_variable(&self) -> &'static str;
 
     /// The variable in which it tells its shell commands their session.
     fn session_variable(&self) -> &'static str;

@@ -1,23 +1,25 @@
-//! A session that a usage limit has cut off: its handoff, and how to go on.
+//! The handoff of a session that is asked for one or that a usage limit has cut off, and how to go on.
 
 use std::{
-    path::{Path, PathBuf},
+    path::PathBuf,
     thread::sleep,
     time::{Duration, Instant},
 };
 
 use anyhow::Result;
 use octet_common::{Span, Timestamp, Tokens};
-use octet_host::{Host, Slash};
-use octet_notes::{NoteId, Store, handoff};
+use octet_host::Host;
+use octet_notes::{Note, NoteId, Store, handoff};
 use octet_session::{
-    LogFile, Pricing,
+    LogFile, Session,
     hook::Invocation,
     limits::{self, Account, Report},
     state::{Record, kinds},
 };
-use octet_transcript::{Depth, Refusal, Transcript, story::Story};
+use octet_transcript::{Refusal, story::Story};
 use serde::{Deserialize, Serialize};
+
+use crate::notebook::wake_prompt;
 
 /// Claude Code writes the refusal's row after it has started the hook.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -38,15 +40,43 @@ struct Landing {
 /// A folder's latest logs of hosts that tell no hook when a turn fails.
 type Watched = Vec<(Host, PathBuf)>;
 
+/// `/oct-handoff`.
+pub fn hand_off(hook: &Invocation) -> Result<String> {
+    let log = hook.log_file()?;
+    let mut note = extract(hook, &log, &log.story()?, hook.host.window())?;
+    Store(hook.home).save(&mut note)?;
+
+    let wake = |host| wake_prompt(host, &note.id);
+    let mut lines = vec![
+        format!("Saved handoff {}: {}", note.id, note.path.display()),
+        format!("  To go on here: /clear, then {}", wake(hook.host)),
+    ];
+    for other in hook.host.others() {
+        let wake = wake(other);
+        lines.push(format!("  To go on in {other}: start it in this folder, and send {wake}"));
+    }
+    Ok(lines.join("\n"))
+}
+
+fn extract(
+    session: &Session,
+    log: &LogFile,
+    story: &Story,
+    window: Option<String>,
+) -> Result<Note> {
+    let (store, folder) = (Store(session.home), session.told.folder.as_deref());
+    Ok(Note { window, ..handoff::extract(store, store.new_id(), log, folder, story, None)? })
+}
+
 /// For a turn that has just failed. Returns what to tell the user, if a usage limit was the cause.
 pub fn after_a_failure(hook: &Invocation) -> Result<Option<String>> {
-    let Some(path) = &hook.event.transcript_path else { return Ok(None) };
     let started = Instant::now();
     loop {
-        if let Some(refusal) = refusal(path, hook.host)? {
-            return refusal.is_usage_limit.then(|| land(hook, path, refusal)).transpose();
+        let session = hook.afresh();
+        if let Some(refusal) = refusal(&session)? {
+            return refusal.is_usage_limit.then(|| land(&session, refusal)).transpose();
         }
-        if started.elapsed() > PATIENCE {
+        if session.transcript.is_none() || started.elapsed() > PATIENCE {
             return Ok(None);
         }
         sleep(PAUSE);
@@ -66,19 +96,21 @@ pub fn before_a_prompt(hook: &Invocation) -> Result<Option<String>> {
             Ok(())
         })?;
     }
-    let Some(refusal) = refusal(path, hook.host)?.filter(|it| it.is_usage_limit) else {
+    let Some(refusal) = refusal(hook)?.filter(|it| it.is_usage_limit) else {
         return Ok(None);
     };
-    let has_reset = full_window(hook, path, refusal).is_some_and(|(_, reset)| reset <= hook.now);
-    (!has_reset).then(|| land(hook, path, refusal)).transpose()
+    let has_reset = full_window(hook, refusal).is_some_and(|it| it.reset <= hook.now);
+    (!has_reset).then(|| land(hook, refusal)).transpose()
 }
 
 /// For the start of a session: saves a handoff of each watched one that a limit has cut off.
 pub fn rescue_others(hook: &Invocation) -> Result<()> {
     for (host, path) in watched(hook).map(|record| record.load()).unwrap_or_default() {
         let is_news = |it: &Refusal| it.at.is_some_and(|at| hook.now - at < NEWS_FOR);
-        if refusal(&path, host)?.is_some_and(|it| it.is_usage_limit && is_news(&it)) {
-            save(hook, &LogFile::at(path, host)?, None)?;
+        let other = Session::new(hook.home, hook.settings, host, None, Some(path.clone()))
+            .in_folder(hook.event.cwd.clone());
+        if refusal(&other)?.is_some_and(|it| it.is_usage_limit && is_news(&it)) {
+            save(&other, &LogFile::at(path, host)?, None)?;
         }
     }
     Ok(())
@@ -88,79 +120,75 @@ fn watched<'a>(hook: &Invocation<'a>) -> Option<Record<'a, Watched>> {
     Some(kinds::WATCHED_LOGS.of(hook.home, hook.event.cwd.as_ref()?).record())
 }
 
-fn refusal(path: &Path, host: Host) -> Result<Option<Refusal>> {
-    Transcript::open_if_written(path, host)?.map_or(Ok(None), |log| log.refusal())
+fn refusal(session: &Session) -> Result<Option<Refusal>> {
+    session.log()?.map_or(Ok(None), |log| log.refusal())
 }
 
-fn land(hook: &Invocation, path: &Path, refusal: Refusal) -> Result<String> {
-    let id = Some(hook.event.session_id.clone());
-    let session = LogFile { id, ..LogFile::at(path.to_owned(), hook.host)? };
-    let note = save(hook, &session, hook.host.window())?;
+fn land(session: &Session, refusal: Refusal) -> Result<String> {
+    let host = session.host;
+    let note = save(session, &session.log_file()?, host.window())?;
 
-    let window = full_window(hook, path, refusal);
-    let mut lines = vec![match window {
-        Some((minutes, reset)) => format!(
-            "Your {} limit resets at {}. Octet has saved handoff {note}, without the model.",
-            limits::name(minutes),
-            reset.clock(hook.now)
-        ),
-        None => format!(
-            "You have hit a usage limit. Octet has saved handoff {note}, without the model."
-        ),
-    }];
-    let wake = |host: Host| format!("{} {note}", Slash::Wake.on(host));
-    for other in hook.host.others() {
-        lines.push(format!(
-            "  To go on now: start {other} in this folder, and send {}",
-            wake(other)
-        ));
+    let window = full_window(session, refusal);
+    let cause = window.map_or("You have hit a usage limit".into(), |Full { minutes, reset }| {
+        format!("Your {} limit resets at {}", limits::name(minutes), reset.clock(session.now))
+    });
+    let mut lines = vec![format!("{cause}. Octet has saved handoff {note}, without the model.")];
+    for other in host.others() {
+        let wake = wake_prompt(other, &note);
+        lines.push(format!("  To go on now: start {other} in this folder, and send {wake}"));
     }
 
-    let reading = session.open()?.read(Depth::Latest)?;
+    let reading = session.reading()?;
     let tokens = reading.tokens.unwrap_or_default();
-    let stays_warm = window.is_some_and(|(_, reset)| Some(reset) < reading.cache_expires_at());
+    let stays_warm = window.is_some_and(|it| Some(it.reset) < reading.cache_expires_at());
     if stays_warm || tokens < handoff::WORTH_IT_FROM {
         lines.push("  After the reset: go on here as usual.".into());
         return Ok(lines.join("\n"));
     }
-    let pricing = Pricing::of(hook.home, hook.settings, &reading);
-    lines.push(format!("  After the reset: /clear, then {}", wake(hook.host)));
+    let pricing = session.pricing()?;
+    lines.push(format!("  After the reset: /clear, then {}", wake_prompt(host, &note)));
     lines.push(format!(
         "  Going on without that would re-read {} tokens on a cold cache, for about {}.",
         Tokens(tokens),
-        pricing.show(pricing.cold(&reading, tokens))
+        pricing.show(pricing.cold(reading, tokens))
     ));
-    if hook.host.reports_failed_turns() {
-        lines.push(format!("  If {} offers to continue by itself, Esc cancels that.", hook.host));
+    if host.reports_failed_turns() {
+        lines.push(format!("  If {host} offers to continue by itself, Esc cancels that."));
     }
     Ok(lines.join("\n"))
 }
 
-/// The length in minutes and the reset of the window that is full, by the log or else by the account.
-fn full_window(hook: &Invocation, path: &Path, refusal: Refusal) -> Option<(u64, Timestamp)> {
+/// A limit's window that is used up.
+#[derive(Clone, Copy)]
+struct Full {
+    minutes: u64,
+    reset: Timestamp,
+}
+
+/// By the log, or else by the account.
+fn full_window(session: &Session, refusal: Refusal) -> Option<Full> {
+    let full = |minutes, reset| Full { minutes, reset: Timestamp::from_unix(reset) };
     if let Some(window) = refusal.window {
-        return Some((window.window_minutes, Timestamp::from_unix(window.resets_at)));
+        return Some(full(window.window_minutes, window.resets_at));
     }
-    let logged = Transcript::open(path, Some(hook.host)).ok()?.limits().ok()?;
-    let own = logged.map(|it| Report::of(Some(&hook.event.session_id), it)).unwrap_or_default();
-    let limits = Account::of(hook.home, hook.host).ok()?.share(&own, refusal.at?);
+    let logged = session.log().ok()??.limits().ok()?;
+    let own = logged.map(|it| Report::of(Some(&session.id), it)).unwrap_or_default();
+    let limits = Account::of(session.home, session.host).ok()?.share(&own, refusal.at?);
     let fullest = limits.iter().max_by(|a, b| a.percent.total_cmp(&b.percent))?;
-    Some((fullest.minutes, Timestamp::from_unix(fullest.resets_at)))
+    Some(full(fullest.minutes, fullest.resets_at))
 }
 
 /// Saves one handoff for each time that the session is cut off, however many ask for it.
-fn save(hook: &Invocation, session: &LogFile, window: Option<String>) -> Result<NoteId> {
-    let (store, after) = (Store(hook.home), session.open()?.read(Depth::Latest)?.at);
-    let record = kinds::LANDING.of(hook.home, &session.path).record::<Landing>();
+fn save(session: &Session, log: &LogFile, window: Option<String>) -> Result<NoteId> {
+    let (store, after) = (Store(session.home), session.reading()?.at);
+    let record = kinds::LANDING.of(session.home, &log.path).record::<Landing>();
     let saved = |landing: &Landing| landing.note.clone().filter(|_| landing.after == after);
     if let Some(note) = saved(&record.load()) {
         return Ok(note);
     }
 
-    let story = Story { ended_on_limit: true, ..session.story()? };
-    let folder = hook.event.cwd.as_deref();
-    let mut note = handoff::extract(store, store.new_id(), session, folder, &story, None)?;
-    note.window = window;
+    let story = Story { ended_on_limit: true, ..log.story()? };
+    let mut note = extract(session, log, &story, window)?;
     record.update(|landing| {
         if let Some(note) = saved(landing) {
             return Ok(note);

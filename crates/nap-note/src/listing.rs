@@ -1,81 +1,126 @@
-//! Notes as rows of a table, and as JSON.
+//! What is shown of a note: its summary, its row in a table, and its text.
 
-use anyhow::Result;
+use octet_cli::{Output, table};
 use octet_common::{
-    Timestamp,
+    SessionId, Span, Timestamp,
     text::{clip, printable},
 };
-use octet_notes::Note;
-use serde_json::{Value, json};
+use octet_host::Host;
+use octet_notes::{Kind, Note, NoteId};
+use serde::Serialize;
 
-use crate::{Page, notebook::Notebook};
+use crate::notebook::Notebook;
 
-pub fn everywhere(notebook: &Notebook, with_archive: bool) -> Result<Page> {
-    let notes: Vec<_> =
-        notebook.notes.iter().filter(|note| with_archive || !note.archived).collect();
-    if notes.is_empty() {
-        return Ok(Page { text: "There are no notes.".into(), json: json!([]) });
+#[derive(Serialize)]
+pub struct Summary {
+    pub id: NoteId,
+    kind: Kind,
+    state: &'static str,
+    pub title: String,
+    created: Timestamp,
+    due: Option<String>,
+    open_todos: usize,
+    project: Option<String>,
+    worktree: Option<String>,
+    branch: Option<String>,
+    commit: Option<String>,
+    host: Option<Host>,
+    session: Option<SessionId>,
+    pub path: String,
+    #[serde(skip)]
+    pub age: Span,
+    #[serde(skip)]
+    whereabouts: String,
+}
+
+impl Summary {
+    pub fn of(notebook: &Notebook, note: &Note) -> Summary {
+        let place = note.place.as_ref();
+        Summary {
+            id: note.id.clone(),
+            kind: note.kind,
+            state: state(notebook, note),
+            title: note.title(),
+            created: note.created,
+            due: note.due(),
+            open_todos: note.open_todos().count(),
+            project: place.map(|place| place.project.display().to_string()),
+            worktree: place.map(|place| place.worktree.display().to_string()),
+            branch: place.and_then(|place| place.branch.clone()),
+            commit: place.and_then(|place| place.commit.clone()),
+            host: note.host,
+            session: note.session.clone(),
+            path: note.path.display().to_string(),
+            age: notebook.now - note.created,
+            whereabouts: whereabouts(note),
+        }
     }
-    table(notebook, notes)
-}
 
-/// Those that are due come first, the soonest on top. The rest keep their order.
-pub fn table(notebook: &Notebook, mut notes: Vec<&Note>) -> Result<Page> {
-    notes.sort_by_cached_key(|note| {
-        let due = note.due().filter(|_| !note.archived);
-        let date = due.as_deref().and_then(date_in);
-        (due.is_none(), date.is_none(), date)
-    });
-    let row = |note: &&Note| {
-        let today = notebook.now.local().date().to_string();
-        let due = note.due().map(|due| match date_in(&due) {
-            Some(date) if date < today => format!("  [overdue: {date}]"),
-            date => format!("  [due: {}]", date.unwrap_or(due)),
+    fn row(&self, today: &str) -> String {
+        let Summary { id, age, whereabouts, state, open_todos, .. } = self;
+        let due = self.due.as_ref().map_or(String::new(), |due| match date_in(due) {
+            Some(date) if *date < *today => format!("  [overdue: {date}]"),
+            date => format!("  [due: {}]", date.as_ref().unwrap_or(due)),
         });
-        let (id, age, state) = (&note.id, notebook.now - note.created, state(notebook, note));
-        let (open, title) = (open_todos(note), clip(&note.title(), 60));
-        format!(
-            "{id}\t{age}\t{}\t{state}\t{open}\t{title}{}",
-            whereabouts(note),
-            due.unwrap_or_default()
-        )
-    };
-    let header = "ID\tAGE\tPROJECT\tSTATE\tOPEN\tTASK".to_owned();
-    Ok(Page {
-        text: octet_cli::table::from_tabbed([header].into_iter().chain(notes.iter().map(row))),
-        json: notes.iter().map(|note| fields(notebook, note)).collect(),
-    })
+        format!("{id}\t{age}\t{whereabouts}\t{state}\t{open_todos}\t{}{due}", clip(&self.title, 60))
+    }
 }
 
-/// Masked once more, since a note may have been edited and a checkpoint never was.
-pub fn show(notebook: &Notebook, note: &Note) -> Page {
-    let (text, mut json) = (octet_secrets::mask(&note.body).0, fields(notebook, note));
-    json["body"] = text.as_str().into();
-    Page { text, json }
+#[derive(Serialize)]
+#[serde(transparent)]
+pub struct Listing {
+    notes: Vec<Summary>,
+    #[serde(skip)]
+    now: Timestamp,
 }
 
-pub fn fields(notebook: &Notebook, note: &Note) -> Value {
-    let place = note.place.as_ref();
-    json!({
-        "id": note.id,
-        "kind": note.kind,
-        "state": state(notebook, note),
-        "title": note.title(),
-        "created": note.created,
-        "due": note.due(),
-        "open_todos": open_todos(note),
-        "project": place.map(|place| place.project.to_string_lossy()),
-        "worktree": place.map(|place| place.worktree.to_string_lossy()),
-        "branch": place.map(|place| &place.branch),
-        "commit": place.map(|place| &place.commit),
-        "host": note.host,
-        "session": note.session,
-        "path": note.path.to_string_lossy(),
-    })
+impl Listing {
+    pub fn everywhere(notebook: &Notebook, with_archive: bool) -> Listing {
+        let notes = notebook.notes.iter().filter(|note| with_archive || !note.archived);
+        Listing::of(notebook, notes.collect())
+    }
+
+    /// Those that are due come first, the soonest on top. The rest keep their order.
+    pub fn of(notebook: &Notebook, mut notes: Vec<&Note>) -> Listing {
+        notes.sort_by_cached_key(|note| {
+            let due = note.due().filter(|_| !note.archived);
+            let date = due.as_deref().and_then(date_in);
+            (due.is_none(), date.is_none(), date)
+        });
+        let notes = notes.iter().map(|note| Summary::of(notebook, note)).collect();
+        Listing { notes, now: notebook.now }
+    }
 }
 
-pub fn open_todos(note: &Note) -> usize {
-    note.todos().filter(|todo| todo.open).count()
+impl Output for Listing {
+    fn text(&self) -> String {
+        if self.notes.is_empty() {
+            return "There are no notes.".into();
+        }
+        let today = self.now.local().date().to_string();
+        let rows = self.notes.iter().map(|note| note.row(&today));
+        table::from_tabbed(["ID\tAGE\tPROJECT\tSTATE\tOPEN\tTASK".into()].into_iter().chain(rows))
+    }
+}
+
+#[derive(Serialize)]
+pub struct Shown {
+    #[serde(flatten)]
+    pub summary: Summary,
+    body: String,
+}
+
+impl Shown {
+    /// Masked once more, since a note may have been edited and a checkpoint never was.
+    pub fn of(notebook: &Notebook, note: &Note) -> Shown {
+        Shown { summary: Summary::of(notebook, note), body: octet_secrets::mask(&note.body).0 }
+    }
+}
+
+impl Output for Shown {
+    fn text(&self) -> String {
+        self.body.clone()
+    }
 }
 
 pub fn whereabouts(note: &Note) -> String {

@@ -24,12 +24,13 @@ mod wake_all;
 
 use anyhow::Result;
 use octet_cli as cli;
-use octet_cli::Program;
+use octet_cli::{Format, Output, Program};
 use octet_common::{Home, text::printable_lines};
-use octet_notes::Change;
 use octet_session::hook::Handler;
+use serde::Serialize;
 
 use crate::{
+    listing::{Listing, Shown},
     notebook::Notebook,
     options::{Command, Options},
 };
@@ -53,32 +54,31 @@ const PROGRAM: Program<Options> = Program {
 
 octet_session::entry!(PROGRAM);
 
-fn run(home: Home, options: Options) -> Result<u8> {
-    let mut notebook = Notebook::for_command(&home, &options.selector)?;
-    let page = match options.command {
-        Command::Save(source) => save::run(&notebook, &source, &options.selector)?,
-        Command::Wake(request) => wake::run(&mut notebook, &request)?,
-        Command::List { all } => listing::everywhere(&notebook, all)?,
-        Command::Show(id) => listing::show(&notebook, notebook.find(&id)?),
-        Command::Dream => dream::run(&notebook)?,
-        Command::Archive(ids) => {
-            dream::shift(&notebook, &ids, "Archived", |id| Change::Archive { id })?
+fn run(home: Home, Options { command, selector, format }: Options) -> Result<u8> {
+    let notebook = &mut Notebook::for_command(&home, &selector)?;
+    match command {
+        Command::Save(source) => show(save::run(notebook, &source, &selector)?, format),
+        Command::Wake(request) => show(wake::run(notebook, &request)?, format),
+        Command::List { all } => show(Listing::everywhere(notebook, all), format),
+        Command::Show(id) => show(Shown::of(notebook, notebook.find(&id)?), format),
+        Command::Dream => show(dream::run(notebook)?, format),
+        Command::Move(to, ids) => show(dream::shift(notebook, ids, to)?, format),
+        Command::WakeAll { dry_run } => {
+            show(wake_all::run(notebook, selector.host, dry_run)?, format)
         }
-        Command::Restore(ids) => {
-            dream::shift(&notebook, &ids, "Restored", |id| Change::Restore { id })?
-        }
-        Command::WakeAll { dry_run } => wake_all::run(&notebook, options.selector.host, dry_run)?,
-    };
-    if options.json {
-        cli::print_json(&page.json)
-    } else {
-        cli::print(&printable_lines(&page.text))
-    }?;
-    Ok(cli::SUCCESS)
+    }
 }
 
-/// What a command has to say, for a reader and for a script.
-struct Page {
-    text: String,
-    json: serde_json::Value,
+fn show(output: impl Output, format: Format) -> Result<u8> {
+    cli::show(&Printable(output), format).map(|()| cli::SUCCESS)
+}
+
+/// A note is read as prose, so its control characters are dropped and not spelled out.
+#[derive(Serialize)]
+struct Printable<T>(T);
+
+impl<T: Output> Output for Printable<T> {
+    fn text(&self) -> String {
+        printable_lines(&self.0.text())
+    }
 }

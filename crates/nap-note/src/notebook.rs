@@ -142,3 +142,8 @@ impl<'a> Notebook<'a> {
         self.host.map_or("nap-note wake".to_owned(), |host| Slash::Wake.on(host))
     }
 }
+
+/// What the user sends to load a note.
+pub fn wake_prompt(host: Host, id: &NoteId) -> String {
+    format!("{} {id}", Slash::Wake.on(host))
+}

@@ -1,20 +1,22 @@
 //! The hook: a skill's command, the line at the start of a session, and the inbox.
 
-use anyhow::{Context, Result};
-use octet_common::{
-    settings::catalog,
-    text::{first_lines, printable_lines},
+use anyhow::Result;
+use octet_cli::Output;
+use octet_common::settings::catalog;
+use octet_host::{
+    Slash,
+    hook::{EventName, Reply, fit_to_reply},
 };
-use octet_host::hook::{EventName, MAX_CONTEXT, Reply};
-use octet_host::{Host, Slash};
-use octet_notes::{NoteId, Store, handoff};
-use octet_session::{LogFile, hook::Invocation, journal::Action, state};
+use octet_notes::{NoteId, Store};
+use octet_session::{hook::Invocation, journal::Action, state};
 
 use crate::{
-    dream, help, landing,
+    dream, help,
+    landing::{self, hand_off},
+    listing::Summary,
     notebook::Notebook,
     pending, save,
-    wake::{self, Request},
+    wake::{self, Request, Woken},
 };
 
 pub fn run(hook: &Invocation) -> Result<Reply> {
@@ -51,7 +53,7 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
         }
         Some((Slash::Wake, arguments)) => return wake(hook, &mut notebook()?, arguments),
         Some((Slash::Nap | Slash::Sleep, _)) => before_a_nap(hook, &notebook()?),
-        Some((Slash::Dream, _)) => dream::run(&notebook()?)?.text,
+        Some((Slash::Dream, _)) => dream::run(&notebook()?)?.text(),
         Some((Slash::Consult, _)) if hook.host.can_choose_subagent_model() => consultants(hook),
         _ if event.name == EventName::UserPromptSubmit && !event.is_subagent() => {
             return Ok(telling(landing::before_a_prompt(hook)?));
@@ -71,53 +73,25 @@ fn confirm(stored: &[NoteId]) -> Reply {
     if lines.is_empty() { Reply::default() } else { Reply::tell(&lines.join("\n")) }
 }
 
-fn hand_off(hook: &Invocation) -> Result<String> {
-    let path = hook.event.transcript_path.clone().filter(|path| path.exists());
-    let session = LogFile::at(path.context("this session has no conversation yet")?, hook.host)?;
-    let session = LogFile { id: Some(hook.event.session_id.clone()), ..session };
-    let (store, folder) = (Store(hook.home), hook.event.cwd.as_deref());
-    let mut note =
-        handoff::extract(store, store.new_id(), &session, folder, &session.story()?, None)?;
-    note.window = hook.host.window();
-    store.save(&mut note)?;
-
-    let (id, wake) = (&note.id, |host: Host| Slash::Wake.on(host));
-    let mut lines = vec![
-        format!("Saved handoff {id}: {}", note.path.display()),
-        format!("  To go on here: /clear, then {} {id}", wake(hook.host)),
-    ];
-    for other in hook.host.others() {
-        lines.push(format!(
-            "  To go on in {other}: start it in this folder, and send {} {id}",
-            wake(other)
-        ));
-    }
-    Ok(lines.join("\n"))
-}
-
 fn wake(hook: &Invocation, notebook: &mut Notebook, arguments: &str) -> Result<Reply> {
-    let page = match wake::run(notebook, &Request::parse(arguments)) {
-        Ok(page) if arguments.starts_with("--list") => {
-            return Ok(hook.show(&format!(
-                "{}\nTo load one: {} ID",
-                page.text.trim_end(),
-                Slash::Wake.on(hook.host)
-            )));
-        }
-        Err(error) if arguments.starts_with("--list") => {
-            return Ok(hook.show(&format!("{error:#}")));
-        }
-        Ok(page) => page,
-        Err(error) => return Ok(shown_to_both(&format!("Nothing was loaded: {error:#}"))),
+    let woken = wake::run(notebook, &Request::parse(arguments));
+    if arguments.starts_with("--list") {
+        let wake = notebook.wake_command();
+        return Ok(hook.show(&match woken {
+            Ok(list) => format!("{}\nTo load one: {wake} ID", list.text().trim_end()),
+            Err(error) => format!("{error:#}"),
+        }));
+    }
+    let Ok(Woken::Loaded { note, text, has_stopped_prompt }) = &woken else {
+        return Ok(shown_to_both(&match woken {
+            Ok(choice) => choice.text(),
+            Err(error) => format!("Nothing was loaded: {error:#}"),
+        }));
     };
-    let note = &page.json["note"];
-    let (Some(id), Some(title)) = (note["id"].as_str(), note["title"].as_str()) else {
-        return Ok(shown_to_both(&page.text));
-    };
-    let text = fitted(&page.text, &format!("nap-note show {id}"));
-    hook.tolerate(hook.record(Action::Woke { note: id.into(), bytes: text.len() as u64 }));
-    let has_prompt = note["kind"] == "handoff" && page.text.contains("\n## Task\n");
-    let remark = if has_prompt {
+    let Summary { id, title, .. } = &note.summary;
+    let text = fitted(text, &format!("nap-note show {id}"));
+    hook.tolerate(hook.record(Action::Woke { note: id.to_string(), bytes: text.len() as u64 }));
+    let remark = if *has_stopped_prompt {
         "\nIt has the prompt that was stopped, so you need not send that again."
     } else {
         ""
@@ -131,13 +105,8 @@ fn shown_to_both(text: &str) -> Reply {
     Reply::add_context(&format!("nap-note has shown the user this:\n{text}")).and_tell(&text)
 }
 
-/// Whole lines that a host will take, and where the rest is.
 fn fitted(text: &str, command: &str) -> String {
-    let text = printable_lines(text);
-    match first_lines(&text, MAX_CONTEXT - 200) {
-        all if all.len() == text.len() => text,
-        start => format!("{start}\n[Cut here for length. `{command}` prints all of it.]"),
-    }
+    fit_to_reply(text, &format!("Cut here for length. `{command}` prints all of it."))
 }
 
 fn before_a_nap(hook: &Invocation, notebook: &Notebook) -> String {
@@ -149,8 +118,7 @@ fn before_a_nap(hook: &Invocation, notebook: &Notebook) -> String {
         });
     }
     if let Some(earlier) = save::linked(notebook) {
-        let open = earlier.todos().filter(|todo| todo.open);
-        let open: String = open.map(|todo| format!("\n- [ ] {}", todo.text)).collect();
+        let open: String = earlier.open_todos().map(|text| format!("\n- [ ] {text}")).collect();
         lines.extend(
             (!open.is_empty())
                 .then(|| format!("Open to-dos of the earlier note {}:{open}", earlier.id)),

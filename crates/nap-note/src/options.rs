@@ -1,14 +1,12 @@
 //! The command line.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 use octet_cli as cli;
-use octet_cli::{Arguments, Flag, JSON};
+use octet_cli::{Arguments, Flag, Format, JSON};
 use octet_notes::NoteId;
 use octet_session::Selector;
 
-use crate::wake::Request;
+use crate::{dream::Shelf, save::Source, wake::Request};
 
 pub enum Command {
     Save(Source),
@@ -16,22 +14,14 @@ pub enum Command {
     List { all: bool },
     Show(NoteId),
     Dream,
-    Archive(Vec<NoteId>),
-    Restore(Vec<NoteId>),
+    Move(Shelf, Vec<NoteId>),
     WakeAll { dry_run: bool },
-}
-
-pub enum Source {
-    Stdin,
-    File(PathBuf),
-    Draft,
-    Transcript,
 }
 
 pub struct Options {
     pub command: Command,
     pub selector: Selector,
-    pub json: bool,
+    pub format: Format,
 }
 
 const SAVE: &[Flag] = &[
@@ -130,11 +120,11 @@ fn dream(arguments: &Arguments) -> Result<Options> {
 }
 
 fn archive(arguments: &Arguments) -> Result<Options> {
-    read(Command::Archive(ids(arguments)?), arguments)
+    read(Command::Move(Shelf::Archive, ids(arguments)?), arguments)
 }
 
 fn restore(arguments: &Arguments) -> Result<Options> {
-    read(Command::Restore(ids(arguments)?), arguments)
+    read(Command::Move(Shelf::Current, ids(arguments)?), arguments)
 }
 
 fn wake_all(arguments: &Arguments) -> Result<Options> {
@@ -143,7 +133,7 @@ fn wake_all(arguments: &Arguments) -> Result<Options> {
 
 fn read(command: Command, arguments: &Arguments) -> Result<Options> {
     let selector = Selector::from_arguments(arguments)?;
-    Ok(Options { command, selector, json: arguments.has("json") })
+    Ok(Options { command, selector, format: Format::of(arguments) })
 }
 
 fn ids(arguments: &Arguments) -> Result<Vec<NoteId>> {

@@ -3,18 +3,51 @@
 use std::{
     collections::HashSet,
     io::{IsTerminal, Read, stdin},
+    path::PathBuf,
 };
 
 use anyhow::{Context, Result, ensure};
-use octet_cli as cli;
+use octet_cli::{self as cli, Output};
 use octet_common::{links, text::count};
 use octet_notes::{Change, Kept, Kind, Note, Store, handoff};
 use octet_session::Selector;
-use serde_json::json;
+use serde::Serialize;
 
-use crate::{Page, listing, notebook::Notebook, options::Source};
+use crate::{listing::Summary, notebook::Notebook};
 
-pub fn run(notebook: &Notebook, source: &Source, selector: &Selector) -> Result<Page> {
+pub enum Source {
+    Stdin,
+    File(PathBuf),
+    Draft,
+    Transcript,
+}
+
+#[derive(Serialize)]
+pub struct Saved {
+    #[serde(flatten)]
+    note: Summary,
+    masked: Vec<String>,
+    /// The earlier note's open to-dos that this one lacks.
+    vanished: Vec<String>,
+    durable: bool,
+    #[serde(skip)]
+    wake_command: String,
+}
+
+impl Output for Saved {
+    fn text(&self) -> String {
+        let Summary { id, path, .. } = &self.note;
+        let saved = match self.durable {
+            true => format!("Saved {id}: {path}"),
+            false => format!(
+                "Saved {id} in the temp folder only, so it is not durable yet: the Octet home is read-only here.\nWhen this turn ends, Octet's hook stores it as {path} and says so."
+            ),
+        };
+        format!("{saved}\nTo go on in a clean session: {} {id}", self.wake_command)
+    }
+}
+
+pub fn run(notebook: &Notebook, source: &Source, selector: &Selector) -> Result<Saved> {
     let store = notebook.store;
     let mut note = match source {
         Source::Stdin => {
@@ -54,18 +87,13 @@ pub fn run(notebook: &Notebook, source: &Source, selector: &Selector) -> Result<
             earlier.id
         ));
     }
-    let mut json = listing::fields(notebook, &note);
-    (json["masked"], json["vanished"]) = (json!(masked), json!(vanished));
-    json["durable"] = (kept == Kept::Durably).into();
-    let (id, path) = (&note.id, note.path.display());
-    let saved = match kept {
-        Kept::Durably => format!("Saved {id}: {path}"),
-        Kept::InTheInbox => format!(
-            "Saved {id} in the temp folder only, so it is not durable yet: the Octet home is read-only here.\nWhen this turn ends, Octet's hook stores it as {path} and says so."
-        ),
-    };
-    let wake = notebook.wake_command();
-    Ok(Page { text: format!("{saved}\nTo go on in a clean session: {wake} {id}"), json })
+    Ok(Saved {
+        note: Summary::of(notebook, &note),
+        masked,
+        vanished,
+        durable: kept == Kept::Durably,
+        wake_command: notebook.wake_command(),
+    })
 }
 
 fn written(notebook: &Notebook, source: impl Read) -> Result<Note> {
@@ -98,7 +126,7 @@ fn earlier<'a>(notebook: &'a Notebook) -> Option<&'a Note> {
 }
 
 /// Models reword a to-do when they copy it, so most of its words have to do.
-fn vanished<'a>(earlier: &'a Note, new: &Note) -> Vec<&'a str> {
+fn vanished(earlier: &Note, new: &Note) -> Vec<String> {
     let words = |text: &str| -> HashSet<_> {
         let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
         words.map(str::to_lowercase).collect()
@@ -108,5 +136,5 @@ fn vanished<'a>(earlier: &'a Note, new: &Note) -> Vec<&'a str> {
         let own = words(text);
         kept.iter().any(|other| own.intersection(other).count() * 10 >= own.len() * 7)
     };
-    earlier.todos().filter(|todo| todo.open && !is_kept(todo.text)).map(|todo| todo.text).collect()
+    earlier.open_todos().filter(|text| !is_kept(text)).map(str::to_owned).collect()
 }

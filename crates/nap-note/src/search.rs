@@ -6,9 +6,9 @@ use anyhow::{Result, ensure};
 use octet_common::text::{clip, printable};
 use octet_host::Host;
 use octet_search::Query;
-use serde_json::json;
+use serde::Serialize;
 
-use crate::{Page, listing::whereabouts, notebook::Notebook};
+use crate::{listing::whereabouts, notebook::Notebook};
 
 const MAX_HITS: usize = 8;
 const MAX_FILE: u64 = 1 << 20;
@@ -23,7 +23,28 @@ struct Document {
     text: String,
 }
 
-pub fn run(notebook: &Notebook, words: &str) -> Result<Page> {
+#[derive(Serialize)]
+pub struct Match {
+    source: &'static str,
+    handle: String,
+    title: String,
+    excerpt: Option<String>,
+    score: f64,
+    #[serde(skip)]
+    detail: String,
+}
+
+impl Match {
+    pub fn text(&self) -> String {
+        let Match { source, handle, title, detail, .. } = self;
+        match self.excerpt.as_ref().filter(|line| *line != title) {
+            Some(line) => format!("{handle} ({source}{detail}): {title}\n    {line}\n"),
+            None => format!("{handle} ({source}{detail}): {title}\n"),
+        }
+    }
+}
+
+pub fn run(notebook: &Notebook, words: &str) -> Result<Vec<Match>> {
     let (query, documents) = (Query::new(words), documents(notebook)?);
     let tally = |it: &Document| query.tally(&[(TITLE_WEIGHT, &it.title), (1.0, &it.text)]);
     let hits = query.rank(&documents.iter().map(tally).collect::<Vec<_>>());
@@ -32,24 +53,19 @@ pub fn run(notebook: &Notebook, words: &str) -> Result<Page> {
         "no note, memory file or attic item has the id or the words {words:?}"
     );
 
-    let (mut lines, mut json) =
-        (vec![format!("Best matches for {:?}:", clip(words, 80))], Vec::new());
-    for hit in hits.iter().take(MAX_HITS) {
-        let Document { source, handle, title, detail, text } = &documents[hit.index];
-        let text = octet_secrets::mask(text).0;
-        let excerpt = query.best_line(&text).map(|line| clip(printable(line).trim(), 120));
-        let title = octet_secrets::mask(title).0;
-        lines.push(format!("{handle} ({source}{detail}): {title}"));
-        lines.extend(
-            excerpt.iter().filter(|line| **line != title).map(|line| format!("    {line}")),
-        );
-        json.push(json!({ "source": source, "handle": handle, "title": title, "excerpt": excerpt, "score": hit.score }));
-    }
-    lines.push(format!(
-        "Load a note with {} ID. The others are files to read.",
-        notebook.wake_command()
-    ));
-    Ok(Page { text: lines.join("\n"), json: json.into() })
+    let best = hits.iter().take(MAX_HITS).map(|hit| {
+        let document = &documents[hit.index];
+        let text = octet_secrets::mask(&document.text).0;
+        Match {
+            source: document.source,
+            handle: document.handle.clone(),
+            title: octet_secrets::mask(&document.title).0,
+            excerpt: query.best_line(&text).map(|line| clip(printable(line).trim(), 120)),
+            score: hit.score,
+            detail: document.detail.clone(),
+        }
+    });
+    Ok(best.collect())
 }
 
 fn documents(notebook: &Notebook) -> Result<Vec<Document>> {

@@ -1,6 +1,7 @@
 //! `wake`: a note, or the choice of notes.
 
 use anyhow::{Result, bail};
+use octet_cli::Output;
 use octet_common::{
     Span,
     text::{clip, count, printable},
@@ -8,9 +9,15 @@ use octet_common::{
 use octet_notes::{Change, Note, NoteId, git, handoff};
 use octet_session::find;
 use octet_transcript::Depth;
-use serde_json::json;
+use serde::Serialize;
 
-use crate::{Page, choose, listing, memory, notebook::Notebook, search};
+use crate::{
+    choose,
+    listing::{Listing, Shown},
+    memory,
+    notebook::Notebook,
+    search,
+};
 
 const MAX_COMMITS: usize = 8;
 const LATEST: usize = 5;
@@ -38,28 +45,85 @@ impl Request {
     }
 }
 
-/// If a note was loaded, the page's JSON has it as `note`.
-pub fn run(notebook: &mut Notebook, request: &Request) -> Result<Page> {
-    match request {
-        Request::Best => best(notebook),
-        Request::List => offer(notebook, "This project's latest notes:", latest(notebook)),
-        Request::ListAll => listing::everywhere(notebook, true),
-        Request::Memory => memory::index(notebook),
-        Request::Named(text) => match text.parse().and_then(|id| notebook.find(&id)) {
-            Ok(note) => load(notebook, note),
-            Err(_) => search::run(notebook, text),
-        },
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Woken {
+    Loaded {
+        note: Box<Shown>,
+        /// What the model is given: what has changed since, and then the note.
+        text: String,
+        #[serde(skip)]
+        has_stopped_prompt: bool,
+    },
+    Choice(Choice),
+    All(Listing),
+    Memory(Vec<memory::Index>),
+    Matches(Matches),
+}
+
+#[derive(Serialize)]
+#[serde(transparent)]
+pub struct Choice {
+    notes: Listing,
+    #[serde(skip)]
+    lead: String,
+    #[serde(skip)]
+    wake_command: String,
+}
+
+#[derive(Serialize)]
+#[serde(transparent)]
+pub struct Matches {
+    best: Vec<search::Match>,
+    #[serde(skip)]
+    words: String,
+    #[serde(skip)]
+    wake_command: String,
+}
+
+impl Output for Woken {
+    fn text(&self) -> String {
+        match self {
+            Woken::Loaded { text, .. } => text.clone(),
+            Woken::Choice(Choice { notes, lead, wake_command }) => {
+                format!("{lead}\n{}Load one with {wake_command} ID", notes.text())
+            }
+            Woken::All(notes) => notes.text(),
+            Woken::Memory(all) => Vec::from_iter(all.iter().map(memory::Index::text)).join("\n\n"),
+            Woken::Matches(Matches { best, words, wake_command }) => format!(
+                "Best matches for {:?}:\n{}Load a note with {wake_command} ID. The others are files to read.",
+                clip(words, 80),
+                String::from_iter(best.iter().map(search::Match::text)),
+            ),
+        }
     }
 }
 
-fn best(notebook: &mut Notebook) -> Result<Page> {
+pub fn run(notebook: &mut Notebook, request: &Request) -> Result<Woken> {
+    Ok(match request {
+        Request::Best => best(notebook)?,
+        Request::List => offer(notebook, "This project's latest notes:", latest(notebook))?,
+        Request::ListAll => Woken::All(Listing::everywhere(notebook, true)),
+        Request::Memory => Woken::Memory(memory::indexes(notebook)?),
+        Request::Named(words) => match words.parse().and_then(|id| notebook.find(&id)) {
+            Ok(note) => load(notebook, note),
+            Err(_) => Woken::Matches(Matches {
+                best: search::run(notebook, words)?,
+                words: words.clone(),
+                wake_command: notebook.wake_command(),
+            }),
+        },
+    })
+}
+
+fn best(notebook: &mut Notebook) -> Result<Woken> {
     let rescued = rescue(notebook)?;
     let notebook = &*notebook;
     let here: Vec<_> = notebook.current().filter(|note| notebook.in_worktree(note)).collect();
     // A window's own older note does not hide that another session was cut off.
     let sure = choose::one(&here, notebook.window.as_deref());
     if let Some(note) = sure.filter(|note| rescued.as_ref().is_none_or(|id| *id == note.id)) {
-        return load(notebook, note);
+        return Ok(load(notebook, note));
     }
     let pending = here.iter().copied().filter(|note| !note.woken);
     let mut notes: Vec<_> = pending.collect();
@@ -79,15 +143,15 @@ fn latest<'a>(notebook: &'a Notebook) -> Vec<&'a Note> {
     notebook.current().filter(|note| notebook.may_be_in_project(note)).take(LATEST).collect()
 }
 
-fn offer(notebook: &Notebook, lead: &str, notes: Vec<&Note>) -> Result<Page> {
+fn offer(notebook: &Notebook, lead: &str, notes: Vec<&Note>) -> Result<Woken> {
     if notes.is_empty() {
         bail!(
             "{} has no notes; nap-note save --from-transcript makes one from its newest session",
             notebook.place.project.display()
         );
     }
-    let Page { text, json } = listing::table(notebook, notes)?;
-    Ok(Page { text: format!("{lead}\n{text}Load one with {} ID", notebook.wake_command()), json })
+    let (notes, wake_command) = (Listing::of(notebook, notes), notebook.wake_command());
+    Ok(Woken::Choice(Choice { notes, lead: lead.to_owned(), wake_command }))
 }
 
 /// Saves a handoff of the project's latest other session, if a limit cut it off with no note.
@@ -118,7 +182,7 @@ fn rescue(notebook: &mut Notebook) -> Result<Option<NoteId>> {
     Ok(Some(note.id))
 }
 
-fn load(notebook: &Notebook, note: &Note) -> Result<Page> {
+fn load(notebook: &Notebook, note: &Note) -> Woken {
     let Note { id, kind, place, .. } = note;
     let from = note.host.map(|host| format!(" from {host}")).unwrap_or_default();
     let mut lines =
@@ -146,9 +210,9 @@ fn load(notebook: &Notebook, note: &Note) -> Result<Page> {
         // A note that cannot be marked is still worth having.
         let _ = notebook.store.change(&change);
     }
-    let shown = listing::show(notebook, note);
-    let text = format!("{}\n\n{}", lines.join("\n"), shown.text);
-    Ok(Page { json: json!({ "note": shown.json, "text": text }), text })
+    let shown = Box::new(Shown::of(notebook, note));
+    let text = format!("{}\n\n{}", lines.join("\n"), shown.text());
+    Woken::Loaded { note: shown, text, has_stopped_prompt: note.has_stopped_prompt() }
 }
 
 /// A line for each, the newest first. `None` if the note has no commit, or git no longer has it.

@@ -3,42 +3,72 @@
 use std::{collections::HashSet, path::Path, process::Command};
 
 use anyhow::{Context, Result, ensure};
+use octet_cli::Output;
 use octet_common::env;
-use octet_host::{Host, Slash};
+use octet_host::Host;
 use octet_notes::{Kind, Note};
+use serde::Serialize;
 
-use crate::{Page, listing, notebook::Notebook};
+use crate::{
+    listing::{Summary, whereabouts},
+    notebook::{Notebook, wake_prompt},
+};
 
 const SESSION: &str = "octet";
 
-pub fn run(notebook: &Notebook, host: Option<Host>, dry_run: bool) -> Result<Page> {
-    let (mut seen, mut lines, mut json) = (HashSet::new(), Vec::new(), Vec::new());
+#[derive(Serialize)]
+#[serde(transparent)]
+pub struct Opened {
+    windows: Vec<Window>,
+    #[serde(skip)]
+    dry_run: bool,
+}
+
+#[derive(Serialize)]
+#[serde(transparent)]
+struct Window {
+    note: Summary,
+    /// Its folder and its command.
+    #[serde(skip)]
+    description: String,
+}
+
+impl Output for Opened {
+    fn text(&self) -> String {
+        let verb = if self.dry_run { "Would open" } else { "Opened" };
+        let mut lines =
+            Vec::from_iter(self.windows.iter().map(|it| format!("{verb} {}", it.description)));
+        if lines.is_empty() {
+            lines.push("No project has unfinished work.".into());
+        } else if !self.dry_run && env("TMUX").is_none() {
+            lines.push(format!("To see them: tmux attach -t {SESSION}"));
+        }
+        lines.join("\n")
+    }
+}
+
+pub fn run(notebook: &Notebook, host: Option<Host>, dry_run: bool) -> Result<Opened> {
+    let (mut seen, mut windows) = (HashSet::new(), Vec::new());
     for note in notebook.current().filter(|note| is_unfinished(note)) {
         let folder = note.place.as_ref().map(|place| &place.worktree);
         let Some(folder) = folder.filter(|folder| folder.is_dir() && seen.insert(*folder)) else {
             continue;
         };
         let host = host.or(note.host).unwrap_or_default();
-        let prompt = format!("{} {}", Slash::Wake.on(host), note.id);
+        let prompt = wake_prompt(host, &note.id);
         if !dry_run {
-            open(folder, &listing::whereabouts(note), [host.id(), &prompt])?;
+            open(folder, &whereabouts(note), [host.id(), &prompt])?;
         }
-        let verb = if dry_run { "Would open" } else { "Opened" };
-        lines.push(format!("{verb} {}: {} '{prompt}'", folder.display(), host.id()));
-        json.push(listing::fields(notebook, note));
+        let description = format!("{}: {} '{prompt}'", folder.display(), host.id());
+        windows.push(Window { note: Summary::of(notebook, note), description });
     }
-    if lines.is_empty() {
-        lines.push("No project has unfinished work.".into());
-    } else if !dry_run && env("TMUX").is_none() {
-        lines.push(format!("To see them: tmux attach -t {SESSION}"));
-    }
-    Ok(Page { text: lines.join("\n"), json: json.into() })
+    Ok(Opened { windows, dry_run })
 }
 
 fn is_unfinished(note: &Note) -> bool {
     match note.kind {
         Kind::Nap | Kind::Checkpoint if note.todos().next().is_some() => {
-            listing::open_todos(note) > 0
+            note.open_todos().next().is_some()
         }
         _ => !note.woken,
     }

@@ -8,7 +8,7 @@ use octet_host::Host;
 use crate::{Kind, Note};
 
 pub fn folder() -> Option<PathBuf> {
-    Some(Host::Claude.folder().ok()?.join("summaries"))
+    Host::ALL.iter().find_map(|host| host.toolkit_checkpoints())
 }
 
 /// The one id that oct-toolkit remembers having loaded.

@@ -199,6 +199,15 @@ impl Note {
         (!is_none && !words.is_empty()).then(|| clip(&line, 40))
     }
 
+    /// Whether it is a handoff that carries a prompt which the model never got.
+    pub fn has_stopped_prompt(&self) -> bool {
+        self.kind == Kind::Handoff && self.body.contains("\n## Task\n")
+    }
+
+    pub fn open_todos(&self) -> impl Iterator<Item = &str> {
+        self.todos().filter(|todo| todo.open).map(|todo| todo.text)
+    }
+
     pub fn todos(&self) -> impl Iterator<Item = Todo<'_>> {
         self.body.lines().filter_map(|line| {
             let is_bullet = |c: char| c.is_ascii_digit() || "-*+.) \t".contains(c);

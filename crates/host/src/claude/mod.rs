@@ -72,6 +72,14 @@ impl Adapter for Claude {
         places.iter().find_map(|place| Some(worktree.split_once(place)?.0))
     }
 
+    fn toolkit_checkpoints(&self) -> Option<PathBuf> {
+        Some(self.folder().ok()?.join("summaries"))
+    }
+
+    fn project_variable(&self) -> &'static str {
+        "CLAUDE_PROJECT_DIR"
+    }
+
     fn session_variable(&self) -> &'static str {
         "CLAUDE_CODE_SESSION_ID"
     }

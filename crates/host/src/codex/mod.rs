@@ -58,6 +58,14 @@ impl Adapter for Codex {
         None
     }
 
+    fn toolkit_checkpoints(&self) -> Option<PathBuf> {
+        None
+    }
+
+    fn project_variable(&self) -> &'static str {
+        "CODEX_PROJECT_DIR"
+    }
+
     fn session_variable(&self) -> &'static str {
         "CODEX_THREAD_ID"
     }

@@ -8,5 +8,5 @@ pub mod status;
 pub use self::{
     event::{Event, EventName, FileRead, SkillCall, is_event},
     register::registration,
-    reply::{FollowUp, MAX_CONTEXT, Reply},
+    reply::{FollowUp, MAX_CONTEXT, Reply, fit_to_reply},
 };

@@ -5,12 +5,22 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{EventName, FileRead};
-use octet_common::text::printable_lines;
+use octet_common::text::{first_lines, printable_lines};
 
 use crate::Host;
 
 /// The most bytes that a hook may add. From 10,000 on, both hosts cut the text or swap it for a path.
 pub const MAX_CONTEXT: usize = 9_900;
+
+/// The whole lines of a text that fit into a reply, and then `if_cut` if any are left out.
+pub fn fit_to_reply(text: &str, if_cut: &str) -> String {
+    const ROOM_FOR_REMARKS: usize = 200;
+    let text = printable_lines(text);
+    match first_lines(&text, MAX_CONTEXT - ROOM_FOR_REMARKS) {
+        all if all.len() == text.len() => text,
+        start => format!("{start}\n[{if_cut}]"),
+    }
+}
 
 /// The default is silence.
 #[derive(Debug, Default)]
