@@ -25,10 +25,25 @@ use crate::{
     },
 };
 
-const MAX_BYTES: usize = 6144;
-const MAX_LINES: usize = 120;
-/// For the headings and the count of the rest.
-const RESERVE: (usize, usize) = (320, 4);
+/// Of 6 KB and 120 lines, what the headings and the count of the rest leave.
+const ROOM: Room = Room { bytes: 6144 - 320, lines: 120 - 4 };
+
+struct Room {
+    bytes: usize,
+    lines: usize,
+}
+
+impl Room {
+    /// Uses up the room for a line, if there is any.
+    fn admits(&mut self, line: &str) -> bool {
+        let fits = self.lines > 0 && line.len() < self.bytes;
+        if fits {
+            self.bytes -= line.len() + 1;
+            self.lines -= 1;
+        }
+        fits
+    }
+}
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Marks {
@@ -113,17 +128,13 @@ fn render(index: &Index, marks: &Marks) -> String {
             format::hook(hook)
         ))
     };
-    let take = |entries: &[Entry], room: &mut (usize, usize)| -> Vec<String> {
-        let fits = |line: &String| {
-            let left = room.0.checked_sub(line.len() + 1).zip(room.1.checked_sub(1));
-            left.inspect(|left| *room = *left).is_some()
-        };
-        entries.iter().map(line).take_while(fits).collect()
+    let take = |entries: &[Entry], room: &mut Room| -> Vec<String> {
+        entries.iter().map(line).take_while(|line| room.admits(line)).collect()
     };
-    let whole = (MAX_BYTES - RESERVE.0, MAX_LINES - RESERVE.1);
-    let mut quarter = (whole.0 / 4, whole.1 / 4);
-    let mut newest = take(&recent, &mut quarter);
-    let mut room = (whole.0 - whole.0 / 4 + quarter.0, whole.1 - whole.1 / 4 + quarter.1);
+    let mut room = Room { bytes: ROOM.bytes / 4, lines: ROOM.lines / 4 };
+    let mut newest = take(&recent, &mut room);
+    room.bytes += ROOM.bytes - ROOM.bytes / 4;
+    room.lines += ROOM.lines - ROOM.lines / 4;
     let pins = take(&pinned, &mut room);
     newest.append(&mut take(&recent[newest.len()..], &mut room));
 

@@ -20,14 +20,17 @@ mod writer;
 
 use anyhow::Result;
 use octet_cli as cli;
-use octet_cli::Program;
-use octet_common::{Home, text::printable_lines};
+use octet_cli::{Format, Output, Program};
+use octet_common::Home;
 use octet_session::hook::Handler;
-use serde_json::json;
+use serde::Serialize;
 
-use crate::{options::Options, writer::Refused};
+use crate::{commands::Outcome, options::Options, writer::Refused};
 
 const NAME: &str = "attic-store";
+
+const REFUSED: u8 = 2;
+const INVALID: u8 = 3;
 
 const PROGRAM: Program<Options> = Program {
     name: NAME,
@@ -46,33 +49,49 @@ const PROGRAM: Program<Options> = Program {
 
 octet_session::entry!(PROGRAM);
 
-fn run(home: Home, options: Options) -> Result<u8> {
-    let outcome = options.folder().and_then(|folder| commands::run(&home, &options, &folder));
-    let mut page = match outcome {
-        Ok(page) => page,
-        Err(error) => return fail(error, options.has("json")),
+fn run(home: Home, Options { command, folder, format }: Options) -> Result<u8> {
+    let outcome = match command.and_then(|it| commands::run(&home, it, &folder.resolve()?)) {
+        Ok(outcome) => outcome,
+        Err(error) => return fail(error, format),
     };
-    if options.has("json") {
-        if let Some(fields) = page.json.as_object_mut() {
-            fields.entry("ok").or_insert(true.into());
-        }
-        cli::print_json(&page.json)?;
-    } else if !page.text.is_empty() {
-        cli::print(&printable_lines(&page.text))?;
+    match &outcome {
+        Outcome::Merged {} if format == Format::Text => {}
+        Outcome::Review(_) | Outcome::Validation(_) => cli::show(&outcome, format)?,
+        _ => cli::show(&Success { outcome: &outcome, ok: true }, format)?,
     }
-    Ok(page.code)
+    let is_invalid = matches!(outcome, Outcome::Validation(validation) if !validation.ok);
+    Ok(if is_invalid { INVALID } else { cli::SUCCESS })
+}
+
+#[derive(Serialize)]
+struct Success<'a> {
+    #[serde(flatten)]
+    outcome: &'a Outcome,
+    ok: bool,
+}
+
+impl Output for Success<'_> {
+    fn text(&self) -> String {
+        self.outcome.text()
+    }
+}
+
+#[derive(Serialize)]
+struct Failure {
+    ok: bool,
+    refused: bool,
+    error: String,
 }
 
 /// A script that was written for Attic looks for the error on standard output.
-fn fail(error: anyhow::Error, as_json: bool) -> Result<u8> {
-    let is_refused = error.is::<Refused>();
-    if as_json {
-        let message = format!("{error:#}");
-        cli::print_json(&json!({"ok": false, "refused": is_refused, "error": message}))?;
+fn fail(error: anyhow::Error, format: Format) -> Result<u8> {
+    let refused = error.is::<Refused>();
+    if format == Format::Json {
+        cli::print_json(&Failure { ok: false, refused, error: format!("{error:#}") })?;
     }
-    if !is_refused {
+    if !refused {
         return Err(error);
     }
     cli::note(&format!("REFUSED: {error}"));
-    Ok(2)
+    Ok(REFUSED)
 }

@@ -3,14 +3,15 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use octet_cli::{Format, Output};
 use octet_common::{
     files,
     settings::{Kind, Level},
-    text::{first_lines, printable_lines},
+    text::first_lines,
 };
 use octet_host::{
     Slash, Trust,
-    hook::{EventName, MAX_CONTEXT, Reply},
+    hook::{EventName, MAX_CONTEXT, Reply, fit_to_reply},
     slash::{ATTIC_OFF, NORMAL_MODE},
 };
 use octet_session::hook::Invocation;
@@ -139,14 +140,12 @@ fn switch(hook: &Invocation, folder: &Path, words: &str) -> Result<Reply> {
         attic.check()?;
         let is_refused = level != Level::Off && attic.exists && !is_trusted(hook, folder, &attic)?;
         ensure!(!is_refused, distrust(hook));
-        Ok((
-            level,
-            commands::setup::choose(hook.home, Some(&hook.event.session_id), level, is_default)?,
-        ))
+        commands::setup::choose(hook.home, Some(&hook.event.session_id), level, is_default)
     });
     Ok(match done {
-        Ok((level, told)) => {
-            Reply::add_context(&briefing(hook, &attic, level)?.unwrap_or_default()).and_tell(&told)
+        Ok(chosen) => {
+            Reply::add_context(&briefing(hook, &attic, chosen.level)?.unwrap_or_default())
+                .and_tell(&chosen.text())
         }
         Err(error) => Reply::add_context("The attic's level was not changed.")
             .and_tell(&format!("Attic: {error:#}")),
@@ -155,14 +154,13 @@ fn switch(hook: &Invocation, folder: &Path, words: &str) -> Result<Reply> {
 
 fn carry_out(hook: &Invocation, folder: &Path, slash: Slash, command: &str, words: &str) -> Reply {
     let args = [command].into_iter().chain(words.split_whitespace());
-    let page = PROGRAM.read(args).and_then(|options| {
-        ensure!(!options.has("cwd") && !options.has("json"), "a skill takes no --cwd or --json");
-        commands::run(hook.home, &options, &files::canonical(folder)?)
+    let outcome = PROGRAM.read(args).and_then(|options| {
+        let is_plain = options.folder.0.is_none() && options.format == Format::Text;
+        ensure!(is_plain, "a skill takes no --cwd or --json");
+        commands::run(hook.home, options.command?, &files::canonical(folder)?)
     });
-    let text = printable_lines(&page.map_or_else(|error| format!("{error:#}"), |page| page.text));
-    let start = first_lines(&text, MAX_CONTEXT - 200);
-    let text =
-        if start.len() < text.len() { format!("{start}\n[Cut here for length.]") } else { text };
+    let text = outcome.map_or_else(|error| format!("{error:#}"), |outcome| outcome.text());
+    let text = fit_to_reply(&text, "Cut here for length.");
     if slash.is_answered(words) {
         return hook.show(&text);
     }

@@ -3,11 +3,27 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use octet_cli as cli;
-use octet_cli::{Arguments, Command, Flag};
-use octet_common::{env, files};
+use octet_cli::{self as cli, Arguments, Flag, Format};
+use octet_common::{
+    env, files,
+    settings::{Kind, Level},
+};
+use octet_host::Host;
 
-use crate::format::item::{CONFIDENCES, KINDS, TYPES};
+use crate::{
+    commands::{
+        Command,
+        recall::Recall,
+        setup::{Choice, Versions},
+        stash::{Body, Fields},
+        tidy::Prune,
+        trust::Verify,
+    },
+    format::{
+        index::KINDS,
+        item::{CONFIDENCES, TYPES},
+    },
+};
 
 const EVERYWHERE: &[Flag] =
     &[cli::JSON, Flag::path("cwd", "DIR", "Look for the attic from this folder").needs_approval()];
@@ -64,122 +80,199 @@ const LEVEL: &[Flag] = &[
     Flag::text("session", "ID", "The session. Default: the one this runs in"),
 ];
 
+const UNPIN: Flag = Flag::switch("unpin", "Undo that").harmless();
+const RESTORE: Flag = Flag::switch("restore", "Bring it back");
+const DRY_RUN: Flag = Flag::switch("dry-run", "Write nothing");
+const ALL: Flag = Flag::switch("all", "The others too").harmless();
+const SESSIONS: Flag =
+    Flag::text("sessions", "N", "How many sessions to count. Default: 20").harmless();
+const PRE_COMMIT: Flag = Flag::switch("pre-commit", "Also validate before each commit");
+
 /// A command that takes the flags of all, and these.
 macro_rules! command {
-    ($name:literal, $help:literal, $flags:expr) => {
-        Command::new($name, $help, |arguments| Options::read($name, arguments))
+    ($name:literal, $help:literal, $flags:expr, $read:expr) => {
+        cli::Command::new($name, $help, |arguments| Options::read(arguments, $read))
             .flags(&[$flags, EVERYWHERE])
     };
 }
 
-pub const COMMANDS: &[Command<Options>] = &[
-    command!("init", "Create the folder", &[]),
-    command!("stash", "Save an item, or add an update to it", FIELDS).preapproved(),
-    command!("edit", "Replace an item's text or fields", FIELDS)
+pub const COMMANDS: &[cli::Command<Options>] = &[
+    command!("init", "Create the folder", &[], |_| Ok(Command::Init)),
+    command!("stash", "Save an item, or add an update to it", FIELDS, stash).preapproved(),
+    command!("edit", "Replace an item's text or fields", FIELDS, edit)
         .harmless_operands("[SLUG]")
         .preapproved(),
-    command!("recall", "Print the best match, and name the runners-up", RECALL)
+    command!("recall", "Print the best match, and name the runners-up", RECALL, recall)
         .harmless_operands("[WORD...]")
         .preapproved(),
-    command!("index", "List the items and the latest decisions", &[LIMIT]).preapproved(),
-    command!(
-        "pin",
-        "Keep an item in every session's index",
-        &[Flag::switch("unpin", "Undo that").harmless()]
-    )
-    .harmless_operands("SLUG")
-    .preapproved(),
-    command!(
-        "archive",
-        "Take an item out of the index. Nothing is ever deleted",
-        &[Flag::switch("restore", "Bring it back")]
-    )
-    .operands("SLUG"),
-    command!("prune", "Find old items to archive", PRUNE).preapproved(),
-    command!(
-        "rebuild",
-        "Make the index again from the items",
-        &[Flag::switch("dry-run", "Write nothing")]
-    ),
-    command!("validate", "Check the folder", &[]),
-    command!(
-        "review",
-        "List the items whose evidence has changed",
-        &[LIMIT, Flag::switch("all", "The others too").harmless()]
-    )
-    .preapproved(),
-    command!("verify", "Record that an item still holds, or does not", VERIFY)
+    command!("index", "List the items and the latest decisions", &[LIMIT], index).preapproved(),
+    command!("pin", "Keep an item in every session's index", &[UNPIN], pin)
         .harmless_operands("SLUG")
         .preapproved(),
     command!(
-        "stats",
-        "Set what the attic costs against its use",
-        &[Flag::text("sessions", "N", "How many sessions to count. Default: 20").harmless()]
+        "archive",
+        "Take an item out of the index. Nothing is ever deleted",
+        &[RESTORE],
+        archive
     )
-    .preapproved(),
-    command!("level", "Show or set this session's level", LEVEL)
+    .operands("SLUG"),
+    command!("prune", "Find old items to archive", PRUNE, prune).preapproved(),
+    command!("rebuild", "Make the index again from the items", &[DRY_RUN], rebuild),
+    command!("validate", "Check the folder", &[], |_| Ok(Command::Validate)),
+    command!("review", "List the items whose evidence has changed", &[LIMIT, ALL], review)
+        .preapproved(),
+    command!("verify", "Record that an item still holds, or does not", VERIFY, verify)
+        .harmless_operands("SLUG")
+        .preapproved(),
+    command!("stats", "Set what the attic costs against its use", &[SESSIONS], stats).preapproved(),
+    command!("level", "Show or set this session's level", LEVEL, level)
         .operands("[LEVEL]")
         .choices(&["lite", "full", "ultra", "off"]),
-    command!(
-        "git-setup",
-        "Register the merge driver in this clone",
-        &[Flag::switch("pre-commit", "Also validate before each commit")]
-    ),
-    command!("merge-driver", "What git runs, with %O %A %B %P", &[])
+    command!("git-setup", "Register the merge driver in this clone", &[PRE_COMMIT], git_setup),
+    command!("merge-driver", "What git runs, with %O %A %B %P", &[], merge_driver)
         .operands("BASE OURS THEIRS PATH"),
 ];
 
 pub struct Options {
-    pub command: String,
-    pub words: Vec<String>,
-    arguments: Arguments,
+    /// A wrong value is kept for later, since `--json` reports it like any other failure.
+    pub command: Result<Command>,
+    pub folder: Folder,
+    pub format: Format,
 }
 
 impl Options {
-    fn read(command: &str, arguments: &Arguments) -> Result<Options> {
+    fn read(arguments: &Arguments, command: fn(&Arguments) -> Result<Command>) -> Result<Options> {
         arguments.not_both("body", "body-file")?;
-        Ok(Options {
-            command: command.into(),
-            words: arguments.operands.clone(),
-            arguments: arguments.clone(),
-        })
+        let folder = Folder(arguments.path("cwd").map(PathBuf::from));
+        Ok(Options { command: command(arguments), folder, format: Format::of(arguments) })
     }
+}
 
-    pub fn all<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
-        self.arguments.texts(name)
-    }
+/// Where to look for the attic, if the user has said so.
+pub struct Folder(pub Option<PathBuf>);
 
-    pub fn get(&self, name: &str) -> Option<&str> {
-        self.arguments.text(name)
+impl Folder {
+    pub fn resolve(self) -> Result<PathBuf> {
+        let from_host = || Host::ALL.iter().find_map(|host| env(host.project_variable()));
+        Ok(files::canonical(self.0.or_else(|| Some(from_host()?.into())).unwrap_or(".".into()))?)
     }
+}
 
-    pub fn has(&self, name: &str) -> bool {
-        self.arguments.has(name)
-    }
+fn stash(arguments: &Arguments) -> Result<Command> {
+    fields(arguments).map(Command::Stash)
+}
 
-    /// The values of a flag that takes them with commas between.
-    pub fn list<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
-        self.arguments.list(name).filter(|value| !value.is_empty())
+fn edit(arguments: &Arguments) -> Result<Command> {
+    let fields = fields(arguments)?;
+    match (fields.slug.as_deref(), arguments.operand()) {
+        (Some(name), None) | (None, Some(name)) => Ok(Command::Edit { name: name.into(), fields }),
+        _ => Err(cli::usage("edit takes one slug")),
     }
+}
 
-    pub fn number(&self, name: &str) -> Result<Option<usize>> {
-        self.arguments.value(name)
-    }
+fn fields(arguments: &Arguments) -> Result<Fields> {
+    let all = |name| arguments.texts(name).map(str::to_owned).collect();
+    Ok(Fields {
+        slug: arguments.value("slug")?,
+        title: arguments.value("title")?,
+        kind: one_of(arguments, "kind", &KINDS)?,
+        r#type: one_of(arguments, "type", &TYPES)?,
+        hook: arguments.value("hook")?,
+        tags: all("tags"),
+        body: match arguments.text("body-file") {
+            Some("-") => Some(Body::Stdin),
+            Some(path) => Some(Body::File(path.into())),
+            None => arguments.value("body")?.map(Body::Text),
+        },
+        files: all("files"),
+        commands: all("commands"),
+        source_url: arguments.value("source-url")?,
+        confidence: one_of(arguments, "confidence", &CONFIDENCES)?,
+        decision_why: arguments.value("decision-why")?,
+        force: arguments.has("force"),
+    })
+}
 
-    /// The item that the command is about.
-    pub fn name(&self) -> Result<&str> {
-        match (self.get("slug"), &self.words[..]) {
-            (Some(slug), []) => Ok(slug),
-            (None, [slug]) => Ok(slug),
-            _ => Err(cli::usage(format!("{} takes one slug", self.command))),
-        }
-    }
+fn recall(arguments: &Arguments) -> Result<Command> {
+    Ok(Command::Recall(Recall {
+        words: arguments.operands.join(" "),
+        grep: arguments.value("grep")?,
+        lines: arguments.value("lines")?,
+        checks_freshness: !arguments.has("no-freshness"),
+        is_for_a_reader: Format::of(arguments) == Format::Text,
+    }))
+}
 
-    /// Where to look for the attic.
-    pub fn folder(&self) -> Result<PathBuf> {
-        let from_host = || env("CLAUDE_PROJECT_DIR").or_else(|| env("CODEX_PROJECT_DIR"));
-        let named = self.arguments.path("cwd").map(PathBuf::from);
-        let folder = named.or_else(|| from_host().map(PathBuf::from)).unwrap_or(".".into());
-        Ok(files::canonical(folder)?)
-    }
+fn index(arguments: &Arguments) -> Result<Command> {
+    Ok(Command::Index { limit: arguments.value("limit")?.unwrap_or(usize::MAX) })
+}
+
+fn pin(arguments: &Arguments) -> Result<Command> {
+    Ok(Command::Pin { name: arguments.operands[0].clone(), unpin: arguments.has("unpin") })
+}
+
+fn archive(arguments: &Arguments) -> Result<Command> {
+    Ok(Command::Archive { name: arguments.operands[0].clone(), restore: arguments.has("restore") })
+}
+
+fn prune(arguments: &Arguments) -> Result<Command> {
+    Ok(Command::Prune(Prune {
+        older_than: arguments.text("older-than").unwrap_or("90d").parse()?,
+        kind: one_of(arguments, "kind", &KINDS)?,
+        apply: arguments.has("apply"),
+    }))
+}
+
+fn rebuild(arguments: &Arguments) -> Result<Command> {
+    Ok(Command::Rebuild { dry_run: arguments.has("dry-run") })
+}
+
+fn review(arguments: &Arguments) -> Result<Command> {
+    Ok(Command::Review {
+        limit: arguments.value("limit")?.unwrap_or(20),
+        all: arguments.has("all"),
+    })
+}
+
+fn verify(arguments: &Arguments) -> Result<Command> {
+    Ok(Command::Verify(Verify {
+        name: arguments.operands[0].clone(),
+        is_stale: arguments.has("stale"),
+        note: arguments.value("note")?,
+        confidence: one_of(arguments, "confidence", &CONFIDENCES)?,
+        files: arguments.texts("files").map(str::to_owned).collect(),
+        force: arguments.has("force"),
+    }))
+}
+
+fn stats(arguments: &Arguments) -> Result<Command> {
+    Ok(Command::Stats { sessions: arguments.value("sessions")?.unwrap_or(20) })
+}
+
+fn level(arguments: &Arguments) -> Result<Command> {
+    Ok(Command::Level(Choice {
+        session: arguments.value("session")?,
+        level: arguments.operand().map(Level::read).transpose()?,
+        is_default: arguments.has("default"),
+    }))
+}
+
+fn git_setup(arguments: &Arguments) -> Result<Command> {
+    Ok(Command::GitSetup { pre_commit: arguments.has("pre-commit") })
+}
+
+fn merge_driver(arguments: &Arguments) -> Result<Command> {
+    let [base, ours, theirs, name] = std::array::from_fn(|at| (&arguments.operands[at]).into());
+    Ok(Command::MergeDriver(Versions { base, ours, theirs, name }))
+}
+
+/// A flag's value, if it is one of these in any case.
+fn one_of(
+    arguments: &Arguments,
+    name: &str,
+    known: &[&'static str],
+) -> Result<Option<&'static str>> {
+    let Some(given) = arguments.text(name) else { return Ok(None) };
+    let found = known.iter().copied().find(|it| it.eq_ignore_ascii_case(given.trim()));
+    found.map(Some).ok_or_else(|| cli::usage(format!("--{name} is one of {}", known.join(", "))))
 }

@@ -143,6 +143,8 @@ impl<'a> Writer<'a> {
         if !bytes.ends_with(b"\n") {
             bytes.push(b'\n');
         }
+        let why = format::one_line(why);
+        let why = why.trim_start_matches("because ");
         let line = format!("- {} · {title} · because {why}", today());
         bytes.extend([&line, line_end].concat().bytes());
         files::replace_shared(&self.attic.root.join(DECISIONS), &bytes)?;

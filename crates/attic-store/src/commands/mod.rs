@@ -1,124 +1,137 @@
-//! The commands, a file for each family.
+//! The commands, a file for each family. Their JSON has Attic's fields beside Octet's.
 
 mod excerpt;
-mod recall;
+pub mod recall;
 pub mod setup;
-mod stash;
+pub mod stash;
 mod stats;
-mod tidy;
-mod trust;
+mod summary;
+pub mod tidy;
+pub mod trust;
 mod validate;
 
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use octet_cli as cli;
-use octet_common::Home;
-use serde_json::{Value, json};
+use octet_cli::Output;
+use octet_common::{Home, text::printable_lines};
+use serde::Serialize;
 
-use crate::{
-    attic::Attic,
-    evidence::{Evidence, Freshness},
-    format::item::Item,
-    options::Options,
-    writer::{Writer, masked},
-};
+use crate::{attic::Attic, writer::Writer};
 
-/// What a command has to say, to a reader and to a script.
-pub struct Page {
-    pub text: String,
-    pub json: Value,
-    pub code: u8,
+pub enum Command {
+    Init,
+    Stash(stash::Fields),
+    Edit { name: String, fields: stash::Fields },
+    Recall(recall::Recall),
+    Index { limit: usize },
+    Pin { name: String, unpin: bool },
+    Archive { name: String, restore: bool },
+    Prune(tidy::Prune),
+    Rebuild { dry_run: bool },
+    Validate,
+    Review { limit: usize, all: bool },
+    Verify(trust::Verify),
+    Stats { sessions: usize },
+    Level(setup::Choice),
+    GitSetup { pre_commit: bool },
+    MergeDriver(setup::Versions),
 }
 
-fn page(text: impl Into<String>, json: Value) -> Result<Page> {
-    Ok(Page { text: text.into(), json, code: cli::SUCCESS })
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Outcome {
+    Created {
+        path: String,
+        root: String,
+    },
+    Stashed(stash::Stashed),
+    Edited {
+        #[serde(flatten)]
+        item: summary::Summary,
+        edited: bool,
+    },
+    Recalled(Box<recall::Recalled>),
+    Index(recall::Listing),
+    Pinned(summary::Summary),
+    Moved(summary::Summary),
+    Pruned(tidy::Pruned),
+    Rebuilt(tidy::Rebuilt),
+    Validation(validate::Validation),
+    Review(trust::Review),
+    Verified(trust::Verified),
+    Stats(stats::Stats),
+    Level(setup::Chosen),
+    GitSetup(setup::GitSetup),
+    Merged {},
 }
 
-pub fn run(home: &Home, options: &Options, folder: &Path) -> Result<Page> {
-    let (command, attic) = (options.command.as_str(), &Attic::find(folder));
-    match command {
-        "merge-driver" => return setup::merge_driver(&options.words),
-        "level" => return setup::level(home, attic, options),
-        _ => attic.check()?,
+impl Output for Outcome {
+    fn text(&self) -> String {
+        printable_lines(&match self {
+            Outcome::Created { path, .. } => format!("The attic is {path}"),
+            Outcome::Stashed(it) => it.text(),
+            Outcome::Edited { item, .. } => item.was("Edited"),
+            Outcome::Recalled(it) => it.text(),
+            Outcome::Index(it) => it.text(),
+            Outcome::Pinned(item) => item.was(if item.pinned { "Pinned" } else { "Unpinned" }),
+            Outcome::Moved(item) => item.was(if item.archived { "Archived" } else { "Restored" }),
+            Outcome::Pruned(it) => it.text(),
+            Outcome::Rebuilt(it) => it.text(),
+            Outcome::Validation(it) => it.text(),
+            Outcome::Review(it) => it.text(),
+            Outcome::Verified(it) => it.text(),
+            Outcome::Stats(it) => it.text(),
+            Outcome::Level(it) => it.text(),
+            Outcome::GitSetup(it) => it.text(),
+            Outcome::Merged {} => String::new(),
+        })
     }
-    let needs_none = ["init", "stash", "validate", "index"].contains(&command);
-    ensure!(
-        attic.exists || needs_none,
-        "{} has no attic yet; stash or init makes one",
-        attic.project.display()
-    );
-    match command {
-        "init" => {
+}
+
+pub fn run(home: &Home, command: Command, folder: &Path) -> Result<Outcome> {
+    let attic = &Attic::find(folder);
+    ensure_ready(attic, &command)?;
+    Ok(match command {
+        Command::Init => {
             Writer::open(home, attic)?.close()?;
-            page(
-                format!("The attic is {}", attic.root.display()),
-                json!({"path": attic.root.to_string_lossy(), "root": attic.root.to_string_lossy()}),
-            )
+            let path = attic.root.display().to_string();
+            Outcome::Created { root: path.clone(), path }
         }
-        "stash" => stash::stash(home, attic, options),
-        "edit" => stash::edit(home, attic, options),
-        "recall" => recall::recall(attic, options),
-        "index" => recall::index(attic, options),
-        "pin" => tidy::pin(home, attic, options),
-        "archive" => tidy::archive(home, attic, options),
-        "prune" => tidy::prune(home, attic, options),
-        "rebuild" => tidy::rebuild(home, attic, options),
-        "validate" => validate::run(attic),
-        "review" => trust::review(attic, options),
-        "verify" => trust::verify(home, attic, options),
-        "stats" => stats::run(home, attic, options),
-        _ => setup::git(attic, options),
-    }
-}
-
-fn fields(attic: &Attic, item: &Item) -> Value {
-    let shelf = if item.archived { "archive" } else { "items" };
-    json!({
-        "slug": item.slug,
-        "handle": format!("attic:{}", item.slug),
-        "title": masked(&item.title()),
-        "kind": item.word("kind"),
-        "date": item.word("date"),
-        "tags": item.list("tags"),
-        "pinned": item.is_pinned(),
-        "archived": item.archived,
-        "files": item.list("files"),
-        "file": format!(".attic/{shelf}/{}.md", item.slug),
-        "path": attic.path(&item.slug, item.archived).to_string_lossy(),
+        Command::Stash(fields) => Outcome::Stashed(stash::stash(home, attic, &fields)?),
+        Command::Edit { name, fields } => {
+            Outcome::Edited { item: stash::edit(home, attic, &name, &fields)?, edited: true }
+        }
+        Command::Recall(request) => Outcome::Recalled(recall::recall(attic, &request)?.into()),
+        Command::Index { limit } => Outcome::Index(recall::index(attic, limit)?),
+        Command::Pin { name, unpin } => Outcome::Pinned(tidy::pin(home, attic, &name, unpin)?),
+        Command::Archive { name, restore } => {
+            Outcome::Moved(tidy::archive(home, attic, &name, restore)?)
+        }
+        Command::Prune(request) => Outcome::Pruned(tidy::prune(home, attic, request)?),
+        Command::Rebuild { dry_run } => Outcome::Rebuilt(tidy::rebuild(home, attic, dry_run)?),
+        Command::Validate => Outcome::Validation(validate::run(attic)),
+        Command::Review { limit, all } => Outcome::Review(trust::review(attic, limit, all)),
+        Command::Verify(request) => Outcome::Verified(trust::verify(home, attic, &request)?),
+        Command::Stats { sessions } => Outcome::Stats(stats::run(home, attic, sessions)?),
+        Command::Level(choice) => Outcome::Level(setup::level(home, attic, choice)?),
+        Command::GitSetup { pre_commit } => Outcome::GitSetup(setup::git(attic, pre_commit)?),
+        Command::MergeDriver(versions) => {
+            setup::merge_driver(&versions).map(|()| Outcome::Merged {})?
+        }
     })
 }
 
-/// Under the names that Attic gives them.
-fn freshness_fields(evidence: &Evidence, item: &Item, freshness: &Freshness) -> Value {
-    json!({
-        "status": freshness.status.name(),
-        "reason": freshness.why,
-        "changedFiles": freshness.changed,
-        "missingFiles": freshness.missing,
-        "recordedRevision": item.revision(),
-        "currentRevision": evidence.current_revision(),
-    })
-}
-
-/// Adds the fields of one JSON object to another.
-fn extend(object: &mut Value, more: Value) {
-    if let (Some(object), Value::Object(more)) = (object.as_object_mut(), more) {
-        object.extend(more);
+fn ensure_ready(attic: &Attic, command: &Command) -> Result<()> {
+    match command {
+        Command::Level(_) | Command::MergeDriver(_) => Ok(()),
+        Command::Init | Command::Stash(_) | Command::Validate | Command::Index { .. } => {
+            attic.check()
+        }
+        _ => {
+            let project = attic.project.display();
+            ensure!(attic.exists, "{project} has no attic yet; stash or init makes one");
+            attic.check()
+        }
     }
-}
-
-/// An item that is going to be written back.
-fn editable(item: Item) -> Result<Item> {
-    ensure!(item.is_utf8, "the file of {} is not UTF-8; save it as that", item.slug);
-    Ok(item)
-}
-
-/// A flag's value, if it is one of these in any case.
-fn one_of(options: &Options, name: &str, known: &[&'static str]) -> Result<Option<&'static str>> {
-    let Some(given) = options.get(name) else { return Ok(None) };
-    let found = known.iter().find(|it| it.eq_ignore_ascii_case(given.trim()));
-    found
-        .map(|it| Some(*it))
-        .ok_or_else(|| cli::usage(format!("--{name} is one of {}", known.join(", "))))
 }

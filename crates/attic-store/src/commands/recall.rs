@@ -3,12 +3,16 @@
 use std::collections::HashMap;
 
 use anyhow::{Context, Result};
-use octet_cli as cli;
+use octet_cli::{self as cli, Output};
 use octet_common::text::{count, printable_lines};
 use octet_search::Query;
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 
-use super::{Page, excerpt, extend, fields, freshness_fields, page};
+use super::{
+    excerpt,
+    summary::{Judgement, Summary},
+};
 use crate::{
     attic::{Attic, DECISIONS, skipped},
     evidence::{Evidence, Status},
@@ -16,7 +20,6 @@ use crate::{
         self,
         item::{CONFIDENCES, Item},
     },
-    options::Options,
     writer::masked,
 };
 
@@ -27,67 +30,108 @@ const SEARCHED: u64 = 1 << 20;
 const WHOLE: usize = 9000;
 const LATEST_DECISIONS: usize = 10;
 
-#[derive(Clone)]
-struct RunnerUp {
-    slug: String,
-    hook: String,
+pub struct Recall {
+    pub words: String,
+    pub grep: Option<String>,
+    pub lines: Option<String>,
+    pub checks_freshness: bool,
+    /// A script gets a long item whole.
+    pub is_for_a_reader: bool,
 }
 
-pub fn recall(attic: &Attic, options: &Options) -> Result<Page> {
-    let words = options.words.join(" ");
-    if words.trim().is_empty() {
+#[derive(Serialize)]
+pub struct Recalled {
+    #[serde(flatten)]
+    item: Summary,
+    #[serde(flatten)]
+    check: Option<Check>,
+    body: String,
+    also: Vec<Candidate>,
+    alternatives: Vec<Candidate>,
+    meta: Value,
+    /// Its confidence and its type, where they say something.
+    #[serde(skip)]
+    traits: Vec<&'static str>,
+}
+
+#[derive(Serialize)]
+struct Check {
+    status: &'static str,
+    why: String,
+    recommendation: Option<String>,
+    freshness: Judgement,
+}
+
+#[derive(Clone, Serialize)]
+#[serde(transparent)]
+struct Candidate {
+    slug: String,
+    #[serde(skip)]
+    hook: String,
+    #[serde(skip)]
+    archived: bool,
+}
+
+impl Output for Recalled {
+    fn text(&self) -> String {
+        let (item, check) = (&self.item, self.check.as_ref());
+        let mut facts = Vec::from_iter(item.kind.iter().chain(&item.date).map(String::as_str));
+        facts.extend(&self.traits);
+        // Where there is no evidence, there is nothing to say about it.
+        facts.extend(check.map(|it| it.status).filter(|it| *it != Status::Unknown.name()));
+
+        let mut head = vec![format!("{} · {}", item.handle, item.title), facts.join(" · ")];
+        head.extend((!item.files.is_empty()).then(|| format!("Files: {}", item.files.join(", "))));
+        head.extend(check.and_then(|it| it.recommendation.clone()));
+        let mut text = format!("{}\n\n{}", masked(&head.join("\n")), self.body);
+        if !self.also.is_empty() {
+            text += "\n\nAlso:";
+            text.extend(
+                self.also.iter().map(|it| masked(&format!("\n- attic:{} · {}", it.slug, it.hook))),
+            );
+        }
+        text
+    }
+}
+
+pub fn recall(attic: &Attic, request: &Recall) -> Result<Recalled> {
+    if request.words.trim().is_empty() {
         return Err(cli::usage("recall takes a slug or some words"));
     }
-    let (item, others) = match attic.get(&words)? {
+    let (item, others) = match attic.get(&request.words)? {
         Some(item) => (item, Vec::new()),
-        None => search(attic, &words)?,
+        None => search(attic, &request.words)?,
     };
-    let body = body(&item, options)?;
-    let mut json = fields(attic, &item);
+    let confidence = item.one_of("confidence", &CONFIDENCES);
+    let r#type = item.one_of("type", &["failed-approach", "workaround"]);
+    Ok(Recalled {
+        item: Summary::of(attic, &item),
+        body: body(&item, request)?,
+        check: request.checks_freshness.then(|| check(attic, &item)),
+        also: others.clone(),
+        alternatives: others,
+        meta: meta(&item),
+        traits: confidence.into_iter().chain(r#type).collect(),
+    })
+}
 
-    let known_facts = [
-        item.word("kind"),
-        item.word("date"),
-        item.one_of("confidence", &CONFIDENCES).map(str::to_owned),
-        item.one_of("type", &["failed-approach", "workaround"]).map(str::to_owned),
-    ];
-    let mut facts: Vec<_> = known_facts.into_iter().flatten().collect();
-    let files = item.list("files").join(", ");
-    let mut details = Vec::from_iter((!files.is_empty()).then(|| format!("Files: {files}")));
-    if !options.has("no-freshness") {
-        let evidence = Evidence::new(&attic.project);
-        let freshness = evidence.freshness(&item);
-        let (status, why) = (freshness.status, &freshness.why);
-        // Where there is no evidence, there is nothing to say about it.
-        facts.extend((status != Status::Unknown).then(|| status.name().to_owned()));
-        let warning = (status <= Status::PossiblyStale)
-            .then(|| format!("Check it before you rely on it ({why})."));
-        extend(&mut json, json!({"status": status.name(), "why": why, "recommendation": warning}));
-        json["freshness"] = freshness_fields(&evidence, &item, &freshness);
-        details.extend(warning);
+fn check(attic: &Attic, item: &Item) -> Check {
+    let evidence = Evidence::new(&attic.project);
+    let freshness = evidence.freshness(item);
+    let is_doubtful = freshness.status <= Status::PossiblyStale;
+    let why = freshness.why.clone();
+    Check {
+        status: freshness.status.name(),
+        recommendation: is_doubtful.then(|| format!("Check it before you rely on it ({why}).")),
+        why,
+        freshness: Judgement::of(&evidence, item, freshness),
     }
-
-    let mut head = vec![format!("attic:{} · {}", item.slug, item.title()), facts.join(" · ")];
-    head.extend(details);
-    let mut text = format!("{}\n\n{body}", masked(&head.join("\n")));
-    if !others.is_empty() {
-        text += "\n\nAlso:";
-        text.extend(
-            others.iter().map(|it| masked(&format!("\n- attic:{} · {}", it.slug, it.hook))),
-        );
-    }
-    let also: Vec<_> = others.iter().map(|other| &other.slug).collect();
-    extend(
-        &mut json,
-        json!({"body": body, "also": also, "alternatives": also, "meta": meta(&item)}),
-    );
-    page(text, json)
 }
 
 /// The part of the body that was asked for, or that fits.
-fn body(item: &Item, options: &Options) -> Result<String> {
-    let (lines, pattern) = (options.get("lines"), options.get("grep"));
-    let (is_output, is_for_a_reader) = (item.kind() == "output", !options.has("json"));
+fn body(item: &Item, request: &Recall) -> Result<String> {
+    let (lines, pattern) = (request.lines.as_deref(), request.grep.as_deref());
+    let (is_output, is_for_a_reader) = (item.kind() == "output", request.is_for_a_reader);
     // Output that was stashed again has been superseded, and its failures are not today's.
     let earlier = if is_output { item.lines_before_last_update() } else { 0 };
     let newest = earlier + 1;
@@ -124,7 +168,7 @@ fn meta(item: &Item) -> Value {
     item.keys().map(field).collect()
 }
 
-fn search(attic: &Attic, words: &str) -> Result<(Item, Vec<RunnerUp>)> {
+fn search(attic: &Attic, words: &str) -> Result<(Item, Vec<Candidate>)> {
     let (query, index) = (Query::new(words), attic.index_or_empty());
     let lines: HashMap<_, _> = index.entries().map(|entry| (entry.slug, entry)).collect();
     let tallied = attic.scan(true, SEARCHED, |item| {
@@ -138,49 +182,79 @@ fn search(attic: &Attic, words: &str) -> Result<(Item, Vec<RunnerUp>)> {
             (1.0, &files),
             (1.0, &item.body),
         ];
-        (query.tally(&weighted), (RunnerUp { slug: item.slug, hook }, item.archived))
+        (query.tally(&weighted), Candidate { slug: item.slug, hook, archived: item.archived })
     });
     let (tallies, items): (Vec<_>, Vec<_>) = tallied.readable().into_iter().unzip();
 
     let mut hits = query.rank(&tallies);
     // What has been archived has to match clearly better.
-    hits.iter_mut().filter(|hit| items[hit.index].1).for_each(|hit| hit.score *= 0.7);
+    hits.iter_mut().filter(|hit| items[hit.index].archived).for_each(|hit| hit.score *= 0.7);
     hits.sort_by(|a, b| b.score.total_cmp(&a.score));
 
     let mut ranked = hits.iter().map(|hit| &items[hit.index]);
-    let load = |(it, archived): &(RunnerUp, bool)| {
-        attic.load(&it.slug, *archived).inspect_err(skipped).ok().flatten()
-    };
+    let load =
+        |it: &Candidate| attic.load(&it.slug, it.archived).inspect_err(skipped).ok().flatten();
     let best = ranked.find_map(load);
     let best = best.with_context(|| format!("nothing in the attic matches {words:?}"))?;
-    Ok((best, ranked.take(RUNNERS_UP).map(|(other, _)| other.clone()).collect()))
+    Ok((best, ranked.take(RUNNERS_UP).cloned().collect()))
 }
 
-pub fn index(attic: &Attic, options: &Options) -> Result<Page> {
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Listing {
+    count: usize,
+    items: Vec<Line>,
+    decisions: Vec<String>,
+    counts: Counts,
+    recent_decisions: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Line {
+    slug: String,
+    label: String,
+    kind: String,
+    hook: String,
+}
+
+#[derive(Serialize)]
+struct Counts {
+    items: u64,
+    decisions: u64,
+}
+
+impl Output for Listing {
+    fn text(&self) -> String {
+        let Counts { items, decisions } = self.counts;
+        let mut text = format!("{}, {}", count(items, "item"), count(decisions, "decision"));
+        for Line { slug, kind, hook, .. } in &self.items {
+            text += &format!("\n- attic:{slug} · {kind} · {hook}");
+        }
+        if !self.decisions.is_empty() {
+            text += &format!("\n\nLatest decisions:\n{}", self.decisions.join("\n"));
+        }
+        text
+    }
+}
+
+pub fn index(attic: &Attic, limit: usize) -> Result<Listing> {
     let index = attic.index()?;
     let entries: Vec<_> = index.entries().collect();
-    let limit = options.number("limit")?.unwrap_or(usize::MAX);
     let log = masked(&attic.text(DECISIONS).inspect_err(skipped).unwrap_or_default());
     let decisions: Vec<_> =
         log.lines().filter_map(format::bullet).map(|text| format!("- {text}")).collect();
     let latest = &decisions[decisions.len().saturating_sub(LATEST_DECISIONS)..];
-
-    let counts = [count(entries.len() as u64, "item"), count(decisions.len() as u64, "decision")];
-    let (mut lines, mut items) = (vec![counts.join(", ")], Vec::new());
-    for entry in &entries[entries.len().saturating_sub(limit)..] {
-        let (slug, kind, hook) = (entry.slug, entry.kind, masked(entry.hook));
-        lines.push(format!("- attic:{slug} · {kind} · {hook}"));
-        items.push(json!({"slug": slug, "label": slug, "kind": kind, "hook": hook}));
-    }
-    if !latest.is_empty() {
-        lines.push(format!("\nLatest decisions:\n{}", latest.join("\n")));
-    }
-    let json = json!({
-        "count": entries.len(),
-        "items": items,
-        "decisions": latest,
-        "counts": {"items": entries.len(), "decisions": decisions.len()},
-        "recentDecisions": latest,
+    let lines = entries[entries.len().saturating_sub(limit)..].iter().map(|entry| Line {
+        slug: entry.slug.into(),
+        label: entry.slug.into(),
+        kind: entry.kind.into(),
+        hook: masked(entry.hook),
     });
-    page(lines.join("\n"), json)
+    Ok(Listing {
+        count: entries.len(),
+        items: lines.collect(),
+        decisions: latest.to_vec(),
+        counts: Counts { items: entries.len() as u64, decisions: decisions.len() as u64 },
+        recent_decisions: latest.to_vec(),
+    })
 }

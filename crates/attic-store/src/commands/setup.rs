@@ -1,48 +1,69 @@
 //! `level`, `git-setup` and `merge-driver`.
 
-use std::{path::Path, process::Command};
+use std::{
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 use anyhow::{Context, Result, ensure};
-use octet_cli as cli;
+use octet_cli::Output;
 use octet_common::{
     Home, SessionId, Shell, files,
-    settings::{Kind, Level, Settings, catalog},
+    settings::{Level, Settings, catalog},
 };
 use octet_session::Selector;
-use serde_json::json;
+use serde::Serialize;
 
-use super::{Page, page};
 use crate::{
     attic::{Attic, DECISIONS, INDEX, read_exactly},
     format::merge::merge,
     level,
-    options::Options,
 };
 
-pub fn level(home: &Home, attic: &Attic, options: &Options) -> Result<Page> {
-    let selector = Selector {
-        session: options.get("session").map(|id| cli::parse("--session", id)).transpose()?,
-        ..Selector::default()
-    };
-    let is_default = options.has("default");
-    if options.words.is_empty() {
-        let session = selector.id().ok().filter(|_| !is_default);
-        let level = level::chosen(home, &Settings::load(home), session.as_ref());
-        let name = level.unwrap_or(if attic.exists { Level::Full } else { Level::Off }).name();
-        return page(name, json!({"level": name}));
-    }
-    let level = Level::read(options.name()?)?;
-    let session = if is_default { selector.named() } else { Some(selector.id()?) };
-    page(choose(home, session.as_ref(), level, is_default)?, json!({"level": level.name()}))
+pub struct Choice {
+    /// Without one, the level is only shown.
+    pub level: Option<Level>,
+    pub session: Option<SessionId>,
+    pub is_default: bool,
 }
 
-/// Returns what to tell the user.
+#[derive(Serialize)]
+pub struct Chosen {
+    pub level: Level,
+    /// For what it holds, if it has just been set.
+    #[serde(skip)]
+    scope: Option<&'static str>,
+}
+
+impl Output for Chosen {
+    fn text(&self) -> String {
+        let name = self.level.name();
+        self.scope.map_or(name.into(), |scope| format!("The attic's level is {name} {scope}."))
+    }
+}
+
+pub fn level(
+    home: &Home,
+    attic: &Attic,
+    Choice { level, session, is_default }: Choice,
+) -> Result<Chosen> {
+    let selector = Selector { session, ..Selector::default() };
+    let Some(level) = level else {
+        let session = selector.id().ok().filter(|_| !is_default);
+        let level = level::chosen(home, &Settings::load(home), session.as_ref());
+        let level = level.unwrap_or(if attic.exists { Level::Full } else { Level::Off });
+        return Ok(Chosen { level, scope: None });
+    };
+    let session = if is_default { selector.named() } else { Some(selector.id()?) };
+    choose(home, session.as_ref(), level, is_default)
+}
+
 pub fn choose(
     home: &Home,
     session: Option<&SessionId>,
     level: Level,
     is_default: bool,
-) -> Result<String> {
+) -> Result<Chosen> {
     if is_default {
         // The installer is the one writer of config.json.
         let mut setup = Command::new(std::env::current_exe()?.with_file_name("octet"));
@@ -56,14 +77,28 @@ pub fn choose(
         ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
     }
     session.map(|id| level::set(home, id, level)).transpose()?;
-    Ok(format!(
-        "The attic's level is {} {}.",
-        level.name(),
-        if is_default { "from now on, in every project" } else { "for this session" }
-    ))
+    let scope = if is_default { "from now on, in every project" } else { "for this session" };
+    Ok(Chosen { level, scope: Some(scope) })
 }
 
-pub fn git(attic: &Attic, options: &Options) -> Result<Page> {
+#[derive(Serialize)]
+pub struct GitSetup {
+    driver: String,
+    /// What became of the pre-commit hook, if one was asked for.
+    #[serde(skip)]
+    remark: String,
+}
+
+impl Output for GitSetup {
+    fn text(&self) -> String {
+        format!(
+            "The merge driver is set up in this clone. Commit .gitattributes; every other clone runs git-setup once.{}",
+            self.remark
+        )
+    }
+}
+
+pub fn git(attic: &Attic, with_pre_commit: bool) -> Result<GitSetup> {
     let git = |args: &[&str]| octet_notes::git(&attic.project, args);
     let prefix = git(&["rev-parse", "--show-prefix"])
         .with_context(|| format!("{} is not in a git repository", attic.project.display()))?;
@@ -95,15 +130,15 @@ pub fn git(attic: &Attic, options: &Options) -> Result<Page> {
         let joint = if old.is_empty() || old.ends_with('\n') { "" } else { end };
         files::replace_shared(&path, format!("{old}{joint}{missing}").as_bytes())?;
     }
-    let mut text = "The merge driver is set up in this clone. Commit .gitattributes; every other clone runs git-setup once.".to_owned();
-    if options.has("pre-commit") {
+    let mut remark = String::new();
+    if with_pre_commit {
         let hook = attic.project.join(
             git(&["rev-parse", "--git-path", "hooks/pre-commit"])
                 .context("git names no hooks folder")?,
         );
-        text += &pre_commit(&hook, &program, &prefix)?;
+        remark = pre_commit(&hook, &program, &prefix)?;
     }
-    page(text, json!({"driver": driver}))
+    Ok(GitSetup { driver, remark })
 }
 
 /// It checks what is staged, which need not be what is in the working tree.
@@ -131,15 +166,18 @@ fn pre_commit(hook: &Path, program: &str, prefix: &str) -> Result<String> {
     Ok(format!("\n{} now validates each commit that touches the attic.", hook.display()))
 }
 
-pub fn merge_driver(words: &[String]) -> Result<Page> {
-    let [base, ours, theirs, name] = words else {
-        return Err(cli::usage("merge-driver takes %O %A %B %P"));
-    };
-    ensure!(
-        [INDEX, DECISIONS].iter().any(|it| Path::new(name).ends_with(it)),
-        "{name} is not for this driver"
-    );
+/// The files that git hands to a merge driver.
+pub struct Versions {
+    pub base: PathBuf,
+    pub ours: PathBuf,
+    pub theirs: PathBuf,
+    /// Where the result will be stored.
+    pub name: PathBuf,
+}
+
+pub fn merge_driver(Versions { base, ours, theirs, name }: &Versions) -> Result<()> {
+    let is_known = [INDEX, DECISIONS].iter().any(|it| name.ends_with(it));
+    ensure!(is_known, "{} is not for this driver", name.display());
     let [base_text, our_text, their_text] = [base, ours, theirs].map(fs_err::read_to_string);
-    fs_err::write(ours, merge(&base_text?, &our_text?, &their_text?))?;
-    page("", json!({}))
+    Ok(fs_err::write(ours, merge(&base_text?, &our_text?, &their_text?))?)
 }

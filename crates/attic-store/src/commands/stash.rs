@@ -1,50 +1,117 @@
 //! `stash` and `edit`.
 
-use std::io::{IsTerminal, Read, stdin};
+use std::{
+    io::{IsTerminal, Read, stdin},
+    path::PathBuf,
+};
 
 use anyhow::{Context, Result, ensure};
-use octet_cli as cli;
+use octet_cli::{self as cli, Output};
 use octet_common::{
     Home,
     text::{clip, count, printable_lines},
 };
-use serde_json::json;
+use serde::Serialize;
 
-use super::{Page, editable, excerpt, extend, fields, one_of, page};
+use super::{excerpt, summary::Summary};
 use crate::{
     attic::Attic,
     evidence::{self, Evidence},
     format::{
         self,
-        item::{CONFIDENCES, Item, KINDS, TYPES, as_one_run},
+        index::KINDS,
+        item::{Item, TYPES, as_one_run},
         one_line,
     },
-    options::Options,
     writer::{Writer, masked, read_decisions, refuse_secrets, today},
 };
 
 const MAX_INPUT: u64 = 16 << 20;
-const SCANNED: [&str; 7] = ["slug", "title", "hook", "tags", "files", "source-url", "decision-why"];
 
-pub fn stash(home: &Home, attic: &Attic, options: &Options) -> Result<Page> {
-    let named_kind = one_of(options, "kind", &KINDS)?;
-    let name = options.get("slug").or(options.get("title"));
+/// Lists are as they were given, perhaps with commas inside a value.
+pub struct Fields {
+    pub slug: Option<String>,
+    pub title: Option<String>,
+    pub kind: Option<&'static str>,
+    pub r#type: Option<&'static str>,
+    pub hook: Option<String>,
+    pub tags: Vec<String>,
+    pub body: Option<Body>,
+    pub files: Vec<String>,
+    pub commands: Vec<String>,
+    pub source_url: Option<String>,
+    pub confidence: Option<&'static str>,
+    pub decision_why: Option<String>,
+    pub force: bool,
+}
+
+pub enum Body {
+    Text(String),
+    File(PathBuf),
+    Stdin,
+}
+
+impl Fields {
+    /// The texts besides the slug and the body that are stored as they are, each with its flag's name.
+    fn texts(&self) -> impl Iterator<Item = (&str, &str)> {
+        let flags = [
+            ("title", self.title.as_slice()),
+            ("hook", self.hook.as_slice()),
+            ("tags", &self.tags),
+            ("files", &self.files),
+            ("source-url", self.source_url.as_slice()),
+            ("decision-why", self.decision_why.as_slice()),
+        ];
+        flags.into_iter().flat_map(|(name, texts)| texts.iter().map(move |it| (name, it.as_str())))
+    }
+
+    fn change_more_than_the_body(&self) -> bool {
+        self.texts().next().is_some()
+            || self.kind.or(self.r#type).or(self.confidence).is_some()
+            || !self.commands.is_empty()
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Stashed {
+    #[serde(flatten)]
+    item: Summary,
+    updated: bool,
+    appended: bool,
+    index_line: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    decision_line: Option<String>,
+    /// Of a command's output, the lines that matter most.
+    #[serde(skip)]
+    digest: Option<String>,
+}
+
+impl Output for Stashed {
+    fn text(&self) -> String {
+        let digest = self.digest.as_deref().unwrap_or_default();
+        format!("{} -> {}\n{digest}", self.item.was("Stashed"), self.item.file)
+    }
+}
+
+pub fn stash(home: &Home, attic: &Attic, fields: &Fields) -> Result<Stashed> {
+    let name = fields.slug.as_ref().or(fields.title.as_ref());
     let name = name.ok_or_else(|| cli::usage("stash needs --slug or --title"))?;
     ensure!(!format::slug(name).is_empty(), "{name:?} has no letter or digit to make a slug of");
     let known_kind = attic.get(name)?.and_then(|item| item.one_of("kind", &KINDS));
-    let kind = named_kind.or(known_kind).unwrap_or("finding");
-    let body = body(options, kind, true)?.context("the body is empty; nothing was stashed")?;
-    let is_decision = named_kind == Some("decision") || options.has("decision-why");
+    let kind = fields.kind.or(known_kind).unwrap_or("finding");
+    let body = body(fields, kind, true)?.context("the body is empty; nothing was stashed")?;
+    let is_decision = fields.kind == Some("decision") || fields.decision_why.is_some();
 
     // What can be refused is, before anything is created.
     let evidence = Evidence::new(&attic.project);
-    apply(&evidence, options, &mut Item::new(""), kind, &body)?;
+    apply(&evidence, fields, &mut Item::new(""), kind, &body)?;
     if is_decision {
         read_decisions(attic)?;
     }
 
     let mut writer = Writer::open(home, attic)?;
-    let known = attic.get(name)?.map(editable).transpose()?;
+    let known = attic.get(name)?.map(Item::editable).transpose()?;
     let is_update = known.is_some();
     let mut item = known.unwrap_or_else(|| Item::new(&format::slug(name)));
     if item.archived {
@@ -54,9 +121,9 @@ pub fn stash(home: &Home, attic: &Attic, options: &Options) -> Result<Page> {
     let kept_title = item.get("title");
 
     fill_in(&mut item, name, kind);
-    named_kind.inspect(|kind| item.set("kind", kind));
+    fields.kind.inspect(|kind| item.set("kind", kind));
     item.set("date", &today());
-    apply(&evidence, options, &mut item, kind, &body)?;
+    apply(&evidence, fields, &mut item, kind, &body)?;
     kept_title.inspect(|title| item.set("title", title));
     if is_update {
         item.append(&format!("Update {}", today()), &body);
@@ -65,30 +132,25 @@ pub fn stash(home: &Home, attic: &Attic, options: &Options) -> Result<Page> {
     }
     evidence.stamp(&mut item);
 
-    let hook = options.get("hook").map(format::hook).or(kept_hook);
+    let hook = fields.hook.as_deref().map(format::hook).or(kept_hook);
     let hook = hook.unwrap_or_else(|| derived_hook(&item, &body));
     writer.index.remove(&item.slug);
     writer.save(&mut item, Some(&hook))?;
 
-    let mut json = fields(attic, &item);
     let index_line = writer.index.get(&item.slug).map(|entry| entry.to_string());
-    extend(
-        &mut json,
-        json!({"updated": is_update, "appended": is_update, "indexLine": index_line}),
-    );
-    if is_decision {
-        let why = one_line(options.get("decision-why").unwrap_or(&hook));
-        let line = writer.decide(&item.title(), why.trim_start_matches("because "))?;
-        json["decisionLine"] = line.into();
-    }
+    let why = fields.decision_why.as_ref().unwrap_or(&hook);
+    let decision_line = is_decision.then(|| writer.decide(&item.title(), why)).transpose()?;
     writer.close()?;
 
-    let mut text = format!("Stashed `attic:{0}` -> .attic/items/{0}.md", item.slug);
-    if kind == "output" {
-        let earlier = item.body.lines().count() - body.lines().count();
-        text += &format!("\n{}", excerpt::digest(&item.body, earlier));
-    }
-    page(text, json)
+    let earlier_lines = || item.body.lines().count() - body.lines().count();
+    Ok(Stashed {
+        item: Summary::of(attic, &item),
+        updated: is_update,
+        appended: is_update,
+        index_line,
+        decision_line,
+        digest: (kind == "output").then(|| excerpt::digest(&item.body, earlier_lines())),
+    })
 }
 
 /// Gives the fields that an item lacks their defaults.
@@ -127,46 +189,44 @@ fn hook_in_own_words(writer: &Writer, item: &Item) -> Option<String> {
     (!is_derived).then_some(hook)
 }
 
-pub fn edit(home: &Home, attic: &Attic, options: &Options) -> Result<Page> {
-    let kind = one_of(options, "kind", &KINDS)?;
-    let name = options.name()?;
-    let mut flags = SCANNED[1..].iter().chain(&["kind", "type", "confidence", "commands"]);
-    let changes_fields = flags.any(|flag| options.has(flag));
-    let body = body(options, kind.unwrap_or(attic.require(name)?.kind()), !changes_fields)?;
+pub fn edit(home: &Home, attic: &Attic, name: &str, fields: &Fields) -> Result<Summary> {
+    let changes_fields = fields.change_more_than_the_body();
+    let body = body(fields, fields.kind.unwrap_or(attic.require(name)?.kind()), !changes_fields)?;
     ensure!(body.is_some() || changes_fields, "the body is empty; nothing was changed");
 
     let evidence = Evidence::new(&attic.project);
     let mut writer = Writer::open(home, attic)?;
-    let mut item = editable(attic.require(name)?)?;
-    kind.inspect(|kind| item.set("kind", kind));
-    for list in ["tags", "files", "commands"].into_iter().filter(|list| options.has(list)) {
-        item.set_list(list, &[]);
+    let mut item = attic.require(name)?.editable()?;
+    fields.kind.inspect(|kind| item.set("kind", kind));
+    for (key, given) in
+        [("tags", &fields.tags), ("files", &fields.files), ("commands", &fields.commands)]
+    {
+        if !given.is_empty() {
+            item.set_list(key, &[]);
+        }
     }
     let kind = item.kind();
-    apply(&evidence, options, &mut item, kind, body.as_deref().unwrap_or_default())?;
-    if options.has("files") {
+    apply(&evidence, fields, &mut item, kind, body.as_deref().unwrap_or_default())?;
+    if !fields.files.is_empty() {
         evidence.stamp(&mut item);
     }
     item.body = body.unwrap_or(item.body);
-    writer.save(&mut item, options.get("hook"))?;
-    if let Some(why) = options.get("decision-why") {
-        writer.decide(&item.title(), one_line(why).trim_start_matches("because "))?;
+    writer.save(&mut item, fields.hook.as_deref())?;
+    if let Some(why) = &fields.decision_why {
+        writer.decide(&item.title(), why)?;
     }
     writer.close()?;
-
-    let mut json = fields(attic, &item);
-    json["edited"] = true.into();
-    page(format!("Edited `attic:{}`", item.slug), json)
+    Ok(Summary::of(attic, &item))
 }
 
 /// A command's output cannot be reworded, so there secrets are masked and not refused.
-fn body(options: &Options, kind: &str, may_read_stdin: bool) -> Result<Option<String>> {
-    let source: Box<dyn Read> = match (options.get("body"), options.get("body-file")) {
-        (Some(text), _) => Box::new(text.as_bytes()),
-        (None, Some("-")) => Box::new(stdin()),
-        (None, Some(path)) => Box::new(fs_err::File::open(path)?),
-        (None, None) if may_read_stdin && !stdin().is_terminal() => Box::new(stdin()),
-        (None, None) => return Ok(None),
+fn body(fields: &Fields, kind: &str, may_read_stdin: bool) -> Result<Option<String>> {
+    let source: Box<dyn Read> = match &fields.body {
+        Some(Body::Text(text)) => Box::new(text.as_bytes()),
+        Some(Body::File(path)) => Box::new(fs_err::File::open(path)?),
+        Some(Body::Stdin) => Box::new(stdin()),
+        None if may_read_stdin && !stdin().is_terminal() => Box::new(stdin()),
+        None => return Ok(None),
     };
     let mut bytes = Vec::new();
     source.take(MAX_INPUT + 1).read_to_end(&mut bytes)?;
@@ -186,41 +246,36 @@ fn body(options: &Options, kind: &str, may_read_stdin: bool) -> Result<Option<St
 /// Puts the flags into an item. Lists are added to.
 fn apply(
     evidence: &Evidence,
-    options: &Options,
+    fields: &Fields,
     item: &mut Item,
     kind: &str,
     body: &str,
 ) -> Result<()> {
     let prose = if kind == "output" { "" } else { body };
-    if !options.has("force") {
-        let flags =
-            SCANNED.into_iter().flat_map(|name| options.all(name).map(move |text| (name, text)));
-        refuse_secrets(flags.chain([("body", prose)]))?;
+    if !fields.force {
+        let slug = fields.slug.as_deref().map(|slug| ("slug", slug));
+        refuse_secrets(slug.into_iter().chain(fields.texts()).chain([("body", prose)]))?;
     }
-    options.get("title").inspect(|title| item.set("title", &clip(&one_line(title), 200)));
-    one_of(options, "type", &TYPES)?.inspect(|it| item.set("type", it));
-    if let Some(confidence) = one_of(options, "confidence", &CONFIDENCES)? {
+    fields.title.as_ref().inspect(|title| item.set("title", &clip(&one_line(title), 200)));
+    fields.r#type.inspect(|it| item.set("type", it));
+    if let Some(confidence) = fields.confidence {
         item.set("confidence", confidence);
         match confidence {
             "verified" => item.set("verified_at", &today()),
             _ => item.unset("verified_at"),
         }
     }
-    if let Some(url) = options.get("source-url") {
+    if let Some(url) = &fields.source_url {
         let is_web = url.starts_with("http://") || url.starts_with("https://");
         ensure!(is_web, "--source-url takes http or https");
         item.set("source_url", url);
     }
 
-    let mut files = named_files(evidence, options)?;
+    let mut files = evidence.named(&fields.files)?;
     files.extend(evidence.mentioned(prose));
-    let commands = options.all("commands").flat_map(str::lines);
-    item.extend_list("tags", options.list("tags").map(format::slug), 30);
+    let commands = fields.commands.iter().flat_map(|it| it.lines());
+    item.extend_list("tags", format::split_at_commas(&fields.tags).map(format::slug), 30);
     item.extend_list("files", files, evidence::MAX_FILES);
     item.extend_list("commands", commands.map(|it| clip(&one_line(&masked(it)), 200)), 10);
     Ok(())
-}
-
-pub fn named_files(evidence: &Evidence, options: &Options) -> Result<Vec<String>> {
-    options.list("files").map(|path| evidence.relative(path)).collect()
 }

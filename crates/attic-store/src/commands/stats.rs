@@ -3,56 +3,103 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use octet_cli::Output;
 use octet_common::{Home, Tokens, files, text::count};
 use octet_session::find;
 use octet_transcript::timeline::Event;
-use serde_json::json;
+use serde::Serialize;
 
-use super::{Page, page};
-use crate::{attic::Attic, digest, options::Options, rules};
+use crate::{
+    attic::{Attic, MAX_BYTES},
+    digest,
+    format::item::Item,
+    rules,
+};
 
 const BYTES_PER_TOKEN: u64 = 4;
 /// What finding an item's content again is assumed to take.
 const REDISCOVERY: u64 = 5000;
 
-#[derive(Default)]
-struct Totals {
+#[derive(Default, Serialize)]
+pub struct Stats {
+    items: u64,
+    archived: u64,
     sessions: u64,
-    injected: u64,
-    stashed: u64,
+    compactions: u64,
     recalls: u64,
     citations: u64,
     uses: u64,
-    compactions: u64,
+    estimated_tokens: Estimates,
+    costs_more: bool,
 }
 
-pub fn run(home: &Home, attic: &Attic, options: &Options) -> Result<Page> {
-    let sizes = attic
-        .scan(true, crate::attic::MAX_BYTES, |item| {
-            (item.slug, item.archived, item.body.len() as u64)
-        })
-        .readable();
-    let known: BTreeSet<_> = sizes.iter().map(|(slug, ..)| slug.as_str()).collect();
+#[derive(Default, Serialize)]
+struct Estimates {
+    held: u64,
+    index: u64,
+    injected: u64,
+    stashed: u64,
+    saved: u64,
+}
+
+impl Output for Stats {
+    fn text(&self) -> String {
+        let Estimates { held, index, injected, stashed, saved } = self.estimated_tokens;
+        let verdict = match injected + stashed {
+            0 => "No session has been given it yet.",
+            _ if self.costs_more => {
+                "It costs more than it returns. Prune it, or choose the level lite or off."
+            }
+            _ => "It returns more than it costs.",
+        };
+        format!(
+            "{} and {} archived hold about {} tokens. The index takes about {} at each start.\nCounted in {}, with {}: {} and {}, which make {}.\nEstimated: {} tokens injected and {} spent on stashing, against {} saved, if each use saves {}.\n{verdict}",
+            count(self.items, "item"),
+            self.archived,
+            Tokens(held),
+            Tokens(index),
+            count(self.sessions, "session"),
+            count(self.compactions, "compaction"),
+            count(self.recalls, "recall"),
+            count(self.citations, "citation"),
+            count(self.uses, "use"),
+            Tokens(injected),
+            Tokens(stashed),
+            Tokens(saved),
+            Tokens(REDISCOVERY),
+        )
+    }
+}
+
+struct Size {
+    slug: String,
+    archived: bool,
+    bytes: usize,
+}
+
+pub fn run(home: &Home, attic: &Attic, sessions: usize) -> Result<Stats> {
+    let size =
+        |item: Item| Size { bytes: item.body.len(), archived: item.archived, slug: item.slug };
+    let sizes = attic.scan(true, MAX_BYTES, size).readable();
+    let known: BTreeSet<_> = sizes.iter().map(|it| it.slug.as_str()).collect();
     let is_here = |session: &octet_session::LogFile| {
         let project =
             session.header().ok().and_then(|header| files::canonical(header.project?).ok());
         project.is_some_and(|project| project.starts_with(&attic.project))
     };
-    let mut all = Totals::default();
-    for session in
-        find::all(None)?.into_iter().filter(is_here).take(options.number("sessions")?.unwrap_or(20))
-    {
+    let (mut all, mut injected, mut stashed) = (Stats::default(), 0, 0);
+    for session in find::all(None)?.into_iter().filter(is_here).take(sessions) {
         // An item that is named where it was stashed has saved nothing yet.
         let (mut own, mut used) = (String::new(), BTreeSet::new());
         all.sessions += 1;
         session.open()?.timeline(|event| match event {
-            Event::Added(text) if text.contains(rules::MARK) => all.injected += text.len() as u64,
+            Event::Added(text) if text.contains(rules::MARK) => injected += text.len(),
             Event::Added(text) if text.starts_with("attic:") => {
                 all.recalls += 1;
                 used.extend(handles(&text).take(1).map(str::to_owned));
             }
             Event::Ran(command) if command.contains("attic") && command.contains(" stash ") => {
-                all.stashed += command.len() as u64;
+                stashed += command.len();
                 own += &command.lines().next().unwrap_or_default().to_lowercase().replace(' ', "-");
             }
             Event::Ran(command) if command.contains("attic") => {
@@ -81,47 +128,23 @@ pub fn run(home: &Home, attic: &Attic, options: &Options) -> Result<Page> {
         all.uses += used.len() as u64;
     }
 
-    let Totals { sessions, injected, stashed, recalls, citations, uses, compactions } = all;
-    let [injected, stashed, held, index] = [
-        injected,
-        stashed,
-        sizes.iter().map(|it| it.2).sum(),
-        digest::text(home, attic)?.len() as u64,
-    ]
-    .map(|bytes| bytes / BYTES_PER_TOKEN);
-    let (cost, saved, archived) =
-        (injected + stashed, uses * REDISCOVERY, sizes.iter().filter(|it| it.1).count());
-    let verdict = match cost {
-        0 => "No session has been given it yet.",
-        _ if cost > saved => {
-            "It costs more than it returns. Prune it, or choose the level lite or off."
-        }
-        _ => "It returns more than it costs.",
+    let tokens = |bytes: usize| bytes as u64 / BYTES_PER_TOKEN;
+    let estimated_tokens = Estimates {
+        held: tokens(sizes.iter().map(|it| it.bytes).sum()),
+        index: tokens(digest::text(home, attic)?.len()),
+        injected: tokens(injected),
+        stashed: tokens(stashed),
+        saved: all.uses * REDISCOVERY,
     };
-    let text = format!(
-        "{} and {archived} archived hold about {} tokens. The index takes about {} at each start.\nCounted in {}, with {}: {} and {}, which make {}.\nEstimated: {} tokens injected and {} spent on stashing, against {} saved, if each use saves {}.\n{verdict}",
-        count((sizes.len() - archived) as u64, "item"),
-        Tokens(held),
-        Tokens(index),
-        count(sessions, "session"),
-        count(compactions, "compaction"),
-        count(recalls, "recall"),
-        count(citations, "citation"),
-        count(uses, "use"),
-        Tokens(injected),
-        Tokens(stashed),
-        Tokens(saved),
-        Tokens(REDISCOVERY),
-    );
-    page(
-        text,
-        json!({
-            "items": sizes.len() - archived, "archived": archived, "sessions": sessions, "compactions": compactions,
-            "recalls": recalls, "citations": citations, "uses": uses,
-            "estimated_tokens": {"held": held, "index": index, "injected": injected, "stashed": stashed, "saved": saved},
-            "costs_more": cost > saved,
-        }),
-    )
+    let costs_more = tokens(injected) + tokens(stashed) > estimated_tokens.saved;
+    let archived = sizes.iter().filter(|it| it.archived).count() as u64;
+    Ok(Stats {
+        items: sizes.len() as u64 - archived,
+        archived,
+        estimated_tokens,
+        costs_more,
+        ..all
+    })
 }
 
 fn handles(text: &str) -> impl Iterator<Item = &str> {

@@ -1,60 +1,107 @@
 //! `review` and `verify`.
 
 use anyhow::Result;
+use octet_cli::Output;
 use octet_common::{Home, text::count};
-use serde_json::json;
+use serde::Serialize;
 
-use super::{Page, editable, extend, fields, freshness_fields, one_of, page, stash};
+use super::summary::{Judgement, Summary};
 use crate::{
     attic::Attic,
-    evidence::{self, Evidence, Status},
-    format::{
-        self,
-        item::{CONFIDENCES, Item},
-    },
-    options::Options,
+    evidence::{self, Evidence, Freshness, Status},
+    format::{self, item::Item},
     writer::{Writer, masked, refuse_secrets, today},
 };
 
-pub fn review(attic: &Attic, options: &Options) -> Result<Page> {
+#[derive(Serialize)]
+#[serde(transparent)]
+pub struct Review {
+    listed: Vec<Doubt>,
+    #[serde(skip)]
+    doubtful: usize,
+    #[serde(skip)]
+    items: usize,
+}
+
+#[derive(Serialize)]
+struct Doubt {
+    #[serde(flatten)]
+    item: Summary,
+    #[serde(flatten)]
+    judgement: Judgement,
+    why: String,
+}
+
+impl Output for Review {
+    fn text(&self) -> String {
+        let line =
+            |it: &Doubt| format!("- {} · {} · {}\n", it.item.handle, it.judgement.status, it.why);
+        let lines: String = self.listed.iter().map(line).collect();
+        format!("{lines}{} of {} to review.", self.doubtful, count(self.items as u64, "item"))
+    }
+}
+
+pub fn review(attic: &Attic, limit: usize, all: bool) -> Review {
     let (evidence, items) = (Evidence::new(&attic.project), attic.heads().readable());
     // An item that never recorded any evidence would be on the list for ever.
     let has_evidence = |item: &&Item| {
-        options.has("all")
-            || item.is_flagged()
-            || item.revision().is_some()
-            || !item.list("files").is_empty()
+        all || item.is_flagged() || item.revision().is_some() || !item.list("files").is_empty()
     };
     let judged = items.iter().filter(has_evidence).map(|item| (item, evidence.freshness(item)));
     let mut doubtful: Vec<_> = judged.filter(|(_, it)| it.status < Status::Current).collect();
     doubtful.sort_by_key(|(item, freshness)| (freshness.status, item.list("files").is_empty()));
 
-    let (mut lines, mut rows) = (Vec::new(), Vec::new());
-    for (item, freshness) in doubtful.iter().take(options.number("limit")?.unwrap_or(20)) {
-        let (status, why) = (freshness.status.name(), masked(&freshness.why));
-        lines.push(format!("- attic:{} · {status} · {why}", item.slug));
-        let mut row = fields(attic, item);
-        extend(&mut row, freshness_fields(&evidence, item, freshness));
-        row["why"] = why.into();
-        rows.push(row);
+    let doubt = |(item, freshness): (&Item, Freshness)| Doubt {
+        item: Summary::of(attic, item),
+        why: masked(&freshness.why),
+        judgement: Judgement::of(&evidence, item, freshness),
+    };
+    Review {
+        doubtful: doubtful.len(),
+        listed: doubtful.into_iter().take(limit).map(doubt).collect(),
+        items: items.len(),
     }
-    lines.push(format!("{} of {} to review.", doubtful.len(), count(items.len() as u64, "item")));
-    page(lines.join("\n"), rows.into())
 }
 
-pub fn verify(home: &Home, attic: &Attic, options: &Options) -> Result<Page> {
-    let evidence = Evidence::new(&attic.project);
-    let is_stale = options.has("stale");
-    let confidence = one_of(options, "confidence", &CONFIDENCES)?;
-    let confidence = confidence.unwrap_or(if is_stale { "unverified" } else { "verified" });
-    let files = stash::named_files(&evidence, options)?;
-    if !options.has("force") {
-        let texts = |name| options.all(name).map(move |text| (name, text));
-        refuse_secrets(texts("note").chain(texts("files")))?;
+pub struct Verify {
+    pub name: String,
+    pub is_stale: bool,
+    pub note: Option<String>,
+    pub confidence: Option<&'static str>,
+    pub files: Vec<String>,
+    pub force: bool,
+}
+
+#[derive(Serialize)]
+pub struct Verified {
+    #[serde(flatten)]
+    item: Summary,
+    confidence: &'static str,
+    revision: Option<String>,
+    flagged: bool,
+}
+
+impl Output for Verified {
+    fn text(&self) -> String {
+        self.item.was(verb(self.flagged))
+    }
+}
+
+fn verb(is_stale: bool) -> &'static str {
+    if is_stale { "Flagged" } else { "Verified" }
+}
+
+pub fn verify(home: &Home, attic: &Attic, request: &Verify) -> Result<Verified> {
+    let (evidence, is_stale) = (Evidence::new(&attic.project), request.is_stale);
+    let confidence = request.confidence.unwrap_or(if is_stale { "unverified" } else { "verified" });
+    let files = evidence.named(&request.files)?;
+    if !request.force {
+        let note = request.note.iter().map(|text| ("note", text.as_str()));
+        refuse_secrets(note.chain(request.files.iter().map(|text| ("files", text.as_str()))))?;
     }
 
     let mut writer = Writer::open(home, attic)?;
-    let mut item = editable(attic.require(options.name()?)?)?;
+    let mut item = attic.require(&request.name)?.editable()?;
     item.extend_list("files", files, evidence::MAX_FILES);
     item.set("confidence", confidence);
     if is_stale {
@@ -65,15 +112,11 @@ pub fn verify(home: &Home, attic: &Attic, options: &Options) -> Result<Page> {
         item.set("verified_at", &today());
         evidence.stamp(&mut item);
     }
-    let verb = if is_stale { "Flagged" } else { "Verified" };
-    if let Some(note) = options.get("note") {
-        item.append(&format!("{verb} {}", today()), &format::plain(note));
+    if let Some(note) = &request.note {
+        item.append(&format!("{} {}", verb(is_stale), today()), &format::plain(note));
     }
     writer.save(&mut item, None)?;
     writer.close()?;
-
-    let mut json = fields(attic, &item);
-    let trust = json!({"confidence": confidence, "revision": item.revision(), "flagged": is_stale});
-    extend(&mut json, trust);
-    page(format!("{verb} `attic:{}`", item.slug), json)
+    let revision = item.revision();
+    Ok(Verified { item: Summary::of(attic, &item), confidence, revision, flagged: is_stale })
 }

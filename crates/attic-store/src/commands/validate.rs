@@ -2,42 +2,72 @@
 
 use std::{collections::BTreeSet, path::Path};
 
-use anyhow::Result;
+use octet_cli::Output;
 use octet_common::text::count;
 use octet_secrets::scan;
-use serde_json::json;
+use serde::Serialize;
 
-use super::Page;
 use crate::{
     attic::{Attic, DECISIONS, INDEX, MAX_BYTES},
     format::{
         self,
-        index::Index,
-        item::{self, CONFIDENCES, Item, KINDS, TYPES},
+        index::{Index, KINDS},
+        item::{self, CONFIDENCES, Item, TYPES},
     },
 };
 
-const FAILED: u8 = 3;
+#[derive(Serialize)]
+pub struct Validation {
+    pub ok: bool,
+    problems: Vec<Problem>,
+    #[serde(skip)]
+    items: usize,
+}
 
+#[derive(Serialize)]
 struct Problem {
-    is_error: bool,
-    /// A slug, or a file's name.
-    name: String,
+    level: Severity,
+    /// Or a file's name.
+    slug: String,
     message: String,
+    msg: String,
+}
+
+#[derive(PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Severity {
+    Error,
+    Warn,
+}
+
+impl Output for Validation {
+    fn text(&self) -> String {
+        let mut text = String::new();
+        for Problem { level, slug, message, .. } in &self.problems {
+            let level = if *level == Severity::Error { "ERROR" } else { "WARN" };
+            text += &format!("{level} {slug}: {message}\n");
+        }
+        let errors = self.problems.iter().filter(|it| it.level == Severity::Error).count();
+        let counts =
+            [(self.items, "item"), (errors, "error"), (self.problems.len() - errors, "warning")];
+        text + &counts.map(|(number, noun)| count(number as u64, noun)).join(", ")
+    }
 }
 
 fn error(name: &str, message: impl Into<String>) -> Problem {
-    Problem { is_error: true, name: name.to_owned(), message: message.into() }
+    let message = message.into();
+    Problem { level: Severity::Error, slug: name.to_owned(), msg: message.clone(), message }
 }
 
 fn warning(name: &str, message: &str) -> Problem {
-    Problem { is_error: false, ..error(name, message) }
+    Problem { level: Severity::Warn, ..error(name, message) }
 }
 
-pub fn run(attic: &Attic) -> Result<Page> {
-    let items = attic.scan(true, MAX_BYTES, |item| (of_item(&item), item.archived, item.slug));
-    let live = items.found.iter().filter(|(_, archived, _)| !archived);
-    let live: BTreeSet<_> = live.map(|(.., slug)| slug.clone()).collect();
+pub fn run(attic: &Attic) -> Validation {
+    let items =
+        attic.scan(true, MAX_BYTES, |item| (of_item(&item), (!item.archived).then_some(item.slug)));
+    let (of_items, live): (Vec<_>, Vec<_>) = items.found.into_iter().unzip();
+    let live: BTreeSet<_> = live.into_iter().flatten().collect();
 
     let mut problems = attic.index().map(|index| of_index(&index, &live)).unwrap_or_default();
     for name in [INDEX, DECISIONS] {
@@ -47,19 +77,9 @@ pub fn run(attic: &Attic) -> Result<Page> {
         }
     }
     problems.extend(items.unreadable.iter().map(|(slug, cause)| error(slug, format!("{cause:#}"))));
-    problems.extend(items.found.into_iter().flat_map(|(found, ..)| found));
-
-    let (mut text, mut listed) = (String::new(), Vec::new());
-    for Problem { is_error, name, message } in &problems {
-        let level = if *is_error { "error" } else { "warn" };
-        text += &format!("{} {name}: {message}\n", level.to_uppercase());
-        listed.push(json!({"level": level, "slug": name, "message": message, "msg": message}));
-    }
-    let errors = problems.iter().filter(|problem| problem.is_error).count();
-    let counts = [(live.len(), "item"), (errors, "error"), (problems.len() - errors, "warning")];
-    text += &counts.map(|(number, noun)| count(number as u64, noun)).join(", ");
-    let code = if errors == 0 { 0 } else { FAILED };
-    Ok(Page { text, json: json!({"ok": errors == 0, "problems": listed}), code })
+    problems.extend(of_items.into_iter().flatten());
+    let ok = problems.iter().all(|problem| problem.level != Severity::Error);
+    Validation { ok, problems, items: live.len() }
 }
 
 fn of_index(index: &Index, live: &BTreeSet<String>) -> Vec<Problem> {

@@ -19,7 +19,7 @@ pub use freshness::{Freshness, Status};
 
 use octet_common::files;
 
-use crate::format::item::Item;
+use crate::format::{self, item::Item};
 use private::PrivateFiles;
 
 pub const MAX_FILES: usize = 20;
@@ -38,8 +38,13 @@ impl<'a> Evidence<'a> {
         Evidence { project, head: OnceCell::new(), private: OnceCell::new() }
     }
 
+    /// The paths of `--files`, each value of which may have several with commas between.
+    pub fn named(&self, values: &[String]) -> Result<Vec<String>> {
+        format::split_at_commas(values).map(|path| self.relative(path)).collect()
+    }
+
     /// A path as items store it: from the top of the project, with forward slashes.
-    pub fn relative(&self, path: &str) -> Result<String> {
+    fn relative(&self, path: &str) -> Result<String> {
         let in_project = self.project.join(path);
         let from_here = std::env::current_dir().unwrap_or_default().join(path);
         let existing = [&from_here, &in_project].into_iter().find_map(|candidate| {

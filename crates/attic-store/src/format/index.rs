@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use super::item::KINDS;
-
+pub const KINDS: [&str; 5] = ["finding", "decision", "plan", "output", "note"];
 pub const HEADING: &str = "# Attic index";
 /// The second is what is left of the first in a file that was cut, or saved in another encoding.
 const SEPARATORS: [char; 2] = ['·', '\u{fffd}'];

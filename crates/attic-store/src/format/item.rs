@@ -1,11 +1,11 @@
 //! An item: front matter, written in the flat form that Attic reads, then Markdown.
 
+use anyhow::{Result, ensure};
 use octet_common::{Timestamp, text::printable};
 use octet_notes::FrontMatter;
 
-use super::index::Entry;
+use super::index::{Entry, KINDS};
 
-pub const KINDS: [&str; 5] = ["finding", "decision", "plan", "output", "note"];
 pub const TYPES: [&str; 5] = ["finding", "decision", "note", "failed-approach", "workaround"];
 pub const CONFIDENCES: [&str; 3] = ["unknown", "unverified", "verified"];
 
@@ -63,6 +63,12 @@ impl Item {
         let (head, body) = FrontMatter::parse(&text);
         let is_utf8 = matches!(text, std::borrow::Cow::Borrowed(_));
         Item { slug: slug.to_owned(), archived, head: head.with_order(&ORDER), body, is_utf8 }
+    }
+
+    /// For an item that is going to be written back.
+    pub fn editable(self) -> Result<Item> {
+        ensure!(self.is_utf8, "the file of {} is not UTF-8; save it as that", self.slug);
+        Ok(self)
     }
 
     pub fn to_text(&self) -> String {

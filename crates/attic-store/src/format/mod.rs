@@ -31,6 +31,10 @@ pub fn has_conflict<'a>(mut lines: impl Iterator<Item = &'a str>) -> bool {
     lines.any(|line| line.starts_with("<<<<<<<") || line.starts_with(">>>>>>> "))
 }
 
+pub fn split_at_commas(values: &[String]) -> impl Iterator<Item = &str> {
+    values.iter().flat_map(|value| value.split(',')).map(str::trim).filter(|it| !it.is_empty())
+}
+
 pub fn one_line(text: &str) -> String {
     printable(text).split_whitespace().collect::<Vec<_>>().join(" ")
 }
