@@ -27,13 +27,11 @@ use serde::Serialize;
 
 use crate::{commands::Outcome, options::Options, writer::Refused};
 
-const NAME: &str = "attic-store";
-
 const REFUSED: u8 = 2;
 const INVALID: u8 = 3;
 
 const PROGRAM: Program<Options> = Program {
-    name: NAME,
+    name: "attic-store",
     about: "Keeps a project's findings in .attic/, where they outlast /compact, /clear and the session.",
     commands: options::COMMANDS,
     notes: "Exit codes: 0 done, 1 an error, 2 a secret was refused, 3 validation failed.",

@@ -101,7 +101,7 @@ fn written(notebook: &Notebook, source: impl Read) -> Result<Note> {
     source.take(Store::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() <= Store::MAX_BYTES, "a note may have at most 256 KB; nothing was saved");
     let text = String::from_utf8(bytes).context("the note is not UTF-8; nothing was saved")?;
-    let body = text.trim_start_matches('\u{feff}').trim().replace("\r\n", "\n").replace('\r', "\n");
+    let body = octet_notes::plain(&text).trim().to_owned();
     ensure!(!body.is_empty(), "the note is empty; nothing was saved");
     Ok(Note {
         place: Some(notebook.place.clone()),

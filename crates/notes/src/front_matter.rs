@@ -10,6 +10,16 @@ use octet_common::text::printable;
 
 const FENCE: &str = "---";
 
+/// A file's text with plain line ends.
+pub fn plain(text: &str) -> String {
+    let text = text.trim_start_matches('\u{feff}');
+    if text.contains('\r') {
+        text.replace("\r\n", "\n").replace('\r', "\n")
+    } else {
+        text.to_owned()
+    }
+}
+
 /// Keys match in any case, and of two equal keys the last counts. It prints with both fences.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct FrontMatter {
@@ -21,7 +31,7 @@ impl FrontMatter {
     /// The front matter and the body, which has LF line ends and no blank lines around it.
     /// A text without front matter is all body.
     pub fn parse(text: &str) -> (FrontMatter, String) {
-        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let text = plain(text);
         let is_padding = |c: char| c.is_whitespace() || c == '\u{feff}';
         let (head, body) = split(text.trim_start_matches(is_padding))
             .unwrap_or_else(|| (FrontMatter::default(), &text));

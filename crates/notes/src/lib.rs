@@ -14,7 +14,7 @@ mod note;
 mod place;
 mod store;
 
-pub use front_matter::FrontMatter;
+pub use front_matter::{FrontMatter, plain};
 pub use git::{git, git_bytes};
 pub use note::{Kind, Note, NoteId, Todo};
 pub use place::Place;

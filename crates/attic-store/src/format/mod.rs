@@ -5,20 +5,11 @@ pub mod item;
 pub mod merge;
 
 use octet_common::text::{fingerprint, printable};
+pub use octet_notes::plain;
 
 const MAX_SLUG: usize = 60;
 /// In UTF-16 units, as Attic counts.
 pub const MAX_HOOK: usize = 100;
-
-/// A file's text with plain line ends.
-pub fn plain(text: &str) -> String {
-    let text = text.trim_start_matches('\u{feff}');
-    if text.contains('\r') {
-        text.replace("\r\n", "\n").replace('\r', "\n")
-    } else {
-        text.to_owned()
-    }
-}
 
 /// The text of a list item, whichever bullet a formatter has given it.
 pub fn bullet(line: &str) -> Option<&str> {
