@@ -185,16 +185,8 @@ fn terminal_claude_codes_scheduled_prompt_is_never_stopped() {
     let window = claude.open();
     window.ask("go", "scheduled");
 
-    // It fires at the next full minute, which may take longer than a window waits.
-    let started = std::time::Instant::now();
-    while !window.screen().contains("ticked") {
-        assert!(
-            started.elapsed().as_secs() < 240 && sandbox.journal().is_empty(),
-            "{}",
-            window.screen()
-        );
-        std::thread::sleep(std::time::Duration::from_millis(500));
-    }
+    window.wait_for_scheduled("ticked");
+    assert!(sandbox.journal().is_empty(), "{:?}", sandbox.journal());
 }
 
 #[test]

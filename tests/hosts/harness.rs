@@ -16,6 +16,17 @@ on_both_hosts!(
     terminal_interrupts_a_held_answer,
 );
 
+#[cfg(unix)]
+#[test]
+fn terminal_keeps_the_output_of_a_program_that_ends_at_once() {
+    let sandbox = Sandbox::new();
+    let mut echo = sandbox.command("echo");
+    echo.arg("the only line");
+    for _ in 0..20 {
+        assert_eq!(octet_tests::Window::output_of(&sandbox, &echo, 80), "the only line");
+    }
+}
+
 fn a_resumed_session_keeps_its_history<H: Host>() {
     let host = H::new(&Sandbox::with_home_named("Zoë's home"));
     host.model().script([Step::say("first answer"), Step::say("second answer")]);

@@ -13,14 +13,10 @@ fn subscribers<A: Host, B: Host>() -> (Sandbox, A, B) {
     let (mut first, second) = (A::new(&sandbox), B::new(&sandbox));
     sandbox.install(&[]).success();
     first.subscribe();
+    first.model().withhold_titles();
     first.trust_hooks();
     second.trust_hooks();
     (sandbox, first, second)
-}
-
-/// Claude Code asks for a title at the same time, and keeps the limits of whichever answer comes last.
-fn last(step: Step) -> Step {
-    step.delay(std::time::Duration::from_secs(1))
 }
 
 /// Works in two windows up to the limit. Returns the one that it has cut off.
@@ -28,7 +24,7 @@ fn work_up_to_the_limit<'a, H: Host>(host: &'a H, error: &str) -> Window<'a> {
     let (reset, model) = (minutes_from_now(120), host.model());
     let (busy, other) = (host.open(), host.open());
     let answer =
-        |text: &str, tokens, percent| last(Step::say(text).context(tokens).limit(percent, reset));
+        |text: &str, tokens, percent| Step::say(text).context(tokens).limit(percent, reset);
 
     model.script([
         answer("answer 1", 90_000, 40),
@@ -128,7 +124,7 @@ fn start_a_burst(claude: &Claude) -> Window<'_> {
 }
 
 fn start_these(claude: &Claude, tasks: impl IntoIterator<Item = Step>) -> Window<'_> {
-    let first = last(Step::say("first answer").limit(80, minutes_from_now(120)));
+    let first = Step::say("first answer").limit(80, minutes_from_now(120));
     claude.model().script([
         first,
         tasks.into_iter().reduce(Step::and).unwrap(),

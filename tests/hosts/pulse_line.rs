@@ -111,11 +111,12 @@ fn terminal_a_subscribers_idle_window_shows_the_other_windows_newer_limits() {
     claude.set_env("CLAUDE_CODE_OAUTH_TOKEN", "scripted");
     let reset = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() + 7200;
     let answer = |used: f64| {
-        let step = Step::say("an answer").delay(std::time::Duration::from_secs(1));
-        step.header("anthropic-ratelimit-unified-status", "allowed")
+        Step::say("an answer")
+            .header("anthropic-ratelimit-unified-status", "allowed")
             .header("anthropic-ratelimit-unified-5h-utilization", used)
             .header("anthropic-ratelimit-unified-5h-reset", reset)
     };
+    claude.model().withhold_titles();
     claude.model().script([answer(0.2), answer(0.75)]);
     let (idle, busy) = (claude.open(), claude.open());
     idle.ask("go", "5h 20% ↻2.0h");

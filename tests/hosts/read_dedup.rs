@@ -1,7 +1,5 @@
 //! read-dedup, installed. Every assertion is on what the model received.
 
-use std::time::Duration;
-
 use octet_tests::{Claude, Codex, Host, Kind, Request, Sandbox, Step, fixture::filler};
 use serde_json::{Value, json};
 
@@ -19,8 +17,8 @@ fn text() -> String {
 
 fn read_with(sandbox: &Sandbox, mut input: Value) -> Step {
     input["file_path"] = json!(sandbox.project().join("a.txt"));
-    // The host writes its log late, and on a busy machine the hook would give up waiting for it.
-    Step::tool("Read", input).delay(Duration::from_millis(200))
+    // On a busy machine the hook would give up waiting for the log.
+    Step::tool("Read", input).once_logged(sandbox)
 }
 
 fn read(sandbox: &Sandbox) -> Step {

@@ -26,11 +26,9 @@ fn with_recipes<H: Host>(recipes: &[&str]) -> (Sandbox, H) {
     (sandbox, host)
 }
 
-/// Claude Code writes its log late, so a hook sees a response only if the next takes a while.
-fn work(answer: &str) -> [Step; 3] {
-    let pause = std::time::Duration::from_millis(400);
+fn work(sandbox: &Sandbox, answer: &str) -> [Step; 3] {
     [Step::shell("echo"), Step::shell("echo"), Step::say(answer)]
-        .map(|step| step.context(150_000).delay(pause))
+        .map(|step| step.context(150_000).once_logged(sandbox))
 }
 
 fn terminal_recipes_run_at_their_events_and_survive_an_upgrade<H: Host>() {
@@ -45,7 +43,7 @@ fn terminal_recipes_run_at_their_events_and_survive_an_upgrade<H: Host>() {
             .unwrap()
             .len()
     };
-    host.model().script(work("first answer"));
+    host.model().script(work(&sandbox, "first answer"));
     let window = host.open();
 
     let screen = window.ask("port the importer", "first answer");
@@ -61,7 +59,7 @@ fn terminal_recipes_run_at_their_events_and_survive_an_upgrade<H: Host>() {
 
 fn a_sessions_end_is_logged<H: Host>() {
     let (sandbox, host) = with_recipes::<H>(&["log-at-exit"]);
-    host.model().script(work("done"));
+    host.model().script(work(&sandbox, "done"));
 
     host.ask("go");
 

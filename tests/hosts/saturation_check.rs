@@ -26,10 +26,9 @@ fn terminal_warns_once_per_crossing_and_again_after_a_compaction<H: Host>() {
     // Claude Code may not have written the last response when Stop fires, so each turn has two.
     let turn = |tokens: u64| {
         let answer = format!("answer at {tokens}");
-        let pause = std::time::Duration::from_millis(300);
         host.model().script([
             Step::shell("echo").context(tokens),
-            Step::say(&answer).context(tokens).delay(pause),
+            Step::say(&answer).context(tokens).once_logged(&sandbox),
         ]);
         window.ask("go", &answer).matches(WARNING).count()
     };

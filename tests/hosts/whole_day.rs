@@ -1,6 +1,6 @@
 //! All eight binaries through one day, and each of them alone.
 
-use std::{path::Path, time::Duration};
+use std::path::Path;
 
 use octet_tests::{Claude, Host, Kind, Sandbox, Step, fixture::filler, on_both_hosts, wait_until};
 use serde_json::{Value, json};
@@ -17,13 +17,8 @@ const STOP: &str = "Send anyway";
 const ADVICE: [&str; 4] = [WARNING, HINT, STOP, "probably expired"];
 const FINDING: &str = "- race · finding · the token is refreshed twice";
 
-/// Claude Code writes its log late, so a hook sees a response only if the next takes a while.
-fn slow(step: Step, tokens: u64) -> Step {
-    step.context(tokens).delay(Duration::from_millis(400))
-}
-
-fn work(answer: &str, tokens: u64) -> [Step; 2] {
-    [slow(Step::shell("echo"), tokens), slow(Step::say(answer), tokens)]
+fn work(sandbox: &Sandbox, answer: &str, tokens: u64) -> [Step; 2] {
+    [Step::shell("echo"), Step::say(answer)].map(|step| step.context(tokens).once_logged(sandbox))
 }
 
 fn read<H: Host>(sandbox: &Sandbox) -> Step {
@@ -32,7 +27,7 @@ fn read<H: Host>(sandbox: &Sandbox) -> Step {
         "claude" => Step::tool("Read", json!({"file_path": file})),
         _ => Step::shell("cat a.txt"),
     };
-    slow(step, 25_000)
+    step.context(25_000).once_logged(sandbox)
 }
 
 /// The advice on the screen since `prompt`. There may be one piece at most.
@@ -108,7 +103,7 @@ fn play_the_day<H: Host>(sandbox: &Sandbox, host: &H) {
         read::<H>(sandbox),
         read::<H>(sandbox),
         Step::from_request(follow_the_rules),
-        slow(Step::say("answer 1"), 30_000),
+        Step::say("answer 1").context(30_000).once_logged(sandbox),
     ]);
     assert_eq!(advice(&first.ask("port the importer", "answer 1"), "port the importer"), None);
     assert_eq!(model.last_request().count("[read-dedup: lines"), usize::from(is_claude));
@@ -131,7 +126,7 @@ fn play_the_day<H: Host>(sandbox: &Sandbox, host: &H) {
     for (prompt, answer) in
         [("dig in", "answer 3"), ("dig deeper", "answer 4"), ("and further", "answer 5")]
     {
-        model.script(work(answer, 260_000));
+        model.script(work(sandbox, answer, 260_000));
         heard.extend(advice(&first.ask(prompt, answer), prompt));
     }
     heard.sort();
@@ -149,21 +144,21 @@ fn play_the_day<H: Host>(sandbox: &Sandbox, host: &H) {
     // A queued compaction, in the first window alone.
     model.script([
         compact_queue::queue::<H>().context(262_000),
-        slow(Step::say("answer 6"), 262_000),
+        Step::say("answer 6").context(262_000).once_logged(sandbox),
     ]);
     first.ask("wrap up", "answer 6");
     let ended = compact_queue::outcome(sandbox, 1);
     assert_eq!([&ended["state"], &ended["before"]], [&json!("compacted"), &json!(262_050)]);
     assert!(!model.wait_for(Kind::Compaction, 1).contains("have it surveyed"));
     first.wait_for(if is_claude { "✓ Compacted 262k" } else { "Context compacted" });
-    model.script(work("answer 7", 90_000));
+    model.script(work(sandbox, "answer 7", 90_000));
     assert_eq!(advice(&first.ask("next part", "answer 7"), "next part"), None);
     assert_eq!(model.last_request().count(FINDING), 1);
 
     // A nap, which a hook stores if the command cannot.
     script_nap(sandbox, host, "The cursor skips a page", "napped");
     first.ask(&format!("{} ", H::skill("oct-nap")), "napped");
-    model.script(work("one more answer", 90_000));
+    model.script(work(sandbox, "one more answer", 90_000));
     first.ask("one more part", "one more answer");
 
     // After a break the first window is stopped, and the second is not.
@@ -171,11 +166,11 @@ fn play_the_day<H: Host>(sandbox: &Sandbox, host: &H) {
     first.send("rename the parser");
     first.wait_for(if is_claude { "2. Start clean" } else { STOP });
     let screen = first.wait_for("re-read 90k tokens");
-    model.script(work("answer 8", 45_000));
+    model.script(work(sandbox, "answer 8", 45_000));
     assert_eq!(advice(&second.ask("what did it find", "answer 8"), "have it surveyed"), None);
 
     // The handoff, in a clean context.
-    model.script(work("answer 9", 22_000));
+    model.script(work(sandbox, "answer 9", 22_000));
     if is_claude {
         first.choose("2", "answer 9");
         first.wait_until_idle();
@@ -232,7 +227,7 @@ fn terminal_each_binary_works_alone<H: Host>() {
             "compact-queue" => model.script([compact_queue::queue::<H>()]),
             _ => {}
         }
-        model.script(work("answer 1", 260_000));
+        model.script(work(&sandbox, "answer 1", 260_000));
         let screen = window.ask("port the importer", "answer 1");
         host.transcript_with("answer 1");
         model.script([Step::say("answer 2")]);

@@ -1,7 +1,7 @@
 //! The files below a folder, to compare them or to put them back.
 
 use std::collections::BTreeMap;
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 pub type Files = BTreeMap<PathBuf, Vec<u8>>;
@@ -13,7 +13,11 @@ pub fn files(folder: &Path) -> Files {
         match path.is_dir() {
             true if path.ends_with(".octet/bin") => {}
             true => found.append(&mut files(&path)),
-            false => drop(found.insert(path.clone(), fs_err::read(path).unwrap())),
+            false => match fs_err::read(&path) {
+                // A program that is still running may have renamed it since the listing.
+                Err(error) if error.kind() == ErrorKind::NotFound && !path.is_symlink() => {}
+                bytes => drop(found.insert(path, bytes.unwrap())),
+            },
         }
     }
     found

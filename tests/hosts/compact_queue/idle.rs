@@ -88,8 +88,8 @@ fn terminal_codex_notifies_once_and_the_named_commands_work() {
 
     let mut always = sandbox.command(sandbox.bin("compact-queue"));
     always.arg("always");
-    let terminal = Window::open(&sandbox, &always, 120);
-    wait_until("the choice", || terminal.screen().contains("whenever its cache"));
+    let screen = Window::output_of(&sandbox, &always, 120);
+    assert!(screen.contains("whenever its cache"), "{screen}");
     window.ask("go", "third answer");
     assert_eq!(outcome(&sandbox, 2)["by"], "idle");
     assert_eq!((compactions(&codex), sandbox.read("notified")), (2, text));

@@ -164,8 +164,9 @@ fn terminal_it_waits_for_background_agents_and_refuses_them<H: Host>() {
         Step::delegate_in_background("side job"),
         queue::<H>(),
         Step::say("first answer"),
-        // An answer that came at once could end the turn before the mod has reported its start.
-        Step::say("noted").delay(std::time::Duration::from_secs(1)),
+        // An answer that came at once could end the turn before the mod has reported its start,
+        // and that report leaves no trace to wait for.
+        Step::say("noted").before(|| std::thread::sleep(std::time::Duration::from_secs(1))),
     ]);
     let window = host.open();
     window.send("go");
@@ -190,10 +191,7 @@ fn terminal_the_automatic_mode_is_hinted_once_and_then_acts<H: Host>() {
     let turn = |answer: &str, tokens| {
         // Claude Code's Stop hook may not see the last response yet.
         let work = Step::shell("echo").context(tokens);
-        host.model().script([
-            work,
-            Step::say(answer).context(tokens).delay(std::time::Duration::from_millis(300)),
-        ]);
+        host.model().script([work, Step::say(answer).context(tokens).once_logged(&sandbox)]);
         window.ask("go", answer)
     };
     turn("first answer", 20_000);

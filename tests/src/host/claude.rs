@@ -121,7 +121,7 @@ impl Host for Claude {
         let mut command = self.command();
         command.args(permission_mode(args)).args(args);
         let window = Window::open(&self.sandbox, &command, width);
-        window.wait_until("the prompt box", |screen| screen.contains('❯') && window.has_title());
+        window.wait("the prompt box", |now| now.has_title() && now.screen().contains('❯'));
         window
     }
 

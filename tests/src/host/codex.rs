@@ -66,7 +66,7 @@ impl Codex {
         window.wait_for(REVIEW_SCREEN);
         window.press_until("Down", "› 2. Trust all");
         window.keys(&["Enter"]);
-        window.wait_until("the prompt box", |_| window.has_title());
+        window.wait("the prompt box", |now| now.has_title());
         window
     }
 
@@ -153,9 +153,8 @@ impl Host for Codex {
     fn open_with(&self, args: &[&str], width: u16) -> Window<'_> {
         let window = Window::open(&self.sandbox, self.command().args(args), width);
         // The prompt box shows before the hooks are checked. The title comes with the thread.
-        let screen = window.wait_until("the prompt box", |screen| {
-            window.has_title() || screen.contains(REVIEW_SCREEN)
-        });
+        let screen = window
+            .wait("the prompt box", |now| now.has_title() || now.screen().contains(REVIEW_SCREEN));
         assert!(!screen.contains(REVIEW_SCREEN), "trust the hooks first:\n{screen}");
         window
     }

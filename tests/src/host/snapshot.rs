@@ -42,6 +42,11 @@ impl Snapshot {
         rows.collect::<Vec<_>>().join("\n")
     }
 
+    pub fn title(&self) -> &str {
+        &self.title
+    }
+
+    /// Both hosts give their terminal a title once they have a session.
     pub fn has_title(&self) -> bool {
         !self.title.is_empty()
     }

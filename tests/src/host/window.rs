@@ -8,8 +8,10 @@ use std::time::Duration;
 
 use super::snapshot::{Snapshot, squeeze};
 use crate::programs::provided;
-use crate::wait::{PATIENCE, poll};
-use crate::{Host, Run, Sandbox};
+use crate::wait::{PATIENCE, poll_sparingly};
+use crate::{Host, Run, Sandbox, wait_until};
+
+const END_OF_OUTPUT: &str = "end of output";
 
 /// A terminal. It borrows its host, so that it closes first, and closing it ends the program.
 pub struct Window<'a> {
@@ -21,7 +23,22 @@ impl<'a> Window<'a> {
     pub const WIDTH: u16 = 160;
     const HEIGHT: u16 = 60;
 
-    /// Runs a command from [`Sandbox::command`] or [`crate::Host::command`].
+    /// Runs a command to its end in a terminal, and returns the screen.
+    #[track_caller]
+    pub fn output_of(sandbox: &Sandbox, command: &Command, width: u16) -> String {
+        // When a window's own program ends, tmux drops the output that it has not yet read, and
+        // scrolls the top line away. So a shell outlives the program, and marks the end of its output.
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", r#""$@"; printf '\033]2;%s\007' "$0"; read -r _"#, END_OF_OUTPUT]);
+        shell.arg(command.get_program()).args(command.get_args());
+        shell.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        shell.current_dir(command.get_current_dir().map_or(sandbox.project(), PathBuf::from));
+        let window = Window::open(sandbox, &shell, width);
+        window.wait("the end of the program", |now| now.title() == END_OF_OUTPUT)
+    }
+
+    /// Starts a command from [`Sandbox::command`] or [`crate::Host::command`]. It has to keep
+    /// running: for one that ends by itself, use [`Window::output_of`].
     #[track_caller]
     pub fn open(sandbox: &'a Sandbox, command: &Command, width: u16) -> Self {
         static OPENED: AtomicU32 = AtomicU32::new(0);
@@ -37,6 +54,7 @@ impl<'a> Window<'a> {
             .current_dir(command.get_current_dir().map_or(sandbox.project(), PathBuf::from))
             // What a program printed before it died is the best clue to why it did.
             .args(["set-option", "-g", "remain-on-exit", "on", ";"])
+            .args(["set-option", "-gq", "remain-on-exit-format", "", ";"])
             .args(["set-option", "-g", "status", "off", ";"])
             .args(["set-option", "-s", "focus-events", "on", ";"])
             .args(["new-session", "-d", "-x", &width.to_string(), "-y", &Self::HEIGHT.to_string()])
@@ -112,12 +130,22 @@ impl<'a> Window<'a> {
         self.tmux(&[&["send-keys", "--"], keys].concat());
     }
 
+    /// Presses a key, and waits until the program has read it. Keys that a host reads together
+    /// count as a paste.
+    #[track_caller]
+    fn press(&self, key: &str) {
+        self.keys(&[key]);
+        // By the time that tmux answers a second command, it has written the key.
+        let device = self.tmux(&["display-message", "-p", "#{pane_tty}"]);
+        wait_until(&format!("{key} to be read"), || !has_unread_input(device.trim()));
+    }
+
     /// Presses a key until `text` shows. A dialog drops the keys that come just as it opens.
     #[track_caller]
     pub fn press_until(&self, key: &str, text: &str) {
         let press = || {
-            self.keys(&[key]);
-            poll(Duration::from_secs(3), || self.screen().contains(text).then_some(()))
+            self.press(key);
+            poll_sparingly(Duration::from_secs(3), || self.screen().contains(text).then_some(()))
         };
         assert!((0..5).any(|_| press().is_some()), "{key} brought no {text:?}:\n{}", self.screen());
     }
@@ -126,8 +154,10 @@ impl<'a> Window<'a> {
     #[track_caller]
     pub fn recall(&self, text: &str) {
         let press = || {
-            self.keys(&["Up"]);
-            poll(Duration::from_secs(1), || self.snapshot().was_just_typed(text).then_some(()))
+            self.press("Up");
+            poll_sparingly(Duration::from_secs(1), || {
+                self.snapshot().was_just_typed(text).then_some(())
+            })
         };
         assert!((0..8).any(|_| press().is_some()), "Up brought no {text:?}:\n{}", self.screen());
     }
@@ -148,12 +178,19 @@ impl<'a> Window<'a> {
     /// Presses the button at this place, from 1, in the row above Claude Code's prompt box.
     #[track_caller]
     pub fn press_button(&self, place: usize) {
-        let moves = std::iter::repeat_n("Tab", place - 1);
-        for key in ["C-x", "Tab"].into_iter().chain(moves).chain(["Enter"]) {
-            self.keys(&[key]);
-            // Keys that the host reads at once count as a paste, and the focus is shown only by colour.
-            thread::sleep(Duration::from_millis(400));
+        self.press("C-x");
+        for _ in 0..place {
+            let before = self.coloured_buttons();
+            self.press("Tab");
+            wait_until("the focus to move", || self.coloured_buttons() != before);
         }
+        self.press("Enter");
+    }
+
+    /// The rows that have buttons, with their colours, which alone show the focus.
+    fn coloured_buttons(&self) -> Vec<String> {
+        let screen = self.tmux(&["capture-pane", "-p", "-e"]);
+        screen.lines().filter(|row| row.contains("[ ")).map(String::from).collect()
     }
 
     /// What is on the screen now, without its blank lines.
@@ -168,6 +205,12 @@ impl<'a> Window<'a> {
         self.wait_until(&format!("{text:?}"), |screen| squeeze(screen).contains(&squeeze(text)))
     }
 
+    /// As [`Window::wait_for`], for something that the host does at the next full minute.
+    #[track_caller]
+    pub fn wait_for_scheduled(&self, text: &str) -> String {
+        self.wait_within(4 * PATIENCE, &format!("{text:?}"), |now| now.screen().contains(text))
+    }
+
     /// Waits until the host shows no work in progress, and returns the screen.
     #[track_caller]
     pub fn wait_until_idle(&self) -> String {
@@ -180,14 +223,19 @@ impl<'a> Window<'a> {
         self.wait(what, |now| condition(&now.screen()))
     }
 
-    /// Both hosts give their terminal a title once they have a session.
-    pub(super) fn has_title(&self) -> bool {
-        self.snapshot().has_title()
+    #[track_caller]
+    pub(super) fn wait(&self, what: &str, condition: impl FnMut(&Snapshot) -> bool) -> String {
+        self.wait_within(PATIENCE, what, condition)
     }
 
     #[track_caller]
-    fn wait(&self, what: &str, mut condition: impl FnMut(&Snapshot) -> bool) -> String {
-        let outcome = poll(PATIENCE, || {
+    fn wait_within(
+        &self,
+        timeout: Duration,
+        what: &str,
+        mut condition: impl FnMut(&Snapshot) -> bool,
+    ) -> String {
+        let outcome = poll_sparingly(timeout, || {
             let now = self.snapshot();
             let met = condition(&now);
             (met || now.ended).then(|| met.then(|| now.screen()))
@@ -223,6 +271,23 @@ impl<'a> Window<'a> {
     }
 }
 
+#[cfg(unix)]
+fn has_unread_input(terminal_device: &str) -> bool {
+    use rustix::event::{PollFd, PollFlags, Timespec, poll};
+    use rustix::fs::{Mode, OFlags, open};
+
+    let flags = OFlags::RDONLY | OFlags::NOCTTY | OFlags::NONBLOCK;
+    let Ok(device) = open(terminal_device, flags, Mode::empty()) else { return false };
+    // Linux passes input on in the background. A poll waits for that, and the count alone would not.
+    _ = poll(&mut [PollFd::new(&device, PollFlags::IN)], Some(&Timespec::default()));
+    rustix::io::ioctl_fionread(&device).is_ok_and(|bytes| bytes > 0)
+}
+
+#[cfg(not(unix))]
+fn has_unread_input(_terminal_device: &str) -> bool {
+    unreachable!("only Unix has tmux")
+}
+
 impl Drop for Window<'_> {
     /// Waits for the program to end, or it would write its last files into a removed sandbox.
     /// Nothing here may panic: the test may be unwinding already.
@@ -231,7 +296,7 @@ impl Drop for Window<'_> {
             let Some(pid) = self.pane("#{pane_pid}").filter(|_| !self.has_ended()) else { break };
             let kill = format!("kill -{signal} {pid}");
             drop(self.sandbox.command("/bin/sh").args(["-c", &kill]).output());
-            poll(Duration::from_secs(10), || self.has_ended().then_some(()));
+            poll_sparingly(Duration::from_secs(10), || self.has_ended().then_some(()));
         }
         drop(self.tmux_command().arg("kill-server").output());
     }

@@ -1,6 +1,7 @@
 //! The Anthropic Messages API, as Claude Code uses it.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde_json::{Value, json};
 
@@ -8,6 +9,7 @@ use super::http::Response;
 use super::request::{content_text, items};
 use super::step::Call;
 use super::{Kind, Request, Step, ToolResult};
+use crate::tree;
 
 pub(super) fn kind(headers: &BTreeMap<String, String>, body: &Value) -> Kind {
     let messages = items(&body["messages"]).iter().rev();
@@ -39,6 +41,15 @@ pub(super) fn tool_results(body: &Value) -> Vec<ToolResult> {
         Some(ToolResult { text, is_error: result["is_error"] == true })
     };
     blocks().filter(|block| block["type"] == "tool_use").filter_map(result_of).collect()
+}
+
+/// Whether the transcripts below `folder` have each tool result that is in the request.
+pub(super) fn results_are_logged(body: &Value, folder: &Path) -> bool {
+    let files = tree::files(folder);
+    let logs: String = files.values().map(|bytes| String::from_utf8_lossy(bytes)).collect();
+    let blocks = items(&body["messages"]).iter().flat_map(|message| items(&message["content"]));
+    let mut ids = blocks.filter_map(|block| block["tool_use_id"].as_str());
+    ids.all(|id| logs.contains(&format!(r#""tool_use_id":"{id}""#)))
 }
 
 pub(super) fn respond(request: &Request, step: &Step, id: &str) -> Response {

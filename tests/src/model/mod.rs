@@ -11,13 +11,14 @@ use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread;
+use std::time::Duration;
 
 use serde_json::json;
 
 pub use request::{Kind, Request, ToolResult};
 pub use step::{Step, Usage};
 
-use crate::wait::{PATIENCE, poll};
+use crate::wait::{PATIENCE, poll, wait_until};
 use http::Response;
 use request::Api;
 use script::Scripts;
@@ -33,6 +34,7 @@ struct Shared {
     scripts: Mutex<Scripts>,
     requests: Mutex<Vec<Request>>,
     director: Mutex<Option<Director>>,
+    withholds_titles: AtomicBool,
     stopped: AtomicBool,
 }
 
@@ -89,6 +91,12 @@ impl Model {
         *self.shared.director.lock().unwrap() = Some(Box::new(director));
     }
 
+    /// Leaves Claude Code's requests for a session's title unanswered. The host makes one beside
+    /// the first turn, and keeps the usage limits of whichever answer comes last.
+    pub fn withhold_titles(&self) {
+        self.shared.withholds_titles.store(true, Ordering::SeqCst);
+    }
+
     /// The requests of one kind so far, oldest first.
     pub fn requests(&self, kind: Kind) -> Vec<Request> {
         let requests = self.shared.requests.lock().unwrap();
@@ -135,10 +143,15 @@ impl Shared {
             _ => return Response::json(404, &json!({"error": {"type": "not_found_error"}})),
         };
         let request = Request::new(api, request);
+        let is_for_a_title =
+            || api == Api::Anthropic && request.kind == Kind::Side && request.contains("title");
+        if self.withholds_titles.load(Ordering::SeqCst) && is_for_a_title() {
+            poll(Duration::MAX, || self.stopped.load(Ordering::SeqCst).then_some(()));
+        }
         let directed = self.director.lock().unwrap().as_mut().map(|director| director(&request));
         let mut step = directed.unwrap_or_else(|| {
             let step = self.scripts.lock().unwrap().next(&request);
-            // Recorded before any delay, so that a test can act while the host is waiting.
+            // Recorded before any wait, so that a test can act while the host is waiting.
             self.requests.lock().unwrap().push(request.clone());
             step
         });
@@ -148,7 +161,9 @@ impl Shared {
         if let Some(before) = step.before.take() {
             before();
         }
-        thread::sleep(step.delay);
+        if let Some(folder) = step.logs.as_ref().filter(|_| api == Api::Anthropic) {
+            wait_until("the host's log", || anthropic::results_are_logged(&request.body, folder));
+        }
 
         // Resumed sessions and ledgers tell responses apart by id, also across models.
         let id = format!("{:016x}", fastrand::u64(..));

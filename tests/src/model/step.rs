@@ -1,10 +1,11 @@
 //! One response of the model, in terms that fit either host.
 
-use std::time::Duration;
+use std::path::PathBuf;
 
 use serde_json::Value;
 
 use super::Request;
+use crate::Sandbox;
 
 /// What the model answers to one request.
 #[must_use]
@@ -16,7 +17,8 @@ pub struct Step {
     pub(super) usage: Usage,
     pub(super) error: Option<(u16, String)>,
     pub(super) headers: Vec<(String, String)>,
-    pub(super) delay: Duration,
+    /// The folder of the logs to wait for.
+    pub(super) logs: Option<PathBuf>,
     pub(super) before: Option<Box<dyn FnOnce() + Send>>,
     pub(super) make: Option<Make>,
 }
@@ -143,8 +145,10 @@ impl Step {
             .header("x-codex-primary-reset-at", resets_at)
     }
 
-    pub fn delay(self, delay: Duration) -> Self {
-        Self { delay, ..self }
+    /// Holds the answer back until the host has logged every tool call so far, with its result.
+    /// Claude Code writes its log late, so a hook after an instant answer would not see them.
+    pub fn once_logged(self, sandbox: &Sandbox) -> Self {
+        Self { logs: Some(sandbox.claude_home().join("projects")), ..self }
     }
 
     /// Runs `action` before answering: to change a file, or to hold the answer back on a channel.
