@@ -28,9 +28,6 @@ jobs:
           node-version: 22
       - run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt && rustup default 1.95
 
-      - uses: mamba-org/setup-micromamba@v2
-        if: runner.os == 'Linux'
-
       - name: Test on Linux
         if: runner.os == 'Linux'
         # Codex's sandbox and the tests' own isolation need user namespaces.

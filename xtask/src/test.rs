@@ -1,17 +1,25 @@
-//! `cargo xtask test`: the lints, the workspace's tests, then the release build.
+//! `cargo xtask test`: the lints, the workspace's tests, and the tests of the release build.
+//!
+//! The order keeps every core busy. The hosts are fetched while the release is built, and all else
+//! is compiled while the real-host tests wait for their terminals.
 
 mod from_git;
 pub mod hosts;
+pub mod steps;
+mod suite;
 
-use std::env;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
+use std::{env, thread};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use octet_cli::{Arguments, Flag};
 use octet_common::process::on_path;
-use serde_json::Value;
 
+use self::hosts::Hosts;
+use self::steps::{Steps, in_background, together};
+use self::suite::Suite;
+pub use self::suite::in_namespaces;
 use crate::{build, demo, dist};
 
 pub const ABOUT: &str = "Run the lints and all tests. They need npm, and some need chromium, tmux, jq, zsh, fish, strace, bubblewrap or socat. What cannot run is skipped, or fails if CI is set";
@@ -35,156 +43,163 @@ const TOOLS: [(&str, &str); 9] = [
 
 const ONLY_ON_LINUX: [&str; 4] = ["chromium", "strace", "bwrap", "socat"];
 
+/// The module of the real-host tests that needs [`Packages`].
+const PACKAGE_TESTS: &str = "packages";
+
+/// The parts that were asked for.
+struct Selection<'a> {
+    /// The lints too.
+    workspace: bool,
+    product: bool,
+    hosts: bool,
+    filter: Option<&'a str>,
+}
+
+struct HostTests {
+    hosts: Hosts,
+    suite: Suite,
+}
+
+/// The ways to install without a checkout, as two folders.
+struct Packages {
+    dist: PathBuf,
+    from_git: PathBuf,
+}
+
 pub fn run(arguments: &Arguments) -> Result<()> {
     arguments.not_both("product", "hosts")?;
-    let only = ["product", "hosts"].into_iter().find(|suite| arguments.has(suite));
-    let filter = arguments.operand();
-    if only.is_none() {
-        step("Formatting", cargo(&["fmt", "--all", "--check"]))?;
-        // These three are no part of `--all-targets` or of a plain `cargo test`.
-        step("Clippy", clippy(&["--all-targets"]))?;
-        step(
-            "Clippy on the other tests",
-            clippy(&["--test", "product", "--test", "hosts", "--test", "powershell"]),
-        )?;
-        let mut tests = cargo(&["test", "--workspace", "--quiet", "--no-fail-fast"]);
-        tests.args(filter).arg("--").args(skips(&[("strace", "strace")]));
-        step("Workspace tests", tests)?;
-    }
-    eprintln!("==> Release build");
-    let release = build::release()?;
-    let is_wanted =
-        |tool: &str| cfg!(target_os = "linux") || (cfg!(unix) && !ONLY_ON_LINUX.contains(&tool));
-    let mut missing = Vec::from_iter(
-        TOOLS
-            .map(|(tool, _)| tool)
-            .into_iter()
-            .filter(|tool| is_wanted(tool) && on_path(tool).is_none()),
-    );
-    if only != Some("hosts") {
-        eprintln!("==> Demo");
-        demo::play(&release)?;
-        step("Tests of the release build", suite("product", &release, filter)?)?;
-    }
-    if only != Some("product") {
-        match hosts::fetch()? {
-            Some(hosts) => test_in(hosts, &release, filter)?,
-            None => missing.push("npm"),
-        }
-    }
-    let (in_ci, names) = (octet_common::env("CI").is_some(), missing.join(", "));
-    ensure!(missing.is_empty() || !in_ci, "CI may skip nothing, but it lacks {names}");
+    let (product, hosts) = (!arguments.has("hosts"), !arguments.has("product"));
+    let selection =
+        Selection { workspace: product && hosts, product, hosts, filter: arguments.operand() };
+    let steps = Steps::start();
+    let outcome = run_steps(&steps, &selection);
+    steps.print_times();
+
+    let missing = outcome?.join(", ");
+    let in_ci = octet_common::env("CI").is_some();
+    ensure!(missing.is_empty() || !in_ci, "CI may skip nothing, but it lacks {missing}");
     match missing.is_empty() {
         true => eprintln!("All passed."),
-        false => eprintln!("SKIPPED the tests that need {names}. Nothing that ran failed."),
+        false => eprintln!("SKIPPED the tests that need {missing}. Nothing that ran failed."),
     }
     Ok(())
 }
 
-fn test_in(hosts: hosts::Hosts, release: &Path, filter: Option<&str>) -> Result<()> {
-    let mut lint = Command::new("node");
-    lint.arg(&hosts.linter).args([
-        "--deny-warnings",
-        "--deny",
-        "suspicious",
-        "install/mod",
-        "packaging",
-    ]);
-    lint.current_dir(build::root());
-    step("Linting the mod", lint)?;
-    let mut tests = suite("hosts", release, filter)?;
-    tests.env("OCTET_TEST_CLAUDE", hosts.claude).env("OCTET_TEST_CODEX", hosts.codex);
-    tests.env("OCTET_TEST_XTASK", env::current_exe()?);
-    // They take minutes to make.
-    if filter.is_none_or(|filter| filter.starts_with("packages")) {
-        tests
-            .env("OCTET_TEST_DIST", dist::pack(release)?)
-            .envs(on_path("node").map(|node| ("OCTET_TEST_NODE", node)))
-            .env("OCTET_TEST_FROM_GIT", from_git::install()?);
-    } else {
-        tests.args(["--skip", "packages::"]);
+/// Returns the tools for lack of which tests were skipped.
+fn run_steps(steps: &Steps, selection: &Selection) -> Result<Vec<&'static str>> {
+    let filter = selection.filter;
+    if selection.workspace {
+        steps.run("Formatting", cargo(&["fmt", "--all", "--check"]))?;
     }
-    step("Real-host tests", tests)
-}
+    let (release, host_tests) = together(
+        || steps.time("Release build", build::release),
+        || if selection.hosts { HostTests::prepare(steps) } else { Ok(None) },
+    )?;
 
-/// The command for one of the two suites in `tests/`, without the tests that cannot run here.
-fn suite(name: &str, release: &Path, filter: Option<&str>) -> Result<Command> {
-    let mut tests = isolated(&build_suite(name)?);
-    tests.current_dir(build::root().join("tests")).args(["--test-threads", "2"]).args(filter);
-    tests
-        .env("OCTET_TEST_RELEASE", release)
-        .envs(on_path("tmux").map(|tmux| ("OCTET_TEST_TMUX", tmux)));
-    tests.args(skips(&TOOLS));
-    Ok(tests)
-}
-
-/// The arguments that leave out the tests of those tools that are missing.
-fn skips<'a>(tools: &'a [(&str, &str)]) -> impl Iterator<Item = &'a str> {
-    let unmet = tools.iter().filter(|(tool, _)| on_path(tool).is_none());
-    unmet.flat_map(|(_, word)| ["--skip", word])
-}
-
-/// Built beforehand, since cargo may need the network and the tests will have none.
-fn build_suite(name: &str) -> Result<PathBuf> {
-    let mut build = cargo(&["test", "--workspace", "--no-run", "--test", name]);
-    build.arg("--message-format=json-render-diagnostics");
-    let output = build.stderr(Stdio::inherit()).output().context("cannot start cargo")?;
-    ensure!(output.status.success(), "tests/{name} does not build");
-    let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
-    messages
-        .map_while(Result::ok)
-        .filter(|message| message["target"]["name"] == name)
-        .find_map(|message| message["executable"].as_str().map(PathBuf::from))
-        .with_context(|| format!("cargo named no executable for tests/{name}"))
-}
-
-/// Where the system allows no namespaces, the harness's own isolation has to do.
-fn isolated(program: &Path) -> Command {
-    in_namespaces(program).unwrap_or_else(|| {
-        eprintln!("No namespaces here: only a dead proxy keeps the hosts off the network, and nothing is mounted.");
-        let mut command = Command::new(program);
-        command.args(["--skip", "mounted"]);
-        command
-    })
-}
-
-/// Runs `program` with only a loopback network, and so that nothing it starts outlives it.
-pub fn in_namespaces(program: &Path) -> Option<Command> {
-    let works = |user: &&[&str]| {
-        unshare(user, Path::new("true")).output().is_ok_and(|output| output.status.success())
+    let test_in_hosts = || {
+        let Some(host_tests) = &host_tests else { return Ok(()) };
+        let mut tests = host_tests.command(&release)?;
+        tests.args(filter).args(["--skip", &format!("{PACKAGE_TESTS}::")]);
+        steps.run("Real-host tests", tests)
     };
-    let as_root_or_user: [&[&str]; 2] = [&[], &["--map-root-user"]];
-    let user = as_root_or_user.into_iter().find(|user| cfg!(target_os = "linux") && works(user))?;
-    Some(unshare(user, program))
+    let needs_packages =
+        host_tests.is_some() && filter.is_none_or(|filter| filter.starts_with(PACKAGE_TESTS));
+    let ((), packages) = together(test_in_hosts, || {
+        if selection.workspace {
+            lint(steps)?;
+        }
+        let packages = needs_packages.then(|| Packages::make(steps, &release)).transpose()?;
+        if selection.workspace {
+            let build = cargo(&["test", "--workspace", "--quiet", "--no-run"]);
+            steps.run("Building the workspace's tests", in_background(build))?;
+        }
+        Ok(packages)
+    })?;
+
+    if selection.workspace {
+        let mut tests = cargo(&["test", "--workspace", "--quiet", "--no-fail-fast"]);
+        tests.args(filter).arg("--").args(harness_arguments(|tool| tool == "strace"));
+        steps.run("Workspace tests", tests)?;
+    }
+    if selection.product {
+        steps.time("Demo", || demo::play(&release))?;
+        let suite = steps.time("Building the product's tests", || Suite::build("product"))?;
+        let mut tests = suite.command(&release);
+        tests.args(filter);
+        steps.run("Tests of the release build", tests)?;
+    }
+    if let (Some(host_tests), Some(packages)) = (&host_tests, packages) {
+        let mut tests = host_tests.command(&release)?;
+        tests.arg(filter.map_or(format!("{PACKAGE_TESTS}::"), String::from));
+        tests.env("OCTET_TEST_DIST", packages.dist).env("OCTET_TEST_FROM_GIT", packages.from_git);
+        tests.envs(on_path("node").map(|node| ("OCTET_TEST_NODE", node)));
+        steps.run("Tests of the packages", tests)?;
+    }
+
+    let lacks_npm = selection.hosts && host_tests.is_none();
+    Ok(missing_tools().chain(lacks_npm.then_some("npm")).collect())
 }
 
-fn unshare(user: &[&str], program: &Path) -> Command {
-    // The shell stays as process 1, where it reaps orphans such as Codex's daemon.
-    let script = r#"PATH="$PATH:/usr/sbin:/sbin" ip link set lo up && "$@"; exit"#;
-    let mut command = Command::new("unshare");
-    command.args(user).args(["--net", "--pid", "--fork", "--mount-proc", "--kill-child"]);
-    command.args(["sh", "-c", script, "sh"]).arg(program);
-    command
+impl HostTests {
+    /// `None` if there is no npm to fetch the hosts with.
+    fn prepare(steps: &Steps) -> Result<Option<HostTests>> {
+        let Some(hosts) = steps.time("Fetching the hosts", hosts::fetch)? else { return Ok(None) };
+        let mut lint = Command::new("node");
+        lint.arg(&hosts.linter).current_dir(build::root());
+        lint.args(["--deny-warnings", "--deny", "suspicious", "install/mod", "packaging"]);
+        steps.run("Linting the mod", lint)?;
+        let suite = steps.time("Building the real-host tests", || Suite::build("hosts"))?;
+        Ok(Some(HostTests { hosts, suite }))
+    }
+
+    fn command(&self, release: &Path) -> Result<Command> {
+        let mut tests = self.suite.command(release);
+        tests.env("OCTET_TEST_CLAUDE", &self.hosts.claude);
+        tests.env("OCTET_TEST_CODEX", &self.hosts.codex);
+        tests.env("OCTET_TEST_XTASK", env::current_exe()?);
+        Ok(tests)
+    }
 }
 
-fn clippy(targets: &[&str]) -> Command {
-    cargo(&[&["clippy", "--workspace", "--quiet"], targets, &["--", "-D", "warnings"]].concat())
+impl Packages {
+    fn make(steps: &Steps, release: &Path) -> Result<Packages> {
+        let dist = steps.time("Packing", || dist::pack(release))?;
+        let from_git = steps.time("cargo install --git", from_git::install)?;
+        Ok(Packages { dist, from_git })
+    }
+}
+
+fn lint(steps: &Steps) -> Result<()> {
+    let clippy = |targets: &[&str]| {
+        let mut clippy = cargo(&["clippy", "--workspace", "--quiet"]);
+        clippy.args(targets).args(["--", "-D", "warnings"]);
+        in_background(clippy)
+    };
+    steps.run("Clippy", clippy(&["--all-targets"]))?;
+    // These three are no part of `--all-targets` or of a plain `cargo test`.
+    let others = ["--test", "product", "--test", "hosts", "--test", "powershell"];
+    steps.run("Clippy on the other tests", clippy(&others))
+}
+
+fn missing_tools() -> impl Iterator<Item = &'static str> {
+    let is_wanted =
+        |tool: &str| cfg!(target_os = "linux") || (cfg!(unix) && !ONLY_ON_LINUX.contains(&tool));
+    let tools = TOOLS.into_iter().map(|(tool, _)| tool);
+    tools.filter(move |tool| is_wanted(tool) && on_path(tool).is_none())
+}
+
+/// The arguments of a test program. They leave out the tests of those tools that it uses and lacks.
+fn harness_arguments(uses: impl Fn(&str) -> bool) -> Vec<String> {
+    // One more than there are cores, since a test spends part of its time waiting. Many more would
+    // slow the hosts down until hooks gave up on them.
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    let threads = format!("--test-threads={}", (cores + 1).min(8));
+    let unmet = TOOLS.iter().filter(|(tool, _)| uses(tool) && on_path(tool).is_none());
+    unmet.map(|(_, word)| format!("--skip={word}")).chain([threads]).collect()
 }
 
 fn cargo(args: &[&str]) -> Command {
     let mut cargo = build::cargo();
     cargo.args(args);
     cargo
-}
-
-fn step(title: &str, command: Command) -> Result<()> {
-    eprintln!("==> {title}");
-    run_to_end(title, command)
-}
-
-pub fn run_to_end(title: &str, mut command: Command) -> Result<()> {
-    let status =
-        command.status().with_context(|| format!("cannot start {:?}", command.get_program()))?;
-    ensure!(status.success(), "{title} failed ({status})");
-    Ok(())
 }

@@ -42,7 +42,8 @@ fn binaries() -> Vec<String> {
 static PROGRAMS: LazyLock<Vec<Value>> = LazyLock::new(|| {
     let names = build::packages().unwrap();
     let mut cargo = build::cargo();
-    cargo.args(["build", "--quiet", "--workspace"]);
+    // Asking for the examples selects the features of `cargo test`, whose build is then used again.
+    cargo.args(["build", "--quiet", "--workspace", "--examples"]);
     output_of(cargo.args(names.iter().flat_map(|name| ["--bin", name]))).unwrap();
     let describe = |name: &String| {
         let mut program = Command::new(build::target_dir().join("debug").join(name));

@@ -8,11 +8,11 @@ use std::{
 use anyhow::{Context, Result};
 use octet_common::process;
 
-use super::Toolchain;
+use super::{Toolchain, fetch_from_conda, folder, target_dir};
 use crate::{
     build,
     platform::{LINUX_ARM, Platform, WINDOWS},
-    test::run_to_end,
+    test::steps::{run_to_end, wrap},
 };
 
 /// Rust's standard library needs this function, which wine 8 lacks.
@@ -43,9 +43,8 @@ const NOT_UNDER_WINE: [&str; 7] = [
 ];
 
 pub fn wine(toolchain: &Toolchain, filter: Option<&str>) -> Result<()> {
-    let prefix = wine_prefix(toolchain)?;
-    let powershell =
-        toolchain.fetch_from_conda("powershell", "pwsh", ["powershell".into()].into_iter())?;
+    let prefix = wine_prefix()?;
+    let powershell = fetch_from_conda("powershell", "pwsh", &["powershell".into()])?;
     let mut tests = workspace_tests(toolchain, WINDOWS, filter)?;
     tests
         .env("CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER", "wine")
@@ -56,7 +55,7 @@ pub fn wine(toolchain: &Toolchain, filter: Option<&str>) -> Result<()> {
 
     let mut parsing = build::cargo();
     parsing.args(["test", "--quiet", "--package", "octet-tests", "--test", "powershell"]);
-    parsing.env("OCTET_TEST_WINDOWS", toolchain.target_dir().join(WINDOWS.triple).join("debug"));
+    parsing.env("OCTET_TEST_WINDOWS", target_dir().join(WINDOWS.triple).join("debug"));
     parsing.env("OCTET_TEST_PWSH", powershell).env("OCTET_TEST_WINEPREFIX", prefix);
     run_to_end("The tests with PowerShell", parsing).and(outcome)
 }
@@ -67,14 +66,7 @@ pub fn qemu(toolchain: &Toolchain, filter: Option<&str>) -> Result<()> {
     let tests = workspace_tests(toolchain, LINUX_ARM, filter)?;
     let mut wrapped = Command::new("unshare");
     wrapped.args(["--user", "--map-root-user", "--mount", "sh", "-c", WITH_QEMU, "sh"]).arg(qemu);
-    wrapped.arg(tests.get_program()).args(tests.get_args()).current_dir(build::root());
-    for (name, value) in tests.get_envs() {
-        match value {
-            Some(value) => wrapped.env(name, value),
-            None => wrapped.env_remove(name),
-        };
-    }
-    run_to_end("The tests under qemu", wrapped)
+    run_to_end("The tests under qemu", wrap(wrapped, &tests))
 }
 
 fn workspace_tests(
@@ -89,8 +81,8 @@ fn workspace_tests(
     Ok(tests)
 }
 
-fn wine_prefix(toolchain: &Toolchain) -> Result<PathBuf> {
-    let prefix = toolchain.folder.join("wine");
+fn wine_prefix() -> Result<PathBuf> {
+    let prefix = folder().join("wine");
     let library = prefix.join("drive_c/windows/system32/bcryptprimitives.dll");
     if !library.exists() {
         let mut boot = Command::new("wineboot");

@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::Result;
 
-use super::step;
+use super::steps::{in_background, run_to_end};
 use crate::build;
 
 /// Installs from a repository that has the working tree as its one commit. Returns the programs' folder.
@@ -30,14 +30,16 @@ pub fn install() -> Result<PathBuf> {
         );
         git.args(["-c", "user.name=Octet", "-c", "user.email=", "-c", "commit.gpgsign=false"])
             .args(args);
-        super::run_to_end("git", git)
+        run_to_end("git", git)
     };
     git(&["init", "--quiet"])?;
     git(&["add", "--all"])?;
     git(&["commit", "--quiet", "--no-verify", "--message", "The working tree"])?;
 
     let mut install = build::cargo();
-    install.current_dir(elsewhere.path()).env("CARGO_TARGET_DIR", folder.join("target"));
+    // It shares the dependencies of the workspace's debug build. It also replaces the programs in
+    // `target/debug` until the next build, so no test of a crate may run meanwhile.
+    install.current_dir(elsewhere.path());
     install.args([
         "install",
         "--quiet",
@@ -48,7 +50,7 @@ pub fn install() -> Result<PathBuf> {
         "--root",
     ]);
     install.arg(&root).args(build::packages()?);
-    step("cargo install --git", install)?;
+    run_to_end("cargo install --git", in_background(install))?;
     Ok(root.join("bin"))
 }
 

@@ -7,13 +7,22 @@ mod build;
 
 use std::{env, process::Command};
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 
 fn main() -> Result<()> {
     let arguments = Vec::from_iter(env::args_os().skip(1));
     build::hand_over(match &arguments[..] {
         [only] if only == "build" => return build::run(),
         [only] if only == "install" => Command::new(build::release()?.join("octet")),
-        _ => build::cargo_run("xtask")?,
+        _ => xtask()?,
     })
+}
+
+/// It runs in the user's folder, which is what a relative path or `--scope project` means.
+fn xtask() -> Result<Command> {
+    // These select the features of `cargo test --workspace`, so the libraries are built only once.
+    let mut cargo = build::cargo();
+    cargo.args(["build", "--quiet", "--workspace", "--examples", "--bin", "xtask"]);
+    ensure!(cargo.status().context("cannot start cargo")?.success(), "xtask does not build");
+    Ok(Command::new(build::target_dir().join("debug").join("xtask")))
 }
