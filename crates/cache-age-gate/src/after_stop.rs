@@ -33,11 +33,11 @@ pub fn only_the_word(prompt: &str) -> &'static str {
 }
 
 pub fn reply(hook: &Invocation, held: &Held, prompt: &str) -> Result<Reply> {
-    let (record, file) = (Memory::of(hook.home, &hook.event.session_id), held.file(hook.home)?);
+    let file = held.file(hook.home)?;
     let stopped = hook.tolerate(files::read_text(&file)).flatten();
     let obstacle = is_continue(prompt).then(|| obstacle(hook, held, stopped.as_deref())).flatten();
     if let Some(obstacle) = obstacle.filter(|it| held.explained != Some(*it)) {
-        record.update(|memory| {
+        hook.update(|memory: &mut Memory| {
             memory.held = Some(Held { explained: Some(obstacle), ..held.clone() });
             Ok(())
         })?;
@@ -45,7 +45,7 @@ pub fn reply(hook: &Invocation, held: &Held, prompt: &str) -> Result<Reply> {
         return Ok(Reply::stop_prompt(&obstacle.explain(hook.host, &file, is_long)));
     }
     // The hook may be registered twice.
-    if record.update(|memory| Ok(memory.held.take()))?.is_none() {
+    if hook.update(|memory: &mut Memory| Ok(memory.held.take()))?.is_none() {
         return Ok(Reply::default());
     }
     go_on(hook, held);

@@ -2,122 +2,90 @@
 
 use anyhow::Result;
 use octet_common::Tokens;
-use octet_host::Host;
 use octet_notes::{Change, Store, handoff};
 use octet_policy::{compaction, gate::Verdict};
 use octet_session::{
-    Gauge, Gauging, LogFile,
-    journal::{self, Action, Entry},
+    Session,
+    envelope::{Answer, Choice, Orders, Question, Shrink, When},
+    journal::Action,
 };
 use octet_transcript::{HANDOFF_TAG, Transcript};
-use serde::{Deserialize, Serialize};
 
-use crate::{after_stop, claude_mod::LiveSession, memory::Memory, rule, stop};
-
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Choice {
-    Send,
-    Shed,
-    Clean,
-    Cancel,
-}
-
-#[derive(Serialize)]
-pub struct Question {
-    text: String,
-    choices: Vec<(Choice, String)>,
-    /// The mod can have the host compact just before the prompt, unless auto-compaction is off.
-    can_compact_first: bool,
-}
-
-#[derive(Default, Serialize)]
-pub struct Outcome {
-    /// What takes the conversation's place after a clean start.
-    handoff: Option<String>,
-}
-
-fn gauge(session: &LiveSession) -> Gauge {
-    let LiveSession { home, settings, id, cwd, .. } = session;
-    let gauging = Gauging { home, settings, session: Some(id), project: Some(cwd), window: None };
-    gauging.gauge(session.reading.clone(), None)
-}
+use crate::{NAME, after_stop, memory::Memory, rule, stop};
 
 /// By the same rule as the hook, and once in a break.
-pub fn is_due(session: &LiveSession) -> bool {
-    let rule = rule::users(&session.settings, Host::Claude);
-    if session.is_off() || rule::by_age(&rule, &session.reading, session.now) == Verdict::Pass {
-        return false;
-    }
-    let memory = Memory::of(session.home, &session.id).load();
-    memory.held.is_none()
-        && memory.stopped_after != session.reading.at
-        && rule::judge(&rule, &gauge(session), session.now) == Verdict::Stop
+pub fn is_due(session: &Session) -> Result<bool> {
+    let (rule, reading) = (rule::users(session), session.reading()?);
+    Ok(!session.settings.is_off(NAME)
+        && rule::by_age(&rule, reading, session.now) != Verdict::Pass
+        && session.load::<Memory>().may_stop(reading)
+        && rule::judge(&rule, session.gauge()?, session.now) == Verdict::Stop)
 }
 
-pub fn question(session: &LiveSession, shed_tokens: u64, prompt: &str) -> Result<Question> {
-    let (reading, tokens, pricing) = (&session.reading, session.tokens(), session.pricing());
+pub fn question(session: &Session, shed_tokens: u64, prompt: &str) -> Result<Orders> {
+    let (reading, pricing) = (session.reading()?, session.pricing()?);
+    let tokens = reading.tokens.unwrap_or_default();
     let price = |tokens| pricing.show(pricing.cold(reading, tokens));
-    let first = Transcript::open(&session.transcript, Some(Host::Claude))?.first_prompt()?;
+    let first = session.log()?.map_or(Ok(None), Transcript::first_prompt)?;
     let clean = compaction::floor(first, None) + Tokens::in_bytes(handoff::MAX_BYTES as u64).0;
 
-    let mut choices = vec![(Choice::Send, format!("Send as it is: about {}", price(tokens)))];
+    let mut choices =
+        vec![Answer::new(Choice::GoOn, format!("Send as it is: about {}", price(tokens)))];
     if shed_tokens > 0 {
         let label = format!(
             "Shed {} tokens of old tool output and send: about {}",
             Tokens(shed_tokens),
             price(tokens.saturating_sub(shed_tokens))
         );
-        choices.push((Choice::Shed, label));
+        choices.push(Answer::new(Choice::Shed, label));
     }
-    choices.push((
-        Choice::Clean,
-        format!("Start clean from a handoff note and send: about {}", price(clean.min(tokens))),
+    let label =
+        format!("Start clean from a handoff note and send: about {}", price(clean.min(tokens)));
+    choices.push(Answer::new(Choice::Clean, label));
+    choices.push(Answer::refusing(
+        "Cancel: no cost, and your prompt goes back in the box",
+        "Not sent.",
     ));
-    choices.push((Choice::Cancel, "Cancel: no cost, and your prompt goes back in the box".into()));
     let text = format!(
         "{} {}This prompt would re-read {} tokens. What now?",
         stop::cache_state(reading, session.now),
         after_stop::only_the_word(prompt),
         Tokens(tokens)
     );
-    Ok(Question { text, choices, can_compact_first: gauge(session).compact_at.is_some() })
+    Ok(Orders { question: Some(Question { text, choices }), ..Orders::default() })
 }
 
-/// Any choice but a cancel settles this break, so that the hook lets the prompt pass.
-pub fn carry_out(session: &LiveSession, choice: Choice) -> Result<Outcome> {
-    if choice == Choice::Cancel {
-        return Ok(Outcome::default());
-    }
-    let handoff = (choice == Choice::Clean).then(|| start_clean(session)).transpose()?;
-    Memory::of(session.home, &session.id).update(|memory| {
-        memory.stopped_after = session.reading.at;
-        Ok(Outcome { handoff })
+/// A choice settles this break, so that the hook lets the prompt pass.
+pub fn carry_out(session: &Session, choice: Choice) -> Result<Orders> {
+    let orders = match choice {
+        Choice::GoOn => Orders::default(),
+        Choice::Shed => shrink(session, None)?,
+        Choice::Clean => shrink(session, Some(start_clean(session)?))?,
+        Choice::Cheaper | Choice::Cancel => return Ok(Orders::default()),
+    };
+    session.update(|memory: &mut Memory| {
+        memory.stopped_after = session.reading()?.at;
+        Ok(orders)
     })
 }
 
-fn start_clean(live: &LiveSession) -> Result<String> {
-    let store = Store(live.home);
-    let session = LogFile {
-        id: Some(live.id.clone()),
-        ..LogFile::at(live.transcript.clone(), Host::Claude)?
-    };
-    let mut note = handoff::extract(
-        store,
-        store.new_id(),
-        &session,
-        Some(&live.cwd),
-        &session.story()?,
-        None,
-    )?;
+/// The mod can have the host compact just before the prompt, unless auto-compaction is off.
+fn shrink(session: &Session, handoff: Option<String>) -> Result<Orders> {
+    let when = if session.gauge()?.compact_at.is_some() { When::BeforeRequest } else { When::Idle };
+    let refusal = (when == When::Idle)
+        .then(|| "Octet makes the context smaller first. Then press Enter to send.".to_owned());
+    Ok(Orders { shrink: Some(Shrink { handoff, when }), refusal, ..Orders::default() })
+}
+
+fn start_clean(session: &Session) -> Result<String> {
+    let (store, log) = (Store(session.home), session.log_file()?);
+    let mut note =
+        handoff::extract(store, store.new_id(), &log, session.folder(), &log.story()?, None)?;
     store.save(&mut note)?;
     // It is in use already, so no other session is to be offered it.
     store.change(&Change::Archive { id: note.id.clone() })?;
-    let action = Action::StartedClean { tokens: live.tokens() };
-    journal::append(
-        live.home,
-        &Entry::now(Host::Claude, &live.id, live.reading.model.clone(), action),
-    )?;
+    session
+        .record(Action::StartedClean { tokens: session.reading()?.tokens.unwrap_or_default() })?;
     let body = note.body.replace(&format!("</{HANDOFF_TAG}"), "</");
     Ok(format!(
         "<{HANDOFF_TAG}>\n{body}\n</{HANDOFF_TAG}>\nThe user has started clean. This handoff stands for the conversation so far, and their request follows."

@@ -2,35 +2,37 @@
 //!
 //! A [`rule::Rule`] judges a session's gauge. The hook ([`on_event`]) makes a [`stop`] once per break,
 //! and on the next prompt works out what the user meant by it ([`after_stop`]).
-//! With the mod ([`claude_mod`]) a [`dialog`] takes the stop's place, and the cache can be kept [`warm`]
+//! With the mod ([`step`]) a [`dialog`] takes the stop's place, and the cache can be kept [`warm`]
 //! within a [`cap`].
 
 #![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
 
 mod after_stop;
 mod cap;
-mod claude_mod;
 mod dialog;
 mod memory;
 mod obstacle;
 mod on_event;
 mod rule;
 mod status;
+mod step;
 mod stop;
 mod warm;
 
 use anyhow::Result;
 use octet_cli as cli;
-use octet_cli::{Arguments, Command, Program};
-use octet_common::Home;
-use octet_session::{Selector, hook::Handler};
+use octet_cli::{Arguments, Command, Format, Program};
+use octet_common::{Home, settings::Settings};
+use octet_session::{Selector, Session, envelope, hook::Handler};
+
+use crate::status::Status;
 
 const NAME: &str = "cache-age-gate";
 
 const STATUS: Command<Options> = Command::new(
     "status",
     "Whether the cache is warm or cold, for how long, and what a prompt costs",
-    Options::read,
+    read_status,
 );
 
 const STEP: Command<Options> =
@@ -53,23 +55,25 @@ const PROGRAM: Program<Options> = Program {
 
 octet_session::entry!(PROGRAM);
 
-fn run(home: Home, options: Options) -> Result<u8> {
-    match options {
-        Options::Status { selector, json } => status::run(&home, &selector, json),
-        Options::Step => claude_mod::step(&home).map(|()| cli::SUCCESS),
-    }
-}
-
 enum Options {
-    Status { selector: Selector, json: bool },
+    Status { selector: Selector, format: Format },
     Step,
 }
 
-impl Options {
-    fn read(arguments: &Arguments) -> Result<Options> {
-        Ok(Options::Status {
-            selector: Selector::from_arguments(arguments)?,
-            json: arguments.has("json"),
-        })
+fn read_status(arguments: &Arguments) -> Result<Options> {
+    let selector = Selector::from_arguments(arguments)?;
+    Ok(Options::Status { selector, format: Format::of(arguments) })
+}
+
+fn run(home: Home, options: Options) -> Result<u8> {
+    let settings = Settings::load(&home);
+    match options {
+        Options::Status { selector, format } => {
+            let status = Status::of(&Session::select(&home, &settings, &selector)?)?;
+            cli::show(&status, format)?;
+            cli::note(&settings.problems().join("\n"));
+            Ok(status.would_stop.into())
+        }
+        Options::Step => envelope::answer(&home, &settings, step::orders).map(|()| cli::SUCCESS),
     }
 }

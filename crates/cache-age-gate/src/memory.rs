@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use octet_common::{Home, SessionId, Timestamp};
 use octet_notes::NoteId;
-use octet_session::state::{Record, kinds};
+use octet_session::state::{Kind, OfSession, kinds};
+use octet_transcript::Reading;
 use serde::{Deserialize, Serialize};
 
 use crate::obstacle::Obstacle;
@@ -28,9 +29,14 @@ pub struct Held {
     pub explained: Option<Obstacle>,
 }
 
+impl OfSession for Memory {
+    const KIND: Kind<SessionId> = kinds::GATE;
+}
+
 impl Memory {
-    pub fn of<'a>(home: &'a Home, session: &SessionId) -> Record<'a, Memory> {
-        kinds::GATE.of(home, session).record()
+    /// A break has at most one stop.
+    pub fn may_stop(&self, reading: &Reading) -> bool {
+        self.held.is_none() && self.stopped_after != reading.at
     }
 }
 

@@ -9,8 +9,8 @@ use octet_host::{
     slash::is_answered,
 };
 use octet_policy::gate::Verdict;
-use octet_session::{Gauge, Pricing, hook::Invocation, learn_cache_lifetime, state};
-use octet_transcript::{Depth, Transcript, is_from_machine};
+use octet_session::{Gauge, hook::Invocation, learn_cache_lifetime, state};
+use octet_transcript::{Transcript, is_from_machine};
 
 use crate::{after_stop, memory::Memory, rule, stop};
 
@@ -28,50 +28,38 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
         );
     }
     let applies = event.name == EventName::UserPromptSubmit && !event.is_subagent();
-    let (Some(prompt), Some(path), true) = (&event.prompt, &event.transcript_path, applies) else {
+    let Some(prompt) = event.prompt.as_deref().filter(|it| applies && !is_answered(it, hook.host))
+    else {
         return Ok(Reply::default());
     };
-    if is_answered(prompt, hook.host) {
-        return Ok(Reply::default());
-    }
-    let Some(log) = Transcript::open_if_written(path, hook.host)? else {
-        return Ok(Reply::default());
-    };
-    let record = Memory::of(hook.home, &event.session_id);
-    let memory = record.load();
+    let Some(log) = hook.log()? else { return Ok(Reply::default()) };
+    let memory = hook.load::<Memory>();
     if let Some(held) = &memory.held {
-        return match is_typed(hook, prompt, &log)? {
+        return match is_typed(hook, prompt, log)? {
             true => after_stop::reply(hook, held, prompt),
             false => Ok(Reply::default()),
         };
     }
 
-    let rule = rule::users(hook.settings, hook.host);
-    let mut reading = log.read(Depth::Latest)?;
-    if rule::by_age(&rule, &reading, hook.now) == Verdict::Pass
-        || memory.stopped_after == reading.at
-    {
+    let (rule, reading) = (rule::users(hook), hook.reading()?);
+    if rule::by_age(&rule, reading, hook.now) == Verdict::Pass || !memory.may_stop(reading) {
         return Ok(Reply::default());
     }
-    hook.tolerate(learn_cache_lifetime(&mut reading));
-    let gauge = Gauge::in_hook(reading, hook, None);
+    let mut gauge = hook.gauge()?.clone();
+    hook.tolerate(learn_cache_lifetime(&mut gauge.reading));
     let is_due = || -> Result<bool> {
-        if !is_typed(hook, prompt, &log)? {
-            return Ok(false);
-        }
-        // The row of a compaction that has just ended may have come only during that wait.
-        let newest = Transcript::open(path, Some(hook.host))?.read(Depth::Latest)?;
-        Ok(rule::by_age(&rule, &newest, hook.now) != Verdict::Pass)
+        // The row of a compaction that has just ended may come only while `is_typed` waits.
+        Ok(is_typed(hook, prompt, log)?
+            && rule::by_age(&rule, hook.afresh().reading()?, hook.now) != Verdict::Pass)
     };
     match rule::judge(&rule, &gauge, hook.now) {
-        Verdict::Stop if hook.shows_reasons() && is_due()? => {
-            stop::make(hook, path, &gauge, prompt)
-        }
-        Verdict::Mention if !memory.mentioned && is_due()? && hook.claim_advice()? => record
-            .update(|memory| {
+        Verdict::Stop if hook.shows_reasons() && is_due()? => stop::make(hook, &gauge, prompt),
+        Verdict::Mention if !memory.mentioned && is_due()? && hook.claim_advice()? => {
+            hook.update(|memory: &mut Memory| {
                 memory.mentioned = true;
-                Ok(Reply::tell(&mention(hook, &gauge)))
-            }),
+                Ok(Reply::tell(&mention(hook, &gauge)?))
+            })
+        }
         _ => Ok(Reply::default()),
     }
 }
@@ -83,18 +71,18 @@ fn is_typed(hook: &Invocation, prompt: &str, log: &Transcript) -> Result<bool> {
     if is_marked || !hook.is_attended() {
         return Ok(false);
     }
-    if octet_transcript::format(hook.host).is_written_late() {
+    if hook.format().is_written_late() {
         std::thread::sleep(FLUSH);
     }
     Ok(!log.prompt_is_automatic(hook.now)?)
 }
 
-fn mention(hook: &Invocation, gauge: &Gauge) -> String {
+fn mention(hook: &Invocation, gauge: &Gauge) -> Result<String> {
     let (reading, now) = (&gauge.reading, hook.now);
-    format!(
+    Ok(format!(
         "The cache lasts {} and probably expired {} ago. This prompt re-reads {}. Said once per session.",
         reading.cache_lifetime(),
         now - reading.cache_expires_at().unwrap_or(now),
-        rule::price(&Pricing::of(hook.home, hook.settings, reading), gauge),
-    )
+        rule::price(&hook.pricing()?, gauge),
+    ))
 }

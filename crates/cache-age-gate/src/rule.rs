@@ -1,13 +1,13 @@
 //! The gate's rule, as this user has set it and as it applies to a live session.
 
 use octet_common::{Timestamp, Tokens, env, settings::Settings};
-use octet_host::Host;
 use octet_policy::gate::{Break, Rule, Verdict};
-use octet_session::{Gauge, Pricing};
+use octet_session::{Gauge, Pricing, Session};
 use octet_transcript::Reading;
 
 /// TokenSaver's variables beat the settings.
-pub fn users(settings: &Settings, host: Host) -> Rule {
+pub fn users(session: &Session) -> Rule {
+    let (settings, host) = (session.settings, session.host);
     let mut rule = Rule::from_settings(settings, host);
     if let Some(tokens) = token_saver(settings, "TOKENSAVER_THRESHOLD_TOKENS") {
         rule.min_tokens = tokens.map_or(u64::MAX, |Tokens(count)| count);

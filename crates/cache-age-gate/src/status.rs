@@ -1,86 +1,102 @@
 //! `status`: what the gate would make of a typed prompt now.
 
 use anyhow::Result;
-use octet_cli as cli;
-use octet_common::{Home, Timestamp, Tokens, settings::Settings};
+use octet_cli::Output;
+use octet_common::{SessionId, Timestamp, Tokens};
+use octet_host::Host;
 use octet_policy::gate::Verdict;
-use octet_session::{Gauging, Selector, learn_cache_lifetime};
-use octet_transcript::Depth;
-use serde_json::json;
+use octet_session::{Gauge, Session, learn_cache_lifetime};
+use serde::Serialize;
 
 use crate::{memory::Memory, rule};
 
-pub fn run(home: &Home, selector: &Selector, as_json: bool) -> Result<u8> {
-    let (settings, session, now) = (Settings::load(home), selector.resolve()?, Timestamp::now());
-    let id = session.id.as_ref();
-    let project = session.header()?.project;
-    let gauging = Gauging {
-        home,
-        settings: &settings,
-        session: id,
-        project: project.as_deref(),
-        window: None,
-    };
-    let mut gauge = gauging.gauge(session.open()?.read(Depth::Latest)?, None);
-    learn_cache_lifetime(&mut gauge.reading)?;
-    let reading = &gauge.reading;
-    let memory = id.map(|id| Memory::of(home, id).load()).unwrap_or_default();
-    let stops = rule::judge(&rule::users(&settings, session.host), &gauge, now) == Verdict::Stop
-        && memory.stopped_after != reading.at
-        && memory.held.is_none();
+#[derive(Serialize)]
+pub struct Status {
+    state: State,
+    pub would_stop: bool,
+    tokens: Option<u64>,
+    idle_seconds: Option<u64>,
+    cache_seconds: u64,
+    cache_expires_at: Option<Timestamp>,
+    cold_usd: Option<f64>,
+    warm_usd: Option<f64>,
+    model: Option<String>,
+    host: Host,
+    session: Option<SessionId>,
+    #[serde(skip)]
+    description: String,
+}
 
-    let size = Tokens(reading.tokens.unwrap_or_default());
-    let (state, text) = match reading.cache_expires_at() {
-        _ if reading.compacted => (
-            "compacted",
-            "Compacted since the last response, so nothing large is waiting to be re-read.".into(),
-        ),
-        None => ("empty", "No response yet, so nothing is cached.".into()),
-        Some(expiry) if expiry >= now => {
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum State {
+    Compacted,
+    Empty,
+    Warm,
+    Cold,
+}
+
+impl Status {
+    pub fn of(session: &Session) -> Result<Status> {
+        let mut gauge = session.gauge()?.clone();
+        learn_cache_lifetime(&mut gauge.reading)?;
+        let (reading, now) = (&gauge.reading, session.now);
+        let state = match reading.cache_expires_at() {
+            _ if reading.compacted => State::Compacted,
+            None => State::Empty,
+            Some(expiry) if expiry >= now => State::Warm,
+            Some(_) => State::Cold,
+        };
+        Ok(Status {
+            state,
+            would_stop: rule::judge(&rule::users(session), &gauge, now) == Verdict::Stop
+                && session.load::<Memory>().may_stop(reading),
+            tokens: reading.tokens,
+            idle_seconds: reading.at.map(|at| (now - at).whole_seconds()),
+            cache_seconds: reading.cache_lifetime().whole_seconds(),
+            cache_expires_at: reading.cache_expires_at(),
+            cold_usd: gauge.cold_cost().map(|cost| cost.0),
+            warm_usd: gauge.warm_cost().map(|cost| cost.0),
+            model: reading.model.clone(),
+            host: session.host,
+            session: session.known_id().cloned(),
+            description: describe(session, &gauge, state)?,
+        })
+    }
+}
+
+impl Output for Status {
+    fn text(&self) -> String {
+        let verdict = if self.would_stop { "stop it" } else { "let it pass" };
+        format!("{}\nThe gate would {verdict}.", self.description)
+    }
+}
+
+fn describe(session: &Session, gauge: &Gauge, state: State) -> Result<String> {
+    let (now, expiry) = (session.now, gauge.reading.cache_expires_at().unwrap_or(session.now));
+    Ok(match state {
+        State::Compacted => {
+            "Compacted since the last response, so nothing large is waiting to be re-read.".into()
+        }
+        State::Empty => "No response yet, so nothing is cached.".into(),
+        State::Warm => {
             let prices = gauge.warm_cost().zip(gauge.cold_cost());
             let prices = prices
                 .map(|(warm, cold)| format!(": about {warm}, against {cold} cold, at list price"));
-            let left = expiry - now;
-            (
-                "warm",
-                format!(
-                    "Cache is warm for {left} more (an estimate). A prompt re-reads {size} tokens{}.",
-                    prices.unwrap_or_default()
-                ),
+            format!(
+                "Cache is warm for {} more (an estimate). A prompt re-reads {} tokens{}.",
+                expiry - now,
+                Tokens(gauge.reading.tokens.unwrap_or_default()),
+                prices.unwrap_or_default()
             )
         }
-        Some(expiry) => {
-            let (since, price) = (
-                now - expiry,
-                rule::price(&octet_session::Pricing::of(home, &settings, reading), &gauge),
-            );
-            let state = match octet_transcript::format(session.host).has_cache_life() {
-                true => format!("Cache has been cold for {since}"),
-                false => format!("Cache may have expired {since} ago"),
+        State::Cold => {
+            let start = match session.format().has_cache_life() {
+                true => format!("Cache has been cold for {}", now - expiry),
+                false => format!("Cache may have expired {} ago", now - expiry),
             };
-            ("cold", format!("{state} (an estimate). A prompt re-reads {price}."))
+            let price = rule::price(&session.pricing()?, gauge);
+            format!("{start} (an estimate). A prompt re-reads {price}.")
         }
-    };
-    if as_json {
-        cli::print_json(&json!({
-            "state": state,
-            "would_stop": stops,
-            "tokens": reading.tokens,
-            "idle_seconds": reading.at.map(|at| (now - at).whole_seconds()),
-            "cache_seconds": reading.cache_lifetime().whole_seconds(),
-            "cache_expires_at": reading.cache_expires_at(),
-            "cold_usd": gauge.cold_cost().map(|cost| cost.0),
-            "warm_usd": gauge.warm_cost().map(|cost| cost.0),
-            "model": reading.model,
-            "host": session.host,
-            "session": id,
-        }))?;
-    } else {
-        cli::print(&format!(
-            "{text}\nThe gate would {}.",
-            if stops { "stop it" } else { "let it pass" }
-        ))?;
-    }
-    cli::note(&settings.problems().join("\n"));
-    Ok(stops.into())
+    })
 }

@@ -1,7 +1,5 @@
 //! Stopping a prompt. If any of it cannot be stored, the error lets the prompt pass.
 
-use std::path::Path;
-
 use anyhow::Result;
 use octet_common::{Span, Timestamp, files, text::printable};
 use octet_host::{Slash, hook::Reply};
@@ -9,7 +7,7 @@ use octet_notes::{
     Note, Store,
     handoff::{self, Stopped},
 };
-use octet_session::{Gauge, LogFile, Pricing, hook::Invocation, journal::Action};
+use octet_session::{Gauge, Pricing, hook::Invocation, journal::Action};
 use octet_transcript::Reading;
 
 use crate::{
@@ -18,22 +16,20 @@ use crate::{
     rule,
 };
 
-pub fn make(hook: &Invocation, transcript: &Path, gauge: &Gauge, prompt: &str) -> Result<Reply> {
+pub fn make(hook: &Invocation, gauge: &Gauge, prompt: &str) -> Result<Reply> {
     let (store, reading) = (Store(hook.home), &gauge.reading);
+    let pricing = hook.pricing()?;
     let held = Held { note: store.new_id(), at: hook.now, explained: None };
     let file = held.file(hook.home)?;
-    let session = LogFile {
-        id: Some(hook.event.session_id.clone()),
-        ..LogFile::at(transcript.to_owned(), hook.host)?
-    };
+    let log = hook.log_file()?;
     let is_task = !handoff::is_ours(prompt) && !after_stop::is_continue(prompt);
     let stopped = is_task.then_some(Stopped { text: prompt, file: &file });
     let folder = hook.event.cwd.as_deref();
     let mut note =
-        handoff::extract(store, held.note.clone(), &session, folder, &session.story()?, stopped)?;
+        handoff::extract(store, held.note.clone(), &log, folder, &log.story()?, stopped)?;
     note.window = hook.host.window();
 
-    let is_first = Memory::of(hook.home, &hook.event.session_id).update(|memory| {
+    let is_first = hook.update(|memory: &mut Memory| {
         // The hook may be registered twice.
         if memory.stopped_after == reading.at {
             return Ok(false);
@@ -53,7 +49,7 @@ pub fn make(hook: &Invocation, transcript: &Path, gauge: &Gauge, prompt: &str) -
         long_cache: reading.cache_lifetime() == Span::minutes(60),
     };
     hook.tolerate(hook.record(stopped));
-    Ok(Reply::stop_prompt(&reason(hook, gauge, &note, is_task, prompt)))
+    Ok(Reply::stop_prompt(&reason(hook, gauge, &pricing, &note, is_task, prompt)))
 }
 
 pub fn cache_state(reading: &Reading, now: Timestamp) -> String {
@@ -68,7 +64,14 @@ pub fn cache_state(reading: &Reading, now: Timestamp) -> String {
     }
 }
 
-fn reason(hook: &Invocation, gauge: &Gauge, note: &Note, is_task: bool, prompt: &str) -> String {
+fn reason(
+    hook: &Invocation,
+    gauge: &Gauge,
+    pricing: &Pricing,
+    note: &Note,
+    is_task: bool,
+    prompt: &str,
+) -> String {
     let (state, id) = (cache_state(&gauge.reading, hook.now), &note.id);
     let wake = match hook.home.has("nap-note") {
         true => format!("{} {id}", Slash::Wake.on(hook.host)),
@@ -81,7 +84,7 @@ fn reason(hook: &Invocation, gauge: &Gauge, note: &Note, is_task: bool, prompt: 
     let only_the_word = after_stop::only_the_word(prompt);
     format!(
         "{state} {only_the_word}This prompt would re-read {}.\n  Start clean:  {first}/clear, then {wake}\n  Send anyway:  {resend}send \"continue\"\nHandoff {id}{}: {}",
-        rule::price(&Pricing::of(hook.home, hook.settings, &gauge.reading), gauge),
+        rule::price(pricing, gauge),
         if is_task { " has your prompt, but attachments are not kept" } else { "" },
         printable(&note.path.to_string_lossy()),
     )

@@ -3,13 +3,16 @@
 use anyhow::Result;
 use octet_common::{Span, Timestamp, settings::catalog};
 use octet_policy::warm::{self, MAX_REQUESTS, MIN_TOKENS, NEAR_THE_LIMIT};
-use octet_session::state::OfSession;
-use octet_session::warmth::{Pause, Warmth, Wish};
-use serde::{Deserialize, Serialize};
+use octet_session::{
+    Session,
+    envelope::{Orders, Rest},
+    warmth::{Pause, Warmth, Wish},
+};
+use serde::Deserialize;
 
 use crate::{
-    cap::{self, Price},
-    claude_mod::LiveSession,
+    NAME,
+    cap::{self, Cache},
 };
 
 const USUAL_WISH: Span = Span::minutes(120);
@@ -48,34 +51,32 @@ enum News {
     },
 }
 
-#[derive(Default, Serialize)]
-pub struct Orders {
-    send: bool,
-    /// Ask again at this time, in milliseconds.
-    wake: Option<i64>,
-    say: Option<String>,
-}
-
-pub fn orders(session: &LiveSession, situation: &Situation) -> Result<Orders> {
-    let record = Warmth::of(session.home, &session.id);
+pub fn orders(session: &Session, situation: &Situation) -> Result<Orders> {
     let is_wish = matches!(situation.news, News::Wish { .. });
-    if session.is_off() {
-        return Ok(Orders {
-            say: is_wish.then(|| "cache-age-gate is switched off.".into()),
-            ..Orders::default()
-        });
+    if session.settings.is_off(NAME) {
+        let say = is_wish.then(|| "cache-age-gate is switched off.".to_owned());
+        return Ok(resting(session, say));
     }
-    if !is_wish && unasked_requests(session) == 0 && record.load() == Warmth::default() {
-        return Ok(Orders::default());
+    let known = session.load::<Warmth>();
+    if matches!(situation.news, News::None)
+        && known.next_at.is_none()
+        && !is_wanted(session, &known)
+    {
+        return Ok(resting(session, None));
     }
-    record.update(|warmth| {
-        if warmth.pause.after != session.reading.at {
-            warmth.pause = Pause { after: session.reading.at, ..Pause::default() };
+    let cache = &Cache { reading: session.reading()?, pricing: session.pricing()? };
+    session.update(|warmth: &mut Warmth| {
+        if warmth.pause.after != cache.reading.at {
+            warmth.pause = Pause { after: cache.reading.at, ..Pause::default() };
         }
         warmth.wish.take_if(|wish| wish.until <= session.now);
         warmth.pause.was_wished |= warmth.wish.is_some();
-        let say = take_news(session, warmth, situation);
-        let orders = decide(session, warmth, situation);
+        let say = take_news(session, cache, warmth, situation);
+        if !is_wanted(session, warmth) {
+            warmth.next_at = None;
+            return Ok(resting(session, say));
+        }
+        let orders = decide(session, cache, warmth, situation);
         Ok(Orders {
             say: say.into_iter().chain(orders.say).reduce(|a, b| format!("{a}\n{b}")),
             ..orders
@@ -83,29 +84,46 @@ pub fn orders(session: &LiveSession, situation: &Situation) -> Result<Orders> {
     })
 }
 
+/// Only a wish or another setting can change these orders.
+fn resting(session: &Session, say: Option<String>) -> Orders {
+    Orders {
+        watch: vec![session.home.config()],
+        rest: Some(Rest::default()),
+        ..Orders::saying(say)
+    }
+}
+
+fn is_wanted(session: &Session, warmth: &Warmth) -> bool {
+    warmth.wish.is_some() || unasked_requests(session) > 0
+}
+
 /// What `octet tune` has allowed for a pause.
-fn unasked_requests(session: &LiveSession) -> u32 {
+fn unasked_requests(session: &Session) -> u32 {
     session.settings.get(&catalog::KEEP_WARM).0.min(MAX_REQUESTS.into()) as u32
 }
 
 /// Returns what to tell the user.
-fn take_news(session: &LiveSession, warmth: &mut Warmth, situation: &Situation) -> Option<String> {
-    let (reading, pricing) = (&session.reading, session.pricing());
+fn take_news(
+    session: &Session,
+    cache: &Cache,
+    warmth: &mut Warmth,
+    situation: &Situation,
+) -> Option<String> {
     match &situation.news {
         News::None => None,
-        News::Wish { words } => Some(wish(session, warmth, situation, words)),
+        News::Wish { words } => Some(wish(session, cache, warmth, situation, words)),
         News::Slept => warmth.next_at.map(|_| stop(warmth, "the machine has slept")),
         News::Answered { cache_read: None } => Some(stop(warmth, "a request failed")),
         News::Answered { cache_read: Some(read) } => {
-            let cost = cap::cost(session, *read);
-            let shown = pricing.show(cost);
-            if !warm::was_hit(*read, reading.usage.prompt()) {
+            let cost = cache.cost(*read);
+            let shown = cache.pricing.show(cost);
+            if !warm::was_hit(*read, cache.reading.usage.prompt()) {
                 let reason = format!("a request missed the cache, at a cost of about {shown}");
                 return Some(stop(warmth, &reason));
             }
             // The price of a whole hit was counted when it was sent.
             if let Some(cap) = warmth.cap() {
-                cap.spent += (cost - Price::of(session).hit).max(0.0);
+                cap.spent += (cost - cache.hit()).max(0.0);
             }
             Some(format!("Kept the cache warm for about {shown}. To stop: /oct-warm off"))
         }
@@ -121,7 +139,13 @@ fn stop(warmth: &mut Warmth, reason: &str) -> String {
     format!("Stopped keeping the cache warm: {reason}.")
 }
 
-fn wish(session: &LiveSession, warmth: &mut Warmth, situation: &Situation, words: &str) -> String {
+fn wish(
+    session: &Session,
+    cache: &Cache,
+    warmth: &mut Warmth,
+    situation: &Situation,
+    words: &str,
+) -> String {
     let length = match words.trim().to_lowercase().as_str() {
         "off" | "stop" => {
             warmth.wish = None;
@@ -137,20 +161,21 @@ fn wish(session: &LiveSession, warmth: &mut Warmth, situation: &Situation, words
         return "Claude Code can keep a cache warm only once you have sent a prompt in this window."
             .into();
     }
-    let (lifetime, now) = (session.reading.cache_lifetime(), session.now);
-    let Some(last_use) = last_use(session, warmth).filter(|_| !situation.has_switched_model) else {
+    let (lifetime, now) = (cache.reading.cache_lifetime(), session.now);
+    let Some(last_use) = last_use(session, cache, warmth).filter(|_| !situation.has_switched_model)
+    else {
         return "Nothing is cached now, so there is nothing to keep warm.".into();
     };
     let (expiry, until) = (last_use + lifetime, now + length);
     let interval = warm::interval(lifetime).whole_seconds();
     let needed = (until - expiry).whole_seconds().div_ceil(interval) as u32;
     let requests =
-        needed.min(most_requests(session, MAX_REQUESTS).saturating_sub(warmth.pause.requests));
+        needed.min(cache.most_requests(MAX_REQUESTS).saturating_sub(warmth.pause.requests));
     if requests == 0 && needed > 0 {
         return stop(warmth, "this pause has had as many requests as are worth their cost");
     }
-    let cap = cap::new(requests, &Price::of(session));
-    let statement = cap::statement(session, &cap);
+    let cap = cap::new(requests, cache);
+    let statement = cap::statement(&cap, cache);
     warmth.wish = Some(Wish { until, cap, has_stopped: false });
     warmth.pause.has_stopped = false;
     warmth.pause.was_wished = true;
@@ -169,27 +194,16 @@ fn wish(session: &LiveSession, warmth: &mut Warmth, situation: &Situation, words
     format!("Keeping the cache warm for {length}: {statement}")
 }
 
-fn most_requests(session: &LiveSession, wanted: u32) -> u32 {
-    let (reading, tokens, pricing) = (&session.reading, session.tokens(), session.pricing());
-    warm::most_requests(wanted, pricing.warm(reading, tokens), pricing.cold(reading, tokens))
-}
-
-fn decide(session: &LiveSession, warmth: &mut Warmth, situation: &Situation) -> Orders {
+fn decide(session: &Session, cache: &Cache, warmth: &mut Warmth, situation: &Situation) -> Orders {
     let now = session.now;
-    let is_wanted = warmth.wish.is_some() || unasked_requests(session) > 0;
-    let again = (situation.is_in_turn && is_wanted).then(|| now + LOOK_AGAIN);
+    let again = situation.is_in_turn.then(|| now + LOOK_AGAIN);
     let wait =
         |time: Option<Timestamp>| Orders { wake: time.map(Timestamp::millis), ..Orders::default() };
-    let stopped = |warmth: &mut Warmth, reason: &str| Orders {
-        say: Some(stop(warmth, reason)),
-        ..Orders::default()
-    };
+    let stopped = |warmth: &mut Warmth, reason: &str| Orders::saying(stop(warmth, reason));
 
-    warmth.next_at = next_request(session, warmth).filter(|_| !situation.is_just_resumed);
+    warmth.next_at = next_request(session, cache, warmth).filter(|_| !situation.is_just_resumed);
     let Some(due) = warmth.next_at else { return wait(again) };
-    let price = Price::of(session);
-    if let Some(cap) = warmth.cap().filter(|cap| !cap::allows(cap, &price)) {
-        let reason = cap::refusal(cap);
+    if let Some(reason) = warmth.cap().and_then(|cap| cap::refusal(cap, cache)) {
         return stopped(warmth, &reason);
     }
     if situation.has_switched_model && (warmth.wish.is_some() || due <= now) {
@@ -201,47 +215,47 @@ fn decide(session: &LiveSession, warmth: &mut Warmth, situation: &Situation) -> 
     } else if situation.is_working {
         wait(again)
     } else {
-        send(session, warmth, &price)
+        send(session, cache, warmth)
     }
 }
 
 /// Counts a request against its cap. The first that a pause gets unasked states that cap.
-fn send(session: &LiveSession, warmth: &mut Warmth, price: &Price) -> Orders {
+fn send(session: &Session, cache: &Cache, warmth: &mut Warmth) -> Orders {
     let mut say = None;
     if warmth.cap().is_none() {
-        let cap = cap::new(most_requests(session, unasked_requests(session)), price);
+        let cap = cap::new(cache.most_requests(unasked_requests(session)), cache);
         say = Some(format!(
             "Keeping the cache warm in this pause, as cache-age-gate.keep_warm allows: {}",
-            cap::statement(session, &cap)
+            cap::statement(&cap, cache)
         ));
         warmth.pause.cap = Some(cap);
     }
     if let Some(cap) = warmth.cap() {
         cap.sent += 1;
-        cap.spent += price.hit;
+        cap.spent += cache.hit();
     }
     warmth.pause.requests += 1;
     warmth.pause.last_sent = Some(session.now);
-    Orders { send: true, wake: None, say }
+    Orders { send: true, ..Orders::saying(say) }
 }
 
 /// When the cache was last used. `None` once nothing is cached.
-fn last_use(session: &LiveSession, warmth: &Warmth) -> Option<Timestamp> {
-    let reading = &session.reading;
+fn last_use(session: &Session, cache: &Cache, warmth: &Warmth) -> Option<Timestamp> {
+    let reading = cache.reading;
     let logged = reading.cached_at().filter(|_| !reading.compacted)?;
     let last_use = warmth.pause.last_sent.map_or(logged, |sent| sent.max(logged));
     (session.now < last_use + reading.cache_lifetime()).then_some(last_use)
 }
 
 /// `None` if no request is wanted or of any use.
-fn next_request(session: &LiveSession, warmth: &Warmth) -> Option<Timestamp> {
-    let (last_use, lifetime) = (last_use(session, warmth)?, session.reading.cache_lifetime());
+fn next_request(session: &Session, cache: &Cache, warmth: &Warmth) -> Option<Timestamp> {
+    let (last_use, lifetime) = (last_use(session, cache, warmth)?, cache.reading.cache_lifetime());
     let is_wanted = match &warmth.wish {
         Some(wish) => !wish.has_stopped && last_use + lifetime < wish.until,
         None => {
             !warmth.pause.was_wished
-                && session.tokens() >= MIN_TOKENS
-                && most_requests(session, unasked_requests(session)) > 0
+                && cache.tokens() >= MIN_TOKENS
+                && cache.most_requests(unasked_requests(session)) > 0
         }
     };
     (is_wanted && !warmth.pause.has_stopped).then(|| last_use + warm::interval(lifetime))

@@ -2,41 +2,35 @@
 
 use anyhow::Result;
 use octet_policy::compaction::{self, Balance, Context, Guess};
-use octet_session::compaction::Queue;
-use octet_transcript::{Depth, Reading};
+use octet_session::{Session, compaction::Queue};
+use octet_transcript::{Depth, Transcript};
 
-use crate::live_session::LiveSession;
+use crate::queue;
 
 /// What compacting now would cost and save.
-fn estimate(session: &LiveSession, reading: &Reading, floor: u64) -> Option<Balance> {
-    let context = Context {
-        tokens: reading.tokens.filter(|_| !reading.compacted)?,
-        floor,
-        life: reading.cache_life.unwrap_or_default(),
-        like: reading.usage,
-    };
-    compaction::balance(&session.pricing(reading).model(), &context, &Guess::USUAL)
+fn estimate(session: &Session, floor: u64) -> Result<Option<Balance>> {
+    let reading = session.reading()?;
+    let Some(tokens) = reading.tokens.filter(|_| !reading.compacted) else { return Ok(None) };
+    let life = reading.cache_life.unwrap_or_default();
+    let context = Context { tokens, floor, life, like: reading.usage };
+    Ok(compaction::balance(&session.pricing()?.model(), &context, &Guess::USUAL))
 }
 
 /// As [`estimate`], with the floor looked up. It is kept, so that the next estimate is close.
-pub fn balance(session: &LiveSession, reading: &Reading) -> Result<Option<Balance>> {
-    let first = session.log()?.map(|log| log.first_prompt()).transpose()?.flatten();
-    let floor = compaction::floor(first, session.read(Depth::Recent)?.restarted_at);
-    session.edit(|queue| queue.floor = first)?;
-    Ok(estimate(session, reading, floor))
+pub fn balance(session: &Session) -> Result<Option<Balance>> {
+    let first = session.log()?.map_or(Ok(None), Transcript::first_prompt)?;
+    if session.load::<Queue>().floor != first {
+        queue::edit(session, |queue| queue.floor = first)?;
+    }
+    estimate(session, compaction::floor(first, session.read(Depth::Recent)?.restarted_at))
 }
 
 /// The balance, if the saving is over `margin` times the cost.
-pub fn pays(
-    session: &LiveSession,
-    queue: &Queue,
-    reading: &Reading,
-    margin: f64,
-) -> Result<Option<Balance>> {
+pub fn pays(session: &Session, margin: f64) -> Result<Option<Balance>> {
     let pays = |balance: &Balance| balance.pays() && balance.saving >= balance.cost() * margin;
-    if !estimate(session, reading, compaction::floor(queue.floor, None)).is_some_and(|it| pays(&it))
-    {
+    let known_floor = compaction::floor(session.load::<Queue>().floor, None);
+    if estimate(session, known_floor)?.filter(pays).is_none() {
         return Ok(None);
     }
-    Ok(balance(session, reading)?.filter(pays))
+    Ok(balance(session)?.filter(pays))
 }

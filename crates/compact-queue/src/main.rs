@@ -1,16 +1,15 @@
 //! `compact-queue`: the session compacts itself after the answer.
 //!
 //! The model ([`mcp`]), the user ([`commands`]), the idle [`offer`] and the [`auto`] rule each put a
-//! request on a [`live_session::LiveSession`]. The Stop hook ([`on_event`]) makes it due, and a [`route`] carries
+//! request on a session's [`queue`]. The Stop hook ([`on_event`]) makes it due, and a [`route`] carries
 //! it out. Every change of its state goes through the [`machine`]. A [`shed`] makes the context smaller
-//! without a summary.
+//! without a summary. The mod reports to [`step`], and whatever has to wait is a [`job`].
 
 #![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
 
 mod auto;
-mod claude_mod;
 mod commands;
-mod live_session;
+mod job;
 mod log;
 mod machine;
 mod mcp;
@@ -18,8 +17,10 @@ mod notify;
 mod offer;
 mod on_event;
 mod options;
+mod queue;
 mod route;
 mod shed;
+mod step;
 mod watcher;
 mod words;
 
@@ -27,16 +28,13 @@ use anyhow::Result;
 use octet_cli as cli;
 use octet_cli::Program;
 use octet_common::{Home, settings::Settings};
-use octet_session::{compaction::Asker, hook::Handler};
+use octet_session::{Session, compaction::Asker, envelope, hook::Handler};
 
-use crate::{
-    live_session::LiveSession,
-    options::{Action, Options},
-};
+use crate::{job::Job, options::Task};
 
 const NAME: &str = "compact-queue";
 
-const PROGRAM: Program<Options> = Program {
+const PROGRAM: Program<Task> = Program {
     name: NAME,
     about: "Compacts a session after its answer, while the cache is warm. The model asks for that with a tool, and you with these commands.",
     commands: options::COMMANDS,
@@ -53,32 +51,44 @@ const PROGRAM: Program<Options> = Program {
 
 octet_session::entry!(PROGRAM);
 
-fn run(home: Home, Options { action, wish, selector, json }: Options) -> Result<u8> {
+fn run(home: Home, task: Task) -> Result<u8> {
     let settings = Settings::load(&home);
-    let session = || LiveSession::select(&home, &settings, &selector);
-    let done = |()| cli::SUCCESS;
-    let answer = match action {
-        Action::Queue => commands::queue(&session()?, wish, Asker::User)?,
-        Action::Cancel => commands::cancel(&session()?)?,
-        Action::Status => commands::status(&session()?)?,
-        Action::Now => commands::now(&session()?, wish)?,
-        Action::Choose(when_idle) => commands::choose(&session()?, when_idle)?,
-        Action::Log => log::run(&home, &settings, &selector)?,
-        Action::Mcp => return mcp::serve(&home).map(done),
-        Action::Step => return claude_mod::step(&home, &settings).map(done),
-        Action::Shed => return shed::run(&home, &settings).map(done),
-        Action::Work(job @ (watcher::JOB | notify::JOB)) => {
-            let session = session()?;
-            session.tolerate(if job == notify::JOB {
-                notify::ask(&session)
-            } else {
-                watcher::run(&session)
-            });
-            return Ok(cli::SUCCESS);
+    let select = |selector| queue::select(&home, &settings, selector);
+    match &task {
+        Task::Queue(wish, about) => {
+            let status = commands::queue(&select(&about.selector)?, wish.clone(), Asker::User)?;
+            cli::show(&status, about.format)
         }
-        Action::Work(job) => return route::work(job, &session()?).map(done),
-    };
-    if json { cli::print_json(&answer.json) } else { cli::print(&answer.text) }?;
-    cli::note(&settings.problems().join("\n"));
+        Task::Now(wish, about) => {
+            cli::show(&commands::now(&select(&about.selector)?, wish.clone())?, about.format)
+        }
+        Task::Cancel(about) => {
+            cli::show(&commands::cancel(&select(&about.selector)?)?, about.format)
+        }
+        Task::Status(about) => {
+            cli::show(&commands::status(&select(&about.selector)?)?, about.format)
+        }
+        Task::Choose(choice, about) => {
+            cli::show(&commands::choose(&select(&about.selector)?, *choice)?, about.format)
+        }
+        Task::Log(about) => cli::show(&log::read(&home, &settings, &about.selector)?, about.format),
+        Task::Mcp => mcp::serve(&home),
+        Task::Step => envelope::answer(&home, &settings, step::orders),
+        Task::Work(job, selector) => work(*job, &select(selector)?),
+    }?;
+    if !matches!(task, Task::Mcp | Task::Step | Task::Work(..)) {
+        cli::note(&settings.problems().join("\n"));
+    }
     Ok(cli::SUCCESS)
+}
+
+/// Nobody reads a job's messages, so its failure goes to the error log.
+fn work(job: Job, session: &Session) -> Result<()> {
+    session.tolerate(match job {
+        Job::Deliver => route::deliver(session),
+        Job::Relay => route::relay(session),
+        Job::Notify => notify::ask(session),
+        Job::Watch => watcher::run(session),
+    });
+    Ok(())
 }

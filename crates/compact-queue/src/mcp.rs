@@ -5,47 +5,43 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use octet_cli as cli;
 use octet_common::{Home, SessionId, settings::Settings};
-use octet_host::Host;
-use octet_session::{
-    Selector,
-    compaction::Asker,
-    hook::Invocation,
-    state::{Record, kinds},
-};
+use octet_host::{Host, control::Caller};
+use octet_session::{Selector, Session, compaction::Asker, hook::Invocation, state::kinds};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
     NAME, commands,
-    live_session::{LiveSession, Wish},
+    queue::{self, Wish},
 };
 
 const PROTOCOLS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 const SUBAGENT: &str = "a subagent is never compacted, and may not compact its parent";
+const UNKNOWN: &str = "the calling session is unknown, because Octet's hooks are not running";
 
-/// Claude Code gives a server the call's id, and only a hook the session that made it.
+/// What a hook has noted of a [`Caller::Call`].
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-struct Caller {
+struct Noted {
     session: Option<SessionId>,
-    transcript: PathBuf,
+    transcript: Option<PathBuf>,
     is_subagent: bool,
 }
 
-fn caller<'a>(home: &'a Home, call: &str) -> Record<'a, Caller> {
-    kinds::CALLER.of(home, call).record()
-}
-
 pub fn note_caller(hook: &Invocation) -> Result<()> {
-    let event = &hook.event;
-    caller(hook.home, event.tool_use_id.as_deref().context("the call has no id")?).store(Caller {
-        session: Some(event.session_id.clone()),
-        transcript: event.transcript_path.clone().unwrap_or_default(),
-        is_subagent: event.is_subagent(),
+    let call = hook.event.tool_use_id.as_deref().context("the call has no id")?;
+    kinds::CALLER.of(hook.home, call).record().store(Noted {
+        session: Some(hook.id.clone()),
+        transcript: hook.transcript.clone(),
+        is_subagent: hook.event.is_subagent(),
     })
 }
 
-/// A JSON-RPC error: its code and its message.
-struct Fault(i32, String);
+/// A JSON-RPC error.
+#[derive(Serialize)]
+struct Fault {
+    code: i32,
+    message: String,
+}
 
 const PARSE_ERROR: i32 = -32700;
 const INVALID_REQUEST: i32 = -32600;
@@ -70,7 +66,10 @@ fn reply_to_line(home: &Home, line: &[u8]) -> Option<Value> {
         }
         Ok(message) => reply(home, &message),
         Err(_) if line.trim_ascii().is_empty() => None,
-        Err(_) => Some(response(&Value::Null, Err(Fault(PARSE_ERROR, "Parse error".into())))),
+        Err(_) => Some(response(
+            &Value::Null,
+            Err(Fault { code: PARSE_ERROR, message: "Parse error".into() }),
+        )),
     }
 }
 
@@ -82,16 +81,17 @@ fn reply(home: &Home, message: &Value) -> Option<Value> {
         Some(_) if id.is_null() => None,
         Some(method) => Some(response(id, answer(home, method, &message["params"]))),
         None if is_response => None,
-        None => Some(response(id, Err(Fault(INVALID_REQUEST, "Invalid request".into())))),
+        None => Some(response(
+            id,
+            Err(Fault { code: INVALID_REQUEST, message: "Invalid request".into() }),
+        )),
     }
 }
 
 fn response(id: &Value, outcome: Result<Value, Fault>) -> Value {
     match outcome {
         Ok(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
-        Err(Fault(code, message)) => {
-            json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}})
-        }
+        Err(fault) => json!({"jsonrpc": "2.0", "id": id, "error": fault}),
     }
 }
 
@@ -108,15 +108,17 @@ fn answer(home: &Home, method: &str, params: &Value) -> Result<Value, Fault> {
         "ping" => Ok(json!({})),
         "tools/list" => Ok(json!({"tools": tools()})),
         "tools/call" => {
-            let tool = Tool::deserialize(&params["name"])
-                .map_err(|_| Fault(INVALID_PARAMS, format!("Unknown tool: {}", params["name"])))?;
+            let tool = Tool::deserialize(&params["name"]).map_err(|_| Fault {
+                code: INVALID_PARAMS,
+                message: format!("Unknown tool: {}", params["name"]),
+            })?;
             // Any other failure is a result, so that the model can read it and do better.
             let outcome = call(home, tool, params);
             let is_error = outcome.is_err();
             let text = outcome.unwrap_or_else(|error| format!("Not done: {error:#}."));
             Ok(json!({"content": [{"type": "text", "text": text}], "isError": is_error}))
         }
-        _ => Err(Fault(METHOD_NOT_FOUND, "Method not found".into())),
+        _ => Err(Fault { code: METHOD_NOT_FOUND, message: "Method not found".into() }),
     }
 }
 
@@ -165,27 +167,30 @@ fn call(home: &Home, tool: Tool, params: &Value) -> Result<String> {
     let settings = Settings::load(home);
     ensure!(!settings.is_off(NAME), "compact-queue is switched off");
     let session = session(home, &settings, &params["_meta"])?;
-    let answer = match tool {
+    let status = match tool {
         Tool::Queue => commands::queue(&session, Wish { focus, min_tokens }, Asker::Model)?,
         Tool::Cancel => commands::cancel(&session)?,
         Tool::Status => commands::status(&session)?,
     };
-    Ok(answer.json.to_string())
+    Ok(serde_json::to_string(&status)?)
 }
 
 /// The server's own environment is out of date after `/clear`, so it is never asked.
-fn session<'a>(home: &'a Home, settings: &'a Settings, meta: &Value) -> Result<LiveSession<'a>> {
-    if let Some(thread) = meta["threadId"].as_str() {
-        ensure!(meta["sessionId"].as_str().is_none_or(|root| root == thread), SUBAGENT);
-        let selector =
-            Selector { session: Some(thread.parse()?), host: Some(Host::Codex), transcript: None };
-        return LiveSession::select(home, settings, &selector);
+fn session<'a>(home: &'a Home, settings: &'a Settings, meta: &Value) -> Result<Session<'a>> {
+    let caller_on = |host: Host| Some((host, host.control().caller(meta)?));
+    match Host::ALL.into_iter().find_map(caller_on).context(UNKNOWN)? {
+        (host, Caller::Session { id, is_subagent }) => {
+            ensure!(!is_subagent, SUBAGENT);
+            let selector =
+                Selector { session: Some(id.parse()?), host: Some(host), transcript: None };
+            queue::select(home, settings, &selector)
+        }
+        (host, Caller::Call(call)) => {
+            let record = kinds::CALLER.of(home, call).record();
+            let Noted { session, transcript, is_subagent } = record.load();
+            let _ = fs_err::remove_file(record.path());
+            ensure!(!is_subagent, SUBAGENT);
+            Ok(Session::new(home, settings, host, Some(session.context(UNKNOWN)?), transcript))
+        }
     }
-    let record = caller(home, meta["claudecode/toolUseId"].as_str().unwrap_or_default());
-    let Caller { session, transcript, is_subagent } = record.load();
-    let _ = fs_err::remove_file(record.path());
-    let id =
-        session.context("the calling session is unknown, because Octet's hooks are not running")?;
-    ensure!(!is_subagent, SUBAGENT);
-    Ok(LiveSession { home, settings, host: Host::Claude, id, path: transcript })
 }

@@ -7,18 +7,16 @@ use std::{
 };
 
 use anyhow::Result;
-use octet_common::{
-    Timestamp, env,
-    settings::{Settings, catalog},
-};
-use octet_session::compaction::WhenIdle;
+use octet_common::{Span, Timestamp, env, settings::catalog, text::printable};
+use octet_session::Session;
 
 use crate::{
-    live_session::LiveSession,
+    job::Job,
     offer::{self, Next},
 };
 
-pub const JOB: &str = "notify";
+/// A shorter cache expires at every coffee break, which is no news for the desktop.
+const SHORTEST_CACHE: Span = Span::minutes(30);
 
 const APPLESCRIPT: &str = r#"on run argv
 display notification (item 1 of argv) with title "Octet"
@@ -29,11 +27,28 @@ const POWERSHELL: &str = "Add-Type -AssemblyName System.Windows.Forms, System.Dr
     $icon.Icon = [System.Drawing.SystemIcons]::Information; $icon.Visible = $true; \
     $icon.ShowBalloonTip(10000, 'Octet', $env:OCTET_TEXT, 'Info'); Start-Sleep 6; $icon.Dispose()";
 
-/// Returns false if the user wants one and this system has not shown it.
-pub fn show(settings: &Settings, text: &str) -> bool {
-    if !settings.get(&catalog::QUEUE_NOTIFY) {
-        return true;
+/// Tells the desktop of a new offer. Returns the text if the user wants it and this system has not shown it.
+pub fn announce(session: &Session, offer: &str) -> Result<Option<String>> {
+    if !session.settings.get(&catalog::QUEUE_NOTIFY)
+        || session.reading()?.cache_lifetime() < SHORTEST_CACHE
+    {
+        return Ok(None);
     }
+    if has_buttons() {
+        return Job::Notify.detach(session).map(|()| None);
+    }
+    let text = titled(session, offer);
+    Ok((!show(&text)).then_some(text))
+}
+
+/// Says which of many windows is meant.
+fn titled(session: &Session, offer: &str) -> String {
+    let project = session.header().ok().and_then(|header| header.project.as_ref()?.file_name());
+    let name = printable(&project.unwrap_or_default().to_string_lossy());
+    format!("{} in {name}: {offer}", session.host)
+}
+
+fn show(text: &str) -> bool {
     let (program, args): (_, &[&str]) = if cfg!(windows) {
         ("powershell", &["-NoProfile", "-Command", POWERSHELL])
     } else if cfg!(target_os = "macos") {
@@ -52,16 +67,15 @@ fn markup(text: &str) -> String {
 }
 
 /// Linux desktops have them, with libnotify 0.7.10 or later. `osascript` and Windows' balloon have none.
-pub fn has_buttons(settings: &Settings) -> bool {
+fn has_buttons() -> bool {
     let help = || Command::new("notify-send").arg("--help").output();
-    settings.get(&catalog::QUEUE_NOTIFY)
-        && cfg!(target_os = "linux")
+    cfg!(target_os = "linux")
         && env("DBUS_SESSION_BUS_ADDRESS").is_some()
         && help().is_ok_and(|help| String::from_utf8_lossy(&help.stdout).contains("--action"))
 }
 
 /// The body of a detached process: shows the offer with buttons, and carries out the one that is pressed.
-pub fn ask(session: &LiveSession) -> Result<()> {
+pub fn ask(session: &Session) -> Result<()> {
     let Next::Show { text, until, .. } = offer::advance(session)? else { return Ok(()) };
     let mut command = Command::new("notify-send");
     command.args([
@@ -70,20 +84,17 @@ pub fn ask(session: &LiveSession) -> Result<()> {
         "--action=always=Always in this session",
         "--action=mute=Mute",
     ]);
-    command.args(["--", "Octet", &markup(&format!("{}: {text}", session.title()))]);
+    command.args(["--", "Octet", &markup(&titled(session, &text))]);
     let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn()?;
 
     // A desktop may keep a notification for days, and the offer ends with the cache or a new prompt.
     while child.try_wait()?.is_none() {
-        if Timestamp::now() > until || !session.record().load().offer.is_some_and(|it| it.is_open) {
+        if Timestamp::now() > until || !offer::is_open(&session.afresh()) {
             return Ok(child.kill().and_then(|()| child.wait()).map(drop)?);
         }
         sleep(Duration::from_millis(500));
     }
-    match child.wait_with_output()?.stdout.trim_ascii() {
-        b"now" if matches!(offer::advance(session)?, Next::Show { .. }) => offer::accept(session),
-        b"always" => offer::choose(session, WhenIdle::Always),
-        b"mute" => offer::choose(session, WhenIdle::Mute),
-        _ => Ok(()),
-    }
+    let pressed = String::from_utf8_lossy(&child.wait_with_output()?.stdout).trim().to_owned();
+    serde_json::from_value(pressed.into())
+        .map_or(Ok(()), |key| offer::press(&session.afresh(), key))
 }

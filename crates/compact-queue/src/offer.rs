@@ -1,37 +1,35 @@
 //! The offer to compact an idle session before its cache expires.
 
+use std::ops::Range;
+
 use anyhow::Result;
 use octet_common::{
     Span, Timestamp,
     settings::{Settings, catalog},
 };
 use octet_policy::idle;
-use octet_session::state::OfSession;
+use octet_pricing::CacheLife;
 use octet_session::{
+    Session,
     compaction::{Asker, Offer, Queue, State, WhenIdle},
+    envelope::Key,
     warmth::Warmth,
 };
-use octet_transcript::{Depth, Reading};
+use octet_transcript::Reading;
 
 use crate::{
     auto,
-    live_session::{LiveSession, Wish},
+    machine::Input,
+    queue::{self, Wish},
     route,
     words::size,
 };
-
-/// A shorter cache expires at every coffee break, which is no news for the desktop.
-pub const NOTIFY_FROM: Span = Span::minutes(30);
 
 /// How long a request that keeps the cache warm may take.
 const GRACE: Span = Span::seconds(20);
 
 /// From when until when this break is worth an offer.
-pub fn period(
-    settings: &Settings,
-    queue: &Queue,
-    reading: &Reading,
-) -> Option<(Timestamp, Timestamp)> {
+pub fn period(settings: &Settings, queue: &Queue, reading: &Reading) -> Option<Range<Timestamp>> {
     let is_wanted = queue.when_idle != WhenIdle::Mute
         && !queue.has_agents
         && (settings
@@ -40,9 +38,18 @@ pub fn period(
             || is_accepted_unasked(settings, reading))
         && queue.offer.is_none_or(|offer| offer.is_open || Some(offer.after) != reading.at);
     let expiry = reading.cache_expires_at().filter(|_| is_wanted)?;
-    let usual = idle::offer_after(reading.cache_lifetime());
-    let wait = settings.get(&catalog::OFFER_AFTER).map_or(usual, |own| own.min(usual));
-    Some((reading.cached_at()? + wait, expiry))
+    Some(reading.cached_at()? + wait(settings, reading.cache_lifetime())..expiry)
+}
+
+/// Whatever turns may follow, there is no offer before this time.
+pub fn earliest(session: &Session) -> Result<Timestamp> {
+    let shortest = session.format().cache_lifetime(CacheLife::Short);
+    Ok(session.reading()?.cached_at().unwrap_or(session.now) + wait(session.settings, shortest))
+}
+
+fn wait(settings: &Settings, lifetime: Span) -> Span {
+    let usual = idle::offer_after(lifetime);
+    settings.get(&catalog::OFFER_AFTER).map_or(usual, |own| own.min(usual))
 }
 
 fn is_accepted_unasked(settings: &Settings, reading: &Reading) -> bool {
@@ -61,11 +68,10 @@ pub enum Next {
 }
 
 /// For a session that is idle now. Under "always" it queues the compaction instead.
-pub fn advance(session: &LiveSession) -> Result<Next> {
-    let (queue, reading, now) =
-        (session.record().load(), session.read(Depth::Latest)?, Timestamp::now());
-    let (Some((from, until)), Some(after)) =
-        (period(session.settings, &queue, &reading), reading.at)
+pub fn advance(session: &Session) -> Result<Next> {
+    let (queue, reading, now) = (session.load::<Queue>(), session.reading()?, session.now);
+    let (Some(Range { start: from, end: until }), Some(after)) =
+        (period(session.settings, &queue, reading), reading.at)
     else {
         return Ok(Next::Nothing);
     };
@@ -79,25 +85,24 @@ pub fn advance(session: &LiveSession) -> Result<Next> {
         return Ok(Next::WaitUntil(from));
     }
     // A cache that is about to be renewed is not about to expire.
-    if let Some(renewal) =
-        Warmth::of(session.home, &session.id).load().next_at.filter(|at| now < *at + GRACE)
-    {
+    if let Some(renewal) = session.load::<Warmth>().next_at.filter(|at| now < *at + GRACE) {
         return Ok(Next::WaitUntil(renewal + GRACE));
     }
     let life = reading.cache_life.unwrap_or_default();
-    let pricing = session.pricing(&reading);
+    let pricing = session.pricing()?;
     let cold =
         reading.tokens.and_then(|tokens| pricing.model().cold_cost(tokens, life, &reading.usage));
-    let prices = auto::balance(session, &reading)?.map(|balance| balance.cost()).zip(cold);
+    let prices = auto::balance(session)?.map(|balance| balance.cost()).zip(cold);
     if prices.is_some_and(|(now, cold)| now >= cold) {
         return Ok(Next::Nothing);
     }
     let offer = Offer {
         after,
         is_open: queue.when_idle == WhenIdle::Ask
-            && !is_accepted_unasked(session.settings, &reading),
+            && !is_accepted_unasked(session.settings, reading),
     };
-    let is_new = session.edit(|queue| queue.offer.replace(offer)).map(|old| old != Some(offer))?;
+    let is_new =
+        queue::edit(session, |queue| queue.offer.replace(offer)).map(|old| old != Some(offer))?;
     if !offer.is_open {
         accept(session)?;
         return Ok(Next::Nothing);
@@ -110,11 +115,7 @@ pub fn advance(session: &LiveSession) -> Result<Next> {
         )
     });
     let minutes = Span::minutes((until - now).whole_seconds().div_ceil(60) as u32);
-    let expires = if octet_transcript::format(session.host).has_cache_life() {
-        "expires"
-    } else {
-        "may expire"
-    };
+    let expires = if session.format().has_cache_life() { "expires" } else { "may expire" };
     let text = format!(
         "The cache of {} tokens {expires} in about {minutes}.{}",
         size(reading.tokens),
@@ -124,48 +125,65 @@ pub fn advance(session: &LiveSession) -> Result<Next> {
 }
 
 /// Queues a compaction for this very break. One that is waiting for an answer lends its focus.
-pub fn accept(session: &LiveSession) -> Result<()> {
+fn accept(session: &Session) -> Result<()> {
     close(session)?;
-    let waiting = session.settled()?.request.filter(|request| request.state.is_open());
+    let waiting = queue::settled(session)?.request.filter(|request| request.state.is_open());
     let wish = Wish { focus: waiting.and_then(|request| request.focus), min_tokens: None };
-    session.put(wish, Asker::Idle, true)?;
-    route::dispatch(session, &session.record().load())
+    queue::put(session, wish, Asker::Idle, true)?;
+    route::dispatch(session)
+}
+
+/// A button of the mod's row or of a notification.
+pub fn press(session: &Session, key: Key) -> Result<()> {
+    match key {
+        Key::Now if matches!(advance(session)?, Next::Show { .. }) => accept(session),
+        Key::Now => Ok(()),
+        Key::Always => choose(session, WhenIdle::Always),
+        Key::Mute => choose(session, WhenIdle::Mute),
+        Key::Warm => close(session).map(drop),
+        Key::Cancel if close(session)? => Ok(()),
+        Key::Cancel => queue::apply(session, Input::Cancel).map(drop),
+    }
+}
+
+pub fn is_open(session: &Session) -> bool {
+    session.load::<Queue>().offer.is_some_and(|offer| offer.is_open)
 }
 
 /// Returns whether there was an open one.
-pub fn close(session: &LiveSession) -> Result<bool> {
-    session
-        .edit(|queue| queue.offer.as_mut().is_some_and(|offer| std::mem::take(&mut offer.is_open)))
+pub fn close(session: &Session) -> Result<bool> {
+    queue::edit(session, |queue| {
+        queue.offer.as_mut().is_some_and(|offer| std::mem::take(&mut offer.is_open))
+    })
 }
 
 /// "Always" also accepts an offer that still stands.
-pub fn choose(session: &LiveSession, choice: WhenIdle) -> Result<()> {
+pub fn choose(session: &Session, choice: WhenIdle) -> Result<()> {
     let stands = choice == WhenIdle::Always
-        && session.record().load().offer.is_some_and(|offer| offer.is_open)
+        && is_open(session)
         && matches!(advance(session)?, Next::Show { .. });
-    session.edit(|queue| queue.when_idle = choice)?;
+    queue::edit(session, |queue| queue.when_idle = choice)?;
     if stands { accept(session) } else { Ok(()) }
 }
 
 #[cfg(test)]
 mod tests {
     use octet_host::Host;
-    use octet_pricing::CacheLife;
 
     use super::*;
 
     #[test]
     fn it_comes_five_minutes_before_an_hour_and_at_three_fifths_of_less() {
-        let minutes = |host, life, tokens| {
-            let (mut reading, at) = (Reading::default(), Timestamp::now());
-            (reading.host, reading.cache_life, reading.tokens, reading.at) =
-                (host, Some(life), Some(tokens), Some(at));
-            let (from, until) = period(&Settings::default(), &Queue::default(), &reading)?;
-            Some([from, until].map(|time| (time - at).whole_seconds() / 60))
+        let minutes = |host: &str, life, tokens| {
+            let (mut reading, at) =
+                (Reading::empty(host.parse::<Host>().unwrap()), Timestamp::now());
+            (reading.cache_life, reading.tokens, reading.at) = (Some(life), Some(tokens), Some(at));
+            let period = period(&Settings::default(), &Queue::default(), &reading)?;
+            Some([period.start, period.end].map(|time| (time - at).whole_seconds() / 60))
         };
-        assert_eq!(minutes(Host::Claude, CacheLife::Long, 100_000), Some([55, 60]));
-        assert_eq!(minutes(Host::Claude, CacheLife::Short, 100_000), Some([3, 5]));
-        assert_eq!(minutes(Host::Codex, CacheLife::Short, 100_000), Some([18, 30]));
-        assert_eq!(minutes(Host::Claude, CacheLife::Long, 99_999), None);
+        assert_eq!(minutes("claude", CacheLife::Long, 100_000), Some([55, 60]));
+        assert_eq!(minutes("claude", CacheLife::Short, 100_000), Some([3, 5]));
+        assert_eq!(minutes("codex", CacheLife::Short, 100_000), Some([18, 30]));
+        assert_eq!(minutes("claude", CacheLife::Long, 99_999), None);
     }
 }

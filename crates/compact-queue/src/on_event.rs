@@ -1,23 +1,23 @@
 //! The hooks. They decide what is due, and leave the waiting to a route.
 
 use anyhow::{Context, Result, bail};
-use octet_common::{Timestamp, Tokens, settings::catalog};
+use octet_common::{Tokens, settings::catalog};
 use octet_host::{
     Slash,
     hook::{EventName, Reply},
 };
 use octet_policy::compaction::Guess;
 use octet_session::{
+    Session,
     compaction::{Asker, Queue, Route, State},
     hook::Invocation,
 };
-use octet_transcript::{Depth, Reading};
 
 use crate::{
-    auto, claude_mod, commands,
-    live_session::{LiveSession, Wish},
+    auto, commands,
     machine::Input,
     mcp, offer,
+    queue::{self, Wish},
     route::{self, race},
     watcher, words,
 };
@@ -34,23 +34,25 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
             .unwrap_or_else(|error| format!("Not compacted: {error:#}."));
         return Ok(hook.show(&text));
     }
-    let Some(session) = LiveSession::in_hook(hook) else { return Ok(Reply::default()) };
+    if hook.transcript.is_none() {
+        return Ok(Reply::default());
+    }
     let message = match hook.event.name {
         EventName::PreToolUse => {
             mcp::note_caller(hook)?;
-            noted(hook, &session)?;
-            if claude_mod::exits_after_the_answer(hook) {
-                session.edit(|queue| queue.route = None)?;
+            note(hook)?;
+            if hook.host.control().exits_after_the_answer() {
+                queue::edit(hook, |queue| queue.route = None)?;
             }
             None
         }
         _ if hook.event.is_subagent() => None,
-        EventName::Stop => stop(hook, &session)?,
+        EventName::Stop => stop(hook)?,
         EventName::UserPromptSubmit => {
-            let warning = race::prompt(hook, &session, &noted(hook, &session)?)?;
-            warning.or(news(&session, &session.settled()?)?)
+            note(hook)?;
+            race::prompt(hook)?.or(news(hook)?)
         }
-        EventName::PostCompact => race::warning(&session)?,
+        EventName::PostCompact => race::warning(hook)?,
         _ => None,
     };
     Ok(message.map_or(Reply::default(), |text| Reply::tell(&text)))
@@ -58,22 +60,21 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
 
 /// `/oct-compact`. Unlike the host's `/compact`, it names the price and spares a cold cache.
 fn compact_on_request(hook: &Invocation, focus: &str) -> Result<String> {
-    let session = LiveSession::in_hook(hook).context("this session keeps no log")?;
-    let reading = session.read(Depth::Latest)?;
+    hook.transcript.as_ref().context("this session keeps no log")?;
+    let (reading, pricing) = (hook.reading()?, hook.pricing()?);
     let tokens = reading.tokens.context("there is nothing to compact yet")?;
-    let pricing = session.pricing(&reading);
     if !reading.compacted && reading.cache_expires_at().is_some_and(|expiry| expiry < hook.now) {
         bail!(
             "the cache has probably expired, so a compaction would first re-read {} tokens, for about {}.\n{} goes on without that, and /compact compacts anyway",
             Tokens(tokens),
-            pricing.show(pricing.cold(&reading, tokens)),
+            pricing.show(pricing.cold(reading, tokens)),
             Slash::Handoff.on(hook.host),
         );
     }
-    noted(hook, &session)?;
-    commands::now(&session, Wish { focus: Some(focus.to_owned()), min_tokens: Some(0) })?;
-    let price = auto::balance(&session, &reading)?
-        .map(|it| format!(", for about {} in all", pricing.show(it.cost())));
+    note(hook)?;
+    commands::now(hook, Wish { focus: Some(focus.to_owned()), min_tokens: Some(0) })?;
+    let price =
+        auto::balance(hook)?.map(|it| format!(", for about {} in all", pricing.show(it.cost())));
     Ok(format!(
         "Compacting {} tokens while the cache is warm{}.",
         Tokens(tokens),
@@ -81,94 +82,80 @@ fn compact_on_request(hook: &Invocation, focus: &str) -> Result<String> {
     ))
 }
 
-/// The queue, with what only a hook can know of the session.
-fn noted(hook: &Invocation, session: &LiveSession) -> Result<Queue> {
-    let queue = session.record().load();
-    let route = match &queue.route {
+/// Stores what only a hook can know of the session.
+fn note(hook: &Invocation) -> Result<()> {
+    let known = hook.load::<Queue>();
+    let route = match known.route {
         Some(Route::Mod) => Some(Route::Mod),
         _ => route::from_environment(hook),
     };
     let has_agents = hook.event.has_background_agents();
-    // Only the mod has to be told where the transcript is.
-    let transcript =
-        if route.is_some() { Some(session.path.clone()) } else { queue.transcript.clone() };
-    if (&route, has_agents, &transcript) == (&queue.route, queue.has_agents, &queue.transcript) {
-        return Ok(queue);
+    if route == known.route && has_agents == known.has_agents {
+        return Ok(());
     }
-    session.edit(|queue| {
-        (queue.route, queue.has_agents, queue.transcript) = (route, has_agents, transcript);
-        queue.clone()
-    })
+    queue::edit(hook, |queue| (queue.route, queue.has_agents) = (route, has_agents))
 }
 
-fn stop(hook: &Invocation, session: &LiveSession) -> Result<Option<String>> {
-    let mut queue = noted(hook, session)?;
-    if queue.state().is_some_and(State::is_open) {
-        queue = session.settled()?;
-    }
+fn stop(hook: &Invocation) -> Result<Option<String>> {
+    note(hook)?;
+    let queue = queue::settled(hook)?;
     if queue.has_agents {
         return Ok(None);
     }
     if matches!(queue.state(), Some(State::Queued { .. })) {
-        session.apply(Input::Answered)?;
-        return route::dispatch(session, &queue).map(|()| None);
+        queue::apply(hook, Input::Answered)?;
+        return route::dispatch(hook).map(|()| None);
     }
-    let news = news(session, &queue)?;
+    let news = news(hook)?;
     if !hook.is_attended() {
         return Ok(news);
     }
-    let reading = session.read(Depth::Latest)?;
-    let advice = automatic(hook, session, &queue, &reading)?;
-    if offer::period(session.settings, &queue, &reading)
-        .is_some_and(|(_, until)| Timestamp::now() < until)
-    {
-        watcher::ensure(session, &queue)?;
+    let advice = automatic(hook, &queue)?;
+    if offer::period(hook.settings, &queue, hook.reading()?).is_some_and(|it| hook.now < it.end) {
+        watcher::ensure(hook)?;
     }
     Ok(news.into_iter().chain(advice).reduce(|first, second| format!("{first}\n{second}")))
 }
 
-fn automatic(
-    hook: &Invocation,
-    session: &LiveSession,
-    queue: &Queue,
-    reading: &Reading,
-) -> Result<Option<String>> {
+fn automatic(hook: &Invocation, queue: &Queue) -> Result<Option<String>> {
     let is_on = hook.settings.get(&catalog::QUEUE_AUTO);
     // What has just failed would fail again.
     let has_failed = matches!(queue.state(), Some(State::Failed { .. }));
-    if (queue.hinted && !is_on) || has_failed || !route::may_exist(session, queue) {
+    if (queue.hinted && !is_on) || has_failed || !route::may_exist(hook) {
         return Ok(None);
     }
     let margin = if is_on { 1.0 } else { HINT_MARGIN };
-    let Some(balance) = auto::pays(session, queue, reading, margin)? else { return Ok(None) };
-    if route::check(session, queue).is_err() {
-        return session.edit(|queue| queue.hinted = true).map(|()| None);
+    let Some(balance) = auto::pays(hook, margin)? else { return Ok(None) };
+    if route::check(hook).is_err() {
+        return queue::edit(hook, |queue| queue.hinted = true).map(|()| None);
     }
+    let pricing = hook.pricing()?;
     let figures = format!(
         "costs about {} and saves about {} over the next {} calls",
-        session.pricing(reading).show(balance.cost()),
-        session.pricing(reading).show(balance.saving),
+        pricing.show(balance.cost()),
+        pricing.show(balance.saving),
         Guess::USUAL.calls,
     );
     if is_on {
         hook.tolerate(hook.claim_advice());
-        session.put(Wish::default(), Asker::Auto, true)?;
-        route::dispatch(session, queue)?;
+        queue::put(hook, Wish::default(), Asker::Auto, true)?;
+        route::dispatch(hook)?;
         return Ok(Some(format!("Compacting, which {figures} (an estimate).")));
     }
     if !hook.claim_advice()? {
         return Ok(None);
     }
-    session.edit(|queue| queue.hinted = true)?;
+    queue::edit(hook, |queue| queue.hinted = true)?;
     Ok(Some(format!(
         "Compacting now would pay: it {figures} (an estimate). Said once per session.\nTo have it done for you: octet config set compact-queue.auto true"
     )))
 }
 
 /// How the last request ended, if that was not as asked and no row has shown it.
-fn news(session: &LiveSession, queue: &Queue) -> Result<Option<String>> {
-    let has_row = session.host.has_mods() && queue.route == Some(Route::Mod);
-    let request = queue.request.as_ref().filter(|request| {
+fn news(session: &Session) -> Result<Option<String>> {
+    let queue = queue::settled(session)?;
+    let has_row = queue.route == Some(Route::Mod);
+    let request = queue.request.filter(|request| {
         let is_news = matches!(
             request.state,
             State::Failed { .. } | State::BelowMinimum | State::Cancelled { by_prompt: true }
@@ -176,6 +163,6 @@ fn news(session: &LiveSession, queue: &Queue) -> Result<Option<String>> {
         is_news && !request.seen && !has_row
     });
     let Some(request) = request else { return Ok(None) };
-    session.edit(|queue| queue.request.iter_mut().for_each(|request| request.seen = true))?;
-    Ok(Some(format!("{}.", words::describe(request))))
+    queue::mark_seen(session)?;
+    Ok(Some(format!("{}.", words::describe(&request))))
 }

@@ -1,88 +1,73 @@
 //! The process that waits beside an idle session to make the offer, where no mod does that.
 
-use std::{thread::sleep, time::Duration};
+use std::{fs::File, ops::ControlFlow, thread::sleep, time::Duration};
 
 use anyhow::Result;
-use octet_common::{Timestamp, settings::Settings};
-use octet_session::{
-    compaction::{Queue, Route},
-    learn_cache_lifetime,
-};
-use octet_transcript::{Depth, Reading};
+use octet_common::settings::Settings;
+use octet_session::{Session, compaction::Queue, learn_cache_lifetime, state::kinds};
+use octet_transcript::Reading;
 
 use crate::{
     NAME,
-    live_session::LiveSession,
+    job::Job,
     notify,
     offer::{self, Next},
     route,
 };
 
-pub const JOB: &str = "watch";
 /// How often a watcher looks at the clock. A long sleep would not count the time in suspend.
 const GLANCE: Duration = Duration::from_secs(2);
 
 /// Sees to it that the session has a watcher.
-pub fn ensure(session: &LiveSession, queue: &Queue) -> Result<()> {
-    let is_needed = match queue.route {
-        Some(Route::Mod | Route::Sidecar) => false,
-        _ => route::may_exist(session, queue) && session.lock(JOB, Duration::ZERO).is_ok(),
-    };
-    if is_needed { route::detach(session, JOB) } else { Ok(()) }
+pub fn ensure(session: &Session) -> Result<()> {
+    let is_needed = route::needs_a_job(session)
+        && route::may_exist(session)
+        && lock(session, Duration::ZERO).is_ok();
+    if is_needed { Job::Watch.detach(session) } else { Ok(()) }
+}
+
+fn lock(session: &Session, patience: Duration) -> Result<File> {
+    kinds::JOB_LOCK.of(session.home, &session.id).part(Job::Watch.name()).lock(patience)
 }
 
 /// Ends with the offer, or as soon as there can be none: at the latest when the cache expires.
-pub fn run(session: &LiveSession) -> Result<()> {
-    let Ok(_only_one) = session.lock(JOB, Duration::from_millis(100)) else { return Ok(()) };
+pub fn run(session: &Session) -> Result<()> {
+    let Ok(_only_one) = lock(session, Duration::from_millis(100)) else { return Ok(()) };
     loop {
-        let settings = &Settings::load(session.home);
-        let session = &LiveSession {
-            settings,
-            id: session.id.clone(),
-            path: session.path.clone(),
-            ..*session
-        };
-        let (queue, reading, now) =
-            (session.record().load(), session.read(Depth::Latest)?, Timestamp::now());
-        let period = offer::period(settings, &queue, &reading).filter(|_| !settings.is_off(NAME));
-        let Some((from, _)) =
-            period.filter(|(_, until)| now < *until && *until - now <= reading.cache_lifetime())
-        else {
-            return Ok(());
-        };
-        if now < from {
-            sleep(GLANCE);
-            continue;
-        }
-        match route::is_idle(session, &queue) {
-            Ok(true) => {}
-            Ok(false) => {
-                sleep(GLANCE);
-                continue;
-            }
-            // The session has been closed.
-            Err(_) => return Ok(()),
-        }
-        if is_known_to_last(reading.clone())? {
+        let settings = Settings::load(session.home);
+        let mut session = session.afresh();
+        session.settings = &settings;
+        if glance(&session)?.is_break() {
             return Ok(());
         }
-        if let Next::Show { text, is_new: true, .. } = offer::advance(session)?
-            && reading.cache_lifetime() >= offer::NOTIFY_FROM
-        {
-            if notify::has_buttons(settings) {
-                return route::detach(session, notify::JOB);
-            }
-            let id = session.host.short_id(&session.id);
-            notify::show(
-                settings,
-                &format!(
-                    "{}: {text}\nRun compact-queue now --session {id}; or always, or mute.",
-                    session.title()
-                ),
-            );
-        }
-        return Ok(());
+        sleep(GLANCE);
     }
+}
+
+fn glance(session: &Session) -> Result<ControlFlow<()>> {
+    let (reading, now) = (session.reading()?, session.now);
+    let period = offer::period(session.settings, &session.load::<Queue>(), reading)
+        .filter(|period| now < period.end && period.end - now <= reading.cache_lifetime());
+    let Some(period) = period.filter(|_| !session.settings.is_off(NAME)) else {
+        return Ok(ControlFlow::Break(()));
+    };
+    if now < period.start {
+        return Ok(ControlFlow::Continue(()));
+    }
+    match route::is_idle(session) {
+        Ok(false) => return Ok(ControlFlow::Continue(())),
+        Ok(true) if !is_known_to_last(reading.clone())? => make_offer(&session.afresh())?,
+        // An error means that the session has been closed.
+        Ok(true) | Err(_) => {}
+    }
+    Ok(ControlFlow::Break(()))
+}
+
+fn make_offer(session: &Session) -> Result<()> {
+    let Next::Show { text, is_new: true, .. } = offer::advance(session)? else { return Ok(()) };
+    let id = session.host.short_id(&session.id);
+    let text = format!("{text}\nRun compact-queue now --session {id}; or always, or mute.");
+    notify::announce(session, &text).map(drop)
 }
 
 /// A cache that has been seen to last twice as long as is promised is not about to expire.

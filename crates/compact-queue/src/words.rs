@@ -2,7 +2,7 @@
 
 use octet_common::{Dollars, Tokens, text::clip};
 use octet_session::compaction::{Asker, Request, State};
-use serde_json::{Value, json};
+use serde::Serialize;
 
 pub fn size(tokens: Option<u64>) -> String {
     tokens.map_or("?".into(), |count| Tokens(count).to_string())
@@ -36,14 +36,21 @@ pub fn describe(request: &Request) -> String {
     }
 }
 
-pub fn add_outcome(json: &mut Value, state: &State, before: Option<u64>) {
-    match state {
-        State::Compacted { after, usd } => {
-            (json["before"], json["after"], json["usd"]) =
-                (json!(before), json!(after), json!(usd));
+/// What JSON has about a request that was carried out or has failed.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Outcome {
+    Compacted { before: Option<u64>, after: Option<u64>, usd: Option<f64> },
+    Failed { reason: String },
+}
+
+impl Outcome {
+    pub fn of(state: &State, before: Option<u64>) -> Option<Outcome> {
+        match state.clone() {
+            State::Compacted { after, usd } => Some(Outcome::Compacted { before, after, usd }),
+            State::Failed { reason } => Some(Outcome::Failed { reason }),
+            _ => None,
         }
-        State::Failed { reason } => json["reason"] = json!(reason),
-        _ => {}
     }
 }
 

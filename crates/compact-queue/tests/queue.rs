@@ -37,6 +37,7 @@ impl Session {
 
     fn step(&self, mut message: Value) -> Value {
         message["idle"] = (message["idle"] != false).into();
+        message["transcript"] = json!(self.log.path());
         (message["session"], message["attended"]) = (self.log.id().into(), true.into());
         self.sandbox.run(PROGRAM, ["step"]).stdin(message.to_string()).output().success().json()
     }
@@ -126,6 +127,22 @@ fn the_offer_stands_down() {
         let orders = session.step(json!({"event": "press", "key": "now"}));
         assert!(orders["row"].is_null() && orders["compact"].is_null(), "{number}: {orders}");
     }
+}
+
+#[test]
+fn turns_are_no_news_until_there_is_a_request_or_an_offer_could_be_due() {
+    let session = Session::idle(1);
+    let orders = session.look();
+    // The offer on this cache comes after 55 minutes, and the next turn might leave one of five.
+    let early_by = orders["wake"].as_i64().unwrap() - orders["rest"]["until"].as_i64().unwrap();
+    assert_eq!(early_by, 52 * 60_000);
+
+    let watched = std::path::Path::new(orders["watch"][0].as_str().unwrap());
+    let before = session.sandbox.read(watched);
+    session.run(&["queue"]).success();
+    assert_ne!(session.sandbox.read(watched), before);
+    assert!(session.look()["rest"].is_null());
+    assert!(Session::idle(56).look()["rest"].is_null(), "a turn has to close the offer");
 }
 
 #[test]

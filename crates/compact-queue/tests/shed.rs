@@ -77,10 +77,15 @@ fn nothing_that_was_said_is_lost_or_doubled_and_each_stub_leads_to_the_whole_res
         log.turn(300_000);
         let mut talk = Conversation::default();
         (0..20).for_each(|number| talk.add_batch(number, &mut random));
-        let request = json!({"session": log.id(), "transcript": log.path(), "apply": true, "rows": talk.rows, "messages": talk.messages});
+        let request = json!({"session": log.id(), "transcript": log.path(), "event": "shed", "purpose": "apply", "rows": talk.rows, "messages": talk.messages});
 
-        let plan =
-            sandbox.run(PROGRAM, ["shed"]).stdin(request.to_string()).output().success().json();
+        let plan = sandbox
+            .run(PROGRAM, ["step"])
+            .stdin(request.to_string())
+            .output()
+            .success()
+            .json()["rewrite"]
+            .take();
 
         let rebuilt = plan["rebuilt"].as_array().unwrap();
         for row in rebuilt {

@@ -15,6 +15,7 @@ use serde_json::Value;
 use crate::{
     claude::Claude,
     codex::Codex,
+    control::Control,
     headless::{Access, Start},
     hook::{Event, SkillCall},
     settings::in_force::Rules,
@@ -45,6 +46,13 @@ impl Host {
     }
 
     pub(crate) fn rules(self) -> &'static dyn Rules {
+        match self {
+            Host::Claude => &Claude,
+            Host::Codex => &Codex,
+        }
+    }
+
+    pub fn control(self) -> &'static dyn Control {
         match self {
             Host::Claude => &Claude,
             Host::Codex => &Codex,

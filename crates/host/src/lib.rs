@@ -5,6 +5,7 @@
 //! - [`InForce`] is a host's settings for one folder. It says where the host compacts and whether hooks
 //!   run, and names the [`Origin`] of each answer. A [`Lever`] is something that a tune may ask of them.
 //! - [`Slash`] is the table of Octet's slash commands.
+//! - [`control`] is how Octet can act on a running session: the routes to a compaction, and a subagent's model.
 //! - [`headless`] runs one paid turn, for the checks that a user asks for.
 //!
 //! Each host has a folder, behind those traits. This crate writes no file, and knows nothing of logs.
@@ -12,6 +13,7 @@
 mod adapter;
 mod claude;
 mod codex;
+pub mod control;
 pub mod headless;
 pub mod hook;
 pub mod repository;

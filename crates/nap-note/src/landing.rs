@@ -69,10 +69,10 @@ fn extract(
 }
 
 /// For a turn that has just failed. Returns what to tell the user, if a usage limit was the cause.
-pub fn after_a_failure(hook: &Invocation) -> Result<Option<String>> {
+pub fn after_a_failure(session: &Session) -> Result<Option<String>> {
     let started = Instant::now();
     loop {
-        let session = hook.afresh();
+        let session = session.afresh();
         if let Some(refusal) = refusal(&session)? {
             return refusal.is_usage_limit.then(|| land(&session, refusal)).transpose();
         }

@@ -19,14 +19,15 @@ mod options;
 mod pending;
 mod save;
 mod search;
+mod step;
 mod wake;
 mod wake_all;
 
 use anyhow::Result;
 use octet_cli as cli;
 use octet_cli::{Format, Output, Program};
-use octet_common::{Home, text::printable_lines};
-use octet_session::hook::Handler;
+use octet_common::{Home, settings::Settings, text::printable_lines};
+use octet_session::{envelope, hook::Handler};
 use serde::Serialize;
 
 use crate::{
@@ -63,6 +64,9 @@ fn run(home: Home, Options { command, selector, format }: Options) -> Result<u8>
         Command::Show(id) => show(Shown::of(notebook, notebook.find(&id)?), format),
         Command::Dream => show(dream::run(notebook)?, format),
         Command::Move(to, ids) => show(dream::shift(notebook, ids, to)?, format),
+        Command::Step => {
+            envelope::answer(&home, &Settings::load(&home), step::orders).map(|()| cli::SUCCESS)
+        }
         Command::WakeAll { dry_run } => {
             show(wake_all::run(notebook, selector.host, dry_run)?, format)
         }

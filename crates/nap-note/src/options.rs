@@ -16,6 +16,7 @@ pub enum Command {
     Dream,
     Move(Shelf, Vec<NoteId>),
     WakeAll { dry_run: bool },
+    Step,
 }
 
 pub struct Options {
@@ -67,6 +68,7 @@ pub const COMMANDS: &[cli::Command<Options>] = &[
         wake_all,
     )
     .flags(&[&[Flag::switch("dry-run", "Only say what would be opened"), cli::HOST, JSON]]),
+    cli::Command::new("step", "Answer the mod", |it| read(Command::Step, it)).hidden(),
 ];
 
 fn save(arguments: &Arguments) -> Result<Options> {

@@ -59,7 +59,7 @@ fn run(home: Home, command: Command) -> Result<u8> {
         Command::Recipes(format) => cli::show(&recipes::List::ALL, format)?,
         Command::All(flags) => all::run(home, settings, &flags)?,
         Command::History { host, format } => cli::show(&history::of(home, host)?, format)?,
-        Command::Step => limit::claude_mod::step(home, settings)?,
+        Command::Step => octet_session::envelope::answer(home, settings, limit::step::orders)?,
     }
     cli::note(&settings.problems().join("\n"));
     Ok(code)

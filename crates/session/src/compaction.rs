@@ -12,7 +12,6 @@ pub struct Queue {
     /// The latest, which stays after it has ended.
     pub request: Option<Request>,
     pub route: Option<Route>,
-    pub transcript: Option<PathBuf>,
     /// Agents were at work in the background when the last turn ended.
     pub has_agents: bool,
     pub when_idle: WhenIdle,

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use octet_cli as cli;
 use octet_cli::{Arguments, Flag};
 use octet_common::{SessionId, Timestamp, files};
@@ -223,12 +223,4 @@ pub fn newest_where(
         }
     }
     Ok(best)
-}
-
-/// Refuses a model that calls a command which is for the mod. Its shell has the session's variable,
-/// and a mod's child has not.
-pub fn ensure_from_mod(session: &SessionId) -> Result<()> {
-    let is_from_shell = |host: Host| host.session_of_shell().as_deref() == Some(session.as_str());
-    ensure!(!Host::ALL.into_iter().any(is_from_shell), "this command is for the mod");
-    Ok(())
 }

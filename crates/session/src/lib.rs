@@ -5,6 +5,7 @@
 //! - A [`Gauge`] is the meter's reading together with the window, the auto-compaction point and the price.
 //! - [`learn_cache_lifetime`] looks at how long this user's cache has really lasted.
 //! - [`hook`] runs `on-event`, and fails open. A sandboxed command leaves its writes in the [`inbox`].
+//! - The [`envelope`] is what a host's mod and a binary say to each other.
 //! - [`compaction`] is the status of a queued compaction, and [`warmth`] that of keeping a cache warm.
 //! - [`limits`] has an account's usage limits, and a [`Pricing`] says a cost in those or in dollars.
 //! - [`tuning`] is what `usage-checkup` advises and `octet` has applied.
@@ -14,6 +15,7 @@
 
 mod cache_history;
 pub mod compaction;
+pub mod envelope;
 pub mod error_log;
 pub mod find;
 mod gauge;
@@ -30,7 +32,7 @@ pub mod warmth;
 pub mod window;
 
 pub use cache_history::learn_cache_lifetime;
-pub use find::{LogFile, Selector, ensure_from_mod};
+pub use find::{LogFile, Selector};
 pub use gauge::Gauge;
 pub use moving::Gauging;
 pub use octet_limits::pace;

@@ -47,6 +47,9 @@ pub trait Format {
     /// The subagent whose log this is, if it lies in its session's folder.
     fn agent_of<'a>(&self, log: &'a Path) -> Option<&'a str>;
 
+    /// Where the host saves the large tool results of this log, which its model may read unasked.
+    fn results_folder(&self, log: &Path) -> Option<PathBuf>;
+
     /// The log has a reading of the account's limits with each response.
     fn has_limits(&self) -> bool;
 

@@ -2,9 +2,9 @@
 // The host's own dialog would take a digit in the middle of a sentence, or a bare Enter.
 import type { EngineInterface, On } from 'claude-code'
 
-export type Question<Choice> = { text: string; choices: { choice: Choice; label: string }[] }
+import type { Answer, Question } from './envelope'
 
-type Open = { question: Question<unknown>; isInPane: boolean; close: (index: number | undefined) => void }
+type Open = { question: Question; isInPane: boolean; close: (index: number | undefined) => void }
 
 const PANE = 'octet-question'
 const HOW = 'Type a number and press Enter.'
@@ -13,17 +13,17 @@ const RESTORE_MS = [100, 600]
 
 let open: Open | undefined
 
-function indexOf(question: Question<unknown>, typed: string): number | undefined {
-  const index = question.choices.findIndex((_, index) => typed.trim() === String(index + 1))
+function indexOf(question: Question, typed: string): number | undefined {
+  const index = question.choices.findIndex((_, place) => typed.trim() === String(place + 1))
   return index < 0 ? undefined : index
 }
 
-function lines({ text, choices }: Question<unknown>): string[] {
+function lines({ text, choices }: Question): string[] {
   return [text, ...choices.map(({ label }, index) => `  ${index + 1}. ${label}`)]
 }
 
 /** For a question that follows the user's own prompt or command. It takes the keyboard, and Escape gives no choice. */
-export async function askInPane<Choice>($: EngineInterface, question: Question<Choice>): Promise<Choice | undefined> {
+export async function askInPane($: EngineInterface, question: Question): Promise<Answer | undefined> {
   open?.close(undefined)
   const asked: Open = { question, isInPane: true, close: index => void $.ui.close({ id: PANE, value: index ?? null }) }
   open = asked
@@ -34,25 +34,32 @@ export async function askInPane<Choice>($: EngineInterface, question: Question<C
     if (open === asked) open = undefined
   })
   if (!pane.isPlaced) throw new Error(pane.reason)
-  return typeof pane.value === 'number' ? question.choices[pane.value]?.choice : undefined
+  return typeof pane.value === 'number' ? question.choices[pane.value] : undefined
 }
 
 /** For a question that comes by itself, which gets no pane in a narrow terminal. The keyboard stays with the prompt box, so a draft goes on undisturbed. */
-export function askAbovePrompt<Choice>($: EngineInterface, question: Question<Choice>): Promise<Choice | undefined> {
+export function askAbovePrompt($: EngineInterface, question: Question): Promise<Answer | undefined> {
   open?.close(undefined)
   return new Promise(resolve => {
     const close = (index: number | undefined) => {
       open = undefined
       $.ui.invalidate('ui.render')
-      resolve(index === undefined ? undefined : question.choices[index]?.choice)
+      resolve(index === undefined ? undefined : question.choices[index])
     }
     open = { question, isInPane: false, close }
     $.ui.invalidate('ui.render')
   })
 }
 
+/** A question that is closed without an answer counts as refused. */
+export function orRefusal(question: Question, answer: Answer | undefined): Answer {
+  const given = answer ?? question.choices.find(({ refusal }) => refusal !== undefined)
+  if (given === undefined) throw new Error('unanswered')
+  return given
+}
+
 /** Closes the question with no choice, if it is still open. */
-export function withdraw(question: Question<unknown>) {
+export function withdraw(question: Question) {
   if (open?.question === question) open.close(undefined)
 }
 
@@ -65,6 +72,7 @@ function submit($: EngineInterface, typed: string) {
 
 async function takeOutOfTheBox($: EngineInterface, typed: string) {
   const { text } = await $.prompt.read()
+  // oxlint-disable-next-line unicorn/no-array-fill-with-reference-type -- The prompt is no array.
   if (text.trim() === typed.trim()) await $.prompt.fill({ text: '' })
 }
 

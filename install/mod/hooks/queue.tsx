@@ -1,63 +1,44 @@
 // Tells compact-queue what happens in the session, draws its row, and compacts when it says so.
-import type { EngineInterface, ModelUsage, On } from 'claude-code'
+import type { EngineInterface, On } from 'claude-code'
 
-import { hasGate, run as runBinary } from './binary'
-import { tellAndShow as tellWarm } from './warm'
+import { FLUSH_MS, ask, hasGate, show } from './binary'
+import type { QueueEvent } from './envelope'
+import { type Follower, TICK_MS, hasChanged, inOrder, isDueAfterTurn, isResting, takeWake } from './follow'
+import { wishWarm } from './warm'
 
-type Event =
-  | { event: 'look' | 'turn' | 'refused' | 'end' }
-  | { event: 'press'; key: string }
-  | { event: 'compacted'; after?: number; usage?: ModelUsage }
-  | { event: 'failed'; reason: string }
-
-type Orders = {
-  file: string
-  wake: number | null
-  row: { text: string; buttons: { key: string; label: string }[]; hint: string | null } | null
-  compact: string | null
-  notify: string | null
-}
-
-// The host writes its transcript about 100 ms late.
-const FLUSH_MS = 250
-const TICK_MS = 1000
-
-let orders: Orders | undefined
-let stamp: number | undefined
+const queue: Follower = {}
 let isInteractive = true
 let isWorking = false
 let isCompacting = false
-let last: Promise<unknown> = Promise.resolve()
 
-/** One at a time, so that an older answer never overwrites a newer one. */
-function tell($: EngineInterface, event: Event): Promise<unknown> {
-  last = last.then(() => exchange($, event)).catch(() => undefined)
-  return last
+async function tell($: EngineInterface, event: QueueEvent) {
+  const orders = await inOrder($, queue, () => exchange($, event))
+  $.ui.invalidate('ui.render')
+  if (orders?.notify !== undefined) await $.ui.notify(orders.notify, { title: 'Octet' }).catch(() => undefined)
+  if (orders?.keep_warm) show($, await wishWarm($, ''))
 }
 
-async function exchange($: EngineInterface, event: Event) {
-  const session = await $.session.id()
+async function exchange($: EngineInterface, event: QueueEvent) {
   const attended = isInteractive || (await $.session.surfaces()).length > 0
-  const state = { session, attended, idle: !isWorking && !isCompacting, can_keep_warm: isInteractive && (await hasGate($)) }
-  const stdout = await runBinary($, 'compact-queue', 'step', { ...event, ...state })
-  const { compact, notify } = (orders = JSON.parse(stdout) as Orders)
-  $.ui.invalidate('ui.render')
-  if (compact !== null) {
+  const state = { attended, idle: !isWorking && !isCompacting, can_keep_warm: isInteractive && (await hasGate($)) }
+  const orders = await ask($, 'compact-queue', { ...event, ...state })
+  const { compact } = orders
+  if (compact !== undefined) {
     isCompacting = true
     $.clock.after(0, () => void run($, compact))
   }
-  if (notify !== null) await $.ui.notify(notify, { title: 'Octet' })
+  return orders
 }
 
 async function run($: EngineInterface, instructions: string) {
   const outcome = await callHost($, instructions).catch(
-    (error: unknown): Event => (isWorking ? { event: 'refused' } : { event: 'failed', reason: String(error) }),
+    (error: unknown): QueueEvent => (isWorking ? { event: 'refused' } : { event: 'failed', reason: String(error) }),
   )
   isCompacting = false
   await tell($, outcome)
 }
 
-async function callHost($: EngineInterface, instructions: string): Promise<Event> {
+async function callHost($: EngineInterface, instructions: string): Promise<QueueEvent> {
   if (!isInteractive) {
     // Without a terminal the host refuses the direct call. Only the transcript tells how this one went.
     const { text } = await $.command.run({ command: 'compact', args: instructions })
@@ -69,19 +50,17 @@ async function callHost($: EngineInterface, instructions: string): Promise<Event
   return { event: 'compacted', after: result.tokensAfter, usage: result.usage }
 }
 
-/** Goes by the wall clock, since a long timer would not count the time in suspend. */
 async function tick($: EngineInterface) {
-  if (orders === undefined) return
-  const changed = await $.fs.stat(orders.file).then(file => file.mtimeMs, () => undefined)
-  if (changed === stamp && (await $.clock.now()) < (orders.wake ?? Infinity)) return
-  stamp = changed
-  orders.wake = null
-  await tell($, { event: 'look' })
+  if (queue.orders === undefined) return
+  if (takeWake(queue, await $.clock.now()) || (await hasChanged($, queue))) await tell($, { event: 'look' })
 }
 
-async function press($: EngineInterface, key: string) {
-  if (key === 'warm') await tellWarm($, { kind: 'wish', words: '' })
-  await tell($, { event: 'press', key })
+async function tellOfTurn($: EngineInterface) {
+  if (!(await isResting($, queue))) await tell($, { event: 'turn' })
+}
+
+async function lookAfterTurn($: EngineInterface) {
+  if (await isDueAfterTurn($, queue)) await tell($, { event: 'look' })
 }
 
 export function queueAtStart($: EngineInterface, isAtTerminal: boolean) {
@@ -92,13 +71,13 @@ export function queueAtStart($: EngineInterface, isAtTerminal: boolean) {
 
 export async function queueAtTurnStart($: EngineInterface) {
   isWorking = true
-  await tell($, { event: 'turn' })
+  await tellOfTurn($)
 }
 
 export async function queueAtTurnEnd($: EngineInterface, hasAnswer: boolean) {
-  if (!hasAnswer) await tell($, { event: 'turn' })
+  if (!hasAnswer) await tellOfTurn($)
   isWorking = false
-  $.clock.after(FLUSH_MS, () => void tell($, { event: 'look' }))
+  $.clock.after(FLUSH_MS, () => void lookAfterTurn($))
 }
 
 export function registerQueue(on: On) {
@@ -108,7 +87,7 @@ export function registerQueue(on: On) {
   })
 
   on('ui.render', { component: 'AbovePrompt' }, ($, e, next) => {
-    const row = orders?.row
+    const row = queue.orders?.row
     if (!row || e.props.hasSurvey) return next(e)
     const { Box, Button, Text } = $.ui.resolve(e)
     return (
@@ -116,7 +95,7 @@ export function registerQueue(on: On) {
         <Text dimColor>{row.text}</Text>
         <Box flexWrap="wrap" columnGap={2}>
           {row.buttons.map(({ key, label }) => (
-            <Button key={key} label={label} onPress={() => void press($, key)} />
+            <Button key={key} label={label} onPress={() => void tell($, { event: 'press', key })} />
           ))}
         </Box>
         {row.hint !== null && <Text dimColor>{row.hint}</Text>}

@@ -4,10 +4,11 @@ import type { Register } from 'claude-code'
 
 import { commandsAtTurnStart, registerCommands } from './commands'
 import { registerGate } from './gate'
-import { limitsAtFailure, limitsAtStart, limitsAtTurnStart, registerLimits } from './limits'
+import { limitsAtFailure, limitsAtStart, registerLimits } from './limits'
 import { registerQuestion } from './question'
 import { queueAtStart, queueAtTurnEnd, queueAtTurnStart, registerQueue } from './queue'
 import { giveUpShed, registerShed } from './shed'
+import { registerSubagents, subagentsAtTurnStart } from './subagents'
 import { countTool, registerWarm, warmAtStart, warmAtTurnEnd, warmAtTurnStart } from './warm'
 
 export const register: Register = on => {
@@ -18,6 +19,7 @@ export const register: Register = on => {
   registerGate(on)
   registerCommands(on)
   registerLimits(on)
+  registerSubagents(on)
 
   on('session.start', ($, e, next) => {
     queueAtStart($, e.isInteractive)
@@ -29,7 +31,7 @@ export const register: Register = on => {
   on('turn.start', async ($, e, next) => {
     if (e.agentId !== undefined) return next(e)
     await warmAtTurnStart($)
-    limitsAtTurnStart()
+    subagentsAtTurnStart()
     commandsAtTurnStart()
     await queueAtTurnStart($)
     return next(e)

@@ -1,29 +1,15 @@
 // Makes the context smaller with no request, by answering a compaction in the host's place.
 import type { ApiContentBlock, EngineInterface, On, SessionMessage, ToolUseSummary } from 'claude-code'
 
-import { ask } from './binary'
-import { askInPane } from './question'
-
-/** Shed old tool output, or put a handoff in the conversation's place. */
-export type Job = { handoff: string | null }
-
-type Answer = {
-  tokens: number
-  text: string
-  is_warm: boolean
-  rebuilt: { position: number; text: string; results: string[] }[]
-  dropped: number[]
-}
+import { ask, show } from './binary'
+import type { Orders, ShedPurpose, Shrink } from './envelope'
+import { askInPane, orRefusal } from './question'
 
 // The instructions that mark a compaction as ours, so that it never becomes a paid summary.
 const SHED = 'octet:shed'
 const CLEAN = 'octet:clean'
-const SHED_OR_NOT = [
-  { choice: false, label: 'Cancel' },
-  { choice: true, label: 'Shed anyway' },
-]
 
-let pending: Job | undefined
+let pending: Shrink | undefined
 let lowered: { usual: string | undefined } | undefined
 
 function subject({ input }: ToolUseSummary): string {
@@ -43,10 +29,11 @@ function textOf(block: ApiContentBlock): string | null {
   return texts.includes(null) ? null : texts.join('\n')
 }
 
-async function plan($: EngineInterface, rows: readonly SessionMessage[], apply: boolean): Promise<Answer> {
+async function plan($: EngineInterface, rows: readonly SessionMessage[], purpose: ShedPurpose): Promise<Orders> {
   const sent = await $.session.messages({ as: 'api' })
-  return ask($, 'compact-queue', 'shed', {
-    apply,
+  return ask($, 'compact-queue', {
+    event: 'shed',
+    purpose,
     rows: rows.map(row => ({
       role: row.role,
       text: row.text,
@@ -60,14 +47,16 @@ async function plan($: EngineInterface, rows: readonly SessionMessage[], apply: 
   })
 }
 
-/** What a shed would do now. */
-export async function forecast($: EngineInterface): Promise<Answer> {
-  return plan($, await $.session.messages(), false)
+/** How many tokens a shed would take out now. */
+export async function measureShed($: EngineInterface): Promise<number> {
+  const orders = await plan($, await $.session.messages(), 'measure').catch(() => undefined)
+  return orders?.shed_tokens ?? 0
 }
 
 async function shed($: EngineInterface, rows: readonly SessionMessage[]) {
-  const { tokens, text, rebuilt, dropped } = await plan($, rows, true)
-  if (tokens === 0) return { skip: text }
+  const orders = await plan($, rows, 'apply')
+  if (orders.rewrite === undefined) return { skip: orders.say ?? '' }
+  const { rebuilt, dropped } = orders.rewrite
   const messages = [...rows]
   for (const { position, text: rider, results } of rebuilt) {
     const toolResults = (rows[position]?.toolResults ?? []).map(({ tool_use_id, isError }, index) => ({
@@ -77,7 +66,7 @@ async function shed($: EngineInterface, rows: readonly SessionMessage[]) {
     }))
     messages[position] = { role: 'user', text: rider, toolUses: [], toolResults }
   }
-  $.clock.after(0, () => $.ui.log(text))
+  $.clock.after(0, () => show($, orders))
   return { messages: messages.filter((_, position) => !dropped.includes(position)) }
 }
 
@@ -89,7 +78,7 @@ function startClean(handoff: string, rows: readonly SessionMessage[]) {
 }
 
 /** Has the job done between the prompt that is being sent and its first request. */
-export async function beforeNextRequest($: EngineInterface, job: Job) {
+async function beforeNextRequest($: EngineInterface, job: Shrink) {
   pending = job
   lowered = { usual: await $.env.get('CLAUDE_AUTOCOMPACT_PCT_OVERRIDE') }
   // At 1% of the window, the host compacts before its next request.
@@ -97,12 +86,17 @@ export async function beforeNextRequest($: EngineInterface, job: Job) {
 }
 
 /** Has the job done as soon as the session is idle. */
-export function whenIdle($: EngineInterface, job: Job) {
+function whenIdle($: EngineInterface, job: Shrink) {
   $.clock.after(0, () => {
     pending = job
     const compact = $.command.run({ command: 'compact', args: job.handoff === null ? SHED : CLEAN })
     void compact.catch(() => undefined).then(() => (pending = undefined))
   })
+}
+
+export async function shrink($: EngineInterface, job: Shrink) {
+  if (job.when === 'idle') whenIdle($, job)
+  else await beforeNextRequest($, job)
 }
 
 /** Ends what `beforeNextRequest` has set up. */
@@ -135,11 +129,9 @@ export function registerShed(on: On) {
   }).catch((_, e, next) => (next.called ? next(e) : { skip: 'Octet could not shed, and left the context as it was' }))
 
   on('command.run', { command: 'oct-shed' }, async ($, e) => {
-    const { tokens, text, is_warm: isWarm } = await forecast($)
-    if (tokens === 0 || e.origin.kind === 'sdk') return { text, isTextDisplayOnly: true }
-    const isAgreed = !isWarm || (await askInPane($, { text: `${text} Shed now?`, choices: SHED_OR_NOT }))
-    if (!isAgreed) return { text: 'Nothing was shed.', isTextDisplayOnly: true }
-    whenIdle($, { handoff: null })
-    return { text, isTextDisplayOnly: true }
+    const { say, question, shrink: job } = await plan($, await $.session.messages(), e.origin.kind === 'sdk' ? 'script' : 'command')
+    const refusal = question && orRefusal(question, await askInPane($, question)).refusal
+    if (job !== undefined && refusal === undefined) await shrink($, job)
+    return { text: refusal ?? say ?? '', isTextDisplayOnly: true }
   }).catch(() => ({ text: 'Octet could not shed. octet doctor in a terminal may tell why.', isTextDisplayOnly: true }))
 }

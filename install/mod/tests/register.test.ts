@@ -1,13 +1,15 @@
 import type { On } from 'claude-code'
 import { expect, mock, test } from 'claude-code/testing'
 
-const QUIET = { file: '/state', wake: null, row: null, compact: null, notify: null }
+const QUIET = { send: false, wake: null, say: null }
 const BAND = { plugin: 'octet', surface: 'terminal', component: 'AbovePrompt' } as const
 
 /** Stands in for the binary. Returns what the mod has told it. */
 function binary(on: On, answers: object[]) {
   const told: Record<string, unknown>[] = []
   on('session.id', () => ({ value: 'one' }))
+  on('session.info', () => ({ value: { transcriptPath: '/log' } as never }))
+  on('session.cwd', () => ({ value: '/' }))
   on('session.start', (_, e) => ({ cwd: e.cwd }))
   on('process.run', (_, e) => {
     told.push(JSON.parse(e.init?.stdin ?? ''))

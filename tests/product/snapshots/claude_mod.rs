@@ -118,11 +118,16 @@ fn the_mods_steps() {
 
     scene.heading("A shed");
     let log = large_session(&scene);
-    for (label, minutes, apply) in [("warm", 0, false), ("cold", 90, false), ("apply", 0, true)] {
+    for (minutes, purpose) in [(0, "command"), (90, "command"), (0, "measure"), (0, "apply")] {
         scene.wait(minutes);
         let mut message = conversation();
-        message["apply"] = apply.into();
-        scene.send(&format!("compact-queue shed ({label})"), "compact-queue shed", &log, message);
+        (message["event"], message["purpose"]) = ("shed".into(), purpose.into());
+        scene.send(
+            &format!("compact-queue step (shed: {purpose})"),
+            "compact-queue step",
+            &log,
+            message,
+        );
     }
 
     scene.heading("The usage limit comes near");
@@ -133,8 +138,14 @@ fn the_mods_steps() {
         let reading = json!({"event": "reading", "limits": limits, "is_interactive": true});
         scene.step("saturation-check step", &log, reading);
     }
-    let burst = json!({"event": "subagents", "count": 5, "model": "claude-opus-5-6"});
+    let agent = json!({
+        "kind": "general-purpose", "provider": "engine", "role": "subagent",
+        "parent_model": "claude-opus-5-6", "project": "nowhere",
+    });
+    let burst = json!({"event": "subagents", "count": 5, "waiting": [agent]});
     scene.step("saturation-check step", &log, burst);
+    let chosen = json!({"event": "chosen", "choice": "cheaper", "agent": agent});
+    scene.step("saturation-check step", &log, chosen);
     scene.assert_matches("mod-steps");
 }
 

@@ -137,6 +137,19 @@ fn sleep_a_failure_a_miss_and_the_user_each_stop_it() {
 }
 
 #[test]
+fn turns_are_no_news_while_nobody_wants_it() {
+    let session = Session::paused(200_000, 10);
+    let rests = || session.tell(json!({"kind": "none"}))["rest"].is_object();
+    assert!(!rests());
+    session.sandbox.write(".octet/config.json", "{}");
+    assert!(rests());
+    session.wish("2h");
+    assert!(!rests());
+    session.wish("off");
+    assert!(rests());
+}
+
+#[test]
 fn a_wish_that_cannot_be_met_says_why() {
     assert!(Session::paused(200_000, 61).wish("").starts_with("Nothing is cached"));
     assert!(Session::paused(200_000, 1).wish("30m").contains("no request is needed"));

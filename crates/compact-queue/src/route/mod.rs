@@ -1,85 +1,86 @@
-//! The ways to start a compaction in a live session.
+//! The ways to start a compaction in a live session. Its host says which of them it has.
 //!
-//! Claude Code's mod asks by itself. For [`codex`] and [`tmux`] a hook detaches a worker. The sidecar
-//! starts the worker for Codex on its own.
+//! The mod asks by itself. For [`tmux`], and for the [`app_server`] behind a daemon, a hook detaches a
+//! job. The sidecar starts the job for its own app-server.
 
-mod codex;
+mod app_server;
 mod outcome;
 pub mod race;
 mod rpc;
 mod tmux;
 
-use std::process::{Command, Stdio};
-
-use anyhow::{Result, bail};
-use octet_common::{env, process, settings::catalog};
-use octet_host::Host;
+use anyhow::{Result, ensure};
+use octet_common::{env, settings::catalog};
+use octet_host::control::RouteKind;
 use octet_session::{
+    Session,
     compaction::{Queue, Route},
     hook::Invocation,
 };
 
-use crate::{live_session::LiveSession, machine::Input};
+use self::rpc::Rpc;
+use crate::{job::Job, machine::Input, queue};
 
 pub fn from_environment(hook: &Invocation) -> Option<Route> {
-    match hook.host {
-        Host::Codex => env("OCTET_SIDECAR").map(|_| Route::Sidecar),
-        Host::Claude if hook.settings.get(&catalog::QUEUE_TMUX) && hook.is_attended() => {
+    hook.host.control().routes().iter().find_map(|kind| match kind {
+        RouteKind::Sidecar => env("OCTET_SIDECAR").map(|_| Route::Sidecar),
+        RouteKind::Tmux if hook.settings.get(&catalog::QUEUE_TMUX) && hook.is_attended() => {
             Some(Route::Tmux { server: env("TMUX")?, pane: env("TMUX_PANE")? })
         }
-        Host::Claude => None,
-    }
+        RouteKind::Tmux | RouteKind::Mod | RouteKind::Daemon => None,
+    })
 }
 
 /// Quicker than [`check`], and right when it says no.
-pub fn may_exist(session: &LiveSession, queue: &Queue) -> bool {
-    queue.route.is_some()
-        || (session.host == Host::Codex && rpc::socket().is_ok_and(|it| it.exists()))
+pub fn may_exist(session: &Session) -> bool {
+    session.load::<Queue>().route.is_some()
+        || session.host.control().daemon_socket().is_some_and(|it| it.exists())
 }
 
 /// Fails, with the reason, if nothing could deliver a compaction.
-pub fn check(session: &LiveSession, queue: &Queue) -> Result<()> {
-    match (&queue.route, session.host) {
-        (Some(_), _) => Ok(()),
-        (None, Host::Codex) => codex::check(session),
-        (None, Host::Claude) => bail!(
-            "nothing can compact this session: it is a one-shot run, or Octet's mod is off and compact-queue.tmux not set. The user can type /compact"
-        ),
-    }
+pub fn check(session: &Session) -> Result<()> {
+    ensure!(
+        session.load::<Queue>().route.is_some() || is_idle(session).is_ok(),
+        "nothing can compact this session: {}. The user can type /compact",
+        session.host.control().why_unreachable()
+    );
+    Ok(())
+}
+
+/// The mod and the sidecar see for themselves what is due.
+pub fn needs_a_job(session: &Session) -> bool {
+    !matches!(session.load::<Queue>().route, Some(Route::Mod | Route::Sidecar))
 }
 
 /// Has a request that is due carried out.
-pub fn dispatch(session: &LiveSession, queue: &Queue) -> Result<()> {
-    match queue.route {
-        Some(Route::Mod | Route::Sidecar) => Ok(()),
-        _ => detach(session, "deliver"),
-    }
+pub fn dispatch(session: &Session) -> Result<()> {
+    if needs_a_job(session) { Job::Deliver.detach(session) } else { Ok(()) }
 }
 
 /// Fails if the session has been closed.
-pub fn is_idle(session: &LiveSession, queue: &Queue) -> Result<bool> {
-    match &queue.route {
-        Some(Route::Tmux { server, pane }) => tmux::is_idle(server, pane),
-        _ => codex::is_idle(session),
+pub fn is_idle(session: &Session) -> Result<bool> {
+    match session.load::<Queue>().route {
+        Some(Route::Tmux { server, pane }) => tmux::is_idle(&server, &pane),
+        _ => app_server::is_quiet(&mut Rpc::to_daemon(session.host)?, session.id.as_str()),
     }
 }
 
-pub fn detach(session: &LiveSession, job: &str) -> Result<()> {
-    let mut command = Command::new(std::env::current_exe()?);
-    command.arg("--home").arg(session.home.path()).args([job, "--host", session.host.id()]);
-    command.args(["--session", session.id.as_str(), "--transcript"]).arg(&session.path);
-    process::detach(command.stdout(Stdio::null()).stderr(Stdio::null()))
+pub fn deliver(session: &Session) -> Result<()> {
+    let outcome = match session.load::<Queue>().route {
+        Some(Route::Tmux { server, pane }) => tmux::deliver(session, &server, &pane),
+        _ if session.host.control().routes().contains(&RouteKind::Daemon) => {
+            Rpc::to_daemon(session.host).and_then(|mut rpc| app_server::deliver(session, &mut rpc))
+        }
+        _ => check(session),
+    };
+    note_failure(session, outcome)
 }
 
-/// The body of a detached process.
-pub fn work(job: &str, session: &LiveSession) -> Result<()> {
-    let outcome = match (job, session.record().load().route, session.host) {
-        ("relay", ..) => codex::deliver(session, &mut rpc::Rpc::through_sidecar()),
-        (_, Some(Route::Tmux { server, pane }), _) => tmux::deliver(session, &server, &pane),
-        (.., Host::Codex) => {
-            rpc::Rpc::to_daemon().and_then(|mut rpc| codex::deliver(session, &mut rpc))
-        }
-        _ => check(session, &Queue::default()),
-    };
-    outcome.or_else(|error| session.apply(Input::Fault(format!("{error:#}"))).map(drop))
+pub fn relay(session: &Session) -> Result<()> {
+    note_failure(session, app_server::deliver(session, &mut Rpc::through_sidecar()))
+}
+
+fn note_failure(session: &Session, outcome: Result<()>) -> Result<()> {
+    let Err(error) = outcome else { return Ok(()) };
+    queue::apply(&session.afresh(), Input::Fault(format!("{error:#}"))).map(drop)
 }

@@ -9,36 +9,39 @@ use std::{fs::File, path::PathBuf, time::Duration};
 use anyhow::Result;
 use octet_common::files;
 use octet_session::{
+    Session,
     compaction::{Queue, Request, State},
     hook::Invocation,
+    state::kinds,
 };
 
-use crate::{live_session::LiveSession, machine::Input};
+use crate::{machine::Input, queue};
 
-pub fn lock(session: &LiveSession) -> Result<File> {
-    session.lock("turn", Duration::from_secs(12))
+pub fn lock(session: &Session) -> Result<File> {
+    kinds::JOB_LOCK.of(session.home, &session.id).part("turn").lock(Duration::from_secs(12))
 }
 
-fn kept_prompt(session: &LiveSession, request: &Request) -> Result<PathBuf> {
+fn kept_prompt(session: &Session, request: &Request) -> Result<PathBuf> {
     session.home.prompt(&format!("{}-{}", session.id, request.mark))
 }
 
 /// Returns a warning about an earlier prompt, if there is one.
-pub fn prompt(hook: &Invocation, session: &LiveSession, queue: &Queue) -> Result<Option<String>> {
-    let Some(request) = queue.request.as_ref().filter(|request| !request.seen) else {
+pub fn prompt(hook: &Invocation) -> Result<Option<String>> {
+    let Some(request) = hook.load::<Queue>().request.filter(|request| !request.seen) else {
         return Ok(None);
     };
-    let warning = warning(session)?;
+    let warning = warning(hook)?;
     if warning.is_none() && matches!(request.state, State::Queued { due: true } | State::Compacting)
     {
         let prompt = hook.event.prompt.as_deref().unwrap_or_default();
-        let file = hook.tolerate(kept_prompt(session, request));
+        let file = hook.tolerate(kept_prompt(hook, &request));
         if let Some(file) = &file {
             hook.tolerate(files::replace(file, prompt.as_bytes()));
         }
-        let _turnstile = lock(session)?;
-        session.apply(Input::Prompted)?;
-        if session.settled()?.state() != Some(&State::Compacting) {
+        let _turnstile = lock(hook)?;
+        queue::apply(hook, Input::Prompted)?;
+        // The log may have grown while this waited for the lock.
+        if queue::settled(&hook.afresh())?.state() != Some(&State::Compacting) {
             let _ = file.map(fs_err::remove_file);
         }
     }
@@ -46,8 +49,8 @@ pub fn prompt(hook: &Invocation, session: &LiveSession, queue: &Queue) -> Result
 }
 
 /// Says once that our compaction has aborted a turn.
-pub fn warning(session: &LiveSession) -> Result<Option<String>> {
-    let (Some(request), Some(log)) = (session.record().load().request, session.log()?) else {
+pub fn warning(session: &Session) -> Result<Option<String>> {
+    let (Some(request), Some(log)) = (session.load::<Queue>().request, session.log()?) else {
         return Ok(None);
     };
     let has_started =
@@ -55,9 +58,9 @@ pub fn warning(session: &LiveSession) -> Result<Option<String>> {
     if request.seen || !has_started {
         return Ok(None);
     }
-    let was_aborted = log.replaced_a_turn_since(session.mark(&request))?;
+    let was_aborted = log.replaced_a_turn_since(queue::mark(session, &request))?;
     if was_aborted || matches!(request.state, State::Compacted { .. }) {
-        session.edit(|queue| queue.request.iter_mut().for_each(|request| request.seen = true))?;
+        queue::mark_seen(session)?;
     }
     let file = kept_prompt(session, &request).ok().filter(|file| file.exists());
     let copy = file.map(|file| format!(" A copy is in {}", file.display())).unwrap_or_default();

@@ -1,7 +1,5 @@
 //! Calls to Codex's app-server: over the daemon's socket, or through the sidecar that started us.
 
-use std::path::PathBuf;
-
 #[cfg(unix)]
 use anyhow::Context;
 use anyhow::{Result, bail, ensure};
@@ -21,21 +19,17 @@ enum Wire {
     Sidecar,
 }
 
-pub fn socket() -> Result<PathBuf> {
-    Ok(Host::Codex.folder()?.join("app-server-control/app-server-control.sock"))
-}
-
 impl Rpc {
     pub fn through_sidecar() -> Rpc {
         Rpc { wire: Wire::Sidecar, calls: 0 }
     }
 
     #[cfg(unix)]
-    pub fn to_daemon() -> Result<Rpc> {
+    pub fn to_daemon(host: Host) -> Result<Rpc> {
         const PATIENCE: Option<std::time::Duration> = Some(std::time::Duration::from_secs(10));
         // A socket's address has room for 104 bytes on macOS. The link's own path may be longer, and
         // so may its target once /tmp or /var is resolved, so the target is taken as Codex wrote it.
-        let link = socket()?;
+        let link = host.control().daemon_socket().context("the session is no longer open")?;
         let address =
             link.read_link().map_or(link.clone(), |target| link.with_file_name("").join(target));
         let stream = std::os::unix::net::UnixStream::connect(address);
@@ -54,7 +48,7 @@ impl Rpc {
     }
 
     #[cfg(not(unix))]
-    pub fn to_daemon() -> Result<Rpc> {
+    pub fn to_daemon(_: Host) -> Result<Rpc> {
         bail!("Octet cannot reach Codex's daemon on this system")
     }
 

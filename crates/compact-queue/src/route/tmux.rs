@@ -4,9 +4,10 @@ use std::{process::Command, thread::sleep, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use octet_common::text::printable_lines;
+use octet_session::Session;
 
 use super::outcome::await_record;
-use crate::{live_session::LiveSession, machine::Input, words};
+use crate::{machine::Input, queue, words};
 
 const PAUSE: Duration = Duration::from_millis(200);
 
@@ -43,17 +44,17 @@ pub fn is_idle(server: &str, pane: &str) -> Result<bool> {
     Ok(look(server, pane)?.is_some_and(|text| text.is_empty()))
 }
 
-pub fn deliver(session: &LiveSession, server: &str, pane: &str) -> Result<()> {
+pub fn deliver(session: &Session, server: &str, pane: &str) -> Result<()> {
     let (mut looks, mut quiet) = (0, 0);
     while quiet < 3 {
         if looks == 25 {
             // The user is writing. It waits for the next answer.
-            return session.apply(Input::Resumed).map(drop);
+            return queue::apply(&session.afresh(), Input::Resumed).map(drop);
         }
         sleep(PAUSE);
         (looks, quiet) = (looks + 1, if is_idle(server, pane)? { quiet + 1 } else { 0 });
     }
-    let Some(request) = session.start()? else { return Ok(()) };
+    let Some(request) = queue::start(&session.afresh())? else { return Ok(()) };
     let line = format!("/compact {}", words::instructions(&request).unwrap_or_default());
     tmux(server, &["send-keys", "-t", pane, "-l", "--", &line])?;
     let typed = Some(line.split_whitespace().collect());

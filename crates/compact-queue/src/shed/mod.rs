@@ -1,4 +1,4 @@
-//! `shed`: takes old tool output out of a context, with no request to the model.
+//! A shed takes old tool output out of a context, with no request to the model.
 //!
 //! The mod sends the [`conversation`]. The [`plan`] says which rows to rebuild and which to drop, and the
 //! mod hands the result to the host as the outcome of a compaction.
@@ -6,95 +6,87 @@
 mod conversation;
 mod plan;
 
-use std::path::{Path, PathBuf};
-
-use anyhow::{Result, ensure};
-use octet_cli as cli;
-use octet_cli::input;
-use octet_common::{Home, SessionId, Timestamp, Tokens, files, json, settings::Settings};
-use octet_host::Host;
+use anyhow::{Context, Result, ensure};
+use octet_common::{Tokens, files, text::count};
 use octet_policy::shed::MIN_TOKENS;
 use octet_session::{
-    ensure_from_mod,
-    journal::{self, Action, Entry},
+    Session,
+    envelope::{Answer, Choice, Orders, Question, Shrink, When},
+    journal::Action,
 };
-use octet_transcript::{Depth, Reading, claude};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use self::{conversation::Conversation, plan::Plan};
-use crate::{NAME, live_session::LiveSession};
-
-const MAX_INPUT: u64 = 64 << 20;
+use crate::NAME;
 
 #[derive(Deserialize)]
-struct Request {
-    session: SessionId,
-    transcript: PathBuf,
-    /// Otherwise it only asks what a shed would do.
-    apply: bool,
+pub struct Request {
+    purpose: Purpose,
     #[serde(flatten)]
     conversation: Conversation,
 }
 
-#[derive(Serialize)]
-struct Answer {
-    /// About how many a shed takes out. 0 if it is not worth doing.
-    tokens: u64,
-    /// What it will do and cost, or what it has done.
-    text: String,
-    /// The user has to agree first.
-    is_warm: bool,
-    #[serde(flatten)]
-    plan: Plan,
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Purpose {
+    /// For the question on a cold cache.
+    Measure,
+    /// The user has sent `/oct-shed`.
+    Command,
+    /// A program has sent it, and nobody could agree to the price.
+    Script,
+    /// The host is waiting for the new rows.
+    Apply,
 }
 
-pub fn run(home: &Home, settings: &Settings) -> Result<()> {
-    let input = input::from_host(MAX_INPUT, 1 << 20)?;
-    ensure!(input.len() as u64 <= MAX_INPUT, "the conversation is larger than 64 MB");
-    let Request { session: id, transcript: path, apply, conversation } = json::parse(&input)?;
-    ensure_from_mod(&id)?;
-    ensure!(!settings.is_off(NAME), "{NAME} is switched off");
-    let session = LiveSession { home, settings, host: Host::Claude, id, path };
-    let reading = session.read(Depth::Latest)?;
-    let is_warm = reading.cache_expires_at().is_some_and(|expiry| Timestamp::now() <= expiry);
-
-    let folder = claude::results_folder(&session.path);
-    let mut plan = Plan::of(&conversation, &folder);
-    let tokens = Tokens::in_bytes(plan.bytes_removed).0.min(reading.tokens.unwrap_or(u64::MAX));
-    if tokens < MIN_TOKENS {
-        let text = "There is too little old tool output to shed.".into();
-        return cli::print_json(&Answer { tokens: 0, text, is_warm, plan: Plan::default() });
+pub fn orders(session: &Session, request: &Request) -> Result<Orders> {
+    ensure!(!session.settings.is_off(NAME), "{NAME} is switched off");
+    let reading = session.reading()?;
+    let is_warm = reading.cache_expires_at().is_some_and(|expiry| session.now <= expiry);
+    // Beside the host's own saved outputs, the originals go with the session.
+    let folder = session.transcript.as_ref().and_then(|log| session.format().results_folder(log));
+    let folder = folder.context("this session has no folder for tool output")?;
+    let plan = Plan::of(&request.conversation, &folder);
+    let removed = Tokens::in_bytes(plan.bytes_removed).0.min(reading.tokens.unwrap_or(u64::MAX));
+    if removed < MIN_TOKENS {
+        return Ok(Orders::saying("There is too little old tool output to shed.".to_owned()));
     }
-    let text = if apply {
-        keep_originals(&plan, &folder)?;
-        let action = Action::Shed {
-            tokens: reading.tokens.unwrap_or_default(),
-            removed: tokens,
-            warm: is_warm,
-        };
-        session.tolerate(journal::append(
-            home,
-            &Entry::now(Host::Claude, &session.id, reading.model, action),
-        ));
-        format!(
-            "Shed about {} tokens of old tool output. The model can read any of it again.",
-            Tokens(tokens)
-        )
-    } else {
-        plan = Plan::default();
-        forecast(&session, &reading, tokens, is_warm)
-    };
-    cli::print_json(&Answer { tokens, text, is_warm, plan })
+    match request.purpose {
+        Purpose::Measure => Ok(Orders { shed_tokens: Some(removed), ..Orders::default() }),
+        Purpose::Script => forecast(session, removed, is_warm).map(Orders::saying),
+        Purpose::Command => Ok(propose(forecast(session, removed, is_warm)?, is_warm)),
+        Purpose::Apply => {
+            files::create_private_folder(&folder)?;
+            for original in &plan.originals {
+                files::replace(&original.file, original.text.as_bytes())?;
+            }
+            let tokens = reading.tokens.unwrap_or_default();
+            session.tolerate(session.record(Action::Shed { tokens, removed, warm: is_warm }));
+            let text = format!(
+                "Shed about {} tokens of old tool output. The model can read any of it again.",
+                Tokens(removed)
+            );
+            Ok(Orders { rewrite: Some(plan.rewrite), ..Orders::saying(text) })
+        }
+    }
 }
 
-/// Beside the host's own saved outputs, where the model may read without asking, and where they go with the session.
-fn keep_originals(plan: &Plan, folder: &Path) -> Result<()> {
-    files::create_private_folder(folder)?;
-    plan.originals.iter().try_for_each(|(path, text)| files::replace(path, text.as_bytes()))
+/// On a warm cache a shed costs something, so the user has to agree first.
+fn propose(forecast: String, is_warm: bool) -> Orders {
+    let question = is_warm.then(|| Question {
+        text: format!("{forecast} Shed now?"),
+        choices: vec![
+            Answer::refusing("Cancel", "Nothing was shed."),
+            Answer::new(Choice::Shed, "Shed anyway"),
+        ],
+    });
+    let shrink = Some(Shrink { handoff: None, when: When::Idle });
+    Orders { question, shrink, ..Orders::saying(forecast) }
 }
 
-fn forecast(session: &LiveSession, reading: &Reading, removed: u64, is_warm: bool) -> String {
-    let (pricing, size) = (session.pricing(reading), reading.tokens.unwrap_or_default());
+fn forecast(session: &Session, removed: u64, is_warm: bool) -> Result<String> {
+    let (reading, pricing) = (session.reading()?, session.pricing()?);
+    let size = reading.tokens.unwrap_or_default();
     let start = format!(
         "A shed takes about {} of {} tokens out, and the model's earlier thinking.",
         Tokens(removed),
@@ -102,18 +94,18 @@ fn forecast(session: &LiveSession, reading: &Reading, removed: u64, is_warm: boo
     );
     let after = pricing.cold(reading, size.saturating_sub(removed));
     if !is_warm {
-        return format!(
+        return Ok(format!(
             "{start} The next prompt then costs about {} in place of {}.",
             pricing.show(after),
             pricing.show(pricing.cold(reading, size))
-        );
+        ));
     }
     let now = pricing.warm(reading, size);
     let calls = ((after - now) / pricing.warm(reading, removed)).ceil().max(0.0) as u64;
-    format!(
+    Ok(format!(
         "{start} The cache is warm, and the rest would be written to it again: the next prompt costs about {} in place of {}. That pays off after about {}.",
         pricing.show(after),
         pricing.show(now),
-        octet_common::text::count(calls, "more call"),
-    )
+        count(calls, "more call"),
+    ))
 }

@@ -7,7 +7,7 @@ use std::{
 
 use octet_common::text::{clip, count};
 use octet_policy::shed::old_and_large;
-use serde::Serialize;
+use octet_session::envelope::{Rebuilt, Rewrite};
 
 use super::conversation::{Conversation, Role, ToolCall, ToolResult};
 
@@ -16,24 +16,17 @@ const NEVER_SHED: [&str; 4] = ["AskUserQuestion", "EnterPlanMode", "ExitPlanMode
 /// On some models the host forgets with any shed which files have been read, and refuses to edit them.
 const ADVICE: &str = "[Octet has shed old tool output, at the user's request. Read a file again before you edit it.]";
 
-#[derive(Default, Serialize)]
+#[derive(Default)]
 pub struct Plan {
-    pub rebuilt: Vec<Rebuilt>,
-    /// The positions of the rows of thinking. Each is bound to all before it, and a shed would void it.
-    pub dropped: Vec<usize>,
-    #[serde(skip)]
-    pub originals: Vec<(PathBuf, String)>,
-    #[serde(skip)]
+    /// It drops the rows of thinking. Each is bound to all before it, and a shed would void it.
+    pub rewrite: Rewrite,
+    pub originals: Vec<Original>,
     pub bytes_removed: u64,
 }
 
-#[derive(Serialize)]
-pub struct Rebuilt {
-    pub position: usize,
-    /// The batch's rider, in the row with its last result.
+pub struct Original {
+    pub file: PathBuf,
     pub text: String,
-    /// The new text of each of the row's results.
-    pub results: Vec<String>,
 }
 
 impl Plan {
@@ -70,13 +63,13 @@ impl Plan {
                     false => result.text.clone(),
                 });
                 let results = results.collect();
-                plan.rebuilt.push(Rebuilt { position, text, results });
+                plan.rewrite.rebuilt.push(Rebuilt { position, text, results });
             } else if drops_thinking
                 && row.role == Role::Assistant
                 && row.text.is_empty()
                 && row.calls.is_empty()
             {
-                plan.dropped.push(position);
+                plan.rewrite.dropped.push(position);
             }
         }
         plan
@@ -92,7 +85,7 @@ impl Plan {
             file.display(),
         );
         self.bytes_removed += result.text.len().saturating_sub(stub.len()) as u64;
-        self.originals.push((file, result.text.clone()));
+        self.originals.push(Original { file, text: result.text.clone() });
         stub
     }
 }

@@ -1,10 +1,12 @@
 //! Claude Code.
 
 mod compaction;
+mod control;
 mod desktop;
 mod layers;
 mod memory;
 mod settings;
+mod subagents;
 
 use std::path::{Path, PathBuf};
 

@@ -1,5 +1,6 @@
 //! Codex.
 
+mod control;
 mod layers;
 mod profile;
 mod settings;

@@ -56,6 +56,8 @@ pub struct Event<'a> {
     background_tasks: Option<Vec<Task>>,
     #[serde(borrow)]
     tool_response: Option<&'a RawValue>,
+    #[serde(skip)]
+    pub is_from_the_mod: bool,
 }
 
 #[derive(Debug, Deserialize)]
@@ -118,6 +120,32 @@ impl FileRead {
 impl<'a> Event<'a> {
     pub fn parse(input: &'a [u8]) -> Result<Event<'a>> {
         serde_json::from_slice(input).context("standard input is not a hook event")
+    }
+
+    /// A slash command that the mod has caught before the host could make an event of it.
+    pub fn of_mod_command(session_id: SessionId, name: String, arguments: String) -> Event<'a> {
+        Event {
+            name: EventName::UserPromptExpansion,
+            session_id,
+            command_name: Some(name),
+            command_args: Some(arguments),
+            is_from_the_mod: true,
+            transcript_path: None,
+            cwd: None,
+            agent_id: None,
+            agent_transcript_path: None,
+            model: None,
+            source: None,
+            prompt: None,
+            error: None,
+            tool_use_id: None,
+            prompt_id: None,
+            turn_id: None,
+            context_window: None,
+            tool_name: None,
+            background_tasks: None,
+            tool_response: None,
+        }
     }
 
     pub fn is_subagent(&self) -> bool {

@@ -28,10 +28,10 @@ pub fn fit_to_reply(text: &str, if_cut: &str) -> String {
 pub struct Reply {
     message: Option<String>,
     context: Option<String>,
-    stop: Option<String>,
+    pub stop: Option<String>,
     tool_output: Option<Value>,
-    summary: Option<String>,
-    follow_up: Option<FollowUp>,
+    pub summary: Option<String>,
+    pub follow_up: Option<FollowUp>,
 }
 
 /// A question that the mod asks once it has shown a command's result.
@@ -117,8 +117,6 @@ impl Reply {
             let specific = json!({ "hookEventName": "PostToolUse", "updatedToolOutput": output });
             keys.push(("hookSpecificOutput", specific));
         }
-        keys.extend(self.summary.map(|summary| ("summary", printable_lines(&summary).into())));
-        keys.extend(self.follow_up.map(|follow_up| ("followUp", json!(follow_up))));
         // A map would first ask the system for a random seed.
         let fields: Vec<_> = keys.iter().map(|(key, value)| format!("\"{key}\":{value}")).collect();
         Ok((!fields.is_empty()).then(|| format!("{{{}}}\n", fields.join(","))))

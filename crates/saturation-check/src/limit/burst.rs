@@ -2,15 +2,13 @@
 
 use octet_common::{Timestamp, settings::catalog};
 use octet_session::{
+    Session,
+    envelope::{Answer, Choice, Question},
     limits::{self, Limit},
-    prices,
 };
-use serde::Serialize;
+use serde_json::Value;
 
-use super::{
-    Watch,
-    cheaper::{self, Agent, Setup},
-};
+use super::{cheaper, watch::Watch};
 
 /// Fewer subagents in one turn are no burst.
 const MIN_SUBAGENTS: u32 = 3;
@@ -18,35 +16,11 @@ const MIN_SUBAGENTS: u32 = 3;
 const LARGE_PART: f64 = 0.25;
 /// Where the cost of a subagent cannot be told, any burst is worth one from this percentage on.
 const NEARLY_GONE: f64 = 75.0;
-
-#[derive(Serialize)]
-pub struct Question {
-    text: String,
-    choices: Vec<Labelled>,
-}
-
-#[derive(Serialize)]
-struct Labelled {
-    choice: Choice,
-    label: String,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Choice {
-    GoOn,
-    Cheaper,
-    Stop,
-}
+const DENIAL: &str = "The user has stopped further subagents in this turn, because their usage limit is near. Do not start others.";
 
 /// `count` subagents have been asked for in this turn, and those `waiting` have not started yet.
-pub(super) fn question(
-    watch: &Watch,
-    count: u32,
-    waiting: &[Agent],
-    setup: &Setup,
-) -> Option<Question> {
-    if count < MIN_SUBAGENTS || !watch.settings.get(&catalog::ASK_BEFORE_SUBAGENTS) {
+pub(super) fn question(watch: &Watch, count: u32, waiting: &[Value]) -> Option<Question> {
+    if count < MIN_SUBAGENTS || !watch.session.settings.get(&catalog::ASK_BEFORE_SUBAGENTS) {
         return None;
     }
     let fit = watch.account.fit().load();
@@ -60,25 +34,25 @@ pub(super) fn question(
     })?;
 
     let (name, left) = (limits::name(limit.minutes), (100.0 - limit.percent).ceil());
-    let reset = Timestamp::from_unix(limit.resets_at).clock(watch.now);
+    let reset = Timestamp::from_unix(limit.resets_at).clock(watch.session.now);
     let usual = forecast(limit)
         .map(|percent| format!(" Going by your earlier ones, they would use about {percent:.0}%."));
     let text = format!(
         "{count} subagents are starting, and {left}% of your {name} limit is left until {reset}.{} What now?",
         usual.unwrap_or_default()
     );
-    let mut choices = vec![Labelled { choice: Choice::GoOn, label: "Go on".into() }];
-    let cheaper = cheaper_label(watch, waiting, setup);
-    choices.extend(cheaper.map(|label| Labelled { choice: Choice::Cheaper, label }));
-    let label = "Stop: start no more of them in this turn".into();
-    choices.push(Labelled { choice: Choice::Stop, label });
+    let mut choices = vec![Answer::new(Choice::GoOn, "Go on")];
+    choices.extend(
+        cheaper_label(watch.session, waiting).map(|label| Answer::new(Choice::Cheaper, label)),
+    );
+    choices.push(Answer::refusing("Stop: start no more of them in this turn", DENIAL));
     Some(Question { text, choices })
 }
 
 /// `None` if no agent's price can be lowered.
-fn cheaper_label(watch: &Watch, waiting: &[Agent], setup: &Setup) -> Option<String> {
-    let prices = prices(watch.settings);
-    let models = waiting.iter().filter_map(|agent| cheaper::find(agent, setup, &prices));
+fn cheaper_label(session: &Session, waiting: &[Value]) -> Option<String> {
+    let models =
+        waiting.iter().filter_map(|agent| cheaper::find(session.host, agent, session.prices()));
     let mut families = Vec::from_iter(models.map(|model| model.family));
     let which = match families.len() {
         0 => return None,

@@ -37,7 +37,7 @@ impl Invocation<'_> {
     }
 
     pub fn is_from_the_mod(&self) -> bool {
-        self.event.source.as_deref() == Some("mod")
+        self.event.is_from_the_mod
     }
 
     /// Shows the result of a slash command, by the cheapest route that the host has.

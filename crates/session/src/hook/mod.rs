@@ -15,7 +15,11 @@ use octet_common::{Home, settings::Settings};
 use octet_host::hook::{Event, Reply};
 
 pub use self::{escape::Allocator, invocation::Invocation};
-use crate::{error_log, session::Session};
+use crate::{
+    envelope::{self, Orders},
+    error_log,
+    session::Session,
+};
 
 /// The largest event that is read. The hosts' own limits keep real ones far smaller.
 const MAX_EVENT_BYTES: u64 = 64 << 20;
@@ -86,13 +90,13 @@ fn answer(
     }
     let settings = Settings::load(home);
     let is_off = settings.is_off(binary);
-    if is_off && !Event::parse(input).is_ok_and(|event| answered::is_only_for(binary, &event, host))
-    {
+    let parse = |input| Event::parse(input).or_else(|error| envelope::command(input).ok_or(error));
+    if is_off && !parse(input).is_ok_and(|event| answered::is_only_for(binary, &event, host)) {
         return Ok(());
     }
     ensure!(input.len() as u64 <= MAX_EVENT_BYTES, "the event is larger than 64 MB");
     let repaired;
-    let event = match Event::parse(input) {
+    let event = match parse(input) {
         Ok(event) => event,
         Err(_) => {
             repaired = octet_common::json::without_lone_surrogates(input);
@@ -107,6 +111,9 @@ fn answer(
         if !hook.event.is_subagent() && hook.is_news(&problem) {
             reply = reply.and_tell(&format!("Octet: {problem}"));
         }
+    }
+    if hook.is_from_the_mod() {
+        return cli::print_json(&Orders::from(reply));
     }
     if let Some(json) = reply.render(host, hook.event.name)? {
         io::stdout().write_all(json.as_bytes())?;

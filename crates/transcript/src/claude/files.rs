@@ -25,8 +25,3 @@ pub fn agents_folder(session_log: &Path) -> PathBuf {
 pub fn agent_of(path: &Path) -> Option<&str> {
     path.file_stem()?.to_str()?.strip_prefix(AGENT)
 }
-
-/// Where the host saves a session's tool output that is too long for the context.
-pub fn results_folder(session_log: &Path) -> PathBuf {
-    session_log.with_extension("").join("tool-results")
-}

@@ -60,6 +60,10 @@ impl Format for Logs {
         files::agent_of(log)
     }
 
+    fn results_folder(&self, log: &Path) -> Option<PathBuf> {
+        Some(log.with_extension("").join("tool-results"))
+    }
+
     fn has_limits(&self) -> bool {
         false
     }

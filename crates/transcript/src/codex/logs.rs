@@ -63,6 +63,10 @@ impl Format for Logs {
         None
     }
 
+    fn results_folder(&self, _log: &Path) -> Option<PathBuf> {
+        None
+    }
+
     fn has_limits(&self) -> bool {
         true
     }

@@ -26,15 +26,18 @@ macro_rules! sources {
 }
 
 /// The first is in every release, so it says whose the JSON files are.
-const SOURCES: [(&str, &str); 11] = sources![
+const SOURCES: [(&str, &str); 14] = sources![
     "hooks/register.tsx",
     "hooks/binary.ts",
     "hooks/commands.ts",
+    "hooks/envelope.ts",
+    "hooks/follow.ts",
     "hooks/gate.ts",
     "hooks/limits.ts",
     "hooks/question.tsx",
     "hooks/queue.tsx",
     "hooks/shed.ts",
+    "hooks/subagents.ts",
     "hooks/warm.ts",
     "hooks/hooks.json",
     ".claude-plugin/plugin.json",

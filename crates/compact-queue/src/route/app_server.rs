@@ -1,29 +1,22 @@
-//! The worker that compacts a Codex thread. Started during a turn, a compaction aborts that turn.
+//! The worker that has an app-server compact a thread. Started during a turn, a compaction aborts that turn.
 
 use std::{thread::sleep, time::Duration};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use octet_common::{Span, Timestamp};
-use octet_session::compaction::State;
+use octet_session::{
+    Session,
+    compaction::{Queue, State},
+};
 use serde_json::{Value, json};
 
 use super::{outcome::await_record, race, rpc::Rpc};
-use crate::{live_session::LiveSession, machine::Input, words};
+use crate::{machine::Input, queue, words};
 
 const PAUSE: Duration = Duration::from_millis(100);
 /// A prompt that waits in the window is sent the moment a turn ends, so that moment is let pass.
 const QUIET_LOOKS: u32 = 6;
 const PATIENCE: Span = Span::minutes(30);
-
-const OFF_THE_DAEMON: &str = "nothing can compact this session: it is not on Codex's daemon (codex exec, --no-daemon, -c and -p leave it). The user can type /compact";
-
-pub fn check(session: &LiveSession) -> Result<()> {
-    is_idle(session).map(drop).ok().context(OFF_THE_DAEMON)
-}
-
-pub fn is_idle(session: &LiveSession) -> Result<bool> {
-    is_quiet(&mut Rpc::to_daemon()?, session.id.as_str())
-}
 
 fn read(rpc: &mut Rpc, thread: &str) -> Result<Value> {
     Ok(rpc.call("thread/read", json!({"threadId": thread}))?["thread"].take())
@@ -38,7 +31,7 @@ fn is_active(rpc: &mut Rpc, thread: &str) -> Result<bool> {
 }
 
 /// Neither the thread nor any of its subagents is at work.
-fn is_quiet(rpc: &mut Rpc, thread: &str) -> Result<bool> {
+pub fn is_quiet(rpc: &mut Rpc, thread: &str) -> Result<bool> {
     let loaded = rpc.call("thread/loaded/list", json!({}))?;
     for other in loaded["data"].as_array().into_iter().flatten().filter_map(Value::as_str) {
         // It may have closed since.
@@ -53,10 +46,10 @@ fn is_quiet(rpc: &mut Rpc, thread: &str) -> Result<bool> {
     Ok(!is_active(rpc, thread)?)
 }
 
-pub fn deliver(session: &LiveSession, rpc: &mut Rpc) -> Result<()> {
+pub fn deliver(session: &Session, rpc: &mut Rpc) -> Result<()> {
     let (thread, started, mut quiet) = (session.id.as_str(), Timestamp::now(), 0);
     while quiet < QUIET_LOOKS {
-        if session.record().load().state() != Some(&State::Queued { due: true }) {
+        if session.afresh().load::<Queue>().state() != Some(&State::Queued { due: true }) {
             return Ok(());
         }
         ensure!(Timestamp::now() - started < PATIENCE, "the session did not come to rest");
@@ -65,10 +58,11 @@ pub fn deliver(session: &LiveSession, rpc: &mut Rpc) -> Result<()> {
     }
 
     let turnstile = race::lock(session)?;
+    let session = &session.afresh();
     if is_active(rpc, thread)? {
-        return session.apply(Input::Prompted).map(drop);
+        return queue::apply(session, Input::Prompted).map(drop);
     }
-    let Some(request) = session.start()? else { return Ok(()) };
+    let Some(request) = queue::start(session)? else { return Ok(()) };
     if let Some(text) = words::instructions(&request) {
         let note = json!({"type": "message", "role": "developer", "content": [{"type": "input_text", "text": text}]});
         rpc.call("thread/inject_items", json!({"threadId": thread, "items": [note]}))?;
@@ -77,9 +71,9 @@ pub fn deliver(session: &LiveSession, rpc: &mut Rpc) -> Result<()> {
     if is_active(rpc, thread)?
         || rpc.call("thread/compact/start", json!({"threadId": thread}))?["refused"] == true
     {
-        session.apply(Input::Refused)?;
-        session.apply(Input::Answered)?;
-        return session.apply(Input::Prompted).map(drop);
+        queue::apply(session, Input::Refused)?;
+        queue::apply(session, Input::Answered)?;
+        return queue::apply(session, Input::Prompted).map(drop);
     }
     drop(turnstile);
     await_record(session, || Ok(!is_active(rpc, thread)?))

@@ -1,0 +1,81 @@
+//! `step`: the mod passes on the account's limits, and is told what to say or to ask.
+
+use std::{thread::sleep, time::Duration};
+
+use anyhow::Result;
+use octet_common::Timestamp;
+use octet_session::{
+    Session,
+    envelope::{Choice, Orders},
+    limits::{Limit, Report},
+};
+use octet_transcript::record;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{burst, cheaper, watch::Watch};
+use crate::NAME;
+
+const WAIT: Duration = Duration::from_secs(10);
+
+#[derive(Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum Event {
+    /// A response has brought new figures.
+    Reading { limits: Vec<Reading>, is_interactive: bool },
+    /// So many subagents have been asked for in this turn, and these have not started yet.
+    Subagents { count: u32, waiting: Vec<Value> },
+    /// The user has answered the question, and this subagent is about to start.
+    Chosen { choice: Choice, agent: Value },
+    /// A subagent waits for the user's answer. The host gives a mod's hook ten seconds and then goes
+    /// on without it, but does not count the time in which the hook waits for a program.
+    Wait,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Reading {
+    kind: String,
+    percent_used: f64,
+    resets_at: Option<Timestamp>,
+}
+
+impl Reading {
+    fn limit(&self) -> Option<Limit> {
+        let minutes = match self.kind.as_str() {
+            "five_hour" => record::Limit::FIVE_HOURS,
+            "seven_day" => record::Limit::WEEK,
+            _ => return None,
+        };
+        Limit::new(minutes, self.percent_used, self.resets_at?.unix())
+    }
+}
+
+pub fn orders(session: &Session, event: Event) -> Result<Orders> {
+    let mut orders = Orders::default();
+    match event {
+        Event::Wait => sleep(WAIT),
+        _ if session.settings.is_off(NAME) => {}
+        Event::Reading { limits, is_interactive } => {
+            let own = Report {
+                at: Some(session.now.unix()),
+                session: Some(session.id.clone()),
+                plan: None,
+                limits: limits.iter().filter_map(Reading::limit).collect(),
+            };
+            let watch = Watch::new(session, &own)?;
+            if let Some(limit) = watch.nearly_used_up().filter(|_| is_interactive) {
+                orders.say = watch.warning(limit)?;
+            }
+        }
+        Event::Subagents { count, waiting } => {
+            orders.question =
+                burst::question(&Watch::new(session, &Report::default())?, count, &waiting);
+        }
+        Event::Chosen { choice: Choice::Cheaper, agent } => {
+            orders.model = cheaper::find(session.host, &agent, session.prices()).map(|it| it.id);
+        }
+        Event::Chosen { .. } => {}
+    }
+    Ok(orders)
+}
