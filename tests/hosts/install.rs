@@ -108,11 +108,11 @@ fn an_upgrade_leaves_codex_three_hooks_for_a_prompt_and_one_to_trust() {
 
     let commands_work = || {
         codex.model().script([Step::say("ok")]);
-        let before = codex.model().requests().len();
+        let before = codex.model().kinds().len();
         for command in ["$oct-limits", "$oct-pulse status", "$attic-help"] {
             codex.ask(command);
         }
-        assert_eq!(codex.model().requests().len(), before);
+        assert_eq!(codex.model().kinds().len(), before);
         assert_eq!(codex.ask("stop attic").answer, "ok");
         assert!(!sandbox.octet_home().join("errors.log").exists());
     };
