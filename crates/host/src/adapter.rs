@@ -1,72 +1,26 @@
-//! The programs that run our hooks, and the trait that says how they differ.
+//! The trait that says how hosts differ.
 
-use std::{
-    fmt,
-    ops::Deref,
-    path::{Path, PathBuf},
-    str::FromStr,
-};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use octet_common::{SessionId, Shell, Span, Tokens, env, folder_from, settings::Setting};
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{
-    claude::Claude,
-    codex::Codex,
-    control::Control,
-    headless::{Access, Start},
-    hook::{Event, SkillCall},
-    settings::in_force::Rules,
-};
+use crate::hook::{Event, SkillCall};
 
-/// Code asks a host's [`Adapter`], and not which host it has.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
-)]
-#[serde(rename_all = "lowercase")]
-pub enum Host {
-    /// The one that a hook answers to when it is given no `--host`.
-    #[default]
-    Claude,
-    Codex,
+/// The session in which a turn without a terminal runs.
+#[derive(Clone, Copy)]
+pub enum Start<'a> {
+    Fresh,
+    Fork(&'a str),
+    Resume(&'a str),
 }
 
-impl Host {
-    pub const ALL: [Host; 2] = [Host::Claude, Host::Codex];
-    /// The names in flags and in JSON, which are also the hosts' commands.
-    pub const IDS: [&str; Host::ALL.len()] = ["claude", "codex"];
-
-    fn adapter(self) -> &'static dyn Adapter {
-        match self {
-            Host::Claude => &Claude,
-            Host::Codex => &Codex,
-        }
-    }
-
-    pub(crate) fn rules(self) -> &'static dyn Rules {
-        match self {
-            Host::Claude => &Claude,
-            Host::Codex => &Codex,
-        }
-    }
-
-    pub fn control(self) -> &'static dyn Control {
-        match self {
-            Host::Claude => &Claude,
-            Host::Codex => &Codex,
-        }
-    }
-
-    pub fn id(self) -> &'static str {
-        Host::IDS[self as usize]
-    }
-
-    /// The hosts in which a session of this one can go on.
-    pub fn others(self) -> impl Iterator<Item = Host> {
-        Host::ALL.into_iter().filter(move |other| *other != self)
-    }
+/// What the host's sandbox allows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    Project,
 }
 
 /// What a host leaves of a tool's output that is over the cap.
@@ -228,29 +182,4 @@ pub trait Adapter {
     fn idle_at(&self) -> &'static Setting<Option<Tokens>>;
 
     fn cost_line(&self) -> &'static Setting<bool>;
-}
-
-impl Deref for Host {
-    type Target = dyn Adapter;
-
-    fn deref(&self) -> &Self::Target {
-        self.adapter()
-    }
-}
-
-impl fmt::Display for Host {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl FromStr for Host {
-    type Err = anyhow::Error;
-
-    fn from_str(text: &str) -> Result<Host> {
-        match Host::ALL.into_iter().find(|host| host.id().eq_ignore_ascii_case(text.trim())) {
-            Some(host) => Ok(host),
-            None => bail!("the host is {}", Host::IDS.join(" or ")),
-        }
-    }
 }

@@ -12,20 +12,7 @@ use serde_json::Value;
 use octet_common::{env, process::on_path, text::clip};
 
 use crate::Host;
-
-#[derive(Clone, Copy)]
-pub enum Start<'a> {
-    Fresh,
-    Fork(&'a str),
-    Resume(&'a str),
-}
-
-/// What the host's sandbox allows.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Access {
-    Read,
-    Project,
-}
+pub use crate::adapter::{Access, Start};
 
 pub struct Turn {
     pub session: String,

@@ -16,16 +16,19 @@ mod codex;
 pub mod control;
 pub mod headless;
 pub mod hook;
+mod host;
 pub mod repository;
 mod settings;
 pub mod slash;
 
-pub use adapter::{Adapter, Cut, Host};
+pub use adapter::{Adapter, Cut};
 pub use claude::MOD_ID;
+pub use host::Host;
 pub use settings::{
-    in_force::{Compaction, InForce, Model, Trust, trust},
+    in_force::{InForce, trust},
     layers::{Layer, Origin, Scope},
     lever::{Entry, Lever, Obstacle},
+    rules::{Compaction, Model, Trust},
     sources::Sources,
 };
 pub use slash::Slash;

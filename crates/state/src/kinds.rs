@@ -89,3 +89,15 @@ kinds! {
     /// When state was last pruned.
     PRUNED: Everyone = "pruned", MONTH;
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_lasts_as_long_as_its_kind_and_an_unknown_one_a_month() {
+        assert_eq!(lifetime("callers"), DAY);
+        assert_eq!(lifetime("sessions"), MONTH);
+        assert_eq!(lifetime("told"), MONTH);
+    }
+}

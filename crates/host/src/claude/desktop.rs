@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use octet_common::env;
 
-use super::Claude;
-use crate::Adapter;
+use super::folder;
 
 const TASKS: &str = "local-agent-mode-sessions";
 /// How many folders deep a task lies.
@@ -13,7 +12,7 @@ const TASK_DEPTH: usize = 3;
 
 pub fn folders() -> Vec<PathBuf> {
     // Whoever points the host at another folder means another account.
-    let home = std::env::home_dir().filter(|_| env(Claude.folder_variable()).is_none());
+    let home = std::env::home_dir().filter(|_| env(folder::VARIABLE).is_none());
     let apps = ["Library/Application Support", ".config", "AppData/Roaming"];
     let folder = |apps| Some(home.as_ref()?.join(apps).join("Claude").join(TASKS));
     apps.into_iter().filter_map(folder).filter(|folder| folder.is_dir()).collect()
@@ -25,5 +24,5 @@ pub fn tasks_in(folder: &Path) -> Option<Vec<PathBuf>> {
         let entries = folders.iter().flat_map(std::fs::read_dir).flatten().flatten();
         folders = entries.map(|entry| entry.path()).collect();
     }
-    Some(folders.iter().map(|task| task.join(Claude.folder_name())).collect())
+    Some(folders.iter().map(|task| task.join(folder::NAME)).collect())
 }

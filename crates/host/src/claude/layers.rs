@@ -7,9 +7,9 @@ use octet_common::{env, settings::Kind};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::settings::VARIABLES;
+use super::folder;
 use crate::{
-    Host, Layer, Origin, Scope, repository,
+    Layer, Origin, Scope, repository,
     settings::layers::{find, parse_json},
 };
 
@@ -30,11 +30,11 @@ struct Remembered {
     env: Option<Value>,
 }
 
-pub fn general() -> Result<Vec<Layer>> {
+pub fn general(variables: &[&str]) -> Result<Vec<Layer>> {
     let mut layers = managed();
-    layers.push(Layer::read(Scope::User, Host::Claude.folder()?.join("settings.json"), parse_json));
+    layers.push(Layer::read(Scope::User, folder::of_user()?.join("settings.json"), parse_json));
     layers.extend(remembered());
-    layers.push(shell());
+    layers.push(shell(variables));
     Ok(layers)
 }
 
@@ -82,8 +82,8 @@ fn remembered() -> Option<Layer> {
 }
 
 /// Inside a session, the environment also has what that session's project has put there, which is not the shell's.
-fn shell() -> Layer {
-    let given = VARIABLES.iter().filter_map(|name| Some((name.to_string(), env(name)?.into())));
+fn shell(names: &[&str]) -> Layer {
+    let given = names.iter().filter_map(|name| Some((name.to_string(), env(name)?.into())));
     let mut variables = Map::from_iter(given);
     if let Some(project) = folder_of_parent().filter(|_| !variables.is_empty()) {
         let layers = of_project(&project);

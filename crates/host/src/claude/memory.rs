@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::{Host, Layer, settings::layers::find};
+use super::folder;
+use crate::{Layer, settings::layers::find};
 
 /// It cuts a longer name of a project's folder here, and adds a hash.
 const LONGEST_NAME: usize = 200;
 
 pub fn folder(layers: &[Layer], project: &Path) -> Result<PathBuf> {
-    let usual = Host::Claude.folder()?.join("projects").join(folder_name(project)).join("memory");
+    let usual = folder::of_user()?.join("projects").join(folder_name(project)).join("memory");
     Ok(chosen_folder(layers).unwrap_or(usual))
 }
 

@@ -3,6 +3,7 @@
 mod compaction;
 mod control;
 mod desktop;
+mod folder;
 mod layers;
 mod memory;
 mod settings;
@@ -19,8 +20,7 @@ use serde_json::{Value, json};
 
 pub use self::settings::MOD_ID;
 use crate::{
-    Adapter, Cut,
-    headless::{Access, Start},
+    adapter::{Access, Adapter, Cut, Start},
     hook::{Event, EventName, SkillCall},
 };
 
@@ -36,11 +36,11 @@ impl Adapter for Claude {
     }
 
     fn folder_name(&self) -> &'static str {
-        ".claude"
+        folder::NAME
     }
 
     fn folder_variable(&self) -> &'static str {
-        "CLAUDE_CONFIG_DIR"
+        folder::VARIABLE
     }
 
     fn hooks_file(&self) -> &'static str {

@@ -14,8 +14,8 @@ use super::{
 use crate::{
     Compaction, Entry, Layer, Lever, Model, Origin, Scope, Trust,
     settings::{
-        in_force::Rules,
         layers::{find, find_if},
+        rules::Rules,
     },
 };
 
@@ -29,7 +29,7 @@ const CACHE_LIFE: &str = "CLAUDE_CODE_PROMPT_CACHE_TTL";
 const SHORT_CACHE: &str = "FORCE_PROMPT_CACHING_5M";
 const NO_CACHE: &str = "DISABLE_PROMPT_CACHING";
 
-pub const VARIABLES: &[&str] = &[
+const VARIABLES: &[&str] = &[
     compaction::OFF[0],
     compaction::OFF[1],
     compaction::WINDOW_VARIABLE,
@@ -43,7 +43,7 @@ pub const VARIABLES: &[&str] = &[
 
 impl Rules for Claude {
     fn general_layers(&self, _profile: Option<&Path>) -> Result<Vec<Layer>> {
-        layers::general()
+        layers::general(VARIABLES)
     }
 
     fn project_layers(&self, _general: &[Layer], folder: &Path) -> Vec<Layer> {

@@ -6,13 +6,14 @@ use anyhow::Result;
 use octet_common::files;
 use serde_json::Value;
 
-use crate::{Host, Layer, Scope, Trust, repository, settings::layers::find};
+use super::Codex;
+use crate::{Adapter, Layer, Scope, Trust, repository, settings::layers::find};
 
 const SYSTEM_FOLDER: &str =
     if cfg!(windows) { r"C:\ProgramData\OpenAI\Codex" } else { "/etc/codex" };
 
 pub fn general(profile: Option<&Path>) -> Result<Vec<Layer>> {
-    let (own_folder, system) = (Host::Codex.folder()?, Path::new(SYSTEM_FOLDER));
+    let (own_folder, system) = (Codex.folder()?, Path::new(SYSTEM_FOLDER));
     let managed_folder = if cfg!(windows) { &own_folder } else { system };
     let mut layers = vec![layer(Scope::Managed, managed_folder.join("managed_config.toml"))];
     layers.extend(profile.map(|file| layer(Scope::Profile, file.to_owned())));

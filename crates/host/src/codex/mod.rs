@@ -15,8 +15,7 @@ use octet_common::{
 use serde_json::{Value, json};
 
 use crate::{
-    Adapter, Cut,
-    headless::{Access, Start},
+    adapter::{Access, Adapter, Cut, Start},
     hook::{Event, EventName, SkillCall},
 };
 

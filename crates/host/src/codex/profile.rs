@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use crate::Host;
+use super::Codex;
+use crate::Adapter;
 
 const ENDING: &str = ".config.toml";
 
 pub fn all() -> Vec<PathBuf> {
-    let entries = Host::Codex.folder().into_iter().flat_map(std::fs::read_dir).flatten().flatten();
+    let entries = Codex.folder().into_iter().flat_map(std::fs::read_dir).flatten().flatten();
     let mut files = Vec::from_iter(entries.map(|entry| entry.path()));
     files.retain(|file| file.to_string_lossy().ends_with(ENDING));
     files.sort();

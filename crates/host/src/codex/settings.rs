@@ -7,10 +7,10 @@ use serde_json::Value;
 
 use super::{Codex, layers, profile};
 use crate::{
-    Compaction, Entry, Host, Layer, Lever, Model, Origin, Trust,
+    Adapter, Compaction, Entry, Layer, Lever, Model, Origin, Trust,
     settings::{
-        in_force::Rules,
         layers::{find, find_if, parse_json},
+        rules::Rules,
     },
 };
 
@@ -99,7 +99,7 @@ impl Rules for Codex {
 
     /// It has one for all projects.
     fn memory_folder(&self, _layers: &[Layer], _project: &Path) -> Result<PathBuf> {
-        Ok(Host::Codex.folder()?.join("memories"))
+        Ok(Codex.folder()?.join("memories"))
     }
 
     fn unreadable(&self, _layers: &[Layer]) -> Vec<String> {

@@ -8,8 +8,6 @@ use serde_json::{Value, value::RawValue};
 
 use octet_common::SessionId;
 
-use crate::{Host, Slash};
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum EventName {
     SessionStart,
@@ -165,12 +163,6 @@ impl<'a> Event<'a> {
     /// The id that all events between one prompt and its answer share.
     pub fn turn(&self) -> Option<&str> {
         self.prompt_id.as_deref().or(self.turn_id.as_deref())
-    }
-
-    /// The skill that the user has called, and its arguments as they were typed.
-    pub fn slash(&self, host: Host) -> Option<(Slash, &str)> {
-        let call = host.skill_call(self)?;
-        Some((Slash::named(call.name)?, call.arguments))
     }
 
     /// The model's context window, where the host says it.

@@ -3,4 +3,5 @@
 pub mod in_force;
 pub mod layers;
 pub mod lever;
+pub mod rules;
 pub mod sources;

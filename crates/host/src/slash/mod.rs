@@ -3,9 +3,12 @@
 mod row;
 mod table;
 
-use self::row::Listing;
+use self::row::{HelpPage, Listing};
 pub use self::{row::Row, table::Slash};
-use crate::{Host, hook::SkillCall};
+use crate::{
+    Host,
+    hook::{Event, SkillCall},
+};
 
 /// Whole prompts that mean `/attic off`.
 pub const ATTIC_OFF: [&str; 2] = ["stop attic", "attic off"];
@@ -15,6 +18,23 @@ pub const NORMAL_MODE: &str = "normal mode";
 struct HelpLine {
     commands: String,
     text: String,
+}
+
+impl Event<'_> {
+    /// The skill that the user has called, and its arguments as they were typed.
+    pub fn slash(&self, host: Host) -> Option<(Slash, &str)> {
+        let call = host.skill_call(self)?;
+        Some((Slash::named(call.name)?, call.arguments))
+    }
+}
+
+impl HelpPage {
+    fn command(self) -> Slash {
+        match self {
+            HelpPage::Octet => Slash::Help,
+            HelpPage::Attic => Slash::AtticHelp,
+        }
+    }
 }
 
 impl Slash {
@@ -54,7 +74,7 @@ impl Slash {
         {
             let typed = command.on(host) + command.row().listed_with;
             match (command.row().listing, lines.last_mut()) {
-                (Listing::Line { help, text }, _) if help == self => {
+                (Listing::Line { help, text }, _) if help.command() == self => {
                     is_on_this_page = true;
                     lines.push(HelpLine {
                         commands: typed,

@@ -1,7 +1,5 @@
 //! What the table says of one slash command.
 
-use super::Slash;
-
 #[derive(Clone, Copy)]
 pub struct Row {
     pub name: &'static str,
@@ -26,8 +24,14 @@ pub struct Row {
 #[derive(Clone, Copy)]
 pub(super) enum Listing {
     Nowhere,
-    Line { help: Slash, text: &'static str },
+    Line { help: HelpPage, text: &'static str },
     OnTheLineAbove,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum HelpPage {
+    Octet,
+    Attic,
 }
 
 impl Row {
@@ -75,7 +79,7 @@ impl Row {
         Row { is_hidden: true, ..self }
     }
 
-    pub(super) const fn listed_by(self, help: Slash, text: &'static str) -> Row {
+    pub(super) const fn listed_by(self, help: HelpPage, text: &'static str) -> Row {
         Row { listing: Listing::Line { help, text }, ..self }
     }
 

@@ -3,7 +3,7 @@
 //! To add one, add a row here and match on it in its owner's `on_event.rs`. If it needs the model, also
 //! give it a text in `install/src/skills/text.rs`.
 
-use super::row::Row;
+use super::row::{HelpPage, Row};
 
 macro_rules! table {
     ($($command:ident => $row:expr,)+) => {
@@ -32,44 +32,44 @@ table! {
         .about("Find the settings that would have saved you most, and apply them")
         .arguments("[apply | undo]")
         .answered()
-        .listed_by(Slash::Help, "Finds the settings that would have saved you most"),
+        .listed_by(HelpPage::Octet, "Finds the settings that would have saved you most"),
     Limits => Row::new("oct-limits", "usage-checkup")
         .about("Show what has used your 5-hour and weekly limits")
         .arguments("[--since TIME] [--until TIME]")
         .answered()
-        .listed_by(Slash::Help, "Shows what has used your 5-hour and weekly limits"),
+        .listed_by(HelpPage::Octet, "Shows what has used your 5-hour and weekly limits"),
     Checkup => Row::new("oct-checkup", "usage-checkup")
         .about("Show what this session or all history has cost, and why")
         .arguments("[--current | --sessions | report | causes | habits [days] | overhead | replay | savings]")
         .answered()
-        .listed_by(Slash::Help, "Shows what this session has cost, call by call"),
+        .listed_by(HelpPage::Octet, "Shows what this session has cost, call by call"),
     Compact => Row::new("oct-compact", "compact-queue")
         .about("Compact now if the cache is warm, and say what that costs")
         .arguments("[what the summary should keep]")
         .answered()
-        .listed_by(Slash::Help, "Compacts now, while the cache is warm and that is cheap"),
+        .listed_by(HelpPage::Octet, "Compacts now, while the cache is warm and that is cheap"),
     Shed => Row::new("oct-shed", "compact-queue")
         .about("Take old tool output out of the context, without a summary")
         .only_with_the_mod()
-        .listed_by(Slash::Help, "Takes old tool output out of the context, with no summary"),
+        .listed_by(HelpPage::Octet, "Takes old tool output out of the context, with no summary"),
     Warm => Row::new("oct-warm", "cache-age-gate")
         .about("Keep this session's cache warm while you are away")
         .arguments("[2h | off]")
         .only_with_the_mod()
-        .listed_by(Slash::Help, "Keeps the cache warm while you are away"),
+        .listed_by(HelpPage::Octet, "Keeps the cache warm while you are away"),
     Handoff => Row::new("oct-handoff", "nap-note")
         .about("Save a note of this session without the model, to go on in a clean one")
         .answered()
-        .listed_by(Slash::Help, "Saves a note of this session, for a clean one or the other host"),
+        .listed_by(HelpPage::Octet, "Saves a note of this session, for a clean one or the other host"),
     Nap => Row::new("oct-nap", "nap-note")
         .about("Save a short note, so that a clean session can go on with this work")
         .arguments("[what to stress]")
-        .listed_by(Slash::Help, "Has the model write a better note, which takes a turn"),
+        .listed_by(HelpPage::Octet, "Has the model write a better note, which takes a turn"),
     Wake => Row::new("oct-wake", "nap-note")
         .about("Load a saved note, or search the notes")
         .arguments("[id | keywords | --list [all] | --memory]")
         .answered_for("--list")
-        .listed_by(Slash::Help, "Loads such a note"),
+        .listed_by(HelpPage::Octet, "Loads such a note"),
     Dream => Row::new("oct-dream", "nap-note")
         .about("Archive finished notes, and keep their lasting facts in memory"),
     Sleep => Row::new("oct-sleep", "nap-note")
@@ -85,13 +85,13 @@ table! {
     Attic => Row::new("attic", "attic-store")
         .about("Set how much this session stashes in the project's attic")
         .arguments("[lite | full | ultra | off | default LEVEL]")
-        .listed_by(Slash::AtticHelp, "Sets this session's level; /attic default LEVEL saves it")
+        .listed_by(HelpPage::Attic, "Sets this session's level; /attic default LEVEL saves it")
         .listed_with(" lite, full, ultra or off"),
     AtticStash => Row::new("attic-stash", "attic-store")
         .about("Save a finding in the project's attic, on \"stash this\" or \"save this for later\"")
         .arguments("[title]")
         .known_to_the_model()
-        .listed_by(Slash::AtticHelp, "Saves the latest result, or a dead end"),
+        .listed_by(HelpPage::Attic, "Saves the latest result, or a dead end"),
     AtticFail => Row::new("attic-fail", "attic-store")
         .about("Record a dead end in the attic")
         .arguments("[what failed]")
@@ -101,12 +101,12 @@ table! {
         .about("Save all unsaved findings in the attic, when asked to before a compaction")
         .known_to_the_model()
         .hidden()
-        .listed_by(Slash::AtticHelp, "Saves all that is unsaved, before a compaction"),
+        .listed_by(HelpPage::Attic, "Saves all that is unsaved, before a compaction"),
     AtticRecall => Row::new("attic-recall", "attic-store")
         .about("Look up what was found earlier, in the project's attic")
         .arguments("SLUG | WORDS")
         .known_to_the_model()
-        .listed_by(Slash::AtticHelp, "Loads one item, or lists them"),
+        .listed_by(HelpPage::Attic, "Loads one item, or lists them"),
     AtticIndex => Row::new("attic-index", "attic-store")
         .about("List the attic's items and decisions")
         .arguments("[--limit N]")
@@ -118,7 +118,7 @@ table! {
         .arguments("SLUG [--unpin]")
         .answered()
         .hidden()
-        .listed_by(Slash::AtticHelp, "Keeps an item in view, or archives old ones"),
+        .listed_by(HelpPage::Attic, "Keeps an item in view, or archives old ones"),
     AtticPrune => Row::new("attic-prune", "attic-store")
         .about("Archive old attic items")
         .arguments("[--older-than 90d] [--kind K]")
@@ -128,7 +128,7 @@ table! {
         .about("Check the attic items whose evidence has changed")
         .arguments("[--all]")
         .hidden()
-        .listed_by(Slash::AtticHelp, "Finds stale items, or faults in the folder"),
+        .listed_by(HelpPage::Attic, "Finds stale items, or faults in the folder"),
     AtticDoctor => Row::new("attic-doctor", "attic-store")
         .about("Check the attic, and repair it")
         .hidden()
@@ -137,7 +137,7 @@ table! {
         .about("Set what the attic costs against its use")
         .answered()
         .hidden()
-        .listed_by(Slash::AtticHelp, "Sets cost against use; sets up merging"),
+        .listed_by(HelpPage::Attic, "Sets cost against use; sets up merging"),
     AtticGit => Row::new("attic-git", "attic-store")
         .about("Set up merging for the attic")
         .arguments("[--pre-commit]")
@@ -147,5 +147,5 @@ table! {
     AtticHelp => Row::new("attic-help", "attic-store")
         .about("Show the attic's commands")
         .answered()
-        .listed_by(Slash::Help, "Lists the commands that keep a project's findings"),
+        .listed_by(HelpPage::Octet, "Lists the commands that keep a project's findings"),
 }
