@@ -10,7 +10,7 @@ use octet_cli::Arguments;
 use octet_common::Timestamp;
 use octet_host::Host;
 use octet_tests::Sandbox;
-use octet_transcript::{bill::Bill, claude};
+use octet_transcript::{bill::Bill, format};
 use serde_json::Value;
 
 use crate::build;
@@ -105,7 +105,7 @@ fn tune(checkup: &Path, person: &Path, logs: &[PathBuf], args: &[&str]) -> Resul
     fs_err::create_dir_all(root.join("projects"))?;
     let with_subagents = logs
         .iter()
-        .flat_map(|log| entries(&claude::agents_folder(log)).into_iter().chain([log.clone()]));
+        .flat_map(|log| format(Host::Claude).agent_logs(log).into_iter().chain([log.clone()]));
     for log in with_subagents.filter(|path| path.is_file()) {
         sandbox.write(root.join(log.strip_prefix(person)?), fs_err::read(&log)?);
     }

@@ -28,10 +28,8 @@ use octet_session::hook::Handler;
 
 use crate::{once::Once, options::Command};
 
-const NAME: &str = "saturation-check";
-
 const PROGRAM: Program<Command> = Program {
-    name: NAME,
+    name: "saturation-check",
     about: "Shows how full the context of a Claude Code or Codex session is, and warns as it fills or as a usage limit nears.",
     commands: options::COMMANDS,
     notes: "Exit codes: 0 done, 1 over the threshold, 3 an error.",

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::compaction::{Asker, State};
 
-const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 1;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
@@ -57,14 +57,7 @@ pub enum Scale {
     Window,
 }
 
-impl Entry {
-    pub fn now(host: Host, session: &SessionId, model: Option<String>, action: Action) -> Entry {
-        let session = session.clone();
-        Entry { version: VERSION, at: Timestamp::now(), host, session, agent: None, model, action }
-    }
-}
-
-pub fn append(home: &Home, entry: &Entry) -> Result<()> {
+pub(crate) fn append(home: &Home, entry: &Entry) -> Result<()> {
     let day = entry.at.utc();
     let name = format!("{}-{:02}.jsonl", day.year(), day.month() as u8);
     // The newline comes first too, so that a line cut off by a full disk spoils no other.

@@ -238,8 +238,16 @@ impl<'a> Session<'a> {
     /// Adds a line to the journal. It names the model if the host or a reading has done so.
     pub fn record(&self, action: Action) -> Result<()> {
         let model = self.told.model.clone().or_else(|| self.read.reading.get()?.model.clone());
-        let entry = Entry::now(self.host, &self.id, model, action);
-        journal::append(self.home, &Entry { agent: self.told.agent.clone(), ..entry })
+        let entry = Entry {
+            version: journal::VERSION,
+            at: Timestamp::now(),
+            host: self.host,
+            session: self.id.clone(),
+            agent: self.told.agent.clone(),
+            model,
+            action,
+        };
+        journal::append(self.home, &entry)
     }
 
     /// Logs the failure of a step that can be done without.

@@ -17,7 +17,7 @@
 //! This is the only crate that knows what a row looks like. A row that cannot be read is passed
 //! over. The crate writes nothing, and does not know where logs are kept.
 
-pub mod claude;
+mod claude;
 mod codex;
 mod decoder;
 mod format;

@@ -14,7 +14,6 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{burst, cheaper, watch::Watch};
-use crate::NAME;
 
 const WAIT: Duration = Duration::from_secs(10);
 
@@ -55,7 +54,7 @@ pub fn orders(session: &Session, event: Event) -> Result<Orders> {
     let mut orders = Orders::default();
     match event {
         Event::Wait => sleep(WAIT),
-        _ if session.settings.is_off(NAME) => {}
+        _ if session.settings.is_off(env!("CARGO_PKG_NAME")) => {}
         Event::Reading { limits, is_interactive } => {
             let own = Report {
                 at: Some(session.now.unix()),

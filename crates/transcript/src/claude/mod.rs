@@ -10,7 +10,6 @@ mod rows;
 mod steps;
 mod thread;
 
-pub use files::{agent_log, agent_of, agents_folder, side_log};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::logs::Logs;
