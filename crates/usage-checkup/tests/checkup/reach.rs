@@ -155,3 +155,14 @@ fn a_servers_resources_prompts_and_hooks_count_as_its_use() {
     let used = servers.map(|name| &row(&overhead["parts"], "name", name)["used"]);
     assert_eq!(used, [true, true, true, true, false]);
 }
+
+#[test]
+fn the_replay_advises_only_what_the_settings_in_force_allow() {
+    let sandbox = in_two_folders::<ClaudeLog>();
+    let commands = || json(&sandbox, "replay")["hosts"][0]["advice"]["commands"].to_string();
+    sandbox.write(".octet/config.json", json!({"compact-queue": {"off": true}}).to_string());
+    assert!(commands().contains("/autocompact"), "{}", commands());
+
+    sandbox.write(".claude/settings.json", json!({"autoCompactEnabled": false}).to_string());
+    assert!(!commands().contains("compact"), "{}", commands());
+}
