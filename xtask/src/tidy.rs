@@ -81,6 +81,9 @@ fn dependencies_point_one_way() {
             let library = used.strip_prefix("octet-");
             assert!(library.is_none_or(|library| allowed.contains(&library)), "{name} uses {used}");
             assert!(!binaries.contains(&used.to_owned()), "{name} uses {used}");
+            let has_sqlite = matches!(library, Some("ledger" | "replay"));
+            let may_have_it = ["replay", "usage-checkup"].contains(&name);
+            assert!(!has_sqlite || may_have_it, "{name} would link SQLite through {used}");
         }
     }
 }
