@@ -47,5 +47,5 @@ impl Filter {
 
 /// As the hosts log a folder, which is with its links resolved.
 fn tidy(folder: &Path) -> String {
-    octet_common::files::canonical(folder).unwrap_or(folder.to_owned()).display().to_string()
+    octet_common::files::real(folder).display().to_string()
 }

@@ -48,7 +48,7 @@ fn own(hosts: &[Host]) -> Result<Vec<Root>> {
     let mut roots = Vec::new();
     for &host in hosts {
         for spelled in [host.folder()?].into_iter().chain(host.app_folders()) {
-            let path = files::canonical(&spelled).unwrap_or(spelled.clone());
+            let path = files::real(&spelled);
             roots.push(Root { path, spelled, hosts: vec![host], is_own: true });
         }
     }
