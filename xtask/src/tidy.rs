@@ -89,6 +89,32 @@ fn dependencies_point_one_way() {
 }
 
 #[test]
+fn only_a_hosts_own_folders_and_the_three_switches_name_it() {
+    const MAY_NAME_A_HOST: [&str; 5] = [
+        "crates/host/src/lib.rs",
+        "crates/host/src/host.rs",
+        "crates/transcript/src/decoder.rs",
+        "crates/transcript/src/format.rs",
+        "install/src/hosts/mod.rs",
+    ];
+    let crates = files_in("crates").into_iter().chain([root().join("install")]);
+    let sources = crates.flat_map(|folder| octet_tests::tree::files(&folder.join("src")));
+    for (path, bytes) in sources {
+        let text = String::from_utf8_lossy(&bytes);
+        let product = text.split("#[cfg(test)]").next().unwrap();
+        let is_exempt =
+            path.ends_with("tests.rs") || MAY_NAME_A_HOST.iter().any(|it| path.ends_with(it));
+        let folders = path.strip_prefix(root()).unwrap();
+        for host in octet_host::Host::ALL {
+            let is_its_own = folders.iter().any(|folder| folder == host.id());
+            let names = [format!("Host::{host:?}"), format!("{}::", host.id())];
+            let is_named = names.iter().any(|name| product.contains(name));
+            assert!(!is_named || is_its_own || is_exempt, "{path:?} names {host}: ask its trait");
+        }
+    }
+}
+
+#[test]
 fn each_binarys_page_has_every_command_and_flag() {
     for program in PROGRAMS.iter() {
         let pages = match name(program) {

@@ -1,6 +1,7 @@
 //! A note from a transcript alone.
 
 mod fit;
+mod lists;
 mod outline;
 mod sections;
 mod work;

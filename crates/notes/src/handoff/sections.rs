@@ -1,6 +1,6 @@
 //! What a handoff says, the present first. A section's weight is its claim on the room.
 
-use std::{collections::HashSet, path::Path};
+use std::path::Path;
 
 use octet_common::text::{clip, count};
 use octet_transcript::story::{Failure, Line, Story};
@@ -8,12 +8,12 @@ use octet_transcript::story::{Failure, Line, Story};
 use super::{
     MAX_BYTES, Stopped, clean,
     fit::{Keep, Section},
-    instructs, one_line, outline, work,
+    instructs,
+    lists::{MAX_ITEMS, distinct, list},
+    one_line, outline, work,
 };
 use crate::Note;
 
-/// No section has room for more items than this, so no more are masked.
-const MAX_ITEMS: usize = 60;
 const LAST_LINES: usize = 8;
 const LONGEST_LEAD_IN: usize = 80;
 /// After so many other commands, a failure has been dealt with or left behind.
@@ -67,22 +67,6 @@ fn task(Stopped { text, file }: Stopped) -> Section {
         if_cut: format!("Read all of it first: {}", file.display()),
         ..Section::new("Task", 24, Keep::Start, [clean(text)])
     }
-}
-
-/// Of a repeated text the last counts, since it overrules what came between.
-pub fn distinct(mut texts: Vec<&str>) -> Vec<&str> {
-    let mut seen = HashSet::new();
-    texts.reverse();
-    texts.retain(|text| seen.insert(*text));
-    texts.reverse();
-    texts
-}
-
-/// The latest items of a list that may be long.
-pub fn list(heading: &'static str, weight: usize, items: Vec<&str>) -> Section {
-    let skipped = items.len().saturating_sub(MAX_ITEMS);
-    let lines = items[skipped..].iter().map(|item| format!("- {}", one_line(item)));
-    Section { skipped, ..Section::new(heading, weight, Keep::Last, lines) }
 }
 
 fn todos(story: &Story, earlier: Option<&Note>) -> Section {

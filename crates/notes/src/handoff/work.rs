@@ -8,7 +8,7 @@ use octet_transcript::story::Story;
 use super::{
     clean,
     fit::Section,
-    sections::{distinct, list},
+    lists::{distinct, list},
 };
 use crate::git;
 
