@@ -8,7 +8,7 @@ use super::{
 };
 
 /// No section has room for more items than this, so no more are masked.
-pub const MAX_ITEMS: usize = 60;
+const MAX_ITEMS: usize = 60;
 
 /// Of a repeated text the last counts, since it overrules what came between.
 pub fn distinct(mut texts: Vec<&str>) -> Vec<&str> {

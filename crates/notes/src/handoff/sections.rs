@@ -9,7 +9,7 @@ use super::{
     MAX_BYTES, Stopped, clean,
     fit::{Keep, Section},
     instructs,
-    lists::{MAX_ITEMS, distinct, list},
+    lists::{distinct, list},
     one_line, outline, work,
 };
 use crate::Note;
