@@ -119,3 +119,19 @@ fn hook(host: Host, row: &Row, passengers: &[&Row], home: Option<&Home>) -> Resu
         handler: registration(host, home, program, options, timeout)?,
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_owner_of_each_slash_command_has_a_hook_that_hears_it() {
+        for host in Host::ALL {
+            for command in octet_host::Slash::ALL.iter().filter(|command| command.suits(host)) {
+                let owner = command.row().owner;
+                let hears = |row: &Row| row.binary == owner && row.event.starts_with("UserPrompt");
+                assert!(rows(host).any(hears), "hooks.json gives {owner} no prompts on {host}");
+            }
+        }
+    }
+}

@@ -89,12 +89,13 @@ fn dependencies_point_one_way() {
 }
 
 #[test]
-fn only_a_hosts_own_folders_and_the_three_switches_name_it() {
+fn only_a_hosts_own_folders_and_the_switches_name_it() {
     const MAY_NAME_A_HOST: [&str; 5] = [
         "crates/host/src/lib.rs",
         "crates/host/src/host.rs",
         "crates/transcript/src/decoder.rs",
-        "crates/transcript/src/format.rs",
+        // The Attic tool knows two hosts by name.
+        "install/src/hosts/attic.rs",
         "install/src/hosts/mod.rs",
     ];
     let crates = files_in("crates").into_iter().chain([root().join("install")]);

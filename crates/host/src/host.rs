@@ -9,44 +9,43 @@ use crate::{
     adapter::Adapter, claude::Claude, codex::Codex, control::Control, settings::rules::Rules,
 };
 
-/// Code asks a host's [`Adapter`], and not which host it has.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
-)]
-#[serde(rename_all = "lowercase")]
-pub enum Host {
+/// From one line for each host come the enum, the lists, and the way to its folder's traits.
+macro_rules! hosts {
+    ($($(#[$attribute:meta])* $host:ident = $id:literal,)+) => {
+        /// Code asks a host's [`Adapter`], and not which host it has.
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub enum Host {
+            $($(#[$attribute])* #[serde(rename = $id)] $host),+
+        }
+
+        impl Host {
+            pub const ALL: [Host; [$($id),+].len()] = [$(Host::$host),+];
+            /// The names in flags and in JSON, which are also the hosts' commands.
+            pub const IDS: [&str; Host::ALL.len()] = [$($id),+];
+
+            fn adapter(self) -> &'static dyn Adapter {
+                match self { $(Host::$host => &$host),+ }
+            }
+
+            pub(crate) fn rules(self) -> &'static dyn Rules {
+                match self { $(Host::$host => &$host),+ }
+            }
+
+            pub fn control(self) -> &'static dyn Control {
+                match self { $(Host::$host => &$host),+ }
+            }
+        }
+    };
+}
+
+hosts! {
     /// The one that a hook answers to when it is given no `--host`.
     #[default]
-    Claude,
-    Codex,
+    Claude = "claude",
+    Codex = "codex",
 }
 
 impl Host {
-    pub const ALL: [Host; 2] = [Host::Claude, Host::Codex];
-    /// The names in flags and in JSON, which are also the hosts' commands.
-    pub const IDS: [&str; Host::ALL.len()] = ["claude", "codex"];
-
-    fn adapter(self) -> &'static dyn Adapter {
-        match self {
-            Host::Claude => &Claude,
-            Host::Codex => &Codex,
-        }
-    }
-
-    pub(crate) fn rules(self) -> &'static dyn Rules {
-        match self {
-            Host::Claude => &Claude,
-            Host::Codex => &Codex,
-        }
-    }
-
-    pub fn control(self) -> &'static dyn Control {
-        match self {
-            Host::Claude => &Claude,
-            Host::Codex => &Codex,
-        }
-    }
-
     pub fn id(self) -> &'static str {
         Host::IDS[self as usize]
     }

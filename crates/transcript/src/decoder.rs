@@ -36,16 +36,20 @@ impl Decoder {
 
     /// For one that starts in the middle of a log, where rows may not name their model.
     pub fn assume_model(&mut self, model: &str) {
-        if let Decoder::Codex(decoder) = self {
-            decoder.assume_model(model);
+        match self {
+            Decoder::Claude(_) => {}
+            Decoder::Codex(decoder) => decoder.assume_model(model),
         }
     }
 }
 
 /// `None` for a line that is no row.
 pub(crate) fn author(line: &[u8]) -> Option<Host> {
-    let codex = codex::wrote(line).then_some(Host::Codex);
-    codex.or_else(|| claude::wrote(line).then_some(Host::Claude))
+    // Claude Code's rows are the least distinct, so it is asked last.
+    Host::ALL.into_iter().rfind(|host| match host {
+        Host::Claude => claude::wrote(line),
+        Host::Codex => codex::wrote(line),
+    })
 }
 
 /// The kind of a row that the host's decoder has never met, or of one that it can no longer read.

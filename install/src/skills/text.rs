@@ -46,6 +46,17 @@ pub fn body(command: Slash) -> &'static str {
 mod tests {
     use super::*;
 
+    /// A line that starts with `[HOST]` is for that host alone.
+    #[test]
+    fn a_text_with_lines_for_one_host_has_them_for_every_host() {
+        for command in [Slash::Nap, Slash::Dream, Slash::Consult] {
+            for host in octet_host::Host::ALL {
+                let mark = format!("\n[{}]", host.id());
+                assert!(body(command).contains(&mark), "{command:?} says nothing to {host}");
+            }
+        }
+    }
+
     #[test]
     fn a_command_that_needs_the_model_has_a_text_of_its_own() {
         for command in Slash::ALL.iter().filter(|command| !command.is_answered("")) {

@@ -154,8 +154,9 @@ fn locate(
 
 fn not_found(home: &Home, path: &Path) -> String {
     format!(
-        "{} was tuned, and is no longer there. If its folder has moved, name the new one in CLAUDE_CONFIG_DIR or CODEX_HOME and run this again. If it is gone for good, delete {}.",
+        "{} was tuned, and is no longer there. If its folder has moved, name the new one in {} and run this again. If it is gone for good, delete {}.",
         path.display(),
+        Host::ALL.map(|host| host.folder_variable()).join(" or "),
         Tunes::path(home).display()
     )
 }
