@@ -4,6 +4,8 @@
 
 mod answered;
 mod attic_store;
+#[cfg(unix)]
+mod budgets;
 mod cache_age_gate;
 mod cold_dialog;
 mod compact_queue;

@@ -5,6 +5,8 @@
 #[cfg(target_os = "linux")]
 mod abuse;
 mod agreement;
+#[cfg(target_os = "linux")]
+mod budgets;
 #[cfg(unix)]
 mod completions;
 #[cfg(unix)]
