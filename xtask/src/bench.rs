@@ -1,72 +1,100 @@
-//! `cargo xtask bench`: every hook as a whole process, against an empty program.
+//! `cargo xtask bench`: whole processes, timed against their targets.
 //!
-//! [`cases`], [`commands`], [`history`] and [`growth`] say what is timed, and [`installation`] times it.
+//! Each of the [`PARTS`] measures in an [`Installation`] of its own, and gives rows of one [`table`].
 
-mod cases;
 mod commands;
 mod growth;
 mod history;
+mod hooks;
 mod installation;
 mod peers;
+mod process;
+mod reports;
+mod table;
+mod turn;
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use octet_cli::{Arguments, Flag};
 
-use self::installation::{Installation, Measured, Path, Timed};
+use self::installation::Installation;
+use self::table::Row;
 use crate::build;
 
-pub const ABOUT: &str = "Time every hook against an empty program, and fail if a target is missed";
-pub const FLAGS: &[Flag] =
-    &[Flag::text("runs", "N", "Runs of each usual path; a rare path gets a fifth. Default: 500")];
+pub const ABOUT: &str = "Time the hooks, a turn and the reports, and fail if a target is missed";
+pub const FLAGS: &[Flag] = &[
+    Flag::text("runs", "N", "Runs of each hook; slower work gets fewer. Default: 150"),
+    Flag::path("programs", "FOLDER", "Time these programs, and build none"),
+    Flag::path("baseline", "FOLDER", "The programs of 6bbaca6, to compare a whole turn with"),
+    Flag::path(
+        "history",
+        "FOLDER",
+        "Report on a copy of this folder's projects, not on a made-up 1 GB",
+    ),
+];
+pub const PARTS: &[&str] = &["hooks", "turn", "reports", "growth", "commands"];
 
-const SIZES: [(&str, u64); 3] = [("100 KB", 100_000), ("5 MB", 5_000_000), ("500 MB", 500_000_000)];
-const MAX_RATIO: f64 = 1.2;
-const MAX_RATIO_OF_A_RENDER: f64 = 1.15;
-const MAX_MEMORY: u64 = 8_000_000;
+type Part = fn(&Bench) -> Result<Vec<Row>>;
+/// In the order of [`PARTS`].
+const MEASURES: [Part; PARTS.len()] =
+    [hooks::rows, turn::rows, reports::rows, growth::rows, commands::rows];
+
+/// What all parts share.
+struct Bench {
+    programs: PathBuf,
+    baseline: Option<PathBuf>,
+    history: Option<PathBuf>,
+    runs: usize,
+    /// The probe that does nothing.
+    empty: PathBuf,
+    /// The probe that reports memory and CPU time, where the system tells them.
+    usage: Option<PathBuf>,
+}
+
+impl Bench {
+    fn install(&self) -> Result<Installation> {
+        Installation::new(&self.programs, &[])
+    }
+
+    /// The runs for work that is so many times less often repeated than a hook.
+    fn runs_over(&self, divisor: usize) -> usize {
+        self.runs.div_ceil(divisor)
+    }
+}
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let runs = arguments.value("runs")?.unwrap_or(500);
-    let filter = arguments.operand().unwrap_or_default();
-    let release = build::release()?;
-    let (empty, peak) = (probe("empty")?, cfg!(unix).then(|| probe("peak")).transpose()?);
-    let mut columns = Vec::new();
-    for (label, bytes) in SIZES {
-        eprintln!("==> Transcripts of {label}");
-        let mut octet = Installation::new(&release, &empty, peak.as_deref(), runs, filter);
-        cases::all(&mut octet, bytes)?;
-        columns.push(octet.results);
-    }
-    if !columns[0].is_empty() {
-        print(&columns);
-    }
-    eprintln!("==> Commands");
-    let mut octet = Installation::new(&release, &empty, peak.as_deref(), runs, filter);
-    commands::all(&mut octet)?;
-    history::reports(&mut octet)?;
-    growth::all(&mut octet)?;
-    let Installation { commands, misses: others, .. } = octet;
-    ensure!(columns[0].len() + commands.len() > 0, "no case has {filter:?} in its name");
-    println!("\n| Command | Time | Target |\n|---|---|---|");
-    for Timed { name, ms, target_ms } in &commands {
-        let target = target_ms.map(|ms| format!("{ms:.2} ms")).unwrap_or_default();
-        println!("| {name} | {ms:.2} ms | {target} |");
-    }
-
-    let missed = |case: &&Measured| {
-        let most = if case.name.contains("a render") { MAX_RATIO_OF_A_RENDER } else { MAX_RATIO };
-        case.path == Path::Usual && (case.ratio > most || case.memory > Some(MAX_MEMORY))
+    let runs = arguments.value("runs")?.unwrap_or(150);
+    ensure!(runs > 0, "--runs has to be at least 1");
+    let only = arguments.operand();
+    ensure!(only.is_none_or(|it| PARTS.contains(&it)), "the parts are {}", PARTS.join(", "));
+    let folder = |flag| arguments.path(flag).map(existing).transpose();
+    let bench = Bench {
+        baseline: folder("baseline")?,
+        history: folder("history")?,
+        programs: folder("programs")?.map_or_else(build::release, Ok)?,
+        runs,
+        empty: probe("empty")?,
+        usage: cfg!(unix).then(|| probe("usage")).transpose()?,
     };
-    let misses: BTreeSet<_> =
-        columns.iter().flatten().filter(missed).map(|case| &*case.name).collect();
-    let slow =
-        commands.iter().filter(|it| it.target_ms.is_some_and(|ms| it.ms > ms)).map(|it| &*it.name);
-    let misses =
-        Vec::from_iter(misses.into_iter().chain(slow).chain(others.iter().map(String::as_str)));
-    ensure!(misses.is_empty(), "over the target:\n  {}", misses.join("\n  "));
+
+    let mut rows = Vec::new();
+    for (name, measure) in PARTS.iter().zip(MEASURES) {
+        if only.is_none_or(|it| it == *name) {
+            eprintln!("==> {name}");
+            rows.extend(measure(&bench)?);
+        }
+    }
+    table::print(&rows);
+    let misses: Vec<_> = rows.iter().filter(|row| !row.is_met()).map(|row| &*row.work).collect();
+    ensure!(misses.is_empty(), "these miss their targets:\n  {}", misses.join("\n  "));
     Ok(())
+}
+
+/// As a whole path, since programs run in a throwaway project.
+fn existing(folder: &Path) -> Result<PathBuf> {
+    ensure!(folder.is_dir(), "{} is not a folder", folder.display());
+    Ok(std::path::absolute(folder)?)
 }
 
 /// Static, as the hooks are.
@@ -75,22 +103,4 @@ fn probe(name: &str) -> Result<PathBuf> {
     let status = rustc.args(build::rustflags()).status().context("cannot start rustc")?;
     ensure!(status.success(), "the {name} probe does not build");
     Ok(program)
-}
-
-fn print(columns: &[Vec<Measured>]) {
-    let sizes = SIZES.map(|(label, _)| label).join(" | ");
-    for path in [Path::Usual, Path::Rare] {
-        println!("| {path:?} path | {sizes} | Memory |\n|---|---|---|---|---|");
-        for (row, case) in columns[0].iter().enumerate().filter(|(_, case)| case.path == path) {
-            let cases = || columns.iter().map(|column| &column[row]);
-            let cells: Vec<_> =
-                cases().map(|case| format!("{:.2} ms, {:.2}×", case.hook_ms, case.ratio)).collect();
-            let memory = cases().filter_map(|case| case.memory).max();
-            let memory = memory.map_or("?".into(), |bytes| format!("{:.1} MB", bytes as f64 / 1e6));
-            println!("| {} | {} | {memory} |", case.name, cells.join(" | "));
-        }
-        println!();
-    }
-    let empty = columns.iter().flatten().map(|case| case.empty_ms).collect();
-    println!("The empty program took {:.2} ms.", installation::median(empty));
 }

@@ -51,7 +51,8 @@ const COMMANDS: &[Command<Chore>] = &[
         .operands("[FILTER]")
         .flags(&[test::FLAGS]),
     Command::new("bench", bench::ABOUT, |it| chore(bench::run, it))
-        .operands("[FILTER]")
+        .operands("[PART]")
+        .choices(bench::PARTS)
         .flags(&[bench::FLAGS]),
     Command::new("prove", prove::ABOUT, |it| chore(prove::run, it)).operands("[TRANSCRIPT]"),
     Command::new("holdout", holdout::ABOUT, |it| chore(holdout::run, it)).operands("FOLDER"),
@@ -65,7 +66,7 @@ const PROGRAM: Program<Chore> = Program {
     name: "cargo xtask",
     about: "The chores that need a checkout.",
     commands: COMMANDS,
-    notes: "A FILTER picks the tests or cases with that in their name.",
+    notes: "A FILTER picks the tests with that in their name.",
     examples: &[],
     failure: 1,
     hook: None,

@@ -1,24 +1,22 @@
 //! Commands that read all of a history or all notes, at a usual size and at ten times that.
 
-use std::time::Instant;
-
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use octet_tests::{
     Sandbox, Usage,
     fixture::{ClaudeLog, Log, filler},
 };
 use serde_json::json;
 
-use super::installation::{Installation, Timed, median};
+use super::process::{median_of, time_saying};
+use super::table::{Row, Target, against};
+use super::{Bench, Installation};
 
 const SESSIONS: u32 = 100;
 const CALLS_IN_EACH: u64 = 50;
 const NOTES: u32 = 500;
 const FACTOR: u32 = 10;
-/// A tenth of the input fits the processor's caches, which is worth up to so much.
-const ALLOWANCE: f64 = 1.25;
-const RUNS: usize = 7;
 
+/// Each with a text that it has to say.
 const COMMANDS: [(&str, &str); 7] = [
     ("usage-checkup savings", "read-dedup"),
     ("usage-checkup causes", "fixed overhead"),
@@ -29,38 +27,27 @@ const COMMANDS: [(&str, &str); 7] = [
     ("nap-note wake parse result", "Best matches"),
 ];
 
-pub fn all(octet: &mut Installation) -> Result<()> {
-    if !octet.wants("growth") {
-        return Ok(());
-    }
-    let (usual, large) = (Sandbox::new(), Sandbox::new());
-    fill(&usual, 1);
-    fill(&large, FACTOR);
+pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
+    let (usual, large) = (bench.install()?, bench.install()?);
+    fill(&usual.sandbox, 1);
+    fill(&large.sandbox, FACTOR);
+    let mut rows = Vec::new();
     for (line, says) in COMMANDS {
-        let (binary, args) = line.split_once(' ').expect("it has arguments");
-        let time = |sandbox: &Sandbox| -> Result<f64> {
-            let started = Instant::now();
-            let output =
-                sandbox.command(octet.sandbox.bin(binary)).args(args.split(' ')).output()?;
-            let elapsed = started.elapsed().as_secs_f64() * 1000.0;
-            ensure!(
-                String::from_utf8_lossy(&output.stdout).contains(says),
-                "{line} was to say {says:?}"
-            );
-            Ok(elapsed)
+        let time = |octet: &Installation| {
+            let run = || time_saying(&mut octet.command(line), "", says);
+            // The first run fills the ledger.
+            run()?;
+            median_of(bench.runs_over(30), run)
         };
-        // The first run fills the ledger, and the median leaves it out.
-        let median_in =
-            |sandbox| (0..RUNS).map(|_| time(sandbox)).collect::<Result<_>>().map(median);
-        let (small, ms) = (median_in(&usual)?, median_in(&large)?);
-        let name = format!("growth: {line}, on ten times what took {small:.1} ms");
-        octet.commands.push(Timed {
-            name,
-            ms,
-            target_ms: Some(small * f64::from(FACTOR) * ALLOWANCE),
+        let (usual_ms, ms) = (time(&usual)?, time(&large)?);
+        rows.push(Row {
+            work: format!("`{line}` on ten times the data"),
+            detail: against(ms, "a tenth", usual_ms),
+            result: ms / usual_ms,
+            target: Target::TimesAsLong(FACTOR.into()),
         });
     }
-    Ok(())
+    Ok(rows)
 }
 
 fn fill(sandbox: &Sandbox, factor: u32) {

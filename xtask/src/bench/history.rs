@@ -1,108 +1,92 @@
-//! usage-checkup's daily report on a large history, beside ccusage's.
+//! A large history of Claude Code sessions in a sandbox.
 
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use octet_tests::Sandbox;
 use octet_tests::fixture::{ClaudeLog, Log};
 
-use super::{
-    installation::{Installation, Timed, median},
-    peers,
-};
+pub const SESSION_BYTES: u64 = 5_000_000;
+pub const MODEL: &str = "claude-opus-4-6";
+const SESSIONS: u32 = 200;
 
-const SESSION_BYTES: u64 = 5_000_000;
-const MAX_MEMORY: u64 = 64_000_000;
-const RUNS: usize = 7;
-
-pub fn reports(octet: &mut Installation) -> Result<()> {
-    if !octet.wants("usage-checkup: a daily report") {
-        return Ok(());
-    }
-    let (ours, ccusage) = (octet.sandbox.bin("usage-checkup"), peers::native("ccusage")?);
-    let ledger = octet.sandbox.octet_home().join("ledger.sqlite");
-    let _ = fs_err::remove_dir_all(octet.sandbox.claude_home().join("projects"));
-    let mut smaller = None::<(f64, Option<u64>)>;
-    for (label, sessions) in [("100 MB", 0..20), ("1 GB", 20..200)] {
-        add_sessions(octet, sessions)?;
-        let command = |program, args: &[&str]| {
-            let mut command = octet.sandbox.command(program);
-            command.args(args);
-            command
-        };
-        let (mut times, theirs) = ([(); 3].map(|()| Vec::new()), ["claude", "daily", "--offline"]);
-        for _ in 0..RUNS {
-            let _ = fs_err::remove_file(&ledger);
-            let report = || (command(&ours, &["report", "--host", "claude"]), "total");
-            let all =
-                octet.race(1, [report(), report(), (command(&ccusage, &theirs), "Total")], "")?;
-            times.iter_mut().zip(all).for_each(|(times, ms)| times.push(ms));
-        }
-        fs_err::remove_file(&ledger)?;
-        let memory = octet.memory(&ours, &["report", "--host", "claude"], "")?;
-        let their_memory = octet.memory(&ccusage, &theirs, "")?;
-        let [first, repeat, peer] = times.map(median);
-
-        let within = |bytes: Option<u64>| {
-            bytes.map(|it| format!(", in {:.0} MB", it as f64 / 1e6)).unwrap_or_default()
-        };
-        let name = format!("usage-checkup: a daily report on {label}");
-        let target = |factor: f64| smaller.map(|_| peer / factor);
-        octet.commands.extend([
-            Timed {
-                name: format!("{name}, the first{}", within(memory)),
-                ms: first,
-                target_ms: target(5.0),
-            },
-            Timed { name: format!("{name}, a repeat"), ms: repeat, target_ms: target(50.0) },
-            Timed {
-                name: format!("ccusage 20.0.24 daily, offline, on {label}{}", within(their_memory)),
-                ms: peer,
-                target_ms: None,
-            },
-        ]);
-        if memory > Some(MAX_MEMORY) {
-            octet.misses.push(format!("{name}: its memory"));
-        }
-        if smaller.is_some_and(|(ms, bytes)| first > ms * 10.0 || memory > bytes.map(|it| it * 10))
-        {
-            octet.misses.push(format!("{name}: it grows faster than the history"));
-        }
-        smaller = Some((first, memory));
-    }
-    limits(octet)?;
-    tune(octet)
+/// A history that is laid down in two steps, so that a tenth of it can be timed too.
+pub enum History {
+    MadeUp,
+    /// The files below a folder of projects, which is only read.
+    Copied {
+        projects: PathBuf,
+        tenth: Vec<PathBuf>,
+        rest: Vec<PathBuf>,
+    },
 }
 
-/// On the 1 GB that the ledger has by now. A fifth more than a report allows for noise.
-fn limits(octet: &mut Installation) -> Result<()> {
-    let command = |name: &str| {
-        let mut command = octet.sandbox.command(octet.sandbox.bin("usage-checkup"));
-        command.args([name, "--host", "claude"]);
-        command
-    };
-    let [report, ms] =
-        octet.race(RUNS, [(command("report"), "total"), (command("limits"), "5-hour")], "")?;
-    let name = "usage-checkup: limits on the same 1 GB".into();
-    octet.commands.push(Timed { name, ms, target_ms: Some(report * 1.2) });
-    Ok(())
+impl History {
+    pub fn of(folder: &Path) -> Result<Self> {
+        let projects = folder.join("projects");
+        let mut tenth = files_below(&projects)?;
+        ensure!(tenth.len() >= 10, "{} has fewer than ten logs", projects.display());
+        tenth.sort();
+        let (total, mut bytes) = (size(&tenth)?, 0);
+        let mut count = 0;
+        while bytes < total / 10 {
+            bytes += fs_err::metadata(&tenth[count])?.len();
+            count += 1;
+        }
+        let rest = tenth.split_off(count);
+        Ok(Self::Copied { projects, tenth, rest })
+    }
+
+    pub fn add_a_tenth(&self, sandbox: &Sandbox) -> Result<()> {
+        match self {
+            Self::MadeUp => make_up(sandbox, 0..SESSIONS / 10),
+            Self::Copied { projects, tenth, .. } => copy(sandbox, projects, tenth),
+        }
+    }
+
+    pub fn add_the_rest(&self, sandbox: &Sandbox) -> Result<()> {
+        match self {
+            Self::MadeUp => make_up(sandbox, SESSIONS / 10..SESSIONS),
+            Self::Copied { projects, rest, .. } => copy(sandbox, projects, rest),
+        }
+    }
 }
 
-fn tune(octet: &mut Installation) -> Result<()> {
-    let mut command = octet.sandbox.command(octet.sandbox.bin("octet"));
-    command.args(["tune", "--dry-run", "--host", "claude"]);
-    let [ms] = octet.race(RUNS, [(command, "Claude Code: ")], "")?;
-    octet.commands.push(Timed {
-        name: "octet tune on the same 1 GB".into(),
-        ms,
-        target_ms: Some(2000.0),
-    });
+/// Of all the logs that the sandbox has by now.
+pub fn gigabytes(sandbox: &Sandbox) -> Result<f64> {
+    Ok(size(&files_below(&sandbox.claude_home().join("projects"))?)? as f64 / 1e9)
+}
+
+fn size(files: &[PathBuf]) -> Result<u64> {
+    files.iter().map(|file| Ok(fs_err::metadata(file)?.len())).sum()
+}
+
+fn files_below(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in fs_err::read_dir(folder)? {
+        let path = entry?.path();
+        files.extend(if path.is_dir() { files_below(&path)? } else { vec![path] });
+    }
+    Ok(files)
+}
+
+fn copy(sandbox: &Sandbox, projects: &Path, files: &[PathBuf]) -> Result<()> {
+    for file in files {
+        let place = sandbox.claude_home().join("projects").join(file.strip_prefix(projects)?);
+        let copy = sandbox.write(place, fs_err::read(file)?);
+        let copy = std::fs::File::options().append(true).open(copy)?;
+        copy.set_modified(fs_err::metadata(file)?.modified()?)?;
+        // Or the system would write it out during a measurement.
+        copy.sync_all()?;
+    }
     Ok(())
 }
 
 /// Copies of one session, each with ids of its own.
-fn add_sessions(octet: &Installation, numbers: Range<u32>) -> Result<()> {
-    let mut log = ClaudeLog::new(&octet.sandbox);
-    let path = log.model("claude-opus-4-6").grow_to(SESSION_BYTES).path();
+fn make_up(sandbox: &Sandbox, numbers: Range<u32>) -> Result<()> {
+    let mut log = ClaudeLog::new(sandbox);
+    let path = log.model(MODEL).grow_to(SESSION_BYTES).path();
     let (text, id) = (fs_err::read_to_string(&path)?, log.id());
     fs_err::remove_file(&path)?;
     let ids = ["\"msg_", "\"req_"]
@@ -113,8 +97,7 @@ fn add_sessions(octet: &Installation, numbers: Range<u32>) -> Result<()> {
     for number in numbers {
         let mark = format!("{number:08x}");
         places.iter().for_each(|&at| bytes[at..at + 8].copy_from_slice(mark.as_bytes()));
-        let copy =
-            octet.sandbox.write(path.with_file_name(format!("{mark}{}.jsonl", &id[8..])), &bytes);
+        let copy = sandbox.write(path.with_file_name(format!("{mark}{}.jsonl", &id[8..])), &bytes);
         fs_err::OpenOptions::new().append(true).open(copy)?.sync_all()?;
     }
     Ok(())

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::build;
 
-const PACKAGES: [&str; 2] = ["@cometix/ccline@1.1.2", "ccusage@20.0.24"];
+const PACKAGES: [&str; 1] = ["ccusage@20.0.24"];
 
 /// A peer's native executable, so that Node.js's start is not counted against it.
 pub fn native(name: &str) -> Result<PathBuf> {
