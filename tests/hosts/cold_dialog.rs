@@ -141,6 +141,7 @@ fn terminal_a_shed_keeps_all_that_was_said_and_survives_a_resume() {
     let request = answer_with("2", &claude, &window);
 
     assert_shed(&request);
+    window.wait_for("Shed about");
     // The model can get a result back without a question, and read-dedup lets the file itself through.
     let stub = &request.tool_results()[0].text;
     let saved = stub.split("whole, Read ").nth(1).unwrap().trim_end_matches(']');

@@ -217,7 +217,7 @@ fn terminal_each_binary_works_alone<H: Host>() {
         let (sandbox, host) = H::with_octet(&["--only", binary]);
         assert_eq!(
             fs_err::read_dir(sandbox.octet_home().join("bin")).unwrap().count(),
-            3 + usize::from(binary == "compact-queue")
+            2 + usize::from(binary == "compact-queue")
         );
         let (model, window) = (host.model(), host.open());
         let skill = |name| format!("{} ", H::skill(name));

@@ -10,6 +10,7 @@ const queue: Follower = {}
 let isInteractive = true
 let isWorking = false
 let isCompacting = false
+let reportOfTurn: Promise<void> | undefined
 
 async function tell($: EngineInterface, event: QueueEvent) {
   const orders = await inOrder($, queue, () => exchange($, event))
@@ -69,9 +70,17 @@ export function queueAtStart($: EngineInterface, isAtTerminal: boolean) {
   $.clock.after(0, () => void tell($, { event: 'look' }))
 }
 
-export async function queueAtTurnStart($: EngineInterface) {
+export function queueAtTurnStart($: EngineInterface) {
   isWorking = true
-  await tellOfTurn($)
+  reportOfTurn = tellOfTurn($).catch(() => undefined)
+}
+
+/**
+ * The host does not wait for `turn.start`. So a turn's tools and Stop hooks wait for the report of its start,
+ * which would otherwise undo what they have done to the queue.
+ */
+export async function turnIsReported() {
+  await reportOfTurn
 }
 
 export async function queueAtTurnEnd($: EngineInterface, hasAnswer: boolean) {
@@ -81,6 +90,11 @@ export async function queueAtTurnEnd($: EngineInterface, hasAnswer: boolean) {
 }
 
 export function registerQueue(on: On) {
+  on('classic.Stop', async (_, e, next) => {
+    await turnIsReported()
+    return next(e)
+  })
+
   on('session.end', async ($, e, next) => {
     await tell($, { event: 'end' })
     return next(e)

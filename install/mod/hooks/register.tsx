@@ -6,8 +6,8 @@ import { commandsAtTurnStart, registerCommands } from './commands'
 import { registerGate } from './gate'
 import { limitsAtFailure, limitsAtStart, registerLimits } from './limits'
 import { registerQuestion } from './question'
-import { queueAtStart, queueAtTurnEnd, queueAtTurnStart, registerQueue } from './queue'
-import { giveUpShed, registerShed } from './shed'
+import { queueAtStart, queueAtTurnEnd, queueAtTurnStart, registerQueue, turnIsReported } from './queue'
+import { finishShed, registerShed } from './shed'
 import { registerSubagents, subagentsAtTurnStart } from './subagents'
 import { countTool, registerWarm, warmAtStart, warmAtTurnEnd, warmAtTurnStart } from './warm'
 
@@ -30,16 +30,18 @@ export const register: Register = on => {
 
   on('turn.start', async ($, e, next) => {
     if (e.agentId !== undefined) return next(e)
-    await warmAtTurnStart($)
+    // The turn is already running, so only the last of these may wait for anything.
+    queueAtTurnStart($)
     subagentsAtTurnStart()
     commandsAtTurnStart()
-    await queueAtTurnStart($)
+    await warmAtTurnStart($)
     return next(e)
   })
 
   on('tool.call', async ($, e, next) => {
     if (e.agentId !== undefined) return next(e)
-    await giveUpShed($)
+    await turnIsReported()
+    await finishShed($)
     countTool(1)
     try {
       return await next(e)
@@ -51,7 +53,7 @@ export const register: Register = on => {
   on('turn.complete', async ($, e, next) => {
     const result = await next(e)
     if (e.agentId !== undefined) return result
-    await giveUpShed($)
+    await finishShed($)
     if (e.reason === 'error') limitsAtFailure($)
     await warmAtTurnEnd($)
     await queueAtTurnEnd($, e.reason === 'answer')

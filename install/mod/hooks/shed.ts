@@ -11,6 +11,8 @@ const CLEAN = 'octet:clean'
 
 let pending: Shrink | undefined
 let lowered: { usual: string | undefined } | undefined
+/** The orders of a shed that the user has not been told of yet. */
+let untold: Orders | undefined
 
 function subject({ input }: ToolUseSummary): string {
   const named = [input.file_path, input.command, input.pattern, input.url, input.description]
@@ -66,8 +68,14 @@ async function shed($: EngineInterface, rows: readonly SessionMessage[]) {
     }))
     messages[position] = { role: 'user', text: rider, toolUses: [], toolResults }
   }
-  $.clock.after(0, () => show($, orders))
+  untold = orders
   return { messages: messages.filter((_, position) => !dropped.includes(position)) }
+}
+
+/** Only once the compaction is over: a line that is shown during it goes with the old rows. */
+function tellOfShed($: EngineInterface) {
+  show($, untold)
+  untold = undefined
 }
 
 /** The rows after the model's last step are the new prompt, with its attachments. */
@@ -87,11 +95,13 @@ async function beforeNextRequest($: EngineInterface, job: Shrink) {
 
 /** Has the job done as soon as the session is idle. */
 function whenIdle($: EngineInterface, job: Shrink) {
-  $.clock.after(0, () => {
+  const compact = async () => {
     pending = job
-    const compact = $.command.run({ command: 'compact', args: job.handoff === null ? SHED : CLEAN })
-    void compact.catch(() => undefined).then(() => (pending = undefined))
-  })
+    await $.command.run({ command: 'compact', args: job.handoff === null ? SHED : CLEAN }).catch(() => undefined)
+    pending = undefined
+    tellOfShed($)
+  }
+  $.clock.after(0, () => void compact())
 }
 
 export async function shrink($: EngineInterface, job: Shrink) {
@@ -107,7 +117,8 @@ export async function standDown($: EngineInterface) {
 }
 
 /** For a turn that has got past its first request. If the host has not compacted by then, it will not. */
-export async function giveUpShed($: EngineInterface) {
+export async function finishShed($: EngineInterface) {
+  tellOfShed($)
   if (lowered === undefined) return
   await standDown($)
   $.ui.log('Claude Code did not let Octet make the context smaller, so the prompt was sent as it was.')

@@ -53,6 +53,20 @@ pub fn held(step: Step) -> (Step, mpsc::Sender<()>) {
     (step.before(move || _ = gate.recv()), release)
 }
 
+/// As on a busy machine, the mod's report that a turn has begun takes longer than the scripted turn.
+fn slow_down_reports_of_turns<H: Host>(sandbox: &Sandbox) {
+    if H::NAME != "claude" || cfg!(windows) {
+        return;
+    }
+    let script = r#"report=$(cat)
+        case $report in *'"event":"turn"'*) sleep 1;; esac
+        printf %s "$report" | "$0" "$@""#;
+    let module = ".claude/skills/octet/hooks/program.ts";
+    let wrapped = format!("['sh', '-c', {}, ...PROGRAMS['compact-queue']]", json!(script));
+    let usual = sandbox.read(module);
+    sandbox.write(module, format!("{usual}\nPROGRAMS['compact-queue'] = {wrapped}\n"));
+}
+
 fn compactions(host: &impl Host) -> usize {
     host.model().requests(Kind::Compaction).len()
 }
@@ -122,6 +136,7 @@ fn terminal_a_request_binds_to_the_session_after_clear<H: Host>() {
 
 fn terminal_a_cancelled_or_small_request_compacts_nothing<H: Host>() {
     let (sandbox, host) = H::with_octet(&[]);
+    slow_down_reports_of_turns::<H>(&sandbox);
     let small = tool::<H>("queue_compaction", json!({"min_context_tokens": 100_000}));
     let cancel = tool::<H>("cancel_compaction", json!({}));
     host.model().script([
@@ -158,15 +173,14 @@ fn wait_for_state(sandbox: &Sandbox, text: &str) {
 
 fn terminal_it_waits_for_background_agents_and_refuses_them<H: Host>() {
     let (sandbox, host) = H::with_octet(&[]);
+    slow_down_reports_of_turns::<H>(&sandbox);
     let (report, release) = held(Step::say("agent's report"));
     host.model().script_subagent("side job", [queue::<H>(), report]);
     host.model().script([
         Step::delegate_in_background("side job"),
         queue::<H>(),
         Step::say("first answer"),
-        // An answer that came at once could end the turn before the mod has reported its start,
-        // and that report leaves no trace to wait for.
-        Step::say("noted").before(|| std::thread::sleep(std::time::Duration::from_secs(1))),
+        Step::say("noted"),
     ]);
     let window = host.open();
     window.send("go");
@@ -229,7 +243,8 @@ fn terminal_a_failure_is_told_and_never_repeated<H: Host>() {
 }
 
 fn a_one_shot_run_is_told_at_once<H: Host>() {
-    let (_sandbox, host) = H::with_octet(&[]);
+    let (sandbox, host) = H::with_octet(&[]);
+    slow_down_reports_of_turns::<H>(&sandbox);
     host.model().script([queue::<H>(), Step::say("done")]);
     assert_eq!(host.ask("go").answer, "done");
     assert!(
