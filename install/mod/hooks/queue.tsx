@@ -6,6 +6,8 @@ import type { QueueEvent } from './envelope'
 import { type Follower, TICK_MS, hasChanged, inOrder, isDueAfterTurn, isResting, takeWake } from './follow'
 import { wishWarm } from './warm'
 
+const OUTCOMES: QueueEvent['event'][] = ['compacted', 'refused', 'failed']
+
 const queue: Follower = {}
 let isInteractive = true
 let isWorking = false
@@ -20,6 +22,8 @@ async function tell($: EngineInterface, event: QueueEvent) {
 }
 
 async function exchange($: EngineInterface, event: QueueEvent) {
+  // No sooner, or a report that is ahead in line would have the result taken from the transcript, which lacks the cost.
+  if (OUTCOMES.includes(event.event)) isCompacting = false
   const attended = isInteractive || (await $.session.surfaces()).length > 0
   const state = { attended, idle: !isWorking && !isCompacting, can_keep_warm: isInteractive && (await hasGate($)) }
   const orders = await ask($, 'compact-queue', { ...event, ...state })
@@ -35,7 +39,6 @@ async function run($: EngineInterface, instructions: string) {
   const outcome = await callHost($, instructions).catch(
     (error: unknown): QueueEvent => (isWorking ? { event: 'refused' } : { event: 'failed', reason: String(error) }),
   )
-  isCompacting = false
   await tell($, outcome)
 }
 

@@ -7,7 +7,7 @@ import { registerGate } from './gate'
 import { limitsAtFailure, limitsAtStart, registerLimits } from './limits'
 import { registerQuestion } from './question'
 import { queueAtStart, queueAtTurnEnd, queueAtTurnStart, registerQueue, turnIsReported } from './queue'
-import { finishShed, registerShed } from './shed'
+import { giveUpShed, registerShed } from './shed'
 import { registerSubagents, subagentsAtTurnStart } from './subagents'
 import { countTool, registerWarm, warmAtStart, warmAtTurnEnd, warmAtTurnStart } from './warm'
 
@@ -41,7 +41,7 @@ export const register: Register = on => {
   on('tool.call', async ($, e, next) => {
     if (e.agentId !== undefined) return next(e)
     await turnIsReported()
-    await finishShed($)
+    await giveUpShed($)
     countTool(1)
     try {
       return await next(e)
@@ -53,7 +53,7 @@ export const register: Register = on => {
   on('turn.complete', async ($, e, next) => {
     const result = await next(e)
     if (e.agentId !== undefined) return result
-    await finishShed($)
+    await giveUpShed($)
     if (e.reason === 'error') limitsAtFailure($)
     await warmAtTurnEnd($)
     await queueAtTurnEnd($, e.reason === 'answer')

@@ -11,7 +11,7 @@ const CLEAN = 'octet:clean'
 
 let pending: Shrink | undefined
 let lowered: { usual: string | undefined } | undefined
-/** The orders of a shed that the user has not been told of yet. */
+/** What a shed has to say once its `/compact` is over. A line that is shown sooner goes with the old rows. */
 let untold: Orders | undefined
 
 function subject({ input }: ToolUseSummary): string {
@@ -55,7 +55,7 @@ export async function measureShed($: EngineInterface): Promise<number> {
   return orders?.shed_tokens ?? 0
 }
 
-async function shed($: EngineInterface, rows: readonly SessionMessage[]) {
+async function shed($: EngineInterface, rows: readonly SessionMessage[], when?: Shrink['when']) {
   const orders = await plan($, rows, 'apply')
   if (orders.rewrite === undefined) return { skip: orders.say ?? '' }
   const { rebuilt, dropped } = orders.rewrite
@@ -68,14 +68,9 @@ async function shed($: EngineInterface, rows: readonly SessionMessage[]) {
     }))
     messages[position] = { role: 'user', text: rider, toolUses: [], toolResults }
   }
-  untold = orders
+  if (when === 'idle') untold = orders
+  else $.clock.after(0, () => show($, orders))
   return { messages: messages.filter((_, position) => !dropped.includes(position)) }
-}
-
-/** Only once the compaction is over: a line that is shown during it goes with the old rows. */
-function tellOfShed($: EngineInterface) {
-  show($, untold)
-  untold = undefined
 }
 
 /** The rows after the model's last step are the new prompt, with its attachments. */
@@ -99,7 +94,8 @@ function whenIdle($: EngineInterface, job: Shrink) {
     pending = job
     await $.command.run({ command: 'compact', args: job.handoff === null ? SHED : CLEAN }).catch(() => undefined)
     pending = undefined
-    tellOfShed($)
+    show($, untold)
+    untold = undefined
   }
   $.clock.after(0, () => void compact())
 }
@@ -117,8 +113,7 @@ export async function standDown($: EngineInterface) {
 }
 
 /** For a turn that has got past its first request. If the host has not compacted by then, it will not. */
-export async function finishShed($: EngineInterface) {
-  tellOfShed($)
+export async function giveUpShed($: EngineInterface) {
   if (lowered === undefined) return
   await standDown($)
   $.ui.log('Claude Code did not let Octet make the context smaller, so the prompt was sent as it was.')
@@ -134,9 +129,10 @@ export function registerShed(on: On) {
     // The low threshold holds for subagents too.
     if (e.agentId !== undefined || e.trigger === 'precompute') return { skip: 'Octet is making another context smaller' }
     const job = pending ?? (e.instructions === SHED ? { handoff: null } : undefined)
+    const when = pending?.when
     await standDown($)
     if (job === undefined) return { skip: 'Octet has no handoff to start from' }
-    return job.handoff === null ? shed($, e.messages) : startClean(job.handoff, e.messages)
+    return job.handoff === null ? shed($, e.messages, when) : startClean(job.handoff, e.messages)
   }).catch((_, e, next) => (next.called ? next(e) : { skip: 'Octet could not shed, and left the context as it was' }))
 
   on('command.run', { command: 'oct-shed' }, async ($, e) => {

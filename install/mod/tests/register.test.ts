@@ -34,6 +34,33 @@ test('it compacts when told to, and reports the result', async ($, on) => {
   expect(told.at(-1)).toMatchObject({ event: 'compacted', after: 19, session: 'one' })
 })
 
+test('a turn reaches its Stop hooks only when its start has been reported', async ($, on) => {
+  const [clock, order] = [mock.clock(on), [] as string[]]
+  on('session.id', () => ({ value: 'one' }))
+  on('session.info', async () => {
+    await clock.sleep(500)
+    return { value: { transcriptPath: '/log' } as never }
+  })
+  on('session.cwd', () => ({ value: '/' }))
+  on('session.model', () => ({ value: 'model' as never }))
+  on('turn.start', (_, e) => ({ turnId: e.turnId }))
+  on('process.run', (_, e) => {
+    order.push(JSON.parse(e.init?.stdin ?? '').event)
+    return { value: { exitCode: 0, stdout: JSON.stringify(QUIET), stderr: '', isStdoutTruncated: false, isStderrTruncated: false } }
+  })
+  on('classic.Stop', () => {
+    order.push('Stop')
+    return {}
+  })
+
+  await $.turn.start({ turnId: 'first', text: 'go' } as never)
+  const stop = $.classic.Stop({ stop_hook_active: false } as never)
+  await clock.advance(1000)
+  await stop
+
+  expect(order).toEqual(['turn', 'Stop'])
+})
+
 test('it draws the row, and passes a press on', async ($, on) => {
   const clock = mock.clock(on)
   const told = binary(on, [{ row: { text: 'queued', buttons: [{ key: 'cancel', label: 'Cancel' }], hint: null } }])
