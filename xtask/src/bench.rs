@@ -24,7 +24,7 @@ use crate::build;
 
 pub const ABOUT: &str = "Time the hooks, a turn and the reports, and fail if a target is missed";
 pub const FLAGS: &[Flag] = &[
-    Flag::text("runs", "N", "Runs of each hook; slower work gets fewer. Default: 150"),
+    Flag::text("runs", "N", "Runs of each hook; slower work gets fewer. Default: 100"),
     Flag::path("programs", "FOLDER", "Time these programs, and build none"),
     Flag::path("baseline", "FOLDER", "The programs of 6bbaca6, to compare a whole turn with"),
     Flag::path(
@@ -57,14 +57,14 @@ impl Bench {
         Installation::new(&self.programs, &[])
     }
 
-    /// The runs for work that is so many times less often repeated than a hook.
+    /// Slower work runs once for every so many runs of a hook.
     fn runs_over(&self, divisor: usize) -> usize {
         self.runs.div_ceil(divisor)
     }
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let runs = arguments.value("runs")?.unwrap_or(150);
+    let runs = arguments.value("runs")?.unwrap_or(100);
     ensure!(runs > 0, "--runs has to be at least 1");
     let only = arguments.operand();
     ensure!(only.is_none_or(|it| PARTS.contains(&it)), "the parts are {}", PARTS.join(", "));

@@ -9,11 +9,11 @@ use super::table::{Row, Target};
 use super::{Bench, Installation};
 
 pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
-    let (octet, runs) = (bench.install()?, bench.runs_over(14));
+    let (octet, runs) = (bench.install()?, bench.runs_over(10));
     let mut rows = vec![
         handoff::<ClaudeLog>(&octet, runs, "Claude Code")?,
         handoff::<CodexLog>(&octet, runs, "Codex")?,
-        longest_wait(&octet, bench.runs_over(50))?,
+        longest_wait(&octet, bench.runs_over(40))?,
     ];
     rows.extend(large_attic(&octet, runs)?);
     Ok(rows)

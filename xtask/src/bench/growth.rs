@@ -37,7 +37,7 @@ pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
             let run = || time_saying(&mut octet.command(line), "", says);
             // The first run fills the ledger.
             run()?;
-            median_of(bench.runs_over(30), run)
+            median_of(bench.runs_over(20), run)
         };
         let (usual_ms, ms) = (time(&usual)?, time(&large)?);
         rows.push(Row {

@@ -26,7 +26,7 @@ struct Round {
 pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
     let octet = Installation::new(&bench.programs, &[&peers::native("ccusage")?])?;
     let history = bench.history.as_deref().map_or(Ok(History::MadeUp), History::of)?;
-    let runs = bench.runs_over(30);
+    let runs = bench.runs_over(20);
 
     history.add_a_tenth(&octet.sandbox)?;
     let tenth_ms = median_of(runs, || first_report(&octet))?;
@@ -73,7 +73,7 @@ pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
     rows.push(Row {
         work: "`octet tune` on the same history".into(),
         detail: String::new(),
-        result: median_of(bench.runs_over(50), || time_saying(&mut tune, "", "Claude Code"))?,
+        result: median_of(bench.runs_over(40), || time_saying(&mut tune, "", "Claude Code"))?,
         target: Target::Milliseconds(2000.0),
     });
     Ok(rows)

@@ -65,7 +65,7 @@ pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
         return Ok(Vec::new());
     };
     let (ours, theirs) = (bench.install()?, Installation::new(baseline, &[])?);
-    let runs = bench.runs_over(3);
+    let runs = bench.runs_over(2);
 
     let claude = [
         Session::<ClaudeLog>::new(&ours, probe, Messages::of_this_version()),
