@@ -50,9 +50,10 @@ pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
     Ok(rows)
 }
 
-fn fill(sandbox: &Sandbox, factor: u32) {
+/// Writes so many sessions, and returns their lines of the journal.
+fn sessions(sandbox: &Sandbox, count: u32) -> String {
     let mut journal = String::new();
-    for _ in 0..SESSIONS * factor {
+    for _ in 0..count {
         let mut log = ClaudeLog::new(sandbox);
         let action = json!({"withheld": {"bytes": 8000, "notice_bytes": 160}});
         let entry = json!({"version": 1, "at": "2026-01-01T00:00:00Z", "host": "claude", "session": log.id(), "action": action});
@@ -61,6 +62,16 @@ fn fill(sandbox: &Sandbox, factor: u32) {
             journal.extend((call % 5 == 0).then(|| format!("{entry}\n")));
         }
     }
+    journal
+}
+
+fn fill(sandbox: &Sandbox, factor: u32) {
+    // Making up the sessions takes longer than all that is then measured.
+    let half = || sessions(sandbox, SESSIONS * factor / 2);
+    let journal = std::thread::scope(|scope| {
+        let other = scope.spawn(half);
+        half() + &other.join().expect("the sandbox is writable")
+    });
     sandbox.write(".octet/journal/2026-01.jsonl", journal);
 
     let project = sandbox.project();
