@@ -1,6 +1,7 @@
 //! Bare `octet`: one screen with how things stand, and the one next step.
 
 mod health;
+mod prospect;
 mod week;
 
 use anyhow::Result;
@@ -33,12 +34,7 @@ pub fn run(home: &Home, as_json: bool) -> Result<()> {
     let loaded = tune::load_history(own, &query).and_then(|it| Ok((Week::of(home, &it)?, it)));
     let failure = loaded.as_ref().err().map(|error| format!("{error:#}")).unwrap_or_default();
     let (week, history) = loaded.ok().unzip();
-    let prospect = || {
-        let mut history = history?;
-        history.set_period(Period::default());
-        tune::prospect_in(&history, own)
-    };
-    let next = next_step(&octet, &health, week.as_ref(), prospect);
+    let next = next_step(&octet, &health, week.as_ref(), || prospect::of(history?, own));
     let format = if as_json { Format::Json } else { Format::Text };
     octet_cli::show(&Overview { health, week, next, failure, octet }, format)
 }
