@@ -44,7 +44,7 @@ pub fn of(history: &History) -> Vec<Allowance<'_>> {
 
     let mut all = Vec::new();
     for (account, Evidence { mut calls, readings, hits }) in accounts {
-        calls.sort_by_key(|call| call.at);
+        calls.sort_by_cached_key(|call| call.at);
         let spends = Vec::from_iter(calls.iter().map(|call| history.spend(call)));
         all.push(Allowance { account, timeline: Timeline::of(&spends, readings, hits), calls });
     }

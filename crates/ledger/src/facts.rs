@@ -2,21 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use octet_common::{
-    Timestamp,
-    text::{clip, gist},
-};
+use octet_common::Timestamp;
 use octet_transcript::{
     bill::{Bill, Overhead},
-    labels::{Labels, Subject},
+    labels::Labels,
     record::Limits,
 };
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 use serde_json::{Map, Value};
-
-/// In characters: what is kept of a title or a subject, and how much of it is masked before that.
-const LONGEST_LABEL: usize = 80;
-const LONGEST_MASKED: usize = 4000;
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -75,22 +68,4 @@ pub fn merge(stored: Option<String>, bill: &Bill) -> Option<String> {
 pub fn without_repeats<'a>(readings: impl Iterator<Item = &'a Limits>) -> Vec<Limits> {
     let by_time: BTreeMap<_, _> = readings.map(|it| ((it.at, &it.allowance), it.clone())).collect();
     by_time.into_values().collect()
-}
-
-/// Makes a bill's labels fit to be stored: masked, printable and short.
-pub fn mask(labels: &mut Labels) {
-    let subjects = labels.subjects.iter_mut().map(|Subject { text, .. }| text);
-    for text in labels.title.iter_mut().chain(subjects) {
-        let masked = octet_secrets::mask(&clip(text, LONGEST_MASKED)).0;
-        *text = shortened(&gist(&masked, LONGEST_MASKED));
-    }
-}
-
-/// A path keeps its end, and other text its start.
-fn shortened(text: &str) -> String {
-    let excess = text.chars().count().saturating_sub(LONGEST_LABEL);
-    match excess > 0 && !text.contains(' ') && text.contains(['/', '\\']) {
-        true => format!("…{}", String::from_iter(text.chars().skip(excess + 1))),
-        false => clip(text, LONGEST_LABEL),
-    }
 }

@@ -267,9 +267,13 @@ impl History {
     }
 
     pub fn unpriced(&self) -> Unpriced {
-        let tallies = self.tallies();
-        let models = tallies.iter().filter(|it| it.sum.unpriced > 0).map(|it| self.name(it.model));
-        let models = models.map(|name| if name.is_empty() { "unknown" } else { name });
-        Unpriced { models: models.map(str::to_owned).collect(), has_calls: !tallies.is_empty() }
+        let mut is_unpriced = vec![false; self.names.texts.len()];
+        let summed = self.sums.iter().flatten();
+        summed.clone().for_each(|it| is_unpriced[it.model as usize] |= it.sum.unpriced > 0);
+        self.calls().for_each(|call| is_unpriced[call.model as usize] |= call.usd.is_none());
+        let models = self.names().filter(|(model, _)| is_unpriced[*model as usize]);
+        let models = models.map(|(_, name)| if name.is_empty() { "unknown" } else { name });
+        let has_calls = summed.count() > 0 || self.calls().next().is_some();
+        Unpriced { models: models.map(str::to_owned).collect(), has_calls }
     }
 }

@@ -17,6 +17,7 @@ mod database;
 mod facts;
 mod filter;
 mod history;
+mod masker;
 mod period;
 mod query;
 mod root;

@@ -1,5 +1,7 @@
 //! Looking into a line of JSON: at a glance, which is cheap, or by parsing it.
 
+use std::cell::Cell;
+
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
 
@@ -46,8 +48,14 @@ pub(crate) fn trimmed(line: &[u8]) -> &[u8] {
     line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line).trim_ascii()
 }
 
+thread_local! {
+    /// How often this thread has called [`row`]. A test holds it to a budget.
+    pub(crate) static ROWS_PARSED: Cell<u64> = const { Cell::new(0) };
+}
+
 /// A row, or `None` for a line that is corrupt, half written or of another shape.
 pub(crate) fn row<'a, T: Deserialize<'a>>(line: &'a [u8]) -> Option<T> {
+    ROWS_PARSED.set(ROWS_PARSED.get() + 1);
     // As text, which spares the parser a check of every key.
     serde_json::from_str(str::from_utf8(trimmed(line)).ok()?).ok()
 }

@@ -12,6 +12,7 @@ mod links;
 mod moves;
 mod packed;
 mod pages;
+mod progress;
 mod recovery;
 mod row;
 mod scan;

@@ -1,8 +1,8 @@
 //! Finding logs, and reading them on all cores.
 
 use std::{
-    fs::Metadata,
-    io::{self, BufReader, ErrorKind, IsTerminal, stderr},
+    fs::{DirEntry, Metadata},
+    io::{self, BufReader, ErrorKind},
     path::{Path, PathBuf},
     sync::{Mutex, mpsc},
     thread,
@@ -14,10 +14,14 @@ use octet_cli as cli;
 use octet_common::Timestamp;
 use octet_host::Host;
 use octet_transcript::bill::Bill;
+use serde::Serialize;
 
-use crate::{facts, root::Root};
+use super::progress::Progress;
+use crate::{masker::Masker, root::Root};
 
-const BUFFER: usize = 256 << 10;
+const BUFFER: u64 = 128 << 10;
+/// More threads than this only wait for each other in the file system.
+const MAX_WALKERS: usize = 4;
 /// What a run that is killed has to read again, at most.
 const BATCH: Duration = Duration::from_secs(1);
 /// It ends a loop of links.
@@ -35,39 +39,71 @@ pub struct Found<'a> {
     pub row: Option<usize>,
 }
 
-/// Hosts move and delete logs while we look, so what cannot be listed is not there.
+/// In no order. Hosts move and delete logs while we look, so what cannot be listed is not there.
 pub fn find(roots: &[Root]) -> Vec<Found<'_>> {
     let mut found = Vec::new();
     for root in roots {
         for (host, place) in root.places() {
-            visit(&place, place.metadata(), 0, &mut |path, file| {
-                let Some(stamp) = stamp(file) else { return };
-                let born = file.created().or(file.modified()).unwrap_or(UNIX_EPOCH).into();
-                let (path, length) = (path.to_owned(), file.len());
-                found.push(Found { root, host, path, stamp, born, length, row: None });
-            });
+            found.extend(Walk { root, host }.of(place));
         }
     }
     found
 }
 
-fn visit(
-    path: &Path,
-    file: io::Result<Metadata>,
-    depth: u8,
-    take: &mut dyn FnMut(&Path, &Metadata),
-) {
-    match file {
-        Ok(link) if link.is_symlink() => visit(path, path.metadata(), depth, take),
-        Ok(folder) if folder.is_dir() && depth < MAX_DEPTH => {
-            // Asking the entry saves the system a walk down the whole path.
-            for entry in std::fs::read_dir(path).into_iter().flatten().flatten() {
-                visit(&entry.path(), entry.metadata(), depth + 1, take);
+#[derive(Clone, Copy)]
+struct Walk<'a> {
+    root: &'a Root,
+    host: Host,
+}
+
+impl<'a> Walk<'a> {
+    /// The threads share out the entries of the top folder.
+    fn of(self, place: PathBuf) -> Vec<Found<'a>> {
+        let Ok(entries) = place.read_dir() else {
+            return Vec::from_iter(place.metadata().ok().and_then(|file| self.log(place, &file)));
+        };
+        let queue = Mutex::new(entries.flatten());
+        let walk = || {
+            let mut found = Vec::new();
+            std::iter::from_fn(|| queue.lock().ok()?.next())
+                .for_each(|entry| _ = self.visit(&entry, 1, &mut found));
+            found
+        };
+        thread::scope(|scope| {
+            let others = Vec::from_iter((1..cores().min(MAX_WALKERS)).map(|_| scope.spawn(walk)));
+            let mut found = walk();
+            for other in others {
+                found.extend(other.join().expect("a panic ends the program"));
             }
-        }
-        Ok(file) if file.is_file() && stem(path).is_some() => take(path, &file),
-        _ => {}
+            found
+        })
     }
+
+    fn visit(self, entry: &DirEntry, depth: u8, found: &mut Vec<Found<'a>>) -> io::Result<()> {
+        let (path, kind) = (entry.path(), entry.file_type()?);
+        let target = kind.is_symlink().then(|| path.metadata()).transpose()?;
+        if target.as_ref().map_or(kind.is_dir(), Metadata::is_dir) {
+            for inner in path.read_dir()?.flatten().take_while(|_| depth < MAX_DEPTH) {
+                _ = self.visit(&inner, depth + 1, found);
+            }
+        } else if stem(&path).is_some() {
+            // Asking the entry saves the system a walk down the whole path.
+            let file = target.map_or_else(|| entry.metadata(), Ok)?;
+            found.extend(self.log(path, &file));
+        }
+        Ok(())
+    }
+
+    fn log(self, path: PathBuf, file: &Metadata) -> Option<Found<'a>> {
+        let Walk { root, host } = self;
+        let stamp = stamp(file).filter(|_| file.is_file() && stem(&path).is_some())?;
+        let born = file.created().or(file.modified()).unwrap_or(UNIX_EPOCH).into();
+        Some(Found { root, host, path, stamp, born, length: file.len(), row: None })
+    }
+}
+
+fn cores() -> usize {
+    thread::available_parallelism().map_or(1, usize::from)
 }
 
 pub fn stamp(file: &Metadata) -> Option<String> {
@@ -96,15 +132,29 @@ fn stem(path: &Path) -> Option<&str> {
     [".jsonl", ".jsonl.zst", ".jsonl.record"].iter().find_map(|ending| name.strip_suffix(ending))
 }
 
-fn bill(log: &Found) -> io::Result<Bill> {
+fn bill(log: &Found, progress: &Progress) -> io::Result<Bill> {
     let (file, name) = (fs_err::File::open(&log.path)?, stem(&log.path).unwrap_or_default());
-    let mut bill = if log.path.extension().is_some_and(|ending| ending == "zst") {
-        Bill::read(log.host, name, BufReader::with_capacity(BUFFER, zstd::Decoder::new(file)?))?
+    // A buffer is zeroed before its first use, and most logs are small.
+    let (file, buffer) = (progress.watch(file), log.length.clamp(4 << 10, BUFFER) as usize);
+    if log.path.extension().is_some_and(|ending| ending == "zst") {
+        Bill::read(log.host, name, BufReader::with_capacity(buffer, zstd::Decoder::new(file)?))
     } else {
-        Bill::read(log.host, name, BufReader::with_capacity(BUFFER, file))?
-    };
-    facts::mask(&mut bill.labels);
-    Ok(bill)
+        Bill::read(log.host, name, BufReader::with_capacity(buffer, file))
+    }
+}
+
+/// What became of a log.
+struct Reading<'a, 'root> {
+    log: &'a Found<'root>,
+    bill: io::Result<Bill>,
+    texts_masked: u64,
+}
+
+/// With `OCTET_TEST_WORK` set, a scan prints this, so that a test can hold it to a budget.
+#[derive(Default, Serialize)]
+struct Work {
+    rows_parsed: u64,
+    texts_masked: u64,
 }
 
 /// Gives `store` the logs in batches, as they are read. One that cannot be is named and tried again next time.
@@ -113,23 +163,15 @@ pub fn read<'a>(
     mut store: impl FnMut(&mut dyn Iterator<Item = (&Found<'a>, Bill)>) -> Result<()>,
 ) -> Result<()> {
     logs.sort_by_key(|log| std::cmp::Reverse(log.length));
-    let mut progress = Progress::new(logs.iter().map(|log| log.length).sum());
-    let queue = &Mutex::new(logs.iter());
-    thread::scope(|scope| {
-        let (sender, results) = mpsc::sync_channel(64);
-        for _ in 0..thread::available_parallelism().map_or(1, usize::from).min(logs.len()) {
-            let sender = sender.clone();
-            let mut work = std::iter::from_fn(|| queue.lock().ok()?.next());
-            scope.spawn(move || work.try_for_each(|log| sender.send((log, bill(log))).ok()));
-        }
-        drop(sender);
-
-        let readable = results.into_iter().filter_map(|(log, bill)| {
-            progress.add(log.length);
-            if let Some(error) =
-                bill.as_ref().err().filter(|error| error.kind() != ErrorKind::NotFound)
-            {
-                cli::note(&format!("Left out {}: {error}", log.path.display()));
+    let progress = Progress::new(logs.iter().map(|log| log.length).sum());
+    let (mut work, mut left_out) = (Work::default(), Vec::new());
+    let outcome = on_all_cores(&logs, &progress, |readings| {
+        let readable = readings.into_iter().filter_map(|Reading { log, bill, texts_masked }| {
+            work.texts_masked += texts_masked;
+            match &bill {
+                Ok(bill) => work.rows_parsed += bill.rows_parsed,
+                Err(error) if error.kind() == ErrorKind::NotFound => {}
+                Err(error) => left_out.push(format!("Left out {}: {error}", log.path.display())),
             }
             Some((log, bill.ok()?))
         });
@@ -139,33 +181,34 @@ pub fn read<'a>(
             store(&mut std::iter::from_fn(|| readable.next_if(|_| began.elapsed() < BATCH)))?;
         }
         Ok(())
-    })
-}
-
-/// A percentage on the terminal, for a scan that takes a while.
-struct Progress {
-    started: Instant,
-    total: u64,
-    done: u64,
-    shown: Option<u64>,
-}
-
-impl Progress {
-    fn new(total: u64) -> Progress {
-        Progress { started: Instant::now(), total, done: 0, shown: None }
+    });
+    left_out.iter().for_each(|line| cli::note(line));
+    if octet_common::env("OCTET_TEST_WORK").is_some() {
+        cli::note(&serde_json::to_string(&work)?);
     }
+    outcome
+}
 
-    fn add(&mut self, bytes: u64) {
-        self.done += bytes;
-        let percent = self.done * 100 / self.total.max(1);
-        let is_slow = self.started.elapsed() > Duration::from_millis(400);
-        if is_slow && self.shown.replace(percent) != Some(percent) && stderr().is_terminal() {
-            let text = if self.done < self.total {
-                format!("Reading transcripts: {percent}%")
-            } else {
-                String::new()
-            };
-            eprint!("\r\x1b[K{text}");
+fn on_all_cores<'a, 'root>(
+    logs: &'a [Found<'root>],
+    progress: &Progress,
+    take: impl FnOnce(mpsc::Receiver<Reading<'a, 'root>>) -> Result<()>,
+) -> Result<()> {
+    let queue = Mutex::new(logs.iter());
+    let read_some = |sender: mpsc::SyncSender<_>| {
+        let mut masker = Masker::default();
+        std::iter::from_fn(|| queue.lock().ok()?.next()).try_for_each(|log| {
+            let mut bill = bill(log, progress);
+            bill.iter_mut().for_each(|bill| masker.mask(&mut bill.labels));
+            let texts_masked = std::mem::take(&mut masker.texts_masked);
+            sender.send(Reading { log, bill, texts_masked }).ok()
+        })
+    };
+    thread::scope(|scope| {
+        let (sender, readings) = mpsc::sync_channel(64);
+        for sender in vec![sender; cores().min(logs.len())] {
+            scope.spawn(move || read_some(sender));
         }
-    }
+        progress.show_during(|| take(readings))
+    })
 }

@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::{
     json::{self, after, has, place, until_quote},
-    record::{Kinds, Record, Sink},
+    record::{Kinds, Record},
 };
 
 const HEAD: usize = 600;
@@ -43,13 +43,21 @@ pub fn at(line: &[u8]) -> Glance<'_> {
             request(head).unwrap_or(Glance::Other)
         };
     }
-    if has!(head, r#""type":"progress""#) {
-        let is_noise =
-            has!(head, r#""data":{"type":"hook_progress""#, r#""data":{"type":"bash_progress""#);
-        return if is_noise { Glance::Bookkeeping } else { Glance::Progress };
+    // A tool's input may look like any row.
+    let is_rows_own = |place: &usize| !has!(&head[..*place], r#""input":"#);
+    let is_noise = |place: &usize| {
+        let data = &head[place + r#""data":{"type":""#.len()..];
+        data.starts_with(b"hook_progress\"") || data.starts_with(b"bash_progress\"")
+    };
+    if place!(head, r#""data":{"type":""#).filter(is_noise).filter(is_rows_own).is_some() {
+        return Glance::Bookkeeping;
     }
-    let has_result = has!(head, r#"[{"tool_use_id":"#, r#""type":"tool_result""#);
-    if has_result && !has!(head, r#""role":"assistant""#) {
+    if place!(head, r#""type":"progress""#).filter(is_rows_own).is_some() {
+        return Glance::Progress;
+    }
+    let result =
+        place!(head, r#"[{"tool_use_id":"#).or_else(|| place!(head, r#""type":"tool_result""#));
+    if result.filter(is_rows_own).is_some() && !has!(head, r#""role":"assistant""#) {
         Glance::ToolResult
     } else {
         Glance::Other
@@ -93,25 +101,51 @@ pub fn usage(line: &[u8]) -> Option<&[u8]> {
     after!(line, "\"usage\"")
 }
 
-/// The same for the rows of one response, which has one for each block, as long as its usage stays.
-pub fn likeness(line: &[u8], usage: &[u8]) -> Option<u64> {
-    let id = until_quote(after!(json::head(line, HEAD), r#""id":"msg_"#)?)?;
-    let rest = after!(usage, r#""output_tokens":"#)?;
-    let digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
-    let counts = &usage[..usage.len() - rest.len() + digits];
-    let seed = xxh3_64(id.as_bytes()) ^ u64::from(is_sidechain(line));
-    (digits > 0).then(|| xxh3_64_with_seed(counts, seed))
+/// A row of a response, which has one for each block.
+pub struct ResponseRow<'a> {
+    /// The same for the rows of one response, as long as its usage stays.
+    pub likeness: u64,
+    pub is_sidechain: bool,
+    /// From its blocks to the end of the line.
+    pub content: &'a [u8],
 }
 
-pub fn tool_calls(mut line: &[u8], emit: Sink) {
-    while let Some(rest) = after!(line, r#""type":"tool_use","id":""#) {
-        let tool = after!(rest, r#""name":""#).and_then(until_quote);
-        if let Some((id, tool)) = until_quote(rest).zip(tool) {
-            let input = after!(rest, r#""input":"#).unwrap_or_default();
-            emit(Record::ToolCall { id, tool, input });
-        }
-        line = rest;
+/// `None` where a tool's input, or the response in a `progress` row, could be taken for the row's own.
+pub fn response_row<'a>(line: &'a [u8], usage: &[u8]) -> Option<ResponseRow<'a>> {
+    let (start, content) = line.split_at(place!(head(line), r#""content":"#)?);
+    if has!(start, r#""data":"#) {
+        return None;
     }
+    let id = until_quote(after!(start, r#""id":"msg_"#)?)?;
+    let is_sidechain = after!(start, r#""isSidechain":"#)?.starts_with(b"true");
+    let counts = first_object(usage).filter(|_| self::usage(usage).is_none())?;
+    let seed = xxh3_64(id.as_bytes()) ^ u64::from(is_sidechain);
+    let content = &content[r#""content":"#.len()..];
+    Some(ResponseRow { likeness: xxh3_64_with_seed(counts, seed), is_sidechain, content })
+}
+
+/// Up to the end of the first object, whose strings have no braces.
+fn first_object(text: &[u8]) -> Option<&[u8]> {
+    let mut depth = 0;
+    let end = memchr::memchr2_iter(b'{', b'}', text).find(|brace| {
+        depth += if text[*brace] == b'{' { 1 } else { -1 };
+        depth == 0
+    })?;
+    Some(&text[..end])
+}
+
+pub fn may_call_a_tool(content: &[u8]) -> bool {
+    has!(content, r#""name""#)
+}
+
+/// For content that is surely a single call. Its input goes on to the end of `content`.
+pub fn only_tool_call(content: &[u8]) -> Option<Record<'_>> {
+    let rest = content.strip_prefix(br#"[{"type":"tool_use","id":""#)?;
+    let id = until_quote(rest)?;
+    let rest = rest[id.len()..].strip_prefix(br#"","name":""#)?;
+    let tool = until_quote(rest)?;
+    let input = rest[tool.len()..].strip_prefix(br#"","input":"#)?;
+    (!may_call_a_tool(input)).then_some(Record::ToolCall { id, tool, input })
 }
 
 /// These rows are half of a log, so the result is cut out. Its size is an estimate anyway.

@@ -2,6 +2,8 @@
 
 mod files;
 mod glance;
+#[cfg(test)]
+mod glance_tests;
 mod limits;
 mod logs;
 mod overhead;
@@ -49,7 +51,7 @@ pub(crate) struct Decoder {
     responses: Responses,
     #[serde(skip)]
     steps: Steps,
-    /// The [`glance::likeness`] of the last response that was parsed.
+    /// The [`glance::ResponseRow::likeness`] of the last response that was parsed.
     #[serde(skip)]
     last_response: Option<u64>,
     /// What comes after the first response is no part of the fixed overhead.
@@ -116,14 +118,22 @@ impl Decoder {
 
     /// A long scan parses a response once. Its further rows add only their tool calls.
     fn in_traffic(&mut self, line: &[u8], usage: &[u8], wanted: Kinds, emit: Sink) {
-        let likeness = glance::likeness(line, usage);
-        if likeness.is_none() || likeness != self.last_response {
-            let Some(row) = json::row::<Row>(line) else { return };
-            self.last_response = likeness.filter(|_| row.r#type == "assistant");
-            self.row(&row, wanted, emit);
-        } else if self.is_own(glance::is_sidechain(line)) && !glance::is_copy(line) {
-            glance::tool_calls(line, emit);
+        let response = glance::response_row(line, usage);
+        let likeness = response.as_ref().map(|it| it.likeness);
+        if let Some(further) = response.filter(|_| likeness == self.last_response) {
+            if !self.is_own(further.is_sidechain) || !glance::may_call_a_tool(further.content) {
+                return;
+            }
+            if let Some(call) = glance::only_tool_call(further.content)
+                && !glance::is_copy(line)
+            {
+                return emit(call);
+            }
         }
+        let Some(row) = json::row::<Row>(line) else { return };
+        self.last_response =
+            likeness.filter(|_| row.r#type == "assistant" && row.copy_of.is_none());
+        self.row(&row, wanted, emit);
     }
 
     /// In a subagent's own log, every row is a sidechain's.
@@ -221,6 +231,9 @@ fn own_row(row: &Row, wanted: Kinds, emit: Sink) {
             }
         }
         ("assistant", _) if wanted.has_any(Kinds::TRAFFIC) && has!(content, "tool_use\"") => {
+            if let Some(call) = glance::only_tool_call(content) {
+                return emit(call);
+            }
             for block in row.blocks() {
                 let input = block.input.map_or("", |input| input.get()).as_bytes();
                 if let Some((id, tool)) = block.id.zip(block.name) {

@@ -18,7 +18,9 @@ pub fn kind(line: &[u8]) -> Option<&str> {
         return None;
     }
     match until_quote(after!(&head[start..], r#"":""#)?)? {
-        "event_msg" | "response_item" => until_quote(after!(head, r#""payload":{"type":""#)?),
+        "event_msg" | "response_item" => {
+            until_quote(after!(head, r#""payload":{"#)?.strip_prefix(br#""type":""#)?)
+        }
         kind => Some(kind),
     }
 }
@@ -70,5 +72,31 @@ pub fn traffic<'a>(kind: &str, line: &'a [u8]) -> Option<Record<'a>> {
             Some(Record::ToolResult { call: call().unwrap_or_default(), content })
         }
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use crate::codex::rows::Event;
+
+    #[test]
+    fn a_kind_is_the_parsed_one_in_any_order_of_keys_with_decoys_and_cut_lines() {
+        let mut random = fastrand::Rng::with_seed(3);
+        let decoy = json!({"type": "compacted", "payload": {"type": "task_started"}});
+        let mut agreed = 0;
+        for _ in 0..2000 {
+            let kind = random.choice(["event_msg", "response_item", "turn_context"]);
+            let inner = random.choice(["token_count", "message", "function_call"]);
+            let payload = json!({"type": inner, "text": decoy.to_string(), "nested": decoy});
+            let row = json!({"timestamp": "now", "type": kind, "payload": payload});
+            let line = octet_tests::scramble(&row, &mut random);
+            if let Some((glanced, event)) = super::kind(&line).zip(Event::parse(&line)) {
+                assert_eq!(glanced, event.kind, "{}", String::from_utf8_lossy(&line));
+                agreed += 1;
+            }
+        }
+        assert!(agreed > 1000);
     }
 }

@@ -15,6 +15,7 @@ use super::labels::{self, Labels};
 use crate::{
     decoder::Decoder,
     io::each_in,
+    json::ROWS_PARSED,
     listing,
     record::{
         Compaction, Kinds, Limits, Origin, Part, PartKind, Payer, Place, Record, Response, Turn,
@@ -49,6 +50,8 @@ pub struct Bill {
     pub limit_hits: Vec<Timestamp>,
     pub overhead: Overhead,
     pub labels: Labels,
+    /// The work that it took. Other rows got only a glance.
+    pub rows_parsed: u64,
 }
 
 /// What a session's first request carried, and which of its skills and servers it ever used.
@@ -100,7 +103,9 @@ impl Bill {
     /// `name` is the file's, without its endings. It stands in for a session's id.
     pub fn read(host: Host, name: &str, log: impl BufRead) -> io::Result<Bill> {
         let (mut decoder, mut fold) = (Decoder::new(host, name, true), Fold::default());
+        let parsed_before = ROWS_PARSED.get();
         each_in(log, |line| decoder.decode(line, fold.wanted(), &mut |record| fold.take(record)))?;
+        fold.bill.rows_parsed = ROWS_PARSED.get() - parsed_before;
         fold.bill.labels = fold.labels.finish();
         if fold.bill.session.is_empty() {
             fold.bill.session =

@@ -1,5 +1,6 @@
 //! The real `usage-checkup`, on made-up histories.
 
+mod budgets;
 mod counting;
 mod damage;
 mod filters;
