@@ -10,7 +10,7 @@ use memchr::memchr;
 
 use super::abridge::{MAX_LINE, MAX_ROW, abridge};
 
-/// Passes on every line of a stream whole, also a last one without its newline.
+/// Passes on every line of a stream whole and without its newline, also a last one that has none.
 pub(crate) fn each_in(mut input: impl BufRead, mut each: impl FnMut(&[u8])) -> io::Result<()> {
     let mut long = Vec::new();
     loop {
@@ -24,7 +24,7 @@ pub(crate) fn each_in(mut input: impl BufRead, mut each: impl FnMut(&[u8])) -> i
         match read_long(&mut input, &mut long)? {
             0 => return Ok(()),
             MAX_LINE => drop(input.skip_until(b'\n')?),
-            _ => each(&long),
+            _ => each(long.strip_suffix(b"\n").unwrap_or(&long)),
         }
     }
 }

@@ -39,6 +39,11 @@ mod tests {
             seen.retain(|line| !line.is_empty());
             prop_assert!(seen == lines);
 
+            let mut seen = Vec::new();
+            each_in(std::io::BufReader::new(&text[..]), |line| seen.push(line.to_vec()))?;
+            seen.retain(|line| !line.is_empty());
+            prop_assert!(seen == lines);
+
             let (mut forward, mut seen) = (Forward::new(&file, 0)?, Vec::new());
             while let Some(line) = forward.next()? {
                 seen.push(line.trim_ascii_end().to_vec());
