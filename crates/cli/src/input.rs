@@ -11,16 +11,29 @@ use anyhow::{Context, Result, ensure};
 const PATIENCE: Duration = Duration::from_secs(3);
 /// Far above any path, and any message to the MCP server.
 const MAX_ITEM: u64 = 1 << 20;
+/// What a pipe holds.
+const FURTHER_READ: usize = 64 << 10;
 
 /// What a host sends: all of it, or one byte more than `limit`, or what has come in time.
+/// On Windows only the host's own timeout ends a silence.
 pub fn from_host(limit: u64, expected: usize) -> Result<Vec<u8>> {
-    let mut input = Vec::with_capacity(expected);
-    match Impatient(Instant::now()).take(limit + 1).read_to_end(&mut input) {
-        Err(error) if error.kind() != io::ErrorKind::TimedOut => {
-            Err(error).context("cannot read standard input")
+    let (mut input, started) = (Vec::with_capacity(expected), Instant::now());
+    while input.len() as u64 <= limit
+        && let Some(time) = PATIENCE.checked_sub(started.elapsed())
+    {
+        if input.len() == input.capacity() {
+            input.reserve(FURTHER_READ);
         }
-        _ => Ok(input),
+        match append_within(time, &mut input) {
+            Ok(0) => break,
+            Err(error) if error.kind() != io::ErrorKind::Interrupted => {
+                return Err(error).context("cannot read standard input");
+            }
+            _ => {}
+        }
     }
+    input.truncate(limit as usize + 1);
+    Ok(input)
 }
 
 /// The items that `end` separates, without it.
@@ -35,16 +48,6 @@ pub fn items(end: u8) -> impl Iterator<Item = Result<Vec<u8>>> {
     std::iter::from_fn(move || next().transpose())
 }
 
-/// Standard input since a moment. On Windows only the host's own timeout ends a silence.
-struct Impatient(Instant);
-
-impl Read for Impatient {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let left = PATIENCE.checked_sub(self.0.elapsed()).ok_or(io::ErrorKind::TimedOut)?;
-        read_within(left, buffer)
-    }
-}
-
 #[cfg(unix)]
 fn is_ready_within(time: Duration) -> bool {
     use rustix::event::{PollFd, PollFlags, poll};
@@ -52,18 +55,24 @@ fn is_ready_within(time: Duration) -> bool {
     poll(&mut input, time.try_into().ok().as_ref()) != Ok(0)
 }
 
+/// Reads into the spare capacity, and so touches only the pages that it fills. A silence gives 0.
 #[cfg(unix)]
-fn read_within(time: Duration, buffer: &mut [u8]) -> io::Result<usize> {
+fn append_within(time: Duration, input: &mut Vec<u8>) -> io::Result<usize> {
     if !is_ready_within(time) {
-        return Err(io::ErrorKind::TimedOut.into());
+        return Ok(0);
     }
     // Past the buffer of `stdin()`, which poll could not see into.
-    Ok(rustix::io::read(rustix::stdio::stdin(), buffer)?)
+    Ok(rustix::io::read(rustix::stdio::stdin(), rustix::buffer::spare_capacity(input))?)
 }
 
 #[cfg(not(unix))]
-fn read_within(_: Duration, buffer: &mut [u8]) -> io::Result<usize> {
-    stdin().read(buffer)
+fn append_within(_: Duration, input: &mut Vec<u8>) -> io::Result<usize> {
+    let mut stdin = stdin().lock();
+    let held = stdin.fill_buf()?;
+    let count = held.len();
+    input.extend_from_slice(held);
+    stdin.consume(count);
+    Ok(count)
 }
 
 /// How standard input starts.

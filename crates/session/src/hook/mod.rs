@@ -23,6 +23,8 @@ use crate::{
 
 /// The largest event that is read. The hosts' own limits keep real ones far smaller.
 const MAX_EVENT_BYTES: u64 = 64 << 20;
+/// Most events fit in this, and then the hook's other small values share its page.
+const USUAL_EVENT_BYTES: usize = 1 << 10;
 
 /// The flags that every `on-event` takes.
 pub const FLAGS: &[Flag] = &[
@@ -70,7 +72,7 @@ fn serve(
     let home = home.or_else(|| Home::find().ok());
     escape::prepare(home.clone());
     // Read first, even if the hook is off: a host whose write fails shows the user an error.
-    let input = cli::input::from_host(MAX_EVENT_BYTES, 64 << 10);
+    let input = cli::input::from_host(MAX_EVENT_BYTES, USUAL_EVENT_BYTES);
     let Some(home) = home else { return };
     if let Err(error) = input.and_then(|input| answer(binary, handler, &home, arguments?, &input)) {
         error_log::note(&home, &format!("{error:#}"));
