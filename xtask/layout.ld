@@ -5,1741 +5,1741 @@ SECTIONS {
   .text.usual : {
     /* From a profile. */
     */attic_store-*(
-      .text.*_RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_6stdout0E0zEB7_*
-      .text.*_RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_6stdout0E0zE0E0Bc_*
-      .text.*_RNvMNtCs*_5alloc6stringNtB2_6String15from_utf8_lossy*
-      .text.*_RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_*
-      .text.*_RNvMs_NtNtNtCs*_3std2io8buffered9bufwriterINtB4_9BufWriterNtNtB8_5stdio9StdoutRawE9flush_bufBa_*
-      .text.*_RNvNtNtCs*_4core5slice6memchr7memrchr*
-      .text.*_RNvXs2_NtNtCs*_4core3str5lossyNtB5_10Utf8ChunksNtNtNtNtB9_4iter6traits8iterator8Iterator4next*
-      .text.*_RNvXs_NtNtCs*_3std2io5stdioNtB4_9StdoutRawNtB6_5Write9write_all*
-      .text.*_RNvXse_NtNtCs*_3std2io5stdioNtB5_6StdoutNtB7_5Write9write_all*
-      .text.*_RNvXsi_NtNtCs*_3std2io5stdioNtB5_10StdoutLockNtB7_5Write9write_all*
-      .text.*_ZN100_$LT$$RF$mut$u20$serde_json..ser..Serializer$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..Serializer$GT$13serialize_str17h*
-      .text.*_ZN10octet_host4hook5event1_91_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$octet_host..hook..event..EventName$GT$9serialize17h*
-      .text.*_ZN10octet_host4hook5reply5Reply11add_context17h*
-      .text.*_ZN10octet_host6claude8settings91_$LT$impl$u20$octet_host..settings..rules..Rules$u20$for$u20$octet_host..claude..Claude$GT$5trust17h*
-      .text.*_ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
-      .text.*_ZN10serde_core2de9MapAccess8next_key17h*
-      .text.*_ZN10serde_core2de9SeqAccess12next_element17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h*
-      .text.*_ZN10serde_json4read12parse_escape17h*
-      .text.*_ZN10serde_json4read9SliceRead19skip_to_escape_slow17h*
-      .text.*_ZN10serde_json5value3ser81_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$serde_json..value..Value$GT$9serialize17h*
-      .text.*_ZN11attic_store5rules7program17h*
-      .text.*_ZN11attic_store6digest4text17h*
-      .text.*_ZN11attic_store6digest5stamp17h*
-      .text.*_ZN11attic_store6digest6record17h*
-      .text.*_ZN11attic_store8on_event8briefing17h*
-      .text.*_ZN11octet_state6record6decode17h*
-      .text.*_ZN12octet_common5shell5Shell12instructions17h*
-      .text.*_ZN12octet_common5shell5Shell4word17h*
-      .text.*_ZN4core3ptr46drop_in_place$LT$attic_store..attic..Attic$GT$17h*
-      .text.*_ZN4core6option15Option$LT$T$GT$6map_or17h*
-      .text.*_ZN5alloc3str17join_generic_copy17h*
-      .text.*_ZN63_$LT$serde_json..value..Value$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text.*_ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$18can_replace_output17h*
-      .text.*_ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_6stdout0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_6stdout0E0zEB7_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_6stdout0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_6stdout0E0zE0E0Bc_*
+      .text._RNvMNtCs*_5alloc6stringNtB2_6String15from_utf8_lossy* .text.unlikely._RNvMNtCs*_5alloc6stringNtB2_6String15from_utf8_lossy*
+      .text._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_*
+      .text._RNvMs_NtNtNtCs*_3std2io8buffered9bufwriterINtB4_9BufWriterNtNtB8_5stdio9StdoutRawE9flush_bufBa_* .text.unlikely._RNvMs_NtNtNtCs*_3std2io8buffered9bufwriterINtB4_9BufWriterNtNtB8_5stdio9StdoutRawE9flush_bufBa_*
+      .text._RNvNtNtCs*_4core5slice6memchr7memrchr* .text.unlikely._RNvNtNtCs*_4core5slice6memchr7memrchr*
+      .text._RNvXs2_NtNtCs*_4core3str5lossyNtB5_10Utf8ChunksNtNtNtNtB9_4iter6traits8iterator8Iterator4next* .text.unlikely._RNvXs2_NtNtCs*_4core3str5lossyNtB5_10Utf8ChunksNtNtNtNtB9_4iter6traits8iterator8Iterator4next*
+      .text._RNvXs_NtNtCs*_3std2io5stdioNtB4_9StdoutRawNtB6_5Write9write_all* .text.unlikely._RNvXs_NtNtCs*_3std2io5stdioNtB4_9StdoutRawNtB6_5Write9write_all*
+      .text._RNvXse_NtNtCs*_3std2io5stdioNtB5_6StdoutNtB7_5Write9write_all* .text.unlikely._RNvXse_NtNtCs*_3std2io5stdioNtB5_6StdoutNtB7_5Write9write_all*
+      .text._RNvXsi_NtNtCs*_3std2io5stdioNtB5_10StdoutLockNtB7_5Write9write_all* .text.unlikely._RNvXsi_NtNtCs*_3std2io5stdioNtB5_10StdoutLockNtB7_5Write9write_all*
+      .text._ZN100_$LT$$RF$mut$u20$serde_json..ser..Serializer$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..Serializer$GT$13serialize_str17h* .text.unlikely._ZN100_$LT$$RF$mut$u20$serde_json..ser..Serializer$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..Serializer$GT$13serialize_str17h*
+      .text._ZN10octet_host4hook5event1_91_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$octet_host..hook..event..EventName$GT$9serialize17h* .text.unlikely._ZN10octet_host4hook5event1_91_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$octet_host..hook..event..EventName$GT$9serialize17h*
+      .text._ZN10octet_host4hook5reply5Reply11add_context17h* .text.unlikely._ZN10octet_host4hook5reply5Reply11add_context17h*
+      .text._ZN10octet_host6claude8settings91_$LT$impl$u20$octet_host..settings..rules..Rules$u20$for$u20$octet_host..claude..Claude$GT$5trust17h* .text.unlikely._ZN10octet_host6claude8settings91_$LT$impl$u20$octet_host..settings..rules..Rules$u20$for$u20$octet_host..claude..Claude$GT$5trust17h*
+      .text._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
+      .text._ZN10serde_core2de9MapAccess8next_key17h* .text.unlikely._ZN10serde_core2de9MapAccess8next_key17h*
+      .text._ZN10serde_core2de9SeqAccess12next_element17h* .text.unlikely._ZN10serde_core2de9SeqAccess12next_element17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h*
+      .text._ZN10serde_json4read12parse_escape17h* .text.unlikely._ZN10serde_json4read12parse_escape17h*
+      .text._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h* .text.unlikely._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h*
+      .text._ZN10serde_json5value3ser81_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$serde_json..value..Value$GT$9serialize17h* .text.unlikely._ZN10serde_json5value3ser81_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$serde_json..value..Value$GT$9serialize17h*
+      .text._ZN11attic_store5rules7program17h* .text.unlikely._ZN11attic_store5rules7program17h*
+      .text._ZN11attic_store6digest4text17h* .text.unlikely._ZN11attic_store6digest4text17h*
+      .text._ZN11attic_store6digest5stamp17h* .text.unlikely._ZN11attic_store6digest5stamp17h*
+      .text._ZN11attic_store6digest6record17h* .text.unlikely._ZN11attic_store6digest6record17h*
+      .text._ZN11attic_store8on_event8briefing17h* .text.unlikely._ZN11attic_store8on_event8briefing17h*
+      .text._ZN11octet_state6record6decode17h* .text.unlikely._ZN11octet_state6record6decode17h*
+      .text._ZN12octet_common5shell5Shell12instructions17h* .text.unlikely._ZN12octet_common5shell5Shell12instructions17h*
+      .text._ZN12octet_common5shell5Shell4word17h* .text.unlikely._ZN12octet_common5shell5Shell4word17h*
+      .text._ZN4core3ptr46drop_in_place$LT$attic_store..attic..Attic$GT$17h* .text.unlikely._ZN4core3ptr46drop_in_place$LT$attic_store..attic..Attic$GT$17h*
+      .text._ZN4core6option15Option$LT$T$GT$6map_or17h* .text.unlikely._ZN4core6option15Option$LT$T$GT$6map_or17h*
+      .text._ZN5alloc3str17join_generic_copy17h* .text.unlikely._ZN5alloc3str17join_generic_copy17h*
+      .text._ZN63_$LT$serde_json..value..Value$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN63_$LT$serde_json..value..Value$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$18can_replace_output17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$18can_replace_output17h*
+      .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h* .text.unlikely._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
     )
     */attic_store-*(
-      .text.*_RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
-      .text.*_RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_*
     )
     */attic_store-*(
-      .text.*_RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back*
-      .text.*_RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path*
-      .text.*_RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral*
-      .text.*_RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new*
-      .text.*_RNvNtCs*_3std3env8temp_dir*
-      .text.*_RNvNtNtCs*_3std3sys2fs16symlink_metadata*
-      .text.*_RNvNtNtCs*_3std3sys2fs8metadata*
-      .text.*_RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix*
-      .text.*_RNvNvNtCs*_3std2fs4read5inner*
-      .text.*_RNvXs8_NtNtNtCs*_4core3fmt3num3impmNtB9_7Display3fmt*
-      .text.*_RNvXsC_NtNtCs*_4core3fmt3numyNtB7_8LowerHex3fmt*
-      .text.*_RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back*
-      .text.*_RNvXsl_NtCs*_3std4pathNtB5_10ComponentsNtNtCs*_4core3cmp9PartialEq2eq*
-      .text.*_RNvXsq_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt7Display3fmt*
-      .text.*_ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-      .text.*_ZN11attic_store5attic5Attic4find17h*
-      .text.*_ZN11attic_store5level6chosen17h*
-      .text.*_ZN11attic_store5level6record17h*
-      .text.*_ZN13octet_session5inbox7letters17h*
-      .text.*_ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
-      .text.*_ZN4core3ptr923drop_in_place$LT$core..iter..adapters..filter_map..FilterMap$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..filter..Filter$LT$core..iter..adapters..map..Map$LT$core..iter..adapters..chain..Chain$LT$core..array..iter..IntoIter$LT$std..path..PathBuf$C$1_usize$GT$$C$core..iter..adapters..flatten..FlatMap$LT$core..array..iter..IntoIter$LT$octet_host..host..Host$C$2_usize$GT$$C$alloc..vec..Vec$LT$std..path..PathBuf$GT$$C$octet_session..inbox..temp_folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$octet_session..inbox..folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$octet_session..inbox..folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..result..Result$LT$std..fs..ReadDir$C$std..io..error..Error$GT$$C$std..fs..read_dir$LT$std..path..PathBuf$GT$$GT$$GT$$GT$$C$octet_session..inbox..letters..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
-      .text.*_ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h*
-      .text.*_ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$12temp_folders17h*
-      .text.*_ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$12temp_folders17h*
-      .text.*_ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$5alloc17h*
+      .text._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back* .text.unlikely._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back*
+      .text._RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path* .text.unlikely._RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path*
+      .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral*
+      .text._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new* .text.unlikely._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new*
+      .text._RNvNtCs*_3std3env8temp_dir* .text.unlikely._RNvNtCs*_3std3env8temp_dir*
+      .text._RNvNtNtCs*_3std3sys2fs16symlink_metadata* .text.unlikely._RNvNtNtCs*_3std3sys2fs16symlink_metadata*
+      .text._RNvNtNtCs*_3std3sys2fs8metadata* .text.unlikely._RNvNtNtCs*_3std3sys2fs8metadata*
+      .text._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix* .text.unlikely._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix*
+      .text._RNvNvNtCs*_3std2fs4read5inner* .text.unlikely._RNvNvNtCs*_3std2fs4read5inner*
+      .text._RNvXs8_NtNtNtCs*_4core3fmt3num3impmNtB9_7Display3fmt* .text.unlikely._RNvXs8_NtNtNtCs*_4core3fmt3num3impmNtB9_7Display3fmt*
+      .text._RNvXsC_NtNtCs*_4core3fmt3numyNtB7_8LowerHex3fmt* .text.unlikely._RNvXsC_NtNtCs*_4core3fmt3numyNtB7_8LowerHex3fmt*
+      .text._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back* .text.unlikely._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back*
+      .text._RNvXsl_NtCs*_3std4pathNtB5_10ComponentsNtNtCs*_4core3cmp9PartialEq2eq* .text.unlikely._RNvXsl_NtCs*_3std4pathNtB5_10ComponentsNtNtCs*_4core3cmp9PartialEq2eq*
+      .text._RNvXsq_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt7Display3fmt* .text.unlikely._RNvXsq_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt7Display3fmt*
+      .text._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h* .text.unlikely._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+      .text._ZN11attic_store5attic5Attic4find17h* .text.unlikely._ZN11attic_store5attic5Attic4find17h*
+      .text._ZN11attic_store5level6chosen17h* .text.unlikely._ZN11attic_store5level6chosen17h*
+      .text._ZN11attic_store5level6record17h* .text.unlikely._ZN11attic_store5level6record17h*
+      .text._ZN13octet_session5inbox7letters17h* .text.unlikely._ZN13octet_session5inbox7letters17h*
+      .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h* .text.unlikely._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
+      .text._ZN4core3ptr923drop_in_place$LT$core..iter..adapters..filter_map..FilterMap$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..filter..Filter$LT$core..iter..adapters..map..Map$LT$core..iter..adapters..chain..Chain$LT$core..array..iter..IntoIter$LT$std..path..PathBuf$C$1_usize$GT$$C$core..iter..adapters..flatten..FlatMap$LT$core..array..iter..IntoIter$LT$octet_host..host..Host$C$2_usize$GT$$C$alloc..vec..Vec$LT$std..path..PathBuf$GT$$C$octet_session..inbox..temp_folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$octet_session..inbox..folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$octet_session..inbox..folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..result..Result$LT$std..fs..ReadDir$C$std..io..error..Error$GT$$C$std..fs..read_dir$LT$std..path..PathBuf$GT$$GT$$GT$$GT$$C$octet_session..inbox..letters..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h* .text.unlikely._ZN4core3ptr923drop_in_place$LT$core..iter..adapters..filter_map..FilterMap$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..filter..Filter$LT$core..iter..adapters..map..Map$LT$core..iter..adapters..chain..Chain$LT$core..array..iter..IntoIter$LT$std..path..PathBuf$C$1_usize$GT$$C$core..iter..adapters..flatten..FlatMap$LT$core..array..iter..IntoIter$LT$octet_host..host..Host$C$2_usize$GT$$C$alloc..vec..Vec$LT$std..path..PathBuf$GT$$C$octet_session..inbox..temp_folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$octet_session..inbox..folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$octet_session..inbox..folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..result..Result$LT$std..fs..ReadDir$C$std..io..error..Error$GT$$C$std..fs..read_dir$LT$std..path..PathBuf$GT$$GT$$GT$$GT$$C$octet_session..inbox..letters..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+      .text._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h* .text.unlikely._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h*
+      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$12temp_folders17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$12temp_folders17h*
+      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$12temp_folders17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$12temp_folders17h*
+      .text._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$5alloc17h* .text.unlikely._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$5alloc17h*
     )
     */attic_store-*(
-      .text.*_RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_*
-      .text.*_RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_*
-      .text.*_RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std*
-      .text.*_RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_*
-      .text.*_RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_*
-      .text.*_RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_*
-      .text.*_RNvCs*_7___rustc12___rust_alloc*
-      .text.*_RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec*
-      .text.*_RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now*
-      .text.*_RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call*
-      .text.*_RNvMs16_NtCs*_3std4pathNtB6_4Path5__join*
-      .text.*_RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_*
-      .text.*_RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std*
-      .text.*_RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad*
-      .text.*_RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c*
-      .text.*_RNvNtCs*_3std2rt7cleanup*
-      .text.*_RNvNtCs*_3std3env4__var*
-      .text.*_RNvNtCs*_3std3env7__var_os*
-      .text.*_RNvNtCs*_3std3env7args_os*
-      .text.*_RNvNtCs*_3std3env8home_dir*
-      .text.*_RNvNtCs*_3std7process4exit*
-      .text.*_RNvNtCs*_3std9panicking8set_hook*
-      .text.*_RNvNtCs*_4core3fmt5write*
-      .text.*_RNvNtNtCs*_3std3sys4exit18unique_thread_exit*
-      .text.*_RNvNtNtCs*_3std3sys4exit4exit*
-      .text.*_RNvNtNtCs*_4core3str8converts9from_utf8*
-      .text.*_RNvNtNtNtCs*_3std3sys2fs4unix9try_statx*
-      .text.*_RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys*
-      .text.*_RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12drop_handler*
-      .text.*_RNvNvNtCs*_3std2fs14read_to_string5inner*
-      .text.*_RNvNvNtCs*_5alloc3fmt6format12format_inner*
-      .text.*_RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper*
-      .text.*_RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str*
-      .text.*_RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
-      .text.*_ZN10octet_host4hook5event5Event5parse17h*
-      .text.*_ZN10octet_host4hook5reply5Reply6render17h*
-      .text.*_ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h*
-      .text.*_ZN10serde_core2de9MapAccess10next_entry17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
-      .text.*_ZN10serde_json4read9SliceRead14skip_to_escape17h*
-      .text.*_ZN11attic_store8on_event3run17h*
-      .text.*_ZN12octet_common4home11folder_from17h*
-      .text.*_ZN12octet_common5clock9Timestamp3now17h*
-      .text.*_ZN12octet_common5files9read_text17h*
-      .text.*_ZN12octet_common8settings7setting8variable17h*
-      .text.*_ZN12octet_common8settings8Settings3get17h*
-      .text.*_ZN12octet_common8settings8Settings4load17h*
-      .text.*_ZN12octet_common8settings8Settings4read17h*
-      .text.*_ZN12octet_common8settings8Settings5given17h*
-      .text.*_ZN12octet_common8settings8Settings6is_off17h*
-      .text.*_ZN13octet_session4hook5entry14ignore_sigpipe17h*
-      .text.*_ZN13octet_session4hook6answer17h*
-      .text.*_ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text.*_ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
-      .text.*_ZN3std2io4Read8read_buf17h*
-      .text.*_ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text.*_ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
-      .text.*_ZN3std6thread5local17LocalKey$LT$T$GT$4with17h*
-      .text.*_ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text.*_ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h*
-      .text.*_ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
-      .text.*_ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h*
-      .text.*_ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h*
-      .text.*_ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h*
-      .text.*_ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
-      .text.*_ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
-      .text.*_ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
-      .text.*_ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
-      .text.*_ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
-      .text.*_ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-      .text.*_ZN6lexopt6Parser4next17h*
-      .text.*_ZN6lexopt6Parser5value17h*
-      .text.*_ZN6lexopt6Parser9from_args17h*
-      .text.*_ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h*
-      .text.*_ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-      .text.*_ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
-      .text.*_ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
-      .text.*_ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h*
-      .text.*_ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
-      .text.*_ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
-      .text.*_ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
-      .text.*_ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$11insert_full17h*
-      .text.*_ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h*
-      .text.*_ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h*
-      .text.*_ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h*
-      .text.*_ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
-      .text.*_ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
-      .text.*_ZN9octet_cli11declaration8Operands4most17h*
-      .text.*_ZN9octet_cli11declaration8Operands5least17h*
-      .text.*_ZN9octet_cli5input9from_host17h*
-      .text.*_ZN9octet_cli5start4main17h*
-      .text.*_ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h*
-      .text.*_ZN9octet_cli6parser5value17h*
+      .text._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_* .text.unlikely._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_*
+      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_*
+      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std*
+      .text._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_* .text.unlikely._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_*
+      .text._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_* .text.unlikely._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_*
+      .text._RNvCs*_7___rustc12___rust_alloc* .text.unlikely._RNvCs*_7___rustc12___rust_alloc*
+      .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec*
+      .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now*
+      .text._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call* .text.unlikely._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call*
+      .text._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join*
+      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_*
+      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std*
+      .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad*
+      .text._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c* .text.unlikely._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c*
+      .text._RNvNtCs*_3std2rt7cleanup* .text.unlikely._RNvNtCs*_3std2rt7cleanup*
+      .text._RNvNtCs*_3std3env4__var* .text.unlikely._RNvNtCs*_3std3env4__var*
+      .text._RNvNtCs*_3std3env7__var_os* .text.unlikely._RNvNtCs*_3std3env7__var_os*
+      .text._RNvNtCs*_3std3env7args_os* .text.unlikely._RNvNtCs*_3std3env7args_os*
+      .text._RNvNtCs*_3std3env8home_dir* .text.unlikely._RNvNtCs*_3std3env8home_dir*
+      .text._RNvNtCs*_3std7process4exit* .text.unlikely._RNvNtCs*_3std7process4exit*
+      .text._RNvNtCs*_3std9panicking8set_hook* .text.unlikely._RNvNtCs*_3std9panicking8set_hook*
+      .text._RNvNtCs*_4core3fmt5write* .text.unlikely._RNvNtCs*_4core3fmt5write*
+      .text._RNvNtNtCs*_3std3sys4exit18unique_thread_exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit18unique_thread_exit*
+      .text._RNvNtNtCs*_3std3sys4exit4exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit4exit*
+      .text._RNvNtNtCs*_4core3str8converts9from_utf8* .text.unlikely._RNvNtNtCs*_4core3str8converts9from_utf8*
+      .text._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx* .text.unlikely._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx*
+      .text._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys* .text.unlikely._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys*
+      .text._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12drop_handler* .text.unlikely._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12drop_handler*
+      .text._RNvNvNtCs*_3std2fs14read_to_string5inner* .text.unlikely._RNvNvNtCs*_3std2fs14read_to_string5inner*
+      .text._RNvNvNtCs*_5alloc3fmt6format12format_inner* .text.unlikely._RNvNvNtCs*_5alloc3fmt6format12format_inner*
+      .text._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper* .text.unlikely._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper*
+      .text._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str* .text.unlikely._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str*
+      .text._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match* .text.unlikely._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
+      .text._ZN10octet_host4hook5event5Event5parse17h* .text.unlikely._ZN10octet_host4hook5event5Event5parse17h*
+      .text._ZN10octet_host4hook5reply5Reply6render17h* .text.unlikely._ZN10octet_host4hook5reply5Reply6render17h*
+      .text._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h* .text.unlikely._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h*
+      .text._ZN10serde_core2de9MapAccess10next_entry17h* .text.unlikely._ZN10serde_core2de9MapAccess10next_entry17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
+      .text._ZN10serde_json4read9SliceRead14skip_to_escape17h* .text.unlikely._ZN10serde_json4read9SliceRead14skip_to_escape17h*
+      .text._ZN11attic_store8on_event3run17h* .text.unlikely._ZN11attic_store8on_event3run17h*
+      .text._ZN12octet_common4home11folder_from17h* .text.unlikely._ZN12octet_common4home11folder_from17h*
+      .text._ZN12octet_common5clock9Timestamp3now17h* .text.unlikely._ZN12octet_common5clock9Timestamp3now17h*
+      .text._ZN12octet_common5files9read_text17h* .text.unlikely._ZN12octet_common5files9read_text17h*
+      .text._ZN12octet_common8settings7setting8variable17h* .text.unlikely._ZN12octet_common8settings7setting8variable17h*
+      .text._ZN12octet_common8settings8Settings3get17h* .text.unlikely._ZN12octet_common8settings8Settings3get17h*
+      .text._ZN12octet_common8settings8Settings4load17h* .text.unlikely._ZN12octet_common8settings8Settings4load17h*
+      .text._ZN12octet_common8settings8Settings4read17h* .text.unlikely._ZN12octet_common8settings8Settings4read17h*
+      .text._ZN12octet_common8settings8Settings5given17h* .text.unlikely._ZN12octet_common8settings8Settings5given17h*
+      .text._ZN12octet_common8settings8Settings6is_off17h* .text.unlikely._ZN12octet_common8settings8Settings6is_off17h*
+      .text._ZN13octet_session4hook5entry14ignore_sigpipe17h* .text.unlikely._ZN13octet_session4hook5entry14ignore_sigpipe17h*
+      .text._ZN13octet_session4hook6answer17h* .text.unlikely._ZN13octet_session4hook6answer17h*
+      .text._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h* .text.unlikely._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+      .text._ZN3std2io4Read8read_buf17h* .text.unlikely._ZN3std2io4Read8read_buf17h*
+      .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h* .text.unlikely._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
+      .text._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h* .text.unlikely._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h*
+      .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+      .text._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h* .text.unlikely._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h*
+      .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h* .text.unlikely._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
+      .text._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h* .text.unlikely._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h*
+      .text._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h* .text.unlikely._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h*
+      .text._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h* .text.unlikely._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h*
+      .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h* .text.unlikely._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
+      .text._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h* .text.unlikely._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h* .text.unlikely._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
+      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
+      .text._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
+      .text._ZN6lexopt6Parser4next17h* .text.unlikely._ZN6lexopt6Parser4next17h*
+      .text._ZN6lexopt6Parser5value17h* .text.unlikely._ZN6lexopt6Parser5value17h*
+      .text._ZN6lexopt6Parser9from_args17h* .text.unlikely._ZN6lexopt6Parser9from_args17h*
+      .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h*
+      .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
+      .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h* .text.unlikely._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
+      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
+      .text._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h* .text.unlikely._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h*
+      .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h* .text.unlikely._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
+      .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h* .text.unlikely._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
+      .text._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h* .text.unlikely._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
+      .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$11insert_full17h* .text.unlikely._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$11insert_full17h*
+      .text._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h* .text.unlikely._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h*
+      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h*
+      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h*
+      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
+      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h* .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
+      .text._ZN9octet_cli11declaration8Operands4most17h* .text.unlikely._ZN9octet_cli11declaration8Operands4most17h*
+      .text._ZN9octet_cli11declaration8Operands5least17h* .text.unlikely._ZN9octet_cli11declaration8Operands5least17h*
+      .text._ZN9octet_cli5input9from_host17h* .text.unlikely._ZN9octet_cli5input9from_host17h*
+      .text._ZN9octet_cli5start4main17h* .text.unlikely._ZN9octet_cli5start4main17h*
+      .text._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h* .text.unlikely._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h*
+      .text._ZN9octet_cli6parser5value17h* .text.unlikely._ZN9octet_cli6parser5value17h*
     )
     */cache_age_gate-*(
-      .text.*_RNvMs16_NtCs*_3std4pathNtB6_4Path15__with_extension*
-      .text.*_RNvMsr_NtCs*_3std4pathNtB5_7PathBuf14__set_extension*
-      .text.*_RNvNtNtCs*_3std3sys2fs8metadata*
-      .text.*_RNvNtNtCs*_4core5slice6memchr7memrchr*
-      .text.*_RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h*
-      .text.*_ZN13octet_pricing5table11is_regional17h*
-      .text.*_ZN16octet_transcript6claude4rows1_93_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$11deserialize17h*
-      .text.*_ZN16octet_transcript6claude4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Counts$GT$11deserialize17h*
-      .text.*_ZN16octet_transcript6claude7Decoder3row17h*
-      .text.*_ZN16octet_transcript6claude9responses56_$LT$impl$u20$octet_transcript..claude..rows..Counts$GT$5usage17h*
-      .text.*_ZN16octet_transcript6claude9responses9Responses18emit_with_advisors17h*
-      .text.*_ZN16octet_transcript6claude9responses9Responses3key17h*
-      .text.*_ZN16octet_transcript6claude9responses9Responses9assistant17h*
-      .text.*_ZN195_$LT$octet_transcript..claude..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
-      .text.*_ZN4core3ptr56drop_in_place$LT$octet_transcript..claude..rows..Row$GT$17h*
-      .text.*_ZN4core3ptr60drop_in_place$LT$octet_transcript..claude..rows..Message$GT$17h*
-      .text.*_ZN4core3ptr69drop_in_place$LT$$u5b$octet_transcript..claude..rows..Counts$u5d$$GT$17h*
-      .text.*_ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h*
-      .text.*_ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$11is_attended17h*
-      .text.*_ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10gate_break17h*
-      .text.*_ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
-      .text.*_ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_sign17h*
-      .text.*_ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
-      .text.*_ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14cache_lifetime17h*
-      .text.*_ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h*
-      .text.*_ZN89_$LT$serde_core..de..impls..OptionVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$10visit_some17h*
+      .text._RNvMs16_NtCs*_3std4pathNtB6_4Path15__with_extension* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path15__with_extension*
+      .text._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf14__set_extension* .text.unlikely._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf14__set_extension*
+      .text._RNvNtNtCs*_3std3sys2fs8metadata* .text.unlikely._RNvNtNtCs*_3std3sys2fs8metadata*
+      .text._RNvNtNtCs*_4core5slice6memchr7memrchr* .text.unlikely._RNvNtNtCs*_4core5slice6memchr7memrchr*
+      .text._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys* .text.unlikely._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h*
+      .text._ZN13octet_pricing5table11is_regional17h* .text.unlikely._ZN13octet_pricing5table11is_regional17h*
+      .text._ZN16octet_transcript6claude4rows1_93_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$11deserialize17h* .text.unlikely._ZN16octet_transcript6claude4rows1_93_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$11deserialize17h*
+      .text._ZN16octet_transcript6claude4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Counts$GT$11deserialize17h* .text.unlikely._ZN16octet_transcript6claude4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Counts$GT$11deserialize17h*
+      .text._ZN16octet_transcript6claude7Decoder3row17h* .text.unlikely._ZN16octet_transcript6claude7Decoder3row17h*
+      .text._ZN16octet_transcript6claude9responses56_$LT$impl$u20$octet_transcript..claude..rows..Counts$GT$5usage17h* .text.unlikely._ZN16octet_transcript6claude9responses56_$LT$impl$u20$octet_transcript..claude..rows..Counts$GT$5usage17h*
+      .text._ZN16octet_transcript6claude9responses9Responses18emit_with_advisors17h* .text.unlikely._ZN16octet_transcript6claude9responses9Responses18emit_with_advisors17h*
+      .text._ZN16octet_transcript6claude9responses9Responses3key17h* .text.unlikely._ZN16octet_transcript6claude9responses9Responses3key17h*
+      .text._ZN16octet_transcript6claude9responses9Responses9assistant17h* .text.unlikely._ZN16octet_transcript6claude9responses9Responses9assistant17h*
+      .text._ZN195_$LT$octet_transcript..claude..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h* .text.unlikely._ZN195_$LT$octet_transcript..claude..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
+      .text._ZN4core3ptr56drop_in_place$LT$octet_transcript..claude..rows..Row$GT$17h* .text.unlikely._ZN4core3ptr56drop_in_place$LT$octet_transcript..claude..rows..Row$GT$17h*
+      .text._ZN4core3ptr60drop_in_place$LT$octet_transcript..claude..rows..Message$GT$17h* .text.unlikely._ZN4core3ptr60drop_in_place$LT$octet_transcript..claude..rows..Message$GT$17h*
+      .text._ZN4core3ptr69drop_in_place$LT$$u5b$octet_transcript..claude..rows..Counts$u5d$$GT$17h* .text.unlikely._ZN4core3ptr69drop_in_place$LT$$u5b$octet_transcript..claude..rows..Counts$u5d$$GT$17h*
+      .text._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h* .text.unlikely._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h*
+      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$11is_attended17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$11is_attended17h*
+      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10gate_break17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10gate_break17h*
+      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
+      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_sign17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_sign17h*
+      .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h* .text.unlikely._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
+      .text._ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14cache_lifetime17h* .text.unlikely._ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14cache_lifetime17h*
+      .text._ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h* .text.unlikely._ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h*
+      .text._ZN89_$LT$serde_core..de..impls..OptionVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$10visit_some17h* .text.unlikely._ZN89_$LT$serde_core..de..impls..OptionVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$10visit_some17h*
     )
     */cache_age_gate-*(
-      .text.*_RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral*
-      .text.*_RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix*
-      .text.*_RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone*
-      .text.*_ZN10serde_json5error5Error6syntax17h*
-      .text.*_ZN11xxhash_rust4xxh316xxh3_64_129to24017h*
-      .text.*_ZN16octet_transcript4json11until_quote17h*
-      .text.*_ZN16octet_transcript5codex4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$11deserialize17h*
-      .text.*_ZN16octet_transcript5codex4rows5Event5parse17h*
-      .text.*_ZN16octet_transcript5codex7Decoder4kind17h*
-      .text.*_ZN16octet_transcript5codex7Decoder5event17h*
-      .text.*_ZN197_$LT$octet_transcript..codex..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
-      .text.*_ZN42_$LT$$RF$T$u20$as$u20$core..fmt..Debug$GT$3fmt17h*
-      .text.*_ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h*
-      .text.*_ZN4core3ptr59drop_in_place$LT$octet_transcript..codex..rows..Payload$GT$17h*
-      .text.*_ZN4core5array69_$LT$impl$u20$core..fmt..Debug$u20$for$u20$$u5b$T$u3b$$u20$N$u5d$$GT$3fmt17h*
-      .text.*_ZN6memchr4arch6x86_646memchr9count_raw6detect17h*
-      .text.*_ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h*
-      .text.*_ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10gate_break17h*
-      .text.*_ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
-      .text.*_ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_sign17h*
-      .text.*_ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$14folders_in_app17h*
-      .text.*_ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$15has_status_line17h*
+      .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral*
+      .text._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix* .text.unlikely._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix*
+      .text._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone* .text.unlikely._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone*
+      .text._ZN10serde_json5error5Error6syntax17h* .text.unlikely._ZN10serde_json5error5Error6syntax17h*
+      .text._ZN11xxhash_rust4xxh316xxh3_64_129to24017h* .text.unlikely._ZN11xxhash_rust4xxh316xxh3_64_129to24017h*
+      .text._ZN16octet_transcript4json11until_quote17h* .text.unlikely._ZN16octet_transcript4json11until_quote17h*
+      .text._ZN16octet_transcript5codex4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$11deserialize17h* .text.unlikely._ZN16octet_transcript5codex4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$11deserialize17h*
+      .text._ZN16octet_transcript5codex4rows5Event5parse17h* .text.unlikely._ZN16octet_transcript5codex4rows5Event5parse17h*
+      .text._ZN16octet_transcript5codex7Decoder4kind17h* .text.unlikely._ZN16octet_transcript5codex7Decoder4kind17h*
+      .text._ZN16octet_transcript5codex7Decoder5event17h* .text.unlikely._ZN16octet_transcript5codex7Decoder5event17h*
+      .text._ZN197_$LT$octet_transcript..codex..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h* .text.unlikely._ZN197_$LT$octet_transcript..codex..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
+      .text._ZN42_$LT$$RF$T$u20$as$u20$core..fmt..Debug$GT$3fmt17h* .text.unlikely._ZN42_$LT$$RF$T$u20$as$u20$core..fmt..Debug$GT$3fmt17h*
+      .text._ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h* .text.unlikely._ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h*
+      .text._ZN4core3ptr59drop_in_place$LT$octet_transcript..codex..rows..Payload$GT$17h* .text.unlikely._ZN4core3ptr59drop_in_place$LT$octet_transcript..codex..rows..Payload$GT$17h*
+      .text._ZN4core5array69_$LT$impl$u20$core..fmt..Debug$u20$for$u20$$u5b$T$u3b$$u20$N$u5d$$GT$3fmt17h* .text.unlikely._ZN4core5array69_$LT$impl$u20$core..fmt..Debug$u20$for$u20$$u5b$T$u3b$$u20$N$u5d$$GT$3fmt17h*
+      .text._ZN6memchr4arch6x86_646memchr9count_raw6detect17h* .text.unlikely._ZN6memchr4arch6x86_646memchr9count_raw6detect17h*
+      .text._ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h*
+      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10gate_break17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10gate_break17h*
+      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
+      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_sign17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_sign17h*
+      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$14folders_in_app17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$14folders_in_app17h*
+      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$15has_status_line17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$15has_status_line17h*
     )
     */cache_age_gate-*(
-      .text.*_RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
-      .text.*_RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_*
-      .text.*_RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std*
-      .text.*_RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_*
-      .text.*_RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_*
-      .text.*_RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_*
-      .text.*_RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec*
-      .text.*_RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now*
-      .text.*_RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call*
-      .text.*_RNvMs16_NtCs*_3std4pathNtB6_4Path5__join*
-      .text.*_RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_*
-      .text.*_RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_*
-      .text.*_RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std*
-      .text.*_RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind*
-      .text.*_RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back*
-      .text.*_RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad*
-      .text.*_RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c*
-      .text.*_RNvMsl_NtCs*_3std2fsNtB5_11OpenOptions5__open*
-      .text.*_RNvMsr_NtCs*_3std4pathNtB5_7PathBuf5__push*
-      .text.*_RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new*
-      .text.*_RNvNtCs*_3std2rt7cleanup*
-      .text.*_RNvNtCs*_3std3env4__var*
-      .text.*_RNvNtCs*_3std3env7__var_os*
-      .text.*_RNvNtCs*_3std3env7args_os*
-      .text.*_RNvNtCs*_3std3env8home_dir*
-      .text.*_RNvNtCs*_3std7process4exit*
-      .text.*_RNvNtCs*_3std9panicking8set_hook*
-      .text.*_RNvNtCs*_4core3fmt5write*
-      .text.*_RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize*
-      .text.*_RNvNtNtCs*_3std3sys2fs16symlink_metadata*
-      .text.*_RNvNtNtCs*_3std3sys2fs8read_dir*
-      .text.*_RNvNtNtCs*_3std3sys4exit18unique_thread_exit*
-      .text.*_RNvNtNtCs*_3std3sys4exit4exit*
-      .text.*_RNvNtNtCs*_4core3str8converts9from_utf8*
-      .text.*_RNvNtNtNtCs*_3std3sys2fs4unix9try_statx*
-      .text.*_RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv*
-      .text.*_RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12drop_handler*
-      .text.*_RNvNvNtCs*_3std2fs14read_to_string5inner*
-      .text.*_RNvNvNtCs*_5alloc3fmt6format12format_inner*
-      .text.*_RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper*
-      .text.*_RNvXs2_NtNtCs*_4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str*
-      .text.*_RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str*
-      .text.*_RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
-      .text.*_RNvXsi_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits8iterator8Iterator4next*
-      .text.*_RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back*
-      .text.*_RNvXsq_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt7Display3fmt*
-      .text.*_RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match*
-      .text.*_ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*
-      .text.*_ZN10octet_host4hook5event5Event5parse17h*
-      .text.*_ZN10octet_host4hook5event9SkillCall9in_prompt17h*
-      .text.*_ZN10octet_host4hook5reply5Reply6render17h*
-      .text.*_ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h*
-      .text.*_ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u64$GT$11deserialize17h*
-      .text.*_ZN10serde_core2de5impls65_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$RF$str$GT$11deserialize17h*
-      .text.*_ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
-      .text.*_ZN10serde_json3raw8RawValue13from_borrowed17h*
-      .text.*_ZN10serde_json4read12parse_escape17h*
-      .text.*_ZN10serde_json4read9SliceRead14skip_to_escape17h*
-      .text.*_ZN10serde_json4read9SliceRead19skip_to_escape_slow17h*
-      .text.*_ZN11octet_state4kind15Kind$LT$For$GT$2of17h*
-      .text.*_ZN11octet_state5prune14sweep_unmasked17h*
-      .text.*_ZN12octet_common4home11folder_from17h*
-      .text.*_ZN12octet_common5clock9Timestamp3now17h*
-      .text.*_ZN12octet_common5files16read_beside_lock17h*
-      .text.*_ZN12octet_common5files9read_text17h*
-      .text.*_ZN12octet_common5links5below17h*
-      .text.*_ZN12octet_common5links6refuse17h*
-      .text.*_ZN12octet_common5units6scaled17h*
-      .text.*_ZN12octet_common8settings7setting8variable17h*
-      .text.*_ZN12octet_common8settings8Settings3get17h*
-      .text.*_ZN12octet_common8settings8Settings4load17h*
-      .text.*_ZN12octet_common8settings8Settings4read17h*
-      .text.*_ZN12octet_common8settings8Settings5given17h*
-      .text.*_ZN12octet_common8settings8Settings6is_off17h*
-      .text.*_ZN12octet_common8settings8Settings7section17h*
-      .text.*_ZN12octet_common8settings8Settings8problems17h*
-      .text.*_ZN12octet_policy4gate4Rule13from_settings17h*
-      .text.*_ZN12octet_policy4gate4Rule6by_age17h*
-      .text.*_ZN13octet_session4hook5entry14ignore_sigpipe17h*
-      .text.*_ZN13octet_session4hook6answer17h*
-      .text.*_ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text.*_ZN13octet_session7session7Session3log17h*
-      .text.*_ZN13octet_session7session7Session4load17h*
-      .text.*_ZN13octet_session7session7Session7reading17h*
-      .text.*_ZN14cache_age_gate4rule5users17h*
-      .text.*_ZN14cache_age_gate8on_event3run17h*
-      .text.*_ZN16octet_transcript2io7abridge7abridge17h*
-      .text.*_ZN16octet_transcript2io8backward8Backward4load17h*
-      .text.*_ZN16octet_transcript2io8backward8Backward4next17h*
-      .text.*_ZN16octet_transcript3log10Transcript2of17h*
-      .text.*_ZN16octet_transcript4json3row17h*
-      .text.*_ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text.*_ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$9last_rows28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text.*_ZN16octet_transcript6record8Identity3key17h*
-      .text.*_ZN16octet_transcript7decoder7Decoder3new17h*
-      .text.*_ZN16octet_transcript7decoder7Decoder6decode17h*
-      .text.*_ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
-      .text.*_ZN3std2io4Read8read_buf17h*
-      .text.*_ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text.*_ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
-      .text.*_ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text.*_ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h*
-      .text.*_ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
-      .text.*_ZN4core3ptr51drop_in_place$LT$cache_age_gate..memory..Memory$GT$17h*
-      .text.*_ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h*
-      .text.*_ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h*
-      .text.*_ZN4core3ptr53drop_in_place$LT$octet_transcript..record..Record$GT$17h*
-      .text.*_ZN4core3ptr55drop_in_place$LT$octet_transcript..decoder..Decoder$GT$17h*
-      .text.*_ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h*
-      .text.*_ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
-      .text.*_ZN4core3str21_$LT$impl$u20$str$GT$18trim_start_matches17h*
-      .text.*_ZN4core3str7pattern14TwoWaySearcher4next17h*
-      .text.*_ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h*
-      .text.*_ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
-      .text.*_ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$4grow17h*
-      .text.*_ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
-      .text.*_ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
-      .text.*_ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
-      .text.*_ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-      .text.*_ZN69_$LT$octet_host..host..Host$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
-      .text.*_ZN6fs_err4file4File4open17h*
-      .text.*_ZN6lexopt6Parser4next17h*
-      .text.*_ZN6lexopt6Parser5value17h*
-      .text.*_ZN6lexopt6Parser9from_args17h*
-      .text.*_ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h*
-      .text.*_ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h*
-      .text.*_ZN6memchr4arch6x86_644avx26memchr3One13find_raw_avx217h*
-      .text.*_ZN6memchr4arch6x86_644avx26memchr3One14rfind_raw_avx217h*
-      .text.*_ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h*
-      .text.*_ZN6memchr4arch6x86_644avx26memchr3One9rfind_raw17h*
-      .text.*_ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h*
-      .text.*_ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h*
-      .text.*_ZN6memchr4arch6x86_646memchr11memrchr_raw6detect17h*
-      .text.*_ZN6memchr4arch6x86_646memchr11memrchr_raw9find_avx217h*
-      .text.*_ZN6memchr6memmem8searcher18searcher_kind_avx217h*
-      .text.*_ZN6memchr6memmem8searcher8Searcher3new17h*
-      .text.*_ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h*
-      .text.*_ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-      .text.*_ZN74_$LT$octet_common..units..Tokens$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
-      .text.*_ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
-      .text.*_ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h*
-      .text.*_ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
-      .text.*_ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
-      .text.*_ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h*
-      .text.*_ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h*
-      .text.*_ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
-      .text.*_ZN9octet_cli11declaration8Operands4most17h*
-      .text.*_ZN9octet_cli11declaration8Operands5least17h*
-      .text.*_ZN9octet_cli5input9from_host17h*
-      .text.*_ZN9octet_cli5start4main17h*
-      .text.*_ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h*
-      .text.*_ZN9octet_cli6parser5value17h*
-      .text.*_ZN9octet_cli9arguments9Arguments5value17h*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
+      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_*
+      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_*
+      .text._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_* .text.unlikely._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_*
+      .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec*
+      .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now*
+      .text._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call* .text.unlikely._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call*
+      .text._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join*
+      .text._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_*
+      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_*
+      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std*
+      .text._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind* .text.unlikely._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind*
+      .text._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back* .text.unlikely._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back*
+      .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad*
+      .text._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c* .text.unlikely._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c*
+      .text._RNvMsl_NtCs*_3std2fsNtB5_11OpenOptions5__open* .text.unlikely._RNvMsl_NtCs*_3std2fsNtB5_11OpenOptions5__open*
+      .text._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf5__push* .text.unlikely._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf5__push*
+      .text._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new* .text.unlikely._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new*
+      .text._RNvNtCs*_3std2rt7cleanup* .text.unlikely._RNvNtCs*_3std2rt7cleanup*
+      .text._RNvNtCs*_3std3env4__var* .text.unlikely._RNvNtCs*_3std3env4__var*
+      .text._RNvNtCs*_3std3env7__var_os* .text.unlikely._RNvNtCs*_3std3env7__var_os*
+      .text._RNvNtCs*_3std3env7args_os* .text.unlikely._RNvNtCs*_3std3env7args_os*
+      .text._RNvNtCs*_3std3env8home_dir* .text.unlikely._RNvNtCs*_3std3env8home_dir*
+      .text._RNvNtCs*_3std7process4exit* .text.unlikely._RNvNtCs*_3std7process4exit*
+      .text._RNvNtCs*_3std9panicking8set_hook* .text.unlikely._RNvNtCs*_3std9panicking8set_hook*
+      .text._RNvNtCs*_4core3fmt5write* .text.unlikely._RNvNtCs*_4core3fmt5write*
+      .text._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize* .text.unlikely._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize*
+      .text._RNvNtNtCs*_3std3sys2fs16symlink_metadata* .text.unlikely._RNvNtNtCs*_3std3sys2fs16symlink_metadata*
+      .text._RNvNtNtCs*_3std3sys2fs8read_dir* .text.unlikely._RNvNtNtCs*_3std3sys2fs8read_dir*
+      .text._RNvNtNtCs*_3std3sys4exit18unique_thread_exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit18unique_thread_exit*
+      .text._RNvNtNtCs*_3std3sys4exit4exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit4exit*
+      .text._RNvNtNtCs*_4core3str8converts9from_utf8* .text.unlikely._RNvNtNtCs*_4core3str8converts9from_utf8*
+      .text._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx* .text.unlikely._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx*
+      .text._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv* .text.unlikely._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv*
+      .text._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12drop_handler* .text.unlikely._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12drop_handler*
+      .text._RNvNvNtCs*_3std2fs14read_to_string5inner* .text.unlikely._RNvNvNtCs*_3std2fs14read_to_string5inner*
+      .text._RNvNvNtCs*_5alloc3fmt6format12format_inner* .text.unlikely._RNvNvNtCs*_5alloc3fmt6format12format_inner*
+      .text._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper* .text.unlikely._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper*
+      .text._RNvXs2_NtNtCs*_4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str* .text.unlikely._RNvXs2_NtNtCs*_4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str*
+      .text._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str* .text.unlikely._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str*
+      .text._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match* .text.unlikely._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
+      .text._RNvXsi_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits8iterator8Iterator4next* .text.unlikely._RNvXsi_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits8iterator8Iterator4next*
+      .text._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back* .text.unlikely._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back*
+      .text._RNvXsq_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt7Display3fmt* .text.unlikely._RNvXsq_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt7Display3fmt*
+      .text._RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match* .text.unlikely._RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match*
+      .text._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h* .text.unlikely._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*
+      .text._ZN10octet_host4hook5event5Event5parse17h* .text.unlikely._ZN10octet_host4hook5event5Event5parse17h*
+      .text._ZN10octet_host4hook5event9SkillCall9in_prompt17h* .text.unlikely._ZN10octet_host4hook5event9SkillCall9in_prompt17h*
+      .text._ZN10octet_host4hook5reply5Reply6render17h* .text.unlikely._ZN10octet_host4hook5reply5Reply6render17h*
+      .text._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h* .text.unlikely._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h*
+      .text._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u64$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u64$GT$11deserialize17h*
+      .text._ZN10serde_core2de5impls65_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$RF$str$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls65_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$RF$str$GT$11deserialize17h*
+      .text._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
+      .text._ZN10serde_json3raw8RawValue13from_borrowed17h* .text.unlikely._ZN10serde_json3raw8RawValue13from_borrowed17h*
+      .text._ZN10serde_json4read12parse_escape17h* .text.unlikely._ZN10serde_json4read12parse_escape17h*
+      .text._ZN10serde_json4read9SliceRead14skip_to_escape17h* .text.unlikely._ZN10serde_json4read9SliceRead14skip_to_escape17h*
+      .text._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h* .text.unlikely._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h*
+      .text._ZN11octet_state4kind15Kind$LT$For$GT$2of17h* .text.unlikely._ZN11octet_state4kind15Kind$LT$For$GT$2of17h*
+      .text._ZN11octet_state5prune14sweep_unmasked17h* .text.unlikely._ZN11octet_state5prune14sweep_unmasked17h*
+      .text._ZN12octet_common4home11folder_from17h* .text.unlikely._ZN12octet_common4home11folder_from17h*
+      .text._ZN12octet_common5clock9Timestamp3now17h* .text.unlikely._ZN12octet_common5clock9Timestamp3now17h*
+      .text._ZN12octet_common5files16read_beside_lock17h* .text.unlikely._ZN12octet_common5files16read_beside_lock17h*
+      .text._ZN12octet_common5files9read_text17h* .text.unlikely._ZN12octet_common5files9read_text17h*
+      .text._ZN12octet_common5links5below17h* .text.unlikely._ZN12octet_common5links5below17h*
+      .text._ZN12octet_common5links6refuse17h* .text.unlikely._ZN12octet_common5links6refuse17h*
+      .text._ZN12octet_common5units6scaled17h* .text.unlikely._ZN12octet_common5units6scaled17h*
+      .text._ZN12octet_common8settings7setting8variable17h* .text.unlikely._ZN12octet_common8settings7setting8variable17h*
+      .text._ZN12octet_common8settings8Settings3get17h* .text.unlikely._ZN12octet_common8settings8Settings3get17h*
+      .text._ZN12octet_common8settings8Settings4load17h* .text.unlikely._ZN12octet_common8settings8Settings4load17h*
+      .text._ZN12octet_common8settings8Settings4read17h* .text.unlikely._ZN12octet_common8settings8Settings4read17h*
+      .text._ZN12octet_common8settings8Settings5given17h* .text.unlikely._ZN12octet_common8settings8Settings5given17h*
+      .text._ZN12octet_common8settings8Settings6is_off17h* .text.unlikely._ZN12octet_common8settings8Settings6is_off17h*
+      .text._ZN12octet_common8settings8Settings7section17h* .text.unlikely._ZN12octet_common8settings8Settings7section17h*
+      .text._ZN12octet_common8settings8Settings8problems17h* .text.unlikely._ZN12octet_common8settings8Settings8problems17h*
+      .text._ZN12octet_policy4gate4Rule13from_settings17h* .text.unlikely._ZN12octet_policy4gate4Rule13from_settings17h*
+      .text._ZN12octet_policy4gate4Rule6by_age17h* .text.unlikely._ZN12octet_policy4gate4Rule6by_age17h*
+      .text._ZN13octet_session4hook5entry14ignore_sigpipe17h* .text.unlikely._ZN13octet_session4hook5entry14ignore_sigpipe17h*
+      .text._ZN13octet_session4hook6answer17h* .text.unlikely._ZN13octet_session4hook6answer17h*
+      .text._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN13octet_session7session7Session3log17h* .text.unlikely._ZN13octet_session7session7Session3log17h*
+      .text._ZN13octet_session7session7Session4load17h* .text.unlikely._ZN13octet_session7session7Session4load17h*
+      .text._ZN13octet_session7session7Session7reading17h* .text.unlikely._ZN13octet_session7session7Session7reading17h*
+      .text._ZN14cache_age_gate4rule5users17h* .text.unlikely._ZN14cache_age_gate4rule5users17h*
+      .text._ZN14cache_age_gate8on_event3run17h* .text.unlikely._ZN14cache_age_gate8on_event3run17h*
+      .text._ZN16octet_transcript2io7abridge7abridge17h* .text.unlikely._ZN16octet_transcript2io7abridge7abridge17h*
+      .text._ZN16octet_transcript2io8backward8Backward4load17h* .text.unlikely._ZN16octet_transcript2io8backward8Backward4load17h*
+      .text._ZN16octet_transcript2io8backward8Backward4next17h* .text.unlikely._ZN16octet_transcript2io8backward8Backward4next17h*
+      .text._ZN16octet_transcript3log10Transcript2of17h* .text.unlikely._ZN16octet_transcript3log10Transcript2of17h*
+      .text._ZN16octet_transcript4json3row17h* .text.unlikely._ZN16octet_transcript4json3row17h*
+      .text._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$9last_rows28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$9last_rows28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN16octet_transcript6record8Identity3key17h* .text.unlikely._ZN16octet_transcript6record8Identity3key17h*
+      .text._ZN16octet_transcript7decoder7Decoder3new17h* .text.unlikely._ZN16octet_transcript7decoder7Decoder3new17h*
+      .text._ZN16octet_transcript7decoder7Decoder6decode17h* .text.unlikely._ZN16octet_transcript7decoder7Decoder6decode17h*
+      .text._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h* .text.unlikely._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+      .text._ZN3std2io4Read8read_buf17h* .text.unlikely._ZN3std2io4Read8read_buf17h*
+      .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h* .text.unlikely._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
+      .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+      .text._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h* .text.unlikely._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h*
+      .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h* .text.unlikely._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
+      .text._ZN4core3ptr51drop_in_place$LT$cache_age_gate..memory..Memory$GT$17h* .text.unlikely._ZN4core3ptr51drop_in_place$LT$cache_age_gate..memory..Memory$GT$17h*
+      .text._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h* .text.unlikely._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h*
+      .text._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h* .text.unlikely._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h*
+      .text._ZN4core3ptr53drop_in_place$LT$octet_transcript..record..Record$GT$17h* .text.unlikely._ZN4core3ptr53drop_in_place$LT$octet_transcript..record..Record$GT$17h*
+      .text._ZN4core3ptr55drop_in_place$LT$octet_transcript..decoder..Decoder$GT$17h* .text.unlikely._ZN4core3ptr55drop_in_place$LT$octet_transcript..decoder..Decoder$GT$17h*
+      .text._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h* .text.unlikely._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h*
+      .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h* .text.unlikely._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
+      .text._ZN4core3str21_$LT$impl$u20$str$GT$18trim_start_matches17h* .text.unlikely._ZN4core3str21_$LT$impl$u20$str$GT$18trim_start_matches17h*
+      .text._ZN4core3str7pattern14TwoWaySearcher4next17h* .text.unlikely._ZN4core3str7pattern14TwoWaySearcher4next17h*
+      .text._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h* .text.unlikely._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h*
+      .text._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h* .text.unlikely._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
+      .text._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$4grow17h* .text.unlikely._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$4grow17h*
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h* .text.unlikely._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
+      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
+      .text._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
+      .text._ZN69_$LT$octet_host..host..Host$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN69_$LT$octet_host..host..Host$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
+      .text._ZN6fs_err4file4File4open17h* .text.unlikely._ZN6fs_err4file4File4open17h*
+      .text._ZN6lexopt6Parser4next17h* .text.unlikely._ZN6lexopt6Parser4next17h*
+      .text._ZN6lexopt6Parser5value17h* .text.unlikely._ZN6lexopt6Parser5value17h*
+      .text._ZN6lexopt6Parser9from_args17h* .text.unlikely._ZN6lexopt6Parser9from_args17h*
+      .text._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h* .text.unlikely._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h*
+      .text._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h* .text.unlikely._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h*
+      .text._ZN6memchr4arch6x86_644avx26memchr3One13find_raw_avx217h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One13find_raw_avx217h*
+      .text._ZN6memchr4arch6x86_644avx26memchr3One14rfind_raw_avx217h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One14rfind_raw_avx217h*
+      .text._ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h*
+      .text._ZN6memchr4arch6x86_644avx26memchr3One9rfind_raw17h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One9rfind_raw17h*
+      .text._ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h* .text.unlikely._ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h*
+      .text._ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h*
+      .text._ZN6memchr4arch6x86_646memchr11memrchr_raw6detect17h* .text.unlikely._ZN6memchr4arch6x86_646memchr11memrchr_raw6detect17h*
+      .text._ZN6memchr4arch6x86_646memchr11memrchr_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr11memrchr_raw9find_avx217h*
+      .text._ZN6memchr6memmem8searcher18searcher_kind_avx217h* .text.unlikely._ZN6memchr6memmem8searcher18searcher_kind_avx217h*
+      .text._ZN6memchr6memmem8searcher8Searcher3new17h* .text.unlikely._ZN6memchr6memmem8searcher8Searcher3new17h*
+      .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h*
+      .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
+      .text._ZN74_$LT$octet_common..units..Tokens$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN74_$LT$octet_common..units..Tokens$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
+      .text._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
+      .text._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h* .text.unlikely._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h*
+      .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h* .text.unlikely._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
+      .text._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h* .text.unlikely._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
+      .text._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h* .text.unlikely._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h*
+      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h*
+      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
+      .text._ZN9octet_cli11declaration8Operands4most17h* .text.unlikely._ZN9octet_cli11declaration8Operands4most17h*
+      .text._ZN9octet_cli11declaration8Operands5least17h* .text.unlikely._ZN9octet_cli11declaration8Operands5least17h*
+      .text._ZN9octet_cli5input9from_host17h* .text.unlikely._ZN9octet_cli5input9from_host17h*
+      .text._ZN9octet_cli5start4main17h* .text.unlikely._ZN9octet_cli5start4main17h*
+      .text._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h* .text.unlikely._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h*
+      .text._ZN9octet_cli6parser5value17h* .text.unlikely._ZN9octet_cli6parser5value17h*
+      .text._ZN9octet_cli9arguments9Arguments5value17h* .text.unlikely._ZN9octet_cli9arguments9Arguments5value17h*
     )
     */compact_queue-*(
-      .text.*_RNvMs16_NtCs*_3std4pathNtB6_4Path15__with_extension*
-      .text.*_RNvMsr_NtCs*_3std4pathNtB5_7PathBuf14__set_extension*
-      .text.*_RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h*
-      .text.*_ZN16octet_transcript6claude4rows1_93_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$11deserialize17h*
-      .text.*_ZN16octet_transcript6claude4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Counts$GT$11deserialize17h*
-      .text.*_ZN16octet_transcript6claude9responses56_$LT$impl$u20$octet_transcript..claude..rows..Counts$GT$5usage17h*
-      .text.*_ZN16octet_transcript6claude9responses9Responses18emit_with_advisors17h*
-      .text.*_ZN16octet_transcript6claude9responses9Responses3key17h*
-      .text.*_ZN16octet_transcript6claude9responses9Responses9assistant17h*
-      .text.*_ZN195_$LT$octet_transcript..claude..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
-      .text.*_ZN4core3ptr56drop_in_place$LT$octet_transcript..claude..rows..Row$GT$17h*
-      .text.*_ZN4core3ptr60drop_in_place$LT$octet_transcript..claude..rows..Message$GT$17h*
-      .text.*_ZN4core3ptr69drop_in_place$LT$$u5b$octet_transcript..claude..rows..Counts$u5d$$GT$17h*
-      .text.*_ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
-      .text.*_ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$11is_attended17h*
-      .text.*_ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
-      .text.*_ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14cache_lifetime17h*
-      .text.*_ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h*
-      .text.*_ZN89_$LT$serde_core..de..impls..OptionVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$10visit_some17h*
+      .text._RNvMs16_NtCs*_3std4pathNtB6_4Path15__with_extension* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path15__with_extension*
+      .text._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf14__set_extension* .text.unlikely._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf14__set_extension*
+      .text._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys* .text.unlikely._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h*
+      .text._ZN16octet_transcript6claude4rows1_93_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$11deserialize17h* .text.unlikely._ZN16octet_transcript6claude4rows1_93_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$11deserialize17h*
+      .text._ZN16octet_transcript6claude4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Counts$GT$11deserialize17h* .text.unlikely._ZN16octet_transcript6claude4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Counts$GT$11deserialize17h*
+      .text._ZN16octet_transcript6claude9responses56_$LT$impl$u20$octet_transcript..claude..rows..Counts$GT$5usage17h* .text.unlikely._ZN16octet_transcript6claude9responses56_$LT$impl$u20$octet_transcript..claude..rows..Counts$GT$5usage17h*
+      .text._ZN16octet_transcript6claude9responses9Responses18emit_with_advisors17h* .text.unlikely._ZN16octet_transcript6claude9responses9Responses18emit_with_advisors17h*
+      .text._ZN16octet_transcript6claude9responses9Responses3key17h* .text.unlikely._ZN16octet_transcript6claude9responses9Responses3key17h*
+      .text._ZN16octet_transcript6claude9responses9Responses9assistant17h* .text.unlikely._ZN16octet_transcript6claude9responses9Responses9assistant17h*
+      .text._ZN195_$LT$octet_transcript..claude..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h* .text.unlikely._ZN195_$LT$octet_transcript..claude..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
+      .text._ZN4core3ptr56drop_in_place$LT$octet_transcript..claude..rows..Row$GT$17h* .text.unlikely._ZN4core3ptr56drop_in_place$LT$octet_transcript..claude..rows..Row$GT$17h*
+      .text._ZN4core3ptr60drop_in_place$LT$octet_transcript..claude..rows..Message$GT$17h* .text.unlikely._ZN4core3ptr60drop_in_place$LT$octet_transcript..claude..rows..Message$GT$17h*
+      .text._ZN4core3ptr69drop_in_place$LT$$u5b$octet_transcript..claude..rows..Counts$u5d$$GT$17h* .text.unlikely._ZN4core3ptr69drop_in_place$LT$$u5b$octet_transcript..claude..rows..Counts$u5d$$GT$17h*
+      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
+      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$11is_attended17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$11is_attended17h*
+      .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h* .text.unlikely._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
+      .text._ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14cache_lifetime17h* .text.unlikely._ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14cache_lifetime17h*
+      .text._ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h* .text.unlikely._ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h*
+      .text._ZN89_$LT$serde_core..de..impls..OptionVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$10visit_some17h* .text.unlikely._ZN89_$LT$serde_core..de..impls..OptionVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$10visit_some17h*
     )
     */compact_queue-*(
-      .text.*_ZN13compact_queue5route4race6prompt17h*
+      .text._ZN13compact_queue5route4race6prompt17h* .text.unlikely._ZN13compact_queue5route4race6prompt17h*
     )
     */compact_queue-*(
-      .text.*_RNvMs2_NtCs*_3std9backtraceNtB5_9Backtrace7capture*
-      .text.*_RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path*
-      .text.*_RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral*
-      .text.*_RNvNtNtCs*_4core3str5count14do_count_chars*
-      .text.*_RNvNtNtNtNtCs*_3std3sys2io5error4unix17decode_error_kind*
-      .text.*_RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix*
-      .text.*_RNvXs1b_NtCs*_3std4pathNtB6_7DisplayNtNtCs*_4core3fmt7Display3fmt*
-      .text.*_RNvXs2_NtNtCs*_4core3str5lossyNtB5_10Utf8ChunksNtNtNtNtB9_4iter6traits8iterator8Iterator4next*
-      .text.*_RNvXs3_NtCs*_4core4bstrNtB5_7ByteStrNtNtB7_3fmt7Display3fmt*
-      .text.*_RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone*
-      .text.*_ZN10octet_host5codex7control83_$LT$impl$u20$octet_host..control..Control$u20$for$u20$octet_host..codex..Codex$GT$13daemon_socket17h*
-      .text.*_ZN10octet_host5codex7control83_$LT$impl$u20$octet_host..control..Control$u20$for$u20$octet_host..codex..Codex$GT$22exits_after_the_answer17h*
-      .text.*_ZN10serde_json5error5Error6syntax17h*
-      .text.*_ZN11octet_state4kind5Place4lock17h*
-      .text.*_ZN11xxhash_rust4xxh316xxh3_64_129to24017h*
-      .text.*_ZN12octet_common5files12open_private17h*
-      .text.*_ZN12octet_common5files4lock17h*
-      .text.*_ZN13compact_queue7watcher4lock17h*
-      .text.*_ZN16octet_transcript4json11until_quote17h*
-      .text.*_ZN16octet_transcript5codex4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$11deserialize17h*
-      .text.*_ZN16octet_transcript5codex4rows5Event5parse17h*
-      .text.*_ZN16octet_transcript5codex7Decoder4kind17h*
-      .text.*_ZN16octet_transcript5codex7Decoder5event17h*
-      .text.*_ZN197_$LT$octet_transcript..codex..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
-      .text.*_ZN42_$LT$$RF$T$u20$as$u20$core..fmt..Debug$GT$3fmt17h*
-      .text.*_ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h*
-      .text.*_ZN4core3ptr59drop_in_place$LT$octet_transcript..codex..rows..Payload$GT$17h*
-      .text.*_ZN4core3ptr74drop_in_place$LT$core..option..Option$LT$std..backtrace..Backtrace$GT$$GT$17h*
-      .text.*_ZN4core5array69_$LT$impl$u20$core..fmt..Debug$u20$for$u20$$u5b$T$u3b$$u20$N$u5d$$GT$3fmt17h*
-      .text.*_ZN6anyhow5error11object_drop17h*
-      .text.*_ZN6anyhow5error31_$LT$impl$u20$anyhow..Error$GT$3msg17h*
-      .text.*_ZN6anyhow5error31_$LT$impl$u20$anyhow..Error$GT$9construct17h*
-      .text.*_ZN6memchr4arch6x86_646memchr9count_raw6detect17h*
-      .text.*_ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h*
-      .text.*_ZN88_$LT$octet_transcript..codex..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14cache_lifetime17h*
-      .text.*_ZN88_$LT$octet_transcript..codex..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14results_folder17h*
+      .text._RNvMs2_NtCs*_3std9backtraceNtB5_9Backtrace7capture* .text.unlikely._RNvMs2_NtCs*_3std9backtraceNtB5_9Backtrace7capture*
+      .text._RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path* .text.unlikely._RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path*
+      .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral*
+      .text._RNvNtNtCs*_4core3str5count14do_count_chars* .text.unlikely._RNvNtNtCs*_4core3str5count14do_count_chars*
+      .text._RNvNtNtNtNtCs*_3std3sys2io5error4unix17decode_error_kind* .text.unlikely._RNvNtNtNtNtCs*_3std3sys2io5error4unix17decode_error_kind*
+      .text._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix* .text.unlikely._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix*
+      .text._RNvXs1b_NtCs*_3std4pathNtB6_7DisplayNtNtCs*_4core3fmt7Display3fmt* .text.unlikely._RNvXs1b_NtCs*_3std4pathNtB6_7DisplayNtNtCs*_4core3fmt7Display3fmt*
+      .text._RNvXs2_NtNtCs*_4core3str5lossyNtB5_10Utf8ChunksNtNtNtNtB9_4iter6traits8iterator8Iterator4next* .text.unlikely._RNvXs2_NtNtCs*_4core3str5lossyNtB5_10Utf8ChunksNtNtNtNtB9_4iter6traits8iterator8Iterator4next*
+      .text._RNvXs3_NtCs*_4core4bstrNtB5_7ByteStrNtNtB7_3fmt7Display3fmt* .text.unlikely._RNvXs3_NtCs*_4core4bstrNtB5_7ByteStrNtNtB7_3fmt7Display3fmt*
+      .text._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone* .text.unlikely._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone*
+      .text._ZN10octet_host5codex7control83_$LT$impl$u20$octet_host..control..Control$u20$for$u20$octet_host..codex..Codex$GT$13daemon_socket17h* .text.unlikely._ZN10octet_host5codex7control83_$LT$impl$u20$octet_host..control..Control$u20$for$u20$octet_host..codex..Codex$GT$13daemon_socket17h*
+      .text._ZN10octet_host5codex7control83_$LT$impl$u20$octet_host..control..Control$u20$for$u20$octet_host..codex..Codex$GT$22exits_after_the_answer17h* .text.unlikely._ZN10octet_host5codex7control83_$LT$impl$u20$octet_host..control..Control$u20$for$u20$octet_host..codex..Codex$GT$22exits_after_the_answer17h*
+      .text._ZN10serde_json5error5Error6syntax17h* .text.unlikely._ZN10serde_json5error5Error6syntax17h*
+      .text._ZN11octet_state4kind5Place4lock17h* .text.unlikely._ZN11octet_state4kind5Place4lock17h*
+      .text._ZN11xxhash_rust4xxh316xxh3_64_129to24017h* .text.unlikely._ZN11xxhash_rust4xxh316xxh3_64_129to24017h*
+      .text._ZN12octet_common5files12open_private17h* .text.unlikely._ZN12octet_common5files12open_private17h*
+      .text._ZN12octet_common5files4lock17h* .text.unlikely._ZN12octet_common5files4lock17h*
+      .text._ZN13compact_queue7watcher4lock17h* .text.unlikely._ZN13compact_queue7watcher4lock17h*
+      .text._ZN16octet_transcript4json11until_quote17h* .text.unlikely._ZN16octet_transcript4json11until_quote17h*
+      .text._ZN16octet_transcript5codex4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$11deserialize17h* .text.unlikely._ZN16octet_transcript5codex4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$11deserialize17h*
+      .text._ZN16octet_transcript5codex4rows5Event5parse17h* .text.unlikely._ZN16octet_transcript5codex4rows5Event5parse17h*
+      .text._ZN16octet_transcript5codex7Decoder4kind17h* .text.unlikely._ZN16octet_transcript5codex7Decoder4kind17h*
+      .text._ZN16octet_transcript5codex7Decoder5event17h* .text.unlikely._ZN16octet_transcript5codex7Decoder5event17h*
+      .text._ZN197_$LT$octet_transcript..codex..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h* .text.unlikely._ZN197_$LT$octet_transcript..codex..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
+      .text._ZN42_$LT$$RF$T$u20$as$u20$core..fmt..Debug$GT$3fmt17h* .text.unlikely._ZN42_$LT$$RF$T$u20$as$u20$core..fmt..Debug$GT$3fmt17h*
+      .text._ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h* .text.unlikely._ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h*
+      .text._ZN4core3ptr59drop_in_place$LT$octet_transcript..codex..rows..Payload$GT$17h* .text.unlikely._ZN4core3ptr59drop_in_place$LT$octet_transcript..codex..rows..Payload$GT$17h*
+      .text._ZN4core3ptr74drop_in_place$LT$core..option..Option$LT$std..backtrace..Backtrace$GT$$GT$17h* .text.unlikely._ZN4core3ptr74drop_in_place$LT$core..option..Option$LT$std..backtrace..Backtrace$GT$$GT$17h*
+      .text._ZN4core5array69_$LT$impl$u20$core..fmt..Debug$u20$for$u20$$u5b$T$u3b$$u20$N$u5d$$GT$3fmt17h* .text.unlikely._ZN4core5array69_$LT$impl$u20$core..fmt..Debug$u20$for$u20$$u5b$T$u3b$$u20$N$u5d$$GT$3fmt17h*
+      .text._ZN6anyhow5error11object_drop17h* .text.unlikely._ZN6anyhow5error11object_drop17h*
+      .text._ZN6anyhow5error31_$LT$impl$u20$anyhow..Error$GT$3msg17h* .text.unlikely._ZN6anyhow5error31_$LT$impl$u20$anyhow..Error$GT$3msg17h*
+      .text._ZN6anyhow5error31_$LT$impl$u20$anyhow..Error$GT$9construct17h* .text.unlikely._ZN6anyhow5error31_$LT$impl$u20$anyhow..Error$GT$9construct17h*
+      .text._ZN6memchr4arch6x86_646memchr9count_raw6detect17h* .text.unlikely._ZN6memchr4arch6x86_646memchr9count_raw6detect17h*
+      .text._ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h*
+      .text._ZN88_$LT$octet_transcript..codex..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14cache_lifetime17h* .text.unlikely._ZN88_$LT$octet_transcript..codex..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14cache_lifetime17h*
+      .text._ZN88_$LT$octet_transcript..codex..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14results_folder17h* .text.unlikely._ZN88_$LT$octet_transcript..codex..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14results_folder17h*
     )
     */compact_queue-*(
-      .text.*_RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_*
-      .text.*_RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_*
-      .text.*_RNvCs*_7___rustc12___rust_alloc*
-      .text.*_RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back*
-      .text.*_RNvMsl_NtCs*_3std2fsNtB5_11OpenOptions5__open*
-      .text.*_RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize*
-      .text.*_RNvNtNtCs*_3std3sys2fs8metadata*
-      .text.*_RNvNtNtCs*_4core5slice6memchr7memrchr*
-      .text.*_RNvNtNtNtCs*_3std3sys2fs4unix9try_statx*
-      .text.*_RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv*
-      .text.*_RNvXs2_NtNtCs*_4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str*
-      .text.*_RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back*
-      .text.*_ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*
-      .text.*_ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u64$GT$11deserialize17h*
-      .text.*_ZN10serde_core2de5impls62_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$bool$GT$11deserialize17h*
-      .text.*_ZN10serde_core2de5impls65_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$RF$str$GT$11deserialize17h*
-      .text.*_ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
-      .text.*_ZN10serde_core2de9MapAccess8next_key17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h*
-      .text.*_ZN10serde_json3raw8RawValue13from_borrowed17h*
-      .text.*_ZN10serde_json4read9SliceRead19skip_to_escape_slow17h*
-      .text.*_ZN11octet_state6record6decode17h*
-      .text.*_ZN12octet_common5units6scaled17h*
-      .text.*_ZN13compact_queue4auto8estimate17h*
-      .text.*_ZN13compact_queue5offer4wait17h*
-      .text.*_ZN13compact_queue5offer6period17h*
-      .text.*_ZN13compact_queue5route9may_exist17h*
-      .text.*_ZN13compact_queue7watcher6ensure17h*
-      .text.*_ZN13compact_queue8on_event4stop17h*
-      .text.*_ZN13compact_queue8on_event9automatic17h*
-      .text.*_ZN13octet_pricing4cost5Model5costs17h*
-      .text.*_ZN13octet_pricing5table11is_regional17h*
-      .text.*_ZN13octet_pricing5table12canonical_id17h*
-      .text.*_ZN13octet_pricing5table6Prices4find17h*
-      .text.*_ZN13octet_pricing5table6listed17h*
-      .text.*_ZN13octet_session7pricing6prices17h*
-      .text.*_ZN13octet_session7session7Session3log17h*
-      .text.*_ZN13octet_session7session7Session7pricing17h*
-      .text.*_ZN13octet_session7session7Session7reading17h*
-      .text.*_ZN16octet_transcript2io7abridge7abridge17h*
-      .text.*_ZN16octet_transcript2io8backward8Backward4load17h*
-      .text.*_ZN16octet_transcript2io8backward8Backward4next17h*
-      .text.*_ZN16octet_transcript3log10Transcript2of17h*
-      .text.*_ZN16octet_transcript4json3row17h*
-      .text.*_ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model17h*
-      .text.*_ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text.*_ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$9last_rows28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text.*_ZN16octet_transcript6record8Identity3key17h*
-      .text.*_ZN16octet_transcript7decoder7Decoder3new17h*
-      .text.*_ZN16octet_transcript7decoder7Decoder6decode17h*
-      .text.*_ZN4core3ptr53drop_in_place$LT$octet_transcript..record..Record$GT$17h*
-      .text.*_ZN4core3ptr55drop_in_place$LT$octet_transcript..decoder..Decoder$GT$17h*
-      .text.*_ZN4core3str21_$LT$impl$u20$str$GT$11rsplit_once17h*
-      .text.*_ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h*
-      .text.*_ZN4core3str7pattern14TwoWaySearcher9next_back17h*
-      .text.*_ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h*
-      .text.*_ZN4core4iter6traits8iterator8Iterator6reduce17h*
-      .text.*_ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$4grow17h*
-      .text.*_ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-      .text.*_ZN6fs_err4file4File4open17h*
-      .text.*_ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h*
-      .text.*_ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h*
-      .text.*_ZN6memchr4arch6x86_644avx26memchr3One13find_raw_avx217h*
-      .text.*_ZN6memchr4arch6x86_644avx26memchr3One14rfind_raw_avx217h*
-      .text.*_ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h*
-      .text.*_ZN6memchr4arch6x86_644avx26memchr3One9rfind_raw17h*
-      .text.*_ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h*
-      .text.*_ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h*
-      .text.*_ZN6memchr4arch6x86_646memchr11memrchr_raw6detect17h*
-      .text.*_ZN6memchr4arch6x86_646memchr11memrchr_raw9find_avx217h*
-      .text.*_ZN6memchr6memmem8searcher18searcher_kind_avx217h*
-      .text.*_ZN6memchr6memmem8searcher8Searcher3new17h*
-      .text.*_ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$11is_attended17h*
-      .text.*_ZN74_$LT$octet_common..units..Tokens$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
-      .text.*_ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
+      .text._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_* .text.unlikely._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_*
+      .text._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_* .text.unlikely._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_*
+      .text._RNvCs*_7___rustc12___rust_alloc* .text.unlikely._RNvCs*_7___rustc12___rust_alloc*
+      .text._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back* .text.unlikely._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back*
+      .text._RNvMsl_NtCs*_3std2fsNtB5_11OpenOptions5__open* .text.unlikely._RNvMsl_NtCs*_3std2fsNtB5_11OpenOptions5__open*
+      .text._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize* .text.unlikely._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize*
+      .text._RNvNtNtCs*_3std3sys2fs8metadata* .text.unlikely._RNvNtNtCs*_3std3sys2fs8metadata*
+      .text._RNvNtNtCs*_4core5slice6memchr7memrchr* .text.unlikely._RNvNtNtCs*_4core5slice6memchr7memrchr*
+      .text._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx* .text.unlikely._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx*
+      .text._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv* .text.unlikely._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv*
+      .text._RNvXs2_NtNtCs*_4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str* .text.unlikely._RNvXs2_NtNtCs*_4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str*
+      .text._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back* .text.unlikely._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back*
+      .text._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h* .text.unlikely._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*
+      .text._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u64$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u64$GT$11deserialize17h*
+      .text._ZN10serde_core2de5impls62_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$bool$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls62_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$bool$GT$11deserialize17h*
+      .text._ZN10serde_core2de5impls65_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$RF$str$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls65_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$RF$str$GT$11deserialize17h*
+      .text._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
+      .text._ZN10serde_core2de9MapAccess8next_key17h* .text.unlikely._ZN10serde_core2de9MapAccess8next_key17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h*
+      .text._ZN10serde_json3raw8RawValue13from_borrowed17h* .text.unlikely._ZN10serde_json3raw8RawValue13from_borrowed17h*
+      .text._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h* .text.unlikely._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h*
+      .text._ZN11octet_state6record6decode17h* .text.unlikely._ZN11octet_state6record6decode17h*
+      .text._ZN12octet_common5units6scaled17h* .text.unlikely._ZN12octet_common5units6scaled17h*
+      .text._ZN13compact_queue4auto8estimate17h* .text.unlikely._ZN13compact_queue4auto8estimate17h*
+      .text._ZN13compact_queue5offer4wait17h* .text.unlikely._ZN13compact_queue5offer4wait17h*
+      .text._ZN13compact_queue5offer6period17h* .text.unlikely._ZN13compact_queue5offer6period17h*
+      .text._ZN13compact_queue5route9may_exist17h* .text.unlikely._ZN13compact_queue5route9may_exist17h*
+      .text._ZN13compact_queue7watcher6ensure17h* .text.unlikely._ZN13compact_queue7watcher6ensure17h*
+      .text._ZN13compact_queue8on_event4stop17h* .text.unlikely._ZN13compact_queue8on_event4stop17h*
+      .text._ZN13compact_queue8on_event9automatic17h* .text.unlikely._ZN13compact_queue8on_event9automatic17h*
+      .text._ZN13octet_pricing4cost5Model5costs17h* .text.unlikely._ZN13octet_pricing4cost5Model5costs17h*
+      .text._ZN13octet_pricing5table11is_regional17h* .text.unlikely._ZN13octet_pricing5table11is_regional17h*
+      .text._ZN13octet_pricing5table12canonical_id17h* .text.unlikely._ZN13octet_pricing5table12canonical_id17h*
+      .text._ZN13octet_pricing5table6Prices4find17h* .text.unlikely._ZN13octet_pricing5table6Prices4find17h*
+      .text._ZN13octet_pricing5table6listed17h* .text.unlikely._ZN13octet_pricing5table6listed17h*
+      .text._ZN13octet_session7pricing6prices17h* .text.unlikely._ZN13octet_session7pricing6prices17h*
+      .text._ZN13octet_session7session7Session3log17h* .text.unlikely._ZN13octet_session7session7Session3log17h*
+      .text._ZN13octet_session7session7Session7pricing17h* .text.unlikely._ZN13octet_session7session7Session7pricing17h*
+      .text._ZN13octet_session7session7Session7reading17h* .text.unlikely._ZN13octet_session7session7Session7reading17h*
+      .text._ZN16octet_transcript2io7abridge7abridge17h* .text.unlikely._ZN16octet_transcript2io7abridge7abridge17h*
+      .text._ZN16octet_transcript2io8backward8Backward4load17h* .text.unlikely._ZN16octet_transcript2io8backward8Backward4load17h*
+      .text._ZN16octet_transcript2io8backward8Backward4next17h* .text.unlikely._ZN16octet_transcript2io8backward8Backward4next17h*
+      .text._ZN16octet_transcript3log10Transcript2of17h* .text.unlikely._ZN16octet_transcript3log10Transcript2of17h*
+      .text._ZN16octet_transcript4json3row17h* .text.unlikely._ZN16octet_transcript4json3row17h*
+      .text._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model17h* .text.unlikely._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model17h*
+      .text._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$9last_rows28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$9last_rows28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN16octet_transcript6record8Identity3key17h* .text.unlikely._ZN16octet_transcript6record8Identity3key17h*
+      .text._ZN16octet_transcript7decoder7Decoder3new17h* .text.unlikely._ZN16octet_transcript7decoder7Decoder3new17h*
+      .text._ZN16octet_transcript7decoder7Decoder6decode17h* .text.unlikely._ZN16octet_transcript7decoder7Decoder6decode17h*
+      .text._ZN4core3ptr53drop_in_place$LT$octet_transcript..record..Record$GT$17h* .text.unlikely._ZN4core3ptr53drop_in_place$LT$octet_transcript..record..Record$GT$17h*
+      .text._ZN4core3ptr55drop_in_place$LT$octet_transcript..decoder..Decoder$GT$17h* .text.unlikely._ZN4core3ptr55drop_in_place$LT$octet_transcript..decoder..Decoder$GT$17h*
+      .text._ZN4core3str21_$LT$impl$u20$str$GT$11rsplit_once17h* .text.unlikely._ZN4core3str21_$LT$impl$u20$str$GT$11rsplit_once17h*
+      .text._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h* .text.unlikely._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h*
+      .text._ZN4core3str7pattern14TwoWaySearcher9next_back17h* .text.unlikely._ZN4core3str7pattern14TwoWaySearcher9next_back17h*
+      .text._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h* .text.unlikely._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h*
+      .text._ZN4core4iter6traits8iterator8Iterator6reduce17h* .text.unlikely._ZN4core4iter6traits8iterator8Iterator6reduce17h*
+      .text._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$4grow17h* .text.unlikely._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$4grow17h*
+      .text._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
+      .text._ZN6fs_err4file4File4open17h* .text.unlikely._ZN6fs_err4file4File4open17h*
+      .text._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h* .text.unlikely._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h*
+      .text._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h* .text.unlikely._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h*
+      .text._ZN6memchr4arch6x86_644avx26memchr3One13find_raw_avx217h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One13find_raw_avx217h*
+      .text._ZN6memchr4arch6x86_644avx26memchr3One14rfind_raw_avx217h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One14rfind_raw_avx217h*
+      .text._ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h*
+      .text._ZN6memchr4arch6x86_644avx26memchr3One9rfind_raw17h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One9rfind_raw17h*
+      .text._ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h* .text.unlikely._ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h*
+      .text._ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h*
+      .text._ZN6memchr4arch6x86_646memchr11memrchr_raw6detect17h* .text.unlikely._ZN6memchr4arch6x86_646memchr11memrchr_raw6detect17h*
+      .text._ZN6memchr4arch6x86_646memchr11memrchr_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr11memrchr_raw9find_avx217h*
+      .text._ZN6memchr6memmem8searcher18searcher_kind_avx217h* .text.unlikely._ZN6memchr6memmem8searcher18searcher_kind_avx217h*
+      .text._ZN6memchr6memmem8searcher8Searcher3new17h* .text.unlikely._ZN6memchr6memmem8searcher8Searcher3new17h*
+      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$11is_attended17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$11is_attended17h*
+      .text._ZN74_$LT$octet_common..units..Tokens$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN74_$LT$octet_common..units..Tokens$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
+      .text._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
     )
     */compact_queue-*(
-      .text.*_ZN10octet_host5codex7control83_$LT$impl$u20$octet_host..control..Control$u20$for$u20$octet_host..codex..Codex$GT$6routes17h*
-      .text.*_ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
+      .text._ZN10octet_host5codex7control83_$LT$impl$u20$octet_host..control..Control$u20$for$u20$octet_host..codex..Codex$GT$6routes17h* .text.unlikely._ZN10octet_host5codex7control83_$LT$impl$u20$octet_host..control..Control$u20$for$u20$octet_host..codex..Codex$GT$6routes17h*
+      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
     )
     */compact_queue-*(
-      .text.*_RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
-      .text.*_RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_*
-      .text.*_RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std*
-      .text.*_RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_*
-      .text.*_RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_*
-      .text.*_RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_*
-      .text.*_RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec*
-      .text.*_RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now*
-      .text.*_RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call*
-      .text.*_RNvMs16_NtCs*_3std4pathNtB6_4Path5__join*
-      .text.*_RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_*
-      .text.*_RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std*
-      .text.*_RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind*
-      .text.*_RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad*
-      .text.*_RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c*
-      .text.*_RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new*
-      .text.*_RNvNtCs*_3std2rt7cleanup*
-      .text.*_RNvNtCs*_3std3env4__var*
-      .text.*_RNvNtCs*_3std3env7args_os*
-      .text.*_RNvNtCs*_3std3env8home_dir*
-      .text.*_RNvNtCs*_3std7process4exit*
-      .text.*_RNvNtCs*_3std9panicking8set_hook*
-      .text.*_RNvNtCs*_4core3fmt5write*
-      .text.*_RNvNtNtCs*_3std3sys4exit18unique_thread_exit*
-      .text.*_RNvNtNtCs*_3std3sys4exit4exit*
-      .text.*_RNvNtNtCs*_4core3str8converts9from_utf8*
-      .text.*_RNvNvNtCs*_3std2fs4read5inner*
-      .text.*_RNvNvNtCs*_5alloc3fmt6format12format_inner*
-      .text.*_RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper*
-      .text.*_RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str*
-      .text.*_RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
-      .text.*_RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match*
-      .text.*_ZN10octet_host4hook5event5Event5parse17h*
-      .text.*_ZN10octet_host4hook5reply5Reply6render17h*
-      .text.*_ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
-      .text.*_ZN10serde_json4read9SliceRead14skip_to_escape17h*
-      .text.*_ZN11octet_state6record9OfSession2of17h*
-      .text.*_ZN12octet_common4home11folder_from17h*
-      .text.*_ZN12octet_common5clock9Timestamp3now17h*
-      .text.*_ZN12octet_common8settings7setting8variable17h*
-      .text.*_ZN12octet_common8settings8Settings3get17h*
-      .text.*_ZN12octet_common8settings8Settings4load17h*
-      .text.*_ZN12octet_common8settings8Settings4read17h*
-      .text.*_ZN12octet_common8settings8Settings5given17h*
-      .text.*_ZN12octet_common8settings8Settings6is_off17h*
-      .text.*_ZN12octet_common8settings8Settings7section17h*
-      .text.*_ZN12octet_common8settings8Settings8problems17h*
-      .text.*_ZN13compact_queue5queue7settled17h*
-      .text.*_ZN13compact_queue8on_event3run17h*
-      .text.*_ZN13compact_queue8on_event4news17h*
-      .text.*_ZN13compact_queue8on_event4note17h*
-      .text.*_ZN13octet_session4hook5entry14ignore_sigpipe17h*
-      .text.*_ZN13octet_session4hook6answer17h*
-      .text.*_ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text.*_ZN13octet_session7session7Session4load17h*
-      .text.*_ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
-      .text.*_ZN36_$LT$T$u20$as$u20$core..any..Any$GT$7type_id17h*
-      .text.*_ZN3std2io4Read8read_buf17h*
-      .text.*_ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text.*_ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
-      .text.*_ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text.*_ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h*
-      .text.*_ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
-      .text.*_ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h*
-      .text.*_ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h*
-      .text.*_ZN4core3ptr53drop_in_place$LT$octet_session..compaction..Queue$GT$17h*
-      .text.*_ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h*
-      .text.*_ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
-      .text.*_ZN4core3str7pattern14TwoWaySearcher4next17h*
-      .text.*_ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
-      .text.*_ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h*
-      .text.*_ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
-      .text.*_ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
-      .text.*_ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
-      .text.*_ZN6lexopt6Parser4next17h*
-      .text.*_ZN6lexopt6Parser5value17h*
-      .text.*_ZN6lexopt6Parser9from_args17h*
-      .text.*_ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h*
-      .text.*_ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-      .text.*_ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h*
-      .text.*_ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
-      .text.*_ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
-      .text.*_ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h*
-      .text.*_ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h*
-      .text.*_ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
-      .text.*_ZN9octet_cli11declaration8Operands4most17h*
-      .text.*_ZN9octet_cli11declaration8Operands5least17h*
-      .text.*_ZN9octet_cli5input9from_host17h*
-      .text.*_ZN9octet_cli5start4main17h*
-      .text.*_ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h*
-      .text.*_ZN9octet_cli6parser5value17h*
-      .text.*_ZN9octet_cli9arguments9Arguments5value17h*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
+      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_*
+      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_*
+      .text._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_* .text.unlikely._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_*
+      .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec*
+      .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now*
+      .text._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call* .text.unlikely._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call*
+      .text._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join*
+      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_*
+      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std*
+      .text._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind* .text.unlikely._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind*
+      .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad*
+      .text._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c* .text.unlikely._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c*
+      .text._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new* .text.unlikely._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new*
+      .text._RNvNtCs*_3std2rt7cleanup* .text.unlikely._RNvNtCs*_3std2rt7cleanup*
+      .text._RNvNtCs*_3std3env4__var* .text.unlikely._RNvNtCs*_3std3env4__var*
+      .text._RNvNtCs*_3std3env7args_os* .text.unlikely._RNvNtCs*_3std3env7args_os*
+      .text._RNvNtCs*_3std3env8home_dir* .text.unlikely._RNvNtCs*_3std3env8home_dir*
+      .text._RNvNtCs*_3std7process4exit* .text.unlikely._RNvNtCs*_3std7process4exit*
+      .text._RNvNtCs*_3std9panicking8set_hook* .text.unlikely._RNvNtCs*_3std9panicking8set_hook*
+      .text._RNvNtCs*_4core3fmt5write* .text.unlikely._RNvNtCs*_4core3fmt5write*
+      .text._RNvNtNtCs*_3std3sys4exit18unique_thread_exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit18unique_thread_exit*
+      .text._RNvNtNtCs*_3std3sys4exit4exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit4exit*
+      .text._RNvNtNtCs*_4core3str8converts9from_utf8* .text.unlikely._RNvNtNtCs*_4core3str8converts9from_utf8*
+      .text._RNvNvNtCs*_3std2fs4read5inner* .text.unlikely._RNvNvNtCs*_3std2fs4read5inner*
+      .text._RNvNvNtCs*_5alloc3fmt6format12format_inner* .text.unlikely._RNvNvNtCs*_5alloc3fmt6format12format_inner*
+      .text._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper* .text.unlikely._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper*
+      .text._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str* .text.unlikely._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str*
+      .text._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match* .text.unlikely._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
+      .text._RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match* .text.unlikely._RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match*
+      .text._ZN10octet_host4hook5event5Event5parse17h* .text.unlikely._ZN10octet_host4hook5event5Event5parse17h*
+      .text._ZN10octet_host4hook5reply5Reply6render17h* .text.unlikely._ZN10octet_host4hook5reply5Reply6render17h*
+      .text._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h* .text.unlikely._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
+      .text._ZN10serde_json4read9SliceRead14skip_to_escape17h* .text.unlikely._ZN10serde_json4read9SliceRead14skip_to_escape17h*
+      .text._ZN11octet_state6record9OfSession2of17h* .text.unlikely._ZN11octet_state6record9OfSession2of17h*
+      .text._ZN12octet_common4home11folder_from17h* .text.unlikely._ZN12octet_common4home11folder_from17h*
+      .text._ZN12octet_common5clock9Timestamp3now17h* .text.unlikely._ZN12octet_common5clock9Timestamp3now17h*
+      .text._ZN12octet_common8settings7setting8variable17h* .text.unlikely._ZN12octet_common8settings7setting8variable17h*
+      .text._ZN12octet_common8settings8Settings3get17h* .text.unlikely._ZN12octet_common8settings8Settings3get17h*
+      .text._ZN12octet_common8settings8Settings4load17h* .text.unlikely._ZN12octet_common8settings8Settings4load17h*
+      .text._ZN12octet_common8settings8Settings4read17h* .text.unlikely._ZN12octet_common8settings8Settings4read17h*
+      .text._ZN12octet_common8settings8Settings5given17h* .text.unlikely._ZN12octet_common8settings8Settings5given17h*
+      .text._ZN12octet_common8settings8Settings6is_off17h* .text.unlikely._ZN12octet_common8settings8Settings6is_off17h*
+      .text._ZN12octet_common8settings8Settings7section17h* .text.unlikely._ZN12octet_common8settings8Settings7section17h*
+      .text._ZN12octet_common8settings8Settings8problems17h* .text.unlikely._ZN12octet_common8settings8Settings8problems17h*
+      .text._ZN13compact_queue5queue7settled17h* .text.unlikely._ZN13compact_queue5queue7settled17h*
+      .text._ZN13compact_queue8on_event3run17h* .text.unlikely._ZN13compact_queue8on_event3run17h*
+      .text._ZN13compact_queue8on_event4news17h* .text.unlikely._ZN13compact_queue8on_event4news17h*
+      .text._ZN13compact_queue8on_event4note17h* .text.unlikely._ZN13compact_queue8on_event4note17h*
+      .text._ZN13octet_session4hook5entry14ignore_sigpipe17h* .text.unlikely._ZN13octet_session4hook5entry14ignore_sigpipe17h*
+      .text._ZN13octet_session4hook6answer17h* .text.unlikely._ZN13octet_session4hook6answer17h*
+      .text._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN13octet_session7session7Session4load17h* .text.unlikely._ZN13octet_session7session7Session4load17h*
+      .text._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h* .text.unlikely._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+      .text._ZN36_$LT$T$u20$as$u20$core..any..Any$GT$7type_id17h* .text.unlikely._ZN36_$LT$T$u20$as$u20$core..any..Any$GT$7type_id17h*
+      .text._ZN3std2io4Read8read_buf17h* .text.unlikely._ZN3std2io4Read8read_buf17h*
+      .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h* .text.unlikely._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
+      .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+      .text._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h* .text.unlikely._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h*
+      .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h* .text.unlikely._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
+      .text._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h* .text.unlikely._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h*
+      .text._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h* .text.unlikely._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h*
+      .text._ZN4core3ptr53drop_in_place$LT$octet_session..compaction..Queue$GT$17h* .text.unlikely._ZN4core3ptr53drop_in_place$LT$octet_session..compaction..Queue$GT$17h*
+      .text._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h* .text.unlikely._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h*
+      .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h* .text.unlikely._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
+      .text._ZN4core3str7pattern14TwoWaySearcher4next17h* .text.unlikely._ZN4core3str7pattern14TwoWaySearcher4next17h*
+      .text._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h* .text.unlikely._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
+      .text._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h* .text.unlikely._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h*
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h* .text.unlikely._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
+      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
+      .text._ZN6lexopt6Parser4next17h* .text.unlikely._ZN6lexopt6Parser4next17h*
+      .text._ZN6lexopt6Parser5value17h* .text.unlikely._ZN6lexopt6Parser5value17h*
+      .text._ZN6lexopt6Parser9from_args17h* .text.unlikely._ZN6lexopt6Parser9from_args17h*
+      .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h*
+      .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
+      .text._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h* .text.unlikely._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h*
+      .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h* .text.unlikely._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
+      .text._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h* .text.unlikely._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
+      .text._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h* .text.unlikely._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h*
+      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h*
+      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
+      .text._ZN9octet_cli11declaration8Operands4most17h* .text.unlikely._ZN9octet_cli11declaration8Operands4most17h*
+      .text._ZN9octet_cli11declaration8Operands5least17h* .text.unlikely._ZN9octet_cli11declaration8Operands5least17h*
+      .text._ZN9octet_cli5input9from_host17h* .text.unlikely._ZN9octet_cli5input9from_host17h*
+      .text._ZN9octet_cli5start4main17h* .text.unlikely._ZN9octet_cli5start4main17h*
+      .text._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h* .text.unlikely._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h*
+      .text._ZN9octet_cli6parser5value17h* .text.unlikely._ZN9octet_cli6parser5value17h*
+      .text._ZN9octet_cli9arguments9Arguments5value17h* .text.unlikely._ZN9octet_cli9arguments9Arguments5value17h*
     )
     */nap_note-*(
-      .text.*_RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_6stdout0E0zEB7_*
-      .text.*_RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_*
-      .text.*_RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_*
-      .text.*_RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_6stdout0E0zE0E0Bc_*
-      .text.*_RNvCs*_7___rustc12___rust_alloc*
-      .text.*_RNvMs_NtNtNtCs*_3std2io8buffered9bufwriterINtB4_9BufWriterNtNtB8_5stdio9StdoutRawE9flush_bufBa_*
-      .text.*_RNvMsr_NtCs*_3std4pathNtB5_7PathBuf5__push*
-      .text.*_RNvNtNtCs*_3std3sys2fs8metadata*
-      .text.*_RNvNtNtCs*_3std3sys2fs8read_dir*
-      .text.*_RNvNtNtCs*_4core5slice6memchr7memrchr*
-      .text.*_RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write10write_char*
-      .text.*_RNvXs_NtNtCs*_3std2io5stdioNtB4_9StdoutRawNtB6_5Write9write_all*
-      .text.*_RNvXsd_NtNtNtCs*_4core3fmt3num3impyNtB9_7Display3fmt*
-      .text.*_RNvXse_NtNtCs*_3std2io5stdioNtB5_6StdoutNtB7_5Write9write_all*
-      .text.*_RNvXsi_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits8iterator8Iterator4next*
-      .text.*_RNvXsi_NtNtCs*_3std2io5stdioNtB5_10StdoutLockNtB7_5Write9write_all*
-      .text.*_RNvXsk_NtCs*_4core3fmtcNtB5_7Display3fmt*
-      .text.*_ZN100_$LT$$RF$mut$u20$serde_json..ser..Serializer$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..Serializer$GT$13serialize_str17h*
-      .text.*_ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-      .text.*_ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
-      .text.*_ZN10octet_host4hook5reply5Reply8and_tell17h*
-      .text.*_ZN10octet_host7adapter7Adapter5skill17h*
-      .text.*_ZN10serde_core2de9MapAccess8next_key17h*
-      .text.*_ZN10serde_core2de9SeqAccess12next_element17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h*
-      .text.*_ZN10serde_json5value3ser81_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$serde_json..value..Value$GT$9serialize17h*
-      .text.*_ZN11octet_state5prune14sweep_unmasked17h*
-      .text.*_ZN12octet_common4text15printable_lines17h*
-      .text.*_ZN12octet_common4text9printable17h*
-      .text.*_ZN12octet_common5links5below17h*
-      .text.*_ZN12octet_common5links6refuse17h*
-      .text.*_ZN13octet_session7session7Session8tolerate17h*
-      .text.*_ZN5alloc3str17join_generic_copy17h*
-      .text.*_ZN63_$LT$serde_json..value..Value$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text.*_ZN64_$LT$octet_common..clock..Span$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text.*_ZN72_$LT$octet_notes..note..NoteId$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
-      .text.*_ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$11is_attended17h*
-      .text.*_ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$6window17h*
-      .text.*_ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
-      .text.*_ZN8nap_note4help7welcome17h*
-      .text.*_ZN8nap_note7landing13rescue_others17h*
-      .text.*_ZN8nap_note7pending4line17h*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_6stdout0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_6stdout0E0zEB7_*
+      .text._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_* .text.unlikely._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_*
+      .text._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_* .text.unlikely._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_6stdout0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_6stdout0E0zE0E0Bc_*
+      .text._RNvCs*_7___rustc12___rust_alloc* .text.unlikely._RNvCs*_7___rustc12___rust_alloc*
+      .text._RNvMs_NtNtNtCs*_3std2io8buffered9bufwriterINtB4_9BufWriterNtNtB8_5stdio9StdoutRawE9flush_bufBa_* .text.unlikely._RNvMs_NtNtNtCs*_3std2io8buffered9bufwriterINtB4_9BufWriterNtNtB8_5stdio9StdoutRawE9flush_bufBa_*
+      .text._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf5__push* .text.unlikely._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf5__push*
+      .text._RNvNtNtCs*_3std3sys2fs8metadata* .text.unlikely._RNvNtNtCs*_3std3sys2fs8metadata*
+      .text._RNvNtNtCs*_3std3sys2fs8read_dir* .text.unlikely._RNvNtNtCs*_3std3sys2fs8read_dir*
+      .text._RNvNtNtCs*_4core5slice6memchr7memrchr* .text.unlikely._RNvNtNtCs*_4core5slice6memchr7memrchr*
+      .text._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write10write_char* .text.unlikely._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write10write_char*
+      .text._RNvXs_NtNtCs*_3std2io5stdioNtB4_9StdoutRawNtB6_5Write9write_all* .text.unlikely._RNvXs_NtNtCs*_3std2io5stdioNtB4_9StdoutRawNtB6_5Write9write_all*
+      .text._RNvXsd_NtNtNtCs*_4core3fmt3num3impyNtB9_7Display3fmt* .text.unlikely._RNvXsd_NtNtNtCs*_4core3fmt3num3impyNtB9_7Display3fmt*
+      .text._RNvXse_NtNtCs*_3std2io5stdioNtB5_6StdoutNtB7_5Write9write_all* .text.unlikely._RNvXse_NtNtCs*_3std2io5stdioNtB5_6StdoutNtB7_5Write9write_all*
+      .text._RNvXsi_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits8iterator8Iterator4next* .text.unlikely._RNvXsi_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits8iterator8Iterator4next*
+      .text._RNvXsi_NtNtCs*_3std2io5stdioNtB5_10StdoutLockNtB7_5Write9write_all* .text.unlikely._RNvXsi_NtNtCs*_3std2io5stdioNtB5_10StdoutLockNtB7_5Write9write_all*
+      .text._RNvXsk_NtCs*_4core3fmtcNtB5_7Display3fmt* .text.unlikely._RNvXsk_NtCs*_4core3fmtcNtB5_7Display3fmt*
+      .text._ZN100_$LT$$RF$mut$u20$serde_json..ser..Serializer$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..Serializer$GT$13serialize_str17h* .text.unlikely._ZN100_$LT$$RF$mut$u20$serde_json..ser..Serializer$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..Serializer$GT$13serialize_str17h*
+      .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h* .text.unlikely._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+      .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h* .text.unlikely._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+      .text._ZN10octet_host4hook5reply5Reply8and_tell17h* .text.unlikely._ZN10octet_host4hook5reply5Reply8and_tell17h*
+      .text._ZN10octet_host7adapter7Adapter5skill17h* .text.unlikely._ZN10octet_host7adapter7Adapter5skill17h*
+      .text._ZN10serde_core2de9MapAccess8next_key17h* .text.unlikely._ZN10serde_core2de9MapAccess8next_key17h*
+      .text._ZN10serde_core2de9SeqAccess12next_element17h* .text.unlikely._ZN10serde_core2de9SeqAccess12next_element17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h*
+      .text._ZN10serde_json5value3ser81_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$serde_json..value..Value$GT$9serialize17h* .text.unlikely._ZN10serde_json5value3ser81_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$serde_json..value..Value$GT$9serialize17h*
+      .text._ZN11octet_state5prune14sweep_unmasked17h* .text.unlikely._ZN11octet_state5prune14sweep_unmasked17h*
+      .text._ZN12octet_common4text15printable_lines17h* .text.unlikely._ZN12octet_common4text15printable_lines17h*
+      .text._ZN12octet_common4text9printable17h* .text.unlikely._ZN12octet_common4text9printable17h*
+      .text._ZN12octet_common5links5below17h* .text.unlikely._ZN12octet_common5links5below17h*
+      .text._ZN12octet_common5links6refuse17h* .text.unlikely._ZN12octet_common5links6refuse17h*
+      .text._ZN13octet_session7session7Session8tolerate17h* .text.unlikely._ZN13octet_session7session7Session8tolerate17h*
+      .text._ZN5alloc3str17join_generic_copy17h* .text.unlikely._ZN5alloc3str17join_generic_copy17h*
+      .text._ZN63_$LT$serde_json..value..Value$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN63_$LT$serde_json..value..Value$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+      .text._ZN64_$LT$octet_common..clock..Span$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN64_$LT$octet_common..clock..Span$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+      .text._ZN72_$LT$octet_notes..note..NoteId$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN72_$LT$octet_notes..note..NoteId$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
+      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$11is_attended17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$11is_attended17h*
+      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$6window17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$6window17h*
+      .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h* .text.unlikely._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
+      .text._ZN8nap_note4help7welcome17h* .text.unlikely._ZN8nap_note4help7welcome17h*
+      .text._ZN8nap_note7landing13rescue_others17h* .text.unlikely._ZN8nap_note7landing13rescue_others17h*
+      .text._ZN8nap_note7pending4line17h* .text.unlikely._ZN8nap_note7pending4line17h*
     )
     */nap_note-*(
-      .text.*_RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
-      .text.*_RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_*
-      .text.*_RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_*
-      .text.*_RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path*
-      .text.*_RNvMsF_NtCs*_3std2fsNtB5_10DirBuilder7__create*
-      .text.*_RNvMsl_NtCs*_3std2fsNtB5_11OpenOptions5__open*
-      .text.*_RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize*
-      .text.*_RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv*
-      .text.*_RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone*
-      .text.*_RNvXsc_NtCs*_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek*
-      .text.*_ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*
-      .text.*_ZN10octet_host4host1_79_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$octet_host..host..Host$GT$9serialize17h*
-      .text.*_ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h*
-      .text.*_ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u64$GT$11deserialize17h*
-      .text.*_ZN10serde_core2de5impls65_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$RF$str$GT$11deserialize17h*
-      .text.*_ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
-      .text.*_ZN10serde_core3ser5impls75_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$std..path..PathBuf$GT$9serialize17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h*
-      .text.*_ZN10serde_json3raw8RawValue13from_borrowed17h*
-      .text.*_ZN10serde_json3ser27format_escaped_str_contents17h*
-      .text.*_ZN10serde_json4read12parse_escape17h*
-      .text.*_ZN10serde_json4read9SliceRead19skip_to_escape_slow17h*
-      .text.*_ZN10serde_json5error5Error6syntax17h*
-      .text.*_ZN11octet_state5prune5prune17h*
-      .text.*_ZN11octet_state5prune8modified17h*
-      .text.*_ZN11xxhash_rust4xxh316xxh3_64_129to24017h*
-      .text.*_ZN12octet_common5files12open_private17h*
-      .text.*_ZN12octet_common5files4lock17h*
-      .text.*_ZN13octet_session7session7Session3log17h*
-      .text.*_ZN16octet_transcript2io7abridge7abridge17h*
-      .text.*_ZN16octet_transcript2io8backward8Backward4load17h*
-      .text.*_ZN16octet_transcript2io8backward8Backward4next17h*
-      .text.*_ZN16octet_transcript3log10Transcript2of17h*
-      .text.*_ZN16octet_transcript3log10Transcript9find_last28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text.*_ZN16octet_transcript3log8first_of28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text.*_ZN16octet_transcript4json11until_quote17h*
-      .text.*_ZN16octet_transcript4json3row17h*
-      .text.*_ZN16octet_transcript4json4part17h*
-      .text.*_ZN16octet_transcript5codex18is_about_the_limit17h*
-      .text.*_ZN16octet_transcript5codex4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$11deserialize17h*
-      .text.*_ZN16octet_transcript5codex4rows5Event5parse17h*
-      .text.*_ZN16octet_transcript5codex7Decoder4kind17h*
-      .text.*_ZN16octet_transcript5codex7Decoder5event17h*
-      .text.*_ZN16octet_transcript5views7queries51_$LT$impl$u20$octet_transcript..log..Transcript$GT$7refusal17h*
-      .text.*_ZN16octet_transcript6record8Identity3key17h*
-      .text.*_ZN16octet_transcript7decoder7Decoder3new17h*
-      .text.*_ZN16octet_transcript7decoder7Decoder6decode17h*
-      .text.*_ZN197_$LT$octet_transcript..codex..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
-      .text.*_ZN3std2io19default_read_to_end17h*
-      .text.*_ZN3std2io5Write9write_all17h*
-      .text.*_ZN42_$LT$$RF$T$u20$as$u20$core..fmt..Debug$GT$3fmt17h*
-      .text.*_ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h*
-      .text.*_ZN4core3ptr53drop_in_place$LT$octet_transcript..record..Record$GT$17h*
-      .text.*_ZN4core3ptr55drop_in_place$LT$octet_transcript..decoder..Decoder$GT$17h*
-      .text.*_ZN4core3ptr59drop_in_place$LT$octet_transcript..codex..rows..Payload$GT$17h*
-      .text.*_ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h*
-      .text.*_ZN4core5array69_$LT$impl$u20$core..fmt..Debug$u20$for$u20$$u5b$T$u3b$$u20$N$u5d$$GT$3fmt17h*
-      .text.*_ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-      .text.*_ZN6fs_err4file4File4open17h*
-      .text.*_ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h*
-      .text.*_ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h*
-      .text.*_ZN6memchr4arch6x86_644avx26memchr3One13find_raw_avx217h*
-      .text.*_ZN6memchr4arch6x86_644avx26memchr3One14rfind_raw_avx217h*
-      .text.*_ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h*
-      .text.*_ZN6memchr4arch6x86_644avx26memchr3One9rfind_raw17h*
-      .text.*_ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h*
-      .text.*_ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h*
-      .text.*_ZN6memchr4arch6x86_646memchr11memrchr_raw6detect17h*
-      .text.*_ZN6memchr4arch6x86_646memchr11memrchr_raw9find_avx217h*
-      .text.*_ZN6memchr4arch6x86_646memchr9count_raw6detect17h*
-      .text.*_ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h*
-      .text.*_ZN6memchr6memmem8searcher18searcher_kind_avx217h*
-      .text.*_ZN6memchr6memmem8searcher8Searcher3new17h*
-      .text.*_ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
-      .text.*_ZN88_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeMap$GT$13serialize_key17h*
-      .text.*_ZN8nap_note7landing15before_a_prompt17h*
-      .text.*_ZN8nap_note8on_event7telling17h*
-      .text.*_ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$5alloc17h*
-      .text.*_ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_*
+      .text._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_*
+      .text._RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path* .text.unlikely._RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path*
+      .text._RNvMsF_NtCs*_3std2fsNtB5_10DirBuilder7__create* .text.unlikely._RNvMsF_NtCs*_3std2fsNtB5_10DirBuilder7__create*
+      .text._RNvMsl_NtCs*_3std2fsNtB5_11OpenOptions5__open* .text.unlikely._RNvMsl_NtCs*_3std2fsNtB5_11OpenOptions5__open*
+      .text._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize* .text.unlikely._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize*
+      .text._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv* .text.unlikely._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv*
+      .text._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone* .text.unlikely._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone*
+      .text._RNvXsc_NtCs*_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek* .text.unlikely._RNvXsc_NtCs*_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek*
+      .text._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h* .text.unlikely._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*
+      .text._ZN10octet_host4host1_79_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$octet_host..host..Host$GT$9serialize17h* .text.unlikely._ZN10octet_host4host1_79_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$octet_host..host..Host$GT$9serialize17h*
+      .text._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h* .text.unlikely._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h*
+      .text._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u64$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u64$GT$11deserialize17h*
+      .text._ZN10serde_core2de5impls65_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$RF$str$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls65_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$RF$str$GT$11deserialize17h*
+      .text._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
+      .text._ZN10serde_core3ser5impls75_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$std..path..PathBuf$GT$9serialize17h* .text.unlikely._ZN10serde_core3ser5impls75_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$std..path..PathBuf$GT$9serialize17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h*
+      .text._ZN10serde_json3raw8RawValue13from_borrowed17h* .text.unlikely._ZN10serde_json3raw8RawValue13from_borrowed17h*
+      .text._ZN10serde_json3ser27format_escaped_str_contents17h* .text.unlikely._ZN10serde_json3ser27format_escaped_str_contents17h*
+      .text._ZN10serde_json4read12parse_escape17h* .text.unlikely._ZN10serde_json4read12parse_escape17h*
+      .text._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h* .text.unlikely._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h*
+      .text._ZN10serde_json5error5Error6syntax17h* .text.unlikely._ZN10serde_json5error5Error6syntax17h*
+      .text._ZN11octet_state5prune5prune17h* .text.unlikely._ZN11octet_state5prune5prune17h*
+      .text._ZN11octet_state5prune8modified17h* .text.unlikely._ZN11octet_state5prune8modified17h*
+      .text._ZN11xxhash_rust4xxh316xxh3_64_129to24017h* .text.unlikely._ZN11xxhash_rust4xxh316xxh3_64_129to24017h*
+      .text._ZN12octet_common5files12open_private17h* .text.unlikely._ZN12octet_common5files12open_private17h*
+      .text._ZN12octet_common5files4lock17h* .text.unlikely._ZN12octet_common5files4lock17h*
+      .text._ZN13octet_session7session7Session3log17h* .text.unlikely._ZN13octet_session7session7Session3log17h*
+      .text._ZN16octet_transcript2io7abridge7abridge17h* .text.unlikely._ZN16octet_transcript2io7abridge7abridge17h*
+      .text._ZN16octet_transcript2io8backward8Backward4load17h* .text.unlikely._ZN16octet_transcript2io8backward8Backward4load17h*
+      .text._ZN16octet_transcript2io8backward8Backward4next17h* .text.unlikely._ZN16octet_transcript2io8backward8Backward4next17h*
+      .text._ZN16octet_transcript3log10Transcript2of17h* .text.unlikely._ZN16octet_transcript3log10Transcript2of17h*
+      .text._ZN16octet_transcript3log10Transcript9find_last28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN16octet_transcript3log10Transcript9find_last28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN16octet_transcript3log8first_of28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN16octet_transcript3log8first_of28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN16octet_transcript4json11until_quote17h* .text.unlikely._ZN16octet_transcript4json11until_quote17h*
+      .text._ZN16octet_transcript4json3row17h* .text.unlikely._ZN16octet_transcript4json3row17h*
+      .text._ZN16octet_transcript4json4part17h* .text.unlikely._ZN16octet_transcript4json4part17h*
+      .text._ZN16octet_transcript5codex18is_about_the_limit17h* .text.unlikely._ZN16octet_transcript5codex18is_about_the_limit17h*
+      .text._ZN16octet_transcript5codex4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$11deserialize17h* .text.unlikely._ZN16octet_transcript5codex4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$11deserialize17h*
+      .text._ZN16octet_transcript5codex4rows5Event5parse17h* .text.unlikely._ZN16octet_transcript5codex4rows5Event5parse17h*
+      .text._ZN16octet_transcript5codex7Decoder4kind17h* .text.unlikely._ZN16octet_transcript5codex7Decoder4kind17h*
+      .text._ZN16octet_transcript5codex7Decoder5event17h* .text.unlikely._ZN16octet_transcript5codex7Decoder5event17h*
+      .text._ZN16octet_transcript5views7queries51_$LT$impl$u20$octet_transcript..log..Transcript$GT$7refusal17h* .text.unlikely._ZN16octet_transcript5views7queries51_$LT$impl$u20$octet_transcript..log..Transcript$GT$7refusal17h*
+      .text._ZN16octet_transcript6record8Identity3key17h* .text.unlikely._ZN16octet_transcript6record8Identity3key17h*
+      .text._ZN16octet_transcript7decoder7Decoder3new17h* .text.unlikely._ZN16octet_transcript7decoder7Decoder3new17h*
+      .text._ZN16octet_transcript7decoder7Decoder6decode17h* .text.unlikely._ZN16octet_transcript7decoder7Decoder6decode17h*
+      .text._ZN197_$LT$octet_transcript..codex..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h* .text.unlikely._ZN197_$LT$octet_transcript..codex..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
+      .text._ZN3std2io19default_read_to_end17h* .text.unlikely._ZN3std2io19default_read_to_end17h*
+      .text._ZN3std2io5Write9write_all17h* .text.unlikely._ZN3std2io5Write9write_all17h*
+      .text._ZN42_$LT$$RF$T$u20$as$u20$core..fmt..Debug$GT$3fmt17h* .text.unlikely._ZN42_$LT$$RF$T$u20$as$u20$core..fmt..Debug$GT$3fmt17h*
+      .text._ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h* .text.unlikely._ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h*
+      .text._ZN4core3ptr53drop_in_place$LT$octet_transcript..record..Record$GT$17h* .text.unlikely._ZN4core3ptr53drop_in_place$LT$octet_transcript..record..Record$GT$17h*
+      .text._ZN4core3ptr55drop_in_place$LT$octet_transcript..decoder..Decoder$GT$17h* .text.unlikely._ZN4core3ptr55drop_in_place$LT$octet_transcript..decoder..Decoder$GT$17h*
+      .text._ZN4core3ptr59drop_in_place$LT$octet_transcript..codex..rows..Payload$GT$17h* .text.unlikely._ZN4core3ptr59drop_in_place$LT$octet_transcript..codex..rows..Payload$GT$17h*
+      .text._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h* .text.unlikely._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h*
+      .text._ZN4core5array69_$LT$impl$u20$core..fmt..Debug$u20$for$u20$$u5b$T$u3b$$u20$N$u5d$$GT$3fmt17h* .text.unlikely._ZN4core5array69_$LT$impl$u20$core..fmt..Debug$u20$for$u20$$u5b$T$u3b$$u20$N$u5d$$GT$3fmt17h*
+      .text._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
+      .text._ZN6fs_err4file4File4open17h* .text.unlikely._ZN6fs_err4file4File4open17h*
+      .text._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h* .text.unlikely._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h*
+      .text._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h* .text.unlikely._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h*
+      .text._ZN6memchr4arch6x86_644avx26memchr3One13find_raw_avx217h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One13find_raw_avx217h*
+      .text._ZN6memchr4arch6x86_644avx26memchr3One14rfind_raw_avx217h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One14rfind_raw_avx217h*
+      .text._ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h*
+      .text._ZN6memchr4arch6x86_644avx26memchr3One9rfind_raw17h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One9rfind_raw17h*
+      .text._ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h* .text.unlikely._ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h*
+      .text._ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h*
+      .text._ZN6memchr4arch6x86_646memchr11memrchr_raw6detect17h* .text.unlikely._ZN6memchr4arch6x86_646memchr11memrchr_raw6detect17h*
+      .text._ZN6memchr4arch6x86_646memchr11memrchr_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr11memrchr_raw9find_avx217h*
+      .text._ZN6memchr4arch6x86_646memchr9count_raw6detect17h* .text.unlikely._ZN6memchr4arch6x86_646memchr9count_raw6detect17h*
+      .text._ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h*
+      .text._ZN6memchr6memmem8searcher18searcher_kind_avx217h* .text.unlikely._ZN6memchr6memmem8searcher18searcher_kind_avx217h*
+      .text._ZN6memchr6memmem8searcher8Searcher3new17h* .text.unlikely._ZN6memchr6memmem8searcher8Searcher3new17h*
+      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
+      .text._ZN88_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeMap$GT$13serialize_key17h* .text.unlikely._ZN88_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeMap$GT$13serialize_key17h*
+      .text._ZN8nap_note7landing15before_a_prompt17h* .text.unlikely._ZN8nap_note7landing15before_a_prompt17h*
+      .text._ZN8nap_note8on_event7telling17h* .text.unlikely._ZN8nap_note8on_event7telling17h*
+      .text._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$5alloc17h* .text.unlikely._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$5alloc17h*
+      .text._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h* .text.unlikely._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h*
     )
     */nap_note-*(
-      .text.*_RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_*
-      .text.*_RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std*
-      .text.*_RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_*
-      .text.*_RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_*
-      .text.*_RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec*
-      .text.*_RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now*
-      .text.*_RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call*
-      .text.*_RNvMs16_NtCs*_3std4pathNtB6_4Path5__join*
-      .text.*_RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_*
-      .text.*_RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std*
-      .text.*_RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind*
-      .text.*_RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back*
-      .text.*_RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral*
-      .text.*_RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad*
-      .text.*_RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c*
-      .text.*_RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new*
-      .text.*_RNvNtCs*_3std2rt7cleanup*
-      .text.*_RNvNtCs*_3std3env4__var*
-      .text.*_RNvNtCs*_3std3env7__var_os*
-      .text.*_RNvNtCs*_3std3env7args_os*
-      .text.*_RNvNtCs*_3std3env8home_dir*
-      .text.*_RNvNtCs*_3std3env8temp_dir*
-      .text.*_RNvNtCs*_3std7process4exit*
-      .text.*_RNvNtCs*_3std9panicking8set_hook*
-      .text.*_RNvNtCs*_4core3fmt5write*
-      .text.*_RNvNtNtCs*_3std3sys2fs16symlink_metadata*
-      .text.*_RNvNtNtCs*_3std3sys4exit18unique_thread_exit*
-      .text.*_RNvNtNtCs*_3std3sys4exit4exit*
-      .text.*_RNvNtNtCs*_4core3str8converts9from_utf8*
-      .text.*_RNvNtNtNtCs*_3std3sys2fs4unix9try_statx*
-      .text.*_RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12drop_handler*
-      .text.*_RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix*
-      .text.*_RNvNvNtCs*_3std2fs14read_to_string5inner*
-      .text.*_RNvNvNtCs*_3std2fs4read5inner*
-      .text.*_RNvNvNtCs*_5alloc3fmt6format12format_inner*
-      .text.*_RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper*
-      .text.*_RNvXs8_NtNtNtCs*_4core3fmt3num3impmNtB9_7Display3fmt*
-      .text.*_RNvXsC_NtNtCs*_4core3fmt3numyNtB7_8LowerHex3fmt*
-      .text.*_RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str*
-      .text.*_RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
-      .text.*_RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back*
-      .text.*_RNvXsl_NtCs*_3std4pathNtB5_10ComponentsNtNtCs*_4core3cmp9PartialEq2eq*
-      .text.*_RNvXsq_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt7Display3fmt*
-      .text.*_RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match*
-      .text.*_ZN10octet_host4hook5event5Event5parse17h*
-      .text.*_ZN10octet_host4hook5reply5Reply6render17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
-      .text.*_ZN10serde_json4read9SliceRead14skip_to_escape17h*
-      .text.*_ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-      .text.*_ZN11octet_notes5store5Store7collect17h*
-      .text.*_ZN11octet_state6record15Record$LT$T$GT$4load17h*
-      .text.*_ZN11octet_state6record6decode17h*
-      .text.*_ZN12octet_common4home11folder_from17h*
-      .text.*_ZN12octet_common5clock9Timestamp3now17h*
-      .text.*_ZN12octet_common5files9read_text17h*
-      .text.*_ZN12octet_common8settings7setting8variable17h*
-      .text.*_ZN12octet_common8settings8Settings3get17h*
-      .text.*_ZN12octet_common8settings8Settings4load17h*
-      .text.*_ZN12octet_common8settings8Settings4read17h*
-      .text.*_ZN12octet_common8settings8Settings5given17h*
-      .text.*_ZN12octet_common8settings8Settings6is_off17h*
-      .text.*_ZN12octet_common8settings8Settings7section17h*
-      .text.*_ZN13octet_session4hook5entry14ignore_sigpipe17h*
-      .text.*_ZN13octet_session4hook6answer17h*
-      .text.*_ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text.*_ZN13octet_session5inbox7letters17h*
-      .text.*_ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
-      .text.*_ZN3std2io4Read8read_buf17h*
-      .text.*_ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text.*_ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
-      .text.*_ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text.*_ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
-      .text.*_ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h*
-      .text.*_ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
-      .text.*_ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h*
-      .text.*_ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h*
-      .text.*_ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h*
-      .text.*_ZN4core3ptr923drop_in_place$LT$core..iter..adapters..filter_map..FilterMap$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..filter..Filter$LT$core..iter..adapters..map..Map$LT$core..iter..adapters..chain..Chain$LT$core..array..iter..IntoIter$LT$std..path..PathBuf$C$1_usize$GT$$C$core..iter..adapters..flatten..FlatMap$LT$core..array..iter..IntoIter$LT$octet_host..host..Host$C$2_usize$GT$$C$alloc..vec..Vec$LT$std..path..PathBuf$GT$$C$octet_session..inbox..temp_folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$octet_session..inbox..folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$octet_session..inbox..folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..result..Result$LT$std..fs..ReadDir$C$std..io..error..Error$GT$$C$std..fs..read_dir$LT$std..path..PathBuf$GT$$GT$$GT$$GT$$C$octet_session..inbox..letters..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
-      .text.*_ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
-      .text.*_ZN4core3str7pattern14TwoWaySearcher4next17h*
-      .text.*_ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
-      .text.*_ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h*
-      .text.*_ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
-      .text.*_ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
-      .text.*_ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
-      .text.*_ZN69_$LT$octet_host..host..Host$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
-      .text.*_ZN6lexopt6Parser4next17h*
-      .text.*_ZN6lexopt6Parser5value17h*
-      .text.*_ZN6lexopt6Parser9from_args17h*
-      .text.*_ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h*
-      .text.*_ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-      .text.*_ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$12temp_folders17h*
-      .text.*_ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$12temp_folders17h*
-      .text.*_ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
-      .text.*_ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h*
-      .text.*_ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
-      .text.*_ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
-      .text.*_ZN8nap_note7landing7watched17h*
-      .text.*_ZN8nap_note8on_event3run17h*
-      .text.*_ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h*
-      .text.*_ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h*
-      .text.*_ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
-      .text.*_ZN9octet_cli11declaration8Operands4most17h*
-      .text.*_ZN9octet_cli11declaration8Operands5least17h*
-      .text.*_ZN9octet_cli5input9from_host17h*
-      .text.*_ZN9octet_cli5start4main17h*
-      .text.*_ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h*
-      .text.*_ZN9octet_cli6parser5value17h*
-      .text.*_ZN9octet_cli9arguments9Arguments5value17h*
+      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_*
+      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_*
+      .text._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_* .text.unlikely._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_*
+      .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec*
+      .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now*
+      .text._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call* .text.unlikely._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call*
+      .text._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join*
+      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_*
+      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std*
+      .text._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind* .text.unlikely._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind*
+      .text._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back* .text.unlikely._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back*
+      .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral*
+      .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad*
+      .text._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c* .text.unlikely._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c*
+      .text._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new* .text.unlikely._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new*
+      .text._RNvNtCs*_3std2rt7cleanup* .text.unlikely._RNvNtCs*_3std2rt7cleanup*
+      .text._RNvNtCs*_3std3env4__var* .text.unlikely._RNvNtCs*_3std3env4__var*
+      .text._RNvNtCs*_3std3env7__var_os* .text.unlikely._RNvNtCs*_3std3env7__var_os*
+      .text._RNvNtCs*_3std3env7args_os* .text.unlikely._RNvNtCs*_3std3env7args_os*
+      .text._RNvNtCs*_3std3env8home_dir* .text.unlikely._RNvNtCs*_3std3env8home_dir*
+      .text._RNvNtCs*_3std3env8temp_dir* .text.unlikely._RNvNtCs*_3std3env8temp_dir*
+      .text._RNvNtCs*_3std7process4exit* .text.unlikely._RNvNtCs*_3std7process4exit*
+      .text._RNvNtCs*_3std9panicking8set_hook* .text.unlikely._RNvNtCs*_3std9panicking8set_hook*
+      .text._RNvNtCs*_4core3fmt5write* .text.unlikely._RNvNtCs*_4core3fmt5write*
+      .text._RNvNtNtCs*_3std3sys2fs16symlink_metadata* .text.unlikely._RNvNtNtCs*_3std3sys2fs16symlink_metadata*
+      .text._RNvNtNtCs*_3std3sys4exit18unique_thread_exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit18unique_thread_exit*
+      .text._RNvNtNtCs*_3std3sys4exit4exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit4exit*
+      .text._RNvNtNtCs*_4core3str8converts9from_utf8* .text.unlikely._RNvNtNtCs*_4core3str8converts9from_utf8*
+      .text._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx* .text.unlikely._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx*
+      .text._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12drop_handler* .text.unlikely._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12drop_handler*
+      .text._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix* .text.unlikely._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix*
+      .text._RNvNvNtCs*_3std2fs14read_to_string5inner* .text.unlikely._RNvNvNtCs*_3std2fs14read_to_string5inner*
+      .text._RNvNvNtCs*_3std2fs4read5inner* .text.unlikely._RNvNvNtCs*_3std2fs4read5inner*
+      .text._RNvNvNtCs*_5alloc3fmt6format12format_inner* .text.unlikely._RNvNvNtCs*_5alloc3fmt6format12format_inner*
+      .text._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper* .text.unlikely._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper*
+      .text._RNvXs8_NtNtNtCs*_4core3fmt3num3impmNtB9_7Display3fmt* .text.unlikely._RNvXs8_NtNtNtCs*_4core3fmt3num3impmNtB9_7Display3fmt*
+      .text._RNvXsC_NtNtCs*_4core3fmt3numyNtB7_8LowerHex3fmt* .text.unlikely._RNvXsC_NtNtCs*_4core3fmt3numyNtB7_8LowerHex3fmt*
+      .text._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str* .text.unlikely._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str*
+      .text._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match* .text.unlikely._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
+      .text._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back* .text.unlikely._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back*
+      .text._RNvXsl_NtCs*_3std4pathNtB5_10ComponentsNtNtCs*_4core3cmp9PartialEq2eq* .text.unlikely._RNvXsl_NtCs*_3std4pathNtB5_10ComponentsNtNtCs*_4core3cmp9PartialEq2eq*
+      .text._RNvXsq_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt7Display3fmt* .text.unlikely._RNvXsq_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt7Display3fmt*
+      .text._RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match* .text.unlikely._RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match*
+      .text._ZN10octet_host4hook5event5Event5parse17h* .text.unlikely._ZN10octet_host4hook5event5Event5parse17h*
+      .text._ZN10octet_host4hook5reply5Reply6render17h* .text.unlikely._ZN10octet_host4hook5reply5Reply6render17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
+      .text._ZN10serde_json4read9SliceRead14skip_to_escape17h* .text.unlikely._ZN10serde_json4read9SliceRead14skip_to_escape17h*
+      .text._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h* .text.unlikely._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+      .text._ZN11octet_notes5store5Store7collect17h* .text.unlikely._ZN11octet_notes5store5Store7collect17h*
+      .text._ZN11octet_state6record15Record$LT$T$GT$4load17h* .text.unlikely._ZN11octet_state6record15Record$LT$T$GT$4load17h*
+      .text._ZN11octet_state6record6decode17h* .text.unlikely._ZN11octet_state6record6decode17h*
+      .text._ZN12octet_common4home11folder_from17h* .text.unlikely._ZN12octet_common4home11folder_from17h*
+      .text._ZN12octet_common5clock9Timestamp3now17h* .text.unlikely._ZN12octet_common5clock9Timestamp3now17h*
+      .text._ZN12octet_common5files9read_text17h* .text.unlikely._ZN12octet_common5files9read_text17h*
+      .text._ZN12octet_common8settings7setting8variable17h* .text.unlikely._ZN12octet_common8settings7setting8variable17h*
+      .text._ZN12octet_common8settings8Settings3get17h* .text.unlikely._ZN12octet_common8settings8Settings3get17h*
+      .text._ZN12octet_common8settings8Settings4load17h* .text.unlikely._ZN12octet_common8settings8Settings4load17h*
+      .text._ZN12octet_common8settings8Settings4read17h* .text.unlikely._ZN12octet_common8settings8Settings4read17h*
+      .text._ZN12octet_common8settings8Settings5given17h* .text.unlikely._ZN12octet_common8settings8Settings5given17h*
+      .text._ZN12octet_common8settings8Settings6is_off17h* .text.unlikely._ZN12octet_common8settings8Settings6is_off17h*
+      .text._ZN12octet_common8settings8Settings7section17h* .text.unlikely._ZN12octet_common8settings8Settings7section17h*
+      .text._ZN13octet_session4hook5entry14ignore_sigpipe17h* .text.unlikely._ZN13octet_session4hook5entry14ignore_sigpipe17h*
+      .text._ZN13octet_session4hook6answer17h* .text.unlikely._ZN13octet_session4hook6answer17h*
+      .text._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN13octet_session5inbox7letters17h* .text.unlikely._ZN13octet_session5inbox7letters17h*
+      .text._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h* .text.unlikely._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+      .text._ZN3std2io4Read8read_buf17h* .text.unlikely._ZN3std2io4Read8read_buf17h*
+      .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h* .text.unlikely._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
+      .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+      .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h* .text.unlikely._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
+      .text._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h* .text.unlikely._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h*
+      .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h* .text.unlikely._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
+      .text._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h* .text.unlikely._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h*
+      .text._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h* .text.unlikely._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h*
+      .text._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h* .text.unlikely._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h*
+      .text._ZN4core3ptr923drop_in_place$LT$core..iter..adapters..filter_map..FilterMap$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..filter..Filter$LT$core..iter..adapters..map..Map$LT$core..iter..adapters..chain..Chain$LT$core..array..iter..IntoIter$LT$std..path..PathBuf$C$1_usize$GT$$C$core..iter..adapters..flatten..FlatMap$LT$core..array..iter..IntoIter$LT$octet_host..host..Host$C$2_usize$GT$$C$alloc..vec..Vec$LT$std..path..PathBuf$GT$$C$octet_session..inbox..temp_folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$octet_session..inbox..folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$octet_session..inbox..folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..result..Result$LT$std..fs..ReadDir$C$std..io..error..Error$GT$$C$std..fs..read_dir$LT$std..path..PathBuf$GT$$GT$$GT$$GT$$C$octet_session..inbox..letters..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h* .text.unlikely._ZN4core3ptr923drop_in_place$LT$core..iter..adapters..filter_map..FilterMap$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..filter..Filter$LT$core..iter..adapters..map..Map$LT$core..iter..adapters..chain..Chain$LT$core..array..iter..IntoIter$LT$std..path..PathBuf$C$1_usize$GT$$C$core..iter..adapters..flatten..FlatMap$LT$core..array..iter..IntoIter$LT$octet_host..host..Host$C$2_usize$GT$$C$alloc..vec..Vec$LT$std..path..PathBuf$GT$$C$octet_session..inbox..temp_folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$octet_session..inbox..folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$octet_session..inbox..folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..result..Result$LT$std..fs..ReadDir$C$std..io..error..Error$GT$$C$std..fs..read_dir$LT$std..path..PathBuf$GT$$GT$$GT$$GT$$C$octet_session..inbox..letters..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+      .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h* .text.unlikely._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
+      .text._ZN4core3str7pattern14TwoWaySearcher4next17h* .text.unlikely._ZN4core3str7pattern14TwoWaySearcher4next17h*
+      .text._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h* .text.unlikely._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
+      .text._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h* .text.unlikely._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h*
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h* .text.unlikely._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
+      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
+      .text._ZN69_$LT$octet_host..host..Host$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN69_$LT$octet_host..host..Host$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
+      .text._ZN6lexopt6Parser4next17h* .text.unlikely._ZN6lexopt6Parser4next17h*
+      .text._ZN6lexopt6Parser5value17h* .text.unlikely._ZN6lexopt6Parser5value17h*
+      .text._ZN6lexopt6Parser9from_args17h* .text.unlikely._ZN6lexopt6Parser9from_args17h*
+      .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h*
+      .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
+      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$12temp_folders17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$12temp_folders17h*
+      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$12temp_folders17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$12temp_folders17h*
+      .text._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
+      .text._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h* .text.unlikely._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h*
+      .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h* .text.unlikely._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
+      .text._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h* .text.unlikely._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
+      .text._ZN8nap_note7landing7watched17h* .text.unlikely._ZN8nap_note7landing7watched17h*
+      .text._ZN8nap_note8on_event3run17h* .text.unlikely._ZN8nap_note8on_event3run17h*
+      .text._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h* .text.unlikely._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h*
+      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h*
+      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
+      .text._ZN9octet_cli11declaration8Operands4most17h* .text.unlikely._ZN9octet_cli11declaration8Operands4most17h*
+      .text._ZN9octet_cli11declaration8Operands5least17h* .text.unlikely._ZN9octet_cli11declaration8Operands5least17h*
+      .text._ZN9octet_cli5input9from_host17h* .text.unlikely._ZN9octet_cli5input9from_host17h*
+      .text._ZN9octet_cli5start4main17h* .text.unlikely._ZN9octet_cli5start4main17h*
+      .text._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h* .text.unlikely._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h*
+      .text._ZN9octet_cli6parser5value17h* .text.unlikely._ZN9octet_cli6parser5value17h*
+      .text._ZN9octet_cli9arguments9Arguments5value17h* .text.unlikely._ZN9octet_cli9arguments9Arguments5value17h*
     )
     */pulse_line-*(
-      .text.*_RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_*
-      .text.*_ZN10serde_json4read12parse_escape17h*
+      .text._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_*
+      .text._ZN10serde_json4read12parse_escape17h* .text.unlikely._ZN10serde_json4read12parse_escape17h*
     )
     */pulse_line-*(
-      .text.*_ZN63_$LT$A$u20$as$u20$core..slice..cmp..SlicePartialEq$LT$B$GT$$GT$17equal_same_length17h*
+      .text._ZN63_$LT$A$u20$as$u20$core..slice..cmp..SlicePartialEq$LT$B$GT$$GT$17equal_same_length17h* .text.unlikely._ZN63_$LT$A$u20$as$u20$core..slice..cmp..SlicePartialEq$LT$B$GT$$GT$17equal_same_length17h*
     )
     */pulse_line-*(
-      .text.*_ZN10octet_host4hook6status7Context22is_of_the_whole_window17h*
-      .text.*_ZN13octet_session7session7Session7reading17h*
-      .text.*_ZN16octet_transcript2io8backward8Backward4load17h*
-      .text.*_ZN16octet_transcript2io8backward8Backward4next17h*
-      .text.*_ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model17h*
-      .text.*_ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text.*_ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$9last_rows28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text.*_ZN16octet_transcript7decoder7Decoder3new17h*
-      .text.*_ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$4grow17h*
-      .text.*_ZN6memchr4arch6x86_644avx26memchr3One14rfind_raw_avx217h*
-      .text.*_ZN6memchr4arch6x86_644avx26memchr3One9rfind_raw17h*
-      .text.*_ZN6memchr4arch6x86_646memchr11memrchr_raw6detect17h*
-      .text.*_ZN6memchr4arch6x86_646memchr11memrchr_raw9find_avx217h*
-      .text.*_ZN78_$LT$octet_transcript..views..meter..Reading$u20$as$u20$core..clone..Clone$GT$5clone17h*
+      .text._ZN10octet_host4hook6status7Context22is_of_the_whole_window17h* .text.unlikely._ZN10octet_host4hook6status7Context22is_of_the_whole_window17h*
+      .text._ZN13octet_session7session7Session7reading17h* .text.unlikely._ZN13octet_session7session7Session7reading17h*
+      .text._ZN16octet_transcript2io8backward8Backward4load17h* .text.unlikely._ZN16octet_transcript2io8backward8Backward4load17h*
+      .text._ZN16octet_transcript2io8backward8Backward4next17h* .text.unlikely._ZN16octet_transcript2io8backward8Backward4next17h*
+      .text._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model17h* .text.unlikely._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model17h*
+      .text._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$9last_rows28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$9last_rows28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN16octet_transcript7decoder7Decoder3new17h* .text.unlikely._ZN16octet_transcript7decoder7Decoder3new17h*
+      .text._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$4grow17h* .text.unlikely._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$4grow17h*
+      .text._ZN6memchr4arch6x86_644avx26memchr3One14rfind_raw_avx217h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One14rfind_raw_avx217h*
+      .text._ZN6memchr4arch6x86_644avx26memchr3One9rfind_raw17h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One9rfind_raw17h*
+      .text._ZN6memchr4arch6x86_646memchr11memrchr_raw6detect17h* .text.unlikely._ZN6memchr4arch6x86_646memchr11memrchr_raw6detect17h*
+      .text._ZN6memchr4arch6x86_646memchr11memrchr_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr11memrchr_raw9find_avx217h*
+      .text._ZN78_$LT$octet_transcript..views..meter..Reading$u20$as$u20$core..clone..Clone$GT$5clone17h* .text.unlikely._ZN78_$LT$octet_transcript..views..meter..Reading$u20$as$u20$core..clone..Clone$GT$5clone17h*
     )
     */pulse_line-*(
-      .text.*_RNvNtNtCs*_3std3sys2fs11remove_file*
+      .text._RNvNtNtCs*_3std3sys2fs11remove_file* .text.unlikely._RNvNtNtCs*_3std3sys2fs11remove_file*
     )
     */pulse_line-*(
-      .text.*_ZN10pulse_line6billed6Adding9add_other17h*
-      .text.*_ZN12octet_common8settings7as_text17h*
-      .text.*_ZN38_$LT$u64$u20$as$u20$itoa..Unsigned$GT$3fmt17h*
-      .text.*_ZN3std2io5error5Error3new17h*
-      .text.*_ZN4core3ptr42drop_in_place$LT$fs_err..errors..Error$GT$17h*
-      .text.*_ZN4core3ptr54drop_in_place$LT$octet_transcript..claude..Decoder$GT$17h*
-      .text.*_ZN72_$LT$octet_transcript..claude..Decoder$u20$as$u20$core..clone..Clone$GT$5clone17h*
+      .text._ZN10pulse_line6billed6Adding9add_other17h* .text.unlikely._ZN10pulse_line6billed6Adding9add_other17h*
+      .text._ZN12octet_common8settings7as_text17h* .text.unlikely._ZN12octet_common8settings7as_text17h*
+      .text._ZN38_$LT$u64$u20$as$u20$itoa..Unsigned$GT$3fmt17h* .text.unlikely._ZN38_$LT$u64$u20$as$u20$itoa..Unsigned$GT$3fmt17h*
+      .text._ZN3std2io5error5Error3new17h* .text.unlikely._ZN3std2io5error5Error3new17h*
+      .text._ZN4core3ptr42drop_in_place$LT$fs_err..errors..Error$GT$17h* .text.unlikely._ZN4core3ptr42drop_in_place$LT$fs_err..errors..Error$GT$17h*
+      .text._ZN4core3ptr54drop_in_place$LT$octet_transcript..claude..Decoder$GT$17h* .text.unlikely._ZN4core3ptr54drop_in_place$LT$octet_transcript..claude..Decoder$GT$17h*
+      .text._ZN72_$LT$octet_transcript..claude..Decoder$u20$as$u20$core..clone..Clone$GT$5clone17h* .text.unlikely._ZN72_$LT$octet_transcript..claude..Decoder$u20$as$u20$core..clone..Clone$GT$5clone17h*
     )
     */pulse_line-*(
-      .text.*_RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone10clone_from*
-      .text.*_ZN16octet_transcript4json11until_quote17h*
-      .text.*_ZN16octet_transcript4json4part17h*
-      .text.*_ZN16octet_transcript5codex4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$11deserialize17h*
-      .text.*_ZN16octet_transcript5codex4rows5Event5parse17h*
-      .text.*_ZN16octet_transcript5codex6glance12says_success17h*
-      .text.*_ZN16octet_transcript5codex7Decoder4kind17h*
-      .text.*_ZN16octet_transcript5codex7Decoder5event17h*
-      .text.*_ZN197_$LT$octet_transcript..codex..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
-      .text.*_ZN4core3ptr53drop_in_place$LT$octet_transcript..codex..Decoder$GT$17h*
-      .text.*_ZN4core3ptr59drop_in_place$LT$octet_transcript..codex..rows..Payload$GT$17h*
-      .text.*_ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$15has_status_line17h*
-      .text.*_ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$9cost_line17h*
-      .text.*_ZN88_$LT$octet_transcript..codex..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14cache_lifetime17h*
-      .text.*_ZN88_$LT$octet_transcript..codex..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h*
+      .text._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone10clone_from* .text.unlikely._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone10clone_from*
+      .text._ZN16octet_transcript4json11until_quote17h* .text.unlikely._ZN16octet_transcript4json11until_quote17h*
+      .text._ZN16octet_transcript4json4part17h* .text.unlikely._ZN16octet_transcript4json4part17h*
+      .text._ZN16octet_transcript5codex4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$11deserialize17h* .text.unlikely._ZN16octet_transcript5codex4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$11deserialize17h*
+      .text._ZN16octet_transcript5codex4rows5Event5parse17h* .text.unlikely._ZN16octet_transcript5codex4rows5Event5parse17h*
+      .text._ZN16octet_transcript5codex6glance12says_success17h* .text.unlikely._ZN16octet_transcript5codex6glance12says_success17h*
+      .text._ZN16octet_transcript5codex7Decoder4kind17h* .text.unlikely._ZN16octet_transcript5codex7Decoder4kind17h*
+      .text._ZN16octet_transcript5codex7Decoder5event17h* .text.unlikely._ZN16octet_transcript5codex7Decoder5event17h*
+      .text._ZN197_$LT$octet_transcript..codex..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h* .text.unlikely._ZN197_$LT$octet_transcript..codex..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
+      .text._ZN4core3ptr53drop_in_place$LT$octet_transcript..codex..Decoder$GT$17h* .text.unlikely._ZN4core3ptr53drop_in_place$LT$octet_transcript..codex..Decoder$GT$17h*
+      .text._ZN4core3ptr59drop_in_place$LT$octet_transcript..codex..rows..Payload$GT$17h* .text.unlikely._ZN4core3ptr59drop_in_place$LT$octet_transcript..codex..rows..Payload$GT$17h*
+      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$15has_status_line17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$15has_status_line17h*
+      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$9cost_line17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$9cost_line17h*
+      .text._ZN88_$LT$octet_transcript..codex..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14cache_lifetime17h* .text.unlikely._ZN88_$LT$octet_transcript..codex..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14cache_lifetime17h*
+      .text._ZN88_$LT$octet_transcript..codex..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h* .text.unlikely._ZN88_$LT$octet_transcript..codex..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h*
     )
     */pulse_line-*(
-      .text.*_RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
-      .text.*_RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_*
     )
     */pulse_line-*(
-      .text.*_ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
+      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
     )
     */pulse_line-*(
-      .text.*_ZN45_$LT$f64$u20$as$u20$zmij..private..Sealed$GT$20write_to_zmij_buffer17h*
+      .text._ZN45_$LT$f64$u20$as$u20$zmij..private..Sealed$GT$20write_to_zmij_buffer17h* .text.unlikely._ZN45_$LT$f64$u20$as$u20$zmij..private..Sealed$GT$20write_to_zmij_buffer17h*
     )
     */pulse_line-*(
-      .text.*_ZN16octet_transcript6claude4rows1_93_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$11deserialize17h*
-      .text.*_ZN16octet_transcript6claude4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Counts$GT$11deserialize17h*
-      .text.*_ZN16octet_transcript6claude7Decoder3row17h*
-      .text.*_ZN16octet_transcript6claude9responses56_$LT$impl$u20$octet_transcript..claude..rows..Counts$GT$5usage17h*
-      .text.*_ZN16octet_transcript6claude9responses9Responses18emit_with_advisors17h*
-      .text.*_ZN16octet_transcript6claude9responses9Responses3key17h*
-      .text.*_ZN16octet_transcript6claude9responses9Responses9assistant17h*
-      .text.*_ZN195_$LT$octet_transcript..claude..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
-      .text.*_ZN4core3ptr56drop_in_place$LT$octet_transcript..claude..rows..Row$GT$17h*
-      .text.*_ZN4core3ptr60drop_in_place$LT$octet_transcript..claude..rows..Message$GT$17h*
-      .text.*_ZN4core3ptr69drop_in_place$LT$$u5b$octet_transcript..claude..rows..Counts$u5d$$GT$17h*
-      .text.*_ZN89_$LT$serde_core..de..impls..OptionVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$10visit_some17h*
+      .text._ZN16octet_transcript6claude4rows1_93_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$11deserialize17h* .text.unlikely._ZN16octet_transcript6claude4rows1_93_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$11deserialize17h*
+      .text._ZN16octet_transcript6claude4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Counts$GT$11deserialize17h* .text.unlikely._ZN16octet_transcript6claude4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Counts$GT$11deserialize17h*
+      .text._ZN16octet_transcript6claude7Decoder3row17h* .text.unlikely._ZN16octet_transcript6claude7Decoder3row17h*
+      .text._ZN16octet_transcript6claude9responses56_$LT$impl$u20$octet_transcript..claude..rows..Counts$GT$5usage17h* .text.unlikely._ZN16octet_transcript6claude9responses56_$LT$impl$u20$octet_transcript..claude..rows..Counts$GT$5usage17h*
+      .text._ZN16octet_transcript6claude9responses9Responses18emit_with_advisors17h* .text.unlikely._ZN16octet_transcript6claude9responses9Responses18emit_with_advisors17h*
+      .text._ZN16octet_transcript6claude9responses9Responses3key17h* .text.unlikely._ZN16octet_transcript6claude9responses9Responses3key17h*
+      .text._ZN16octet_transcript6claude9responses9Responses9assistant17h* .text.unlikely._ZN16octet_transcript6claude9responses9Responses9assistant17h*
+      .text._ZN195_$LT$octet_transcript..claude..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h* .text.unlikely._ZN195_$LT$octet_transcript..claude..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
+      .text._ZN4core3ptr56drop_in_place$LT$octet_transcript..claude..rows..Row$GT$17h* .text.unlikely._ZN4core3ptr56drop_in_place$LT$octet_transcript..claude..rows..Row$GT$17h*
+      .text._ZN4core3ptr60drop_in_place$LT$octet_transcript..claude..rows..Message$GT$17h* .text.unlikely._ZN4core3ptr60drop_in_place$LT$octet_transcript..claude..rows..Message$GT$17h*
+      .text._ZN4core3ptr69drop_in_place$LT$$u5b$octet_transcript..claude..rows..Counts$u5d$$GT$17h* .text.unlikely._ZN4core3ptr69drop_in_place$LT$$u5b$octet_transcript..claude..rows..Counts$u5d$$GT$17h*
+      .text._ZN89_$LT$serde_core..de..impls..OptionVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$10visit_some17h* .text.unlikely._ZN89_$LT$serde_core..de..impls..OptionVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$10visit_some17h*
     )
     */pulse_line-*(
-      .text.*_ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
-      .text.*_ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$9cost_line17h*
+      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
+      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$9cost_line17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$9cost_line17h*
     )
     */pulse_line-*(
-      .text.*_RNvXNtNtNtCs*_4core3fmt3num3imphNtB6_7Display3fmt*
-      .text.*_RNvXs3_NtNtNtCs*_4core3fmt3num3imptNtB9_7Display3fmt*
-      .text.*_RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write10write_char*
-      .text.*_RNvXs_NtNtCs*_3std2io5stdioNtB4_9StdoutRawNtB6_5Write9write_all*
-      .text.*_RNvXsc_NtCs*_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek*
-      .text.*_RNvXse_NtNtCs*_3std2io5stdioNtB5_6StdoutNtB7_5Write9write_all*
-      .text.*_RNvXsl_NtCs*_3std4pathNtB5_10ComponentsNtNtCs*_4core3cmp9PartialEq2eq*
-      .text.*_ZN100_$LT$$RF$mut$u20$serde_json..ser..Serializer$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..Serializer$GT$13serialize_str17h*
-      .text.*_ZN10octet_host4hook5reply5Reply8and_tell17h*
-      .text.*_ZN10pulse_line4turn4Turn3add17h*
-      .text.*_ZN10pulse_line4turn4Turn4line17h*
-      .text.*_ZN10pulse_line6billed6Billed8add_main17h*
-      .text.*_ZN10serde_core2de9MapAccess10next_entry17h*
-      .text.*_ZN10serde_json3ser6to_vec17h*
-      .text.*_ZN10serde_json5value3ser81_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$serde_json..value..Value$GT$9serialize17h*
-      .text.*_ZN11octet_state6record15Record$LT$T$GT$4load17h*
-      .text.*_ZN12octet_common5clock9Timestamp3utc17h*
-      .text.*_ZN12octet_limits3fit3Fit5words17h*
-      .text.*_ZN13octet_pricing4cost1_83_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$octet_pricing..cost..Usage$GT$9serialize17h*
-      .text.*_ZN13octet_pricing4cost1_84_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_pricing..cost..Usage$GT$11deserialize17h*
-      .text.*_ZN13octet_session6limits7account7Account3fit17h*
-      .text.*_ZN16octet_transcript2io7forward7Forward11next_placed17h*
-      .text.*_ZN16octet_transcript5views3tab1_90_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$octet_transcript..views..tab..Tab$GT$9serialize17h*
-      .text.*_ZN16octet_transcript5views3tab3Tab7read_on17h*
-      .text.*_ZN16octet_transcript5views3tab3Tab7read_on28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text.*_ZN16octet_transcript5views5cache6Cached4next17h*
-      .text.*_ZN171_$LT$$LT$$RF$mut$u20$serde_json..ser..Serializer$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..Serializer$GT$..collect_str..Adapter$LT$W$C$F$GT$$u20$as$u20$core..fmt..Write$GT$9write_str17h*
-      .text.*_ZN190_$LT$octet_transcript..record.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..record..Payer$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
-      .text.*_ZN3std2io10read_until17h*
-      .text.*_ZN3std2io19default_read_to_end16small_probe_read17h*
-      .text.*_ZN3std6thread5local17LocalKey$LT$T$GT$4with17h*
-      .text.*_ZN4core3cmp9PartialEq2ne17h*
-      .text.*_ZN4core3fmt5Write10write_char17h*
-      .text.*_ZN4core3ptr47drop_in_place$LT$pulse_line..billed..Billed$GT$17h*
-      .text.*_ZN4core3ptr72drop_in_place$LT$alloc..collections..btree..set..BTreeSet$LT$u64$GT$$GT$17h*
-      .text.*_ZN4core3ptr96drop_in_place$LT$alloc..collections..btree..map..BTreeMap$LT$alloc..string..String$C$f64$GT$$GT$17h*
-      .text.*_ZN4core6option15Option$LT$T$GT$6map_or17h*
-      .text.*_ZN55_$LT$time..date..Date$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text.*_ZN63_$LT$serde_json..value..Value$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text.*_ZN65_$LT$pulse_line..billed..Billed$u20$as$u20$core..clone..Clone$GT$5clone17h*
-      .text.*_ZN67_$LT$octet_common..units..Dollars$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text.*_ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
-      .text.*_ZN72_$LT$octet_transcript..views..tab..Tab$u20$as$u20$core..clone..Clone$GT$5clone17h*
-      .text.*_ZN74_$LT$octet_transcript..views..tab..Tab$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
-      .text.*_ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$serde_core..ser..Serialize$GT$9serialize17h*
-      .text.*_ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$11insert_full17h*
-      .text.*_ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$3end17h*
-      .text.*_ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h*
-      .text.*_ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
+      .text._RNvXNtNtNtCs*_4core3fmt3num3imphNtB6_7Display3fmt* .text.unlikely._RNvXNtNtNtCs*_4core3fmt3num3imphNtB6_7Display3fmt*
+      .text._RNvXs3_NtNtNtCs*_4core3fmt3num3imptNtB9_7Display3fmt* .text.unlikely._RNvXs3_NtNtNtCs*_4core3fmt3num3imptNtB9_7Display3fmt*
+      .text._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write10write_char* .text.unlikely._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write10write_char*
+      .text._RNvXs_NtNtCs*_3std2io5stdioNtB4_9StdoutRawNtB6_5Write9write_all* .text.unlikely._RNvXs_NtNtCs*_3std2io5stdioNtB4_9StdoutRawNtB6_5Write9write_all*
+      .text._RNvXsc_NtCs*_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek* .text.unlikely._RNvXsc_NtCs*_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek*
+      .text._RNvXse_NtNtCs*_3std2io5stdioNtB5_6StdoutNtB7_5Write9write_all* .text.unlikely._RNvXse_NtNtCs*_3std2io5stdioNtB5_6StdoutNtB7_5Write9write_all*
+      .text._RNvXsl_NtCs*_3std4pathNtB5_10ComponentsNtNtCs*_4core3cmp9PartialEq2eq* .text.unlikely._RNvXsl_NtCs*_3std4pathNtB5_10ComponentsNtNtCs*_4core3cmp9PartialEq2eq*
+      .text._ZN100_$LT$$RF$mut$u20$serde_json..ser..Serializer$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..Serializer$GT$13serialize_str17h* .text.unlikely._ZN100_$LT$$RF$mut$u20$serde_json..ser..Serializer$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..Serializer$GT$13serialize_str17h*
+      .text._ZN10octet_host4hook5reply5Reply8and_tell17h* .text.unlikely._ZN10octet_host4hook5reply5Reply8and_tell17h*
+      .text._ZN10pulse_line4turn4Turn3add17h* .text.unlikely._ZN10pulse_line4turn4Turn3add17h*
+      .text._ZN10pulse_line4turn4Turn4line17h* .text.unlikely._ZN10pulse_line4turn4Turn4line17h*
+      .text._ZN10pulse_line6billed6Billed8add_main17h* .text.unlikely._ZN10pulse_line6billed6Billed8add_main17h*
+      .text._ZN10serde_core2de9MapAccess10next_entry17h* .text.unlikely._ZN10serde_core2de9MapAccess10next_entry17h*
+      .text._ZN10serde_json3ser6to_vec17h* .text.unlikely._ZN10serde_json3ser6to_vec17h*
+      .text._ZN10serde_json5value3ser81_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$serde_json..value..Value$GT$9serialize17h* .text.unlikely._ZN10serde_json5value3ser81_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$serde_json..value..Value$GT$9serialize17h*
+      .text._ZN11octet_state6record15Record$LT$T$GT$4load17h* .text.unlikely._ZN11octet_state6record15Record$LT$T$GT$4load17h*
+      .text._ZN12octet_common5clock9Timestamp3utc17h* .text.unlikely._ZN12octet_common5clock9Timestamp3utc17h*
+      .text._ZN12octet_limits3fit3Fit5words17h* .text.unlikely._ZN12octet_limits3fit3Fit5words17h*
+      .text._ZN13octet_pricing4cost1_83_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$octet_pricing..cost..Usage$GT$9serialize17h* .text.unlikely._ZN13octet_pricing4cost1_83_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$octet_pricing..cost..Usage$GT$9serialize17h*
+      .text._ZN13octet_pricing4cost1_84_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_pricing..cost..Usage$GT$11deserialize17h* .text.unlikely._ZN13octet_pricing4cost1_84_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_pricing..cost..Usage$GT$11deserialize17h*
+      .text._ZN13octet_session6limits7account7Account3fit17h* .text.unlikely._ZN13octet_session6limits7account7Account3fit17h*
+      .text._ZN16octet_transcript2io7forward7Forward11next_placed17h* .text.unlikely._ZN16octet_transcript2io7forward7Forward11next_placed17h*
+      .text._ZN16octet_transcript5views3tab1_90_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$octet_transcript..views..tab..Tab$GT$9serialize17h* .text.unlikely._ZN16octet_transcript5views3tab1_90_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$octet_transcript..views..tab..Tab$GT$9serialize17h*
+      .text._ZN16octet_transcript5views3tab3Tab7read_on17h* .text.unlikely._ZN16octet_transcript5views3tab3Tab7read_on17h*
+      .text._ZN16octet_transcript5views3tab3Tab7read_on28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN16octet_transcript5views3tab3Tab7read_on28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN16octet_transcript5views5cache6Cached4next17h* .text.unlikely._ZN16octet_transcript5views5cache6Cached4next17h*
+      .text._ZN171_$LT$$LT$$RF$mut$u20$serde_json..ser..Serializer$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..Serializer$GT$..collect_str..Adapter$LT$W$C$F$GT$$u20$as$u20$core..fmt..Write$GT$9write_str17h* .text.unlikely._ZN171_$LT$$LT$$RF$mut$u20$serde_json..ser..Serializer$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..Serializer$GT$..collect_str..Adapter$LT$W$C$F$GT$$u20$as$u20$core..fmt..Write$GT$9write_str17h*
+      .text._ZN190_$LT$octet_transcript..record.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..record..Payer$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h* .text.unlikely._ZN190_$LT$octet_transcript..record.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..record..Payer$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+      .text._ZN3std2io10read_until17h* .text.unlikely._ZN3std2io10read_until17h*
+      .text._ZN3std2io19default_read_to_end16small_probe_read17h* .text.unlikely._ZN3std2io19default_read_to_end16small_probe_read17h*
+      .text._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h* .text.unlikely._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h*
+      .text._ZN4core3cmp9PartialEq2ne17h* .text.unlikely._ZN4core3cmp9PartialEq2ne17h*
+      .text._ZN4core3fmt5Write10write_char17h* .text.unlikely._ZN4core3fmt5Write10write_char17h*
+      .text._ZN4core3ptr47drop_in_place$LT$pulse_line..billed..Billed$GT$17h* .text.unlikely._ZN4core3ptr47drop_in_place$LT$pulse_line..billed..Billed$GT$17h*
+      .text._ZN4core3ptr72drop_in_place$LT$alloc..collections..btree..set..BTreeSet$LT$u64$GT$$GT$17h* .text.unlikely._ZN4core3ptr72drop_in_place$LT$alloc..collections..btree..set..BTreeSet$LT$u64$GT$$GT$17h*
+      .text._ZN4core3ptr96drop_in_place$LT$alloc..collections..btree..map..BTreeMap$LT$alloc..string..String$C$f64$GT$$GT$17h* .text.unlikely._ZN4core3ptr96drop_in_place$LT$alloc..collections..btree..map..BTreeMap$LT$alloc..string..String$C$f64$GT$$GT$17h*
+      .text._ZN4core6option15Option$LT$T$GT$6map_or17h* .text.unlikely._ZN4core6option15Option$LT$T$GT$6map_or17h*
+      .text._ZN55_$LT$time..date..Date$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN55_$LT$time..date..Date$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+      .text._ZN63_$LT$serde_json..value..Value$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN63_$LT$serde_json..value..Value$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+      .text._ZN65_$LT$pulse_line..billed..Billed$u20$as$u20$core..clone..Clone$GT$5clone17h* .text.unlikely._ZN65_$LT$pulse_line..billed..Billed$u20$as$u20$core..clone..Clone$GT$5clone17h*
+      .text._ZN67_$LT$octet_common..units..Dollars$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN67_$LT$octet_common..units..Dollars$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+      .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h* .text.unlikely._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
+      .text._ZN72_$LT$octet_transcript..views..tab..Tab$u20$as$u20$core..clone..Clone$GT$5clone17h* .text.unlikely._ZN72_$LT$octet_transcript..views..tab..Tab$u20$as$u20$core..clone..Clone$GT$5clone17h*
+      .text._ZN74_$LT$octet_transcript..views..tab..Tab$u20$as$u20$core..cmp..PartialEq$GT$2eq17h* .text.unlikely._ZN74_$LT$octet_transcript..views..tab..Tab$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
+      .text._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$serde_core..ser..Serialize$GT$9serialize17h* .text.unlikely._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$serde_core..ser..Serialize$GT$9serialize17h*
+      .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$11insert_full17h* .text.unlikely._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$11insert_full17h*
+      .text._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$3end17h* .text.unlikely._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$3end17h*
+      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h*
+      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h* .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
     )
     */pulse_line-*(
-      .text.*_RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtNtB5_6poison5mutex5MutexINtNtNtNtB7_2io8buffered9bufreader9BufReaderNtNtB1t_5stdio8StdinRawEEE10initializeNCINvB2_11get_or_initNCNvB26_5stdin0E0zEB7_*
-      .text.*_RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtNtBa_6poison5mutex5MutexINtNtNtNtBc_2io8buffered9bufreader9BufReaderNtNtB2g_5stdio8StdinRawEEE10initializeNCINvB1a_11get_or_initNCNvB2T_5stdin0E0zE0E0Bc_*
-      .text.*_RNvXNvNtCs*_3std2io17default_write_fmtINtB2_7AdapterNtNtB4_5stdio10StdoutLockENtNtCs*_4core3fmt5Write9write_strB6_*
-      .text.*_RNvXs8_NtNtNtCs*_4core3fmt3num3impmNtB9_7Display3fmt*
-      .text.*_ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-      .text.*_ZN10octet_host4hook5event8is_event17h*
-      .text.*_ZN10pulse_line11status_line6logged17h*
-      .text.*_ZN10pulse_line3run17h*
-      .text.*_ZN10pulse_line4line4Look5style17h*
-      .text.*_ZN10pulse_line4line5gauge17h*
-      .text.*_ZN10pulse_line4line5short17h*
-      .text.*_ZN10pulse_line4look17h*
-      .text.*_ZN10pulse_line5pulse13newest_limits17h*
-      .text.*_ZN10pulse_line5pulse5Pulse2of17h*
-      .text.*_ZN10pulse_line5pulse5Pulse6advise17h*
-      .text.*_ZN10pulse_line6status17h*
-      .text.*_ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$f64$GT$11deserialize17h*
-      .text.*_ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$i64$GT$11deserialize17h*
-      .text.*_ZN10serde_core2de9MapAccess10next_value17h*
-      .text.*_ZN10serde_json2de10from_trait17h*
-      .text.*_ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-      .text.*_ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-      .text.*_ZN12octet_common8settings4kind7is_none17h*
-      .text.*_ZN12octet_limits6report6Report13is_newer_than17h*
-      .text.*_ZN12octet_limits6report6Report4take17h*
-      .text.*_ZN13octet_session6limits7account7Account5share17h*
-      .text.*_ZN13octet_session7session7Session3new17h*
-      .text.*_ZN13unicode_width6lookup3gen12lookup_width17h*
-      .text.*_ZN16octet_transcript5views6warmth15kept_warm_since17h*
-      .text.*_ZN4core3ptr238drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$core..slice..iter..Iter$LT$octet_common..settings..kind..Segment$GT$$C$alloc..vec..Vec$LT$pulse_line..line..Piece$GT$$C$pulse_line..line..draw..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
-      .text.*_ZN4core3ptr43drop_in_place$LT$pulse_line..line..Line$GT$17h*
-      .text.*_ZN4core3ptr49drop_in_place$LT$octet_limits..report..Report$GT$17h*
-      .text.*_ZN4core3ptr52drop_in_place$LT$octet_session..session..Session$GT$17h*
-      .text.*_ZN4core3ptr53drop_in_place$LT$octet_session..compaction..Queue$GT$17h*
-      .text.*_ZN4core3str21_$LT$impl$u20$str$GT$16trim_end_matches17h*
-      .text.*_ZN4core3str4iter22SplitInternal$LT$P$GT$19next_back_inclusive17h*
-      .text.*_ZN4core4iter6traits12double_ended19DoubleEndedIterator5rfold17h*
-      .text.*_ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h*
-      .text.*_ZN67_$LT$octet_limits..report..Report$u20$as$u20$core..clone..Clone$GT$5clone17h*
-      .text.*_ZN71_$LT$octet_session..compaction..Queue$u20$as$u20$core..clone..Clone$GT$5clone17h*
-      .text.*_ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$15has_status_line17h*
-      .text.*_ZN79_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
-      .text.*_ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_f6417h*
-      .text.*_ZN9octet_cli6output4note17h*
-      .text.*_ZN9octet_cli6output5print17h*
-      .text.*_ZN9octet_cli6output6Output11text_within17h*
-      .text.*_ZN9octet_cli6output6render17h*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtNtB5_6poison5mutex5MutexINtNtNtNtB7_2io8buffered9bufreader9BufReaderNtNtB1t_5stdio8StdinRawEEE10initializeNCINvB2_11get_or_initNCNvB26_5stdin0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtNtB5_6poison5mutex5MutexINtNtNtNtB7_2io8buffered9bufreader9BufReaderNtNtB1t_5stdio8StdinRawEEE10initializeNCINvB2_11get_or_initNCNvB26_5stdin0E0zEB7_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtNtBa_6poison5mutex5MutexINtNtNtNtBc_2io8buffered9bufreader9BufReaderNtNtB2g_5stdio8StdinRawEEE10initializeNCINvB1a_11get_or_initNCNvB2T_5stdin0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtNtBa_6poison5mutex5MutexINtNtNtNtBc_2io8buffered9bufreader9BufReaderNtNtB2g_5stdio8StdinRawEEE10initializeNCINvB1a_11get_or_initNCNvB2T_5stdin0E0zE0E0Bc_*
+      .text._RNvXNvNtCs*_3std2io17default_write_fmtINtB2_7AdapterNtNtB4_5stdio10StdoutLockENtNtCs*_4core3fmt5Write9write_strB6_* .text.unlikely._RNvXNvNtCs*_3std2io17default_write_fmtINtB2_7AdapterNtNtB4_5stdio10StdoutLockENtNtCs*_4core3fmt5Write9write_strB6_*
+      .text._RNvXs8_NtNtNtCs*_4core3fmt3num3impmNtB9_7Display3fmt* .text.unlikely._RNvXs8_NtNtNtCs*_4core3fmt3num3impmNtB9_7Display3fmt*
+      .text._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h* .text.unlikely._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+      .text._ZN10octet_host4hook5event8is_event17h* .text.unlikely._ZN10octet_host4hook5event8is_event17h*
+      .text._ZN10pulse_line11status_line6logged17h* .text.unlikely._ZN10pulse_line11status_line6logged17h*
+      .text._ZN10pulse_line3run17h* .text.unlikely._ZN10pulse_line3run17h*
+      .text._ZN10pulse_line4line4Look5style17h* .text.unlikely._ZN10pulse_line4line4Look5style17h*
+      .text._ZN10pulse_line4line5gauge17h* .text.unlikely._ZN10pulse_line4line5gauge17h*
+      .text._ZN10pulse_line4line5short17h* .text.unlikely._ZN10pulse_line4line5short17h*
+      .text._ZN10pulse_line4look17h* .text.unlikely._ZN10pulse_line4look17h*
+      .text._ZN10pulse_line5pulse13newest_limits17h* .text.unlikely._ZN10pulse_line5pulse13newest_limits17h*
+      .text._ZN10pulse_line5pulse5Pulse2of17h* .text.unlikely._ZN10pulse_line5pulse5Pulse2of17h*
+      .text._ZN10pulse_line5pulse5Pulse6advise17h* .text.unlikely._ZN10pulse_line5pulse5Pulse6advise17h*
+      .text._ZN10pulse_line6status17h* .text.unlikely._ZN10pulse_line6status17h*
+      .text._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$f64$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$f64$GT$11deserialize17h*
+      .text._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$i64$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$i64$GT$11deserialize17h*
+      .text._ZN10serde_core2de9MapAccess10next_value17h* .text.unlikely._ZN10serde_core2de9MapAccess10next_value17h*
+      .text._ZN10serde_json2de10from_trait17h* .text.unlikely._ZN10serde_json2de10from_trait17h*
+      .text._ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h* .text.unlikely._ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+      .text._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h* .text.unlikely._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+      .text._ZN12octet_common8settings4kind7is_none17h* .text.unlikely._ZN12octet_common8settings4kind7is_none17h*
+      .text._ZN12octet_limits6report6Report13is_newer_than17h* .text.unlikely._ZN12octet_limits6report6Report13is_newer_than17h*
+      .text._ZN12octet_limits6report6Report4take17h* .text.unlikely._ZN12octet_limits6report6Report4take17h*
+      .text._ZN13octet_session6limits7account7Account5share17h* .text.unlikely._ZN13octet_session6limits7account7Account5share17h*
+      .text._ZN13octet_session7session7Session3new17h* .text.unlikely._ZN13octet_session7session7Session3new17h*
+      .text._ZN13unicode_width6lookup3gen12lookup_width17h* .text.unlikely._ZN13unicode_width6lookup3gen12lookup_width17h*
+      .text._ZN16octet_transcript5views6warmth15kept_warm_since17h* .text.unlikely._ZN16octet_transcript5views6warmth15kept_warm_since17h*
+      .text._ZN4core3ptr238drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$core..slice..iter..Iter$LT$octet_common..settings..kind..Segment$GT$$C$alloc..vec..Vec$LT$pulse_line..line..Piece$GT$$C$pulse_line..line..draw..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h* .text.unlikely._ZN4core3ptr238drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$core..slice..iter..Iter$LT$octet_common..settings..kind..Segment$GT$$C$alloc..vec..Vec$LT$pulse_line..line..Piece$GT$$C$pulse_line..line..draw..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+      .text._ZN4core3ptr43drop_in_place$LT$pulse_line..line..Line$GT$17h* .text.unlikely._ZN4core3ptr43drop_in_place$LT$pulse_line..line..Line$GT$17h*
+      .text._ZN4core3ptr49drop_in_place$LT$octet_limits..report..Report$GT$17h* .text.unlikely._ZN4core3ptr49drop_in_place$LT$octet_limits..report..Report$GT$17h*
+      .text._ZN4core3ptr52drop_in_place$LT$octet_session..session..Session$GT$17h* .text.unlikely._ZN4core3ptr52drop_in_place$LT$octet_session..session..Session$GT$17h*
+      .text._ZN4core3ptr53drop_in_place$LT$octet_session..compaction..Queue$GT$17h* .text.unlikely._ZN4core3ptr53drop_in_place$LT$octet_session..compaction..Queue$GT$17h*
+      .text._ZN4core3str21_$LT$impl$u20$str$GT$16trim_end_matches17h* .text.unlikely._ZN4core3str21_$LT$impl$u20$str$GT$16trim_end_matches17h*
+      .text._ZN4core3str4iter22SplitInternal$LT$P$GT$19next_back_inclusive17h* .text.unlikely._ZN4core3str4iter22SplitInternal$LT$P$GT$19next_back_inclusive17h*
+      .text._ZN4core4iter6traits12double_ended19DoubleEndedIterator5rfold17h* .text.unlikely._ZN4core4iter6traits12double_ended19DoubleEndedIterator5rfold17h*
+      .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h* .text.unlikely._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h*
+      .text._ZN67_$LT$octet_limits..report..Report$u20$as$u20$core..clone..Clone$GT$5clone17h* .text.unlikely._ZN67_$LT$octet_limits..report..Report$u20$as$u20$core..clone..Clone$GT$5clone17h*
+      .text._ZN71_$LT$octet_session..compaction..Queue$u20$as$u20$core..clone..Clone$GT$5clone17h* .text.unlikely._ZN71_$LT$octet_session..compaction..Queue$u20$as$u20$core..clone..Clone$GT$5clone17h*
+      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$15has_status_line17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$15has_status_line17h*
+      .text._ZN79_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h* .text.unlikely._ZN79_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
+      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_f6417h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_f6417h*
+      .text._ZN9octet_cli6output4note17h* .text.unlikely._ZN9octet_cli6output4note17h*
+      .text._ZN9octet_cli6output5print17h* .text.unlikely._ZN9octet_cli6output5print17h*
+      .text._ZN9octet_cli6output6Output11text_within17h* .text.unlikely._ZN9octet_cli6output6Output11text_within17h*
+      .text._ZN9octet_cli6output6render17h* .text.unlikely._ZN9octet_cli6output6render17h*
     )
     */pulse_line-*(
-      .text.*_RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize*
-      .text.*_RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys*
-      .text.*_RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv*
-      .text.*_ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*
-      .text.*_ZN10serde_core2de5impls65_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$RF$str$GT$11deserialize17h*
-      .text.*_ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
-      .text.*_ZN10serde_json3raw8RawValue13from_borrowed17h*
-      .text.*_ZN10serde_json4read9SliceRead19skip_to_escape_slow17h*
-      .text.*_ZN13octet_session7session7Session3log17h*
-      .text.*_ZN16octet_transcript2io7abridge7abridge17h*
-      .text.*_ZN16octet_transcript3log10Transcript15open_if_written17h*
-      .text.*_ZN16octet_transcript3log10Transcript2of17h*
-      .text.*_ZN16octet_transcript4json3row17h*
-      .text.*_ZN16octet_transcript6record8Identity3key17h*
-      .text.*_ZN16octet_transcript7decoder7Decoder6decode17h*
-      .text.*_ZN4core3ptr53drop_in_place$LT$octet_transcript..record..Record$GT$17h*
-      .text.*_ZN4core3ptr55drop_in_place$LT$octet_transcript..decoder..Decoder$GT$17h*
-      .text.*_ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-      .text.*_ZN6fs_err4file4File4open17h*
-      .text.*_ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h*
-      .text.*_ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h*
-      .text.*_ZN6memchr4arch6x86_644avx26memchr3One13find_raw_avx217h*
-      .text.*_ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h*
-      .text.*_ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h*
-      .text.*_ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h*
-      .text.*_ZN6memchr6memmem8searcher18searcher_kind_avx217h*
-      .text.*_ZN6memchr6memmem8searcher8Searcher3new17h*
-      .text.*_ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
+      .text._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize* .text.unlikely._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize*
+      .text._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys* .text.unlikely._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys*
+      .text._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv* .text.unlikely._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv*
+      .text._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h* .text.unlikely._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*
+      .text._ZN10serde_core2de5impls65_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$RF$str$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls65_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$RF$str$GT$11deserialize17h*
+      .text._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
+      .text._ZN10serde_json3raw8RawValue13from_borrowed17h* .text.unlikely._ZN10serde_json3raw8RawValue13from_borrowed17h*
+      .text._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h* .text.unlikely._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h*
+      .text._ZN13octet_session7session7Session3log17h* .text.unlikely._ZN13octet_session7session7Session3log17h*
+      .text._ZN16octet_transcript2io7abridge7abridge17h* .text.unlikely._ZN16octet_transcript2io7abridge7abridge17h*
+      .text._ZN16octet_transcript3log10Transcript15open_if_written17h* .text.unlikely._ZN16octet_transcript3log10Transcript15open_if_written17h*
+      .text._ZN16octet_transcript3log10Transcript2of17h* .text.unlikely._ZN16octet_transcript3log10Transcript2of17h*
+      .text._ZN16octet_transcript4json3row17h* .text.unlikely._ZN16octet_transcript4json3row17h*
+      .text._ZN16octet_transcript6record8Identity3key17h* .text.unlikely._ZN16octet_transcript6record8Identity3key17h*
+      .text._ZN16octet_transcript7decoder7Decoder6decode17h* .text.unlikely._ZN16octet_transcript7decoder7Decoder6decode17h*
+      .text._ZN4core3ptr53drop_in_place$LT$octet_transcript..record..Record$GT$17h* .text.unlikely._ZN4core3ptr53drop_in_place$LT$octet_transcript..record..Record$GT$17h*
+      .text._ZN4core3ptr55drop_in_place$LT$octet_transcript..decoder..Decoder$GT$17h* .text.unlikely._ZN4core3ptr55drop_in_place$LT$octet_transcript..decoder..Decoder$GT$17h*
+      .text._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
+      .text._ZN6fs_err4file4File4open17h* .text.unlikely._ZN6fs_err4file4File4open17h*
+      .text._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h* .text.unlikely._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h*
+      .text._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h* .text.unlikely._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h*
+      .text._ZN6memchr4arch6x86_644avx26memchr3One13find_raw_avx217h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One13find_raw_avx217h*
+      .text._ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h*
+      .text._ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h* .text.unlikely._ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h*
+      .text._ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h*
+      .text._ZN6memchr6memmem8searcher18searcher_kind_avx217h* .text.unlikely._ZN6memchr6memmem8searcher18searcher_kind_avx217h*
+      .text._ZN6memchr6memmem8searcher8Searcher3new17h* .text.unlikely._ZN6memchr6memmem8searcher8Searcher3new17h*
+      .text._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
     )
     */pulse_line-*(
-      .text.*_RNvNtCs*_3std9panicking8set_hook*
-      .text.*_ZN10octet_host4hook5event5Event5parse17h*
-      .text.*_ZN10octet_host4hook5reply5Reply6render17h*
-      .text.*_ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h*
-      .text.*_ZN10pulse_line8on_event3run17h*
-      .text.*_ZN13octet_session4hook6answer17h*
-      .text.*_ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text.*_ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
-      .text.*_ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h*
-      .text.*_ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h*
-      .text.*_ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h*
-      .text.*_ZN6lexopt6Parser5value17h*
-      .text.*_ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h*
-      .text.*_ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
-      .text.*_ZN9octet_cli6parser5value17h*
-      .text.*_ZN9octet_cli9arguments9Arguments5value17h*
+      .text._RNvNtCs*_3std9panicking8set_hook* .text.unlikely._RNvNtCs*_3std9panicking8set_hook*
+      .text._ZN10octet_host4hook5event5Event5parse17h* .text.unlikely._ZN10octet_host4hook5event5Event5parse17h*
+      .text._ZN10octet_host4hook5reply5Reply6render17h* .text.unlikely._ZN10octet_host4hook5reply5Reply6render17h*
+      .text._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h* .text.unlikely._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h*
+      .text._ZN10pulse_line8on_event3run17h* .text.unlikely._ZN10pulse_line8on_event3run17h*
+      .text._ZN13octet_session4hook6answer17h* .text.unlikely._ZN13octet_session4hook6answer17h*
+      .text._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h* .text.unlikely._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+      .text._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h* .text.unlikely._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h*
+      .text._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h* .text.unlikely._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h*
+      .text._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h* .text.unlikely._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h*
+      .text._ZN6lexopt6Parser5value17h* .text.unlikely._ZN6lexopt6Parser5value17h*
+      .text._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h* .text.unlikely._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h*
+      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
+      .text._ZN9octet_cli6parser5value17h* .text.unlikely._ZN9octet_cli6parser5value17h*
+      .text._ZN9octet_cli9arguments9Arguments5value17h* .text.unlikely._ZN9octet_cli9arguments9Arguments5value17h*
     )
     */pulse_line-*(
-      .text.*_RNvMs16_NtCs*_3std4pathNtB6_4Path15__with_extension*
-      .text.*_RNvMsr_NtCs*_3std4pathNtB5_7PathBuf14__set_extension*
-      .text.*_RNvNtNtCs*_3std3sys2fs8metadata*
-      .text.*_ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14cache_lifetime17h*
-      .text.*_ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h*
+      .text._RNvMs16_NtCs*_3std4pathNtB6_4Path15__with_extension* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path15__with_extension*
+      .text._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf14__set_extension* .text.unlikely._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf14__set_extension*
+      .text._RNvNtNtCs*_3std3sys2fs8metadata* .text.unlikely._RNvNtNtCs*_3std3sys2fs8metadata*
+      .text._ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14cache_lifetime17h* .text.unlikely._ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14cache_lifetime17h*
+      .text._ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h* .text.unlikely._ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h*
     )
     */pulse_line-*(
-      .text.*_RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone*
+      .text._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone* .text.unlikely._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone*
     )
     */pulse_line-*(
-      .text.*_RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path*
-      .text.*_ZN10serde_json3ser27format_escaped_str_contents17h*
-      .text.*_ZN12octet_common5files12open_private17h*
-      .text.*_ZN12octet_common5files4lock17h*
-      .text.*_ZN3std2io19default_read_to_end17h*
-      .text.*_ZN3std2io5Write9write_all17h*
-      .text.*_ZN88_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeMap$GT$13serialize_key17h*
-      .text.*_ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h*
+      .text._RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path* .text.unlikely._RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path*
+      .text._ZN10serde_json3ser27format_escaped_str_contents17h* .text.unlikely._ZN10serde_json3ser27format_escaped_str_contents17h*
+      .text._ZN12octet_common5files12open_private17h* .text.unlikely._ZN12octet_common5files12open_private17h*
+      .text._ZN12octet_common5files4lock17h* .text.unlikely._ZN12octet_common5files4lock17h*
+      .text._ZN3std2io19default_read_to_end17h* .text.unlikely._ZN3std2io19default_read_to_end17h*
+      .text._ZN3std2io5Write9write_all17h* .text.unlikely._ZN3std2io5Write9write_all17h*
+      .text._ZN88_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeMap$GT$13serialize_key17h* .text.unlikely._ZN88_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeMap$GT$13serialize_key17h*
+      .text._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h* .text.unlikely._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h*
     )
     */pulse_line-*(
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h*
-      .text.*_ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text.*_ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h*
+      .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h* .text.unlikely._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
     )
     */pulse_line-*(
-      .text.*_RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_6stdout0E0zEB7_*
-      .text.*_RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_*
-      .text.*_RINvNtNtCs*_4core3fmt5float32float_to_decimal_common_shortestdEB6_*
-      .text.*_RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_*
-      .text.*_RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_6stdout0E0zE0E0Bc_*
-      .text.*_RNvCs*_7___rustc12___rust_alloc*
-      .text.*_RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back*
-      .text.*_RNvMs_NtNtNtCs*_3std2io8buffered9bufwriterINtB4_9BufWriterNtNtB8_5stdio9StdoutRawE9flush_bufBa_*
-      .text.*_RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral*
-      .text.*_RNvMsa_NtCs*_4core3fmtNtB5_9Formatter19pad_formatted_parts*
-      .text.*_RNvMsa_NtCs*_4core3fmtNtB5_9Formatter21write_formatted_parts*
-      .text.*_RNvNtNtCs*_4core3num7flt2dec17digits_to_dec_str*
-      .text.*_RNvNtNtCs*_4core5slice6memchr7memrchr*
-      .text.*_RNvNtNtNtCs*_3std3sys2fs4unix9try_statx*
-      .text.*_RNvNtNtNtNtCs*_4core3num7flt2dec8strategy5grisu19format_shortest_opt*
-      .text.*_RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix*
-      .text.*_RNvXs2_NtNtCs*_4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str*
-      .text.*_RNvXs7_NtNtCs*_4core3fmt5floatdNtB7_7Display3fmt*
-      .text.*_RNvXsC_NtNtCs*_4core3fmt3numyNtB7_8LowerHex3fmt*
-      .text.*_RNvXsd_NtNtNtCs*_4core3fmt3num3impyNtB9_7Display3fmt*
-      .text.*_RNvXsi_NtNtCs*_3std2io5stdioNtB5_10StdoutLockNtB7_5Write9write_all*
-      .text.*_RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back*
-      .text.*_RNvXsq_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt7Display3fmt*
-      .text.*_ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-      .text.*_ZN10octet_host7adapter7Adapter6folder17h*
-      .text.*_ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u64$GT$11deserialize17h*
-      .text.*_ZN10serde_core2de5impls62_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$bool$GT$11deserialize17h*
-      .text.*_ZN10serde_core2de5impls76_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$std..path..PathBuf$GT$11deserialize17h*
-      .text.*_ZN10serde_core2de9MapAccess8next_key17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$18deserialize_number17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h*
-      .text.*_ZN11octet_state6record6decode17h*
-      .text.*_ZN12octet_common4text15printable_lines17h*
-      .text.*_ZN12octet_common4text9printable17h*
-      .text.*_ZN12octet_common5files16read_beside_lock17h*
-      .text.*_ZN13octet_pricing4cost5Model5costs17h*
-      .text.*_ZN13octet_pricing5table11is_regional17h*
-      .text.*_ZN13octet_pricing5table12canonical_id17h*
-      .text.*_ZN13octet_pricing5table6Prices4find17h*
-      .text.*_ZN13octet_pricing5table6listed17h*
-      .text.*_ZN4core3str21_$LT$impl$u20$str$GT$11rsplit_once17h*
-      .text.*_ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h*
-      .text.*_ZN4core3str7pattern14TwoWaySearcher9next_back17h*
-      .text.*_ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h*
-      .text.*_ZN5alloc3str17join_generic_copy17h*
-      .text.*_ZN66_$LT$octet_common..units..Tokens$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text.*_ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
-      .text.*_ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_6stdout0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_6stdout0E0zEB7_*
+      .text._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_* .text.unlikely._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_*
+      .text._RINvNtNtCs*_4core3fmt5float32float_to_decimal_common_shortestdEB6_* .text.unlikely._RINvNtNtCs*_4core3fmt5float32float_to_decimal_common_shortestdEB6_*
+      .text._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_* .text.unlikely._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_6stdout0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_6stdout0E0zE0E0Bc_*
+      .text._RNvCs*_7___rustc12___rust_alloc* .text.unlikely._RNvCs*_7___rustc12___rust_alloc*
+      .text._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back* .text.unlikely._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back*
+      .text._RNvMs_NtNtNtCs*_3std2io8buffered9bufwriterINtB4_9BufWriterNtNtB8_5stdio9StdoutRawE9flush_bufBa_* .text.unlikely._RNvMs_NtNtNtCs*_3std2io8buffered9bufwriterINtB4_9BufWriterNtNtB8_5stdio9StdoutRawE9flush_bufBa_*
+      .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral*
+      .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter19pad_formatted_parts* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter19pad_formatted_parts*
+      .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter21write_formatted_parts* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter21write_formatted_parts*
+      .text._RNvNtNtCs*_4core3num7flt2dec17digits_to_dec_str* .text.unlikely._RNvNtNtCs*_4core3num7flt2dec17digits_to_dec_str*
+      .text._RNvNtNtCs*_4core5slice6memchr7memrchr* .text.unlikely._RNvNtNtCs*_4core5slice6memchr7memrchr*
+      .text._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx* .text.unlikely._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx*
+      .text._RNvNtNtNtNtCs*_4core3num7flt2dec8strategy5grisu19format_shortest_opt* .text.unlikely._RNvNtNtNtNtCs*_4core3num7flt2dec8strategy5grisu19format_shortest_opt*
+      .text._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix* .text.unlikely._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix*
+      .text._RNvXs2_NtNtCs*_4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str* .text.unlikely._RNvXs2_NtNtCs*_4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str*
+      .text._RNvXs7_NtNtCs*_4core3fmt5floatdNtB7_7Display3fmt* .text.unlikely._RNvXs7_NtNtCs*_4core3fmt5floatdNtB7_7Display3fmt*
+      .text._RNvXsC_NtNtCs*_4core3fmt3numyNtB7_8LowerHex3fmt* .text.unlikely._RNvXsC_NtNtCs*_4core3fmt3numyNtB7_8LowerHex3fmt*
+      .text._RNvXsd_NtNtNtCs*_4core3fmt3num3impyNtB9_7Display3fmt* .text.unlikely._RNvXsd_NtNtNtCs*_4core3fmt3num3impyNtB9_7Display3fmt*
+      .text._RNvXsi_NtNtCs*_3std2io5stdioNtB5_10StdoutLockNtB7_5Write9write_all* .text.unlikely._RNvXsi_NtNtCs*_3std2io5stdioNtB5_10StdoutLockNtB7_5Write9write_all*
+      .text._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back* .text.unlikely._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back*
+      .text._RNvXsq_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt7Display3fmt* .text.unlikely._RNvXsq_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt7Display3fmt*
+      .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h* .text.unlikely._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+      .text._ZN10octet_host7adapter7Adapter6folder17h* .text.unlikely._ZN10octet_host7adapter7Adapter6folder17h*
+      .text._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u64$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u64$GT$11deserialize17h*
+      .text._ZN10serde_core2de5impls62_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$bool$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls62_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$bool$GT$11deserialize17h*
+      .text._ZN10serde_core2de5impls76_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$std..path..PathBuf$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls76_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$std..path..PathBuf$GT$11deserialize17h*
+      .text._ZN10serde_core2de9MapAccess8next_key17h* .text.unlikely._ZN10serde_core2de9MapAccess8next_key17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$18deserialize_number17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$18deserialize_number17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h*
+      .text._ZN11octet_state6record6decode17h* .text.unlikely._ZN11octet_state6record6decode17h*
+      .text._ZN12octet_common4text15printable_lines17h* .text.unlikely._ZN12octet_common4text15printable_lines17h*
+      .text._ZN12octet_common4text9printable17h* .text.unlikely._ZN12octet_common4text9printable17h*
+      .text._ZN12octet_common5files16read_beside_lock17h* .text.unlikely._ZN12octet_common5files16read_beside_lock17h*
+      .text._ZN13octet_pricing4cost5Model5costs17h* .text.unlikely._ZN13octet_pricing4cost5Model5costs17h*
+      .text._ZN13octet_pricing5table11is_regional17h* .text.unlikely._ZN13octet_pricing5table11is_regional17h*
+      .text._ZN13octet_pricing5table12canonical_id17h* .text.unlikely._ZN13octet_pricing5table12canonical_id17h*
+      .text._ZN13octet_pricing5table6Prices4find17h* .text.unlikely._ZN13octet_pricing5table6Prices4find17h*
+      .text._ZN13octet_pricing5table6listed17h* .text.unlikely._ZN13octet_pricing5table6listed17h*
+      .text._ZN4core3str21_$LT$impl$u20$str$GT$11rsplit_once17h* .text.unlikely._ZN4core3str21_$LT$impl$u20$str$GT$11rsplit_once17h*
+      .text._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h* .text.unlikely._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h*
+      .text._ZN4core3str7pattern14TwoWaySearcher9next_back17h* .text.unlikely._ZN4core3str7pattern14TwoWaySearcher9next_back17h*
+      .text._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h* .text.unlikely._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h*
+      .text._ZN5alloc3str17join_generic_copy17h* .text.unlikely._ZN5alloc3str17join_generic_copy17h*
+      .text._ZN66_$LT$octet_common..units..Tokens$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN66_$LT$octet_common..units..Tokens$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+      .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h* .text.unlikely._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
+      .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h* .text.unlikely._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
     )
     */pulse_line-*(
-      .text.*_RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind*
+      .text._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind* .text.unlikely._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind*
     )
     */pulse_line-*(
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
     )
     */pulse_line-*(
-      .text.*_RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_*
-      .text.*_RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std*
-      .text.*_RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_*
-      .text.*_RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_*
-      .text.*_RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec*
-      .text.*_RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now*
-      .text.*_RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call*
-      .text.*_RNvMs16_NtCs*_3std4pathNtB6_4Path5__join*
-      .text.*_RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_*
-      .text.*_RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std*
-      .text.*_RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad*
-      .text.*_RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c*
-      .text.*_RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new*
-      .text.*_RNvNtCs*_3std2rt7cleanup*
-      .text.*_RNvNtCs*_3std3env4__var*
-      .text.*_RNvNtCs*_3std3env7args_os*
-      .text.*_RNvNtCs*_3std3env8home_dir*
-      .text.*_RNvNtCs*_3std7process4exit*
-      .text.*_RNvNtCs*_4core3fmt5write*
-      .text.*_RNvNtNtCs*_3std3sys4exit18unique_thread_exit*
-      .text.*_RNvNtNtCs*_3std3sys4exit4exit*
-      .text.*_RNvNtNtCs*_4core3str8converts9from_utf8*
-      .text.*_RNvNvNtCs*_3std2fs14read_to_string5inner*
-      .text.*_RNvNvNtCs*_5alloc3fmt6format12format_inner*
-      .text.*_RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper*
-      .text.*_RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str*
-      .text.*_RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
-      .text.*_RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
-      .text.*_ZN10serde_json4read9SliceRead14skip_to_escape17h*
-      .text.*_ZN12octet_common4home11folder_from17h*
-      .text.*_ZN12octet_common5clock9Timestamp3now17h*
-      .text.*_ZN12octet_common5files9read_text17h*
-      .text.*_ZN12octet_common8settings7setting8variable17h*
-      .text.*_ZN12octet_common8settings8Settings3get17h*
-      .text.*_ZN12octet_common8settings8Settings4load17h*
-      .text.*_ZN12octet_common8settings8Settings4read17h*
-      .text.*_ZN12octet_common8settings8Settings5given17h*
-      .text.*_ZN12octet_common8settings8Settings6is_off17h*
-      .text.*_ZN12octet_common8settings8Settings7section17h*
-      .text.*_ZN12octet_common8settings8Settings8problems17h*
-      .text.*_ZN13octet_session4hook5entry14ignore_sigpipe17h*
-      .text.*_ZN3std2io4Read8read_buf17h*
-      .text.*_ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text.*_ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h*
-      .text.*_ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
-      .text.*_ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
-      .text.*_ZN4core3str7pattern14TwoWaySearcher4next17h*
-      .text.*_ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
-      .text.*_ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h*
-      .text.*_ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
-      .text.*_ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
-      .text.*_ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
-      .text.*_ZN6lexopt6Parser4next17h*
-      .text.*_ZN6lexopt6Parser9from_args17h*
-      .text.*_ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h*
-      .text.*_ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-      .text.*_ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
-      .text.*_ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
-      .text.*_ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$5alloc17h*
-      .text.*_ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h*
-      .text.*_ZN9octet_cli11declaration8Operands4most17h*
-      .text.*_ZN9octet_cli11declaration8Operands5least17h*
-      .text.*_ZN9octet_cli5input9from_host17h*
-      .text.*_ZN9octet_cli5start4main17h*
-      .text.*_ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h*
+      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_*
+      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_*
+      .text._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_* .text.unlikely._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_*
+      .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec*
+      .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now*
+      .text._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call* .text.unlikely._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call*
+      .text._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join*
+      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_*
+      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std*
+      .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad*
+      .text._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c* .text.unlikely._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c*
+      .text._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new* .text.unlikely._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new*
+      .text._RNvNtCs*_3std2rt7cleanup* .text.unlikely._RNvNtCs*_3std2rt7cleanup*
+      .text._RNvNtCs*_3std3env4__var* .text.unlikely._RNvNtCs*_3std3env4__var*
+      .text._RNvNtCs*_3std3env7args_os* .text.unlikely._RNvNtCs*_3std3env7args_os*
+      .text._RNvNtCs*_3std3env8home_dir* .text.unlikely._RNvNtCs*_3std3env8home_dir*
+      .text._RNvNtCs*_3std7process4exit* .text.unlikely._RNvNtCs*_3std7process4exit*
+      .text._RNvNtCs*_4core3fmt5write* .text.unlikely._RNvNtCs*_4core3fmt5write*
+      .text._RNvNtNtCs*_3std3sys4exit18unique_thread_exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit18unique_thread_exit*
+      .text._RNvNtNtCs*_3std3sys4exit4exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit4exit*
+      .text._RNvNtNtCs*_4core3str8converts9from_utf8* .text.unlikely._RNvNtNtCs*_4core3str8converts9from_utf8*
+      .text._RNvNvNtCs*_3std2fs14read_to_string5inner* .text.unlikely._RNvNvNtCs*_3std2fs14read_to_string5inner*
+      .text._RNvNvNtCs*_5alloc3fmt6format12format_inner* .text.unlikely._RNvNvNtCs*_5alloc3fmt6format12format_inner*
+      .text._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper* .text.unlikely._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper*
+      .text._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str* .text.unlikely._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str*
+      .text._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match* .text.unlikely._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
+      .text._RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match* .text.unlikely._RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
+      .text._ZN10serde_json4read9SliceRead14skip_to_escape17h* .text.unlikely._ZN10serde_json4read9SliceRead14skip_to_escape17h*
+      .text._ZN12octet_common4home11folder_from17h* .text.unlikely._ZN12octet_common4home11folder_from17h*
+      .text._ZN12octet_common5clock9Timestamp3now17h* .text.unlikely._ZN12octet_common5clock9Timestamp3now17h*
+      .text._ZN12octet_common5files9read_text17h* .text.unlikely._ZN12octet_common5files9read_text17h*
+      .text._ZN12octet_common8settings7setting8variable17h* .text.unlikely._ZN12octet_common8settings7setting8variable17h*
+      .text._ZN12octet_common8settings8Settings3get17h* .text.unlikely._ZN12octet_common8settings8Settings3get17h*
+      .text._ZN12octet_common8settings8Settings4load17h* .text.unlikely._ZN12octet_common8settings8Settings4load17h*
+      .text._ZN12octet_common8settings8Settings4read17h* .text.unlikely._ZN12octet_common8settings8Settings4read17h*
+      .text._ZN12octet_common8settings8Settings5given17h* .text.unlikely._ZN12octet_common8settings8Settings5given17h*
+      .text._ZN12octet_common8settings8Settings6is_off17h* .text.unlikely._ZN12octet_common8settings8Settings6is_off17h*
+      .text._ZN12octet_common8settings8Settings7section17h* .text.unlikely._ZN12octet_common8settings8Settings7section17h*
+      .text._ZN12octet_common8settings8Settings8problems17h* .text.unlikely._ZN12octet_common8settings8Settings8problems17h*
+      .text._ZN13octet_session4hook5entry14ignore_sigpipe17h* .text.unlikely._ZN13octet_session4hook5entry14ignore_sigpipe17h*
+      .text._ZN3std2io4Read8read_buf17h* .text.unlikely._ZN3std2io4Read8read_buf17h*
+      .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+      .text._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h* .text.unlikely._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h*
+      .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h* .text.unlikely._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
+      .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h* .text.unlikely._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
+      .text._ZN4core3str7pattern14TwoWaySearcher4next17h* .text.unlikely._ZN4core3str7pattern14TwoWaySearcher4next17h*
+      .text._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h* .text.unlikely._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
+      .text._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h* .text.unlikely._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h*
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h* .text.unlikely._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
+      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
+      .text._ZN6lexopt6Parser4next17h* .text.unlikely._ZN6lexopt6Parser4next17h*
+      .text._ZN6lexopt6Parser9from_args17h* .text.unlikely._ZN6lexopt6Parser9from_args17h*
+      .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h*
+      .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
+      .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h* .text.unlikely._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
+      .text._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h* .text.unlikely._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
+      .text._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$5alloc17h* .text.unlikely._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$5alloc17h*
+      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h*
+      .text._ZN9octet_cli11declaration8Operands4most17h* .text.unlikely._ZN9octet_cli11declaration8Operands4most17h*
+      .text._ZN9octet_cli11declaration8Operands5least17h* .text.unlikely._ZN9octet_cli11declaration8Operands5least17h*
+      .text._ZN9octet_cli5input9from_host17h* .text.unlikely._ZN9octet_cli5input9from_host17h*
+      .text._ZN9octet_cli5start4main17h* .text.unlikely._ZN9octet_cli5start4main17h*
+      .text._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h* .text.unlikely._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h*
     )
     */read_dedup-*(
-      .text.*_RNvCs*_7___rustc12___rust_alloc*
-      .text.*_RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_*
-      .text.*_RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize*
-      .text.*_RNvNtNtCs*_3std3sys2fs8metadata*
-      .text.*_RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv*
-      .text.*_RNvXsq_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt7Display3fmt*
-      .text.*_ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*
-      .text.*_ZN10read_dedup8on_event7on_read17h*
-      .text.*_ZN10read_dedup9sightings4line17h*
-      .text.*_ZN10read_dedup9sightings4path17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h*
-      .text.*_ZN10serde_json3raw8RawValue13from_borrowed17h*
-      .text.*_ZN10serde_json4read12parse_escape17h*
-      .text.*_ZN12octet_common5files6append17h*
-      .text.*_ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$read_dedup..sightings..Sighting$GT$$GT$17h*
-      .text.*_ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-      .text.*_ZN6blake310ChunkState6update17h*
-      .text.*_ZN6blake321compress_subtree_wide17h*
-      .text.*_ZN6blake325compress_parents_parallel17h*
-      .text.*_ZN6blake331compress_subtree_to_parent_node17h*
-      .text.*_ZN6blake34Hash6to_hex17h*
-      .text.*_ZN6blake34hash17h*
-      .text.*_ZN6blake36Output14chaining_value17h*
-      .text.*_ZN6blake36Output9root_hash17h*
-      .text.*_ZN6blake38platform13avx2_detected8has_avx28init_get10init_inner17h*
-      .text.*_ZN6blake38platform15avx512_detected10has_avx5128init_get10init_inner17h*
-      .text.*_ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h*
-      .text.*_ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h*
-      .text.*_ZN6memchr4arch6x86_646memchr9count_raw6detect17h*
-      .text.*_ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h*
-      .text.*_ZN6memchr6memmem8searcher18searcher_kind_avx217h*
-      .text.*_ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$18can_replace_output17h*
-      .text.*_ZN87_$LT$serde_core..de..ignored_any..IgnoredAny$u20$as$u20$serde_core..de..Deserialize$GT$11deserialize17h*
-      .text.*_ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$12alloc_zeroed17h*
+      .text._RNvCs*_7___rustc12___rust_alloc* .text.unlikely._RNvCs*_7___rustc12___rust_alloc*
+      .text._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_*
+      .text._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize* .text.unlikely._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize*
+      .text._RNvNtNtCs*_3std3sys2fs8metadata* .text.unlikely._RNvNtNtCs*_3std3sys2fs8metadata*
+      .text._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv* .text.unlikely._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv*
+      .text._RNvXsq_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt7Display3fmt* .text.unlikely._RNvXsq_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt7Display3fmt*
+      .text._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h* .text.unlikely._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*
+      .text._ZN10read_dedup8on_event7on_read17h* .text.unlikely._ZN10read_dedup8on_event7on_read17h*
+      .text._ZN10read_dedup9sightings4line17h* .text.unlikely._ZN10read_dedup9sightings4line17h*
+      .text._ZN10read_dedup9sightings4path17h* .text.unlikely._ZN10read_dedup9sightings4path17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h*
+      .text._ZN10serde_json3raw8RawValue13from_borrowed17h* .text.unlikely._ZN10serde_json3raw8RawValue13from_borrowed17h*
+      .text._ZN10serde_json4read12parse_escape17h* .text.unlikely._ZN10serde_json4read12parse_escape17h*
+      .text._ZN12octet_common5files6append17h* .text.unlikely._ZN12octet_common5files6append17h*
+      .text._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$read_dedup..sightings..Sighting$GT$$GT$17h* .text.unlikely._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$read_dedup..sightings..Sighting$GT$$GT$17h*
+      .text._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
+      .text._ZN6blake310ChunkState6update17h* .text.unlikely._ZN6blake310ChunkState6update17h*
+      .text._ZN6blake321compress_subtree_wide17h* .text.unlikely._ZN6blake321compress_subtree_wide17h*
+      .text._ZN6blake325compress_parents_parallel17h* .text.unlikely._ZN6blake325compress_parents_parallel17h*
+      .text._ZN6blake331compress_subtree_to_parent_node17h* .text.unlikely._ZN6blake331compress_subtree_to_parent_node17h*
+      .text._ZN6blake34Hash6to_hex17h* .text.unlikely._ZN6blake34Hash6to_hex17h*
+      .text._ZN6blake34hash17h* .text.unlikely._ZN6blake34hash17h*
+      .text._ZN6blake36Output14chaining_value17h* .text.unlikely._ZN6blake36Output14chaining_value17h*
+      .text._ZN6blake36Output9root_hash17h* .text.unlikely._ZN6blake36Output9root_hash17h*
+      .text._ZN6blake38platform13avx2_detected8has_avx28init_get10init_inner17h* .text.unlikely._ZN6blake38platform13avx2_detected8has_avx28init_get10init_inner17h*
+      .text._ZN6blake38platform15avx512_detected10has_avx5128init_get10init_inner17h* .text.unlikely._ZN6blake38platform15avx512_detected10has_avx5128init_get10init_inner17h*
+      .text._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h* .text.unlikely._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h*
+      .text._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h* .text.unlikely._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h*
+      .text._ZN6memchr4arch6x86_646memchr9count_raw6detect17h* .text.unlikely._ZN6memchr4arch6x86_646memchr9count_raw6detect17h*
+      .text._ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h*
+      .text._ZN6memchr6memmem8searcher18searcher_kind_avx217h* .text.unlikely._ZN6memchr6memmem8searcher18searcher_kind_avx217h*
+      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$18can_replace_output17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$18can_replace_output17h*
+      .text._ZN87_$LT$serde_core..de..ignored_any..IgnoredAny$u20$as$u20$serde_core..de..Deserialize$GT$11deserialize17h* .text.unlikely._ZN87_$LT$serde_core..de..ignored_any..IgnoredAny$u20$as$u20$serde_core..de..Deserialize$GT$11deserialize17h*
+      .text._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$12alloc_zeroed17h* .text.unlikely._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$12alloc_zeroed17h*
     )
     */read_dedup-*(
-      .text.*_RNvNtNtCs*_3std3sys2fs16symlink_metadata*
-      .text.*_RNvXsc_NtCs*_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek*
-      .text.*_ZN11octet_state5prune5prune17h*
-      .text.*_ZN11octet_state5prune8modified17h*
-      .text.*_ZN11octet_state6record6decode17h*
-      .text.*_ZN12octet_common5files4lock17h*
-      .text.*_ZN3std2io19default_read_to_end17h*
-      .text.*_ZN3std2io5Write9write_all17h*
-      .text.*_ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$5alloc17h*
+      .text._RNvNtNtCs*_3std3sys2fs16symlink_metadata* .text.unlikely._RNvNtNtCs*_3std3sys2fs16symlink_metadata*
+      .text._RNvXsc_NtCs*_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek* .text.unlikely._RNvXsc_NtCs*_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek*
+      .text._ZN11octet_state5prune5prune17h* .text.unlikely._ZN11octet_state5prune5prune17h*
+      .text._ZN11octet_state5prune8modified17h* .text.unlikely._ZN11octet_state5prune8modified17h*
+      .text._ZN11octet_state6record6decode17h* .text.unlikely._ZN11octet_state6record6decode17h*
+      .text._ZN12octet_common5files4lock17h* .text.unlikely._ZN12octet_common5files4lock17h*
+      .text._ZN3std2io19default_read_to_end17h* .text.unlikely._ZN3std2io19default_read_to_end17h*
+      .text._ZN3std2io5Write9write_all17h* .text.unlikely._ZN3std2io5Write9write_all17h*
+      .text._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$5alloc17h* .text.unlikely._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$5alloc17h*
     )
     */read_dedup-*(
-      .text.*_RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
-      .text.*_RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_*
-      .text.*_RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std*
-      .text.*_RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_*
-      .text.*_RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_*
-      .text.*_RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_*
-      .text.*_RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec*
-      .text.*_RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now*
-      .text.*_RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call*
-      .text.*_RNvMs16_NtCs*_3std4pathNtB6_4Path5__join*
-      .text.*_RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_*
-      .text.*_RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std*
-      .text.*_RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind*
-      .text.*_RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back*
-      .text.*_RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path*
-      .text.*_RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral*
-      .text.*_RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad*
-      .text.*_RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c*
-      .text.*_RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new*
-      .text.*_RNvNtCs*_3std2rt7cleanup*
-      .text.*_RNvNtCs*_3std3env4__var*
-      .text.*_RNvNtCs*_3std3env7args_os*
-      .text.*_RNvNtCs*_3std3env8home_dir*
-      .text.*_RNvNtCs*_3std7process4exit*
-      .text.*_RNvNtCs*_3std9panicking8set_hook*
-      .text.*_RNvNtCs*_4core3fmt5write*
-      .text.*_RNvNtNtCs*_3std3sys4exit18unique_thread_exit*
-      .text.*_RNvNtNtCs*_3std3sys4exit4exit*
-      .text.*_RNvNtNtCs*_4core3str8converts9from_utf8*
-      .text.*_RNvNtNtNtCs*_3std3sys2fs4unix9try_statx*
-      .text.*_RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix*
-      .text.*_RNvNvNtCs*_5alloc3fmt6format12format_inner*
-      .text.*_RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper*
-      .text.*_RNvXNtNtNtCs*_4core3fmt3num3imphNtB6_7Display3fmt*
-      .text.*_RNvXs3_NtNtNtCs*_4core3fmt3num3imptNtB9_7Display3fmt*
-      .text.*_RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str*
-      .text.*_RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
-      .text.*_RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back*
-      .text.*_RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match*
-      .text.*_ZN10octet_host4hook5event5Event5parse17h*
-      .text.*_ZN10octet_host4hook5reply5Reply6render17h*
-      .text.*_ZN10read_dedup8on_event3run17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
-      .text.*_ZN10serde_json3ser27format_escaped_str_contents17h*
-      .text.*_ZN10serde_json4read9SliceRead14skip_to_escape17h*
-      .text.*_ZN11octet_state4kind15Kind$LT$For$GT$2of17h*
-      .text.*_ZN12octet_common4home11folder_from17h*
-      .text.*_ZN12octet_common5clock9Timestamp3now17h*
-      .text.*_ZN12octet_common5clock9Timestamp3utc17h*
-      .text.*_ZN12octet_common5files12open_private17h*
-      .text.*_ZN12octet_common8settings7setting8variable17h*
-      .text.*_ZN12octet_common8settings8Settings3get17h*
-      .text.*_ZN12octet_common8settings8Settings4read17h*
-      .text.*_ZN12octet_common8settings8Settings5given17h*
-      .text.*_ZN12octet_common8settings8Settings6is_off17h*
-      .text.*_ZN13octet_session4hook5entry14ignore_sigpipe17h*
-      .text.*_ZN13octet_session4hook6answer17h*
-      .text.*_ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text.*_ZN171_$LT$$LT$$RF$mut$u20$serde_json..ser..Serializer$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..Serializer$GT$..collect_str..Adapter$LT$W$C$F$GT$$u20$as$u20$core..fmt..Write$GT$9write_str17h*
-      .text.*_ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
-      .text.*_ZN3std2io4Read8read_buf17h*
-      .text.*_ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text.*_ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
-      .text.*_ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text.*_ZN4core3fmt5Write10write_char17h*
-      .text.*_ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h*
-      .text.*_ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
-      .text.*_ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h*
-      .text.*_ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h*
-      .text.*_ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h*
-      .text.*_ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
-      .text.*_ZN4core3str7pattern14TwoWaySearcher4next17h*
-      .text.*_ZN55_$LT$time..date..Date$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text.*_ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
-      .text.*_ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h*
-      .text.*_ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
-      .text.*_ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
-      .text.*_ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
-      .text.*_ZN6lexopt6Parser4next17h*
-      .text.*_ZN6lexopt6Parser5value17h*
-      .text.*_ZN6lexopt6Parser9from_args17h*
-      .text.*_ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h*
-      .text.*_ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-      .text.*_ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$serde_core..ser..Serialize$GT$9serialize17h*
-      .text.*_ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h*
-      .text.*_ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
-      .text.*_ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
-      .text.*_ZN88_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeMap$GT$13serialize_key17h*
-      .text.*_ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h*
-      .text.*_ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h*
-      .text.*_ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
-      .text.*_ZN9octet_cli11declaration8Operands4most17h*
-      .text.*_ZN9octet_cli11declaration8Operands5least17h*
-      .text.*_ZN9octet_cli5input9from_host17h*
-      .text.*_ZN9octet_cli5start4main17h*
-      .text.*_ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h*
-      .text.*_ZN9octet_cli6parser5value17h*
-      .text.*_ZN9octet_cli9arguments9Arguments5value17h*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
+      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_*
+      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_*
+      .text._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_* .text.unlikely._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_*
+      .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec*
+      .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now*
+      .text._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call* .text.unlikely._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call*
+      .text._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join*
+      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_*
+      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std*
+      .text._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind* .text.unlikely._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind*
+      .text._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back* .text.unlikely._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back*
+      .text._RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path* .text.unlikely._RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path*
+      .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral*
+      .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad*
+      .text._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c* .text.unlikely._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c*
+      .text._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new* .text.unlikely._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new*
+      .text._RNvNtCs*_3std2rt7cleanup* .text.unlikely._RNvNtCs*_3std2rt7cleanup*
+      .text._RNvNtCs*_3std3env4__var* .text.unlikely._RNvNtCs*_3std3env4__var*
+      .text._RNvNtCs*_3std3env7args_os* .text.unlikely._RNvNtCs*_3std3env7args_os*
+      .text._RNvNtCs*_3std3env8home_dir* .text.unlikely._RNvNtCs*_3std3env8home_dir*
+      .text._RNvNtCs*_3std7process4exit* .text.unlikely._RNvNtCs*_3std7process4exit*
+      .text._RNvNtCs*_3std9panicking8set_hook* .text.unlikely._RNvNtCs*_3std9panicking8set_hook*
+      .text._RNvNtCs*_4core3fmt5write* .text.unlikely._RNvNtCs*_4core3fmt5write*
+      .text._RNvNtNtCs*_3std3sys4exit18unique_thread_exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit18unique_thread_exit*
+      .text._RNvNtNtCs*_3std3sys4exit4exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit4exit*
+      .text._RNvNtNtCs*_4core3str8converts9from_utf8* .text.unlikely._RNvNtNtCs*_4core3str8converts9from_utf8*
+      .text._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx* .text.unlikely._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx*
+      .text._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix* .text.unlikely._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix*
+      .text._RNvNvNtCs*_5alloc3fmt6format12format_inner* .text.unlikely._RNvNvNtCs*_5alloc3fmt6format12format_inner*
+      .text._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper* .text.unlikely._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper*
+      .text._RNvXNtNtNtCs*_4core3fmt3num3imphNtB6_7Display3fmt* .text.unlikely._RNvXNtNtNtCs*_4core3fmt3num3imphNtB6_7Display3fmt*
+      .text._RNvXs3_NtNtNtCs*_4core3fmt3num3imptNtB9_7Display3fmt* .text.unlikely._RNvXs3_NtNtNtCs*_4core3fmt3num3imptNtB9_7Display3fmt*
+      .text._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str* .text.unlikely._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str*
+      .text._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match* .text.unlikely._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
+      .text._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back* .text.unlikely._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back*
+      .text._RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match* .text.unlikely._RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match*
+      .text._ZN10octet_host4hook5event5Event5parse17h* .text.unlikely._ZN10octet_host4hook5event5Event5parse17h*
+      .text._ZN10octet_host4hook5reply5Reply6render17h* .text.unlikely._ZN10octet_host4hook5reply5Reply6render17h*
+      .text._ZN10read_dedup8on_event3run17h* .text.unlikely._ZN10read_dedup8on_event3run17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
+      .text._ZN10serde_json3ser27format_escaped_str_contents17h* .text.unlikely._ZN10serde_json3ser27format_escaped_str_contents17h*
+      .text._ZN10serde_json4read9SliceRead14skip_to_escape17h* .text.unlikely._ZN10serde_json4read9SliceRead14skip_to_escape17h*
+      .text._ZN11octet_state4kind15Kind$LT$For$GT$2of17h* .text.unlikely._ZN11octet_state4kind15Kind$LT$For$GT$2of17h*
+      .text._ZN12octet_common4home11folder_from17h* .text.unlikely._ZN12octet_common4home11folder_from17h*
+      .text._ZN12octet_common5clock9Timestamp3now17h* .text.unlikely._ZN12octet_common5clock9Timestamp3now17h*
+      .text._ZN12octet_common5clock9Timestamp3utc17h* .text.unlikely._ZN12octet_common5clock9Timestamp3utc17h*
+      .text._ZN12octet_common5files12open_private17h* .text.unlikely._ZN12octet_common5files12open_private17h*
+      .text._ZN12octet_common8settings7setting8variable17h* .text.unlikely._ZN12octet_common8settings7setting8variable17h*
+      .text._ZN12octet_common8settings8Settings3get17h* .text.unlikely._ZN12octet_common8settings8Settings3get17h*
+      .text._ZN12octet_common8settings8Settings4read17h* .text.unlikely._ZN12octet_common8settings8Settings4read17h*
+      .text._ZN12octet_common8settings8Settings5given17h* .text.unlikely._ZN12octet_common8settings8Settings5given17h*
+      .text._ZN12octet_common8settings8Settings6is_off17h* .text.unlikely._ZN12octet_common8settings8Settings6is_off17h*
+      .text._ZN13octet_session4hook5entry14ignore_sigpipe17h* .text.unlikely._ZN13octet_session4hook5entry14ignore_sigpipe17h*
+      .text._ZN13octet_session4hook6answer17h* .text.unlikely._ZN13octet_session4hook6answer17h*
+      .text._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN171_$LT$$LT$$RF$mut$u20$serde_json..ser..Serializer$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..Serializer$GT$..collect_str..Adapter$LT$W$C$F$GT$$u20$as$u20$core..fmt..Write$GT$9write_str17h* .text.unlikely._ZN171_$LT$$LT$$RF$mut$u20$serde_json..ser..Serializer$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..Serializer$GT$..collect_str..Adapter$LT$W$C$F$GT$$u20$as$u20$core..fmt..Write$GT$9write_str17h*
+      .text._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h* .text.unlikely._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+      .text._ZN3std2io4Read8read_buf17h* .text.unlikely._ZN3std2io4Read8read_buf17h*
+      .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h* .text.unlikely._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
+      .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+      .text._ZN4core3fmt5Write10write_char17h* .text.unlikely._ZN4core3fmt5Write10write_char17h*
+      .text._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h* .text.unlikely._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h*
+      .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h* .text.unlikely._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
+      .text._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h* .text.unlikely._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h*
+      .text._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h* .text.unlikely._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h*
+      .text._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h* .text.unlikely._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h*
+      .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h* .text.unlikely._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
+      .text._ZN4core3str7pattern14TwoWaySearcher4next17h* .text.unlikely._ZN4core3str7pattern14TwoWaySearcher4next17h*
+      .text._ZN55_$LT$time..date..Date$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN55_$LT$time..date..Date$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+      .text._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h* .text.unlikely._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
+      .text._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h* .text.unlikely._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h*
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h* .text.unlikely._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
+      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
+      .text._ZN6lexopt6Parser4next17h* .text.unlikely._ZN6lexopt6Parser4next17h*
+      .text._ZN6lexopt6Parser5value17h* .text.unlikely._ZN6lexopt6Parser5value17h*
+      .text._ZN6lexopt6Parser9from_args17h* .text.unlikely._ZN6lexopt6Parser9from_args17h*
+      .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h*
+      .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
+      .text._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$serde_core..ser..Serialize$GT$9serialize17h* .text.unlikely._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$serde_core..ser..Serialize$GT$9serialize17h*
+      .text._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h* .text.unlikely._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h*
+      .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h* .text.unlikely._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
+      .text._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h* .text.unlikely._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
+      .text._ZN88_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeMap$GT$13serialize_key17h* .text.unlikely._ZN88_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeMap$GT$13serialize_key17h*
+      .text._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h* .text.unlikely._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h*
+      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h*
+      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
+      .text._ZN9octet_cli11declaration8Operands4most17h* .text.unlikely._ZN9octet_cli11declaration8Operands4most17h*
+      .text._ZN9octet_cli11declaration8Operands5least17h* .text.unlikely._ZN9octet_cli11declaration8Operands5least17h*
+      .text._ZN9octet_cli5input9from_host17h* .text.unlikely._ZN9octet_cli5input9from_host17h*
+      .text._ZN9octet_cli5start4main17h* .text.unlikely._ZN9octet_cli5start4main17h*
+      .text._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h* .text.unlikely._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h*
+      .text._ZN9octet_cli6parser5value17h* .text.unlikely._ZN9octet_cli6parser5value17h*
+      .text._ZN9octet_cli9arguments9Arguments5value17h* .text.unlikely._ZN9octet_cli9arguments9Arguments5value17h*
     )
     */saturation_check-*(
-      .text.*_ZN16octet_transcript5views7queries51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15compacted_since28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN16octet_transcript5views7queries51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15compacted_since28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN16octet_transcript5views7queries51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15compacted_since28_$u7b$$u7b$closure$u7d$$u7d$17h*
     )
     */saturation_check-*(
-      .text.*_ZN16octet_transcript5codex6glance12says_success17h*
+      .text._ZN16octet_transcript5codex6glance12says_success17h* .text.unlikely._ZN16octet_transcript5codex6glance12says_success17h*
     )
     */saturation_check-*(
-      .text.*_RNvMs16_NtCs*_3std4pathNtB6_4Path15__with_extension*
-      .text.*_RNvMsr_NtCs*_3std4pathNtB5_7PathBuf14__set_extension*
-      .text.*_RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys*
-      .text.*_RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write10write_char*
-      .text.*_ZN10octet_host6claude8settings91_$LT$impl$u20$octet_host..settings..rules..Rules$u20$for$u20$octet_host..claude..Claude$GT$9variables17h*
-      .text.*_ZN10octet_host7adapter7Adapter6folder17h*
-      .text.*_ZN12octet_limits6report6Report4take17h*
-      .text.*_ZN13octet_session6limits7account7Account3fit17h*
-      .text.*_ZN13octet_session6limits7account7Account5share17h*
-      .text.*_ZN13octet_session6limits7account7Account6newest17h*
-      .text.*_ZN16octet_transcript6claude4rows1_93_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$11deserialize17h*
-      .text.*_ZN16octet_transcript6claude4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Counts$GT$11deserialize17h*
-      .text.*_ZN16octet_transcript6claude7Decoder3row17h*
-      .text.*_ZN16octet_transcript6claude9responses56_$LT$impl$u20$octet_transcript..claude..rows..Counts$GT$5usage17h*
-      .text.*_ZN16octet_transcript6claude9responses9Responses18emit_with_advisors17h*
-      .text.*_ZN16octet_transcript6claude9responses9Responses3key17h*
-      .text.*_ZN16octet_transcript6claude9responses9Responses9assistant17h*
-      .text.*_ZN16saturation_check5limit5watch5Watch14nearly_used_up17h*
-      .text.*_ZN195_$LT$octet_transcript..claude..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
-      .text.*_ZN4core3ptr56drop_in_place$LT$octet_transcript..claude..rows..Row$GT$17h*
-      .text.*_ZN4core3ptr60drop_in_place$LT$octet_transcript..claude..rows..Message$GT$17h*
-      .text.*_ZN4core3ptr69drop_in_place$LT$$u5b$octet_transcript..claude..rows..Counts$u5d$$GT$17h*
-      .text.*_ZN63_$LT$A$u20$as$u20$core..slice..cmp..SlicePartialEq$LT$B$GT$$GT$17equal_same_length17h*
-      .text.*_ZN67_$LT$octet_limits..report..Report$u20$as$u20$core..clone..Clone$GT$5clone17h*
-      .text.*_ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h*
-      .text.*_ZN89_$LT$serde_core..de..impls..OptionVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$10visit_some17h*
+      .text._RNvMs16_NtCs*_3std4pathNtB6_4Path15__with_extension* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path15__with_extension*
+      .text._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf14__set_extension* .text.unlikely._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf14__set_extension*
+      .text._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys* .text.unlikely._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys*
+      .text._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write10write_char* .text.unlikely._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write10write_char*
+      .text._ZN10octet_host6claude8settings91_$LT$impl$u20$octet_host..settings..rules..Rules$u20$for$u20$octet_host..claude..Claude$GT$9variables17h* .text.unlikely._ZN10octet_host6claude8settings91_$LT$impl$u20$octet_host..settings..rules..Rules$u20$for$u20$octet_host..claude..Claude$GT$9variables17h*
+      .text._ZN10octet_host7adapter7Adapter6folder17h* .text.unlikely._ZN10octet_host7adapter7Adapter6folder17h*
+      .text._ZN12octet_limits6report6Report4take17h* .text.unlikely._ZN12octet_limits6report6Report4take17h*
+      .text._ZN13octet_session6limits7account7Account3fit17h* .text.unlikely._ZN13octet_session6limits7account7Account3fit17h*
+      .text._ZN13octet_session6limits7account7Account5share17h* .text.unlikely._ZN13octet_session6limits7account7Account5share17h*
+      .text._ZN13octet_session6limits7account7Account6newest17h* .text.unlikely._ZN13octet_session6limits7account7Account6newest17h*
+      .text._ZN16octet_transcript6claude4rows1_93_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$11deserialize17h* .text.unlikely._ZN16octet_transcript6claude4rows1_93_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$11deserialize17h*
+      .text._ZN16octet_transcript6claude4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Counts$GT$11deserialize17h* .text.unlikely._ZN16octet_transcript6claude4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Counts$GT$11deserialize17h*
+      .text._ZN16octet_transcript6claude7Decoder3row17h* .text.unlikely._ZN16octet_transcript6claude7Decoder3row17h*
+      .text._ZN16octet_transcript6claude9responses56_$LT$impl$u20$octet_transcript..claude..rows..Counts$GT$5usage17h* .text.unlikely._ZN16octet_transcript6claude9responses56_$LT$impl$u20$octet_transcript..claude..rows..Counts$GT$5usage17h*
+      .text._ZN16octet_transcript6claude9responses9Responses18emit_with_advisors17h* .text.unlikely._ZN16octet_transcript6claude9responses9Responses18emit_with_advisors17h*
+      .text._ZN16octet_transcript6claude9responses9Responses3key17h* .text.unlikely._ZN16octet_transcript6claude9responses9Responses3key17h*
+      .text._ZN16octet_transcript6claude9responses9Responses9assistant17h* .text.unlikely._ZN16octet_transcript6claude9responses9Responses9assistant17h*
+      .text._ZN16saturation_check5limit5watch5Watch14nearly_used_up17h* .text.unlikely._ZN16saturation_check5limit5watch5Watch14nearly_used_up17h*
+      .text._ZN195_$LT$octet_transcript..claude..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h* .text.unlikely._ZN195_$LT$octet_transcript..claude..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
+      .text._ZN4core3ptr56drop_in_place$LT$octet_transcript..claude..rows..Row$GT$17h* .text.unlikely._ZN4core3ptr56drop_in_place$LT$octet_transcript..claude..rows..Row$GT$17h*
+      .text._ZN4core3ptr60drop_in_place$LT$octet_transcript..claude..rows..Message$GT$17h* .text.unlikely._ZN4core3ptr60drop_in_place$LT$octet_transcript..claude..rows..Message$GT$17h*
+      .text._ZN4core3ptr69drop_in_place$LT$$u5b$octet_transcript..claude..rows..Counts$u5d$$GT$17h* .text.unlikely._ZN4core3ptr69drop_in_place$LT$$u5b$octet_transcript..claude..rows..Counts$u5d$$GT$17h*
+      .text._ZN63_$LT$A$u20$as$u20$core..slice..cmp..SlicePartialEq$LT$B$GT$$GT$17equal_same_length17h* .text.unlikely._ZN63_$LT$A$u20$as$u20$core..slice..cmp..SlicePartialEq$LT$B$GT$$GT$17equal_same_length17h*
+      .text._ZN67_$LT$octet_limits..report..Report$u20$as$u20$core..clone..Clone$GT$5clone17h* .text.unlikely._ZN67_$LT$octet_limits..report..Report$u20$as$u20$core..clone..Clone$GT$5clone17h*
+      .text._ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h* .text.unlikely._ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h*
+      .text._ZN89_$LT$serde_core..de..impls..OptionVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$10visit_some17h* .text.unlikely._ZN89_$LT$serde_core..de..impls..OptionVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$10visit_some17h*
     )
     */saturation_check-*(
-      .text.*_RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path*
-      .text.*_RNvXsc_NtCs*_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek*
-      .text.*_ZN10serde_core2de5impls62_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$bool$GT$11deserialize17h*
-      .text.*_ZN10serde_core3ser12SerializeMap15serialize_entry17h*
-      .text.*_ZN10serde_json3ser27format_escaped_str_contents17h*
-      .text.*_ZN12octet_common5files12open_private17h*
-      .text.*_ZN12octet_common5files4lock17h*
-      .text.*_ZN16octet_transcript2io7forward7Forward11next_placed17h*
-      .text.*_ZN16octet_transcript5views7queries51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15compacted_since17h*
-      .text.*_ZN3std2io10read_until17h*
-      .text.*_ZN3std2io19default_read_to_end17h*
-      .text.*_ZN3std2io5Write9write_all17h*
-      .text.*_ZN45_$LT$f64$u20$as$u20$zmij..private..Sealed$GT$20write_to_zmij_buffer17h*
-      .text.*_ZN88_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeMap$GT$13serialize_key17h*
-      .text.*_ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h*
-      .text.*_ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_f6417h*
+      .text._RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path* .text.unlikely._RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path*
+      .text._RNvXsc_NtCs*_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek* .text.unlikely._RNvXsc_NtCs*_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek*
+      .text._ZN10serde_core2de5impls62_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$bool$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls62_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$bool$GT$11deserialize17h*
+      .text._ZN10serde_core3ser12SerializeMap15serialize_entry17h* .text.unlikely._ZN10serde_core3ser12SerializeMap15serialize_entry17h*
+      .text._ZN10serde_json3ser27format_escaped_str_contents17h* .text.unlikely._ZN10serde_json3ser27format_escaped_str_contents17h*
+      .text._ZN12octet_common5files12open_private17h* .text.unlikely._ZN12octet_common5files12open_private17h*
+      .text._ZN12octet_common5files4lock17h* .text.unlikely._ZN12octet_common5files4lock17h*
+      .text._ZN16octet_transcript2io7forward7Forward11next_placed17h* .text.unlikely._ZN16octet_transcript2io7forward7Forward11next_placed17h*
+      .text._ZN16octet_transcript5views7queries51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15compacted_since17h* .text.unlikely._ZN16octet_transcript5views7queries51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15compacted_since17h*
+      .text._ZN3std2io10read_until17h* .text.unlikely._ZN3std2io10read_until17h*
+      .text._ZN3std2io19default_read_to_end17h* .text.unlikely._ZN3std2io19default_read_to_end17h*
+      .text._ZN3std2io5Write9write_all17h* .text.unlikely._ZN3std2io5Write9write_all17h*
+      .text._ZN45_$LT$f64$u20$as$u20$zmij..private..Sealed$GT$20write_to_zmij_buffer17h* .text.unlikely._ZN45_$LT$f64$u20$as$u20$zmij..private..Sealed$GT$20write_to_zmij_buffer17h*
+      .text._ZN88_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeMap$GT$13serialize_key17h* .text.unlikely._ZN88_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeMap$GT$13serialize_key17h*
+      .text._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h* .text.unlikely._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h*
+      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_f6417h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_f6417h*
     )
     */saturation_check-*(
-      .text.*_RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone*
-      .text.*_ZN10octet_host5codex8settings89_$LT$impl$u20$octet_host..settings..rules..Rules$u20$for$u20$octet_host..codex..Codex$GT$9variables17h*
-      .text.*_ZN10serde_json5error5Error6syntax17h*
-      .text.*_ZN11xxhash_rust4xxh316xxh3_64_129to24017h*
-      .text.*_ZN16octet_transcript3log10Transcript9find_last28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text.*_ZN16octet_transcript3log8first_of28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text.*_ZN16octet_transcript4json11until_quote17h*
-      .text.*_ZN16octet_transcript4json4part17h*
-      .text.*_ZN16octet_transcript5codex18is_about_the_limit17h*
-      .text.*_ZN16octet_transcript5codex4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$11deserialize17h*
-      .text.*_ZN16octet_transcript5codex4rows5Event5parse17h*
-      .text.*_ZN16octet_transcript5codex7Decoder4kind17h*
-      .text.*_ZN16octet_transcript5codex7Decoder5event17h*
-      .text.*_ZN197_$LT$octet_transcript..codex..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
-      .text.*_ZN42_$LT$$RF$T$u20$as$u20$core..fmt..Debug$GT$3fmt17h*
-      .text.*_ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h*
-      .text.*_ZN4core3ptr59drop_in_place$LT$octet_transcript..codex..rows..Payload$GT$17h*
-      .text.*_ZN4core5array69_$LT$impl$u20$core..fmt..Debug$u20$for$u20$$u5b$T$u3b$$u20$N$u5d$$GT$3fmt17h*
-      .text.*_ZN6memchr4arch6x86_646memchr9count_raw6detect17h*
-      .text.*_ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h*
-      .text.*_ZN88_$LT$octet_transcript..codex..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h*
+      .text._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone* .text.unlikely._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone*
+      .text._ZN10octet_host5codex8settings89_$LT$impl$u20$octet_host..settings..rules..Rules$u20$for$u20$octet_host..codex..Codex$GT$9variables17h* .text.unlikely._ZN10octet_host5codex8settings89_$LT$impl$u20$octet_host..settings..rules..Rules$u20$for$u20$octet_host..codex..Codex$GT$9variables17h*
+      .text._ZN10serde_json5error5Error6syntax17h* .text.unlikely._ZN10serde_json5error5Error6syntax17h*
+      .text._ZN11xxhash_rust4xxh316xxh3_64_129to24017h* .text.unlikely._ZN11xxhash_rust4xxh316xxh3_64_129to24017h*
+      .text._ZN16octet_transcript3log10Transcript9find_last28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN16octet_transcript3log10Transcript9find_last28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN16octet_transcript3log8first_of28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN16octet_transcript3log8first_of28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN16octet_transcript4json11until_quote17h* .text.unlikely._ZN16octet_transcript4json11until_quote17h*
+      .text._ZN16octet_transcript4json4part17h* .text.unlikely._ZN16octet_transcript4json4part17h*
+      .text._ZN16octet_transcript5codex18is_about_the_limit17h* .text.unlikely._ZN16octet_transcript5codex18is_about_the_limit17h*
+      .text._ZN16octet_transcript5codex4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$11deserialize17h* .text.unlikely._ZN16octet_transcript5codex4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$11deserialize17h*
+      .text._ZN16octet_transcript5codex4rows5Event5parse17h* .text.unlikely._ZN16octet_transcript5codex4rows5Event5parse17h*
+      .text._ZN16octet_transcript5codex7Decoder4kind17h* .text.unlikely._ZN16octet_transcript5codex7Decoder4kind17h*
+      .text._ZN16octet_transcript5codex7Decoder5event17h* .text.unlikely._ZN16octet_transcript5codex7Decoder5event17h*
+      .text._ZN197_$LT$octet_transcript..codex..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h* .text.unlikely._ZN197_$LT$octet_transcript..codex..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
+      .text._ZN42_$LT$$RF$T$u20$as$u20$core..fmt..Debug$GT$3fmt17h* .text.unlikely._ZN42_$LT$$RF$T$u20$as$u20$core..fmt..Debug$GT$3fmt17h*
+      .text._ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h* .text.unlikely._ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h*
+      .text._ZN4core3ptr59drop_in_place$LT$octet_transcript..codex..rows..Payload$GT$17h* .text.unlikely._ZN4core3ptr59drop_in_place$LT$octet_transcript..codex..rows..Payload$GT$17h*
+      .text._ZN4core5array69_$LT$impl$u20$core..fmt..Debug$u20$for$u20$$u5b$T$u3b$$u20$N$u5d$$GT$3fmt17h* .text.unlikely._ZN4core5array69_$LT$impl$u20$core..fmt..Debug$u20$for$u20$$u5b$T$u3b$$u20$N$u5d$$GT$3fmt17h*
+      .text._ZN6memchr4arch6x86_646memchr9count_raw6detect17h* .text.unlikely._ZN6memchr4arch6x86_646memchr9count_raw6detect17h*
+      .text._ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h*
+      .text._ZN88_$LT$octet_transcript..codex..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h* .text.unlikely._ZN88_$LT$octet_transcript..codex..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h*
     )
     */saturation_check-*(
-      .text.*_RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
-      .text.*_RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_*
-      .text.*_RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_*
-      .text.*_RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std*
-      .text.*_RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_*
-      .text.*_RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_*
-      .text.*_RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_*
-      .text.*_RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_*
-      .text.*_RNvCs*_7___rustc12___rust_alloc*
-      .text.*_RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec*
-      .text.*_RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now*
-      .text.*_RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call*
-      .text.*_RNvMs16_NtCs*_3std4pathNtB6_4Path5__join*
-      .text.*_RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_*
-      .text.*_RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std*
-      .text.*_RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind*
-      .text.*_RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back*
-      .text.*_RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral*
-      .text.*_RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad*
-      .text.*_RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c*
-      .text.*_RNvMsl_NtCs*_3std2fsNtB5_11OpenOptions5__open*
-      .text.*_RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new*
-      .text.*_RNvNtCs*_3std2rt7cleanup*
-      .text.*_RNvNtCs*_3std3env4__var*
-      .text.*_RNvNtCs*_3std3env7args_os*
-      .text.*_RNvNtCs*_3std3env8home_dir*
-      .text.*_RNvNtCs*_3std7process4exit*
-      .text.*_RNvNtCs*_3std9panicking8set_hook*
-      .text.*_RNvNtCs*_4core3fmt5write*
-      .text.*_RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize*
-      .text.*_RNvNtNtCs*_3std3sys2fs8metadata*
-      .text.*_RNvNtNtCs*_3std3sys4exit18unique_thread_exit*
-      .text.*_RNvNtNtCs*_3std3sys4exit4exit*
-      .text.*_RNvNtNtCs*_4core3str8converts9from_utf8*
-      .text.*_RNvNtNtCs*_4core5slice6memchr7memrchr*
-      .text.*_RNvNtNtNtCs*_3std3sys2fs4unix9try_statx*
-      .text.*_RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv*
-      .text.*_RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix*
-      .text.*_RNvNvNtCs*_3std2fs14read_to_string5inner*
-      .text.*_RNvNvNtCs*_5alloc3fmt6format12format_inner*
-      .text.*_RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper*
-      .text.*_RNvXs2_NtNtCs*_4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str*
-      .text.*_RNvXsC_NtNtCs*_4core3fmt3numyNtB7_8LowerHex3fmt*
-      .text.*_RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str*
-      .text.*_RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
-      .text.*_RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back*
-      .text.*_RNvXsl_NtCs*_3std4pathNtB5_10ComponentsNtNtCs*_4core3cmp9PartialEq2eq*
-      .text.*_ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*
-      .text.*_ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-      .text.*_ZN10octet_host4hook5event5Event5parse17h*
-      .text.*_ZN10octet_host4hook5reply5Reply6render17h*
-      .text.*_ZN10octet_host8settings7sources12of_variables17h*
-      .text.*_ZN10octet_host8settings7sources8of_files17h*
-      .text.*_ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u64$GT$11deserialize17h*
-      .text.*_ZN10serde_core2de5impls65_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$RF$str$GT$11deserialize17h*
-      .text.*_ZN10serde_core2de5impls76_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$std..path..PathBuf$GT$11deserialize17h*
-      .text.*_ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
-      .text.*_ZN10serde_core2de9MapAccess8next_key17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h*
-      .text.*_ZN10serde_json3raw8RawValue13from_borrowed17h*
-      .text.*_ZN10serde_json4read9SliceRead14skip_to_escape17h*
-      .text.*_ZN10serde_json4read9SliceRead19skip_to_escape_slow17h*
-      .text.*_ZN11octet_state4kind5Place4path17h*
-      .text.*_ZN11octet_state6record6decode17h*
-      .text.*_ZN11octet_state6record9OfSession2of17h*
-      .text.*_ZN12octet_common4home11folder_from17h*
-      .text.*_ZN12octet_common5clock9Timestamp3now17h*
-      .text.*_ZN12octet_common5files16read_beside_lock17h*
-      .text.*_ZN12octet_common5files9read_text17h*
-      .text.*_ZN12octet_common5units6scaled17h*
-      .text.*_ZN12octet_common8settings7setting8variable17h*
-      .text.*_ZN12octet_common8settings8Settings3get17h*
-      .text.*_ZN12octet_common8settings8Settings4load17h*
-      .text.*_ZN12octet_common8settings8Settings4read17h*
-      .text.*_ZN12octet_common8settings8Settings5given17h*
-      .text.*_ZN12octet_common8settings8Settings6is_off17h*
-      .text.*_ZN12octet_common8settings8Settings7section17h*
-      .text.*_ZN12octet_common8settings8Settings8problems17h*
-      .text.*_ZN13octet_pricing5table11is_regional17h*
-      .text.*_ZN13octet_pricing5table12canonical_id17h*
-      .text.*_ZN13octet_pricing5table6Prices4find17h*
-      .text.*_ZN13octet_pricing5table6listed17h*
-      .text.*_ZN13octet_session4hook5entry14ignore_sigpipe17h*
-      .text.*_ZN13octet_session4hook6answer17h*
-      .text.*_ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text.*_ZN13octet_session5gauge5Gauge14find_threshold17h*
-      .text.*_ZN13octet_session7pricing6prices17h*
-      .text.*_ZN13octet_session7session7Session3log17h*
-      .text.*_ZN13octet_session7session7Session4load17h*
-      .text.*_ZN13octet_session7session7Session8gauge_of17h*
-      .text.*_ZN16octet_transcript2io7abridge7abridge17h*
-      .text.*_ZN16octet_transcript2io8backward8Backward4load17h*
-      .text.*_ZN16octet_transcript2io8backward8Backward4next17h*
-      .text.*_ZN16octet_transcript3log10Transcript2of17h*
-      .text.*_ZN16octet_transcript4json3row17h*
-      .text.*_ZN16octet_transcript5views5meter5Meter4take17h*
-      .text.*_ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model17h*
-      .text.*_ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text.*_ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$9last_rows28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text.*_ZN16octet_transcript6record8Identity3key17h*
-      .text.*_ZN16octet_transcript7decoder7Decoder3new17h*
-      .text.*_ZN16octet_transcript7decoder7Decoder6decode17h*
-      .text.*_ZN16saturation_check8on_event3run17h*
-      .text.*_ZN16saturation_check8on_event3run28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text.*_ZN16saturation_check8on_event8gauge_of17h*
-      .text.*_ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
-      .text.*_ZN3std2io4Read8read_buf17h*
-      .text.*_ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text.*_ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
-      .text.*_ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text.*_ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h*
-      .text.*_ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
-      .text.*_ZN4core3ptr48drop_in_place$LT$octet_session..known..Known$GT$17h*
-      .text.*_ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h*
-      .text.*_ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h*
-      .text.*_ZN4core3ptr53drop_in_place$LT$octet_transcript..record..Record$GT$17h*
-      .text.*_ZN4core3ptr55drop_in_place$LT$octet_transcript..decoder..Decoder$GT$17h*
-      .text.*_ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h*
-      .text.*_ZN4core3ptr90drop_in_place$LT$alloc..collections..btree..set..BTreeSet$LT$alloc..string..String$GT$$GT$17h*
-      .text.*_ZN4core3str21_$LT$impl$u20$str$GT$11rsplit_once17h*
-      .text.*_ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
-      .text.*_ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h*
-      .text.*_ZN4core3str7pattern14TwoWaySearcher9next_back17h*
-      .text.*_ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h*
-      .text.*_ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
-      .text.*_ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$4grow17h*
-      .text.*_ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h*
-      .text.*_ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
-      .text.*_ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
-      .text.*_ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
-      .text.*_ZN66_$LT$octet_session..known..Known$u20$as$u20$core..clone..Clone$GT$5clone17h*
-      .text.*_ZN68_$LT$octet_session..known..Known$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
-      .text.*_ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-      .text.*_ZN69_$LT$octet_host..host..Host$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
-      .text.*_ZN6fs_err4file4File4open17h*
-      .text.*_ZN6lexopt6Parser4next17h*
-      .text.*_ZN6lexopt6Parser5value17h*
-      .text.*_ZN6lexopt6Parser9from_args17h*
-      .text.*_ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h*
-      .text.*_ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h*
-      .text.*_ZN6memchr4arch6x86_644avx26memchr3One13find_raw_avx217h*
-      .text.*_ZN6memchr4arch6x86_644avx26memchr3One14rfind_raw_avx217h*
-      .text.*_ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h*
-      .text.*_ZN6memchr4arch6x86_644avx26memchr3One9rfind_raw17h*
-      .text.*_ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h*
-      .text.*_ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h*
-      .text.*_ZN6memchr4arch6x86_646memchr11memrchr_raw6detect17h*
-      .text.*_ZN6memchr4arch6x86_646memchr11memrchr_raw9find_avx217h*
-      .text.*_ZN6memchr6memmem8searcher18searcher_kind_avx217h*
-      .text.*_ZN6memchr6memmem8searcher8Searcher3new17h*
-      .text.*_ZN70_$LT$octet_common..id..SessionId$u20$as$u20$octet_state..kind..Key$GT$4name17h*
-      .text.*_ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h*
-      .text.*_ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-      .text.*_ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$11is_attended17h*
-      .text.*_ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$18can_replace_output17h*
-      .text.*_ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
-      .text.*_ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h*
-      .text.*_ZN78_$LT$octet_transcript..views..meter..Reading$u20$as$u20$core..clone..Clone$GT$5clone17h*
-      .text.*_ZN79_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
-      .text.*_ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
-      .text.*_ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
-      .text.*_ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
-      .text.*_ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$5alloc17h*
-      .text.*_ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h*
-      .text.*_ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h*
-      .text.*_ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
-      .text.*_ZN98_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
-      .text.*_ZN9octet_cli11declaration8Operands4most17h*
-      .text.*_ZN9octet_cli11declaration8Operands5least17h*
-      .text.*_ZN9octet_cli5input9from_host17h*
-      .text.*_ZN9octet_cli5start4main17h*
-      .text.*_ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h*
-      .text.*_ZN9octet_cli6parser5value17h*
-      .text.*_ZN9octet_cli9arguments9Arguments5value17h*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
+      .text._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_* .text.unlikely._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_*
+      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_*
+      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std*
+      .text._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_* .text.unlikely._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_*
+      .text._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_* .text.unlikely._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_*
+      .text._RNvCs*_7___rustc12___rust_alloc* .text.unlikely._RNvCs*_7___rustc12___rust_alloc*
+      .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec*
+      .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now*
+      .text._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call* .text.unlikely._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call*
+      .text._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join*
+      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_*
+      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std*
+      .text._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind* .text.unlikely._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind*
+      .text._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back* .text.unlikely._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back*
+      .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral*
+      .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad*
+      .text._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c* .text.unlikely._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c*
+      .text._RNvMsl_NtCs*_3std2fsNtB5_11OpenOptions5__open* .text.unlikely._RNvMsl_NtCs*_3std2fsNtB5_11OpenOptions5__open*
+      .text._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new* .text.unlikely._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new*
+      .text._RNvNtCs*_3std2rt7cleanup* .text.unlikely._RNvNtCs*_3std2rt7cleanup*
+      .text._RNvNtCs*_3std3env4__var* .text.unlikely._RNvNtCs*_3std3env4__var*
+      .text._RNvNtCs*_3std3env7args_os* .text.unlikely._RNvNtCs*_3std3env7args_os*
+      .text._RNvNtCs*_3std3env8home_dir* .text.unlikely._RNvNtCs*_3std3env8home_dir*
+      .text._RNvNtCs*_3std7process4exit* .text.unlikely._RNvNtCs*_3std7process4exit*
+      .text._RNvNtCs*_3std9panicking8set_hook* .text.unlikely._RNvNtCs*_3std9panicking8set_hook*
+      .text._RNvNtCs*_4core3fmt5write* .text.unlikely._RNvNtCs*_4core3fmt5write*
+      .text._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize* .text.unlikely._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize*
+      .text._RNvNtNtCs*_3std3sys2fs8metadata* .text.unlikely._RNvNtNtCs*_3std3sys2fs8metadata*
+      .text._RNvNtNtCs*_3std3sys4exit18unique_thread_exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit18unique_thread_exit*
+      .text._RNvNtNtCs*_3std3sys4exit4exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit4exit*
+      .text._RNvNtNtCs*_4core3str8converts9from_utf8* .text.unlikely._RNvNtNtCs*_4core3str8converts9from_utf8*
+      .text._RNvNtNtCs*_4core5slice6memchr7memrchr* .text.unlikely._RNvNtNtCs*_4core5slice6memchr7memrchr*
+      .text._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx* .text.unlikely._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx*
+      .text._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv* .text.unlikely._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv*
+      .text._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix* .text.unlikely._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix*
+      .text._RNvNvNtCs*_3std2fs14read_to_string5inner* .text.unlikely._RNvNvNtCs*_3std2fs14read_to_string5inner*
+      .text._RNvNvNtCs*_5alloc3fmt6format12format_inner* .text.unlikely._RNvNvNtCs*_5alloc3fmt6format12format_inner*
+      .text._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper* .text.unlikely._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper*
+      .text._RNvXs2_NtNtCs*_4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str* .text.unlikely._RNvXs2_NtNtCs*_4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str*
+      .text._RNvXsC_NtNtCs*_4core3fmt3numyNtB7_8LowerHex3fmt* .text.unlikely._RNvXsC_NtNtCs*_4core3fmt3numyNtB7_8LowerHex3fmt*
+      .text._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str* .text.unlikely._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str*
+      .text._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match* .text.unlikely._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
+      .text._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back* .text.unlikely._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back*
+      .text._RNvXsl_NtCs*_3std4pathNtB5_10ComponentsNtNtCs*_4core3cmp9PartialEq2eq* .text.unlikely._RNvXsl_NtCs*_3std4pathNtB5_10ComponentsNtNtCs*_4core3cmp9PartialEq2eq*
+      .text._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h* .text.unlikely._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*
+      .text._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h* .text.unlikely._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+      .text._ZN10octet_host4hook5event5Event5parse17h* .text.unlikely._ZN10octet_host4hook5event5Event5parse17h*
+      .text._ZN10octet_host4hook5reply5Reply6render17h* .text.unlikely._ZN10octet_host4hook5reply5Reply6render17h*
+      .text._ZN10octet_host8settings7sources12of_variables17h* .text.unlikely._ZN10octet_host8settings7sources12of_variables17h*
+      .text._ZN10octet_host8settings7sources8of_files17h* .text.unlikely._ZN10octet_host8settings7sources8of_files17h*
+      .text._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u64$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u64$GT$11deserialize17h*
+      .text._ZN10serde_core2de5impls65_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$RF$str$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls65_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$RF$str$GT$11deserialize17h*
+      .text._ZN10serde_core2de5impls76_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$std..path..PathBuf$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls76_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$std..path..PathBuf$GT$11deserialize17h*
+      .text._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
+      .text._ZN10serde_core2de9MapAccess8next_key17h* .text.unlikely._ZN10serde_core2de9MapAccess8next_key17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h*
+      .text._ZN10serde_json3raw8RawValue13from_borrowed17h* .text.unlikely._ZN10serde_json3raw8RawValue13from_borrowed17h*
+      .text._ZN10serde_json4read9SliceRead14skip_to_escape17h* .text.unlikely._ZN10serde_json4read9SliceRead14skip_to_escape17h*
+      .text._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h* .text.unlikely._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h*
+      .text._ZN11octet_state4kind5Place4path17h* .text.unlikely._ZN11octet_state4kind5Place4path17h*
+      .text._ZN11octet_state6record6decode17h* .text.unlikely._ZN11octet_state6record6decode17h*
+      .text._ZN11octet_state6record9OfSession2of17h* .text.unlikely._ZN11octet_state6record9OfSession2of17h*
+      .text._ZN12octet_common4home11folder_from17h* .text.unlikely._ZN12octet_common4home11folder_from17h*
+      .text._ZN12octet_common5clock9Timestamp3now17h* .text.unlikely._ZN12octet_common5clock9Timestamp3now17h*
+      .text._ZN12octet_common5files16read_beside_lock17h* .text.unlikely._ZN12octet_common5files16read_beside_lock17h*
+      .text._ZN12octet_common5files9read_text17h* .text.unlikely._ZN12octet_common5files9read_text17h*
+      .text._ZN12octet_common5units6scaled17h* .text.unlikely._ZN12octet_common5units6scaled17h*
+      .text._ZN12octet_common8settings7setting8variable17h* .text.unlikely._ZN12octet_common8settings7setting8variable17h*
+      .text._ZN12octet_common8settings8Settings3get17h* .text.unlikely._ZN12octet_common8settings8Settings3get17h*
+      .text._ZN12octet_common8settings8Settings4load17h* .text.unlikely._ZN12octet_common8settings8Settings4load17h*
+      .text._ZN12octet_common8settings8Settings4read17h* .text.unlikely._ZN12octet_common8settings8Settings4read17h*
+      .text._ZN12octet_common8settings8Settings5given17h* .text.unlikely._ZN12octet_common8settings8Settings5given17h*
+      .text._ZN12octet_common8settings8Settings6is_off17h* .text.unlikely._ZN12octet_common8settings8Settings6is_off17h*
+      .text._ZN12octet_common8settings8Settings7section17h* .text.unlikely._ZN12octet_common8settings8Settings7section17h*
+      .text._ZN12octet_common8settings8Settings8problems17h* .text.unlikely._ZN12octet_common8settings8Settings8problems17h*
+      .text._ZN13octet_pricing5table11is_regional17h* .text.unlikely._ZN13octet_pricing5table11is_regional17h*
+      .text._ZN13octet_pricing5table12canonical_id17h* .text.unlikely._ZN13octet_pricing5table12canonical_id17h*
+      .text._ZN13octet_pricing5table6Prices4find17h* .text.unlikely._ZN13octet_pricing5table6Prices4find17h*
+      .text._ZN13octet_pricing5table6listed17h* .text.unlikely._ZN13octet_pricing5table6listed17h*
+      .text._ZN13octet_session4hook5entry14ignore_sigpipe17h* .text.unlikely._ZN13octet_session4hook5entry14ignore_sigpipe17h*
+      .text._ZN13octet_session4hook6answer17h* .text.unlikely._ZN13octet_session4hook6answer17h*
+      .text._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN13octet_session5gauge5Gauge14find_threshold17h* .text.unlikely._ZN13octet_session5gauge5Gauge14find_threshold17h*
+      .text._ZN13octet_session7pricing6prices17h* .text.unlikely._ZN13octet_session7pricing6prices17h*
+      .text._ZN13octet_session7session7Session3log17h* .text.unlikely._ZN13octet_session7session7Session3log17h*
+      .text._ZN13octet_session7session7Session4load17h* .text.unlikely._ZN13octet_session7session7Session4load17h*
+      .text._ZN13octet_session7session7Session8gauge_of17h* .text.unlikely._ZN13octet_session7session7Session8gauge_of17h*
+      .text._ZN16octet_transcript2io7abridge7abridge17h* .text.unlikely._ZN16octet_transcript2io7abridge7abridge17h*
+      .text._ZN16octet_transcript2io8backward8Backward4load17h* .text.unlikely._ZN16octet_transcript2io8backward8Backward4load17h*
+      .text._ZN16octet_transcript2io8backward8Backward4next17h* .text.unlikely._ZN16octet_transcript2io8backward8Backward4next17h*
+      .text._ZN16octet_transcript3log10Transcript2of17h* .text.unlikely._ZN16octet_transcript3log10Transcript2of17h*
+      .text._ZN16octet_transcript4json3row17h* .text.unlikely._ZN16octet_transcript4json3row17h*
+      .text._ZN16octet_transcript5views5meter5Meter4take17h* .text.unlikely._ZN16octet_transcript5views5meter5Meter4take17h*
+      .text._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model17h* .text.unlikely._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model17h*
+      .text._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$9last_rows28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$9last_rows28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN16octet_transcript6record8Identity3key17h* .text.unlikely._ZN16octet_transcript6record8Identity3key17h*
+      .text._ZN16octet_transcript7decoder7Decoder3new17h* .text.unlikely._ZN16octet_transcript7decoder7Decoder3new17h*
+      .text._ZN16octet_transcript7decoder7Decoder6decode17h* .text.unlikely._ZN16octet_transcript7decoder7Decoder6decode17h*
+      .text._ZN16saturation_check8on_event3run17h* .text.unlikely._ZN16saturation_check8on_event3run17h*
+      .text._ZN16saturation_check8on_event3run28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN16saturation_check8on_event3run28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN16saturation_check8on_event8gauge_of17h* .text.unlikely._ZN16saturation_check8on_event8gauge_of17h*
+      .text._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h* .text.unlikely._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+      .text._ZN3std2io4Read8read_buf17h* .text.unlikely._ZN3std2io4Read8read_buf17h*
+      .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h* .text.unlikely._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
+      .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+      .text._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h* .text.unlikely._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h*
+      .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h* .text.unlikely._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
+      .text._ZN4core3ptr48drop_in_place$LT$octet_session..known..Known$GT$17h* .text.unlikely._ZN4core3ptr48drop_in_place$LT$octet_session..known..Known$GT$17h*
+      .text._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h* .text.unlikely._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h*
+      .text._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h* .text.unlikely._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h*
+      .text._ZN4core3ptr53drop_in_place$LT$octet_transcript..record..Record$GT$17h* .text.unlikely._ZN4core3ptr53drop_in_place$LT$octet_transcript..record..Record$GT$17h*
+      .text._ZN4core3ptr55drop_in_place$LT$octet_transcript..decoder..Decoder$GT$17h* .text.unlikely._ZN4core3ptr55drop_in_place$LT$octet_transcript..decoder..Decoder$GT$17h*
+      .text._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h* .text.unlikely._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h*
+      .text._ZN4core3ptr90drop_in_place$LT$alloc..collections..btree..set..BTreeSet$LT$alloc..string..String$GT$$GT$17h* .text.unlikely._ZN4core3ptr90drop_in_place$LT$alloc..collections..btree..set..BTreeSet$LT$alloc..string..String$GT$$GT$17h*
+      .text._ZN4core3str21_$LT$impl$u20$str$GT$11rsplit_once17h* .text.unlikely._ZN4core3str21_$LT$impl$u20$str$GT$11rsplit_once17h*
+      .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h* .text.unlikely._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
+      .text._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h* .text.unlikely._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h*
+      .text._ZN4core3str7pattern14TwoWaySearcher9next_back17h* .text.unlikely._ZN4core3str7pattern14TwoWaySearcher9next_back17h*
+      .text._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h* .text.unlikely._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h*
+      .text._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h* .text.unlikely._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
+      .text._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$4grow17h* .text.unlikely._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$4grow17h*
+      .text._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h* .text.unlikely._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h*
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h* .text.unlikely._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
+      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
+      .text._ZN66_$LT$octet_session..known..Known$u20$as$u20$core..clone..Clone$GT$5clone17h* .text.unlikely._ZN66_$LT$octet_session..known..Known$u20$as$u20$core..clone..Clone$GT$5clone17h*
+      .text._ZN68_$LT$octet_session..known..Known$u20$as$u20$core..cmp..PartialEq$GT$2eq17h* .text.unlikely._ZN68_$LT$octet_session..known..Known$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
+      .text._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
+      .text._ZN69_$LT$octet_host..host..Host$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN69_$LT$octet_host..host..Host$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
+      .text._ZN6fs_err4file4File4open17h* .text.unlikely._ZN6fs_err4file4File4open17h*
+      .text._ZN6lexopt6Parser4next17h* .text.unlikely._ZN6lexopt6Parser4next17h*
+      .text._ZN6lexopt6Parser5value17h* .text.unlikely._ZN6lexopt6Parser5value17h*
+      .text._ZN6lexopt6Parser9from_args17h* .text.unlikely._ZN6lexopt6Parser9from_args17h*
+      .text._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h* .text.unlikely._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h*
+      .text._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h* .text.unlikely._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h*
+      .text._ZN6memchr4arch6x86_644avx26memchr3One13find_raw_avx217h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One13find_raw_avx217h*
+      .text._ZN6memchr4arch6x86_644avx26memchr3One14rfind_raw_avx217h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One14rfind_raw_avx217h*
+      .text._ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h*
+      .text._ZN6memchr4arch6x86_644avx26memchr3One9rfind_raw17h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One9rfind_raw17h*
+      .text._ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h* .text.unlikely._ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h*
+      .text._ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h*
+      .text._ZN6memchr4arch6x86_646memchr11memrchr_raw6detect17h* .text.unlikely._ZN6memchr4arch6x86_646memchr11memrchr_raw6detect17h*
+      .text._ZN6memchr4arch6x86_646memchr11memrchr_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr11memrchr_raw9find_avx217h*
+      .text._ZN6memchr6memmem8searcher18searcher_kind_avx217h* .text.unlikely._ZN6memchr6memmem8searcher18searcher_kind_avx217h*
+      .text._ZN6memchr6memmem8searcher8Searcher3new17h* .text.unlikely._ZN6memchr6memmem8searcher8Searcher3new17h*
+      .text._ZN70_$LT$octet_common..id..SessionId$u20$as$u20$octet_state..kind..Key$GT$4name17h* .text.unlikely._ZN70_$LT$octet_common..id..SessionId$u20$as$u20$octet_state..kind..Key$GT$4name17h*
+      .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h*
+      .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
+      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$11is_attended17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$11is_attended17h*
+      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$18can_replace_output17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$18can_replace_output17h*
+      .text._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
+      .text._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h* .text.unlikely._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h*
+      .text._ZN78_$LT$octet_transcript..views..meter..Reading$u20$as$u20$core..clone..Clone$GT$5clone17h* .text.unlikely._ZN78_$LT$octet_transcript..views..meter..Reading$u20$as$u20$core..clone..Clone$GT$5clone17h*
+      .text._ZN79_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h* .text.unlikely._ZN79_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
+      .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h* .text.unlikely._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
+      .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h* .text.unlikely._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
+      .text._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h* .text.unlikely._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
+      .text._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$5alloc17h* .text.unlikely._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$5alloc17h*
+      .text._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h* .text.unlikely._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h*
+      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h*
+      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
+      .text._ZN98_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..cmp..PartialEq$GT$2eq17h* .text.unlikely._ZN98_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
+      .text._ZN9octet_cli11declaration8Operands4most17h* .text.unlikely._ZN9octet_cli11declaration8Operands4most17h*
+      .text._ZN9octet_cli11declaration8Operands5least17h* .text.unlikely._ZN9octet_cli11declaration8Operands5least17h*
+      .text._ZN9octet_cli5input9from_host17h* .text.unlikely._ZN9octet_cli5input9from_host17h*
+      .text._ZN9octet_cli5start4main17h* .text.unlikely._ZN9octet_cli5start4main17h*
+      .text._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h* .text.unlikely._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h*
+      .text._ZN9octet_cli6parser5value17h* .text.unlikely._ZN9octet_cli6parser5value17h*
+      .text._ZN9octet_cli9arguments9Arguments5value17h* .text.unlikely._ZN9octet_cli9arguments9Arguments5value17h*
     )
     */usage_checkup-*(
-      .text.*_RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
-      .text.*_RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_*
-      .text.*_RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std*
-      .text.*_RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_*
-      .text.*_RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_*
-      .text.*_RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_*
-      .text.*_RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec*
-      .text.*_RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now*
-      .text.*_RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call*
-      .text.*_RNvMs16_NtCs*_3std4pathNtB6_4Path5__join*
-      .text.*_RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_*
-      .text.*_RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_*
-      .text.*_RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std*
-      .text.*_RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind*
-      .text.*_RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad*
-      .text.*_RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c*
-      .text.*_RNvNtCs*_3std2rt7cleanup*
-      .text.*_RNvNtCs*_3std3env4__var*
-      .text.*_RNvNtCs*_3std3env7__var_os*
-      .text.*_RNvNtCs*_3std3env7args_os*
-      .text.*_RNvNtCs*_3std3env8home_dir*
-      .text.*_RNvNtCs*_3std7process4exit*
-      .text.*_RNvNtCs*_3std9panicking8set_hook*
-      .text.*_RNvNtCs*_4core3fmt5write*
-      .text.*_RNvNtNtCs*_3std3sys4exit18unique_thread_exit*
-      .text.*_RNvNtNtCs*_3std3sys4exit4exit*
-      .text.*_RNvNtNtCs*_4core3str8converts9from_utf8*
-      .text.*_RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12drop_handler*
-      .text.*_RNvNvNtCs*_3std2fs14read_to_string5inner*
-      .text.*_RNvNvNtCs*_5alloc3fmt6format12format_inner*
-      .text.*_RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper*
-      .text.*_RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str*
-      .text.*_RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
-      .text.*_ZN10octet_host4hook5event5Event5parse17h*
-      .text.*_ZN10octet_host4hook5reply5Reply6render17h*
-      .text.*_ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
-      .text.*_ZN10serde_json4read12parse_escape17h*
-      .text.*_ZN10serde_json4read9SliceRead14skip_to_escape17h*
-      .text.*_ZN12octet_common4home11folder_from17h*
-      .text.*_ZN12octet_common5clock9Timestamp3now17h*
-      .text.*_ZN12octet_common5files9read_text17h*
-      .text.*_ZN12octet_common8settings7setting8variable17h*
-      .text.*_ZN12octet_common8settings8Settings3get17h*
-      .text.*_ZN12octet_common8settings8Settings4load17h*
-      .text.*_ZN12octet_common8settings8Settings4read17h*
-      .text.*_ZN12octet_common8settings8Settings5given17h*
-      .text.*_ZN12octet_common8settings8Settings6is_off17h*
-      .text.*_ZN12octet_common8settings8Settings7section17h*
-      .text.*_ZN12octet_common8settings8Settings8problems17h*
-      .text.*_ZN13octet_session4hook5entry14ignore_sigpipe17h*
-      .text.*_ZN13octet_session4hook6answer17h*
-      .text.*_ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text.*_ZN13usage_checkup8on_event3run17h*
-      .text.*_ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
-      .text.*_ZN3std2io4Read8read_buf17h*
-      .text.*_ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text.*_ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
-      .text.*_ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text.*_ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h*
-      .text.*_ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
-      .text.*_ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h*
-      .text.*_ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h*
-      .text.*_ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h*
-      .text.*_ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
-      .text.*_ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
-      .text.*_ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
-      .text.*_ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
-      .text.*_ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
-      .text.*_ZN69_$LT$octet_host..host..Host$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
-      .text.*_ZN6lexopt6Parser4next17h*
-      .text.*_ZN6lexopt6Parser5value17h*
-      .text.*_ZN6lexopt6Parser9from_args17h*
-      .text.*_ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h*
-      .text.*_ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-      .text.*_ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
-      .text.*_ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h*
-      .text.*_ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
-      .text.*_ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
-      .text.*_ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h*
-      .text.*_ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h*
-      .text.*_ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
-      .text.*_ZN9octet_cli11declaration8Operands4most17h*
-      .text.*_ZN9octet_cli11declaration8Operands5least17h*
-      .text.*_ZN9octet_cli5input9from_host17h*
-      .text.*_ZN9octet_cli5start4main17h*
-      .text.*_ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h*
-      .text.*_ZN9octet_cli6parser5value17h*
-      .text.*_ZN9octet_cli9arguments9Arguments5value17h*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
+      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_*
+      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_*
+      .text._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_* .text.unlikely._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_*
+      .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec*
+      .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now*
+      .text._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call* .text.unlikely._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call*
+      .text._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join*
+      .text._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_*
+      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_*
+      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std*
+      .text._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind* .text.unlikely._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind*
+      .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad*
+      .text._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c* .text.unlikely._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c*
+      .text._RNvNtCs*_3std2rt7cleanup* .text.unlikely._RNvNtCs*_3std2rt7cleanup*
+      .text._RNvNtCs*_3std3env4__var* .text.unlikely._RNvNtCs*_3std3env4__var*
+      .text._RNvNtCs*_3std3env7__var_os* .text.unlikely._RNvNtCs*_3std3env7__var_os*
+      .text._RNvNtCs*_3std3env7args_os* .text.unlikely._RNvNtCs*_3std3env7args_os*
+      .text._RNvNtCs*_3std3env8home_dir* .text.unlikely._RNvNtCs*_3std3env8home_dir*
+      .text._RNvNtCs*_3std7process4exit* .text.unlikely._RNvNtCs*_3std7process4exit*
+      .text._RNvNtCs*_3std9panicking8set_hook* .text.unlikely._RNvNtCs*_3std9panicking8set_hook*
+      .text._RNvNtCs*_4core3fmt5write* .text.unlikely._RNvNtCs*_4core3fmt5write*
+      .text._RNvNtNtCs*_3std3sys4exit18unique_thread_exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit18unique_thread_exit*
+      .text._RNvNtNtCs*_3std3sys4exit4exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit4exit*
+      .text._RNvNtNtCs*_4core3str8converts9from_utf8* .text.unlikely._RNvNtNtCs*_4core3str8converts9from_utf8*
+      .text._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12drop_handler* .text.unlikely._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12drop_handler*
+      .text._RNvNvNtCs*_3std2fs14read_to_string5inner* .text.unlikely._RNvNvNtCs*_3std2fs14read_to_string5inner*
+      .text._RNvNvNtCs*_5alloc3fmt6format12format_inner* .text.unlikely._RNvNvNtCs*_5alloc3fmt6format12format_inner*
+      .text._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper* .text.unlikely._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper*
+      .text._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str* .text.unlikely._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str*
+      .text._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match* .text.unlikely._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
+      .text._ZN10octet_host4hook5event5Event5parse17h* .text.unlikely._ZN10octet_host4hook5event5Event5parse17h*
+      .text._ZN10octet_host4hook5reply5Reply6render17h* .text.unlikely._ZN10octet_host4hook5reply5Reply6render17h*
+      .text._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h* .text.unlikely._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
+      .text._ZN10serde_json4read12parse_escape17h* .text.unlikely._ZN10serde_json4read12parse_escape17h*
+      .text._ZN10serde_json4read9SliceRead14skip_to_escape17h* .text.unlikely._ZN10serde_json4read9SliceRead14skip_to_escape17h*
+      .text._ZN12octet_common4home11folder_from17h* .text.unlikely._ZN12octet_common4home11folder_from17h*
+      .text._ZN12octet_common5clock9Timestamp3now17h* .text.unlikely._ZN12octet_common5clock9Timestamp3now17h*
+      .text._ZN12octet_common5files9read_text17h* .text.unlikely._ZN12octet_common5files9read_text17h*
+      .text._ZN12octet_common8settings7setting8variable17h* .text.unlikely._ZN12octet_common8settings7setting8variable17h*
+      .text._ZN12octet_common8settings8Settings3get17h* .text.unlikely._ZN12octet_common8settings8Settings3get17h*
+      .text._ZN12octet_common8settings8Settings4load17h* .text.unlikely._ZN12octet_common8settings8Settings4load17h*
+      .text._ZN12octet_common8settings8Settings4read17h* .text.unlikely._ZN12octet_common8settings8Settings4read17h*
+      .text._ZN12octet_common8settings8Settings5given17h* .text.unlikely._ZN12octet_common8settings8Settings5given17h*
+      .text._ZN12octet_common8settings8Settings6is_off17h* .text.unlikely._ZN12octet_common8settings8Settings6is_off17h*
+      .text._ZN12octet_common8settings8Settings7section17h* .text.unlikely._ZN12octet_common8settings8Settings7section17h*
+      .text._ZN12octet_common8settings8Settings8problems17h* .text.unlikely._ZN12octet_common8settings8Settings8problems17h*
+      .text._ZN13octet_session4hook5entry14ignore_sigpipe17h* .text.unlikely._ZN13octet_session4hook5entry14ignore_sigpipe17h*
+      .text._ZN13octet_session4hook6answer17h* .text.unlikely._ZN13octet_session4hook6answer17h*
+      .text._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN13usage_checkup8on_event3run17h* .text.unlikely._ZN13usage_checkup8on_event3run17h*
+      .text._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h* .text.unlikely._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+      .text._ZN3std2io4Read8read_buf17h* .text.unlikely._ZN3std2io4Read8read_buf17h*
+      .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h* .text.unlikely._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
+      .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+      .text._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h* .text.unlikely._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h*
+      .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h* .text.unlikely._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
+      .text._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h* .text.unlikely._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h*
+      .text._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h* .text.unlikely._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h*
+      .text._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h* .text.unlikely._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h*
+      .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h* .text.unlikely._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
+      .text._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h* .text.unlikely._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h* .text.unlikely._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
+      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
+      .text._ZN69_$LT$octet_host..host..Host$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN69_$LT$octet_host..host..Host$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
+      .text._ZN6lexopt6Parser4next17h* .text.unlikely._ZN6lexopt6Parser4next17h*
+      .text._ZN6lexopt6Parser5value17h* .text.unlikely._ZN6lexopt6Parser5value17h*
+      .text._ZN6lexopt6Parser9from_args17h* .text.unlikely._ZN6lexopt6Parser9from_args17h*
+      .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h*
+      .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
+      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
+      .text._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h* .text.unlikely._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h*
+      .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h* .text.unlikely._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
+      .text._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h* .text.unlikely._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
+      .text._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h* .text.unlikely._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h*
+      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h*
+      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
+      .text._ZN9octet_cli11declaration8Operands4most17h* .text.unlikely._ZN9octet_cli11declaration8Operands4most17h*
+      .text._ZN9octet_cli11declaration8Operands5least17h* .text.unlikely._ZN9octet_cli11declaration8Operands5least17h*
+      .text._ZN9octet_cli5input9from_host17h* .text.unlikely._ZN9octet_cli5input9from_host17h*
+      .text._ZN9octet_cli5start4main17h* .text.unlikely._ZN9octet_cli5start4main17h*
+      .text._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h* .text.unlikely._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h*
+      .text._ZN9octet_cli6parser5value17h* .text.unlikely._ZN9octet_cli6parser5value17h*
+      .text._ZN9octet_cli9arguments9Arguments5value17h* .text.unlikely._ZN9octet_cli9arguments9Arguments5value17h*
     )
     /* End of the profile. */
     *(.text.main .text.*round .text.*ceil* .text.*floor* .text.*__modti3*)

@@ -45,7 +45,17 @@ pub fn layout() -> String {
 
 /// Builds all [`programs`], and returns their folder.
 pub fn release() -> Result<PathBuf> {
+    release_by(cargo())
+}
+
+/// The same, for a profiler.
+pub fn release_with_symbols() -> Result<PathBuf> {
     let mut build = cargo();
+    build.env("CARGO_PROFILE_RELEASE_STRIP", "false");
+    release_by(build)
+}
+
+fn release_by(mut build: Command) -> Result<PathBuf> {
     let mut folder = target_dir();
     build.args(["build", "--release", "--locked"]).args(selection()?);
     if !rustflags().is_empty() {

@@ -10,6 +10,7 @@ mod dist;
 mod eval;
 mod holdout;
 mod install;
+mod layout;
 mod platform;
 mod prove;
 mod test;
@@ -54,6 +55,7 @@ const COMMANDS: &[Command<Chore>] = &[
         .operands("[PART]")
         .choices(bench::PARTS)
         .flags(&[bench::FLAGS]),
+    Command::new("layout", layout::ABOUT, |it| chore(|_| layout::run(), it)),
     Command::new("prove", prove::ABOUT, |it| chore(prove::run, it)).operands("[TRANSCRIPT]"),
     Command::new("holdout", holdout::ABOUT, |it| chore(holdout::run, it)).operands("FOLDER"),
     Command::new("eval", eval::ABOUT, |it| chore(eval::run, it))
