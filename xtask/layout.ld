@@ -5,10 +5,101 @@ SECTIONS {
   .text.usual : {
     /* From a profile. */
     */attic_store-*(
+      .text._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind* .text.unlikely._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind*
+    )
+    */attic_store-*(
+      .text._ZN10octet_host6claude8settings91_$LT$impl$u20$octet_host..settings..rules..Rules$u20$for$u20$octet_host..claude..Claude$GT$5trust17h* .text.unlikely._ZN10octet_host6claude8settings91_$LT$impl$u20$octet_host..settings..rules..Rules$u20$for$u20$octet_host..claude..Claude$GT$5trust17h*
+      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$18can_replace_output17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$18can_replace_output17h*
+    )
+    */attic_store-*(
+      .text._RNvMs2_NtCs*_5alloc7raw_vecNtB5_11RawVecInner10deallocateCs*_5gimli* .text.unlikely._RNvMs2_NtCs*_5alloc7raw_vecNtB5_11RawVecInner10deallocateCs*_5gimli*
+      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_5gimli* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_5gimli*
+      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner14grow_amortizedCs*_5gimli* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner14grow_amortizedCs*_5gimli*
+      .text._RNvNtNtCs*_3std3sys2fs12canonicalize* .text.unlikely._RNvNtNtCs*_3std3sys2fs12canonicalize*
+      .text._RNvNtNtNtCs*_3std3sys2fs4unix12canonicalize* .text.unlikely._RNvNtNtNtCs*_3std3sys2fs4unix12canonicalize*
+      .text._RNvXs1_NtCs*_5alloc7raw_vecINtB5_6RawVechENtNtNtCs*_4core3ops4drop4Drop4dropCs*_5gimli* .text.unlikely._RNvXs1_NtCs*_5alloc7raw_vecINtB5_6RawVechENtNtNtCs*_4core3ops4drop4Drop4dropCs*_5gimli*
+      .text._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone* .text.unlikely._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone*
+      .text._RNvXsP_NtCs*_5alloc6stringNtB5_6StringINtNtCs*_4core7convert4FromINtNtB7_6borrow3CoweEE4from* .text.unlikely._RNvXsP_NtCs*_5alloc6stringNtB5_6StringINtNtCs*_4core7convert4FromINtNtB7_6borrow3CoweEE4from*
+      .text._ZN104_$LT$toml_parser..parser..event..RecursionGuard$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$14std_table_open17h* .text.unlikely._ZN104_$LT$toml_parser..parser..event..RecursionGuard$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$14std_table_open17h*
+      .text._ZN104_$LT$toml_parser..parser..event..RecursionGuard$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$15std_table_close17h* .text.unlikely._ZN104_$LT$toml_parser..parser..event..RecursionGuard$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$15std_table_close17h*
+      .text._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10array_open17h* .text.unlikely._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10array_open17h*
+      .text._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10simple_key17h* .text.unlikely._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10simple_key17h*
+      .text._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10whitespace17h* .text.unlikely._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10whitespace17h*
+      .text._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$11array_close17h* .text.unlikely._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$11array_close17h*
+      .text._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$11key_val_sep17h* .text.unlikely._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$11key_val_sep17h*
+      .text._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$14std_table_open17h* .text.unlikely._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$14std_table_open17h*
+      .text._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$15std_table_close17h* .text.unlikely._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$15std_table_close17h*
+      .text._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$6scalar17h* .text.unlikely._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$6scalar17h*
+      .text._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$7key_sep17h* .text.unlikely._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$7key_sep17h*
+      .text._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$7newline17h* .text.unlikely._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$7newline17h*
+      .text._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$9value_sep17h* .text.unlikely._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$9value_sep17h*
+      .text._ZN10octet_host10repository3top17h* .text.unlikely._ZN10octet_host10repository3top17h*
+      .text._ZN10octet_host5codex6layers5trust17h* .text.unlikely._ZN10octet_host5codex6layers5trust17h*
+      .text._ZN10octet_host5codex6layers7general17h* .text.unlikely._ZN10octet_host5codex6layers7general17h*
+      .text._ZN10octet_host5codex8settings89_$LT$impl$u20$octet_host..settings..rules..Rules$u20$for$u20$octet_host..codex..Codex$GT$5trust17h* .text.unlikely._ZN10octet_host5codex8settings89_$LT$impl$u20$octet_host..settings..rules..Rules$u20$for$u20$octet_host..codex..Codex$GT$5trust17h*
+      .text._ZN10octet_host8settings6layers5Layer4find17h* .text.unlikely._ZN10octet_host8settings6layers5Layer4find17h*
+      .text._ZN10octet_host8settings6layers5Layer4read17h* .text.unlikely._ZN10octet_host8settings6layers5Layer4read17h*
+      .text._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10array_open17h* .text.unlikely._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10array_open17h*
+      .text._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10simple_key17h* .text.unlikely._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10simple_key17h*
+      .text._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10whitespace17h* .text.unlikely._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10whitespace17h*
+      .text._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$11array_close17h* .text.unlikely._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$11array_close17h*
+      .text._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$11key_val_sep17h* .text.unlikely._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$11key_val_sep17h*
+      .text._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$14std_table_open17h* .text.unlikely._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$14std_table_open17h*
+      .text._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$15std_table_close17h* .text.unlikely._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$15std_table_close17h*
+      .text._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$6scalar17h* .text.unlikely._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$6scalar17h*
+      .text._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$7key_sep17h* .text.unlikely._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$7key_sep17h*
+      .text._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$7newline17h* .text.unlikely._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$7newline17h*
+      .text._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$9value_sep17h* .text.unlikely._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$9value_sep17h*
+      .text._ZN11toml_parser6parser8document12opt_dot_keys17h* .text.unlikely._ZN11toml_parser6parser8document12opt_dot_keys17h*
+      .text._ZN11toml_parser6parser8document13on_array_open17h* .text.unlikely._ZN11toml_parser6parser8document13on_array_open17h*
+      .text._ZN11toml_parser6parser8document17on_expression_key17h* .text.unlikely._ZN11toml_parser6parser8document17on_expression_key17h*
+      .text._ZN11toml_parser6parser8document18ws_comment_newline17h* .text.unlikely._ZN11toml_parser6parser8document18ws_comment_newline17h*
+      .text._ZN11toml_parser6parser8document5value17h* .text.unlikely._ZN11toml_parser6parser8document5value17h*
+      .text._ZN11toml_parser6parser8document9on_scalar17h* .text.unlikely._ZN11toml_parser6parser8document9on_scalar17h*
+      .text._ZN11toml_parser7decoder6string19decode_basic_string17h* .text.unlikely._ZN11toml_parser7decoder6string19decode_basic_string17h*
+      .text._ZN12octet_common5files9canonical17h* .text.unlikely._ZN12octet_common5files9canonical17h*
+      .text._ZN175_$LT$serde_json..value..de..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$serde_json..value..Value$GT$..deserialize..ValueVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h* .text.unlikely._ZN175_$LT$serde_json..value..de..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$serde_json..value..Value$GT$..deserialize..ValueVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
+      .text._ZN175_$LT$serde_json..value..de..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$serde_json..value..Value$GT$..deserialize..ValueVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_seq17h* .text.unlikely._ZN175_$LT$serde_json..value..de..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$serde_json..value..Value$GT$..deserialize..ValueVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_seq17h*
+      .text._ZN4core3ops8function6FnOnce9call_once17h* .text.unlikely._ZN4core3ops8function6FnOnce9call_once17h*
+      .text._ZN4core3ptr40drop_in_place$LT$toml_edit..key..Key$GT$17h* .text.unlikely._ZN4core3ptr40drop_in_place$LT$toml_edit..key..Key$GT$17h*
+      .text._ZN4core3ptr43drop_in_place$LT$toml_edit..repr..Decor$GT$17h* .text.unlikely._ZN4core3ptr43drop_in_place$LT$toml_edit..repr..Decor$GT$17h*
+      .text._ZN4core3ptr61drop_in_place$LT$toml_edit..parser..document..TableHeader$GT$17h* .text.unlikely._ZN4core3ptr61drop_in_place$LT$toml_edit..parser..document..TableHeader$GT$17h*
+      .text._ZN4core3ptr63drop_in_place$LT$alloc..vec..Vec$LT$toml_edit..key..Key$GT$$GT$17h* .text.unlikely._ZN4core3ptr63drop_in_place$LT$alloc..vec..Vec$LT$toml_edit..key..Key$GT$$GT$17h*
+      .text._ZN4core3ptr95drop_in_place$LT$indexmap..map..IndexMap$LT$toml_edit..key..Key$C$toml_edit..item..Item$GT$$GT$17h* .text.unlikely._ZN4core3ptr95drop_in_place$LT$indexmap..map..IndexMap$LT$toml_edit..key..Key$C$toml_edit..item..Item$GT$$GT$17h*
+      .text._ZN4core3ptr98drop_in_place$LT$$u5b$indexmap..Bucket$LT$toml_edit..key..Key$C$toml_edit..item..Item$GT$$u5d$$GT$17h* .text.unlikely._ZN4core3ptr98drop_in_place$LT$$u5b$indexmap..Bucket$LT$toml_edit..key..Key$C$toml_edit..item..Item$GT$$u5d$$GT$17h*
+      .text._ZN4core4hash11BuildHasher8hash_one17h* .text.unlikely._ZN4core4hash11BuildHasher8hash_one17h*
+      .text._ZN55_$LT$str$u20$as$u20$serde_json..value..index..Index$GT$10index_into17h* .text.unlikely._ZN55_$LT$str$u20$as$u20$serde_json..value..index..Index$GT$10index_into17h*
+      .text._ZN58_$LT$toml_edit..key..Key$u20$as$u20$core..clone..Clone$GT$5clone17h* .text.unlikely._ZN58_$LT$toml_edit..key..Key$u20$as$u20$core..clone..Clone$GT$5clone17h*
+      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$10grow_exact17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$10grow_exact17h*
+      .text._ZN63_$LT$serde_json..value..Value$u20$as$u20$core..clone..Clone$GT$5clone17h* .text.unlikely._ZN63_$LT$serde_json..value..Value$u20$as$u20$core..clone..Clone$GT$5clone17h*
+      .text._ZN6lexopt6Parser5value17h* .text.unlikely._ZN6lexopt6Parser5value17h*
+      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
+      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$18can_replace_output17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$18can_replace_output17h*
+      .text._ZN82_$LT$toml_edit..de..table..TableMapAccess$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h* .text.unlikely._ZN82_$LT$toml_edit..de..table..TableMapAccess$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
+      .text._ZN85_$LT$alloc..borrow..Cow$LT$str$GT$$u20$as$u20$toml_parser..decoder..StringBuilder$GT$8push_str17h* .text.unlikely._ZN85_$LT$alloc..borrow..Cow$LT$str$GT$$u20$as$u20$toml_parser..decoder..StringBuilder$GT$8push_str17h*
+      .text._ZN88_$LT$toml_edit..de..value..ValueDeserializer$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h* .text.unlikely._ZN88_$LT$toml_edit..de..value..ValueDeserializer$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h*
+      .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$13insert_unique17h* .text.unlikely._ZN8indexmap5inner17Core$LT$K$C$V$GT$13insert_unique17h*
+      .text._ZN8indexmap5inner5entry58_$LT$impl$u20$indexmap..map..entry..Entry$LT$K$C$V$GT$$GT$3new17h* .text.unlikely._ZN8indexmap5inner5entry58_$LT$impl$u20$indexmap..map..entry..Entry$LT$K$C$V$GT$$GT$3new17h*
+      .text._ZN9hashbrown3raw13RawTableInner17find_insert_index17h* .text.unlikely._ZN9hashbrown3raw13RawTableInner17find_insert_index17h*
+      .text._ZN9octet_cli6parser5value17h* .text.unlikely._ZN9octet_cli6parser5value17h*
+      .text._ZN9toml_edit5table5Table12entry_format17h* .text.unlikely._ZN9toml_edit5table5Table12entry_format17h*
+      .text._ZN9toml_edit6parser14parse_document17h* .text.unlikely._ZN9toml_edit6parser14parse_document17h*
+      .text._ZN9toml_edit6parser3key5State9close_key17h* .text.unlikely._ZN9toml_edit6parser3key5State9close_key17h*
+      .text._ZN9toml_edit6parser3key6on_key17h* .text.unlikely._ZN9toml_edit6parser3key6on_key17h*
+      .text._ZN9toml_edit6parser5array5State12finish_value17h* .text.unlikely._ZN9toml_edit6parser5array5State12finish_value17h*
+      .text._ZN9toml_edit6parser5array8on_array17h* .text.unlikely._ZN9toml_edit6parser5array8on_array17h*
+      .text._ZN9toml_edit6parser5value9on_scalar17h* .text.unlikely._ZN9toml_edit6parser5value9on_scalar17h*
+      .text._ZN9toml_edit6parser8document12descend_path17h* .text.unlikely._ZN9toml_edit6parser8document12descend_path17h*
+      .text._ZN9toml_edit6parser8document5State12finish_table17h* .text.unlikely._ZN9toml_edit6parser8document5State12finish_table17h*
+    )
+    */attic_store-*(
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_*
+    )
+    */attic_store-*(
       .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_6stdout0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_6stdout0E0zEB7_*
       .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_6stdout0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_6stdout0E0zE0E0Bc_*
       .text._RNvMNtCs*_5alloc6stringNtB2_6String15from_utf8_lossy* .text.unlikely._RNvMNtCs*_5alloc6stringNtB2_6String15from_utf8_lossy*
-      .text._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_*
       .text._RNvMs_NtNtNtCs*_3std2io8buffered9bufwriterINtB4_9BufWriterNtNtB8_5stdio9StdoutRawE9flush_bufBa_* .text.unlikely._RNvMs_NtNtNtCs*_3std2io8buffered9bufwriterINtB4_9BufWriterNtNtB8_5stdio9StdoutRawE9flush_bufBa_*
       .text._RNvNtNtCs*_4core5slice6memchr7memrchr* .text.unlikely._RNvNtNtCs*_4core5slice6memchr7memrchr*
       .text._RNvXs2_NtNtCs*_4core3str5lossyNtB5_10Utf8ChunksNtNtNtNtB9_4iter6traits8iterator8Iterator4next* .text.unlikely._RNvXs2_NtNtCs*_4core3str5lossyNtB5_10Utf8ChunksNtNtNtNtB9_4iter6traits8iterator8Iterator4next*
@@ -18,12 +109,10 @@ SECTIONS {
       .text._ZN100_$LT$$RF$mut$u20$serde_json..ser..Serializer$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..Serializer$GT$13serialize_str17h* .text.unlikely._ZN100_$LT$$RF$mut$u20$serde_json..ser..Serializer$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..Serializer$GT$13serialize_str17h*
       .text._ZN10octet_host4hook5event1_91_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$octet_host..hook..event..EventName$GT$9serialize17h* .text.unlikely._ZN10octet_host4hook5event1_91_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$octet_host..hook..event..EventName$GT$9serialize17h*
       .text._ZN10octet_host4hook5reply5Reply11add_context17h* .text.unlikely._ZN10octet_host4hook5reply5Reply11add_context17h*
-      .text._ZN10octet_host6claude8settings91_$LT$impl$u20$octet_host..settings..rules..Rules$u20$for$u20$octet_host..claude..Claude$GT$5trust17h* .text.unlikely._ZN10octet_host6claude8settings91_$LT$impl$u20$octet_host..settings..rules..Rules$u20$for$u20$octet_host..claude..Claude$GT$5trust17h*
       .text._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
       .text._ZN10serde_core2de9MapAccess8next_key17h* .text.unlikely._ZN10serde_core2de9MapAccess8next_key17h*
       .text._ZN10serde_core2de9SeqAccess12next_element17h* .text.unlikely._ZN10serde_core2de9SeqAccess12next_element17h*
       .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h*
-      .text._ZN10serde_json4read12parse_escape17h* .text.unlikely._ZN10serde_json4read12parse_escape17h*
       .text._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h* .text.unlikely._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h*
       .text._ZN10serde_json5value3ser81_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$serde_json..value..Value$GT$9serialize17h* .text.unlikely._ZN10serde_json5value3ser81_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$serde_json..value..Value$GT$9serialize17h*
       .text._ZN11attic_store5rules7program17h* .text.unlikely._ZN11attic_store5rules7program17h*
@@ -37,15 +126,21 @@ SECTIONS {
       .text._ZN4core3ptr46drop_in_place$LT$attic_store..attic..Attic$GT$17h* .text.unlikely._ZN4core3ptr46drop_in_place$LT$attic_store..attic..Attic$GT$17h*
       .text._ZN4core6option15Option$LT$T$GT$6map_or17h* .text.unlikely._ZN4core6option15Option$LT$T$GT$6map_or17h*
       .text._ZN5alloc3str17join_generic_copy17h* .text.unlikely._ZN5alloc3str17join_generic_copy17h*
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h* .text.unlikely._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
       .text._ZN63_$LT$serde_json..value..Value$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN63_$LT$serde_json..value..Value$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$18can_replace_output17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$18can_replace_output17h*
       .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h* .text.unlikely._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
     )
     */attic_store-*(
-      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
-      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_*
+      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
     )
     */attic_store-*(
+      .text._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_*
+      .text._ZN10serde_json4read12parse_escape17h* .text.unlikely._ZN10serde_json4read12parse_escape17h*
+    )
+    */attic_store-*(
+      .text._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_* .text.unlikely._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_*
+      .text._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_* .text.unlikely._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_*
+      .text._RNvCs*_7___rustc12___rust_alloc* .text.unlikely._RNvCs*_7___rustc12___rust_alloc*
       .text._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back* .text.unlikely._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back*
       .text._RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path* .text.unlikely._RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path*
       .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral*
@@ -53,6 +148,8 @@ SECTIONS {
       .text._RNvNtCs*_3std3env8temp_dir* .text.unlikely._RNvNtCs*_3std3env8temp_dir*
       .text._RNvNtNtCs*_3std3sys2fs16symlink_metadata* .text.unlikely._RNvNtNtCs*_3std3sys2fs16symlink_metadata*
       .text._RNvNtNtCs*_3std3sys2fs8metadata* .text.unlikely._RNvNtNtCs*_3std3sys2fs8metadata*
+      .text._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx* .text.unlikely._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx*
+      .text._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys* .text.unlikely._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys*
       .text._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix* .text.unlikely._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix*
       .text._RNvNvNtCs*_3std2fs4read5inner* .text.unlikely._RNvNvNtCs*_3std2fs4read5inner*
       .text._RNvXs8_NtNtNtCs*_4core3fmt3num3impmNtB9_7Display3fmt* .text.unlikely._RNvXs8_NtNtNtCs*_4core3fmt3num3impmNtB9_7Display3fmt*
@@ -60,26 +157,33 @@ SECTIONS {
       .text._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back* .text.unlikely._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back*
       .text._RNvXsl_NtCs*_3std4pathNtB5_10ComponentsNtNtCs*_4core3cmp9PartialEq2eq* .text.unlikely._RNvXsl_NtCs*_3std4pathNtB5_10ComponentsNtNtCs*_4core3cmp9PartialEq2eq*
       .text._RNvXsq_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt7Display3fmt* .text.unlikely._RNvXsq_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt7Display3fmt*
+      .text._ZN10serde_core2de9MapAccess10next_entry17h* .text.unlikely._ZN10serde_core2de9MapAccess10next_entry17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
       .text._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h* .text.unlikely._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
       .text._ZN11attic_store5attic5Attic4find17h* .text.unlikely._ZN11attic_store5attic5Attic4find17h*
       .text._ZN11attic_store5level6chosen17h* .text.unlikely._ZN11attic_store5level6chosen17h*
       .text._ZN11attic_store5level6record17h* .text.unlikely._ZN11attic_store5level6record17h*
       .text._ZN13octet_session5inbox7letters17h* .text.unlikely._ZN13octet_session5inbox7letters17h*
+      .text._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h* .text.unlikely._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h*
       .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h* .text.unlikely._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
       .text._ZN4core3ptr923drop_in_place$LT$core..iter..adapters..filter_map..FilterMap$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..filter..Filter$LT$core..iter..adapters..map..Map$LT$core..iter..adapters..chain..Chain$LT$core..array..iter..IntoIter$LT$std..path..PathBuf$C$1_usize$GT$$C$core..iter..adapters..flatten..FlatMap$LT$core..array..iter..IntoIter$LT$octet_host..host..Host$C$2_usize$GT$$C$alloc..vec..Vec$LT$std..path..PathBuf$GT$$C$octet_session..inbox..temp_folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$octet_session..inbox..folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$octet_session..inbox..folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..result..Result$LT$std..fs..ReadDir$C$std..io..error..Error$GT$$C$std..fs..read_dir$LT$std..path..PathBuf$GT$$GT$$GT$$GT$$C$octet_session..inbox..letters..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h* .text.unlikely._ZN4core3ptr923drop_in_place$LT$core..iter..adapters..filter_map..FilterMap$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..filter..Filter$LT$core..iter..adapters..map..Map$LT$core..iter..adapters..chain..Chain$LT$core..array..iter..IntoIter$LT$std..path..PathBuf$C$1_usize$GT$$C$core..iter..adapters..flatten..FlatMap$LT$core..array..iter..IntoIter$LT$octet_host..host..Host$C$2_usize$GT$$C$alloc..vec..Vec$LT$std..path..PathBuf$GT$$C$octet_session..inbox..temp_folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$octet_session..inbox..folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$octet_session..inbox..folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..result..Result$LT$std..fs..ReadDir$C$std..io..error..Error$GT$$C$std..fs..read_dir$LT$std..path..PathBuf$GT$$GT$$GT$$GT$$C$octet_session..inbox..letters..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
       .text._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h* .text.unlikely._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h*
+      .text._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
+      .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h* .text.unlikely._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
       .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$12temp_folders17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$12temp_folders17h*
       .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$12temp_folders17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$12temp_folders17h*
+      .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h* .text.unlikely._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
+      .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$11insert_full17h* .text.unlikely._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$11insert_full17h*
       .text._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$5alloc17h* .text.unlikely._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$5alloc17h*
+      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h*
+      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h* .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
     )
     */attic_store-*(
-      .text._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_* .text.unlikely._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_*
       .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_*
       .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std*
-      .text._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_* .text.unlikely._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_*
       .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_*
       .text._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_* .text.unlikely._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_*
-      .text._RNvCs*_7___rustc12___rust_alloc* .text.unlikely._RNvCs*_7___rustc12___rust_alloc*
       .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec*
       .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now*
       .text._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call* .text.unlikely._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call*
@@ -99,8 +203,6 @@ SECTIONS {
       .text._RNvNtNtCs*_3std3sys4exit18unique_thread_exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit18unique_thread_exit*
       .text._RNvNtNtCs*_3std3sys4exit4exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit4exit*
       .text._RNvNtNtCs*_4core3str8converts9from_utf8* .text.unlikely._RNvNtNtCs*_4core3str8converts9from_utf8*
-      .text._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx* .text.unlikely._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx*
-      .text._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys* .text.unlikely._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys*
       .text._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12drop_handler* .text.unlikely._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12drop_handler*
       .text._RNvNvNtCs*_3std2fs14read_to_string5inner* .text.unlikely._RNvNvNtCs*_3std2fs14read_to_string5inner*
       .text._RNvNvNtCs*_5alloc3fmt6format12format_inner* .text.unlikely._RNvNvNtCs*_5alloc3fmt6format12format_inner*
@@ -110,10 +212,7 @@ SECTIONS {
       .text._ZN10octet_host4hook5event5Event5parse17h* .text.unlikely._ZN10octet_host4hook5event5Event5parse17h*
       .text._ZN10octet_host4hook5reply5Reply6render17h* .text.unlikely._ZN10octet_host4hook5reply5Reply6render17h*
       .text._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h* .text.unlikely._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h*
-      .text._ZN10serde_core2de9MapAccess10next_entry17h* .text.unlikely._ZN10serde_core2de9MapAccess10next_entry17h*
       .text._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
       .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
       .text._ZN10serde_json4read9SliceRead14skip_to_escape17h* .text.unlikely._ZN10serde_json4read9SliceRead14skip_to_escape17h*
       .text._ZN11attic_store8on_event3run17h* .text.unlikely._ZN11attic_store8on_event3run17h*
@@ -133,7 +232,6 @@ SECTIONS {
       .text._ZN3std2io4Read8read_buf17h* .text.unlikely._ZN3std2io4Read8read_buf17h*
       .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h* .text.unlikely._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
-      .text._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h* .text.unlikely._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h*
       .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
       .text._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h* .text.unlikely._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h*
       .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h* .text.unlikely._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
@@ -142,33 +240,23 @@ SECTIONS {
       .text._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h* .text.unlikely._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h*
       .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h* .text.unlikely._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
       .text._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h* .text.unlikely._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
-      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h* .text.unlikely._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
       .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
       .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
-      .text._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
       .text._ZN6lexopt6Parser4next17h* .text.unlikely._ZN6lexopt6Parser4next17h*
-      .text._ZN6lexopt6Parser5value17h* .text.unlikely._ZN6lexopt6Parser5value17h*
       .text._ZN6lexopt6Parser9from_args17h* .text.unlikely._ZN6lexopt6Parser9from_args17h*
       .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h*
       .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-      .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h* .text.unlikely._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
-      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
       .text._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h* .text.unlikely._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h*
       .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h* .text.unlikely._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
-      .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h* .text.unlikely._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
       .text._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h* .text.unlikely._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
-      .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$11insert_full17h* .text.unlikely._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$11insert_full17h*
       .text._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h* .text.unlikely._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h*
-      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h*
       .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h*
       .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
-      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h* .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
       .text._ZN9octet_cli11declaration8Operands4most17h* .text.unlikely._ZN9octet_cli11declaration8Operands4most17h*
       .text._ZN9octet_cli11declaration8Operands5least17h* .text.unlikely._ZN9octet_cli11declaration8Operands5least17h*
       .text._ZN9octet_cli5input9from_host17h* .text.unlikely._ZN9octet_cli5input9from_host17h*
       .text._ZN9octet_cli5start4main17h* .text.unlikely._ZN9octet_cli5start4main17h*
       .text._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h* .text.unlikely._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h*
-      .text._ZN9octet_cli6parser5value17h* .text.unlikely._ZN9octet_cli6parser5value17h*
     )
     */cache_age_gate-*(
       .text._RNvMs16_NtCs*_3std4pathNtB6_4Path15__with_extension* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path15__with_extension*
@@ -200,6 +288,9 @@ SECTIONS {
       .text._ZN89_$LT$serde_core..de..impls..OptionVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$10visit_some17h* .text.unlikely._ZN89_$LT$serde_core..de..impls..OptionVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$10visit_some17h*
     )
     */cache_age_gate-*(
+      .text._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
+    )
+    */cache_age_gate-*(
       .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral*
       .text._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix* .text.unlikely._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix*
       .text._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone* .text.unlikely._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone*
@@ -215,6 +306,8 @@ SECTIONS {
       .text._ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h* .text.unlikely._ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h*
       .text._ZN4core3ptr59drop_in_place$LT$octet_transcript..codex..rows..Payload$GT$17h* .text.unlikely._ZN4core3ptr59drop_in_place$LT$octet_transcript..codex..rows..Payload$GT$17h*
       .text._ZN4core5array69_$LT$impl$u20$core..fmt..Debug$u20$for$u20$$u5b$T$u3b$$u20$N$u5d$$GT$3fmt17h* .text.unlikely._ZN4core5array69_$LT$impl$u20$core..fmt..Debug$u20$for$u20$$u5b$T$u3b$$u20$N$u5d$$GT$3fmt17h*
+      .text._ZN69_$LT$octet_host..host..Host$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN69_$LT$octet_host..host..Host$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
+      .text._ZN6lexopt6Parser5value17h* .text.unlikely._ZN6lexopt6Parser5value17h*
       .text._ZN6memchr4arch6x86_646memchr9count_raw6detect17h* .text.unlikely._ZN6memchr4arch6x86_646memchr9count_raw6detect17h*
       .text._ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h*
       .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10gate_break17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10gate_break17h*
@@ -222,6 +315,7 @@ SECTIONS {
       .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_sign17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_sign17h*
       .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$14folders_in_app17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$14folders_in_app17h*
       .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$15has_status_line17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$15has_status_line17h*
+      .text._ZN9octet_cli6parser5value17h* .text.unlikely._ZN9octet_cli6parser5value17h*
     )
     */cache_age_gate-*(
       .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
@@ -278,7 +372,6 @@ SECTIONS {
       .text._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h* .text.unlikely._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h*
       .text._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u64$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u64$GT$11deserialize17h*
       .text._ZN10serde_core2de5impls65_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$RF$str$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls65_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$RF$str$GT$11deserialize17h*
-      .text._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
       .text._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h*
       .text._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
       .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
@@ -348,10 +441,8 @@ SECTIONS {
       .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
       .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
       .text._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-      .text._ZN69_$LT$octet_host..host..Host$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN69_$LT$octet_host..host..Host$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
       .text._ZN6fs_err4file4File4open17h* .text.unlikely._ZN6fs_err4file4File4open17h*
       .text._ZN6lexopt6Parser4next17h* .text.unlikely._ZN6lexopt6Parser4next17h*
-      .text._ZN6lexopt6Parser5value17h* .text.unlikely._ZN6lexopt6Parser5value17h*
       .text._ZN6lexopt6Parser9from_args17h* .text.unlikely._ZN6lexopt6Parser9from_args17h*
       .text._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h* .text.unlikely._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h*
       .text._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h* .text.unlikely._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h*
@@ -380,7 +471,6 @@ SECTIONS {
       .text._ZN9octet_cli5input9from_host17h* .text.unlikely._ZN9octet_cli5input9from_host17h*
       .text._ZN9octet_cli5start4main17h* .text.unlikely._ZN9octet_cli5start4main17h*
       .text._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h* .text.unlikely._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h*
-      .text._ZN9octet_cli6parser5value17h* .text.unlikely._ZN9octet_cli6parser5value17h*
       .text._ZN9octet_cli9arguments9Arguments5value17h* .text.unlikely._ZN9octet_cli9arguments9Arguments5value17h*
     )
     */compact_queue-*(
@@ -406,7 +496,7 @@ SECTIONS {
       .text._ZN89_$LT$serde_core..de..impls..OptionVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$10visit_some17h* .text.unlikely._ZN89_$LT$serde_core..de..impls..OptionVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$10visit_some17h*
     )
     */compact_queue-*(
-      .text._ZN13compact_queue5route4race6prompt17h* .text.unlikely._ZN13compact_queue5route4race6prompt17h*
+      .text._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
     )
     */compact_queue-*(
       .text._RNvMs2_NtCs*_3std9backtraceNtB5_9Backtrace7capture* .text.unlikely._RNvMs2_NtCs*_3std9backtraceNtB5_9Backtrace7capture*
@@ -447,30 +537,24 @@ SECTIONS {
       .text._ZN88_$LT$octet_transcript..codex..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14results_folder17h* .text.unlikely._ZN88_$LT$octet_transcript..codex..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14results_folder17h*
     )
     */compact_queue-*(
-      .text._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_* .text.unlikely._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_*
-      .text._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_* .text.unlikely._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_*
-      .text._RNvCs*_7___rustc12___rust_alloc* .text.unlikely._RNvCs*_7___rustc12___rust_alloc*
+      .text._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_*
+      .text._ZN10serde_json4read12parse_escape17h* .text.unlikely._ZN10serde_json4read12parse_escape17h*
+      .text._ZN13compact_queue5route4race6prompt17h* .text.unlikely._ZN13compact_queue5route4race6prompt17h*
+    )
+    */compact_queue-*(
       .text._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back* .text.unlikely._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back*
       .text._RNvMsl_NtCs*_3std2fsNtB5_11OpenOptions5__open* .text.unlikely._RNvMsl_NtCs*_3std2fsNtB5_11OpenOptions5__open*
       .text._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize* .text.unlikely._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize*
       .text._RNvNtNtCs*_3std3sys2fs8metadata* .text.unlikely._RNvNtNtCs*_3std3sys2fs8metadata*
       .text._RNvNtNtCs*_4core5slice6memchr7memrchr* .text.unlikely._RNvNtNtCs*_4core5slice6memchr7memrchr*
-      .text._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx* .text.unlikely._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx*
       .text._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv* .text.unlikely._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv*
       .text._RNvXs2_NtNtCs*_4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str* .text.unlikely._RNvXs2_NtNtCs*_4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str*
       .text._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back* .text.unlikely._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back*
       .text._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h* .text.unlikely._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*
-      .text._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u64$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u64$GT$11deserialize17h*
-      .text._ZN10serde_core2de5impls62_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$bool$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls62_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$bool$GT$11deserialize17h*
       .text._ZN10serde_core2de5impls65_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$RF$str$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls65_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$RF$str$GT$11deserialize17h*
-      .text._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
-      .text._ZN10serde_core2de9MapAccess8next_key17h* .text.unlikely._ZN10serde_core2de9MapAccess8next_key17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
       .text._ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h*
       .text._ZN10serde_json3raw8RawValue13from_borrowed17h* .text.unlikely._ZN10serde_json3raw8RawValue13from_borrowed17h*
       .text._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h* .text.unlikely._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h*
-      .text._ZN11octet_state6record6decode17h* .text.unlikely._ZN11octet_state6record6decode17h*
       .text._ZN12octet_common5units6scaled17h* .text.unlikely._ZN12octet_common5units6scaled17h*
       .text._ZN13compact_queue4auto8estimate17h* .text.unlikely._ZN13compact_queue4auto8estimate17h*
       .text._ZN13compact_queue5offer4wait17h* .text.unlikely._ZN13compact_queue5offer4wait17h*
@@ -527,15 +611,20 @@ SECTIONS {
     )
     */compact_queue-*(
       .text._ZN10octet_host5codex7control83_$LT$impl$u20$octet_host..control..Control$u20$for$u20$octet_host..codex..Codex$GT$6routes17h* .text.unlikely._ZN10octet_host5codex7control83_$LT$impl$u20$octet_host..control..Control$u20$for$u20$octet_host..codex..Codex$GT$6routes17h*
+      .text._ZN6lexopt6Parser5value17h* .text.unlikely._ZN6lexopt6Parser5value17h*
       .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
+      .text._ZN9octet_cli6parser5value17h* .text.unlikely._ZN9octet_cli6parser5value17h*
     )
     */compact_queue-*(
       .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
+      .text._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_* .text.unlikely._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_*
       .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_*
       .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std*
+      .text._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_* .text.unlikely._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_*
       .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_*
       .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_*
       .text._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_* .text.unlikely._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_*
+      .text._RNvCs*_7___rustc12___rust_alloc* .text.unlikely._RNvCs*_7___rustc12___rust_alloc*
       .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec*
       .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now*
       .text._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call* .text.unlikely._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call*
@@ -556,6 +645,7 @@ SECTIONS {
       .text._RNvNtNtCs*_3std3sys4exit18unique_thread_exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit18unique_thread_exit*
       .text._RNvNtNtCs*_3std3sys4exit4exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit4exit*
       .text._RNvNtNtCs*_4core3str8converts9from_utf8* .text.unlikely._RNvNtNtCs*_4core3str8converts9from_utf8*
+      .text._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx* .text.unlikely._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx*
       .text._RNvNvNtCs*_3std2fs4read5inner* .text.unlikely._RNvNvNtCs*_3std2fs4read5inner*
       .text._RNvNvNtCs*_5alloc3fmt6format12format_inner* .text.unlikely._RNvNvNtCs*_5alloc3fmt6format12format_inner*
       .text._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper* .text.unlikely._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper*
@@ -565,9 +655,15 @@ SECTIONS {
       .text._ZN10octet_host4hook5event5Event5parse17h* .text.unlikely._ZN10octet_host4hook5event5Event5parse17h*
       .text._ZN10octet_host4hook5reply5Reply6render17h* .text.unlikely._ZN10octet_host4hook5reply5Reply6render17h*
       .text._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h* .text.unlikely._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h*
+      .text._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u64$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u64$GT$11deserialize17h*
+      .text._ZN10serde_core2de5impls62_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$bool$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls62_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$bool$GT$11deserialize17h*
+      .text._ZN10serde_core2de9MapAccess8next_key17h* .text.unlikely._ZN10serde_core2de9MapAccess8next_key17h*
       .text._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
       .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
       .text._ZN10serde_json4read9SliceRead14skip_to_escape17h* .text.unlikely._ZN10serde_json4read9SliceRead14skip_to_escape17h*
+      .text._ZN11octet_state6record6decode17h* .text.unlikely._ZN11octet_state6record6decode17h*
       .text._ZN11octet_state6record9OfSession2of17h* .text.unlikely._ZN11octet_state6record9OfSession2of17h*
       .text._ZN12octet_common4home11folder_from17h* .text.unlikely._ZN12octet_common4home11folder_from17h*
       .text._ZN12octet_common5clock9Timestamp3now17h* .text.unlikely._ZN12octet_common5clock9Timestamp3now17h*
@@ -607,7 +703,6 @@ SECTIONS {
       .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
       .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
       .text._ZN6lexopt6Parser4next17h* .text.unlikely._ZN6lexopt6Parser4next17h*
-      .text._ZN6lexopt6Parser5value17h* .text.unlikely._ZN6lexopt6Parser5value17h*
       .text._ZN6lexopt6Parser9from_args17h* .text.unlikely._ZN6lexopt6Parser9from_args17h*
       .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h*
       .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
@@ -622,20 +717,34 @@ SECTIONS {
       .text._ZN9octet_cli5input9from_host17h* .text.unlikely._ZN9octet_cli5input9from_host17h*
       .text._ZN9octet_cli5start4main17h* .text.unlikely._ZN9octet_cli5start4main17h*
       .text._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h* .text.unlikely._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h*
-      .text._ZN9octet_cli6parser5value17h* .text.unlikely._ZN9octet_cli6parser5value17h*
       .text._ZN9octet_cli9arguments9Arguments5value17h* .text.unlikely._ZN9octet_cli9arguments9Arguments5value17h*
     )
     */nap_note-*(
+      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$11is_attended17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$11is_attended17h*
+      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$6window17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$6window17h*
+    )
+    */nap_note-*(
+      .text._ZN10octet_host5codex8settings89_$LT$impl$u20$octet_host..settings..rules..Rules$u20$for$u20$octet_host..codex..Codex$GT$16folder_of_parent17h* .text.unlikely._ZN10octet_host5codex8settings89_$LT$impl$u20$octet_host..settings..rules..Rules$u20$for$u20$octet_host..codex..Codex$GT$16folder_of_parent17h*
+      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$11is_attended17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$11is_attended17h*
+    )
+    */nap_note-*(
+      .text._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_*
+      .text._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h* .text.unlikely._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h*
+      .text._ZN10serde_json4read12parse_escape17h* .text.unlikely._ZN10serde_json4read12parse_escape17h*
+      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
+      .text._ZN8nap_note7landing15before_a_prompt17h* .text.unlikely._ZN8nap_note7landing15before_a_prompt17h*
+      .text._ZN8nap_note8on_event7telling17h* .text.unlikely._ZN8nap_note8on_event7telling17h*
+      .text._ZN90_$LT$core..str..iter..Split$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h* .text.unlikely._ZN90_$LT$core..str..iter..Split$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    )
+    */nap_note-*(
       .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_6stdout0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_6stdout0E0zEB7_*
-      .text._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_* .text.unlikely._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_*
-      .text._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_* .text.unlikely._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_*
       .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_6stdout0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_6stdout0E0zE0E0Bc_*
-      .text._RNvCs*_7___rustc12___rust_alloc* .text.unlikely._RNvCs*_7___rustc12___rust_alloc*
       .text._RNvMs_NtNtNtCs*_3std2io8buffered9bufwriterINtB4_9BufWriterNtNtB8_5stdio9StdoutRawE9flush_bufBa_* .text.unlikely._RNvMs_NtNtNtCs*_3std2io8buffered9bufwriterINtB4_9BufWriterNtNtB8_5stdio9StdoutRawE9flush_bufBa_*
       .text._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf5__push* .text.unlikely._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf5__push*
       .text._RNvNtNtCs*_3std3sys2fs8metadata* .text.unlikely._RNvNtNtCs*_3std3sys2fs8metadata*
       .text._RNvNtNtCs*_3std3sys2fs8read_dir* .text.unlikely._RNvNtNtCs*_3std3sys2fs8read_dir*
       .text._RNvNtNtCs*_4core5slice6memchr7memrchr* .text.unlikely._RNvNtNtCs*_4core5slice6memchr7memrchr*
+      .text._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys* .text.unlikely._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys*
       .text._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write10write_char* .text.unlikely._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write10write_char*
       .text._RNvXs_NtNtCs*_3std2io5stdioNtB4_9StdoutRawNtB6_5Write9write_all* .text.unlikely._RNvXs_NtNtCs*_3std2io5stdioNtB4_9StdoutRawNtB6_5Write9write_all*
       .text._RNvXsd_NtNtNtCs*_4core3fmt3num3impyNtB9_7Display3fmt* .text.unlikely._RNvXsd_NtNtNtCs*_4core3fmt3num3impyNtB9_7Display3fmt*
@@ -648,9 +757,8 @@ SECTIONS {
       .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h* .text.unlikely._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
       .text._ZN10octet_host4hook5reply5Reply8and_tell17h* .text.unlikely._ZN10octet_host4hook5reply5Reply8and_tell17h*
       .text._ZN10octet_host7adapter7Adapter5skill17h* .text.unlikely._ZN10octet_host7adapter7Adapter5skill17h*
-      .text._ZN10serde_core2de9MapAccess8next_key17h* .text.unlikely._ZN10serde_core2de9MapAccess8next_key17h*
+      .text._ZN10serde_core2de9MapAccess10next_entry17h* .text.unlikely._ZN10serde_core2de9MapAccess10next_entry17h*
       .text._ZN10serde_core2de9SeqAccess12next_element17h* .text.unlikely._ZN10serde_core2de9SeqAccess12next_element17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h*
       .text._ZN10serde_json5value3ser81_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$serde_json..value..Value$GT$9serialize17h* .text.unlikely._ZN10serde_json5value3ser81_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$serde_json..value..Value$GT$9serialize17h*
       .text._ZN11octet_state5prune14sweep_unmasked17h* .text.unlikely._ZN11octet_state5prune14sweep_unmasked17h*
       .text._ZN12octet_common4text15printable_lines17h* .text.unlikely._ZN12octet_common4text15printable_lines17h*
@@ -658,46 +766,50 @@ SECTIONS {
       .text._ZN12octet_common5links5below17h* .text.unlikely._ZN12octet_common5links5below17h*
       .text._ZN12octet_common5links6refuse17h* .text.unlikely._ZN12octet_common5links6refuse17h*
       .text._ZN13octet_session7session7Session8tolerate17h* .text.unlikely._ZN13octet_session7session7Session8tolerate17h*
+      .text._ZN3std2io5error5Error3new17h* .text.unlikely._ZN3std2io5error5Error3new17h*
+      .text._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h* .text.unlikely._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h*
+      .text._ZN4core3ptr42drop_in_place$LT$fs_err..errors..Error$GT$17h* .text.unlikely._ZN4core3ptr42drop_in_place$LT$fs_err..errors..Error$GT$17h*
+      .text._ZN4core3ptr52drop_in_place$LT$octet_session..session..Session$GT$17h* .text.unlikely._ZN4core3ptr52drop_in_place$LT$octet_session..session..Session$GT$17h*
       .text._ZN5alloc3str17join_generic_copy17h* .text.unlikely._ZN5alloc3str17join_generic_copy17h*
       .text._ZN63_$LT$serde_json..value..Value$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN63_$LT$serde_json..value..Value$u20$as$u20$core..fmt..Display$GT$3fmt17h*
       .text._ZN64_$LT$octet_common..clock..Span$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN64_$LT$octet_common..clock..Span$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+      .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h* .text.unlikely._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
       .text._ZN72_$LT$octet_notes..note..NoteId$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN72_$LT$octet_notes..note..NoteId$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
-      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$11is_attended17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$11is_attended17h*
-      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$6window17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$6window17h*
-      .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h* .text.unlikely._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
+      .text._ZN74_$LT$octet_common..id..SessionId$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN74_$LT$octet_common..id..SessionId$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
+      .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h* .text.unlikely._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
+      .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$11insert_full17h* .text.unlikely._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$11insert_full17h*
       .text._ZN8nap_note4help7welcome17h* .text.unlikely._ZN8nap_note4help7welcome17h*
       .text._ZN8nap_note7landing13rescue_others17h* .text.unlikely._ZN8nap_note7landing13rescue_others17h*
       .text._ZN8nap_note7pending4line17h* .text.unlikely._ZN8nap_note7pending4line17h*
+      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h*
+      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h* .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
     )
     */nap_note-*(
-      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
-      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_*
-      .text._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_*
-      .text._RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path* .text.unlikely._RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path*
-      .text._RNvMsF_NtCs*_3std2fsNtB5_10DirBuilder7__create* .text.unlikely._RNvMsF_NtCs*_3std2fsNtB5_10DirBuilder7__create*
+      .text._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_* .text.unlikely._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_*
+      .text._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_* .text.unlikely._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_*
+      .text._RNvCs*_7___rustc12___rust_alloc* .text.unlikely._RNvCs*_7___rustc12___rust_alloc*
       .text._RNvMsl_NtCs*_3std2fsNtB5_11OpenOptions5__open* .text.unlikely._RNvMsl_NtCs*_3std2fsNtB5_11OpenOptions5__open*
+      .text._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new* .text.unlikely._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new*
       .text._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize* .text.unlikely._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize*
       .text._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv* .text.unlikely._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv*
+      .text._RNvNvNtCs*_3std2fs4read5inner* .text.unlikely._RNvNvNtCs*_3std2fs4read5inner*
       .text._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone* .text.unlikely._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone*
-      .text._RNvXsc_NtCs*_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek* .text.unlikely._RNvXsc_NtCs*_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek*
+      .text._RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match* .text.unlikely._RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match*
       .text._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h* .text.unlikely._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*
-      .text._ZN10octet_host4host1_79_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$octet_host..host..Host$GT$9serialize17h* .text.unlikely._ZN10octet_host4host1_79_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$octet_host..host..Host$GT$9serialize17h*
-      .text._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h* .text.unlikely._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h*
       .text._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u64$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u64$GT$11deserialize17h*
       .text._ZN10serde_core2de5impls65_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$RF$str$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls65_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$RF$str$GT$11deserialize17h*
+      .text._ZN10serde_core2de5impls76_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$std..path..PathBuf$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls76_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$std..path..PathBuf$GT$11deserialize17h*
       .text._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
-      .text._ZN10serde_core3ser5impls75_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$std..path..PathBuf$GT$9serialize17h* .text.unlikely._ZN10serde_core3ser5impls75_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$std..path..PathBuf$GT$9serialize17h*
+      .text._ZN10serde_core2de9MapAccess8next_key17h* .text.unlikely._ZN10serde_core2de9MapAccess8next_key17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
       .text._ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h*
       .text._ZN10serde_json3raw8RawValue13from_borrowed17h* .text.unlikely._ZN10serde_json3raw8RawValue13from_borrowed17h*
-      .text._ZN10serde_json3ser27format_escaped_str_contents17h* .text.unlikely._ZN10serde_json3ser27format_escaped_str_contents17h*
-      .text._ZN10serde_json4read12parse_escape17h* .text.unlikely._ZN10serde_json4read12parse_escape17h*
       .text._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h* .text.unlikely._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h*
       .text._ZN10serde_json5error5Error6syntax17h* .text.unlikely._ZN10serde_json5error5Error6syntax17h*
-      .text._ZN11octet_state5prune5prune17h* .text.unlikely._ZN11octet_state5prune5prune17h*
-      .text._ZN11octet_state5prune8modified17h* .text.unlikely._ZN11octet_state5prune8modified17h*
+      .text._ZN11octet_state6record15Record$LT$T$GT$4load17h* .text.unlikely._ZN11octet_state6record15Record$LT$T$GT$4load17h*
+      .text._ZN11octet_state6record6decode17h* .text.unlikely._ZN11octet_state6record6decode17h*
       .text._ZN11xxhash_rust4xxh316xxh3_64_129to24017h* .text.unlikely._ZN11xxhash_rust4xxh316xxh3_64_129to24017h*
-      .text._ZN12octet_common5files12open_private17h* .text.unlikely._ZN12octet_common5files12open_private17h*
-      .text._ZN12octet_common5files4lock17h* .text.unlikely._ZN12octet_common5files4lock17h*
       .text._ZN13octet_session7session7Session3log17h* .text.unlikely._ZN13octet_session7session7Session3log17h*
       .text._ZN16octet_transcript2io7abridge7abridge17h* .text.unlikely._ZN16octet_transcript2io7abridge7abridge17h*
       .text._ZN16octet_transcript2io8backward8Backward4load17h* .text.unlikely._ZN16octet_transcript2io8backward8Backward4load17h*
@@ -718,15 +830,15 @@ SECTIONS {
       .text._ZN16octet_transcript7decoder7Decoder3new17h* .text.unlikely._ZN16octet_transcript7decoder7Decoder3new17h*
       .text._ZN16octet_transcript7decoder7Decoder6decode17h* .text.unlikely._ZN16octet_transcript7decoder7Decoder6decode17h*
       .text._ZN197_$LT$octet_transcript..codex..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h* .text.unlikely._ZN197_$LT$octet_transcript..codex..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
-      .text._ZN3std2io19default_read_to_end17h* .text.unlikely._ZN3std2io19default_read_to_end17h*
-      .text._ZN3std2io5Write9write_all17h* .text.unlikely._ZN3std2io5Write9write_all17h*
       .text._ZN42_$LT$$RF$T$u20$as$u20$core..fmt..Debug$GT$3fmt17h* .text.unlikely._ZN42_$LT$$RF$T$u20$as$u20$core..fmt..Debug$GT$3fmt17h*
       .text._ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h* .text.unlikely._ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h*
       .text._ZN4core3ptr53drop_in_place$LT$octet_transcript..record..Record$GT$17h* .text.unlikely._ZN4core3ptr53drop_in_place$LT$octet_transcript..record..Record$GT$17h*
       .text._ZN4core3ptr55drop_in_place$LT$octet_transcript..decoder..Decoder$GT$17h* .text.unlikely._ZN4core3ptr55drop_in_place$LT$octet_transcript..decoder..Decoder$GT$17h*
       .text._ZN4core3ptr59drop_in_place$LT$octet_transcript..codex..rows..Payload$GT$17h* .text.unlikely._ZN4core3ptr59drop_in_place$LT$octet_transcript..codex..rows..Payload$GT$17h*
+      .text._ZN4core3str7pattern14TwoWaySearcher4next17h* .text.unlikely._ZN4core3str7pattern14TwoWaySearcher4next17h*
       .text._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h* .text.unlikely._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h*
       .text._ZN4core5array69_$LT$impl$u20$core..fmt..Debug$u20$for$u20$$u5b$T$u3b$$u20$N$u5d$$GT$3fmt17h* .text.unlikely._ZN4core5array69_$LT$impl$u20$core..fmt..Debug$u20$for$u20$$u5b$T$u3b$$u20$N$u5d$$GT$3fmt17h*
+      .text._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h* .text.unlikely._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h*
       .text._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
       .text._ZN6fs_err4file4File4open17h* .text.unlikely._ZN6fs_err4file4File4open17h*
       .text._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h* .text.unlikely._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h*
@@ -743,12 +855,24 @@ SECTIONS {
       .text._ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h*
       .text._ZN6memchr6memmem8searcher18searcher_kind_avx217h* .text.unlikely._ZN6memchr6memmem8searcher18searcher_kind_avx217h*
       .text._ZN6memchr6memmem8searcher8Searcher3new17h* .text.unlikely._ZN6memchr6memmem8searcher8Searcher3new17h*
-      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
-      .text._ZN88_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeMap$GT$13serialize_key17h* .text.unlikely._ZN88_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeMap$GT$13serialize_key17h*
-      .text._ZN8nap_note7landing15before_a_prompt17h* .text.unlikely._ZN8nap_note7landing15before_a_prompt17h*
-      .text._ZN8nap_note8on_event7telling17h* .text.unlikely._ZN8nap_note8on_event7telling17h*
-      .text._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$5alloc17h* .text.unlikely._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$5alloc17h*
-      .text._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h* .text.unlikely._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h*
+      .text._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
+      .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h* .text.unlikely._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
+      .text._ZN8nap_note7landing7watched17h* .text.unlikely._ZN8nap_note7landing7watched17h*
+    )
+    */nap_note-*(
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_*
+    )
+    */nap_note-*(
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
+    )
+    */nap_note-*(
+      .text._ZN69_$LT$octet_host..host..Host$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN69_$LT$octet_host..host..Host$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
+      .text._ZN6lexopt6Parser5value17h* .text.unlikely._ZN6lexopt6Parser5value17h*
+      .text._ZN9octet_cli6parser5value17h* .text.unlikely._ZN9octet_cli6parser5value17h*
+    )
+    */nap_note-*(
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h* .text.unlikely._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
     )
     */nap_note-*(
       .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_*
@@ -766,7 +890,6 @@ SECTIONS {
       .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral*
       .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad*
       .text._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c* .text.unlikely._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c*
-      .text._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new* .text.unlikely._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new*
       .text._RNvNtCs*_3std2rt7cleanup* .text.unlikely._RNvNtCs*_3std2rt7cleanup*
       .text._RNvNtCs*_3std3env4__var* .text.unlikely._RNvNtCs*_3std3env4__var*
       .text._RNvNtCs*_3std3env7__var_os* .text.unlikely._RNvNtCs*_3std3env7__var_os*
@@ -784,7 +907,6 @@ SECTIONS {
       .text._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12drop_handler* .text.unlikely._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12drop_handler*
       .text._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix* .text.unlikely._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix*
       .text._RNvNvNtCs*_3std2fs14read_to_string5inner* .text.unlikely._RNvNvNtCs*_3std2fs14read_to_string5inner*
-      .text._RNvNvNtCs*_3std2fs4read5inner* .text.unlikely._RNvNvNtCs*_3std2fs4read5inner*
       .text._RNvNvNtCs*_5alloc3fmt6format12format_inner* .text.unlikely._RNvNvNtCs*_5alloc3fmt6format12format_inner*
       .text._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper* .text.unlikely._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper*
       .text._RNvXs8_NtNtNtCs*_4core3fmt3num3impmNtB9_7Display3fmt* .text.unlikely._RNvXs8_NtNtNtCs*_4core3fmt3num3impmNtB9_7Display3fmt*
@@ -794,18 +916,13 @@ SECTIONS {
       .text._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back* .text.unlikely._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back*
       .text._RNvXsl_NtCs*_3std4pathNtB5_10ComponentsNtNtCs*_4core3cmp9PartialEq2eq* .text.unlikely._RNvXsl_NtCs*_3std4pathNtB5_10ComponentsNtNtCs*_4core3cmp9PartialEq2eq*
       .text._RNvXsq_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt7Display3fmt* .text.unlikely._RNvXsq_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt7Display3fmt*
-      .text._RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match* .text.unlikely._RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match*
       .text._ZN10octet_host4hook5event5Event5parse17h* .text.unlikely._ZN10octet_host4hook5event5Event5parse17h*
       .text._ZN10octet_host4hook5reply5Reply6render17h* .text.unlikely._ZN10octet_host4hook5reply5Reply6render17h*
       .text._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
       .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
       .text._ZN10serde_json4read9SliceRead14skip_to_escape17h* .text.unlikely._ZN10serde_json4read9SliceRead14skip_to_escape17h*
       .text._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h* .text.unlikely._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
       .text._ZN11octet_notes5store5Store7collect17h* .text.unlikely._ZN11octet_notes5store5Store7collect17h*
-      .text._ZN11octet_state6record15Record$LT$T$GT$4load17h* .text.unlikely._ZN11octet_state6record15Record$LT$T$GT$4load17h*
-      .text._ZN11octet_state6record6decode17h* .text.unlikely._ZN11octet_state6record6decode17h*
       .text._ZN12octet_common4home11folder_from17h* .text.unlikely._ZN12octet_common4home11folder_from17h*
       .text._ZN12octet_common5clock9Timestamp3now17h* .text.unlikely._ZN12octet_common5clock9Timestamp3now17h*
       .text._ZN12octet_common5files9read_text17h* .text.unlikely._ZN12octet_common5files9read_text17h*
@@ -833,25 +950,18 @@ SECTIONS {
       .text._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h* .text.unlikely._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h*
       .text._ZN4core3ptr923drop_in_place$LT$core..iter..adapters..filter_map..FilterMap$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..filter..Filter$LT$core..iter..adapters..map..Map$LT$core..iter..adapters..chain..Chain$LT$core..array..iter..IntoIter$LT$std..path..PathBuf$C$1_usize$GT$$C$core..iter..adapters..flatten..FlatMap$LT$core..array..iter..IntoIter$LT$octet_host..host..Host$C$2_usize$GT$$C$alloc..vec..Vec$LT$std..path..PathBuf$GT$$C$octet_session..inbox..temp_folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$octet_session..inbox..folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$octet_session..inbox..folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..result..Result$LT$std..fs..ReadDir$C$std..io..error..Error$GT$$C$std..fs..read_dir$LT$std..path..PathBuf$GT$$GT$$GT$$GT$$C$octet_session..inbox..letters..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h* .text.unlikely._ZN4core3ptr923drop_in_place$LT$core..iter..adapters..filter_map..FilterMap$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..filter..Filter$LT$core..iter..adapters..map..Map$LT$core..iter..adapters..chain..Chain$LT$core..array..iter..IntoIter$LT$std..path..PathBuf$C$1_usize$GT$$C$core..iter..adapters..flatten..FlatMap$LT$core..array..iter..IntoIter$LT$octet_host..host..Host$C$2_usize$GT$$C$alloc..vec..Vec$LT$std..path..PathBuf$GT$$C$octet_session..inbox..temp_folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$octet_session..inbox..folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$octet_session..inbox..folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..result..Result$LT$std..fs..ReadDir$C$std..io..error..Error$GT$$C$std..fs..read_dir$LT$std..path..PathBuf$GT$$GT$$GT$$GT$$C$octet_session..inbox..letters..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
       .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h* .text.unlikely._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
-      .text._ZN4core3str7pattern14TwoWaySearcher4next17h* .text.unlikely._ZN4core3str7pattern14TwoWaySearcher4next17h*
       .text._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h* .text.unlikely._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
-      .text._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h* .text.unlikely._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h*
-      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h* .text.unlikely._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
       .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
       .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
-      .text._ZN69_$LT$octet_host..host..Host$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN69_$LT$octet_host..host..Host$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
       .text._ZN6lexopt6Parser4next17h* .text.unlikely._ZN6lexopt6Parser4next17h*
-      .text._ZN6lexopt6Parser5value17h* .text.unlikely._ZN6lexopt6Parser5value17h*
       .text._ZN6lexopt6Parser9from_args17h* .text.unlikely._ZN6lexopt6Parser9from_args17h*
       .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h*
       .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
       .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$12temp_folders17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$12temp_folders17h*
       .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$12temp_folders17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$12temp_folders17h*
-      .text._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
       .text._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h* .text.unlikely._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h*
       .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h* .text.unlikely._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
       .text._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h* .text.unlikely._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
-      .text._ZN8nap_note7landing7watched17h* .text.unlikely._ZN8nap_note7landing7watched17h*
       .text._ZN8nap_note8on_event3run17h* .text.unlikely._ZN8nap_note8on_event3run17h*
       .text._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h* .text.unlikely._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h*
       .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h*
@@ -861,12 +971,12 @@ SECTIONS {
       .text._ZN9octet_cli5input9from_host17h* .text.unlikely._ZN9octet_cli5input9from_host17h*
       .text._ZN9octet_cli5start4main17h* .text.unlikely._ZN9octet_cli5start4main17h*
       .text._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h* .text.unlikely._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h*
-      .text._ZN9octet_cli6parser5value17h* .text.unlikely._ZN9octet_cli6parser5value17h*
       .text._ZN9octet_cli9arguments9Arguments5value17h* .text.unlikely._ZN9octet_cli9arguments9Arguments5value17h*
     )
     */pulse_line-*(
-      .text._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_*
-      .text._ZN10serde_json4read12parse_escape17h* .text.unlikely._ZN10serde_json4read12parse_escape17h*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_*
+      .text._RNvNtNtCs*_3std3sys2fs11remove_file* .text.unlikely._RNvNtNtCs*_3std3sys2fs11remove_file*
     )
     */pulse_line-*(
       .text._ZN63_$LT$A$u20$as$u20$core..slice..cmp..SlicePartialEq$LT$B$GT$$GT$17equal_same_length17h* .text.unlikely._ZN63_$LT$A$u20$as$u20$core..slice..cmp..SlicePartialEq$LT$B$GT$$GT$17equal_same_length17h*
@@ -888,16 +998,23 @@ SECTIONS {
       .text._ZN78_$LT$octet_transcript..views..meter..Reading$u20$as$u20$core..clone..Clone$GT$5clone17h* .text.unlikely._ZN78_$LT$octet_transcript..views..meter..Reading$u20$as$u20$core..clone..Clone$GT$5clone17h*
     )
     */pulse_line-*(
-      .text._RNvNtNtCs*_3std3sys2fs11remove_file* .text.unlikely._RNvNtNtCs*_3std3sys2fs11remove_file*
-    )
-    */pulse_line-*(
       .text._ZN10pulse_line6billed6Adding9add_other17h* .text.unlikely._ZN10pulse_line6billed6Adding9add_other17h*
+      .text._ZN10serde_core2de9MapAccess10next_entry17h* .text.unlikely._ZN10serde_core2de9MapAccess10next_entry17h*
       .text._ZN12octet_common8settings7as_text17h* .text.unlikely._ZN12octet_common8settings7as_text17h*
       .text._ZN38_$LT$u64$u20$as$u20$itoa..Unsigned$GT$3fmt17h* .text.unlikely._ZN38_$LT$u64$u20$as$u20$itoa..Unsigned$GT$3fmt17h*
       .text._ZN3std2io5error5Error3new17h* .text.unlikely._ZN3std2io5error5Error3new17h*
+      .text._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h* .text.unlikely._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h*
       .text._ZN4core3ptr42drop_in_place$LT$fs_err..errors..Error$GT$17h* .text.unlikely._ZN4core3ptr42drop_in_place$LT$fs_err..errors..Error$GT$17h*
       .text._ZN4core3ptr54drop_in_place$LT$octet_transcript..claude..Decoder$GT$17h* .text.unlikely._ZN4core3ptr54drop_in_place$LT$octet_transcript..claude..Decoder$GT$17h*
+      .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h* .text.unlikely._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
       .text._ZN72_$LT$octet_transcript..claude..Decoder$u20$as$u20$core..clone..Clone$GT$5clone17h* .text.unlikely._ZN72_$LT$octet_transcript..claude..Decoder$u20$as$u20$core..clone..Clone$GT$5clone17h*
+      .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$11insert_full17h* .text.unlikely._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$11insert_full17h*
+      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h*
+      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h* .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
+    )
+    */pulse_line-*(
+      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
+      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$9cost_line17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$9cost_line17h*
     )
     */pulse_line-*(
       .text._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone10clone_from* .text.unlikely._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone10clone_from*
@@ -911,22 +1028,19 @@ SECTIONS {
       .text._ZN197_$LT$octet_transcript..codex..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h* .text.unlikely._ZN197_$LT$octet_transcript..codex..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
       .text._ZN4core3ptr53drop_in_place$LT$octet_transcript..codex..Decoder$GT$17h* .text.unlikely._ZN4core3ptr53drop_in_place$LT$octet_transcript..codex..Decoder$GT$17h*
       .text._ZN4core3ptr59drop_in_place$LT$octet_transcript..codex..rows..Payload$GT$17h* .text.unlikely._ZN4core3ptr59drop_in_place$LT$octet_transcript..codex..rows..Payload$GT$17h*
+      .text._ZN6lexopt6Parser5value17h* .text.unlikely._ZN6lexopt6Parser5value17h*
+      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
       .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$15has_status_line17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$15has_status_line17h*
       .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$9cost_line17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$9cost_line17h*
       .text._ZN88_$LT$octet_transcript..codex..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14cache_lifetime17h* .text.unlikely._ZN88_$LT$octet_transcript..codex..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14cache_lifetime17h*
       .text._ZN88_$LT$octet_transcript..codex..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h* .text.unlikely._ZN88_$LT$octet_transcript..codex..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h*
-    )
-    */pulse_line-*(
-      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
-      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_*
-    )
-    */pulse_line-*(
-      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
+      .text._ZN9octet_cli6parser5value17h* .text.unlikely._ZN9octet_cli6parser5value17h*
     )
     */pulse_line-*(
       .text._ZN45_$LT$f64$u20$as$u20$zmij..private..Sealed$GT$20write_to_zmij_buffer17h* .text.unlikely._ZN45_$LT$f64$u20$as$u20$zmij..private..Sealed$GT$20write_to_zmij_buffer17h*
     )
     */pulse_line-*(
+      .text._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys* .text.unlikely._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys*
       .text._ZN16octet_transcript6claude4rows1_93_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$11deserialize17h* .text.unlikely._ZN16octet_transcript6claude4rows1_93_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$11deserialize17h*
       .text._ZN16octet_transcript6claude4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Counts$GT$11deserialize17h* .text.unlikely._ZN16octet_transcript6claude4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Counts$GT$11deserialize17h*
       .text._ZN16octet_transcript6claude7Decoder3row17h* .text.unlikely._ZN16octet_transcript6claude7Decoder3row17h*
@@ -941,10 +1055,6 @@ SECTIONS {
       .text._ZN89_$LT$serde_core..de..impls..OptionVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$10visit_some17h* .text.unlikely._ZN89_$LT$serde_core..de..impls..OptionVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$10visit_some17h*
     )
     */pulse_line-*(
-      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
-      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$9cost_line17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$9cost_line17h*
-    )
-    */pulse_line-*(
       .text._RNvXNtNtNtCs*_4core3fmt3num3imphNtB6_7Display3fmt* .text.unlikely._RNvXNtNtNtCs*_4core3fmt3num3imphNtB6_7Display3fmt*
       .text._RNvXs3_NtNtNtCs*_4core3fmt3num3imptNtB9_7Display3fmt* .text.unlikely._RNvXs3_NtNtNtCs*_4core3fmt3num3imptNtB9_7Display3fmt*
       .text._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write10write_char* .text.unlikely._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write10write_char*
@@ -957,7 +1067,6 @@ SECTIONS {
       .text._ZN10pulse_line4turn4Turn3add17h* .text.unlikely._ZN10pulse_line4turn4Turn3add17h*
       .text._ZN10pulse_line4turn4Turn4line17h* .text.unlikely._ZN10pulse_line4turn4Turn4line17h*
       .text._ZN10pulse_line6billed6Billed8add_main17h* .text.unlikely._ZN10pulse_line6billed6Billed8add_main17h*
-      .text._ZN10serde_core2de9MapAccess10next_entry17h* .text.unlikely._ZN10serde_core2de9MapAccess10next_entry17h*
       .text._ZN10serde_json3ser6to_vec17h* .text.unlikely._ZN10serde_json3ser6to_vec17h*
       .text._ZN10serde_json5value3ser81_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$serde_json..value..Value$GT$9serialize17h* .text.unlikely._ZN10serde_json5value3ser81_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$serde_json..value..Value$GT$9serialize17h*
       .text._ZN11octet_state6record15Record$LT$T$GT$4load17h* .text.unlikely._ZN11octet_state6record15Record$LT$T$GT$4load17h*
@@ -975,7 +1084,6 @@ SECTIONS {
       .text._ZN190_$LT$octet_transcript..record.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..record..Payer$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h* .text.unlikely._ZN190_$LT$octet_transcript..record.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..record..Payer$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
       .text._ZN3std2io10read_until17h* .text.unlikely._ZN3std2io10read_until17h*
       .text._ZN3std2io19default_read_to_end16small_probe_read17h* .text.unlikely._ZN3std2io19default_read_to_end16small_probe_read17h*
-      .text._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h* .text.unlikely._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h*
       .text._ZN4core3cmp9PartialEq2ne17h* .text.unlikely._ZN4core3cmp9PartialEq2ne17h*
       .text._ZN4core3fmt5Write10write_char17h* .text.unlikely._ZN4core3fmt5Write10write_char17h*
       .text._ZN4core3ptr47drop_in_place$LT$pulse_line..billed..Billed$GT$17h* .text.unlikely._ZN4core3ptr47drop_in_place$LT$pulse_line..billed..Billed$GT$17h*
@@ -986,14 +1094,10 @@ SECTIONS {
       .text._ZN63_$LT$serde_json..value..Value$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN63_$LT$serde_json..value..Value$u20$as$u20$core..fmt..Display$GT$3fmt17h*
       .text._ZN65_$LT$pulse_line..billed..Billed$u20$as$u20$core..clone..Clone$GT$5clone17h* .text.unlikely._ZN65_$LT$pulse_line..billed..Billed$u20$as$u20$core..clone..Clone$GT$5clone17h*
       .text._ZN67_$LT$octet_common..units..Dollars$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN67_$LT$octet_common..units..Dollars$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h* .text.unlikely._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
       .text._ZN72_$LT$octet_transcript..views..tab..Tab$u20$as$u20$core..clone..Clone$GT$5clone17h* .text.unlikely._ZN72_$LT$octet_transcript..views..tab..Tab$u20$as$u20$core..clone..Clone$GT$5clone17h*
       .text._ZN74_$LT$octet_transcript..views..tab..Tab$u20$as$u20$core..cmp..PartialEq$GT$2eq17h* .text.unlikely._ZN74_$LT$octet_transcript..views..tab..Tab$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
       .text._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$serde_core..ser..Serialize$GT$9serialize17h* .text.unlikely._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$serde_core..ser..Serialize$GT$9serialize17h*
-      .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$11insert_full17h* .text.unlikely._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$11insert_full17h*
       .text._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$3end17h* .text.unlikely._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$3end17h*
-      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h*
-      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h* .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
     )
     */pulse_line-*(
       .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtNtB5_6poison5mutex5MutexINtNtNtNtB7_2io8buffered9bufreader9BufReaderNtNtB1t_5stdio8StdinRawEEE10initializeNCINvB2_11get_or_initNCNvB26_5stdin0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtNtB5_6poison5mutex5MutexINtNtNtNtB7_2io8buffered9bufreader9BufReaderNtNtB1t_5stdio8StdinRawEEE10initializeNCINvB2_11get_or_initNCNvB26_5stdin0E0zEB7_*
@@ -1045,8 +1149,23 @@ SECTIONS {
       .text._ZN9octet_cli6output6render17h* .text.unlikely._ZN9octet_cli6output6render17h*
     )
     */pulse_line-*(
+      .text._RNvNtCs*_3std9panicking8set_hook* .text.unlikely._RNvNtCs*_3std9panicking8set_hook*
+      .text._ZN10octet_host4hook5event5Event5parse17h* .text.unlikely._ZN10octet_host4hook5event5Event5parse17h*
+      .text._ZN10octet_host4hook5reply5Reply6render17h* .text.unlikely._ZN10octet_host4hook5reply5Reply6render17h*
+      .text._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h* .text.unlikely._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h*
+      .text._ZN10pulse_line8on_event3run17h* .text.unlikely._ZN10pulse_line8on_event3run17h*
+      .text._ZN13octet_session4hook6answer17h* .text.unlikely._ZN13octet_session4hook6answer17h*
+      .text._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h* .text.unlikely._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+      .text._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h* .text.unlikely._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h*
+      .text._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h* .text.unlikely._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h*
+      .text._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h* .text.unlikely._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h*
+      .text._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h* .text.unlikely._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h*
+      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
+      .text._ZN9octet_cli9arguments9Arguments5value17h* .text.unlikely._ZN9octet_cli9arguments9Arguments5value17h*
+    )
+    */pulse_line-*(
       .text._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize* .text.unlikely._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize*
-      .text._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys* .text.unlikely._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys*
       .text._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv* .text.unlikely._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv*
       .text._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h* .text.unlikely._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*
       .text._ZN10serde_core2de5impls65_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$RF$str$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls65_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$RF$str$GT$11deserialize17h*
@@ -1075,29 +1194,19 @@ SECTIONS {
       .text._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
     )
     */pulse_line-*(
-      .text._RNvNtCs*_3std9panicking8set_hook* .text.unlikely._RNvNtCs*_3std9panicking8set_hook*
-      .text._ZN10octet_host4hook5event5Event5parse17h* .text.unlikely._ZN10octet_host4hook5event5Event5parse17h*
-      .text._ZN10octet_host4hook5reply5Reply6render17h* .text.unlikely._ZN10octet_host4hook5reply5Reply6render17h*
-      .text._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h* .text.unlikely._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h*
-      .text._ZN10pulse_line8on_event3run17h* .text.unlikely._ZN10pulse_line8on_event3run17h*
-      .text._ZN13octet_session4hook6answer17h* .text.unlikely._ZN13octet_session4hook6answer17h*
-      .text._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h* .text.unlikely._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
-      .text._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h* .text.unlikely._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h*
-      .text._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h* .text.unlikely._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h*
-      .text._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h* .text.unlikely._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h*
-      .text._ZN6lexopt6Parser5value17h* .text.unlikely._ZN6lexopt6Parser5value17h*
-      .text._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h* .text.unlikely._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h*
-      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
-      .text._ZN9octet_cli6parser5value17h* .text.unlikely._ZN9octet_cli6parser5value17h*
-      .text._ZN9octet_cli9arguments9Arguments5value17h* .text.unlikely._ZN9octet_cli9arguments9Arguments5value17h*
-    )
-    */pulse_line-*(
+      .text._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_* .text.unlikely._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_*
+      .text._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_* .text.unlikely._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_*
+      .text._RNvCs*_7___rustc12___rust_alloc* .text.unlikely._RNvCs*_7___rustc12___rust_alloc*
       .text._RNvMs16_NtCs*_3std4pathNtB6_4Path15__with_extension* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path15__with_extension*
       .text._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf14__set_extension* .text.unlikely._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf14__set_extension*
       .text._RNvNtNtCs*_3std3sys2fs8metadata* .text.unlikely._RNvNtNtCs*_3std3sys2fs8metadata*
       .text._ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14cache_lifetime17h* .text.unlikely._ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14cache_lifetime17h*
       .text._ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h* .text.unlikely._ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h*
+    )
+    */pulse_line-*(
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h*
+      .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h* .text.unlikely._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
     )
     */pulse_line-*(
       .text._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone* .text.unlikely._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone*
@@ -1113,17 +1222,9 @@ SECTIONS {
       .text._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h* .text.unlikely._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h*
     )
     */pulse_line-*(
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h*
-      .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h* .text.unlikely._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
-    )
-    */pulse_line-*(
       .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_6stdout0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_6stdout0E0zEB7_*
-      .text._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_* .text.unlikely._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_*
       .text._RINvNtNtCs*_4core3fmt5float32float_to_decimal_common_shortestdEB6_* .text.unlikely._RINvNtNtCs*_4core3fmt5float32float_to_decimal_common_shortestdEB6_*
-      .text._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_* .text.unlikely._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_*
       .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_6stdout0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_6stdout0E0zE0E0Bc_*
-      .text._RNvCs*_7___rustc12___rust_alloc* .text.unlikely._RNvCs*_7___rustc12___rust_alloc*
       .text._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back* .text.unlikely._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back*
       .text._RNvMs_NtNtNtCs*_3std2io8buffered9bufwriterINtB4_9BufWriterNtNtB8_5stdio9StdoutRawE9flush_bufBa_* .text.unlikely._RNvMs_NtNtNtCs*_3std2io8buffered9bufwriterINtB4_9BufWriterNtNtB8_5stdio9StdoutRawE9flush_bufBa_*
       .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral*
@@ -1165,15 +1266,10 @@ SECTIONS {
       .text._ZN4core3str7pattern14TwoWaySearcher9next_back17h* .text.unlikely._ZN4core3str7pattern14TwoWaySearcher9next_back17h*
       .text._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h* .text.unlikely._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h*
       .text._ZN5alloc3str17join_generic_copy17h* .text.unlikely._ZN5alloc3str17join_generic_copy17h*
+      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h* .text.unlikely._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
       .text._ZN66_$LT$octet_common..units..Tokens$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN66_$LT$octet_common..units..Tokens$u20$as$u20$core..fmt..Display$GT$3fmt17h*
       .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h* .text.unlikely._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
       .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h* .text.unlikely._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
-    )
-    */pulse_line-*(
-      .text._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind* .text.unlikely._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind*
-    )
-    */pulse_line-*(
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
     )
     */pulse_line-*(
       .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_*
@@ -1186,6 +1282,7 @@ SECTIONS {
       .text._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join*
       .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_*
       .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std*
+      .text._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind* .text.unlikely._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind*
       .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad*
       .text._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c* .text.unlikely._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c*
       .text._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new* .text.unlikely._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new*
@@ -1204,6 +1301,7 @@ SECTIONS {
       .text._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str* .text.unlikely._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str*
       .text._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match* .text.unlikely._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
       .text._RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match* .text.unlikely._RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
       .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
       .text._ZN10serde_json4read9SliceRead14skip_to_escape17h* .text.unlikely._ZN10serde_json4read9SliceRead14skip_to_escape17h*
       .text._ZN12octet_common4home11folder_from17h* .text.unlikely._ZN12octet_common4home11folder_from17h*
@@ -1226,7 +1324,6 @@ SECTIONS {
       .text._ZN4core3str7pattern14TwoWaySearcher4next17h* .text.unlikely._ZN4core3str7pattern14TwoWaySearcher4next17h*
       .text._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h* .text.unlikely._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
       .text._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h* .text.unlikely._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h*
-      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h* .text.unlikely._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
       .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
       .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
       .text._ZN6lexopt6Parser4next17h* .text.unlikely._ZN6lexopt6Parser4next17h*
@@ -1242,6 +1339,19 @@ SECTIONS {
       .text._ZN9octet_cli5input9from_host17h* .text.unlikely._ZN9octet_cli5input9from_host17h*
       .text._ZN9octet_cli5start4main17h* .text.unlikely._ZN9octet_cli5start4main17h*
       .text._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h* .text.unlikely._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h*
+    )
+    */read_dedup-*(
+      .text._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h* .text.unlikely._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h*
+      .text._ZN6memchr6memmem8searcher18searcher_kind_avx217h* .text.unlikely._ZN6memchr6memmem8searcher18searcher_kind_avx217h*
+      .text._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$12alloc_zeroed17h* .text.unlikely._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$12alloc_zeroed17h*
+    )
+    */read_dedup-*(
+      .text._RNvXsc_NtCs*_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek* .text.unlikely._RNvXsc_NtCs*_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek*
+      .text._ZN11octet_state6record6decode17h* .text.unlikely._ZN11octet_state6record6decode17h*
+      .text._ZN12octet_common5files4lock17h* .text.unlikely._ZN12octet_common5files4lock17h*
+      .text._ZN3std2io19default_read_to_end17h* .text.unlikely._ZN3std2io19default_read_to_end17h*
+      .text._ZN3std2io5Write9write_all17h* .text.unlikely._ZN3std2io5Write9write_all17h*
+      .text._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$5alloc17h* .text.unlikely._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$5alloc17h*
     )
     */read_dedup-*(
       .text._RNvCs*_7___rustc12___rust_alloc* .text.unlikely._RNvCs*_7___rustc12___rust_alloc*
@@ -1273,24 +1383,15 @@ SECTIONS {
       .text._ZN6blake38platform13avx2_detected8has_avx28init_get10init_inner17h* .text.unlikely._ZN6blake38platform13avx2_detected8has_avx28init_get10init_inner17h*
       .text._ZN6blake38platform15avx512_detected10has_avx5128init_get10init_inner17h* .text.unlikely._ZN6blake38platform15avx512_detected10has_avx5128init_get10init_inner17h*
       .text._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h* .text.unlikely._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h*
-      .text._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h* .text.unlikely._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h*
       .text._ZN6memchr4arch6x86_646memchr9count_raw6detect17h* .text.unlikely._ZN6memchr4arch6x86_646memchr9count_raw6detect17h*
       .text._ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h*
-      .text._ZN6memchr6memmem8searcher18searcher_kind_avx217h* .text.unlikely._ZN6memchr6memmem8searcher18searcher_kind_avx217h*
       .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$18can_replace_output17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$18can_replace_output17h*
       .text._ZN87_$LT$serde_core..de..ignored_any..IgnoredAny$u20$as$u20$serde_core..de..Deserialize$GT$11deserialize17h* .text.unlikely._ZN87_$LT$serde_core..de..ignored_any..IgnoredAny$u20$as$u20$serde_core..de..Deserialize$GT$11deserialize17h*
-      .text._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$12alloc_zeroed17h* .text.unlikely._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$12alloc_zeroed17h*
     )
     */read_dedup-*(
       .text._RNvNtNtCs*_3std3sys2fs16symlink_metadata* .text.unlikely._RNvNtNtCs*_3std3sys2fs16symlink_metadata*
-      .text._RNvXsc_NtCs*_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek* .text.unlikely._RNvXsc_NtCs*_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek*
       .text._ZN11octet_state5prune5prune17h* .text.unlikely._ZN11octet_state5prune5prune17h*
       .text._ZN11octet_state5prune8modified17h* .text.unlikely._ZN11octet_state5prune8modified17h*
-      .text._ZN11octet_state6record6decode17h* .text.unlikely._ZN11octet_state6record6decode17h*
-      .text._ZN12octet_common5files4lock17h* .text.unlikely._ZN12octet_common5files4lock17h*
-      .text._ZN3std2io19default_read_to_end17h* .text.unlikely._ZN3std2io19default_read_to_end17h*
-      .text._ZN3std2io5Write9write_all17h* .text.unlikely._ZN3std2io5Write9write_all17h*
-      .text._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$5alloc17h* .text.unlikely._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$5alloc17h*
     )
     */read_dedup-*(
       .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
@@ -1369,11 +1470,9 @@ SECTIONS {
       .text._ZN55_$LT$time..date..Date$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN55_$LT$time..date..Date$u20$as$u20$core..fmt..Display$GT$3fmt17h*
       .text._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h* .text.unlikely._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
       .text._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h* .text.unlikely._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h*
-      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h* .text.unlikely._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
       .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
       .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
       .text._ZN6lexopt6Parser4next17h* .text.unlikely._ZN6lexopt6Parser4next17h*
-      .text._ZN6lexopt6Parser5value17h* .text.unlikely._ZN6lexopt6Parser5value17h*
       .text._ZN6lexopt6Parser9from_args17h* .text.unlikely._ZN6lexopt6Parser9from_args17h*
       .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h*
       .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
@@ -1390,20 +1489,15 @@ SECTIONS {
       .text._ZN9octet_cli5input9from_host17h* .text.unlikely._ZN9octet_cli5input9from_host17h*
       .text._ZN9octet_cli5start4main17h* .text.unlikely._ZN9octet_cli5start4main17h*
       .text._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h* .text.unlikely._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h*
-      .text._ZN9octet_cli6parser5value17h* .text.unlikely._ZN9octet_cli6parser5value17h*
       .text._ZN9octet_cli9arguments9Arguments5value17h* .text.unlikely._ZN9octet_cli9arguments9Arguments5value17h*
     )
     */saturation_check-*(
       .text._ZN16octet_transcript5views7queries51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15compacted_since28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN16octet_transcript5views7queries51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15compacted_since28_$u7b$$u7b$closure$u7d$$u7d$17h*
     )
     */saturation_check-*(
-      .text._ZN16octet_transcript5codex6glance12says_success17h* .text.unlikely._ZN16octet_transcript5codex6glance12says_success17h*
-    )
-    */saturation_check-*(
       .text._RNvMs16_NtCs*_3std4pathNtB6_4Path15__with_extension* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path15__with_extension*
       .text._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf14__set_extension* .text.unlikely._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf14__set_extension*
       .text._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys* .text.unlikely._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys*
-      .text._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write10write_char* .text.unlikely._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write10write_char*
       .text._ZN10octet_host6claude8settings91_$LT$impl$u20$octet_host..settings..rules..Rules$u20$for$u20$octet_host..claude..Claude$GT$9variables17h* .text.unlikely._ZN10octet_host6claude8settings91_$LT$impl$u20$octet_host..settings..rules..Rules$u20$for$u20$octet_host..claude..Claude$GT$9variables17h*
       .text._ZN10octet_host7adapter7Adapter6folder17h* .text.unlikely._ZN10octet_host7adapter7Adapter6folder17h*
       .text._ZN12octet_limits6report6Report4take17h* .text.unlikely._ZN12octet_limits6report6Report4take17h*
@@ -1428,9 +1522,11 @@ SECTIONS {
       .text._ZN89_$LT$serde_core..de..impls..OptionVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$10visit_some17h* .text.unlikely._ZN89_$LT$serde_core..de..impls..OptionVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$10visit_some17h*
     )
     */saturation_check-*(
+      .text._ZN16octet_transcript5codex6glance12says_success17h* .text.unlikely._ZN16octet_transcript5codex6glance12says_success17h*
+    )
+    */saturation_check-*(
       .text._RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path* .text.unlikely._RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path*
       .text._RNvXsc_NtCs*_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek* .text.unlikely._RNvXsc_NtCs*_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek*
-      .text._ZN10serde_core2de5impls62_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$bool$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls62_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$bool$GT$11deserialize17h*
       .text._ZN10serde_core3ser12SerializeMap15serialize_entry17h* .text.unlikely._ZN10serde_core3ser12SerializeMap15serialize_entry17h*
       .text._ZN10serde_json3ser27format_escaped_str_contents17h* .text.unlikely._ZN10serde_json3ser27format_escaped_str_contents17h*
       .text._ZN12octet_common5files12open_private17h* .text.unlikely._ZN12octet_common5files12open_private17h*
@@ -1444,6 +1540,9 @@ SECTIONS {
       .text._ZN88_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeMap$GT$13serialize_key17h* .text.unlikely._ZN88_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeMap$GT$13serialize_key17h*
       .text._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h* .text.unlikely._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h*
       .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_f6417h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_f6417h*
+    )
+    */saturation_check-*(
+      .text._ZN10serde_core2de5impls62_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$bool$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls62_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$bool$GT$11deserialize17h*
     )
     */saturation_check-*(
       .text._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone* .text.unlikely._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone*
@@ -1464,9 +1563,12 @@ SECTIONS {
       .text._ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h* .text.unlikely._ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h*
       .text._ZN4core3ptr59drop_in_place$LT$octet_transcript..codex..rows..Payload$GT$17h* .text.unlikely._ZN4core3ptr59drop_in_place$LT$octet_transcript..codex..rows..Payload$GT$17h*
       .text._ZN4core5array69_$LT$impl$u20$core..fmt..Debug$u20$for$u20$$u5b$T$u3b$$u20$N$u5d$$GT$3fmt17h* .text.unlikely._ZN4core5array69_$LT$impl$u20$core..fmt..Debug$u20$for$u20$$u5b$T$u3b$$u20$N$u5d$$GT$3fmt17h*
+      .text._ZN69_$LT$octet_host..host..Host$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN69_$LT$octet_host..host..Host$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
+      .text._ZN6lexopt6Parser5value17h* .text.unlikely._ZN6lexopt6Parser5value17h*
       .text._ZN6memchr4arch6x86_646memchr9count_raw6detect17h* .text.unlikely._ZN6memchr4arch6x86_646memchr9count_raw6detect17h*
       .text._ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h*
       .text._ZN88_$LT$octet_transcript..codex..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h* .text.unlikely._ZN88_$LT$octet_transcript..codex..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h*
+      .text._ZN9octet_cli6parser5value17h* .text.unlikely._ZN9octet_cli6parser5value17h*
     )
     */saturation_check-*(
       .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
@@ -1607,10 +1709,8 @@ SECTIONS {
       .text._ZN66_$LT$octet_session..known..Known$u20$as$u20$core..clone..Clone$GT$5clone17h* .text.unlikely._ZN66_$LT$octet_session..known..Known$u20$as$u20$core..clone..Clone$GT$5clone17h*
       .text._ZN68_$LT$octet_session..known..Known$u20$as$u20$core..cmp..PartialEq$GT$2eq17h* .text.unlikely._ZN68_$LT$octet_session..known..Known$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
       .text._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-      .text._ZN69_$LT$octet_host..host..Host$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN69_$LT$octet_host..host..Host$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
       .text._ZN6fs_err4file4File4open17h* .text.unlikely._ZN6fs_err4file4File4open17h*
       .text._ZN6lexopt6Parser4next17h* .text.unlikely._ZN6lexopt6Parser4next17h*
-      .text._ZN6lexopt6Parser5value17h* .text.unlikely._ZN6lexopt6Parser5value17h*
       .text._ZN6lexopt6Parser9from_args17h* .text.unlikely._ZN6lexopt6Parser9from_args17h*
       .text._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h* .text.unlikely._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h*
       .text._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h* .text.unlikely._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h*
@@ -1646,99 +1746,6 @@ SECTIONS {
       .text._ZN9octet_cli5input9from_host17h* .text.unlikely._ZN9octet_cli5input9from_host17h*
       .text._ZN9octet_cli5start4main17h* .text.unlikely._ZN9octet_cli5start4main17h*
       .text._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h* .text.unlikely._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h*
-      .text._ZN9octet_cli6parser5value17h* .text.unlikely._ZN9octet_cli6parser5value17h*
-      .text._ZN9octet_cli9arguments9Arguments5value17h* .text.unlikely._ZN9octet_cli9arguments9Arguments5value17h*
-    )
-    */usage_checkup-*(
-      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
-      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_*
-      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std*
-      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_*
-      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_*
-      .text._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_* .text.unlikely._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_*
-      .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec*
-      .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now*
-      .text._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call* .text.unlikely._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call*
-      .text._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join*
-      .text._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_*
-      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_*
-      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std*
-      .text._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind* .text.unlikely._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind*
-      .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad*
-      .text._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c* .text.unlikely._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c*
-      .text._RNvNtCs*_3std2rt7cleanup* .text.unlikely._RNvNtCs*_3std2rt7cleanup*
-      .text._RNvNtCs*_3std3env4__var* .text.unlikely._RNvNtCs*_3std3env4__var*
-      .text._RNvNtCs*_3std3env7__var_os* .text.unlikely._RNvNtCs*_3std3env7__var_os*
-      .text._RNvNtCs*_3std3env7args_os* .text.unlikely._RNvNtCs*_3std3env7args_os*
-      .text._RNvNtCs*_3std3env8home_dir* .text.unlikely._RNvNtCs*_3std3env8home_dir*
-      .text._RNvNtCs*_3std7process4exit* .text.unlikely._RNvNtCs*_3std7process4exit*
-      .text._RNvNtCs*_3std9panicking8set_hook* .text.unlikely._RNvNtCs*_3std9panicking8set_hook*
-      .text._RNvNtCs*_4core3fmt5write* .text.unlikely._RNvNtCs*_4core3fmt5write*
-      .text._RNvNtNtCs*_3std3sys4exit18unique_thread_exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit18unique_thread_exit*
-      .text._RNvNtNtCs*_3std3sys4exit4exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit4exit*
-      .text._RNvNtNtCs*_4core3str8converts9from_utf8* .text.unlikely._RNvNtNtCs*_4core3str8converts9from_utf8*
-      .text._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12drop_handler* .text.unlikely._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12drop_handler*
-      .text._RNvNvNtCs*_3std2fs14read_to_string5inner* .text.unlikely._RNvNvNtCs*_3std2fs14read_to_string5inner*
-      .text._RNvNvNtCs*_5alloc3fmt6format12format_inner* .text.unlikely._RNvNvNtCs*_5alloc3fmt6format12format_inner*
-      .text._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper* .text.unlikely._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper*
-      .text._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str* .text.unlikely._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str*
-      .text._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match* .text.unlikely._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
-      .text._ZN10octet_host4hook5event5Event5parse17h* .text.unlikely._ZN10octet_host4hook5event5Event5parse17h*
-      .text._ZN10octet_host4hook5reply5Reply6render17h* .text.unlikely._ZN10octet_host4hook5reply5Reply6render17h*
-      .text._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h* .text.unlikely._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
-      .text._ZN10serde_json4read12parse_escape17h* .text.unlikely._ZN10serde_json4read12parse_escape17h*
-      .text._ZN10serde_json4read9SliceRead14skip_to_escape17h* .text.unlikely._ZN10serde_json4read9SliceRead14skip_to_escape17h*
-      .text._ZN12octet_common4home11folder_from17h* .text.unlikely._ZN12octet_common4home11folder_from17h*
-      .text._ZN12octet_common5clock9Timestamp3now17h* .text.unlikely._ZN12octet_common5clock9Timestamp3now17h*
-      .text._ZN12octet_common5files9read_text17h* .text.unlikely._ZN12octet_common5files9read_text17h*
-      .text._ZN12octet_common8settings7setting8variable17h* .text.unlikely._ZN12octet_common8settings7setting8variable17h*
-      .text._ZN12octet_common8settings8Settings3get17h* .text.unlikely._ZN12octet_common8settings8Settings3get17h*
-      .text._ZN12octet_common8settings8Settings4load17h* .text.unlikely._ZN12octet_common8settings8Settings4load17h*
-      .text._ZN12octet_common8settings8Settings4read17h* .text.unlikely._ZN12octet_common8settings8Settings4read17h*
-      .text._ZN12octet_common8settings8Settings5given17h* .text.unlikely._ZN12octet_common8settings8Settings5given17h*
-      .text._ZN12octet_common8settings8Settings6is_off17h* .text.unlikely._ZN12octet_common8settings8Settings6is_off17h*
-      .text._ZN12octet_common8settings8Settings7section17h* .text.unlikely._ZN12octet_common8settings8Settings7section17h*
-      .text._ZN12octet_common8settings8Settings8problems17h* .text.unlikely._ZN12octet_common8settings8Settings8problems17h*
-      .text._ZN13octet_session4hook5entry14ignore_sigpipe17h* .text.unlikely._ZN13octet_session4hook5entry14ignore_sigpipe17h*
-      .text._ZN13octet_session4hook6answer17h* .text.unlikely._ZN13octet_session4hook6answer17h*
-      .text._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN13usage_checkup8on_event3run17h* .text.unlikely._ZN13usage_checkup8on_event3run17h*
-      .text._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h* .text.unlikely._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
-      .text._ZN3std2io4Read8read_buf17h* .text.unlikely._ZN3std2io4Read8read_buf17h*
-      .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h* .text.unlikely._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
-      .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h* .text.unlikely._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h*
-      .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h* .text.unlikely._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
-      .text._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h* .text.unlikely._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h*
-      .text._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h* .text.unlikely._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h*
-      .text._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h* .text.unlikely._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h*
-      .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h* .text.unlikely._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
-      .text._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h* .text.unlikely._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
-      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h* .text.unlikely._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
-      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
-      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
-      .text._ZN69_$LT$octet_host..host..Host$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN69_$LT$octet_host..host..Host$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
-      .text._ZN6lexopt6Parser4next17h* .text.unlikely._ZN6lexopt6Parser4next17h*
-      .text._ZN6lexopt6Parser5value17h* .text.unlikely._ZN6lexopt6Parser5value17h*
-      .text._ZN6lexopt6Parser9from_args17h* .text.unlikely._ZN6lexopt6Parser9from_args17h*
-      .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h*
-      .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
-      .text._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h* .text.unlikely._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h*
-      .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h* .text.unlikely._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
-      .text._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h* .text.unlikely._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
-      .text._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h* .text.unlikely._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h*
-      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h*
-      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
-      .text._ZN9octet_cli11declaration8Operands4most17h* .text.unlikely._ZN9octet_cli11declaration8Operands4most17h*
-      .text._ZN9octet_cli11declaration8Operands5least17h* .text.unlikely._ZN9octet_cli11declaration8Operands5least17h*
-      .text._ZN9octet_cli5input9from_host17h* .text.unlikely._ZN9octet_cli5input9from_host17h*
-      .text._ZN9octet_cli5start4main17h* .text.unlikely._ZN9octet_cli5start4main17h*
-      .text._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h* .text.unlikely._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h*
-      .text._ZN9octet_cli6parser5value17h* .text.unlikely._ZN9octet_cli6parser5value17h*
       .text._ZN9octet_cli9arguments9Arguments5value17h* .text.unlikely._ZN9octet_cli9arguments9Arguments5value17h*
     )
     /* End of the profile. */
