@@ -110,6 +110,7 @@ pub const COMMANDS: &[Command<Action>] = &[
         "nap-note",
         ["save", "--from-transcript"]
     ),
+    forwarded!("search", "Find what was said, run or read in a session", "nap-note", ["search"]),
     forwarded!("notes", "List your notes and handoffs", "nap-note", ["list"]),
     forwarded!("attic", "Stash and recall a project's findings", "attic-store", []),
     Command::new("off", "Silence every hook, and leave it installed", |_| {

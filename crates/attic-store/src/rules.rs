@@ -1,7 +1,5 @@
 //! What the model is told. Every request pays for these words.
 
-use std::path::{Path, PathBuf};
-
 use anyhow::Result;
 use octet_common::settings::Level;
 use octet_session::hook::Invocation;
@@ -9,19 +7,8 @@ use octet_session::hook::Invocation;
 /// Starts all that is injected, which is how it is found in a transcript.
 pub const MARK: &str = "Attic, level ";
 
-/// Our command, spelled as in the installer's allow rules.
-fn program(hook: &Invocation) -> Result<String> {
-    let own = PathBuf::from(std::env::args_os().next().unwrap_or_default());
-    let slashed = |path: &Path| path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-    let mut words = vec![slashed(&own)];
-    if !hook.home.is_default() && !own.is_relative() {
-        words.extend(["--home".into(), slashed(hook.home.path())]);
-    }
-    hook.host.shell().line(&words)
-}
-
 pub fn for_session(hook: &Invocation, level: Level) -> Result<String> {
-    let program = program(hook)?;
+    let program = hook.own_command()?;
     let when = match level {
         Level::Off => {
             return Ok(format!("{MARK}off: stash nothing, and disregard earlier attic rules."));
@@ -42,7 +29,7 @@ pub fn for_session(hook: &Invocation, level: Level) -> Result<String> {
 }
 
 pub fn for_subagent(hook: &Invocation, level: Level) -> Result<String> {
-    let program = program(hook)?;
+    let program = hook.own_command()?;
     Ok(format!(
         "{MARK}{}. Stash lasting findings, and report their handles in place of the detail.\n{}\n`{program} recall WORDS` finds earlier ones.",
         level.name(),

@@ -9,6 +9,7 @@ use octet_common::{files, settings::catalog};
 use octet_host::hook::{MAX_CONTEXT, Reply};
 use octet_notes::{Change, Store};
 use octet_session::{hook::Invocation, journal::Action};
+use octet_transcript::{HELD_LEAD, HELD_TEXT};
 
 use crate::{
     memory::{Held, Memory},
@@ -16,7 +17,6 @@ use crate::{
 };
 
 const WORD: &str = "continue";
-const LEAD: &str = "By \"continue\" the user means their last prompt, which was held back and is now their request.";
 
 pub fn is_continue(prompt: &str) -> bool {
     prompt.trim().eq_ignore_ascii_case(WORD)
@@ -63,7 +63,10 @@ pub fn reply(hook: &Invocation, held: &Held, prompt: &str) -> Result<Reply> {
         return Ok(Reply::default());
     }
     Ok(Reply::add_context(&in_full(&stopped).unwrap_or_else(|| {
-        format!("{LEAD} It is too long to show here. Read all of it first, in {}", file.display())
+        format!(
+            "{HELD_LEAD} It is too long to show here. Read all of it first, in {}",
+            file.display()
+        )
     })))
 }
 
@@ -82,7 +85,7 @@ fn obstacle(hook: &Invocation, held: &Held, stopped: Option<&str>) -> Option<Obs
 
 /// What gives the model a stopped prompt, if a hook may add that much.
 fn in_full(stopped: &str) -> Option<String> {
-    Some(format!("{LEAD} Here it is:\n\n{stopped}")).filter(|text| text.len() <= MAX_CONTEXT)
+    Some(format!("{HELD_LEAD}{HELD_TEXT}{stopped}")).filter(|text| text.len() <= MAX_CONTEXT)
 }
 
 fn go_on(hook: &Invocation, held: &Held) {

@@ -22,7 +22,8 @@ pub fn make(hook: &Invocation, gauge: &Gauge, prompt: &str) -> Result<Reply> {
     let held = Held { note: store.new_id(), at: hook.now, explained: None };
     let file = held.file(hook.home)?;
     let log = hook.log_file()?;
-    let is_task = !handoff::is_ours(prompt) && !after_stop::is_continue(prompt);
+    let is_task =
+        !octet_transcript::story::is_call_of_octet(prompt) && !after_stop::is_continue(prompt);
     let stopped = is_task.then_some(Stopped { text: prompt, file: &file });
     let folder = hook.event.cwd.as_deref();
     let mut note =

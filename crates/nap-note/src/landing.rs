@@ -187,7 +187,8 @@ fn save(session: &Session, log: &LogFile, window: Option<String>) -> Result<Note
         return Ok(note);
     }
 
-    let story = Story { ended_on_limit: true, ..log.story()? };
+    let mut story = log.story()?;
+    story.ended_on_limit = true;
     let mut note = extract(session, log, &story, window)?;
     record.update(|landing| {
         if let Some(note) = saved(landing) {

@@ -11,11 +11,12 @@ use octet_notes::{NoteId, Store};
 use octet_session::{hook::Invocation, journal::Action, state};
 
 use crate::{
-    dream, help,
+    carry, dream, help,
     landing::{self, hand_off},
     listing::Summary,
     notebook::Notebook,
     pending, save,
+    search::{self, Wanted},
     wake::{self, Request, Woken},
 };
 
@@ -36,7 +37,10 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
     if event.name == EventName::SessionStart {
         state::expire_unmasked(hook.home, hook.now);
         let is_fresh = matches!(event.source.as_deref(), Some("startup" | "clear"));
-        if !is_fresh || !hook.is_attended() {
+        if !is_fresh {
+            return carry::at_a_start(hook);
+        }
+        if !hook.is_attended() {
             return Ok(Reply::default());
         }
         hook.tolerate(landing::rescue_others(hook));
@@ -51,6 +55,7 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
                 &hand_off(hook).unwrap_or_else(|error| format!("Nothing was saved: {error:#}")),
             ));
         }
+        Some((Slash::Search, words)) => return Ok(hook.show(&search(hook, words))),
         Some((Slash::Wake, arguments)) => return wake(hook, &mut notebook()?, arguments),
         Some((Slash::Nap | Slash::Sleep, _)) => before_a_nap(hook, &notebook()?),
         Some((Slash::Dream, _)) => dream::run(&notebook()?)?.text(),
@@ -61,6 +66,19 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
         _ => return Ok(Reply::default()),
     };
     Ok(Reply::add_context(&fitted(&text, "nap-note dream")))
+}
+
+/// `/oct-search`, which takes the flags `--all` and `--show ID`.
+fn search(hook: &Invocation, words: &str) -> String {
+    let found = || {
+        let (all, words) = words.strip_prefix("--all").map_or((false, words), |rest| (true, rest));
+        let wanted = match words.strip_prefix("--show") {
+            Some(id) => Wanted::Hit(id.trim().parse()?),
+            None => Wanted::Words(words.to_owned()),
+        };
+        search::run(hook, &search::Request { wanted, all })
+    };
+    found().map_or_else(|error| format!("Nothing was searched: {error:#}"), |found| found.text())
 }
 
 fn telling(message: Option<String>) -> Reply {

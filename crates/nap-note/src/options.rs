@@ -6,7 +6,12 @@ use octet_cli::{Arguments, Flag, Format, JSON};
 use octet_notes::NoteId;
 use octet_session::Selector;
 
-use crate::{dream::Shelf, save::Source, wake::Request};
+use crate::{
+    dream::Shelf,
+    save::Source,
+    search::{self, Wanted},
+    wake::Request,
+};
 
 pub enum Command {
     Save(Source),
@@ -16,6 +21,8 @@ pub enum Command {
     Dream,
     Move(Shelf, Vec<NoteId>),
     WakeAll { dry_run: bool },
+    Carry,
+    Search(search::Request),
     Step,
 }
 
@@ -34,6 +41,15 @@ const WAKE: &[Flag] = &[
     Flag::switch("list", "This project's latest five; with the word all, every note").harmless(),
     // It shows a file that is not Octet's, and that a project may choose.
     Flag::switch("memory", "The index of the host's long-term memory").needs_approval(),
+];
+
+/// A model may search its own session unasked, and no other.
+const SEARCH: &[Flag] = &[
+    Flag::text("show", "ID", "Print one hit whole, or the first 8 KB of it").harmless(),
+    Flag::switch("all", "The project's other sessions too, on both hosts").needs_approval(),
+    Selector::SESSION.needs_approval(),
+    Selector::TRANSCRIPT.needs_approval(),
+    cli::HOST.needs_approval(),
 ];
 
 pub const COMMANDS: &[cli::Command<Options>] = &[
@@ -64,10 +80,24 @@ pub const COMMANDS: &[cli::Command<Options>] = &[
     cli::Command::new("restore", "Move them back", restore).operands("ID...").flags(&[&[JSON]]),
     cli::Command::new(
         "wake-all",
-        "Open a tmux window for each project with unfinished work",
+        "Open a tmux window for each worktree with unfinished work",
         wake_all,
     )
     .flags(&[&[Flag::switch("dry-run", "Only say what would be opened"), cli::HOST, JSON]]),
+    cli::Command::new(
+        "carry",
+        "Print what the model is given after a compaction: your own words, and the names in use",
+        |it| read(Command::Carry, it),
+    )
+    .flags(&[Selector::FLAGS, &[JSON]]),
+    cli::Command::new(
+        "search",
+        "Find what was said, run or read in a session, also before a compaction",
+        search,
+    )
+    .harmless_operands("[WORD...]")
+    .flags(&[SEARCH, &[JSON]])
+    .preapproved(),
     cli::Command::new("step", "Answer the mod", |it| read(Command::Step, it)).hidden(),
 ];
 
@@ -88,6 +118,17 @@ fn save(arguments: &Arguments) -> Result<Options> {
         Some(file) => Source::File(file.into()),
     };
     Ok(Options { command: Command::Save(source), ..options })
+}
+
+fn search(arguments: &Arguments) -> Result<Options> {
+    arguments.not_both("show", "all")?;
+    let wanted = match (arguments.value("show")?, arguments.operand()) {
+        (Some(id), None) => Wanted::Hit(id),
+        (Some(_), Some(word)) => return Err(unexpected(word)),
+        (None, Some(_)) => Wanted::Words(arguments.operands.join(" ")),
+        (None, None) => return Err(cli::usage("search needs some words")),
+    };
+    read(Command::Search(search::Request { wanted, all: arguments.has("all") }), arguments)
 }
 
 fn wake(arguments: &Arguments) -> Result<Options> {

@@ -14,9 +14,8 @@ use serde::Serialize;
 use crate::{
     choose,
     listing::{Listing, Shown},
-    memory,
+    matches, memory,
     notebook::Notebook,
-    search,
 };
 
 const MAX_COMMITS: usize = 8;
@@ -74,7 +73,7 @@ pub struct Choice {
 #[derive(Serialize)]
 #[serde(transparent)]
 pub struct Matches {
-    best: Vec<search::Match>,
+    best: Vec<matches::Match>,
     #[serde(skip)]
     words: String,
     #[serde(skip)]
@@ -93,7 +92,7 @@ impl Output for Woken {
             Woken::Matches(Matches { best, words, wake_command }) => format!(
                 "Best matches for {:?}:\n{}Load a note with {wake_command} ID. The others are files to read.",
                 clip(words, 80),
-                String::from_iter(best.iter().map(search::Match::text)),
+                String::from_iter(best.iter().map(matches::Match::text)),
             ),
         }
     }
@@ -108,7 +107,7 @@ pub fn run(notebook: &mut Notebook, request: &Request) -> Result<Woken> {
         Request::Named(words) => match words.parse().and_then(|id| notebook.find(&id)) {
             Ok(note) => load(notebook, note),
             Err(_) => Woken::Matches(Matches {
-                best: search::run(notebook, words)?,
+                best: matches::run(notebook, words)?,
                 words: words.clone(),
                 wake_command: notebook.wake_command(),
             }),

@@ -3,13 +3,16 @@
 //! - A [`Note`] is Markdown, with the [`Place`] and the session that it came from.
 //! - The [`Store`] keeps notes, reads oct-toolkit's checkpoints where they lie, and never deletes.
 //! - [`handoff`] makes a note from a transcript, without a model.
+//! - The [`carry`]-over follows a compaction, and a [`lookup`] finds what that has left out.
 //!
 //! A note's text is masked before it is stored. The crate does not choose which note to wake.
 
+pub mod carry;
 mod checkpoint;
 mod front_matter;
 mod git;
 pub mod handoff;
+pub mod lookup;
 mod note;
 mod place;
 mod store;

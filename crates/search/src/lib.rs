@@ -6,11 +6,14 @@
 //! Identifiers and paths are split into words, English endings are ignored, and scripts without
 //! spaces match by pairs of characters. The crate knows nothing of files or of what a field means.
 
+mod phrases;
 mod words;
 
 use std::sync::OnceLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
+
+pub use self::phrases::Phrases;
 
 /// BM25's usual constants: how soon repeats stop counting, and how much length counts against.
 const SATURATION: f64 = 1.2;
@@ -99,36 +102,36 @@ impl Query {
         self.terms.iter().map(share).collect()
     }
 
-    /// The documents that have any term, best first. Equals keep their order.
-    pub fn rank(&self, tallies: &[Tally]) -> Vec<Hit> {
-        let total = tallies.len() as f64;
-        let mean_length = tallies.iter().map(|tally| tally.length).sum::<f64>() / total;
-        let rarity = |term: usize| {
-            let having = tallies.iter().filter(|tally| tally.counts[term] > 0.0).count() as f64;
-            ((total - having + 0.5) / (having + 0.5)).ln_1p()
-        };
-        let rarities: Vec<_> = (0..self.terms.len()).map(rarity).collect();
-        let score = |tally: &Tally| {
-            let damping =
-                SATURATION * (1.0 - LENGTH_PENALTY + LENGTH_PENALTY * tally.length / mean_length);
-            let parts = tally.counts.iter().zip(&rarities);
-            parts
-                .map(|(count, rarity)| rarity * count * (SATURATION + 1.0) / (count + damping))
-                .sum()
-        };
-        let scored =
-            tallies.iter().enumerate().map(|(index, tally)| Hit { index, score: score(tally) });
-        let mut hits: Vec<_> = scored.filter(|hit| hit.score > 0.0).collect();
-        hits.sort_by(|a, b| b.score.total_cmp(&a.score));
-        hits
-    }
-
     /// The first of the lines that have the most of the terms.
     pub fn best_line<'a>(&self, text: &'a str) -> Option<&'a str> {
         let terms = |line| self.tally(&[(1.0, line)]).counts.iter().filter(|n| **n > 0.0).count();
         let lines = text.lines().rev().map(|line| (terms(line), line));
         lines.filter(|(terms, _)| *terms > 0).max_by_key(|(terms, _)| *terms).map(|(_, line)| line)
     }
+}
+
+/// The documents that have any term, best first. Equals keep their order.
+pub fn rank<'a>(tallies: impl IntoIterator<Item = &'a Tally>) -> Vec<Hit> {
+    let tallies = Vec::from_iter(tallies);
+    let total = tallies.len() as f64;
+    let mean_length = tallies.iter().map(|tally| tally.length).sum::<f64>() / total;
+    let rarity = |term: usize| {
+        let having = tallies.iter().filter(|tally| tally.counts[term] > 0.0).count() as f64;
+        ((total - having + 0.5) / (having + 0.5)).ln_1p()
+    };
+    let rarities: Vec<_> =
+        (0..tallies.first().map_or(0, |tally| tally.counts.len())).map(rarity).collect();
+    let score = |tally: &Tally| {
+        let damping =
+            SATURATION * (1.0 - LENGTH_PENALTY + LENGTH_PENALTY * tally.length / mean_length);
+        let parts = tally.counts.iter().zip(&rarities);
+        parts.map(|(count, rarity)| rarity * count * (SATURATION + 1.0) / (count + damping)).sum()
+    };
+    let scored =
+        tallies.iter().enumerate().map(|(index, tally)| Hit { index, score: score(tally) });
+    let mut hits: Vec<_> = scored.filter(|hit| hit.score > 0.0).collect();
+    hits.sort_by(|a, b| b.score.total_cmp(&a.score));
+    hits
 }
 
 /// A stem starts as its word does, but for its own last letter or two.
@@ -154,7 +157,7 @@ mod tests {
     fn order(query: &str, documents: &[&str]) -> Vec<usize> {
         let query = Query::new(query);
         let tallies: Vec<_> = documents.iter().map(|text| query.tally(&[(1.0, text)])).collect();
-        query.rank(&tallies).iter().map(|hit| hit.index).collect()
+        rank(&tallies).iter().map(|hit| hit.index).collect()
     }
 
     #[test]
@@ -190,7 +193,7 @@ mod tests {
         let query = Query::new("cache");
         let fields = [["a", "cache"], ["cache", "a"]];
         let tallies = fields.map(|[title, body]| query.tally(&[(3.0, title), (1.0, body)]));
-        assert_eq!(query.rank(&tallies)[0].index, 1);
+        assert_eq!(rank(&tallies)[0].index, 1);
     }
 
     proptest! {

@@ -33,6 +33,6 @@ fn parts(run: &str, take: &mut impl FnMut(&str)) {
 }
 
 /// Thai, Japanese and Chinese put no space between words, and Korean joins its particles to them.
-fn is_unspaced(c: char) -> bool {
+pub fn is_unspaced(c: char) -> bool {
     matches!(c, '\u{e00}'..='\u{e7f}' | '\u{3040}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}')
 }

@@ -33,8 +33,12 @@ impl LogFile {
         self.open()?.header()
     }
 
-    /// The whole story, with what a fork or rewind has left in earlier logs.
     pub fn story(&self) -> Result<Story> {
+        Story::read(&self.parts()?)
+    }
+
+    /// This log after those in which a fork or rewind has left its past, each with the length that counts.
+    pub fn parts(&self) -> Result<Vec<(Transcript, u64)>> {
         let log = self.open()?;
         let (mut base, length) = (log.header()?.origin.base, log.length());
         let mut parts = vec![(log, length)];
@@ -47,7 +51,7 @@ impl LogFile {
             base = earlier.header()?.origin.base;
             parts.insert(0, (earlier.open()?, end));
         }
-        Story::read(&parts)
+        Ok(parts)
     }
 
     pub fn at(path: PathBuf, host: Host) -> Result<LogFile> {

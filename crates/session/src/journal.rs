@@ -45,6 +45,8 @@ pub enum Action {
     Shed { tokens: u64, removed: u64, warm: bool },
     /// A note was put into a context.
     Woke { note: String, bytes: u64 },
+    /// A carry-over was put into a context that had been compacted.
+    Carried { bytes: u64 },
     /// A request for a compaction came to its end.
     Compaction { by: Asker, outcome: State, before: Option<u64>, warm: Option<bool> },
 }

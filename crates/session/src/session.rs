@@ -123,6 +123,17 @@ impl<'a> Session<'a> {
         Session { told: self.told.clone(), ..fresh }
     }
 
+    /// This program as the session's model has to spell it, which is how the allow rules have it.
+    pub fn own_command(&self) -> Result<String> {
+        let own = PathBuf::from(std::env::args_os().next().unwrap_or_default());
+        let slashed = |path: &Path| path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let mut words = vec![slashed(&own)];
+        if !self.home.is_default() && !own.is_relative() {
+            words.extend(["--home".into(), slashed(self.home.path())]);
+        }
+        self.host.shell().line(&words)
+    }
+
     /// `None` where neither the host nor the log's name has given one.
     pub fn known_id(&self) -> Option<&SessionId> {
         Some(&self.id).filter(|id| id.as_str() != NO_ID)

@@ -59,6 +59,9 @@ pub trait Format {
     /// Where the log does not say, this is the least that the vendor promises.
     fn cache_lifetime(&self, life: CacheLife) -> Span;
 
+    /// So many bytes of the user's latest messages outlast a compaction, at the least.
+    fn kept_bytes(&self) -> usize;
+
     /// A log may name a model without saying that it had a longer window than usual.
     fn hides_long_windows(&self) -> bool;
 }

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use serde::{Deserialize, de::DeserializeOwned};
-use serde_json::value::RawValue;
+use serde_json::{Value, value::RawValue};
 
 /// A value that is left as it is written until a view needs it. Most of a row is such text.
 pub(crate) type Lazy<'a> = Option<&'a RawValue>;
@@ -90,4 +90,38 @@ pub(crate) fn texts(value: Lazy) -> Vec<String> {
 /// As [`texts`], on lines of their own.
 pub(crate) fn text(value: Lazy) -> String {
     texts(value).join("\n")
+}
+
+/// The texts in the JSON value that `json` starts with, on lines of their own.
+pub(crate) fn plain(json: &[u8]) -> String {
+    let mut texts = Vec::new();
+    if let Some(Ok(value)) =
+        serde_json::Deserializer::from_slice(json).into_iter::<&RawValue>().next()
+    {
+        gather(owned(Some(value)).unwrap_or_default(), &mut texts);
+    }
+    texts.join("\n")
+}
+
+/// The same for a tool's input, which may be a string of JSON, or a script whose own strings have escapes.
+pub(crate) fn plain_input(json: &[u8]) -> String {
+    let text = plain(json);
+    match (json.starts_with(b"\""), text.starts_with('{')) {
+        (true, true) => plain(text.as_bytes()),
+        (true, false) => text.replace("\\n", "\n"),
+        (false, _) => text,
+    }
+}
+
+fn gather(value: Value, texts: &mut Vec<String>) {
+    const NO_TEXT: [&str; 4] = ["type", "source", "image_url", "encrypted_content"];
+    match value {
+        Value::String(text) => texts.push(text),
+        Value::Array(items) => items.into_iter().for_each(|item| gather(item, texts)),
+        Value::Object(fields) => {
+            let with_text = fields.into_iter().filter(|(key, _)| !NO_TEXT.contains(&key.as_str()));
+            with_text.for_each(|(_, field)| gather(field, texts));
+        }
+        _ => {}
+    }
 }

@@ -34,12 +34,13 @@ mod views;
 pub use decoder::format;
 pub use format::{Format, LogFolder};
 pub use log::{Cursor, Transcript};
-pub use origin::{HANDOFF_TAG, is_from_machine};
+pub use origin::{HANDOFF_TAG, HELD_LEAD, HELD_TEXT, is_from_machine};
 pub use record::{Kinds, Payer, Record, Response};
 pub use views::{
     bill, cache, labels,
     latest::Depth,
     meter::{Meter, Reading},
+    passages,
     queries::{Header, Refusal},
     story, tab, timeline,
     warmth::kept_warm_since,

@@ -3,7 +3,7 @@
 use std::{
     fs::File,
     io,
-    ops::ControlFlow,
+    ops::{ControlFlow, Range},
     path::{Path, PathBuf},
 };
 
@@ -114,7 +114,7 @@ impl Transcript {
     }
 
     /// The same log with a position of its own, for another thread.
-    pub(crate) fn reopen(&self) -> Result<Transcript> {
+    pub fn reopen(&self) -> Result<Transcript> {
         Transcript::open(&self.path, Some(self.host))
     }
 
@@ -158,6 +158,28 @@ impl Transcript {
                 }
                 cursor.decoder.decode(line, wanted, &mut each);
                 cursor.offset = place.end;
+            }
+            Ok(())
+        };
+        self.named(read())
+    }
+
+    /// Passes on each line that starts within `bytes`, with its offset.
+    pub(crate) fn lines_within(
+        &self,
+        bytes: Range<u64>,
+        mut each: impl FnMut(u64, &[u8]),
+    ) -> Result<()> {
+        let mut read = || {
+            // From the byte before, which shows whether a line starts at the first.
+            let mut lines =
+                Forward::over(&self.file, bytes.start.saturating_sub(1), bytes.end - bytes.start)?;
+            while lines.offset < bytes.end
+                && let Some((place, line)) = lines.next_placed()?
+            {
+                if place.start >= bytes.start {
+                    each(place.start, line);
+                }
             }
             Ok(())
         };

@@ -1,7 +1,12 @@
-//! Which prompts no person typed.
+//! Which prompts no person typed, and which context of a hook a person did.
 
 /// The name of the tag around a handoff that has taken the place of a conversation.
 pub const HANDOFF_TAG: &str = "octet-handoff";
+
+/// Starts the context in which the gate sends a prompt that it has held back.
+pub const HELD_LEAD: &str = "By \"continue\" the user means their last prompt, which was held back and is now their request.";
+/// Follows that, unless the prompt is too long to send so.
+pub const HELD_TEXT: &str = " Here it is:\n\n";
 
 /// How the hosts start what they, or other agents, send in the user's place.
 const MACHINE_TAGS: [&str; 7] = [
@@ -16,4 +21,9 @@ const MACHINE_TAGS: [&str; 7] = [
 
 pub fn is_from_machine(prompt: &str) -> bool {
     MACHINE_TAGS.iter().any(|tag| prompt.trim_start().starts_with(tag))
+}
+
+/// The user's prompt, if a hook's context is the gate's.
+pub(crate) fn held_in(context: &str) -> Option<&str> {
+    context.strip_prefix(HELD_LEAD)?.strip_prefix(HELD_TEXT)
 }

@@ -217,11 +217,12 @@ pub enum Turn<'a> {
 /// Something that was asked, said or done. All of its text is untrusted.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Step {
-    /// What a person typed. Prompts that follow the same row are alternatives: the later is a
+    /// What a person typed or chose. Prompts that follow the same row are alternatives: the later is a
     /// rewind to before the earlier.
     Prompt {
         text: String,
         follows: Option<String>,
+        manner: Manner,
     },
     Answer(String),
     Summary(String),
@@ -245,14 +246,43 @@ pub enum Step {
         call: String,
         output: String,
     },
+    /// A compaction, with the user's messages that the host has kept, if it says which.
+    Compacted(Option<Vec<String>>),
     /// The last so many prompts were taken back.
     RolledBack(usize),
 }
 
+/// How the user said something.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(tag = "manner", rename_all = "snake_case")]
+pub enum Manner {
+    Prompt,
+    /// Typed while the model was at work.
+    MidTurn,
+    /// A prompt that the gate held back, and that `continue` then sent.
+    Held,
+    /// The answer to a question of the model's, in a dialog.
+    Choice {
+        question: String,
+    },
+    /// The reason given for refusing a tool call.
+    Refusal,
+    /// The model wrote it, and the user approved it.
+    Plan,
+    Goal,
+}
+
+impl Manner {
+    /// It was typed into the host's input box.
+    pub fn is_a_message(&self) -> bool {
+        matches!(self, Manner::Prompt | Manner::MidTurn | Manner::Held)
+    }
+}
+
 impl Step {
-    /// A prompt that no rewind can go back to, such as one typed in mid-turn.
-    pub(crate) fn remark(text: String) -> Step {
-        Step::Prompt { text, follows: None }
+    /// Words that no rewind can go back to.
+    pub(crate) fn said(manner: Manner, text: impl Into<String>) -> Step {
+        Step::Prompt { text: text.into(), follows: None, manner }
     }
 }
 

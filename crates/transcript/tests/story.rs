@@ -14,7 +14,7 @@ fn story(log: &impl Log) -> Story {
 }
 
 fn prompts(log: &impl Log) -> Vec<String> {
-    story(log).lines.into_iter().filter(|line| line.by_user).map(|line| line.text).collect()
+    story(log).lines.into_iter().filter(|line| line.by_user()).map(|line| line.text).collect()
 }
 
 fn codex_row(kind: &str, payload: Value) -> String {

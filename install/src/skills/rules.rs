@@ -20,6 +20,7 @@ const fn for_a_turn(binary: &'static str, words: &'static str) -> Rule {
 pub const RULES: &[Rule] = &[
     standing("nap-note", "wake *"),
     standing("nap-note", "archive *"),
+    standing("nap-note", "search *"),
     for_a_turn("nap-note", "save --draft"),
     for_a_turn("nap-note", "show *"),
     for_a_turn("nap-note", "dream"),

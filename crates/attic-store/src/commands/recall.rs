@@ -186,7 +186,7 @@ fn search(attic: &Attic, words: &str) -> Result<(Item, Vec<Candidate>)> {
     });
     let (tallies, items): (Vec<_>, Vec<_>) = tallied.readable().into_iter().unzip();
 
-    let mut hits = query.rank(&tallies);
+    let mut hits = octet_search::rank(&tallies);
     // What has been archived has to match clearly better.
     hits.iter_mut().filter(|hit| items[hit.index].archived).for_each(|hit| hit.score *= 0.7);
     hits.sort_by(|a, b| b.score.total_cmp(&a.score));

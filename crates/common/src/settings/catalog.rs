@@ -45,6 +45,7 @@ settings! {
         "The most requests that keep a large cache warm in one pause, on Claude Code";
 
     NAP_OFF: bool = "nap-note.off", "false", "Silence this hook";
+    CARRY: bool = "nap-note.carry", "true", "Give the model your own words again after every compaction";
     CONSULT_MODEL: String = "nap-note.consult_model", "fable", "The model that /oct-consult asks";
     CONSULT_FALLBACK: Option<String> = "nap-note.consult_fallback", "opus",
         "The model that it asks if that fails";

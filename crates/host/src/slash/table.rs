@@ -57,6 +57,11 @@ table! {
         .arguments("[2h | off]")
         .only_with_the_mod()
         .listed_by(HelpPage::Octet, "Keeps the cache warm while you are away"),
+    Search => Row::new("oct-search", "nap-note")
+        .about("Find what was said, run or read in this session, also before a compaction")
+        .arguments("[--all] WORDS | --show ID")
+        .answered()
+        .listed_by(HelpPage::Octet, "Finds what was said or read, also before a compaction"),
     Handoff => Row::new("oct-handoff", "nap-note")
         .about("Save a note of this session without the model, to go on in a clean one")
         .answered()

@@ -127,11 +127,6 @@ fn one_line(text: &str) -> String {
         .into()
 }
 
-/// Our own skills say nothing about the work.
-pub fn is_ours(prompt: &str) -> bool {
-    prompt.trim_start().strip_prefix(['/', '$']).is_some_and(|name| name.starts_with("oct-"))
-}
-
 /// Says more than "yes", "go on" or "thanks". Length does not tell: "don't push" is an order.
 fn instructs(line: &Line) -> bool {
     const FILLERS: &[&str] = &[
@@ -141,13 +136,13 @@ fn instructs(line: &Line) -> bool {
     ];
     let mut words = line.text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     let is_filler = |word: &str| FILLERS.iter().any(|filler| word.eq_ignore_ascii_case(filler));
-    line.by_user && !is_ours(&line.text) && !words.all(is_filler)
+    line.by_user() && !line.calls_octet() && !words.all(is_filler)
 }
 
 /// A session that began by waking a note has that note's goal.
 fn goal(story: &Story, earlier: Option<&Note>) -> Option<String> {
-    let prompts = || story.lines.iter().filter(|line| line.by_user);
-    let woke = prompts().next().is_some_and(|line| is_ours(&line.text));
+    let prompts = || story.lines.iter().filter(|line| line.by_user());
+    let woke = prompts().next().is_some_and(Line::calls_octet);
     let inherited = earlier.filter(|_| woke).and_then(|note| note.section("goal").or(note.task()));
     let unquoted = |text: String| {
         text.lines().map(|line| line.trim_start_matches("> ")).collect::<Vec<_>>().join("\n")

@@ -28,7 +28,7 @@ pub fn all(
     stopped: Option<Stopped>,
     folder: Option<&Path>,
 ) -> Vec<Section> {
-    let is_goal = |line: &Line| line.by_user && goal == Some(&line.text);
+    let is_goal = |line: &Line| line.by_user() && goal == Some(&line.text);
     let orders = story.lines.iter().filter(|line| instructs(line) && !is_goal(line));
     let orders = distinct(orders.map(|line| line.text.as_str()).collect());
     let latest = orders.last().copied().filter(|_| stopped.is_none());
@@ -36,7 +36,7 @@ pub fn all(
 
     let mut sections = Vec::from_iter(stopped.map(task));
     let is_answered =
-        story.last_commands.is_empty() && story.lines.last().is_some_and(|line| !line.by_user);
+        story.last_commands.is_empty() && story.lines.last().is_some_and(|line| !line.by_user());
     let lead = if is_answered {
         "The assistant has answered since: see the last exchanges."
     } else {
@@ -84,7 +84,7 @@ fn todos(story: &Story, earlier: Option<&Note>) -> Section {
 fn last_exchanges(story: &Story, is_goal: &dyn Fn(&Line) -> bool) -> Section {
     // "Now the tests:" only leads to a tool call. As the very last line it still says what was under way.
     let is_lead_in = |index: usize, line: &Line| {
-        !line.by_user
+        !line.by_user()
             && index + 1 < story.lines.len()
             && line.text.trim_end().ends_with(':')
             && line.text.len() < LONGEST_LEAD_IN
@@ -96,7 +96,7 @@ fn last_exchanges(story: &Story, is_goal: &dyn Fn(&Line) -> bool) -> Section {
         .filter(|(index, line)| !is_goal(line) && !is_lead_in(*index, line));
     let said = Vec::from_iter(said.map(|(_, line)| line));
     let lines = said[said.len().saturating_sub(LAST_LINES)..].iter().map(|line| {
-        format!("{}: {}", if line.by_user { "User" } else { "Assistant" }, clean(&line.text))
+        format!("{}: {}", if line.by_user() { "User" } else { "Assistant" }, clean(&line.text))
     });
     Section::new("Last exchanges", 20, Keep::LastQuoted, lines)
 }

@@ -64,6 +64,10 @@ impl Format for Logs {
         Some(log.with_extension("").join("tool-results"))
     }
 
+    fn kept_bytes(&self) -> usize {
+        0
+    }
+
     fn has_limits(&self) -> bool {
         false
     }

@@ -1,5 +1,6 @@
 //! Claude Code's decoder, and what else is known of that host's logs.
 
+mod decisions;
 mod files;
 mod glance;
 #[cfg(test)]

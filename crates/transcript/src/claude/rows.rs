@@ -31,6 +31,8 @@ pub struct Row<'a> {
     pub message: Option<Message<'a>>,
     pub is_meta: Option<bool>,
     pub is_compact_summary: Option<bool>,
+    /// What a tool gave back, as the host has it. For a dialog it is a [`Dialog`].
+    pub tool_use_result: Lazy<'a>,
     pub origin: Lazy<'a>,
     pub request_id: Option<&'a str>,
     /// The `id` of an `api-request` row.
@@ -148,6 +150,14 @@ pub struct Input<'a> {
     #[serde(rename = "taskId")]
     pub task_id: Lazy<'a>,
     pub status: Lazy<'a>,
+}
+
+/// By question.
+#[derive(Deserialize)]
+pub struct Dialog {
+    pub answers: serde_json::Map<String, serde_json::Value>,
+    #[serde(default)]
+    pub annotations: serde_json::Value,
 }
 
 #[derive(Deserialize)]

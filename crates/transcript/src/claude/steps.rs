@@ -2,25 +2,32 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use super::rows::{Attachment, Block, Input, Row, TodoItem, is_human};
+use super::{
+    decisions,
+    rows::{Attachment, Block, Input, Row, TodoItem, is_human},
+};
 use crate::{
     json,
-    origin::is_from_machine,
-    record::{Step, Todo},
+    origin::{held_in, is_from_machine},
+    record::{Manner, Step, Todo},
 };
 
-/// How the user's words start inside a tool's result.
-const REFUSAL: &str = "The user doesn't want to";
-const REMARK: &str = "the user said:";
-const ANSWERS: &str = "User has answered your questions:";
 /// How the host starts what it puts into a user's row itself.
 const HOSTS_OWN: [&str; 5] =
     ["<local-command-", "<bash-", "<system-reminder>", "<ide_", "[Request interrupted"];
 
+#[derive(Clone, Debug, PartialEq)]
+enum Awaited {
+    /// With its subject.
+    Task(Option<String>),
+    Question,
+    Plan(Option<String>),
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Steps {
-    /// The calls whose results matter even when they succeed, each with the task that it creates.
-    awaited: HashMap<String, Option<String>>,
+    /// The calls whose results matter even when they succeed.
+    awaited: HashMap<String, Awaited>,
     /// What waits in the host's queue.
     queue: VecDeque<String>,
     /// Messages of this mid-turn that one row has given. A second row may repeat each.
@@ -44,6 +51,12 @@ impl Steps {
                 row.blocks().iter().filter_map(|block| self.assistant(block)).collect()
             }
             ("queue-operation", _) => self.queue_operation(row).into_iter().collect(),
+            ("system", _) if row.subtype == Some("compact_boundary") => vec![Step::Compacted(None)],
+            (_, Some(added)) if added.r#type == Some("hook_additional_context") => {
+                let contexts = json::texts(added.content);
+                let held = contexts.iter().filter_map(|context| held_in(context));
+                held.map(|prompt| Step::said(Manner::Held, prompt)).collect()
+            }
             (_, Some(attachment)) => self.queued_command(attachment).into_iter().collect(),
             _ => Vec::new(),
         }
@@ -79,14 +92,14 @@ impl Steps {
     fn in_mid_turn(&mut self, text: &str) -> Option<Step> {
         let text = typed(text).filter(|text| !self.delivered.contains(text))?;
         self.delivered.push(text.clone());
-        Some(Step::remark(text))
+        Some(Step::said(Manner::MidTurn, text))
     }
 
     fn user(&mut self, row: &Row) -> Vec<Step> {
         let (mut steps, mut texts) = (Vec::new(), Vec::<String>::new());
         for block in row.blocks() {
             match block.tool_use_id {
-                Some(call) => steps.extend(self.result(call, &block)),
+                Some(call) => steps.extend(self.result(row, call, &block)),
                 None => texts.extend(json::owned(block.text)),
             }
         }
@@ -97,29 +110,40 @@ impl Steps {
             if !text.is_empty() {
                 let can_branch = std::mem::take(&mut self.awaits_first_prompt) || self.is_tree;
                 let follows = can_branch.then(|| row.parent_uuid.unwrap_or_default().to_owned());
-                steps.push(Step::Prompt { text, follows });
+                steps.push(Step::Prompt { manner: manner_of(&text), text, follows });
             }
         }
         steps
     }
 
-    fn result(&mut self, call: &str, block: &Block) -> Vec<Step> {
-        let text = json::text(block.content);
-        let subject = self.awaited.remove(call).flatten();
-        let is_refusal = text.starts_with(REFUSAL);
-        let users_words = match text.split_once(REMARK) {
-            Some((_, remark)) if is_refusal => Some(remark),
-            _ => text.strip_prefix(ANSWERS).and_then(|rest| rest.split(". You can now").next()),
-        };
-        let mut steps = Vec::from_iter(users_words.map(|words| Step::remark(words.trim().into())));
+    /// Only the call says whether a result is the user's: a tool's output can be worded like anything.
+    fn result(&mut self, row: &Row, call: &str, block: &Block) -> Vec<Step> {
+        let (text, awaited) = (json::text(block.content), self.awaited.remove(call));
         if block.is_error == Some(true) {
-            let output = if is_refusal { "The user refused it.".into() } else { text };
-            steps.push(Step::Failed { call: call.to_owned(), output });
-        } else if let Some((id, _)) = text.strip_prefix("Task #").and_then(|it| it.split_once(' '))
-        {
-            steps.push(Step::Todo { id: id.to_owned(), text: subject, done: None });
+            let failed = |output| Step::Failed { call: call.to_owned(), output };
+            if !decisions::is_refusal(&text) {
+                return vec![failed(text)];
+            }
+            return decisions::reason(&text)
+                .into_iter()
+                .chain([failed("The user refused it.".into())])
+                .collect();
         }
-        steps
+        match awaited {
+            Some(Awaited::Question) => decisions::choices(row, &text),
+            Some(Awaited::Plan(proposal)) => {
+                Vec::from_iter(decisions::approved_plan(&text, proposal))
+            }
+            Some(Awaited::Task(subject)) => {
+                let id = text.strip_prefix("Task #").and_then(|rest| rest.split(' ').next());
+                Vec::from_iter(id.map(|id| Step::Todo {
+                    id: id.to_owned(),
+                    text: subject,
+                    done: None,
+                }))
+            }
+            None => Vec::new(),
+        }
     }
 
     fn assistant(&mut self, block: &Block) -> Option<Step> {
@@ -136,7 +160,11 @@ impl Steps {
             "Edit" | "MultiEdit" | "NotebookEdit" | "Write" => {
                 Step::Changed { call, path: json::owned(input.file_path)? }
             }
-            "ExitPlanMode" => Step::Plan(json::owned(input.plan)?),
+            "ExitPlanMode" => {
+                let plan: Option<String> = json::owned(input.plan);
+                self.awaited.insert(call, Awaited::Plan(plan.clone()));
+                Step::Plan(plan?)
+            }
             "TodoWrite" => {
                 let items: Vec<TodoItem> = json::owned(input.todos)?;
                 let todo = |item: TodoItem| Todo {
@@ -151,12 +179,27 @@ impl Steps {
                 text: json::owned(input.subject),
                 done: json::part(input.status).map(is_done),
             },
-            "TaskCreate" | "AskUserQuestion" => {
-                self.awaited.insert(call, json::owned(input.subject));
+            "TaskCreate" => {
+                self.awaited.insert(call, Awaited::Task(json::owned(input.subject)));
+                return None;
+            }
+            "AskUserQuestion" => {
+                self.awaited.insert(call, Awaited::Question);
                 return None;
             }
             _ => return None,
         })
+    }
+}
+
+fn manner_of(prompt: &str) -> Manner {
+    if prompt.starts_with("/goal ") {
+        Manner::Goal
+    } else if prompt.starts_with("Implement the following plan:") {
+        // The host words this, when the user approves a plan and has the context cleared.
+        Manner::Plan
+    } else {
+        Manner::Prompt
     }
 }
 

@@ -37,7 +37,9 @@ pub fn holds(kind: &str, line: &[u8]) -> Kinds {
         "thread_name_updated" => Kinds::TITLES,
         "user_message" => Kinds::TURNS.and(Kinds::STEPS),
         "task_complete" | "error" => Kinds::LIMITS.and(Kinds::STEPS),
-        "message" if has!(head, r#""role":"developer""#) => Kinds::ADDED,
+        "message" if has!(head, r#""role":"developer""#) && !has!(line, "was held back") => {
+            Kinds::ADDED
+        }
         "message" => Kinds::ADDED.and(Kinds::STEPS),
         "exec_command_end" if has!(line, r#""exit_code":0"#) => Kinds::NONE,
         "function_call_output" | "custom_tool_call_output" if says_success(line) => Kinds::NONE,

@@ -67,6 +67,10 @@ impl Format for Logs {
         None
     }
 
+    fn kept_bytes(&self) -> usize {
+        80_000
+    }
+
     fn has_limits(&self) -> bool {
         true
     }

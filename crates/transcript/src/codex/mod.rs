@@ -1,5 +1,6 @@
 //! Codex's decoder.
 
+mod decisions;
 mod glance;
 mod logs;
 mod overhead;
@@ -91,6 +92,7 @@ impl Decoder {
             }
             _ => {}
         }
+        self.steps.meet(kind);
         if wanted.has_any(Kinds::TRAFFIC) {
             glance::traffic(kind, line).map(&mut *emit);
         }

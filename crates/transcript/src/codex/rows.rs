@@ -58,6 +58,12 @@ pub struct Payload<'a> {
     pub content: Lazy<'a>,
     pub message: Lazy<'a>,
     pub text: Lazy<'a>,
+    /// Of `compacted`: the items that the new context starts with.
+    pub replacement_history: Lazy<'a>,
+    /// Of `thread_goal_updated`: a [`Goal`], and the turn in which the model has set it.
+    pub goal: Lazy<'a>,
+    #[serde(rename = "turnId")]
+    pub goal_turn: Lazy<'a>,
 
     // Tools
     /// Of `additional_tools`: a list of [`Namespace`]s.
@@ -194,4 +200,32 @@ impl<'a> Event<'a> {
         };
         Some(Event { kind, timestamp: row.timestamp, payload })
     }
+}
+
+#[derive(Deserialize)]
+pub struct Goal {
+    pub objective: String,
+}
+
+/// The arguments of `request_user_input`.
+#[derive(Deserialize)]
+pub struct Questions {
+    pub questions: Vec<Question>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+pub struct Question {
+    pub id: String,
+    pub question: String,
+}
+
+/// Its output, by the question's id.
+#[derive(Deserialize)]
+pub struct Answers {
+    pub answers: std::collections::HashMap<String, Answer>,
+}
+
+#[derive(Deserialize)]
+pub struct Answer {
+    pub answers: Vec<String>,
 }

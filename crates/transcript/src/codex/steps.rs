@@ -1,29 +1,76 @@
 //! What was asked, said and done in Codex's rows.
 
 use serde_json::{Map, Value};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::rows::{Arguments, Payload, PlanStep, WrappedOutput};
+use super::{
+    decisions::Decisions,
+    rows::{Arguments, Payload, PlanStep, WrappedOutput},
+};
 use crate::{
     json::{self, Lazy},
-    origin::is_from_machine,
-    record::{Step, Todo},
+    origin::{held_in, is_from_machine},
+    record::{Manner, Step, Todo},
 };
 
-/// Codex writes a message, and may write a command, in two ways, one after the other.
+/// An editor or the app puts its own context before this, in the user's message.
+const END_OF_PREAMBLE: &str = "## My request for Codex:";
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Steps {
-    last: Option<Step>,
+    /// A hash of the latest. Codex writes a message, and may write a command, in two ways, one after the other.
+    last: Option<u64>,
+    turn: Turn,
+    decisions: Decisions,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+enum Turn {
+    #[default]
+    Over,
+    Started,
+    Prompted,
 }
 
 impl Steps {
+    /// For every row, whether or not it is parsed.
+    pub fn meet(&mut self, kind: &str) {
+        match kind {
+            "task_started" => self.turn = Turn::Started,
+            "task_complete" | "turn_aborted" => self.turn = Turn::Over,
+            _ => {}
+        }
+    }
+
     pub fn of(&mut self, kind: &str, item: &Payload) -> Vec<Step> {
+        if let Some(decided) = self.decisions.of(kind, item) {
+            return decided;
+        }
         let mut steps = steps(kind, item);
-        steps.retain(|step| match (step, self.last.replace(step.clone())) {
-            (Step::Ran { call, .. }, Some(Step::Ran { call: earlier, .. })) => *call != earlier,
-            (Step::Prompt { .. } | Step::Answer(_), Some(earlier)) => *step != earlier,
-            _ => true,
-        });
+        steps.retain(|step| self.is_new(step));
+        for step in &mut steps {
+            match (step, self.turn) {
+                (Step::Prompt { manner: Manner::Prompt, .. }, Turn::Started) => {
+                    self.turn = Turn::Prompted
+                }
+                (Step::Prompt { manner: manner @ Manner::Prompt, .. }, Turn::Prompted) => {
+                    *manner = Manner::MidTurn
+                }
+                _ => {}
+            }
+        }
         steps
+    }
+
+    fn is_new(&mut self, step: &Step) -> bool {
+        let hash = match step {
+            Step::Prompt { manner: Manner::Held, .. } => return true,
+            Step::Prompt { text, .. } => Some(xxh3_64_with_seed(text.as_bytes(), 0)),
+            Step::Answer(text) => Some(xxh3_64_with_seed(text.as_bytes(), 1)),
+            Step::Ran { call, .. } => Some(xxh3_64_with_seed(call.as_bytes(), 2)),
+            _ => None,
+        };
+        std::mem::replace(&mut self.last, hash) != hash || hash.is_none()
     }
 }
 
@@ -39,7 +86,13 @@ fn steps(kind: &str, item: &Payload) -> Vec<Step> {
         "agent_message" => Some(Step::Answer(json::text(item.message))),
         "AgentMessage" => Some(Step::Answer(json::text(item.content))),
         "message" if item.role == Some("assistant") => Some(Step::Answer(json::text(item.content))),
-        "compacted" => summary(&json::text(item.message)),
+        "message" if item.role == Some("developer") => {
+            held_in(&json::text(item.content)).map(|prompt| Step::said(Manner::Held, prompt))
+        }
+        "compacted" => {
+            let summary = summary(&json::text(item.message));
+            return summary.into_iter().chain([Step::Compacted(kept(item))]).collect();
+        }
         "Plan" => Some(Step::Plan(json::text(item.text))),
         "thread_rolled_back" => item.num_turns.map(Step::RolledBack),
         "function_call" => function_call(item, call()),
@@ -70,7 +123,22 @@ fn steps(kind: &str, item: &Payload) -> Vec<Step> {
 }
 
 fn prompt(text: String) -> Option<Step> {
-    (!text.is_empty() && !is_from_machine(&text)).then(|| Step::remark(text))
+    let own = without_preamble(&text);
+    (!own.is_empty() && !is_from_machine(own)).then(|| Step::said(Manner::Prompt, own))
+}
+
+fn without_preamble(text: &str) -> &str {
+    let parts =
+        text.split_once(END_OF_PREAMBLE).filter(|(start, _)| start.trim_start().starts_with("# "));
+    parts.map_or(text, |(_, request)| request.trim())
+}
+
+fn kept(compacted: &Payload) -> Option<Vec<String>> {
+    let items: Vec<Payload> = json::part(compacted.replacement_history)?;
+    let users = items.iter().filter(|item| item.role == Some("user"));
+    Some(
+        users.map(|item| without_preamble(&without_hosts_parts(item.content)).to_owned()).collect(),
+    )
 }
 
 /// The host sends its own context as the user's, in tags or under this heading.

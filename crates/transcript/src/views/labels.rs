@@ -82,7 +82,9 @@ impl Fold {
 
     pub fn take(&mut self, record: &Record) {
         match record {
-            Record::Step(Step::Prompt { text, .. }) if self.title.is_none() => {
+            Record::Step(Step::Prompt { text, manner, .. })
+                if self.title.is_none() && manner.is_a_message() =>
+            {
                 self.name(TitleSource::Prompt, text)
             }
             Record::Title { text, by_user: true } => self.name(TitleSource::User, text),

@@ -5,6 +5,7 @@ pub mod cache;
 pub mod labels;
 pub mod latest;
 pub mod meter;
+pub mod passages;
 pub mod queries;
 pub mod story;
 pub mod tab;

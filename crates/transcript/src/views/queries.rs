@@ -128,6 +128,15 @@ impl Transcript {
         Ok(found == Some(true))
     }
 
+    /// Whether the latest turn in the log is this one. A host that writes late may not have got to it.
+    pub fn has_reached(&self, turn: &str) -> Result<bool> {
+        let latest = self.find_last(Kinds::TURNS, |_, record| match record {
+            Record::Turn(Turn::Started { id }) => Some(id.is_none_or(|id| id == turn)),
+            _ => None,
+        })?;
+        Ok(latest == Some(true))
+    }
+
     /// The keys of the responses since the last compaction, which a forked subagent's log repeats.
     pub fn responses_in_context(&self) -> Result<BTreeSet<u64>> {
         let mut keys = BTreeSet::new();

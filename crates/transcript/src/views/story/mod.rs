@@ -1,28 +1,27 @@
-//! What was asked, said and done in a session: all that a handoff can be made from.
+//! What was asked, said and done in a session: the one reading that handoffs and carry-overs are made from.
 
-use std::{
-    collections::{HashMap, HashSet},
-    ops::Range,
-};
+mod line;
+mod part;
+
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
+use self::part::{Event, Part};
+pub use self::{
+    line::{Line, is_call_of_octet},
+    part::Activity,
+};
 use crate::{
     log::Transcript,
-    record::{Kinds, Record, Step, Todo},
+    record::{Manner, Step, Todo},
 };
 
 /// Of a log longer than both together, only the start and the end are read.
 const HEAD: u64 = 8 << 20;
 const TAIL: u64 = 248 << 20;
-/// Read before a part of a log, for the calls and the queue that its first rows refer to.
-const RUN_UP: u64 = 1 << 20;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Line {
-    pub by_user: bool,
-    pub text: String,
-}
+/// The end of a log, in which the latest events are looked for.
+const RECENT: u64 = 6 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Failure {
@@ -62,32 +61,88 @@ pub struct Story {
     pub ended_on_limit: bool,
     /// The middle of a very long log was not read.
     pub has_gap: bool,
+    /// The latest events, tool calls and their results among them. Only [`Story::with_activity`] has them.
+    pub activity: Vec<Activity>,
+    /// The model has not given its final answer yet.
+    is_in_a_turn: bool,
+    /// How many of the lines came before the latest compaction.
+    compacted_lines: usize,
 }
 
 impl Story {
     /// Reads logs that continue one another, oldest first, each up to an offset.
     pub fn read(logs: &[(Transcript, u64)]) -> Result<Story> {
+        Story::with_recent(logs, 0)
+    }
+
+    pub fn with_activity(logs: &[(Transcript, u64)]) -> Result<Story> {
+        Story::with_recent(logs, RECENT)
+    }
+
+    fn with_recent(logs: &[(Transcript, u64)], recent_bytes: u64) -> Result<Story> {
         let (mut whole, mut story) = (Part::default(), Story::default());
         for (log, end) in logs {
             let tail = end.checked_sub(TAIL).filter(|start| *start > HEAD).map(|start| start..*end);
             story.has_gap |= tail.is_some();
             let head = 0..if tail.is_some() { HEAD } else { *end };
             for bytes in [head].into_iter().chain(tail) {
-                whole.append(Part::read_in_halves(log, bytes)?);
+                whole.append(Part::read_in_halves(log, bytes, end.saturating_sub(recent_bytes))?);
             }
         }
         story.branch = whole.branch;
         story.ended_on_limit = whole.ends_on_limit == Some(true);
-        story.files = changed_files(&whole.steps, &whole.failures);
-        story.note_commits(&whole.steps, &whole.failures);
-        for step in without_rewound(whole.steps) {
-            story.take(step, &whole.failures);
+        let steps = Vec::from_iter(whole.events.iter().filter_map(Event::step));
+        story.files = changed_files(&steps, &whole.failures);
+        story.note_commits(&steps, &whole.failures);
+
+        let events = part::without_rewound(whole.events);
+        if recent_bytes > 0 {
+            story.activity = part::activity(&events);
         }
+        for event in events {
+            match event {
+                Event::Step(step) => story.take(step, &whole.failures),
+                Event::Input(_) | Event::Output(_) => story.is_in_a_turn = true,
+            }
+        }
+        let kept_bytes = logs.last().map_or(0, |(log, _)| crate::format(log.host()).kept_bytes());
+        story.foresee_what_is_kept(kept_bytes);
         Ok(story)
     }
 
+    /// The line that began the request which the model is working on.
+    pub fn running_request(&self) -> Option<usize> {
+        self.lines.iter().rposition(Line::is_request).filter(|_| self.is_in_a_turn)
+    }
+
+    /// What the model had said or proposed just before a line.
+    pub fn answered_by(&self, line: usize) -> Option<&str> {
+        let plan = self.plan.as_ref().filter(|(_, lines_before)| *lines_before == line);
+        let answer = self.lines[..line].last().filter(|before| !before.by_user());
+        plan.map(|(text, _)| text).or(answer.map(|answer| &answer.text)).map(String::as_str)
+    }
+
+    fn compact(&mut self, kept: Option<Vec<String>>) {
+        let Some(kept) = kept else { return };
+        let kept = HashSet::<&str>::from_iter(kept.iter().map(|text| text.trim()));
+        for line in &mut self.lines {
+            line.is_kept_by_host = line.is_a_hosts_message() && kept.contains(line.text.trim());
+        }
+        self.compacted_lines = self.lines.len();
+    }
+
+    /// For the lines of which no compaction has told yet.
+    fn foresee_what_is_kept(&mut self, mut bytes: usize) {
+        let later = self.lines[self.compacted_lines..].iter_mut().rev();
+        for line in later.filter(|line| line.is_a_hosts_message()) {
+            let Some(rest) = bytes.checked_sub(line.text.len()) else { return };
+            line.is_kept_by_host = true;
+            bytes = rest;
+        }
+    }
+
     /// A rewind takes no commit back.
-    fn note_commits(&mut self, steps: &[Step], failures: &HashMap<String, String>) {
+    fn note_commits(&mut self, steps: &[&Step], failures: &HashMap<String, String>) {
         let mut after_the_last = 0;
         for (index, step) in steps.iter().enumerate() {
             match step {
@@ -109,8 +164,9 @@ impl Story {
 
     fn take(&mut self, step: Step, failures: &HashMap<String, String>) {
         match step {
-            Step::Prompt { text, .. } => self.say(Line { by_user: true, text }),
-            Step::Answer(text) => self.say(Line { by_user: false, text }),
+            Step::Prompt { text, manner, .. } => self.say(Line::new(Some(manner), text)),
+            Step::Answer(text) => self.say(Line::new(None, text)),
+            Step::Compacted(kept) => self.compact(kept),
             Step::Summary(text) => self.summary = Some((text, self.lines.len())),
             Step::Plan(text) => self.plan = Some((text, self.lines.len())),
             Step::Todos(todos) => self.todos = todos,
@@ -121,13 +177,24 @@ impl Story {
     }
 
     fn say(&mut self, line: Line) {
-        if !line.text.trim().is_empty() && self.lines.last() != Some(&line) {
-            if let Some(failure) = &mut self.failure {
-                failure.is_in_earlier_turn |= line.by_user;
-            }
-            self.lines.push(line);
-            self.last_commands.clear();
+        // The word that sent a held prompt stands beside it, and is no request of its own.
+        let is_held = |line: &Line| line.manner == Some(Manner::Held);
+        if is_held(&line) && self.lines.len() > self.compacted_lines {
+            self.lines.pop_if(|last| last.is_continue());
         }
+        let last = self.lines.last();
+        if line.text.trim().is_empty()
+            || last == Some(&line)
+            || (line.is_continue() && last.is_some_and(is_held))
+        {
+            return;
+        }
+        if let Some(failure) = &mut self.failure {
+            failure.is_in_earlier_turn |= line.by_user();
+        }
+        self.is_in_a_turn = line.is_request() || (self.is_in_a_turn && line.by_user());
+        self.lines.push(line);
+        self.last_commands.clear();
     }
 
     fn update_todo(&mut self, id: String, text: Option<String>, done: Option<bool>) {
@@ -155,67 +222,7 @@ impl Story {
             failure.passed_later |= is_a_retry(&command, &failure.command);
         }
         self.last_commands.push(command);
-    }
-}
-
-/// What a stretch of a log adds to the story.
-#[derive(Default)]
-struct Part {
-    steps: Vec<Step>,
-    /// The output of each call that failed.
-    failures: HashMap<String, String>,
-    branch: Option<String>,
-    /// `None` if the model neither worked nor was refused in it.
-    ends_on_limit: Option<bool>,
-}
-
-impl Part {
-    /// Of the lines that start within `bytes`. Much of a log is read in halves, side by side.
-    fn read_in_halves(log: &Transcript, bytes: Range<u64>) -> Result<Part> {
-        if bytes.end - bytes.start < 4 * RUN_UP {
-            return Part::read(log, bytes);
-        }
-        let (middle, twin) = (bytes.start.midpoint(bytes.end), log.reopen()?);
-        std::thread::scope(|scope| {
-            let second = scope.spawn(|| Part::read(&twin, middle..bytes.end));
-            let mut part = Part::read(log, bytes.start..middle)?;
-            part.append(second.join().expect("a panic ends the program")?);
-            Ok(part)
-        })
-    }
-
-    fn read(log: &Transcript, bytes: Range<u64>) -> Result<Part> {
-        let mut cursor = log.cursor(bytes.start.saturating_sub(RUN_UP));
-        let mut part = Part::default();
-        log.follow_until(&mut cursor, bytes.start, Kinds::STEPS, |_| {})?;
-        log.follow_until(&mut cursor, bytes.end, Kinds::STEPS, |record| part.take(record))?;
-        Ok(part)
-    }
-
-    fn take(&mut self, record: Record) {
-        match record {
-            Record::Step(Step::Failed { call, output }) => drop(self.failures.insert(call, output)),
-            Record::Step(step) => {
-                if matches!(step, Step::Answer(_) | Step::Ran { .. } | Step::Changed { .. }) {
-                    self.ends_on_limit = Some(false);
-                }
-                self.steps.push(step);
-            }
-            Record::Place(place)
-                if place.branch.is_some() && place.branch != self.branch.as_deref() =>
-            {
-                self.branch = place.branch.map(str::to_owned);
-            }
-            Record::LimitHit { .. } => self.ends_on_limit = Some(true),
-            _ => {}
-        }
-    }
-
-    fn append(&mut self, later: Part) {
-        self.steps.extend(later.steps);
-        self.failures.extend(later.failures);
-        self.branch = later.branch.or(self.branch.take());
-        self.ends_on_limit = later.ends_on_limit.or(self.ends_on_limit);
+        self.is_in_a_turn = true;
     }
 }
 
@@ -233,7 +240,7 @@ fn is_a_retry(command: &str, failed: &str) -> bool {
 }
 
 /// Each once, the latest last.
-fn changed_files(steps: &[Step], failures: &HashMap<String, String>) -> Vec<String> {
+fn changed_files(steps: &[&Step], failures: &HashMap<String, String>) -> Vec<String> {
     let mut seen = HashSet::new();
     let latest_first = steps.iter().rev().filter_map(|step| match step {
         Step::Changed { call, path } if !failures.contains_key(call) && seen.insert(path) => {
@@ -244,28 +251,4 @@ fn changed_files(steps: &[Step], failures: &HashMap<String, String>) -> Vec<Stri
     let mut files: Vec<String> = latest_first.collect();
     files.reverse();
     files
-}
-
-fn without_rewound(steps: Vec<Step>) -> Vec<Step> {
-    let mut kept = Vec::new();
-    // Each prompt on the present branch: where it is among the kept steps, and what it follows.
-    let mut prompts: Vec<(usize, Option<String>)> = Vec::new();
-    let mut by_parent: HashMap<String, usize> = HashMap::new();
-    for step in steps {
-        let back_to = match &step {
-            Step::Prompt { follows: Some(parent), .. } => by_parent.get(parent).copied(),
-            Step::RolledBack(count) => Some(prompts.len().saturating_sub(*count)),
-            _ => None,
-        };
-        for (start, follows) in prompts.drain(back_to.unwrap_or(prompts.len())..) {
-            kept.truncate(start);
-            follows.inspect(|parent| _ = by_parent.remove(parent));
-        }
-        if let Step::Prompt { follows, .. } = &step {
-            by_parent.extend(follows.clone().map(|parent| (parent, prompts.len())));
-            prompts.push((kept.len(), follows.clone()));
-        }
-        kept.push(step);
-    }
-    kept
 }

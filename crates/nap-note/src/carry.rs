@@ -1,0 +1,77 @@
+//! `carry`, and the hook that gives the model the carry-over after a compaction.
+
+use std::{
+    thread::sleep,
+    time::{Duration, Instant},
+};
+
+use anyhow::Result;
+use octet_cli::Output;
+use octet_common::settings::catalog;
+use octet_host::hook::{MAX_CONTEXT, Reply};
+use octet_notes::carry::{Carry, MARK};
+use octet_session::{Session, hook::Invocation, journal::Action};
+use octet_transcript::story::Story;
+use serde::Serialize;
+
+/// A host that writes its log late does so within this time.
+const PATIENCE: Duration = Duration::from_millis(250);
+const PAUSE: Duration = Duration::from_millis(20);
+
+#[derive(Serialize)]
+pub struct Printed {
+    #[serde(flatten)]
+    carry: Carry,
+    bytes: usize,
+}
+
+impl Output for Printed {
+    fn text(&self) -> String {
+        self.carry.text.clone()
+    }
+}
+
+pub fn run(session: &Session) -> Result<Printed> {
+    let carry = of(session)?;
+    Ok(Printed { bytes: carry.text.len(), carry })
+}
+
+/// For the start of a context that a compaction or a resume has made.
+pub fn at_a_start(hook: &Invocation) -> Result<Reply> {
+    // A subagent's event names its parent's log.
+    if hook.event.is_subagent() || !hook.settings.get(&catalog::CARRY) || !is_missing(hook)? {
+        return Ok(Reply::default());
+    }
+    let carry = of(hook)?;
+    if carry.is_empty() {
+        return Ok(Reply::default());
+    }
+    let text = octet_common::text::first_lines(&carry.text, MAX_CONTEXT);
+    hook.tolerate(hook.record(Action::Carried { bytes: text.len() as u64 }));
+    Ok(Reply::add_context(text))
+}
+
+fn of(session: &Session) -> Result<Carry> {
+    let story = Story::with_activity(&session.log_file()?.parts()?)?;
+    let search = format!("{} search", session.own_command()?);
+    Ok(Carry::of(&story, &search, session.folder()))
+}
+
+/// Whether the context has been compacted, and has no carry-over yet.
+fn is_missing(hook: &Invocation) -> Result<bool> {
+    let Some(log) = hook.log()? else { return Ok(false) };
+    let is_a_compaction = hook.event.source.as_deref() == Some("compact");
+    if is_a_compaction && hook.format().is_written_late() {
+        // The compaction is not in the log yet, and the running prompt may not be either.
+        let started = Instant::now();
+        while let Some(turn) = hook.event.turn()
+            && !log.has_reached(turn)?
+            && started.elapsed() < PATIENCE
+        {
+            sleep(PAUSE);
+        }
+        return Ok(true);
+    }
+    // A host may tell of one compaction twice, or only with the next prompt, which a resume comes before.
+    Ok((is_a_compaction || hook.reading()?.compacted) && !log.still_has_added(MARK)?)
+}
