@@ -9,7 +9,7 @@ use octet_common::{files, settings::catalog};
 use octet_host::hook::{MAX_CONTEXT, Reply};
 use octet_notes::{Change, Store};
 use octet_session::{hook::Invocation, journal::Action};
-use octet_transcript::{HELD_LEAD, HELD_TEXT};
+use octet_transcript::{HELD_FILE, HELD_LEAD, HELD_TEXT};
 
 use crate::{
     memory::{Held, Memory},
@@ -62,12 +62,9 @@ pub fn reply(hook: &Invocation, held: &Held, prompt: &str) -> Result<Reply> {
     if !is_continue(prompt) || obstacle == Some(Obstacle::Expired) {
         return Ok(Reply::default());
     }
-    Ok(Reply::add_context(&in_full(&stopped).unwrap_or_else(|| {
-        format!(
-            "{HELD_LEAD} It is too long to show here. Read all of it first, in {}",
-            file.display()
-        )
-    })))
+    Ok(Reply::add_context(
+        &in_full(&stopped).unwrap_or_else(|| format!("{HELD_LEAD}{HELD_FILE}{}", file.display())),
+    ))
 }
 
 fn obstacle(hook: &Invocation, held: &Held, stopped: Option<&str>) -> Option<Obstacle> {

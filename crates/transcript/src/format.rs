@@ -1,6 +1,7 @@
 //! What a host's logs are like, besides their rows.
 
 use std::{
+    collections::HashMap,
     fs::File,
     io,
     path::{Path, PathBuf},
@@ -23,6 +24,10 @@ pub trait Format {
 
     /// The session that a log is of, going by the file's name without its ending.
     fn session_named<'a>(&self, name: &'a str) -> &'a str;
+
+    /// The names of sessions that are not in their logs, by id. They are untrusted, and not masked.
+    /// `path` is a log or the host's folder.
+    fn session_names(&self, path: &Path) -> HashMap<String, String>;
 
     /// A subagent's own log, given the one that its events name.
     fn agent_log(&self, log: &Path, agent: &SessionId) -> PathBuf;

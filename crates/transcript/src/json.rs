@@ -92,14 +92,15 @@ pub(crate) fn text(value: Lazy) -> String {
     texts(value).join("\n")
 }
 
+/// The value that `json` starts with.
+pub(crate) fn first(json: &[u8]) -> Lazy<'_> {
+    serde_json::Deserializer::from_slice(json).into_iter().next()?.ok()
+}
+
 /// The texts in the JSON value that `json` starts with, on lines of their own.
 pub(crate) fn plain(json: &[u8]) -> String {
     let mut texts = Vec::new();
-    if let Some(Ok(value)) =
-        serde_json::Deserializer::from_slice(json).into_iter::<&RawValue>().next()
-    {
-        gather(owned(Some(value)).unwrap_or_default(), &mut texts);
-    }
+    gather(owned(first(json)).unwrap_or_default(), &mut texts);
     texts.join("\n")
 }
 

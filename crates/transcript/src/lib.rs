@@ -10,7 +10,7 @@
 //! - The [`Meter`] gives a [`Reading`]: context size, cache expiry and pace.
 //! - The [`bill`] is every request that a whole log paid for, and a [`tab`] those since a saved place.
 //!   [`cache`] says why one missed the cache.
-//! - The [`story`] is what a handoff is made from, and the [`timeline`] all that happened in order.
+//! - The [`story`] is what a handoff and a carry-over are made from, and the [`timeline`] all that happened in order.
 //!
 //! A host's [`Format`] has all else that differs, such as the [`presence`] of an earlier tool result.
 //!
@@ -34,7 +34,7 @@ mod views;
 pub use decoder::format;
 pub use format::{Format, LogFolder};
 pub use log::{Cursor, Transcript};
-pub use origin::{HANDOFF_TAG, HELD_LEAD, HELD_TEXT, is_from_machine};
+pub use origin::{HANDOFF_TAG, HELD_FILE, HELD_LEAD, HELD_TEXT, is_from_machine};
 pub use record::{Kinds, Payer, Record, Response};
 pub use views::{
     bill, cache, labels,

@@ -1,5 +1,7 @@
 //! What a row says, in the same terms for every host.
 
+use std::path::PathBuf;
+
 use octet_common::{SessionId, Timestamp};
 use octet_pricing::Usage;
 use serde::{Deserialize, Serialize};
@@ -217,13 +219,16 @@ pub enum Turn<'a> {
 /// Something that was asked, said or done. All of its text is untrusted.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Step {
-    /// What a person typed or chose. Prompts that follow the same row are alternatives: the later is a
-    /// rewind to before the earlier.
+    /// What a person typed or chose.
     Prompt {
         text: String,
-        follows: Option<String>,
         manner: Manner,
     },
+    /// A held prompt that was too long to send, and that the model was told to read in this file.
+    HeldIn(PathBuf),
+    /// The host says that this message of the present turn came from no person after all.
+    NotTyped(String),
+    Branch(Branch),
     Answer(String),
     Summary(String),
     Plan(String),
@@ -250,6 +255,16 @@ pub enum Step {
     Compacted(Option<Vec<String>>),
     /// The last so many prompts were taken back.
     RolledBack(usize),
+}
+
+/// A row that a rewind can go back to. Of two that follow the same row, the later replaces the earlier.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Branch {
+    pub row: String,
+    /// Empty at the start of a conversation.
+    pub follows: String,
+    /// The row that this one repeats, after a compaction that has kept it.
+    pub copy_of: Option<String>,
 }
 
 /// How the user said something.
@@ -280,9 +295,8 @@ impl Manner {
 }
 
 impl Step {
-    /// Words that no rewind can go back to.
     pub(crate) fn said(manner: Manner, text: impl Into<String>) -> Step {
-        Step::Prompt { text: text.into(), follows: None, manner }
+        Step::Prompt { text: text.into(), manner }
     }
 }
 

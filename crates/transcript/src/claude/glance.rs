@@ -74,13 +74,25 @@ fn request(head: &[u8]) -> Option<Glance<'_>> {
 pub fn may_hold(line: &[u8], wanted: Kinds) -> bool {
     let head = json::head(line, HEAD);
     let wants = |kinds| wanted.has_any(kinds);
-    wants(Kinds::STEPS.and(Kinds::ORIGIN))
+    wants(Kinds::ORIGIN)
+        || (wants(Kinds::STEPS) && !has_no_step(line))
         || (wants(Kinds::RESPONSES) && has!(head, "\"model_call\"", "\"api-request\""))
         || (wants(Kinds::TURNS)
             && has!(head, "\"user\"", "\"queue-operation\"", "scheduled_task_fire"))
         || (wants(Kinds::TITLES) && has!(json::head(line, 40), "-title\""))
         || (wants(Kinds::COMPACTIONS) && has!(line, "compact_boundary"))
         || (wants(Kinds::ADDED) && has!(line, "\"hook_additional_context\""))
+}
+
+/// True for most attachments, and for a response's row that has only its thinking.
+fn has_no_step(line: &[u8]) -> bool {
+    let head = head(line);
+    if has!(head, r#""message":"#) {
+        return has!(head, r#""content":[{"type":"thinking""#)
+            && !has!(line, r#""text":"#, r#""name":"#, r#""role":"user""#);
+    }
+    let attached = after!(head, r#""attachment":{"type":""#).and_then(until_quote);
+    attached.is_some_and(|kind| !["queued_command", "hook_additional_context"].contains(&kind))
 }
 
 pub fn is_sidechain(line: &[u8]) -> bool {
@@ -90,6 +102,11 @@ pub fn is_sidechain(line: &[u8]) -> bool {
 /// A shed writes the rows that it keeps a second time.
 pub fn is_copy(line: &[u8]) -> bool {
     has!(&line[line.len().saturating_sub(TAIL)..], r#","copyOf":""#)
+}
+
+/// The user may then have typed some words too.
+pub fn is_allowed_by_user(line: &[u8]) -> bool {
+    has!(&line[line.len().saturating_sub(TAIL)..], r#""source":"user_"#)
 }
 
 pub fn is_error(line: &[u8]) -> bool {

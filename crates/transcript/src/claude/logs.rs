@@ -1,6 +1,7 @@
 //! What Claude Code's logs are like, besides their rows.
 
 use std::{
+    collections::HashMap,
     fs::File,
     io,
     path::{Path, PathBuf},
@@ -24,6 +25,10 @@ impl Format for Logs {
 
     fn session_named<'a>(&self, name: &'a str) -> &'a str {
         name
+    }
+
+    fn session_names(&self, _path: &Path) -> HashMap<String, String> {
+        HashMap::new()
     }
 
     fn agent_log(&self, log: &Path, agent: &SessionId) -> PathBuf {

@@ -8,6 +8,7 @@ mod glance_tests;
 mod limits;
 mod logs;
 mod overhead;
+mod prompts;
 mod responses;
 mod rows;
 mod steps;
@@ -94,7 +95,10 @@ impl Decoder {
                 if wanted.has_any(Kinds::TRAFFIC) && is_new() {
                     glance::tool_result(line).map(&mut *emit);
                 }
-                wanted.has_any(Kinds::STEPS) && (glance::is_error(line) || self.steps.awaits(line))
+                wanted.has_any(Kinds::STEPS)
+                    && (glance::is_error(line)
+                        || glance::is_allowed_by_user(line)
+                        || self.steps.awaits(line))
             }
             Glance::Other => {
                 if wanted.has_any(Kinds::OVERHEAD) {
@@ -144,6 +148,9 @@ impl Decoder {
 
     fn row(&mut self, row: &Row, wanted: Kinds, emit: Sink) {
         if row.copy_of.is_some() {
+            if wanted.has_any(Kinds::STEPS) && row.r#type == "user" && row.parent_uuid.is_some() {
+                emit(Record::Step(steps::branch(row)));
+            }
             return;
         }
         let is_own = self.is_own(row.is_sidechain());

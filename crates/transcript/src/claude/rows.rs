@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use serde::{Deserialize, de::IgnoredAny};
+use serde::Deserialize;
 
 use crate::json::{self, Lazy};
 
@@ -24,7 +24,7 @@ pub struct Row<'a> {
     pub prompt_id: Option<&'a str>,
     pub is_sidechain: Option<bool>,
     /// A compaction that a mod answered writes the rows that it keeps again.
-    pub copy_of: Option<IgnoredAny>,
+    pub copy_of: Lazy<'a>,
 
     // `user` and `assistant`
     #[serde(borrow)]
@@ -33,6 +33,10 @@ pub struct Row<'a> {
     pub is_compact_summary: Option<bool>,
     /// What a tool gave back, as the host has it. For a dialog it is a [`Dialog`].
     pub tool_use_result: Lazy<'a>,
+    /// Who let the call run, or refused it: a [`Permission`].
+    pub permission_decision: Lazy<'a>,
+    /// What the user typed with a refusal.
+    pub user_feedback: Lazy<'a>,
     pub origin: Lazy<'a>,
     pub request_id: Option<&'a str>,
     /// The `id` of an `api-request` row.
@@ -152,9 +156,32 @@ pub struct Input<'a> {
     pub status: Lazy<'a>,
 }
 
-/// By question.
 #[derive(Deserialize)]
+pub struct Permission<'a> {
+    /// It starts with `user_` if a person decided.
+    pub source: &'a str,
+}
+
+#[derive(Deserialize)]
+pub struct Approval {
+    pub plan: String,
+}
+
+#[derive(Deserialize)]
+pub struct Question {
+    pub question: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Dialog {
+    #[serde(default)]
+    pub questions: Vec<Question>,
+    /// What the user typed in place of any answer.
+    pub response: Option<String>,
+    /// The host answered, since nobody was there.
+    pub afk_timeout_ms: Option<f64>,
+    /// By question, like the annotations.
     pub answers: serde_json::Map<String, serde_json::Value>,
     #[serde(default)]
     pub annotations: serde_json::Value,
@@ -173,6 +200,7 @@ pub struct Attachment<'a> {
     pub r#type: Option<&'a str>,
     // `hook_additional_context` and `skill_listing`
     pub content: Lazy<'a>,
+    pub hook_event: Lazy<'a>,
     /// Of `instructions`: a list of [`InstructionsFile`]s.
     pub files: Lazy<'a>,
     // The `_delta`s, which announce tools, agents and servers.

@@ -4,17 +4,17 @@ use std::collections::{HashMap, VecDeque};
 
 use super::{
     decisions,
+    prompts::{self, typed},
     rows::{Attachment, Block, Input, Row, TodoItem, is_human},
 };
 use crate::{
     json,
-    origin::{held_in, is_from_machine},
-    record::{Manner, Step, Todo},
+    origin::held_in,
+    record::{Branch, Manner, Step, Todo},
 };
 
-/// How the host starts what it puts into a user's row itself.
-const HOSTS_OWN: [&str; 5] =
-    ["<local-command-", "<bash-", "<system-reminder>", "<ide_", "[Request interrupted"];
+/// More calls than this do not wait for the user at once.
+const LATEST_CALLS: usize = 32;
 
 #[derive(Clone, Debug, PartialEq)]
 enum Awaited {
@@ -28,6 +28,8 @@ enum Awaited {
 pub struct Steps {
     /// The calls whose results matter even when they succeed.
     awaited: HashMap<String, Awaited>,
+    /// The latest calls of the host's own tools.
+    own_calls: VecDeque<String>,
     /// What waits in the host's queue.
     queue: VecDeque<String>,
     /// Messages of this mid-turn that one row has given. A second row may repeat each.
@@ -53,9 +55,10 @@ impl Steps {
             ("queue-operation", _) => self.queue_operation(row).into_iter().collect(),
             ("system", _) if row.subtype == Some("compact_boundary") => vec![Step::Compacted(None)],
             (_, Some(added)) if added.r#type == Some("hook_additional_context") => {
-                let contexts = json::texts(added.content);
-                let held = contexts.iter().filter_map(|context| held_in(context));
-                held.map(|prompt| Step::said(Manner::Held, prompt)).collect()
+                let is_for_a_prompt =
+                    json::part(added.hook_event).is_none_or(|it: &str| it == "UserPromptSubmit");
+                let contexts = json::texts(added.content.filter(|_| is_for_a_prompt));
+                contexts.iter().filter_map(|context| held_in(context)).collect()
             }
             (_, Some(attachment)) => self.queued_command(attachment).into_iter().collect(),
             _ => Vec::new(),
@@ -83,10 +86,15 @@ impl Steps {
     }
 
     fn queued_command(&mut self, attachment: &Attachment) -> Option<Step> {
-        let is_prompt = attachment.r#type == Some("queued_command")
-            && attachment.command_mode.is_none_or(|mode| mode == "prompt")
-            && is_human(attachment.origin);
-        is_prompt.then(|| self.in_mid_turn(&json::text(attachment.prompt)))?
+        attachment.r#type.filter(|kind| *kind == "queued_command")?;
+        let text = json::text(attachment.prompt);
+        if attachment.command_mode.is_none_or(|mode| mode == "prompt")
+            && is_human(attachment.origin)
+        {
+            return self.in_mid_turn(&text);
+        }
+        // The queue's own rows do not say who sent a message.
+        typed(&text).filter(|text| self.delivered.contains(text)).map(Step::NotTyped)
     }
 
     fn in_mid_turn(&mut self, text: &str) -> Option<Step> {
@@ -96,24 +104,31 @@ impl Steps {
     }
 
     fn user(&mut self, row: &Row) -> Vec<Step> {
-        let (mut steps, mut texts) = (Vec::new(), Vec::<String>::new());
+        let (mut steps, mut texts, mut has_result) = (Vec::new(), Vec::<String>::new(), false);
         for block in row.blocks() {
+            has_result |= block.tool_use_id.is_some();
             match block.tool_use_id {
                 Some(call) => steps.extend(self.result(row, call, &block)),
                 None => texts.extend(json::owned(block.text)),
             }
         }
         if row.is_compact_summary == Some(true) {
-            steps.push(Step::Summary(summary(&texts.join("\n")).to_owned()));
-        } else if row.is_meta != Some(true) && is_human(row.origin) {
-            let text = texts.iter().filter_map(|text| typed(text)).collect::<Vec<_>>().join("\n");
-            if !text.is_empty() {
-                let can_branch = std::mem::take(&mut self.awaits_first_prompt) || self.is_tree;
-                let follows = can_branch.then(|| row.parent_uuid.unwrap_or_default().to_owned());
-                steps.push(Step::Prompt { manner: manner_of(&text), text, follows });
-            }
+            return vec![Step::Summary(summary(&texts.join("\n")).to_owned())];
         }
-        steps
+        // Text beside a result is the user's only if they typed it to allow the call.
+        let is_theirs = row.is_meta != Some(true)
+            && is_human(row.origin)
+            && (!has_result || decisions::is_by_user(row));
+        let own = texts.iter().filter(|_| is_theirs).filter_map(|text| typed(text));
+        let text = Some(Vec::from_iter(own).join("\n")).filter(|text| !text.is_empty());
+        if has_result {
+            steps.extend(text.map(|text| Step::said(Manner::MidTurn, text)));
+            return steps;
+        }
+        let is_first = text.is_some() && std::mem::take(&mut self.awaits_first_prompt);
+        let is_a_root = is_first || (text.is_some() && self.is_tree);
+        let branch = (row.parent_uuid.is_some() || is_a_root).then(|| branch(row));
+        branch.into_iter().chain(text.and_then(prompts::step)).collect()
     }
 
     /// Only the call says whether a result is the user's: a tool's output can be worded like anything.
@@ -121,18 +136,18 @@ impl Steps {
         let (text, awaited) = (json::text(block.content), self.awaited.remove(call));
         if block.is_error == Some(true) {
             let failed = |output| Step::Failed { call: call.to_owned(), output };
-            if !decisions::is_refusal(&text) {
+            if !decisions::is_refusal(row, &text, self.own_calls.iter().any(|own| own == call)) {
                 return vec![failed(text)];
             }
-            return decisions::reason(&text)
-                .into_iter()
-                .chain([failed("The user refused it.".into())])
-                .collect();
+            // The host words the reason for which a question was put aside.
+            let reason =
+                decisions::reason(row, &text).filter(|_| awaited != Some(Awaited::Question));
+            return reason.into_iter().chain([failed("The user refused it.".into())]).collect();
         }
         match awaited {
             Some(Awaited::Question) => decisions::choices(row, &text),
             Some(Awaited::Plan(proposal)) => {
-                Vec::from_iter(decisions::approved_plan(&text, proposal))
+                Vec::from_iter(decisions::approved_plan(row, &text, proposal))
             }
             Some(Awaited::Task(subject)) => {
                 let id = text.strip_prefix("Task #").and_then(|rest| rest.split(' ').next());
@@ -153,6 +168,10 @@ impl Steps {
                 .map(Step::Answer);
         };
         let call = block.id.unwrap_or_default().to_owned();
+        if !tool.starts_with("mcp__") {
+            self.own_calls.truncate(LATEST_CALLS);
+            self.own_calls.push_front(call.clone());
+        }
         let input: Input = json::part(block.input).unwrap_or_default();
         let is_done = |status: &str| ["completed", "deleted"].contains(&status);
         Some(match tool {
@@ -192,35 +211,12 @@ impl Steps {
     }
 }
 
-fn manner_of(prompt: &str) -> Manner {
-    if prompt.starts_with("/goal ") {
-        Manner::Goal
-    } else if prompt.starts_with("Implement the following plan:") {
-        // The host words this, when the user approves a plan and has the context cleared.
-        Manner::Plan
-    } else {
-        Manner::Prompt
-    }
-}
-
-/// What the user typed, if this text is theirs. The host wraps its own in tags.
-fn typed(text: &str) -> Option<String> {
-    let text = text.trim();
-    let inside = |tag: &str| {
-        Some(text.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0.trim())
-    };
-    if text.starts_with("<command-") {
-        // A skill starts with its message. Of the host's own commands only two can give a task.
-        let name = inside("command-name")?;
-        let line = format!("{name} {}", inside("command-args").unwrap_or_default());
-        let is_task = text.starts_with("<command-message>")
-            || name == "/goal"
-            || (name == "/compact" && line.trim() != name && !line.contains("octet:"));
-        return is_task.then(|| line.trim().into());
-    }
-    let is_theirs =
-        !is_from_machine(text) && !HOSTS_OWN.iter().any(|start| text.starts_with(start));
-    (is_theirs && !text.is_empty()).then(|| text.into())
+pub fn branch(row: &Row) -> Step {
+    Step::Branch(Branch {
+        row: row.uuid.unwrap_or_default().to_owned(),
+        follows: row.parent_uuid.unwrap_or_default().to_owned(),
+        copy_of: json::owned(row.copy_of),
+    })
 }
 
 /// A compaction's summary without the host's words around it.

@@ -4,11 +4,19 @@
 //! parsed like any other.
 
 use crate::{
-    json::{self, after, has, place, until_quote},
+    json::{self, Lazy, after, has, place, until_quote},
     record::{Kinds, Record},
 };
 
 const HEAD: usize = 300;
+const ITEMS_WITH_STEPS: [&str; 5] =
+    ["UserMessage", "AgentMessage", "Plan", "CommandExecution", "FileChange"];
+
+/// A command that has succeeded.
+pub struct Success<'a> {
+    pub call: &'a str,
+    pub command: Lazy<'a>,
+}
 
 /// As [`super::rows::Event`] has it, except that a completed item is not looked into.
 pub fn kind(line: &[u8]) -> Option<&str> {
@@ -40,7 +48,13 @@ pub fn holds(kind: &str, line: &[u8]) -> Kinds {
         "message" if has!(head, r#""role":"developer""#) && !has!(line, "was held back") => {
             Kinds::ADDED
         }
+        "message" if is_users(line) && !is_typed(line) => Kinds::NONE,
         "message" => Kinds::ADDED.and(Kinds::STEPS),
+        "item_completed" if item(line).is_some_and(|it| !ITEMS_WITH_STEPS.contains(&it)) => {
+            Kinds::NONE
+        }
+        // A script's output. Each command in it is an item of its own.
+        "custom_tool_call_output" if has!(head, r#""output":["#) => Kinds::NONE,
         "exec_command_end" if has!(line, r#""exit_code":0"#) => Kinds::NONE,
         "function_call_output" | "custom_tool_call_output" if says_success(line) => Kinds::NONE,
         "custom_tool_call" if has!(head, r#""name":"exec","#) => Kinds::NONE,
@@ -51,6 +65,29 @@ pub fn holds(kind: &str, line: &[u8]) -> Kinds {
 
 pub fn is_users(line: &[u8]) -> bool {
     has!(json::head(line, HEAD), r#""role":"user""#)
+}
+
+/// Newer hosts say of a user's message whether it is the user's text.
+fn is_typed(line: &[u8]) -> bool {
+    let kinds = after!(line, r#""content_item_kinds":["#);
+    kinds.is_none_or(|kinds| has!(kinds, r#""user.text""#))
+}
+
+/// The kind of a completed item.
+fn item(line: &[u8]) -> Option<&str> {
+    until_quote(after!(json::head(line, HEAD), r#""item":{"type":""#)?)
+}
+
+/// Such rows have a command's output up to three times, so the command is cut out.
+pub fn success<'a>(kind: &str, line: &'a [u8]) -> Option<Success<'a>> {
+    if kind != "item_completed" {
+        return None;
+    }
+    let rest = after!(line, r#""item":{"type":"CommandExecution","id":""#)?;
+    if !has!(rest, r#""status":"completed""#) || !has!(rest, r#""exit_code":0"#) {
+        return None;
+    }
+    Some(Success { call: until_quote(rest)?, command: json::first(after!(rest, r#""command":"#)?) })
 }
 
 /// Only the lines before a command's output count: the output itself may say anything.

@@ -1,6 +1,7 @@
 //! What Codex's logs are like, besides their rows.
 
 use std::{
+    collections::HashMap,
     fs::File,
     io,
     path::{Path, PathBuf},
@@ -28,6 +29,10 @@ impl Format for Logs {
     fn session_named<'a>(&self, name: &'a str) -> &'a str {
         let thread = |rest: &'a str| rest.get(20..)?.split('_').next();
         name.strip_prefix("rollout-").and_then(thread).unwrap_or(name)
+    }
+
+    fn session_names(&self, path: &Path) -> HashMap<String, String> {
+        super::names::near(path)
     }
 
     fn agent_log(&self, log: &Path, _agent: &SessionId) -> PathBuf {

@@ -3,6 +3,7 @@
 mod decisions;
 mod glance;
 mod logs;
+mod names;
 mod overhead;
 mod responses;
 mod rows;
@@ -73,7 +74,11 @@ impl Decoder {
             return;
         };
         self.kind(kind, line, wanted, emit);
-        if let Some(event) =
+        if let Some(success) =
+            wanted.has_any(Kinds::STEPS).then(|| glance::success(kind, line)).flatten()
+        {
+            self.steps.ran(success.call, success.command).map(Record::Step).map(emit);
+        } else if let Some(event) =
             wanted.has_any(glance::holds(kind, line)).then(|| Event::parse(line)).flatten()
         {
             self.event(&event, wanted, emit);

@@ -70,6 +70,7 @@ pub struct Payload<'a> {
     pub tools: Lazy<'a>,
     pub call_id: Option<&'a str>,
     pub name: Option<&'a str>,
+    pub namespace: Lazy<'a>,
     /// [`Arguments`], as a string of JSON.
     pub arguments: Lazy<'a>,
     pub input: Lazy<'a>,

@@ -37,7 +37,9 @@ impl Steps {
     pub fn meet(&mut self, kind: &str) {
         match kind {
             "task_started" => self.turn = Turn::Started,
-            "task_complete" | "turn_aborted" => self.turn = Turn::Over,
+            "task_complete" | "turn_aborted" => (self.turn, self.last) = (Turn::Over, None),
+            // A reading may start in the middle of a turn.
+            "token_usage_record" if self.turn == Turn::Over => self.turn = Turn::Prompted,
             _ => {}
         }
     }
@@ -59,12 +61,20 @@ impl Steps {
                 _ => {}
             }
         }
+        let approved = steps.first().and_then(|step| self.decisions.approved_by(step));
+        steps.extend(approved);
         steps
+    }
+
+    /// For a command that a glance has shown to have succeeded.
+    pub fn ran(&mut self, call: &str, words: Lazy) -> Option<Step> {
+        let step = Step::Ran { call: call.to_owned(), command: command(words)? };
+        self.is_new(&step).then_some(step)
     }
 
     fn is_new(&mut self, step: &Step) -> bool {
         let hash = match step {
-            Step::Prompt { manner: Manner::Held, .. } => return true,
+            Step::Prompt { manner: Manner::Held, .. } | Step::HeldIn(_) => return true,
             Step::Prompt { text, .. } => Some(xxh3_64_with_seed(text.as_bytes(), 0)),
             Step::Answer(text) => Some(xxh3_64_with_seed(text.as_bytes(), 1)),
             Step::Ran { call, .. } => Some(xxh3_64_with_seed(call.as_bytes(), 2)),
@@ -87,7 +97,7 @@ fn steps(kind: &str, item: &Payload) -> Vec<Step> {
         "AgentMessage" => Some(Step::Answer(json::text(item.content))),
         "message" if item.role == Some("assistant") => Some(Step::Answer(json::text(item.content))),
         "message" if item.role == Some("developer") => {
-            held_in(&json::text(item.content)).map(|prompt| Step::said(Manner::Held, prompt))
+            json::texts(item.content).first().and_then(|context| held_in(context))
         }
         "compacted" => {
             let summary = summary(&json::text(item.message));
@@ -136,17 +146,14 @@ fn without_preamble(text: &str) -> &str {
 fn kept(compacted: &Payload) -> Option<Vec<String>> {
     let items: Vec<Payload> = json::part(compacted.replacement_history)?;
     let users = items.iter().filter(|item| item.role == Some("user"));
-    Some(
-        users.map(|item| without_preamble(&without_hosts_parts(item.content)).to_owned()).collect(),
-    )
+    Some(users.map(|item| without_preamble(&json::text(item.content)).to_owned()).collect())
 }
 
-/// The host sends its own context as the user's, in tags or under this heading.
+/// The host sends its own context and warnings as the user's. What a user starts so is in an event too.
 fn without_hosts_parts(content: Lazy) -> String {
+    const HOSTS_OWN: [&str; 3] = ["<", "# AGENTS.md", "Warning: "];
     let mut parts = json::texts(content);
-    parts.retain(|text| {
-        !["<", "# AGENTS.md"].iter().any(|start| text.trim_start().starts_with(start))
-    });
+    parts.retain(|text| !HOSTS_OWN.iter().any(|start| text.trim_start().starts_with(start)));
     parts.join("\n")
 }
 

@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// Raise this with any change that gives some log another bill. The ledger then reads its logs again.
-pub const READER_VERSION: u32 = 5;
+pub const READER_VERSION: u32 = 6;
 
 const KINDS: Kinds = Kinds::RESPONSES
     .and(Kinds::COMPACTIONS)

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{
-    record::{Payer, Record, Response, Step},
+    record::{Manner, Payer, Record, Response, Step},
     subject,
 };
 
@@ -82,8 +82,9 @@ impl Fold {
 
     pub fn take(&mut self, record: &Record) {
         match record {
-            Record::Step(Step::Prompt { text, manner, .. })
-                if self.title.is_none() && manner.is_a_message() =>
+            Record::Step(Step::Prompt { text, manner })
+                if self.title.is_none()
+                    && !matches!(manner, Manner::Choice { .. } | Manner::Refusal) =>
             {
                 self.name(TitleSource::Prompt, text)
             }

@@ -24,7 +24,12 @@ impl Line {
     pub fn is_request(&self) -> bool {
         let starts_a_turn =
             matches!(self.manner, Some(Manner::Prompt | Manner::Held | Manner::Goal));
-        starts_a_turn && !self.calls_octet() && !self.text.starts_with("/compact ")
+        starts_a_turn && !self.is_aside()
+    }
+
+    /// It is for Octet or the host, and not for the model.
+    pub(super) fn is_aside(&self) -> bool {
+        self.calls_octet() || (self.by_user() && self.text.starts_with("/compact "))
     }
 
     /// Octet's own commands say nothing about the work.
@@ -35,10 +40,6 @@ impl Line {
     /// The host has it as a message of the user's, and not as a tool's result or a hook's context.
     pub(super) fn is_a_hosts_message(&self) -> bool {
         matches!(self.manner, Some(Manner::Prompt | Manner::MidTurn))
-    }
-
-    pub(super) fn is_continue(&self) -> bool {
-        self.is_a_hosts_message() && self.text.trim().eq_ignore_ascii_case("continue")
     }
 }
 

@@ -1,7 +1,9 @@
 //! What was asked, said and done in a session: the one reading that handoffs and carry-overs are made from.
 
+mod held;
 mod line;
 mod part;
+mod rewind;
 
 use std::collections::{HashMap, HashSet};
 
@@ -57,6 +59,8 @@ pub struct Story {
     /// The commands that ran after the last line.
     pub last_commands: Vec<String>,
     pub branch: Option<String>,
+    /// What the session has been renamed to, if its log says.
+    pub name: Option<String>,
     /// The last request was refused for a rate or usage limit.
     pub ended_on_limit: bool,
     /// The middle of a very long log was not read.
@@ -90,12 +94,13 @@ impl Story {
             }
         }
         story.branch = whole.branch;
+        story.name = whole.name;
         story.ended_on_limit = whole.ends_on_limit == Some(true);
         let steps = Vec::from_iter(whole.events.iter().filter_map(Event::step));
         story.files = changed_files(&steps, &whole.failures);
         story.note_commits(&steps, &whole.failures);
 
-        let events = part::without_rewound(whole.events);
+        let events = held::in_place(rewind::live_branch(whole.events));
         if recent_bytes > 0 {
             story.activity = part::activity(&events);
         }
@@ -112,7 +117,9 @@ impl Story {
 
     /// The line that began the request which the model is working on.
     pub fn running_request(&self) -> Option<usize> {
-        self.lines.iter().rposition(Line::is_request).filter(|_| self.is_in_a_turn)
+        // A session may start with a plan that was approved in another.
+        let plan = || self.lines.iter().position(|line| line.manner == Some(Manner::Plan));
+        self.lines.iter().rposition(Line::is_request).or_else(plan).filter(|_| self.is_in_a_turn)
     }
 
     /// What the model had said or proposed just before a line.
@@ -164,7 +171,7 @@ impl Story {
 
     fn take(&mut self, step: Step, failures: &HashMap<String, String>) {
         match step {
-            Step::Prompt { text, manner, .. } => self.say(Line::new(Some(manner), text)),
+            Step::Prompt { text, manner } => self.say(Line::new(Some(manner), text)),
             Step::Answer(text) => self.say(Line::new(None, text)),
             Step::Compacted(kept) => self.compact(kept),
             Step::Summary(text) => self.summary = Some((text, self.lines.len())),
@@ -172,27 +179,25 @@ impl Story {
             Step::Todos(todos) => self.todos = todos,
             Step::Todo { id, text, done } => self.update_todo(id, text, done),
             Step::Ran { call, command } => self.run(command, failures.get(&call)),
-            Step::Changed { .. } | Step::Failed { .. } | Step::RolledBack(_) => {}
+            Step::Changed { .. } => self.is_in_a_turn = true,
+            Step::Failed { .. }
+            | Step::HeldIn(_)
+            | Step::NotTyped(_)
+            | Step::Branch(_)
+            | Step::RolledBack(_) => {}
         }
     }
 
     fn say(&mut self, line: Line) {
-        // The word that sent a held prompt stands beside it, and is no request of its own.
-        let is_held = |line: &Line| line.manner == Some(Manner::Held);
-        if is_held(&line) && self.lines.len() > self.compacted_lines {
-            self.lines.pop_if(|last| last.is_continue());
-        }
-        let last = self.lines.last();
-        if line.text.trim().is_empty()
-            || last == Some(&line)
-            || (line.is_continue() && last.is_some_and(is_held))
-        {
+        if line.text.trim().is_empty() || self.lines.last() == Some(&line) {
             return;
         }
         if let Some(failure) = &mut self.failure {
             failure.is_in_earlier_turn |= line.by_user();
         }
-        self.is_in_a_turn = line.is_request() || (self.is_in_a_turn && line.by_user());
+        if !line.is_aside() {
+            self.is_in_a_turn = line.by_user();
+        }
         self.lines.push(line);
         self.last_commands.clear();
     }

@@ -1,4 +1,4 @@
-//! A stretch of a log as events, and those of them that no rewind has taken back.
+//! A stretch of a log as events.
 
 use std::{collections::HashMap, ops::Range};
 
@@ -10,6 +10,7 @@ use crate::{
     record::{Kinds, Manner, Record, Step},
 };
 
+const KINDS: Kinds = Kinds::STEPS.and(Kinds::TITLES);
 /// Read before a part of a log, for the calls and the queue that its first rows refer to.
 const RUN_UP: u64 = 1 << 20;
 /// An older event says next to nothing about the present work, and neither does the rest of a longer one.
@@ -36,6 +37,7 @@ pub struct Part {
     /// The output of each call that failed.
     pub failures: HashMap<String, String>,
     pub branch: Option<String>,
+    pub name: Option<String>,
     /// `None` if the model neither worked nor was refused in it.
     pub ends_on_limit: Option<bool>,
 }
@@ -68,17 +70,23 @@ impl Part {
         let mut cursor = log.cursor(bytes.start.saturating_sub(RUN_UP));
         let mut part = Part::default();
         log.follow_until(&mut cursor, bytes.start, Kinds::STEPS, |_| {})?;
-        log.follow_until(&mut cursor, bytes.end.min(recent), Kinds::STEPS, |record| {
-            part.take(record)
-        })?;
-        let with_traffic = Kinds::STEPS.and(Kinds::TRAFFIC);
-        log.follow_until(&mut cursor, bytes.end, with_traffic, |record| part.take(record))?;
+        log.follow_until(&mut cursor, bytes.end.min(recent), KINDS, |record| part.take(record))?;
+        // A last row without its newline has been passed on, but has not moved the cursor.
+        if cursor.offset() >= recent {
+            let with_traffic = KINDS.and(Kinds::TRAFFIC);
+            log.follow_until(&mut cursor, bytes.end, with_traffic, |record| part.take(record))?;
+        }
         Ok(part)
     }
 
     fn take(&mut self, record: Record) {
         match record {
             Record::Step(Step::Failed { call, output }) => drop(self.failures.insert(call, output)),
+            Record::Step(Step::NotTyped(text)) => {
+                let step = Step::said(Manner::MidTurn, text);
+                let position = self.events.iter().rposition(|event| event.step() == Some(&step));
+                position.map(|position| self.events.remove(position));
+            }
             Record::Step(step) => {
                 if matches!(step, Step::Answer(_) | Step::Ran { .. } | Step::Changed { .. }) {
                     self.ends_on_limit = Some(false);
@@ -92,6 +100,7 @@ impl Part {
             {
                 self.branch = place.branch.map(str::to_owned);
             }
+            Record::Title { text, by_user: true } => self.name = Some(text),
             Record::LimitHit { .. } => self.ends_on_limit = Some(true),
             _ => {}
         }
@@ -101,34 +110,9 @@ impl Part {
         self.events.extend(later.events);
         self.failures.extend(later.failures);
         self.branch = later.branch.or(self.branch.take());
+        self.name = later.name.or(self.name.take());
         self.ends_on_limit = later.ends_on_limit.or(self.ends_on_limit);
     }
-}
-
-pub fn without_rewound(events: Vec<Event>) -> Vec<Event> {
-    let mut kept = Vec::new();
-    // Each prompt on the present branch: where it is among the kept events, and what it follows.
-    let mut prompts: Vec<(usize, Option<String>)> = Vec::new();
-    let mut by_parent: HashMap<String, usize> = HashMap::new();
-    for event in events {
-        let back_to = match event.step() {
-            Some(Step::Prompt { follows: Some(parent), .. }) => by_parent.get(parent).copied(),
-            Some(Step::RolledBack(count)) => Some(prompts.len().saturating_sub(*count)),
-            _ => None,
-        };
-        for (start, follows) in prompts.drain(back_to.unwrap_or(prompts.len())..) {
-            kept.truncate(start);
-            follows.inspect(|parent| _ = by_parent.remove(parent));
-        }
-        if let Some(Step::Prompt { follows, manner, .. }) = event.step()
-            && (follows.is_some() || matches!(manner, Manner::Prompt | Manner::MidTurn))
-        {
-            by_parent.extend(follows.clone().map(|parent| (parent, prompts.len())));
-            prompts.push((kept.len(), follows.clone()));
-        }
-        kept.push(event);
-    }
-    kept
 }
 
 /// The latest, oldest first.
