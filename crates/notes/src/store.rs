@@ -150,12 +150,16 @@ impl Store<'_> {
 
     /// The newest of `notes` that this session wrote, or else loaded.
     pub fn latest_of<'n>(self, notes: &'n [Note], session: &SessionId) -> Option<&'n Note> {
-        let loaded = |note: &&Note| {
+        let wrote = |note: &&Note| note.session.as_ref() == Some(session) && !note.archived;
+        notes.iter().find(wrote).or_else(|| self.loaded_by(notes, session).next())
+    }
+
+    /// Those of `notes` that this session has loaded.
+    pub fn loaded_by<'n>(self, notes: &'n [Note], session: &SessionId) -> impl Iterator<Item = &'n Note> {
+        notes.iter().filter(|note| note.woken).filter(move |note| {
             let sessions = self.mark(&note.id).and_then(|mark| Ok(fs_err::read_to_string(mark)?));
             sessions.unwrap_or_default().lines().any(|line| line == session.as_str())
-        };
-        let wrote = |note: &&Note| note.session.as_ref() == Some(session) && !note.archived;
-        notes.iter().find(wrote).or_else(|| notes.iter().filter(|note| note.woken).find(loaded))
+        })
     }
 
     /// Changes whenever a note is added, archived or loaded, and costs three system calls.

@@ -7,11 +7,14 @@ use octet_tests::{
 };
 use serde_json::{Value, json};
 
-use crate::{json, nap};
+use crate::{json, nap, text};
 
 on_both_logs!(
     a_handoff_has_what_it_takes_to_go_on,
     short_orders_are_kept,
+    standing_orders_are_cut_last_and_a_cut_text_can_be_had_back,
+    a_handoff_carries_on_what_a_loaded_one_brought,
+    a_title_follows_a_new_name_and_tells_two_handoffs_apart,
     any_session_fits_and_names_its_cuts,
     a_large_log_loses_no_line_and_has_none_twice
 );
@@ -66,6 +69,84 @@ fn short_orders_are_kept<L: Log>() {
         section(&note, "The user's later instructions"),
         "- don't push\n- use pnpm\n- 别推送"
     );
+}
+
+fn standing_orders_are_cut_last_and_a_cut_text_can_be_had_back<L: Log>() {
+    let (sandbox, usage) = (Sandbox::new(), Usage::warm(9000));
+    let mut log = L::new(&sandbox);
+    log.prompt(&format!("{} Round to quarterpennies.", "Build the shop as follows. ".repeat(450)));
+    log.answer("Started", usage).prompt("Never push to main");
+    for step in 0..90 {
+        log.answer("Done", usage).prompt(&format!("Step {step}: {}", "tidy up ".repeat(20)));
+    }
+
+    let note = handoff(&sandbox, &log);
+
+    let instructions = section(&note, "The user's later instructions");
+    assert!(instructions.starts_with("- Never push to main\n- Step "), "{note}");
+    assert!(instructions.contains("Step 89") && !note.contains("quarterpennies"));
+    let (_, command) = section(&note, "Cut to fit").split_once("nap-note ").unwrap();
+    assert!(command.starts_with("search --session "), "{command}");
+    let found = text(&sandbox, &command.replace("WORDS", "quarterpennies"));
+    assert!(found.contains("Round to quarterpennies."), "{found}");
+}
+
+fn a_handoff_carries_on_what_a_loaded_one_brought<L: Log>() {
+    let (sandbox, usage) = (Sandbox::new(), Usage::warm(9000));
+    let save = |log: &L| json(nap(&sandbox, "save --from-transcript").arg(log.path()));
+    let mut log = L::new(&sandbox);
+    log.prompt("Port the importer").answer("Started", usage).prompt("use pnpm");
+    for request in ["Now the exporter", "Now the docs"] {
+        let id = save(&log)["id"].as_str().unwrap().to_owned();
+        log = L::new(&sandbox);
+        log.prompt(&format!("/oct-wake {id}")).answer("Loaded", usage).prompt(request);
+        let variable = if L::HOST == "claude" { "CLAUDE_CODE_SESSION_ID" } else { "CODEX_THREAD_ID" };
+        nap(&sandbox, "wake").arg(&id).env(variable, log.id()).output().success();
+    }
+
+    for note in [(); 2].map(|()| handoff(&sandbox, &log)) {
+        assert_eq!(section(&note, "Goal"), "> Port the importer");
+        assert_eq!(
+            section(&note, "The user's later instructions"),
+            "- use pnpm\n- Now the exporter\n- Now the docs"
+        );
+    }
+}
+
+fn a_title_follows_a_new_name_and_tells_two_handoffs_apart<L: Log>() {
+    let sandbox = Sandbox::new();
+    let title = |log: &L| json(nap(&sandbox, "save --from-transcript").arg(log.path()))["title"].take();
+    let mut log = L::new(&sandbox);
+    log.prompt("Port the importer").answer("Done", Usage::warm(9000));
+    assert_eq!([title(&log), title(&log)], ["Port the importer", "Port the importer (2)"]);
+
+    log.prompt("Now the exporter");
+    if L::HOST == "claude" {
+        log.raw(format!("{}\n", json!({"type": "custom-title", "customTitle": "Imports"})));
+    } else {
+        let entry = |name| format!("{}\n", json!({"id": log.id(), "thread_name": name}));
+        sandbox.write(sandbox.codex_home().join("session_index.jsonl"), entry("Old") + &entry("Imports"));
+    }
+    assert_eq!(title(&log), "Imports (3): Now the exporter");
+}
+
+#[test]
+fn an_answer_keeps_its_question_and_an_approved_plan_stands_once() {
+    let sandbox = Sandbox::new();
+    let log = &mut ClaudeLog::new(&sandbox);
+    log.prompt("Add carts");
+    called(log, "AskUserQuestion", json!({}), r#"The user answered: "Keep them?"="Yes". Go on."#, false);
+    let approval = "User has approved your plan.\n## Approved Plan:\nStore them in Redis";
+    called(log, "ExitPlanMode", json!({"plan": "Store them in Redis"}), approval, false);
+
+    let note = handoff(&sandbox, log);
+
+    assert_eq!(
+        section(&note, "The user's later instructions"),
+        "- Asked \"Keep them?\", the user answered: Yes"
+    );
+    assert_eq!(section(&note, "Plan"), "The user approved it.\n> Store them in Redis");
+    assert_eq!(note.matches("Redis").count(), 1, "{note}");
 }
 
 #[test]

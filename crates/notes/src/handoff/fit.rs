@@ -1,5 +1,7 @@
 //! Fitting sections into a number of bytes, and saying what that cut.
 
+use std::{cmp::Reverse, collections::BTreeMap};
+
 use super::outline;
 
 /// Kept back for the section that names the cuts.
@@ -31,6 +33,8 @@ pub struct Section {
     pub most: usize,
     pub keep: Keep,
     pub items: Vec<String>,
+    /// If it is given, for each item of a list: the higher, the longer it stays.
+    pub firmness: Vec<u8>,
     /// Items that were left out beforehand, and whether any were shortened.
     pub skipped: usize,
     pub was_cut: bool,
@@ -57,6 +61,7 @@ impl Section {
             most: usize::MAX,
             keep,
             items,
+            firmness: Vec::new(),
             skipped: 0,
             was_cut: false,
             lead,
@@ -86,12 +91,14 @@ impl Section {
             return (fit_outline(&self.items, room), Some("shortened".into()));
         }
         let from_end = matches!(self.keep, Keep::Last | Keep::LastQuoted);
-        let mut order: Vec<_> = self.items.iter().collect();
+        let mut order = Vec::from_iter(0..self.items.len());
         if from_end {
             order.reverse();
         }
-        let (mut kept, mut left) = (Vec::new(), room);
-        for item in &order {
+        order.sort_by_key(|index| Reverse(self.firmness.get(*index)));
+        let (mut kept, mut left) = (BTreeMap::new(), room);
+        for &index in &order {
+            let item = &self.items[index];
             let most = match (order.len() - kept.len(), self.keep, kept.len()) {
                 (1, ..) => left,
                 (_, Keep::LastQuoted, 0) => left * 2 / 3,
@@ -100,18 +107,16 @@ impl Section {
             if item.len() + 2 > most && most < SCRAP {
                 break;
             }
-            kept.push(shorten(item, most - 2, matches!(self.keep, Keep::Ends | Keep::LastQuoted)));
-            left -= kept[kept.len() - 1].len() + 2;
-        }
-        if from_end {
-            kept.reverse();
+            let text = shorten(item, most - 2, matches!(self.keep, Keep::Ends | Keep::LastQuoted));
+            left -= text.len() + 2;
+            kept.insert(index, text);
         }
         let cut = match order.len() + self.skipped - kept.len() {
             0 => "shortened".to_owned(),
             _ if kept.is_empty() => "left out".to_owned(),
             dropped => format!("{dropped} {}", if from_end { "earlier" } else { "more" }),
         };
-        (kept, Some(cut))
+        (kept.into_values().collect(), Some(cut))
     }
 }
 
@@ -190,10 +195,11 @@ fn deal(sections: &[&Section], mut room: usize) -> Vec<usize> {
     }
 }
 
-pub fn render(sections: &[Section], bytes: usize) -> String {
+/// `if_cut` is a last line, which says how to get the rest.
+pub fn render(sections: &[Section], bytes: usize, if_cut: &str) -> String {
     let sections: Vec<_> = sections.iter().filter(|section| section.is_shown).collect();
     let frames: usize = sections.iter().map(|section| section.frame()).sum();
-    let shares = deal(&sections, bytes.saturating_sub(frames + FOOTER));
+    let shares = deal(&sections, bytes.saturating_sub(frames + FOOTER + if_cut.len()));
     let (mut page, mut cuts, mut spare) = (String::new(), Vec::new(), 0);
     for (section, share) in sections.iter().zip(shares) {
         let (items, cut) = section.fit((share + spare).min(section.most));
@@ -206,7 +212,7 @@ pub fn render(sections: &[Section], bytes: usize) -> String {
         cuts.extend(cut.map(|cut| format!("{} ({cut})", section.heading)));
     }
     if !cuts.is_empty() {
-        page += &format!("\n## Cut to fit\n{}.\n", cuts.join("; "));
+        page += &format!("\n## Cut to fit\n{}.\n{if_cut}", cuts.join("; "));
     }
     page.trim_end().to_owned()
 }

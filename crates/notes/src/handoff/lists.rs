@@ -8,15 +8,15 @@ use super::{
 };
 
 /// No section has room for more items than this, so no more are masked.
-const MAX_ITEMS: usize = 60;
+pub const MAX_ITEMS: usize = 60;
 
 /// Of a repeated text the last counts, since it overrules what came between.
-pub fn distinct(mut texts: Vec<&str>) -> Vec<&str> {
+pub fn distinct<T: ?Sized>(mut items: Vec<&T>, text: fn(&T) -> &str) -> Vec<&T> {
     let mut seen = HashSet::new();
-    texts.reverse();
-    texts.retain(|text| seen.insert(*text));
-    texts.reverse();
-    texts
+    items.reverse();
+    items.retain(|item| seen.insert(text(*item)));
+    items.reverse();
+    items
 }
 
 /// The latest items of a list that may be long.

@@ -6,11 +6,11 @@ use octet_common::text::{clip, count};
 use octet_transcript::story::{Failure, Line, Story};
 
 use super::{
-    MAX_BYTES, Stopped, clean,
+    MAX_BYTES, Stopped, clean, clean_ends,
     fit::{Keep, Section},
-    instructs,
-    lists::{distinct, list},
-    one_line, outline, work,
+    one_line, outline,
+    words::{self, GOAL, PLAN, TASK, Words},
+    work,
 };
 use crate::Note;
 
@@ -23,15 +23,15 @@ const STALE_AFTER: usize = 10;
 
 pub fn all(
     story: &Story,
-    goal: Option<&str>,
+    words: &Words,
     earlier: Option<&Note>,
+    loaded: &[&Note],
     stopped: Option<Stopped>,
     folder: Option<&Path>,
 ) -> Vec<Section> {
+    let goal = words.goal.as_deref();
     let is_goal = |line: &Line| line.by_user() && goal == Some(&line.text);
-    let orders = story.lines.iter().filter(|line| instructs(line) && !is_goal(line));
-    let orders = distinct(orders.map(|line| line.text.as_str()).collect());
-    let latest = orders.last().copied().filter(|_| stopped.is_none());
+    let latest = words.latest.filter(|_| stopped.is_none());
     let since = |at: usize| story.lines.len().saturating_sub(at);
 
     let mut sections = Vec::from_iter(stopped.map(task));
@@ -42,18 +42,16 @@ pub fn all(
     } else {
         "The session ended before it was answered."
     };
-    let latest = Section::new("The user's latest request", 14, Keep::Ends, latest.map(clean));
+    let latest = Section::new("The user's latest request", 14, Keep::Ends, latest.map(clean_ends));
     sections.push(Section { lead: lead.into(), ..latest });
-    sections.push(Section::new("Goal", 10, Keep::Start, goal.map(clean)));
-    sections.push(list("The user's later instructions", 12, orders));
-    sections.extend(work::sections(story, folder));
+    sections.push(Section::new(GOAL, 10, Keep::Start, goal.map(clean_ends)));
+    sections.push(words.instructions());
+    sections.extend(work::sections(story, loaded, folder));
     sections.push(todos(story, earlier));
     sections.push(last_exchanges(story, &is_goal));
     sections.push(last_commands(story));
     sections.extend(story.failure.as_ref().and_then(failure));
-    sections.extend(story.plan.as_ref().map(|(text, at)| {
-        from_the_past(Section::new("Plan", 7, Keep::Start, [clean(text)]), since(*at))
-    }));
+    sections.extend(plan(story, goal, loaded));
     // Once later work has been committed, what a stale summary calls pending only misleads.
     let is_overtaken = |at: usize| story.has_commit_since_summary && since(at) > STALE_AFTER;
     let current = story.summary.as_ref().filter(|(_, at)| !is_overtaken(*at));
@@ -65,8 +63,27 @@ fn task(Stopped { text, file }: Stopped) -> Section {
     Section {
         lead: "The user sent this last, and it was stopped before the model saw it. It is the task now. Confirm the current state of the files first.".into(),
         if_cut: format!("Read all of it first: {}", file.display()),
-        ..Section::new("Task", 24, Keep::Start, [clean(text)])
+        ..Section::new(TASK, 24, Keep::Start, [clean_ends(text)])
     }
+}
+
+/// The latest, as the user approved it if they did, or else that of a loaded handoff.
+fn plan(story: &Story, goal: Option<&str>, loaded: &[&Note]) -> Option<Section> {
+    let section = |text: &str| Section::new(PLAN, 7, Keep::Start, [clean_ends(text)]);
+    let proposed_at = story.plan.as_ref().map_or(0, |(_, at)| *at);
+    let approved = story.lines.iter().rposition(words::is_a_plan).filter(|at| *at >= proposed_at);
+    if let Some(at) = approved {
+        let text = Some(story.lines[at].text.as_str()).filter(|text| Some(*text) != goal)?;
+        let section = from_the_past(section(text), story.lines.len() - at - 1);
+        let lead = format!("The user approved it. {}", section.lead);
+        return Some(Section { lead: lead.trim_end().into(), ..section });
+    }
+    if let Some((text, at)) = &story.plan {
+        return Some(from_the_past(section(text), story.lines.len().saturating_sub(*at)));
+    }
+    let note = loaded.last()?;
+    let lead = format!("From the earlier note {}; some of it may be done by now.", note.id);
+    Some(Section { lead, ..section(&words::quote_under(note, PLAN)?) })
 }
 
 fn todos(story: &Story, earlier: Option<&Note>) -> Section {
@@ -96,7 +113,7 @@ fn last_exchanges(story: &Story, is_goal: &dyn Fn(&Line) -> bool) -> Section {
         .filter(|(index, line)| !is_goal(line) && !is_lead_in(*index, line));
     let said = Vec::from_iter(said.map(|(_, line)| line));
     let lines = said[said.len().saturating_sub(LAST_LINES)..].iter().map(|line| {
-        format!("{}: {}", if line.by_user() { "User" } else { "Assistant" }, clean(&line.text))
+        format!("{}: {}", if line.by_user() { "User" } else { "Assistant" }, clean_ends(&words::worded(line)))
     });
     Section::new("Last exchanges", 20, Keep::LastQuoted, lines)
 }
@@ -119,7 +136,7 @@ fn failure(failure: &Failure) -> Option<Section> {
         }
     };
     let lead = format!("`{}`\n{since}", clip(&one_line(command), 200));
-    let section = Section::new("Last failing command", 8, Keep::Ends, [clean(output)]);
+    let section = Section::new("Last failing command", 8, Keep::Ends, [clean_ends(output)]);
     Some(Section { lead, ..section }.shown_if_empty())
 }
 

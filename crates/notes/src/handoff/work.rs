@@ -8,17 +8,21 @@ use octet_transcript::story::Story;
 use super::{
     clean,
     fit::Section,
-    lists::{distinct, list},
+    lists::{MAX_ITEMS, distinct, list},
+    words::items_under,
 };
-use crate::git;
+use crate::{Note, git};
 
-pub fn sections(story: &Story, folder: Option<&Path>) -> Vec<Section> {
+const FILES: &str = "Files changed";
+
+pub fn sections(story: &Story, loaded: &[&Note], folder: Option<&Path>) -> Vec<Section> {
     let commits = story.commits.iter().filter(|command| !command.contains("--no-edit"));
-    let subjects = Vec::from_iter(commits.map(|command| subject(&clean(command))));
+    let skipped = commits.clone().count().saturating_sub(MAX_ITEMS);
+    let subjects = Vec::from_iter(commits.skip(skipped).map(|command| subject(&clean(command))));
     let lead =
         if story.is_pushed { "A push followed the last." } else { "No push followed the last." };
     let commits = list("Commits made", 8, subjects.iter().map(String::as_str).collect());
-    let mut sections = vec![Section { lead: lead.into(), ..commits }];
+    let mut sections = vec![Section { lead: lead.into(), skipped, ..commits }];
 
     let status = folder.and_then(git::uncommitted);
     let (lead, changes) = match &status {
@@ -40,7 +44,9 @@ pub fn sections(story: &Story, folder: Option<&Path>) -> Vec<Section> {
                 .shown_if_empty(),
         );
     }
-    sections.push(list("Files changed", 6, relative(&story.files, folder)));
+    let inherited = loaded.iter().flat_map(|note| items_under(note, FILES, "- "));
+    let files = Vec::from_iter(inherited.chain(story.files.iter().cloned()));
+    sections.push(list(FILES, 6, relative(&files, folder)));
     sections
 }
 
@@ -50,7 +56,7 @@ fn relative<'a>(paths: &'a [String], folder: Option<&Path>) -> Vec<&'a str> {
             .and_then(|folder| Path::new(path).strip_prefix(folder).ok()?.to_str())
             .unwrap_or(path)
     };
-    distinct(paths.iter().map(inside).collect())
+    distinct(paths.iter().map(inside).collect(), |path| path)
 }
 
 /// The first line of the message in a `git commit` command, or else the command itself.

@@ -146,7 +146,8 @@ fn without_preamble(text: &str) -> &str {
 fn kept(compacted: &Payload) -> Option<Vec<String>> {
     let items: Vec<Payload> = json::part(compacted.replacement_history)?;
     let users = items.iter().filter(|item| item.role == Some("user"));
-    Some(users.map(|item| without_preamble(&json::text(item.content)).to_owned()).collect())
+    let parts = users.flat_map(|item| json::texts(item.content));
+    Some(parts.map(|text| without_preamble(&text).to_owned()).collect())
 }
 
 /// The host sends its own context and warnings as the user's. What a user starts so is in an event too.
