@@ -61,6 +61,8 @@ fn terminal_a_stop_sends_nothing_and_continue_sends_the_prompt_once<H: Host>() {
     empty_the_box::<H>(&window);
     window.ask("Continue", "second answer");
     assert_eq!(host.model().last_request().count(PROMPT), 1);
+    // On Codex it is a message of the user's, which a compaction keeps.
+    assert_eq!(host.model().last_request().contains("was held back"), H::NAME == "claude");
 
     window.ask("continue", "third answer");
     assert_eq!(host.model().last_request().count(PROMPT), 1);

@@ -19,6 +19,7 @@ const LAYERS: &[&str] = &[
     "pricing",
     "host",
     "cli",
+    "rpc",
     "policy",
     "secrets",
     "search",

@@ -14,6 +14,7 @@ use octet_transcript::{HELD_FILE, HELD_LEAD, HELD_TEXT};
 use crate::{
     memory::{Held, Memory},
     obstacle::Obstacle,
+    queue::Queue,
 };
 
 const WORD: &str = "continue";
@@ -35,13 +36,15 @@ pub fn only_the_word(prompt: &str) -> &'static str {
 pub fn reply(hook: &Invocation, held: &Held, prompt: &str) -> Result<Reply> {
     let file = held.file(hook.home)?;
     let stopped = hook.tolerate(files::read_text(&file)).flatten();
-    let obstacle = is_continue(prompt).then(|| obstacle(hook, held, stopped.as_deref())).flatten();
+    let queue = is_continue(prompt).then(|| Queue::of(hook)).flatten();
+    let is_long = queue.is_none() && stopped.as_deref().is_some_and(|text| in_full(text).is_none());
+    let obstacle =
+        is_continue(prompt).then(|| obstacle(hook, held, stopped.as_deref(), is_long)).flatten();
     if let Some(obstacle) = obstacle.filter(|it| held.explained != Some(*it)) {
         hook.update(|memory: &mut Memory| {
             memory.held = Some(Held { explained: Some(obstacle), ..held.clone() });
             Ok(())
         })?;
-        let is_long = stopped.is_some_and(|text| in_full(&text).is_none());
         return Ok(Reply::stop_prompt(&obstacle.explain(hook.host, &file, is_long)));
     }
     // The hook may be registered twice.
@@ -62,12 +65,22 @@ pub fn reply(hook: &Invocation, held: &Held, prompt: &str) -> Result<Reply> {
     if !is_continue(prompt) || obstacle == Some(Obstacle::Expired) {
         return Ok(Reply::default());
     }
+    if let Some(mut queue) = queue
+        && hook.tolerate(queue.add(held.note.as_str(), &stopped)).is_some()
+    {
+        return Ok(Reply::stop_prompt("Octet is sending your stopped prompt in its place."));
+    }
     Ok(Reply::add_context(
         &in_full(&stopped).unwrap_or_else(|| format!("{HELD_LEAD}{HELD_FILE}{}", file.display())),
     ))
 }
 
-fn obstacle(hook: &Invocation, held: &Held, stopped: Option<&str>) -> Option<Obstacle> {
+fn obstacle(
+    hook: &Invocation,
+    held: &Held,
+    stopped: Option<&str>,
+    is_long: bool,
+) -> Option<Obstacle> {
     let Some(stopped) = stopped else { return Some(Obstacle::Gone) };
     if is_continue(stopped) {
         return None;
@@ -76,8 +89,7 @@ fn obstacle(hook: &Invocation, held: &Held, stopped: Option<&str>) -> Option<Obs
         return Some(Obstacle::Expired);
     }
     let folder = hook.event.cwd.as_deref().unwrap_or(Path::new("."));
-    Obstacle::attachment(stopped, hook.host, folder)
-        .or_else(|| in_full(stopped).is_none().then_some(Obstacle::TooLong))
+    Obstacle::attachment(stopped, hook.host, folder).or(is_long.then_some(Obstacle::TooLong))
 }
 
 /// What gives the model a stopped prompt, if a hook may add that much.

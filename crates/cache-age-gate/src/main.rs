@@ -13,6 +13,7 @@ mod dialog;
 mod memory;
 mod obstacle;
 mod on_event;
+mod queue;
 mod rule;
 mod status;
 mod step;

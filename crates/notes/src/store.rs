@@ -155,7 +155,11 @@ impl Store<'_> {
     }
 
     /// Those of `notes` that this session has loaded.
-    pub fn loaded_by<'n>(self, notes: &'n [Note], session: &SessionId) -> impl Iterator<Item = &'n Note> {
+    pub fn loaded_by<'n>(
+        self,
+        notes: &'n [Note],
+        session: &SessionId,
+    ) -> impl Iterator<Item = &'n Note> {
         notes.iter().filter(|note| note.woken).filter(move |note| {
             let sessions = self.mark(&note.id).and_then(|mark| Ok(fs_err::read_to_string(mark)?));
             sessions.unwrap_or_default().lines().any(|line| line == session.as_str())

@@ -4,13 +4,14 @@ use std::{thread::sleep, time::Duration};
 
 use anyhow::{Result, bail, ensure};
 use octet_common::{Span, Timestamp};
+use octet_rpc::Rpc;
 use octet_session::{
     Session,
     compaction::{Queue, State},
 };
 use serde_json::{Value, json};
 
-use super::{outcome::await_record, race, rpc::Rpc};
+use super::{outcome::await_record, race};
 use crate::{machine::Input, queue, words};
 
 const PAUSE: Duration = Duration::from_millis(100);

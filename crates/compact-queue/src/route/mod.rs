@@ -6,19 +6,18 @@
 mod app_server;
 mod outcome;
 pub mod race;
-mod rpc;
 mod tmux;
 
 use anyhow::{Result, ensure};
 use octet_common::{env, settings::catalog};
 use octet_host::control::RouteKind;
+use octet_rpc::{Rpc, Terms};
 use octet_session::{
     Session,
     compaction::{Queue, Route},
     hook::Invocation,
 };
 
-use self::rpc::Rpc;
 use crate::{job::Job, machine::Input, queue};
 
 pub fn from_environment(hook: &Invocation) -> Option<Route> {
@@ -61,7 +60,10 @@ pub fn dispatch(session: &Session) -> Result<()> {
 pub fn is_idle(session: &Session) -> Result<bool> {
     match session.load::<Queue>().route {
         Some(Route::Tmux { server, pane }) => tmux::is_idle(&server, &pane),
-        _ => app_server::is_quiet(&mut Rpc::to_daemon(session.host)?, session.id.as_str()),
+        _ => app_server::is_quiet(
+            &mut Rpc::to_daemon(session.host, Terms::default())?,
+            session.id.as_str(),
+        ),
     }
 }
 
@@ -69,7 +71,8 @@ pub fn deliver(session: &Session) -> Result<()> {
     let outcome = match session.load::<Queue>().route {
         Some(Route::Tmux { server, pane }) => tmux::deliver(session, &server, &pane),
         _ if session.host.control().routes().contains(&RouteKind::Daemon) => {
-            Rpc::to_daemon(session.host).and_then(|mut rpc| app_server::deliver(session, &mut rpc))
+            Rpc::to_daemon(session.host, Terms::default())
+                .and_then(|mut rpc| app_server::deliver(session, &mut rpc))
         }
         _ => check(session),
     };

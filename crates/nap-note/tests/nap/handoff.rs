@@ -100,7 +100,8 @@ fn a_handoff_carries_on_what_a_loaded_one_brought<L: Log>() {
         let id = save(&log)["id"].as_str().unwrap().to_owned();
         log = L::new(&sandbox);
         log.prompt(&format!("/oct-wake {id}")).answer("Loaded", usage).prompt(request);
-        let variable = if L::HOST == "claude" { "CLAUDE_CODE_SESSION_ID" } else { "CODEX_THREAD_ID" };
+        let variable =
+            if L::HOST == "claude" { "CLAUDE_CODE_SESSION_ID" } else { "CODEX_THREAD_ID" };
         nap(&sandbox, "wake").arg(&id).env(variable, log.id()).output().success();
     }
 
@@ -115,7 +116,8 @@ fn a_handoff_carries_on_what_a_loaded_one_brought<L: Log>() {
 
 fn a_title_follows_a_new_name_and_tells_two_handoffs_apart<L: Log>() {
     let sandbox = Sandbox::new();
-    let title = |log: &L| json(nap(&sandbox, "save --from-transcript").arg(log.path()))["title"].take();
+    let title =
+        |log: &L| json(nap(&sandbox, "save --from-transcript").arg(log.path()))["title"].take();
     let mut log = L::new(&sandbox);
     log.prompt("Port the importer").answer("Done", Usage::warm(9000));
     assert_eq!([title(&log), title(&log)], ["Port the importer", "Port the importer (2)"]);
@@ -125,7 +127,10 @@ fn a_title_follows_a_new_name_and_tells_two_handoffs_apart<L: Log>() {
         log.raw(format!("{}\n", json!({"type": "custom-title", "customTitle": "Imports"})));
     } else {
         let entry = |name| format!("{}\n", json!({"id": log.id(), "thread_name": name}));
-        sandbox.write(sandbox.codex_home().join("session_index.jsonl"), entry("Old") + &entry("Imports"));
+        sandbox.write(
+            sandbox.codex_home().join("session_index.jsonl"),
+            entry("Old") + &entry("Imports"),
+        );
     }
     assert_eq!(title(&log), "Imports (3): Now the exporter");
 }
@@ -135,7 +140,13 @@ fn an_answer_keeps_its_question_and_an_approved_plan_stands_once() {
     let sandbox = Sandbox::new();
     let log = &mut ClaudeLog::new(&sandbox);
     log.prompt("Add carts");
-    called(log, "AskUserQuestion", json!({}), r#"The user answered: "Keep them?"="Yes". Go on."#, false);
+    called(
+        log,
+        "AskUserQuestion",
+        json!({}),
+        r#"The user answered: "Keep them?"="Yes". Go on."#,
+        false,
+    );
     let approval = "User has approved your plan.\n## Approved Plan:\nStore them in Redis";
     called(log, "ExitPlanMode", json!({"plan": "Store them in Redis"}), approval, false);
 

@@ -113,7 +113,11 @@ fn last_exchanges(story: &Story, is_goal: &dyn Fn(&Line) -> bool) -> Section {
         .filter(|(index, line)| !is_goal(line) && !is_lead_in(*index, line));
     let said = Vec::from_iter(said.map(|(_, line)| line));
     let lines = said[said.len().saturating_sub(LAST_LINES)..].iter().map(|line| {
-        format!("{}: {}", if line.by_user() { "User" } else { "Assistant" }, clean_ends(&words::worded(line)))
+        format!(
+            "{}: {}",
+            if line.by_user() { "User" } else { "Assistant" },
+            clean_ends(&words::worded(line))
+        )
     });
     Section::new("Last exchanges", 20, Keep::LastQuoted, lines)
 }

@@ -13,7 +13,13 @@ const SHORT_WIDTH: usize = 28;
 
 /// The session's name in its host, or else its `subject`. A further handoff of a session adds its
 /// number and the `latest` request.
-pub fn of(session: &LogFile, story: &Story, notes: &[Note], subject: Option<&str>, latest: Option<&str>) -> String {
+pub fn of(
+    session: &LogFile,
+    story: &Story,
+    notes: &[Note],
+    subject: Option<&str>,
+    latest: Option<&str>,
+) -> String {
     let indexed = || {
         let mut names = octet_transcript::format(session.host).session_names(&session.path);
         names.remove(session.id.as_ref()?.as_str())

@@ -49,12 +49,13 @@ impl<'a> Words<'a> {
         let goal = goal(story, loaded.first().copied().or(earlier));
         let own = story.lines.iter().filter(|line| instructs(line) && !is_a_plan(line));
         let own = own.filter(|line| goal.as_ref() != Some(&line.text));
-        let latest = own.clone().rfind(|line| !is_from_a_dialog(line)).map(|line| line.text.as_str());
+        let latest =
+            own.clone().rfind(|line| !is_from_a_dialog(line)).map(|line| line.text.as_str());
 
         let inherited = loaded.iter().flat_map(|note| instructions_in(note));
-        let inherited = inherited.filter(|text| goal.as_ref() != Some(text)).map(|text| {
-            Instruction { is_a_decision: text.starts_with(ASKED), text: text.into() }
-        });
+        let inherited = inherited
+            .filter(|text| goal.as_ref() != Some(text))
+            .map(|text| Instruction { is_a_decision: text.starts_with(ASKED), text: text.into() });
         let own = own.map(|line| Instruction {
             text: worded(line),
             is_a_decision: !line.manner.as_ref().is_some_and(Manner::is_a_message),
@@ -89,7 +90,8 @@ pub fn worded(line: &Line) -> Cow<'_, str> {
     let text = &line.text;
     match &line.manner {
         Some(Manner::Choice { question }) => {
-            format!("{ASKED}{}\", the user answered: {text}", clip(&one_line(question), QUESTION)).into()
+            format!("{ASKED}{}\", the user answered: {text}", clip(&one_line(question), QUESTION))
+                .into()
         }
         Some(Manner::Refusal) => format!("On refusing a tool call: {text}").into(),
         Some(Manner::Goal) => format!("/goal {text}").into(),

@@ -51,8 +51,10 @@ pub fn of_the_last_hour(settings: &Settings, host: Host, now: Timestamp) -> Opti
     }
 
     let all: f64 = sessions.values().map(|session| session.weight).sum();
-    let (id, most) =
-        sessions.iter().max_by(|(_, a), (_, b)| a.weight.total_cmp(&b.weight)).filter(|_| all > 0.0)?;
+    let (id, most) = sessions
+        .iter()
+        .max_by(|(_, a), (_, b)| a.weight.total_cmp(&b.weight))
+        .filter(|_| all > 0.0)?;
     let names = octet_transcript::format(host).session_names(&host.folder().ok()?);
     let title = names.get(id).or(most.title.as_ref()).map_or("a session".into(), |title| {
         format!("\"{}\"", gist(&octet_secrets::mask(&clip(title, 1000)).0, 50))

@@ -1,4 +1,8 @@
 //! Calls to Codex's app-server: over the daemon's socket, or through the sidecar that started us.
+//!
+//! An [`Rpc`] is one connection. It does not know what the calls are for.
+
+use std::time::Duration;
 
 #[cfg(unix)]
 use anyhow::Context;
@@ -13,6 +17,21 @@ pub struct Rpc {
     calls: u64,
 }
 
+/// How a connection to the daemon is to be used.
+#[derive(Clone, Copy)]
+pub struct Terms {
+    /// For each reply.
+    pub patience: Duration,
+    /// It may make the calls that Codex has not declared stable.
+    pub is_experimental: bool,
+}
+
+impl Default for Terms {
+    fn default() -> Terms {
+        Terms { patience: Duration::from_secs(10), is_experimental: false }
+    }
+}
+
 enum Wire {
     #[cfg(unix)]
     Daemon(Box<tungstenite::WebSocket<std::os::unix::net::UnixStream>>),
@@ -25,8 +44,7 @@ impl Rpc {
     }
 
     #[cfg(unix)]
-    pub fn to_daemon(host: Host) -> Result<Rpc> {
-        const PATIENCE: Option<std::time::Duration> = Some(std::time::Duration::from_secs(10));
+    pub fn to_daemon(host: Host, terms: Terms) -> Result<Rpc> {
         // A socket's address has room for 104 bytes on macOS. The link's own path may be longer, and
         // so may its target once /tmp or /var is resolved, so the target is taken as Codex wrote it.
         let link = host.control().daemon_socket().context("the session is no longer open")?;
@@ -34,21 +52,20 @@ impl Rpc {
             link.read_link().map_or(link.clone(), |target| link.with_file_name("").join(target));
         let stream = std::os::unix::net::UnixStream::connect(address);
         let stream = stream.context("Codex's daemon is not running")?;
-        stream.set_read_timeout(PATIENCE)?;
-        stream.set_write_timeout(PATIENCE)?;
+        stream.set_read_timeout(Some(terms.patience))?;
+        stream.set_write_timeout(Some(terms.patience))?;
         let (socket, _) = tungstenite::client("ws://localhost/", stream)
             .context("Codex's daemon does not answer")?;
         let mut rpc = Rpc { wire: Wire::Daemon(Box::new(socket)), calls: 0 };
-        rpc.call(
-            "initialize",
-            json!({"clientInfo": {"name": "octet", "version": env!("CARGO_PKG_VERSION")}}),
-        )?;
+        let client = json!({"name": "octet", "version": env!("CARGO_PKG_VERSION")});
+        let capabilities = json!({"experimentalApi": terms.is_experimental});
+        rpc.call("initialize", json!({"clientInfo": client, "capabilities": capabilities}))?;
         rpc.send(&json!({"method": "initialized"}))?;
         Ok(rpc)
     }
 
     #[cfg(not(unix))]
-    pub fn to_daemon(_: Host) -> Result<Rpc> {
+    pub fn to_daemon(_: Host, _: Terms) -> Result<Rpc> {
         bail!("Octet cannot reach Codex's daemon on this system")
     }
 

@@ -1,0 +1,32 @@
+//! The daemon's queue of a session's messages. A compaction keeps such a message, and drops a hook's context.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use octet_rpc::{Rpc, Terms};
+use octet_session::hook::Invocation;
+use serde_json::json;
+
+/// Leaves the hook time to send the prompt itself.
+const TERMS: Terms = Terms { patience: Duration::from_secs(2), is_experimental: true };
+
+pub struct Queue {
+    rpc: Rpc,
+    thread: String,
+}
+
+impl Queue {
+    /// `None` unless a daemon is running this very turn. No other would take a message from the queue.
+    pub fn of(hook: &Invocation) -> Option<Queue> {
+        let (mut rpc, thread) = (Rpc::to_daemon(hook.host, TERMS).ok()?, hook.id.to_string());
+        let found = rpc.call("thread/read", json!({"threadId": thread})).ok()?;
+        (found["thread"]["status"]["type"] == "active").then_some(Queue { rpc, thread })
+    }
+
+    /// It is sent as the user's own once the present turn is over.
+    pub fn add(&mut self, id: &str, text: &str) -> Result<()> {
+        let input = json!([{"type": "text", "text": text}]);
+        let message = json!({"threadId": self.thread, "clientUserMessageId": id, "input": input});
+        self.rpc.call("thread/queue/add", message).map(drop)
+    }
+}
