@@ -20,8 +20,10 @@ use crate::{
     calls::{Call, Log, Name, Names, Tally, last_name, quarter_hour},
     database::{self, Calls, Spooled, Sums},
     filter::Filter,
+    masker::Masker,
     period::Period,
     query::Query,
+    root::Root,
     total::Unpriced,
 };
 
@@ -99,12 +101,27 @@ impl History {
             history.all_calls.retain(|call| call.at <= until);
         }
         history.give_subagents_their_session();
+        history.follow_new_names(&roots);
         history.date_and_price();
         history.set_period(query.period);
         if let Some(id) = &query.selector.session {
             history.keep_session(id.as_str())?;
         }
         Ok(history)
+    }
+
+    /// A host may rename a session without a change to its log, so the ledger cannot hold that name.
+    fn follow_new_names(&mut self, roots: &[Root]) {
+        let mut masker = Masker::default();
+        for root in roots {
+            for &host in &root.hosts {
+                for (session, name) in octet_transcript::format(host).session_names(&root.path) {
+                    if let Some(&position) = self.main_logs.get(&session) {
+                        self.logs[position].facts.labels.title = Some(masker.label(&name));
+                    }
+                }
+            }
+        }
     }
 
     fn date_and_price(&mut self) {

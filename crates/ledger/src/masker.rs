@@ -35,7 +35,7 @@ impl Masker {
         }
     }
 
-    fn label(&mut self, text: &str) -> String {
+    pub fn label(&mut self, text: &str) -> String {
         let opening = opening(text);
         let mut masked = self.masked(opening);
         // A credential may go on below the opening, and its mask leaves room for more text.

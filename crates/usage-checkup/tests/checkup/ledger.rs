@@ -73,6 +73,21 @@ fn of_a_conversation_it_holds_only_the_title_and_the_commands_of_large_results()
 }
 
 #[test]
+fn a_codex_title_passes_over_an_editors_preamble_and_follows_a_new_name() {
+    let sandbox = Sandbox::new();
+    let mut log = octet_tests::fixture::CodexLog::new(&sandbox);
+    log.prompt("# Context from my IDE setup:\n\n## My request for Codex:\nRound each line");
+    log.answer("Done", Usage::warm(9000));
+    let listed = || checkup(&sandbox, "--sessions").output().success().stdout;
+    assert!(listed().contains("Round each line"));
+
+    let entry = serde_json::json!({"id": log.id(), "thread_name": "Carts db_password=hunter2222"});
+    sandbox.write(sandbox.codex_home().join("session_index.jsonl"), entry.to_string());
+    let listed = listed();
+    assert!(listed.contains("Carts") && !listed.contains("hunter2222"), "{listed}");
+}
+
+#[test]
 fn a_newer_one_is_named_and_left_alone() {
     let sandbox = Sandbox::new();
     total(&sandbox);
