@@ -49,6 +49,10 @@ impl Event {
             Event::Input(_) | Event::Output(_) => None,
         }
     }
+
+    fn is_the_answer(&self, text: &str) -> bool {
+        matches!(self, Event::Step(Step::Answer(answer)) if answer.trim() == text)
+    }
 }
 
 impl Part {
@@ -90,6 +94,10 @@ impl Part {
             Record::Step(step) => {
                 if matches!(step, Step::Answer(_) | Step::Ran { .. } | Step::Changed { .. }) {
                     self.ends_on_limit = Some(false);
+                }
+                if let Step::Summary(summary) = &step {
+                    // When Codex compacts locally, it logs the summary as an answer first.
+                    self.events.pop_if(|last| last.is_the_answer(summary));
                 }
                 self.events.push(Event::Step(step));
             }
