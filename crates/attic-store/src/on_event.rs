@@ -11,7 +11,7 @@ use octet_common::{
 };
 use octet_host::{
     Slash, Trust,
-    hook::{EventName, MAX_CONTEXT, Reply, fit_to_reply},
+    hook::{EventName, MAX_CONTEXT, Reply, Shrunk, fit_to_reply},
     slash::{ATTIC_OFF, NORMAL_MODE},
 };
 use octet_session::hook::Invocation;
@@ -101,8 +101,11 @@ fn distrust(hook: &Invocation) -> String {
     format!("This project's attic was not loaded, because {} does not trust the folder.", hook.host)
 }
 
-/// A resumed session has it in its history, and Codex may start one twice in a turn.
+/// A resumed session has it in its history, a shed leaves it there, and Codex may start one twice in a turn.
 fn has_it_already(hook: &Invocation) -> Result<bool> {
+    if hook.event.shrunk == Some(Shrunk::Shed) {
+        return Ok(true);
+    }
     let path = match (
         hook.event.source.as_deref(),
         octet_transcript::format(hook.host).is_written_late(),

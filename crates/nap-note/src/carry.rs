@@ -11,7 +11,7 @@ use octet_common::settings::catalog;
 use octet_host::hook::{MAX_CONTEXT, Reply};
 use octet_notes::carry::{Carry, MARK};
 use octet_session::{Session, hook::Invocation, journal::Action};
-use octet_transcript::story::Story;
+use octet_transcript::{Transcript, story::Story};
 use serde::Serialize;
 
 /// A host that writes its log late does so within this time.
@@ -38,8 +38,7 @@ pub fn run(session: &Session) -> Result<Printed> {
 
 /// For the start of a context that a compaction or a resume has made.
 pub fn at_a_start(hook: &Invocation) -> Result<Reply> {
-    // A subagent's event names its parent's log.
-    if hook.event.is_subagent() || !hook.settings.get(&catalog::CARRY) || !is_missing(hook)? {
+    if !hook.settings.get(&catalog::CARRY) || !is_missing(hook)? {
         return Ok(Reply::default());
     }
     let carry = of(hook)?;
@@ -57,21 +56,32 @@ fn of(session: &Session) -> Result<Carry> {
     Ok(Carry::of(&story, &search, session.folder()))
 }
 
-/// Whether the context has been compacted, and has no carry-over yet.
+/// Whether a summary has replaced the user's conversation, and no carry-over follows it yet.
 fn is_missing(hook: &Invocation) -> Result<bool> {
+    // A shed leaves the user's words and the last carry-over in place, and a handoff has the words itself.
+    if hook.event.shrunk.is_some() || hook.event.is_subagent() {
+        return Ok(false);
+    }
     let Some(log) = hook.log()? else { return Ok(false) };
     let is_a_compaction = hook.event.source.as_deref() == Some("compact");
-    if is_a_compaction && hook.format().is_written_late() {
-        // The compaction is not in the log yet, and the running prompt may not be either.
-        let started = Instant::now();
-        while let Some(turn) = hook.event.turn()
-            && !log.has_reached(turn)?
-            && started.elapsed() < PATIENCE
-        {
-            sleep(PAUSE);
+    if hook.format().is_written_late() {
+        // Such a host tells of a compaction once, before it has logged it.
+        if is_a_compaction {
+            wait_for_the_prompt(hook, log)?;
         }
-        return Ok(true);
+        return Ok(is_a_compaction);
     }
-    // A host may tell of one compaction twice, or only with the next prompt, which a resume comes before.
-    Ok((is_a_compaction || hook.reading()?.compacted) && !log.still_has_added(MARK)?)
+    // Another may tell of it twice, or only with the next prompt, which a resume can come before.
+    let is_compacted = is_a_compaction || hook.reading()?.compacted;
+    Ok(is_compacted && !hook.header()?.origin.is_subagent && !log.still_has_added(MARK)?)
+}
+
+fn wait_for_the_prompt(hook: &Invocation, log: &Transcript) -> Result<()> {
+    let Some(turn) = hook.event.turn() else { return Ok(()) };
+    let (started, mut is_logged) = (Instant::now(), log.has_reached(turn)?);
+    while !is_logged && started.elapsed() < PATIENCE {
+        sleep(PAUSE);
+        is_logged = log.reopen()?.has_reached(turn)?;
+    }
+    Ok(())
 }

@@ -10,6 +10,8 @@ const SHED = 'octet:shed'
 const CLEAN = 'octet:clean'
 
 let pending: Shrink | undefined
+/** How the latest compaction was answered, until the hooks have been told. */
+let answered: 'shed' | 'clean' | undefined
 let lowered: { usual: string | undefined } | undefined
 /** What a shed has to say once its `/compact` is over. A line that is shown sooner goes with the old rows. */
 let untold: Orders | undefined
@@ -125,6 +127,7 @@ function isOurs(instructions: string | undefined): boolean {
 
 export function registerShed(on: On) {
   on('session.compact', async ($, e, next) => {
+    if (e.agentId === undefined) answered = undefined
     if (!isOurs(e.instructions)) return next(e)
     // The low threshold holds for subagents too.
     if (e.agentId !== undefined || e.trigger === 'precompute') return { skip: 'Octet is making another context smaller' }
@@ -132,8 +135,18 @@ export function registerShed(on: On) {
     const when = pending?.when
     await standDown($)
     if (job === undefined) return { skip: 'Octet has no handoff to start from' }
-    return job.handoff === null ? shed($, e.messages, when) : startClean(job.handoff, e.messages)
+    const result = job.handoff === null ? await shed($, e.messages, when) : startClean(job.handoff, e.messages)
+    if ('messages' in result) answered = job.handoff === null ? 'shed' : 'clean'
+    return result
   }).catch((_, e, next) => (next.called ? next(e) : { skip: 'Octet could not shed, and left the context as it was' }))
+
+  // The host tells hooks of a compaction, and they would add again what the context still has.
+  on('classic.SessionStart', (_, e, next) => {
+    if (answered === undefined || e.source !== 'compact' || e.agent_id !== undefined) return next(e)
+    const event = { ...e, octet_shrink: answered }
+    answered = undefined
+    return next(event)
+  })
 
   on('command.run', { command: 'oct-shed' }, async ($, e) => {
     const { say, question, shrink: job } = await plan($, await $.session.messages(), e.origin.kind === 'sdk' ? 'script' : 'command')

@@ -26,6 +26,16 @@ pub enum EventName {
     Other,
 }
 
+/// How the mod has answered a compaction in the host's place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Shrunk {
+    /// Only old tool output is gone.
+    Shed,
+    /// A handoff stands for the conversation.
+    Clean,
+}
+
 #[derive(Debug, Deserialize)]
 pub struct Event<'a> {
     #[serde(rename = "hook_event_name")]
@@ -40,6 +50,9 @@ pub struct Event<'a> {
     pub model: Option<String>,
     /// Why a session starts: `startup`, `resume`, `clear`, `compact` or `fork`.
     pub source: Option<String>,
+    /// The mod adds it to the source `compact`.
+    #[serde(rename = "octet_shrink")]
+    pub shrunk: Option<Shrunk>,
     pub prompt: Option<String>,
     /// Why a turn has failed, such as `rate_limit`.
     #[serde(borrow)]
@@ -134,6 +147,7 @@ impl<'a> Event<'a> {
             agent_transcript_path: None,
             model: None,
             source: None,
+            shrunk: None,
             prompt: None,
             error: None,
             tool_use_id: None,

@@ -6,7 +6,7 @@ mod reply;
 pub mod status;
 
 pub use self::{
-    event::{Event, EventName, FileRead, SkillCall, is_event},
+    event::{Event, EventName, FileRead, Shrunk, SkillCall, is_event},
     register::registration,
     reply::{FollowUp, MAX_CONTEXT, Reply, fit_to_reply},
 };

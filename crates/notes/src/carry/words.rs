@@ -176,8 +176,10 @@ impl Candidate<'_> {
     }
 }
 
+/// Without secrets, and without a tag that would end the carry-over.
 fn clean(text: &str) -> String {
-    octet_secrets::mask(&printable_lines(text.trim())).0
+    let masked = octet_secrets::mask(&printable_lines(text.trim())).0;
+    masked.replace("octet-carry-over>", "octet carry-over>")
 }
 
 /// The start, the end, and between them the sentences that are worded as orders, the surest first.
