@@ -1,4 +1,4 @@
-//! The hook: a skill's command, the line at the start of a session, and the inbox.
+//! The hook: a skill's command, the line at the start of a session, the carry-over, and the inbox.
 
 use anyhow::Result;
 use octet_cli::Output;
@@ -15,8 +15,7 @@ use crate::{
     landing::{self, hand_off},
     listing::Summary,
     notebook::Notebook,
-    pending, save,
-    search::{self, Wanted},
+    pending, save, search,
     wake::{self, Request, Woken},
 };
 
@@ -55,7 +54,12 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
                 &hand_off(hook).unwrap_or_else(|error| format!("Nothing was saved: {error:#}")),
             ));
         }
-        Some((Slash::Search, words)) => return Ok(hook.show(&search(hook, words))),
+        Some((Slash::Search, arguments)) => {
+            return Ok(hook.show(&match search::as_typed(hook, arguments) {
+                Ok(found) => found.text(),
+                Err(error) => format!("Nothing was searched: {error:#}"),
+            }));
+        }
         Some((Slash::Wake, arguments)) => return wake(hook, &mut notebook()?, arguments),
         Some((Slash::Nap | Slash::Sleep, _)) => before_a_nap(hook, &notebook()?),
         Some((Slash::Dream, _)) => dream::run(&notebook()?)?.text(),
@@ -66,19 +70,6 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
         _ => return Ok(Reply::default()),
     };
     Ok(Reply::add_context(&fitted(&text, "nap-note dream")))
-}
-
-/// `/oct-search`, which takes the flags `--all` and `--show ID`.
-fn search(hook: &Invocation, words: &str) -> String {
-    let found = || {
-        let (all, words) = words.strip_prefix("--all").map_or((false, words), |rest| (true, rest));
-        let wanted = match words.strip_prefix("--show") {
-            Some(id) => Wanted::Hit(id.trim().parse()?),
-            None => Wanted::Words(words.to_owned()),
-        };
-        search::run(hook, &search::Request { wanted, all })
-    };
-    found().map_or_else(|error| format!("Nothing was searched: {error:#}"), |found| found.text())
 }
 
 fn telling(message: Option<String>) -> Reply {

@@ -8,17 +8,18 @@ use octet_search::{Phrases, Tally};
 use octet_transcript::{
     Transcript,
     passages::{Passage, Speaker},
+    story::is_call_of_octet,
 };
 use serde::Serialize;
 
 /// In characters.
 const EXCERPT: usize = 280;
-/// So much on each side of an excerpt is masked with it, since that may say that it is a secret.
-const MARGIN: usize = 2000;
+/// A host puts fewer lines of its own before a command or its output.
+const FIRST_LINES: usize = 8;
 /// A smaller log is not worth a second thread.
 const LARGE_LOG: u64 = 2 << 20;
-/// What a search prints, and the command that runs one, are in the log too.
-pub const OWN_MARKS: [&str; 3] = ["nap-note search", "octet search", "Found in the transcript"];
+/// Starts what a search prints, by which a later search knows to pass over it.
+pub const LEAD: &str = "Found in the transcript";
 
 /// One passage, of one of the logs that are searched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,6 +39,12 @@ pub struct Hit {
     pub text: String,
     /// The size of the whole passage.
     pub bytes: usize,
+}
+
+pub struct Page {
+    pub hit: Hit,
+    /// The character with which the next page starts.
+    pub rest_from: Option<usize>,
 }
 
 struct Found {
@@ -64,19 +71,19 @@ pub fn search(logs: &[Transcript], query: &Phrases, most: usize) -> Result<(Vec<
     ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
     let mut hits = Vec::new();
     for place in ranked.iter().take(most).map(|hit| found[hit.index].place) {
-        hits.extend(read(logs, place, |text| excerpt(text, query))?);
+        hits.extend(read(logs, place)?.map(|hit| Hit { text: excerpt(&hit.text, query), ..hit }));
     }
     Ok((hits, found.len()))
 }
 
 /// One passage from this character on, as far as `bytes` go.
-pub fn whole(logs: &[Transcript], place: Place, from: usize, bytes: usize) -> Result<Option<Hit>> {
-    read(logs, place, |text| {
-        let masked = octet_secrets::mask(&printable_lines(text)).0;
-        let rest = String::from_iter(masked.chars().skip(from));
-        let end = (0..=bytes.min(rest.len())).rfind(|at| rest.is_char_boundary(*at));
-        rest[..end.unwrap_or(0)].to_owned()
-    })
+pub fn whole(logs: &[Transcript], place: Place, from: usize, bytes: usize) -> Result<Option<Page>> {
+    let Some(hit) = read(logs, place)? else { return Ok(None) };
+    let mut text = String::from_iter(hit.text.chars().skip(from));
+    let has_more = text.len() > bytes;
+    text.truncate((0..=bytes).rfind(|at| text.is_char_boundary(*at)).unwrap_or(0));
+    let rest_from = has_more.then(|| from + text.chars().count());
+    Ok(Some(Page { hit: Hit { text, ..hit }, rest_from }))
 }
 
 fn weight(speaker: Speaker) -> f64 {
@@ -123,31 +130,37 @@ fn within(
     Ok(found)
 }
 
-fn is_a_search(passage: &Passage) -> bool {
-    let start = passage.text.get(..400).unwrap_or(&passage.text);
-    matches!(passage.speaker, Speaker::Command | Speaker::Output)
-        && OWN_MARKS.iter().any(|mark| start.contains(mark))
+/// A search is in the log too, and would be the best match for its own words.
+fn is_a_search(Passage { speaker, text }: &Passage) -> bool {
+    // A path in quotes, or `--home DIR`, may stand between the program and its command.
+    let runs_it = |line: &str| {
+        let after_program = line.split_once("nap-note").map(|(_, rest)| rest);
+        line.contains("octet search ") || after_program.is_some_and(|it| it.contains(" search "))
+    };
+    match speaker {
+        Speaker::User => is_call_of_octet(text),
+        Speaker::Assistant => false,
+        Speaker::Command => text.lines().take(FIRST_LINES).any(runs_it),
+        Speaker::Output => text.lines().take(FIRST_LINES).any(|line| line.starts_with(LEAD)),
+    }
 }
 
-fn read(logs: &[Transcript], place: Place, cut: impl Fn(&str) -> String) -> Result<Option<Hit>> {
+/// It is masked whole, since a cut could part a secret from the words that give it away.
+fn read(logs: &[Transcript], place: Place) -> Result<Option<Hit>> {
     let row = logs.get(place.log).map(|log| log.row_at(place.offset)).transpose()?.flatten();
     Ok(row.and_then(|row| {
         let Passage { speaker, text } = row.passages.get(place.passage)?;
-        Some(Hit { place, at: row.at, speaker: *speaker, text: cut(text), bytes: text.len() })
+        let masked = octet_secrets::mask(&printable_lines(text)).0;
+        Some(Hit { place, at: row.at, speaker: *speaker, text: masked, bytes: text.len() })
     }))
 }
 
 /// One line around the best match.
 fn excerpt(text: &str, query: &Phrases) -> String {
-    let around = |text: &str, before: usize, length: usize| {
-        let start = query.best_place(text, EXCERPT / 2).saturating_sub(before);
-        let part = String::from_iter(text.chars().skip(start).take(length));
-        (start > 0, part, text.chars().nth(start + length).is_some())
-    };
-    let (_, wide, _) = around(text, MARGIN, 2 * MARGIN);
-    let masked = octet_secrets::mask(&printable_lines(&wide)).0;
-    let one_line = Vec::from_iter(masked.split_whitespace()).join(" ");
-    let (has_more_before, part, has_more_after) = around(&one_line, EXCERPT / 4, EXCERPT);
+    let line = Vec::from_iter(text.split_whitespace()).join(" ");
+    let start = query.best_place(&line, EXCERPT / 2).saturating_sub(EXCERPT / 4);
+    let mut characters = line.chars().skip(start);
+    let part = String::from_iter(characters.by_ref().take(EXCERPT));
     let dots = |is_cut| if is_cut { "…" } else { "" };
-    format!("{}{part}{}", dots(has_more_before), dots(has_more_after))
+    format!("{}{part}{}", dots(start > 0), dots(characters.next().is_some()))
 }

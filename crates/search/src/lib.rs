@@ -1,7 +1,7 @@
 //! Ranks documents by keywords, with BM25 and no index.
 //!
 //! A [`Query`] counts its terms in one document at a time, giving a small [`Tally`], so documents can
-//! be read on several threads and dropped at once. [`Query::rank`] then orders the tallies.
+//! be read on several threads and dropped at once. [`rank`] then orders the tallies.
 //!
 //! Identifiers and paths are split into words, English endings are ignored, and scripts without
 //! spaces match by pairs of characters. The crate knows nothing of files or of what a field means.

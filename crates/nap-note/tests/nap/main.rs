@@ -1,11 +1,13 @@
 //! The real binary, with real git.
 
+mod carry;
 mod handoff;
 mod hook;
 mod keeping;
 #[cfg(unix)]
 mod links;
 mod save;
+mod search;
 mod tidy;
 mod wake;
 
