@@ -5,12 +5,13 @@ use octet_tests::{Claude, Host, Kind, Sandbox, Step, on_both_hosts};
 on_both_hosts!(terminal_without_a_mod_they_make_no_request);
 
 /// Each with its arguments, and something that it shows.
-const COMMANDS: [(&str, &str, &str); 7] = [
+const COMMANDS: [(&str, &str, &str); 8] = [
     ("oct-checkup", " causes", "fixed overhead"),
     ("oct-limits", " --show 3", "An inferred window"),
     ("oct-pulse", " status", "The cost line is"),
     ("oct-tune", " undo", "no tune to undo"),
     ("oct-wake", " --list", "has no notes"),
+    ("oct-search", " first answer", "the assistant:"),
     ("attic-help", " please", "Saves the latest result"),
     ("attic-index", " --limit 5", "A stashed finding"),
 ];

@@ -176,6 +176,7 @@ fn terminal_a_clean_start_sends_the_handoff_and_the_prompt_with_its_attachments(
     assert_eq!([request.count("image/png"), request.count("Text that was mentioned")], [1, 1]);
     assert!(request.contains("## Goal\n> port the importer") && request.contains("- never push"));
     assert!((0..FILES).all(|number| !request.contains(&marker(number))));
+    assert!(!request.contains(crate::carry::MARK), "the handoff has the user's words already");
     let notes = |folder| {
         fs_err::read_dir(sandbox.octet_home().join(folder))
             .unwrap()

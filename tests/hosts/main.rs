@@ -7,6 +7,7 @@ mod attic_store;
 #[cfg(unix)]
 mod budgets;
 mod cache_age_gate;
+mod carry;
 mod cold_dialog;
 mod compact_queue;
 mod doctor;

@@ -52,7 +52,7 @@ fn every_flag_that_a_rule_admits_has_been_decided() {
         assert!(operands["usage"] == "" || operands["access"] == "harmless", "{name}'s operands");
     }
     assert!(checked > 40, "only {checked} flags were found");
-    assert_eq!(standing_rules(&sandbox).len(), 10);
+    assert_eq!(standing_rules(&sandbox).len(), 11);
 }
 
 #[test]

@@ -1,6 +1,9 @@
 //! The result of each command, on a made-up week.
 
-use octet_tests::fixture::{Log, sample};
+use octet_tests::{
+    Usage,
+    fixture::{ClaudeLog, Log, sample},
+};
 use serde_json::json;
 
 use super::scene::Scene;
@@ -153,6 +156,19 @@ fn nap_note() {
     scene.record_file(".octet/notes/note0001.md");
     scene.record_file(".octet/notes/note0004.md");
     scene.assert_matches("commands-nap-note");
+}
+
+#[test]
+fn carry_and_search() {
+    let mut scene = Scene::installed();
+    let (mut log, usage) = (ClaudeLog::new(&scene.sandbox), Usage::default());
+    log.prompt("Split the billing module. Never push to main.");
+    log.shell("cat src/billing/rules.py", "ROUNDING_MODE = HALF_EVEN", 0, usage);
+    log.answer("It is split. Shall I keep the rounding as it is?", usage);
+    log.prompt("yes").answer("Done", usage).compact(9000).prompt("Now move the refunds");
+    scene.run_as_text_and_json(&["nap-note carry", "octet search rounding"]);
+    scene.run("nap-note search zebra");
+    scene.assert_matches("commands-carry-and-search");
 }
 
 #[test]

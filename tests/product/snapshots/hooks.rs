@@ -180,6 +180,7 @@ fn slash_commands<L: Log>() {
         "oct-wake --list",
         "oct-wake note0001",
         "oct-wake refunds",
+        "oct-search invoices",
         "oct-dream",
         "oct-consult",
         "oct-pulse",

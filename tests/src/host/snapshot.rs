@@ -78,9 +78,10 @@ impl Snapshot {
             return false;
         };
         let above = &self.rows[..prompt_box];
-        let start = above
-            .iter()
-            .rposition(|row| row.starts_with('›') || row.starts_with("• Context compacted"));
+        // A compaction is a turn of its own, unless the work goes on after it.
+        let last_item = above.iter().rposition(|row| row.starts_with(['›', '•']));
+        let compaction = last_item.filter(|row| above[*row].starts_with("• Context compacted"));
+        let start = compaction.or(above.iter().rposition(|row| row.starts_with('›')));
         let turn = &above[start.unwrap_or(0)..];
         turn.iter().any(|row| row.starts_with('•'))
             && !turn.iter().any(|row| row.contains("Worked for ") || row.starts_with('■'))
@@ -105,6 +106,7 @@ mod tests {
             ("› on\n▸ Worked for <1s\n• answer", false),
             ("› on\n• answer\n■ unexpected status", false),
             ("• Context compacted", true),
+            ("› on\n▸ Worked for 3s\n• Context compacted\n• answer", false),
         ] {
             let output =
                 format!("0 0 project\n› go\n• first\n  Worked for 1s\n{rows}\n› Ask Codex");
