@@ -66,6 +66,12 @@ fn terminal_a_stop_sends_nothing_and_continue_sends_the_prompt_once<H: Host>() {
 
     window.ask("continue", "third answer");
     assert_eq!(host.model().last_request().count(PROMPT), 1);
+
+    // Either way it counts as the user's from then on.
+    let save = sandbox.run(sandbox.bin("nap-note"), ["save", "--json", "--from-transcript"]);
+    let saved = save.arg(host.transcript_with("third answer")).output().success().json();
+    let note = sandbox.read(saved["path"].as_str().unwrap());
+    assert!(note.contains(&format!("later instructions\n- {PROMPT}\n")), "{note}");
 }
 
 fn terminal_continue_says_first_what_it_cannot_send<H: Host>() {
