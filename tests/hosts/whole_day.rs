@@ -200,8 +200,8 @@ fn play_the_day<H: Host>(sandbox: &Sandbox, host: &H) {
         journal.iter().flat_map(|entry| entry["action"].as_object().unwrap().keys()),
     );
     let expected = match is_claude {
-        true => ["withheld", "crossed", "compaction", "started_clean"],
-        false => ["crossed", "compaction", "stopped", "woke"],
+        true => ["withheld", "crossed", "carried", "compaction", "started_clean"],
+        false => ["crossed", "compaction", "carried", "stopped", "woke"],
     };
     assert_eq!(actions, expected);
     assert_eq!(model.requests(Kind::Compaction).len(), 1);
