@@ -77,6 +77,7 @@ fn check_context(hook: &Invocation, log: &Transcript) -> Result<Reply> {
     if !is_over && record.load().is_empty() {
         return Ok(Reply::default());
     }
+    let is_wanted = wants_warnings(hook, &gauge)?;
     let (fresh, speak) = record.update(|crossings| {
         let mut checked = log.length();
         // After a rewind Codex starts a new, shorter log.
@@ -88,7 +89,13 @@ fn check_context(hook: &Invocation, log: &Transcript) -> Result<Reply> {
             }
         }
         crossings.offset = checked;
+        let was_unsaid = crossings.unsaid;
         let fresh = crossings.advance(&levels);
+        if !is_wanted {
+            // A hook of the user's own shares this record, and may still owe a warning.
+            crossings.unsaid &= was_unsaid;
+            return Ok((fresh, false));
+        }
         // If a compaction is queued or another hook has spoken, the warning waits for the next turn.
         let is_queued = || hook.load::<Queue>().state().is_some_and(State::is_open);
         let speak = crossings.unsaid && is_over && !is_queued() && hook.claim_advice()?;
@@ -121,6 +128,16 @@ fn levels(hook: &Invocation, gauge: &Gauge) -> Result<Vec<(Threshold, f64)>> {
     Ok(shares.into_iter().filter_map(|share| Some((Threshold { share, of }, level?))).collect())
 }
 
+/// Whoever has arranged when to compact has nothing left to decide, and hears only what they have asked for.
+fn wants_warnings(hook: &Invocation, gauge: &Gauge) -> Result<bool> {
+    let settings = hook.settings;
+    let has_asked = hook.option::<Share>("threshold")?.is_some()
+        || settings.given(catalog::WARN_AT.spec.key).is_some();
+    let is_automatic = settings.get(&catalog::QUEUE_AUTO) && !settings.get(&catalog::QUEUE_OFF);
+    let is_arranged = gauge.is_threshold_chosen || (is_automatic && gauge.compact_at.is_some());
+    Ok(has_asked || !is_arranged)
+}
+
 fn warning(gauge: &Gauge) -> String {
     let tokens = Tokens(gauge.reading.tokens.unwrap_or_default());
     let (name, limit) = (limit_name(gauge), Tokens(gauge.limit()));
@@ -132,12 +149,12 @@ fn warning(gauge: &Gauge) -> String {
         None => format!("and {name} comes at about {limit}"),
         Some(left) => format!(
             "and {name} comes at about {limit} (about {} at this pace)",
-            count(left.max(1), "turn")
+            count(left.max(1), "call")
         ),
     };
     let price = gauge.warm_cost().map(|cost| format!(", for about {cost} at list price"));
     format!(
-        "Context is {tokens} tokens, {percent}% full, {ahead}.\nEvery turn re-reads it{}. At a good stopping point, /compact shrinks it.",
+        "Context is {tokens} tokens, {percent}% full, {ahead}.\nEvery call re-reads it{}. At a good stopping point, /compact shrinks it.",
         price.unwrap_or_default()
     )
 }

@@ -37,7 +37,7 @@ fn details(gauge: &Gauge, now: Timestamp) -> [Option<String>; 5] {
         None => "off, so the window is the limit".to_owned(),
     };
     let pace = reading.pace().zip(gauge.turns_left()).map(|(pace, left)| {
-        format!("{} a turn lately, so about {} left", Tokens(pace), count(left, "turn"))
+        format!("{} a call lately, so about {} left", Tokens(pace), count(left, "call"))
     });
     let cache = reading.cache_expires_at().map(|expiry| match expiry > now {
         true => format!("warm for about {}", expiry - now),

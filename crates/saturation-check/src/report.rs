@@ -133,7 +133,7 @@ impl Report {
         Report { turns: None, ..self }
     }
 
-    /// `███░░░░░░░░░░░░░░░░░   15.0%  60,000 / 400,000  turns=12  OK`
+    /// `███░░░░░░░░░░░░░░░░░   15.0%  60,000 / 400,000  calls=12  OK`
     pub fn bar(&self) -> String {
         let reading = &self.gauge.reading;
         let cells = self.gauge.percent().unwrap_or(0.0).min(100.0) / 100.0 * BAR_CELLS as f64;
@@ -141,7 +141,7 @@ impl Report {
         let estimate = if reading.compacted { "~" } else { "" };
         let tokens = reading.tokens.map_or("?".into(), |n| format!("{estimate}{:#}", Tokens(n)));
         format!(
-            "{used:░<BAR_CELLS$} {:>6}  {tokens} / {:#}  turns={}  {}",
+            "{used:░<BAR_CELLS$} {:>6}  {tokens} / {:#}  calls={}  {}",
             percent(&self.gauge),
             Tokens(self.gauge.shown_window()),
             reading.turns,

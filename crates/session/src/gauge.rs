@@ -18,6 +18,8 @@ pub struct Gauge {
     pub window: Window,
     /// About where the host compacts by itself; `None` if that is switched off.
     pub compact_at: Option<u64>,
+    /// The user or a tune has set that size.
+    pub is_threshold_chosen: bool,
     pub price: Option<Model>,
 }
 
@@ -44,7 +46,7 @@ impl Gauge {
             listed: price.and_then(|price| price.window()),
             peak: if was_long { window::LONG } else { reading.peak },
         });
-        Gauge { reading, window, compact_at: None, price }
+        Gauge { reading, window, compact_at: None, is_threshold_chosen: false, price }
     }
 
     /// The share of the model's whole window that is used, which scripts and `--threshold` go by.
@@ -121,10 +123,12 @@ impl Gauge {
                 model,
                 window,
                 compact_at: compaction.at,
+                is_chosen: compaction.is_chosen,
                 sources: settings.sources(),
             })
         });
         self.compact_at = threshold.as_ref()?.compact_at;
+        self.is_threshold_chosen = threshold.as_ref()?.is_chosen;
         threshold
     }
 }

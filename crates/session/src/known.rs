@@ -35,6 +35,8 @@ pub(crate) struct Threshold {
     pub model: String,
     pub window: u64,
     pub compact_at: Option<u64>,
+    #[serde(default)]
+    pub is_chosen: bool,
     pub sources: Sources,
 }
 

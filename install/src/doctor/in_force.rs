@@ -19,7 +19,7 @@ pub fn compaction(home: &Home, host: Host, report: &mut Report) -> Result<String
         }
     }
 
-    let Compaction { at, origins } = settings.compaction(&Model::largest(None));
+    let Compaction { at, origins, .. } = settings.compaction(&Model::largest(None));
     let reasons = Vec::from_iter(origins.iter().map(ToString::to_string)).join(" and ");
     let text = match at {
         _ if origins.is_empty() => format!("{host} compacts at its default size here"),

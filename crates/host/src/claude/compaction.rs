@@ -87,14 +87,15 @@ impl Distance {
 pub fn in_force(layers: &[Layer], model: &Model) -> Compaction {
     let off = OFF.iter().find_map(|name| switch(layers, name));
     if let Some(origin) = off.or(find_if(layers, &["autoCompactEnabled"], false)) {
-        return Compaction { at: None, origins: vec![origin] };
+        return Compaction { at: None, is_chosen: false, origins: vec![origin] };
     }
     let distance = Distance::read(layers);
     let chosen = chosen_window(layers, model.id);
     let is_long = model.listed_window == Some(LONG_WINDOW);
     let default = (is_long && distance.percent.is_none()).then_some(DEFAULT_OF_LONG);
-    let wanted = chosen.as_ref().and_then(size_in).or(default).unwrap_or(model.window);
-    let mut window = wanted.min(model.window);
+    let wanted = chosen.as_ref().and_then(size_in);
+    let is_chosen = wanted.is_some() || distance.percent.is_some();
+    let mut window = wanted.or(default).unwrap_or(model.window).min(model.window);
 
     let mut origins = Vec::from_iter(chosen);
     if let Some(origin) = switch(layers, NO_LONG_WINDOW).filter(|_| window > STANDARD_WINDOW) {
@@ -103,7 +104,7 @@ pub fn in_force(layers: &[Layer], model: &Model) -> Compaction {
     }
     let at = Some(distance.threshold_of(window));
     origins.extend(distance.origins);
-    Compaction { at, origins }
+    Compaction { at, is_chosen, origins }
 }
 
 pub fn entries(layers: &[Layer], threshold: u64, model: Option<&str>) -> Vec<Entry> {

@@ -45,14 +45,15 @@ impl Rules for Codex {
     /// It reports 95% of a model's window and compacts at 90%, or at a lower limit.
     fn compaction(&self, layers: &[Layer], model: &Model) -> Compaction {
         let latest = model.window.saturating_mul(90) / 95;
-        // The limit then counts only what a context has grown by, so it is no size of the whole.
-        if let Some(scope) = find_if(layers, &[LIMIT_SCOPE], "body_after_prefix") {
-            return Compaction { at: Some(latest.max(1)), origins: vec![scope] };
-        }
         let chosen = find(layers, &[LIMIT]);
         let limit = chosen.as_ref().and_then(|origin| origin.value.as_u64());
+        let is_chosen = limit.is_some();
+        // The limit then counts only what a context has grown by, so it is no size of the whole.
+        if let Some(scope) = find_if(layers, &[LIMIT_SCOPE], "body_after_prefix") {
+            return Compaction { at: Some(latest.max(1)), is_chosen, origins: vec![scope] };
+        }
         let at = latest.min(limit.unwrap_or(latest)).max(1);
-        Compaction { at: Some(at), origins: Vec::from_iter(chosen) }
+        Compaction { at: Some(at), is_chosen, origins: Vec::from_iter(chosen) }
     }
 
     fn entries(&self, layers: &[Layer], lever: Lever) -> Option<Vec<Entry>> {

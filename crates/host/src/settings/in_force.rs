@@ -128,7 +128,7 @@ impl InForce {
             origin.scope == Scope::User && entries.iter().any(|entry| entry.key == origin.key)
         };
         if let Lever::CompactAt { size, .. } = lever {
-            let Compaction { at, mut origins } = after.compaction(model);
+            let Compaction { at, mut origins, .. } = after.compaction(model);
             origins.retain(|origin| !is_ours(origin));
             // A percentage leaves a rounding error.
             let is_met = at.is_some_and(|at| at.abs_diff(size) <= 1);

@@ -34,6 +34,8 @@ impl<'a> Model<'a> {
 pub struct Compaction {
     /// `None` if it is switched off.
     pub at: Option<u64>,
+    /// A setting names that size, which is more than to have a say in it.
+    pub is_chosen: bool,
     /// The settings that have a say in it. With none, it is the host's default.
     pub origins: Vec<Origin>,
 }

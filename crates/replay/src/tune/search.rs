@@ -79,7 +79,8 @@ pub fn one_of_each(host: Host) -> Vec<Setting> {
 
 /// Where the user's own file has the host compact, if nothing else has a say in it.
 fn own_threshold(trial: &Trial) -> Option<u64> {
-    let Compaction { at, origins } = trial.reach.places.general.compaction(&Model::largest(None));
+    let Compaction { at, origins, .. } =
+        trial.reach.places.general.compaction(&Model::largest(None));
     at.filter(|_| matches!(&origins[..], [only] if only.scope == Scope::User))
 }
 

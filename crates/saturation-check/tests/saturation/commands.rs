@@ -20,11 +20,11 @@ fn once_draws_a_bar_and_the_way_to_auto_compaction() {
 
     let expected = format!(
         "{}.jsonl
-████████░░░░░░░░░░░░  37.5%  150,000 / 400,000  turns=3  OK
+████████░░░░░░░░░░░░  37.5%  150,000 / 400,000  calls=3  OK
 Model        claude-opus-5-6
 Window       1M, from the model table
 Auto-compact at about 367k: 217k to go
-Pace         10k a turn lately, so about 21 turns left
+Pace         10k a call lately, so about 21 calls left
 Cache        expired about 1h 10m ago
 ",
         log.id()

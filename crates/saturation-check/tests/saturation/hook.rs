@@ -12,6 +12,7 @@ on_both_logs!(
     each_threshold_warns_once,
     a_compaction_is_no_alarm_and_rearms,
     a_compaction_inside_a_turn_rearms,
+    a_tuned_day_has_only_the_warnings_that_were_asked_for,
 );
 
 /// For each size in turn, whether the hook speaks.
@@ -41,6 +42,50 @@ fn a_compaction_inside_a_turn_rearms<L: Log>() {
     assert_eq!(warnings(&sandbox, log.compact(20_000), [231, 232]), [true, false]);
 }
 
+/// How many of 28 prompts end in a warning, in a session that is compacted after every seventh.
+fn warnings_of_a_day<L: Log>(sandbox: &Sandbox) -> usize {
+    let (mut log, mut count) = (L::new(sandbox), 0);
+    for _ in 0..4 {
+        let spoken = warnings(sandbox, &mut log, [30, 45, 60, 75, 90, 105, 125]);
+        count += spoken.into_iter().filter(|spoke| *spoke).count();
+        log.compact(25_000);
+    }
+    count
+}
+
+fn a_tuned_day_has_only_the_warnings_that_were_asked_for<L: Log>() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".claude/settings.json", r#"{"autoCompactWindow": 163000}"#);
+    sandbox.write(".codex/config.toml", "model_auto_compact_token_limit = 130000\n");
+    assert_eq!(warnings_of_a_day::<L>(&sandbox), 0);
+    assert_eq!(sandbox.journal().len(), 8, "the crossings are still recorded");
+
+    let mut log = L::new(&sandbox);
+    let own_hook = on_stop(&sandbox, log.turn(125_000)).args(["--threshold", "0.1"]);
+    assert!(own_hook.output().hook_message().is_some());
+
+    sandbox.write(".octet/config.json", r#"{"saturation-check": {"warn_at": "50%,85%"}}"#);
+    assert_eq!(warnings_of_a_day::<L>(&sandbox), 8);
+}
+
+#[test]
+fn it_warns_unless_a_compaction_has_been_arranged() {
+    let automatic = r#"{"compact-queue": {"auto": true}}"#;
+    for (hosts, ours, warns) in [
+        ("{}", automatic, false),
+        (r#"{"env": {"CLAUDE_AUTOCOMPACT_PCT_OVERRIDE": "40"}}"#, "{}", false),
+        ("{}", r#"{"compact-queue": {"auto": true, "off": true}}"#, true),
+        (r#"{"env": {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": "8000"}}"#, "{}", true),
+        (r#"{"autoCompactWindow": 163000, "autoCompactEnabled": false}"#, automatic, true),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write(".claude/settings.json", hosts);
+        sandbox.write(".octet/config.json", ours);
+        let warning = stop(&sandbox, ClaudeLog::new(&sandbox).turn(600_000));
+        assert_eq!(warning.is_some(), warns, "{hosts} {ours}");
+    }
+}
+
 #[test]
 fn a_rewind_to_a_small_context_rearms() {
     let sandbox = Sandbox::new();
@@ -57,8 +102,8 @@ fn the_warning_is_short_and_priced() {
     log.turn(170_000).turn(180_000).turn(190_000);
     assert_eq!(
         stop(&sandbox, &log).unwrap(),
-        "Context is 190k tokens, 48% full, and auto-compaction comes at about 367k (about 17 turns at this pace).
-Every turn re-reads it, for about $0.04 at list price. At a good stopping point, /compact shrinks it."
+        "Context is 190k tokens, 48% full, and auto-compaction comes at about 367k (about 17 calls at this pace).
+Every call re-reads it, for about $0.04 at list price. At a good stopping point, /compact shrinks it."
     );
 }
 
