@@ -2,6 +2,9 @@
 
 use octet_pricing::{CacheLife, Model, Usage};
 
+/// The most that the carry-over adds to a context after a compaction.
+pub const CARRY_BYTES: usize = 6000;
+
 /// What cannot be known beforehand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Guess {

@@ -114,7 +114,8 @@ impl Replay {
         let outcomes = |unit, paid: fn(f64) -> Paid| -> Result<Vec<Outcome>> {
             let mut all = Vec::new();
             for host in Host::ALL {
-                let threads = Threads::of(history, host, unit, Extent::WHOLE);
+                let threads = Threads::of(history, host, unit, Extent::WHOLE)
+                    .with_carry_over(own.carried_tokens());
                 if threads.paid.total() > 0.0 {
                     let reach = Reach::new(history, own, host)?;
                     all.push(Outcome::of(&threads, &reach, paid(threads.paid.total())));

@@ -4,11 +4,12 @@ use std::{cell::RefCell, collections::HashMap};
 
 use anyhow::Result;
 use octet_common::{
-    Home,
+    Home, Tokens,
     settings::{Origin, Settings, Spec, catalog},
 };
 use octet_host::{Host, InForce, Lever, Model, Obstacle};
 use octet_ledger::{History, Name};
+use octet_policy::compaction::CARRY_BYTES;
 use octet_pricing::canonical_id;
 
 use crate::{places::Places, policies::Policy, setting::Setting, thread::Thread};
@@ -16,12 +17,26 @@ use crate::{places::Places, policies::Policy, setting::Setting, thread::Thread};
 /// The mod is installed with this program.
 const QUEUE: &str = "compact-queue";
 const GATE: &str = "cache-age-gate";
+const NOTES: &str = "nap-note";
 
 /// Octet's own side: what is installed, and what is switched off.
 #[derive(Clone, Copy)]
 pub struct Own<'a> {
     pub home: &'a Home,
     pub settings: &'a Settings,
+}
+
+impl Own<'_> {
+    /// What the carry-over adds after a compaction, at most.
+    pub(crate) fn carried_tokens(self) -> u64 {
+        let is_on = self.settings.get(&catalog::CARRY) && !self.settings.is_off(NOTES);
+        if is_on && !self.lacks(NOTES) { Tokens::in_bytes(CARRY_BYTES as u64).0 } else { 0 }
+    }
+
+    /// Before an install, the advice is for a whole one.
+    fn lacks(self, binary: &str) -> bool {
+        self.home.has("octet") && !self.home.has(binary)
+    }
 }
 
 /// Why a setting would not do what it says.
@@ -40,7 +55,7 @@ pub enum Hindrance {
 
 pub struct Reach<'a> {
     history: &'a History,
-    own: Own<'a>,
+    pub own: Own<'a>,
     host: Host,
     pub places: Places,
     answers: RefCell<HashMap<Question<'a>, Option<Hindrance>>>,
@@ -169,7 +184,7 @@ impl<'a> Reach<'a> {
 
     /// For a setting of Octet's, which this binary carries out.
     fn of_hook(&self, binary: &'static str, spec: &Spec, place: &InForce) -> Option<Hindrance> {
-        let Own { home, settings } = self.own;
+        let settings = self.own.settings;
         if settings.get(&catalog::OFF) {
             return Some(Hindrance::SwitchedOff(catalog::OFF.spec.key.into()));
         }
@@ -179,9 +194,7 @@ impl<'a> Reach<'a> {
         if settings.given(spec.key).is_some_and(|(_, origin)| origin == Origin::Environment) {
             return Some(Hindrance::Variable(spec.variable()));
         }
-        // Before an install, the advice is for a whole one.
-        let missing = [binary, QUEUE].into_iter().find(|name| home.has("octet") && !home.has(name));
-        if let Some(name) = missing {
+        if let Some(name) = [binary, QUEUE].into_iter().find(|name| self.own.lacks(name)) {
             return Some(Hindrance::NotInstalled(name));
         }
         let has_other_route = binary == QUEUE && settings.get(&catalog::QUEUE_TMUX);

@@ -49,6 +49,7 @@ pub fn run_each<'a>(
             cache: Cache::new(threads.host, policies.iter().find_map(Policy::cache_life)),
             policies: &policies,
             assumed,
+            carried: thread.carried,
         };
         let compactions_before = outcome.compactions.len();
         for step in &thread.steps {
@@ -72,6 +73,7 @@ struct Session<'a> {
     cache: Cache,
     policies: &'a [Policy],
     assumed: &'a Assumptions,
+    carried: u64,
 }
 
 impl Session<'_> {
@@ -163,7 +165,7 @@ impl Session<'_> {
         match action {
             Action::Compact | Action::CompactOnReturn => {
                 outcome.compactions.push(tokens);
-                self.context.start_again(step, tokens, summary + reread);
+                self.context.start_again(step, tokens, summary + self.carried + reread);
                 let request =
                     step.cost(&Usage { cache_read: tokens, output: summary, ..usage.emptied() });
                 let is_cold = action == Action::CompactOnReturn && is_cold_by_then;

@@ -80,6 +80,8 @@ pub struct Thread<'a> {
     pub steps: Vec<Step<'a>>,
     /// What no compaction removes.
     pub floor: u64,
+    /// The tokens of the carry-over that would follow each compaction.
+    pub carried: u64,
 }
 
 /// A real call of a conversation.
@@ -158,11 +160,20 @@ impl<'a> Threads<'a> {
                 is_subagent: calls[0].payer != Payer::Main,
                 steps,
                 floor: smallest_request(&calls),
+                carried: 0,
             }
         });
         let mut all = Vec::from_iter(threads);
         lower_inherited_floors(&mut all);
         Threads { host, paid, all }
+    }
+
+    /// A subagent gets none.
+    pub fn with_carry_over(mut self, tokens: u64) -> Threads<'a> {
+        for thread in self.all.iter_mut().filter(|thread| !thread.is_subagent) {
+            thread.carried = tokens;
+        }
+        self
     }
 }
 

@@ -38,7 +38,10 @@ pub struct Hooks {
     pub compaction: Tally,
     pub shed: Tally,
     pub keep_warm: Tally,
+    pub carry_over: Tally,
     pub overhead: Tally,
+    /// What each carry-over has cost, by the key of the first call that had it.
+    carry_costs: HashMap<u64, f64>,
 }
 
 impl Hooks {
@@ -48,12 +51,20 @@ impl Hooks {
         self.compaction.add(other.compaction);
         self.shed.add(other.shed);
         self.keep_warm.add(other.keep_warm);
+        self.carry_over.add(other.carry_over);
         self.overhead.add(other.overhead);
     }
 
+    /// What the carry-overs in the contexts that start with these calls have cost. Whatever is priced by
+    /// the real size of such a context takes this off, since the carry-over has a row of its own.
+    pub fn carried_into(&self, first_calls: impl IntoIterator<Item = u64>) -> f64 {
+        first_calls.into_iter().filter_map(|key| self.carry_costs.get(&key)).sum()
+    }
+
     pub fn net(&self) -> f64 {
-        let Hooks { read_dedup, gate, compaction, shed, keep_warm, overhead } = self;
-        [read_dedup, gate, compaction, shed, keep_warm, overhead]
+        let Hooks { read_dedup, gate, compaction, shed, keep_warm, carry_over, overhead, .. } =
+            self;
+        [read_dedup, gate, compaction, shed, keep_warm, carry_over, overhead]
             .iter()
             .map(|it| it.saved - it.added)
             .sum()
@@ -69,12 +80,23 @@ pub fn tally(
 ) -> Hooks {
     let book = Book::new(history, host, entries);
     let mut hooks = Hooks::default();
+    let counts = |entry: &Entry| {
+        history.period().covers(entry.at) && book.sessions.contains(entry.session.as_str())
+    };
+    for entry in entries.iter().filter(|entry| counts(entry)) {
+        let Action::Carried { bytes } = entry.action else { continue };
+        let added = book.cost_of_carrying(entry, bytes / Tokens::BYTES_EACH);
+        hooks.carry_over.add(Tally { times: 1, saved: 0.0, added });
+        if let Some(first) = book.after(entry).first() {
+            *hooks.carry_costs.entry(first.key).or_default() += added;
+        }
+    }
     let mut last_withheld = HashMap::new();
     for entry in entries {
         if matches!(entry.action, Action::Withheld { .. }) {
             last_withheld.insert(agent_of(entry), entry);
         }
-        if !history.period().covers(entry.at) || !book.sessions.contains(entry.session.as_str()) {
+        if !counts(entry) {
             continue;
         }
         match &entry.action {
@@ -106,7 +128,9 @@ pub fn tally(
                 before: Some(before),
                 ..
             } => {
-                hooks.compaction.add(book.compaction(entry, *before, *usd).unwrap_or_default());
+                let Some(mut tally) = book.compaction(entry, *before, *usd) else { continue };
+                tally.added -= hooks.carried_into(book.after(entry).first().map(|call| call.key));
+                hooks.compaction.add(tally);
             }
             _ => {}
         }

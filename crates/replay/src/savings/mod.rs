@@ -59,17 +59,20 @@ impl Savings {
         let tunes = Tunes::load(home)?.tunes;
 
         let (mut hooks, mut reviews, mut in_the_limit) = (Hooks::default(), Vec::new(), Vec::new());
+        let mut tuned = Tally::default();
         for host in Host::ALL {
             let own = hooks::tally(history, host, &entries, installed);
             let review =
                 Review::of(history, &Vec::from_iter(tunes.iter().filter(|it| it.host == host)));
-            let net = own.net() + review.as_ref().map_or(0.0, Review::saved);
+            let tune = review.as_ref().map(|review| tally_of(review, &own)).unwrap_or_default();
+            let net = own.net() + tune.saved - tune.added;
             in_the_limit.extend(in_words(
                 host,
                 net,
                 &allowances::fit_of(allowances, history, host),
             ));
             hooks.add(&own);
+            tuned.add(tune);
             reviews.extend(review);
         }
 
@@ -79,9 +82,13 @@ impl Savings {
             ("compact-queue", hooks.compaction),
             ("tools and skills", hooks.overhead),
         ];
-        let if_used = [("shed", hooks.shed), ("keep-warm", hooks.keep_warm)];
+        let if_used = [
+            ("carry-over", hooks.carry_over),
+            ("shed", hooks.shed),
+            ("keep-warm", hooks.keep_warm),
+        ];
         rows.extend(if_used.into_iter().filter(|(_, tally)| tally.times > 0));
-        rows.extend((!reviews.is_empty()).then(|| ("tune", tally_of(&reviews))));
+        rows.extend((!reviews.is_empty()).then_some(("tune", tuned)));
         let mut total = Tally::default();
         rows.iter().for_each(|(_, tally)| total.add(*tally));
 
@@ -118,13 +125,10 @@ fn in_words(host: Host, net: f64, fit: &Fit) -> Option<String> {
     Some(format!("On {host}, Octet has {verb} about {share} in all ({}).", Dollars(net.abs())))
 }
 
-fn tally_of(reviews: &[Review]) -> Tally {
-    let mut tally = Tally::default();
-    for review in reviews {
-        let added = review.compaction_cost;
-        tally.add(Tally { times: review.extra_compactions, saved: review.saved() + added, added });
-    }
-    tally
+fn tally_of(review: &Review, hooks: &Hooks) -> Tally {
+    let added = review.compaction_cost;
+    let carried = hooks.carried_into(review.restarts.iter().copied());
+    Tally { times: review.extra_compactions, saved: review.saved() + added + carried, added }
 }
 
 fn review_lines(review: &Review, is_priced: bool) -> Vec<String> {

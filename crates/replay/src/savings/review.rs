@@ -44,6 +44,9 @@ pub struct Review {
     /// Their requests, and writing each new context to the cache.
     #[serde(skip)]
     pub compaction_cost: f64,
+    /// The key of the first call after each.
+    #[serde(skip)]
+    pub restarts: Vec<u64>,
     #[serde(skip)]
     tokens_removed: u64,
     /// Tool results that came again unchanged after one of them.
@@ -74,6 +77,7 @@ impl Review {
             would_have_paid: threads.paid.total(),
             extra_compactions: 0,
             compaction_cost: 0.0,
+            restarts: Vec::new(),
             tokens_removed: 0,
             tokens_read_again: 0,
             verdict: Verdict::TooEarly,
@@ -159,6 +163,7 @@ impl Review {
             self.paid += request;
         }
         self.extra_compactions += 1;
+        self.restarts.push(step.call.key);
         self.tokens_removed += removed;
         self.compaction_cost += request + step.paid - without;
         without

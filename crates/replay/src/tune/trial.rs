@@ -119,7 +119,8 @@ impl<'a> Trial<'a> {
     pub fn new(history: &'a History, host: Host, reach: Reach<'a>, extent: Extent) -> Trial<'a> {
         let [list, newest_model, limit] =
             [Weights::ListPrices, Weights::NewestModel, Weights::Limit]
-                .map(|weights| Threads::of(history, host, Unit::Weighed(weights), extent));
+                .map(|weights| Threads::of(history, host, Unit::Weighed(weights), extent))
+                .map(|threads| threads.with_carry_over(reach.own.carried_tokens()));
         Trial { history, host, reach, list, newest_model, limit, scores: RefCell::default() }
     }
 

@@ -2,19 +2,20 @@
 //!
 //! The model's prices per million tokens are $0.50 to read, $6.25 to write and $25 for output. The session
 //! starts at 20k tokens, which is its floor, and grows to 200k. A compaction there costs a warm read and
-//! a summary of 5k: $0.225. It leaves the floor, the summary and 21k read again, which makes 46k.
+//! a summary of 5k: $0.225. It leaves the floor, the summary, a carry-over of 1.5k and 21k read again,
+//! which makes 47.5k.
 
 use octet_tests::fixture::{ClaudeLog, Log};
 
 use super::*;
 
 const COMPACTION: f64 = 0.225;
-/// The next request finds 12k of the floor cached and writes the other 34k, in place of reading 200k.
-const WARM_RESTART: f64 = 0.1 - (0.006 + 0.2125);
-/// After a break it writes 46k in place of 200k.
-const COLD_RESTART: f64 = 1.25 - 0.2875;
-/// Each later one reads 46k in place of 200k.
-const LATER_CALL: f64 = 0.1 - 0.023;
+/// The next request finds 12k of the floor cached and writes the other 35.5k, in place of reading 200k.
+const WARM_RESTART: f64 = 0.1 - (0.006 + 0.221875);
+/// After a break it writes 47.5k in place of 200k.
+const COLD_RESTART: f64 = 1.25 - 0.296875;
+/// Each later one reads 47.5k in place of 200k.
+const LATER_CALL: f64 = 0.1 - 0.02375;
 
 fn warm(tokens: u64) -> Usage {
     Usage { cache_read: tokens, ..Usage::NONE }

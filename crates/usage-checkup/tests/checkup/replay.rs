@@ -97,6 +97,41 @@ fn a_compaction_is_charged_in_full_and_pays_only_if_the_session_goes_on() {
 }
 
 #[test]
+fn each_compaction_is_followed_by_a_carry_over_unless_that_is_off() {
+    let sandbox = Sandbox::new();
+    let mut log = opus(&sandbox);
+    log.turn(20_000).prompt("go").answer("ok", Usage { cache_read: 200_000, ..Usage::NONE });
+    log.prompt("more");
+    (0..10).for_each(|_| _ = log.shell("make", "", 0, Usage::warm(200_000)));
+    let saves = |config: &str| {
+        sandbox.write(".octet/config.json", config);
+        let policies = json(&sandbox, "replay")["hosts"][0]["policies"].take();
+        row(&policies, "policy", "compact after any turn over 150k")["saves_usd"].clone()
+    };
+    let with = saves("{}").as_f64().unwrap();
+    // 1,500 tokens are written once and read nine times.
+    let cost = 1500.0 * (6.25 + 9.0 * 0.5) / 1e6;
+    assert_usd(&saves(r#"{"nap-note": {"carry": false}}"#), with + cost);
+    assert_usd(&saves(r#"{"nap-note": {"off": true}}"#), with + cost);
+}
+
+#[test]
+fn a_carry_over_costs_until_the_next_compaction() {
+    let sandbox = Sandbox::new();
+    let mut log = opus(&sandbox);
+    log.minutes_ago(10).turn(150_000).compact(20_000);
+    log.minutes_ago(3).turn(20_000).turn(21_000).turn(22_000);
+    log.minutes_ago(1).compact(20_000).turn(20_000);
+    journal(&sandbox, &[(log.id(), json!({"carried": {"bytes": 4000}}))]);
+
+    let rows = json(&sandbox, "savings")["rows"].take();
+
+    let carried = row(&rows, "key", "carry-over");
+    assert_eq!(carried["times"], 1);
+    assert_usd(&carried["net_usd"], -1000.0 * (6.25 + 2.0 * 0.5) / 1e6);
+}
+
+#[test]
 fn a_longer_cache_is_advised_for_many_short_breaks() {
     let sandbox = Sandbox::new();
     let mut log = opus(&sandbox);
@@ -124,6 +159,14 @@ fn a_shorter_cache_is_never_advised_even_where_its_list_price_is_lower() {
     assert!(checkup(&sandbox, "replay").output().stdout.contains("so it is not advised"));
 }
 
+/// Records each action for its session, five minutes ago.
+fn journal(sandbox: &Sandbox, actions: &[(String, Value)]) {
+    let at =
+        octet_common::Timestamp::from_millis(octet_common::Timestamp::now().millis() - 300_000);
+    let entries = actions.iter().map(|(session, action)| json!({"version": 1, "at": at, "host": "claude", "session": session, "action": action}));
+    sandbox.write(".octet/journal/2026-03.jsonl", lines(&Vec::from_iter(entries)));
+}
+
 /// The gate's and read-dedup's net savings, given these actions in the two sessions.
 fn net(actions: &[(usize, Value)]) -> [f64; 2] {
     let sandbox = Sandbox::new();
@@ -131,10 +174,8 @@ fn net(actions: &[(usize, Value)]) -> [f64; 2] {
         opus(&sandbox).minutes_ago(100).turn(400_000).id(),
         opus(&sandbox).turn(20_000).turn(21_000).id(),
     ];
-    let at =
-        octet_common::Timestamp::from_millis(octet_common::Timestamp::now().millis() - 300_000);
-    let entries = actions.iter().map(|(session, action)| json!({"version": 1, "at": at, "host": "claude", "session": ids[*session], "action": action}));
-    sandbox.write(".octet/journal/2026-03.jsonl", lines(&Vec::from_iter(entries)));
+    let by_id = actions.iter().map(|(session, action)| (ids[*session].clone(), action.clone()));
+    journal(&sandbox, &Vec::from_iter(by_id));
     let rows = json(&sandbox, "savings")["rows"].take();
     ["cache-age-gate", "read-dedup"]
         .map(|name| row(&rows, "key", name)["net_usd"].as_f64().unwrap())

@@ -139,7 +139,7 @@ fn a_threshold_that_is_met_after_a_break_pays_for_a_cold_summary() {
         .prompt("back")
         .answer("ok", Usage { cache_write_5m: 200_000, ..Usage::NONE });
     // The summary's request writes the 200k instead. The summary and the new context come on top.
-    assert!((saving(&sandbox, json!({"compact_at": 150_000})) + 0.125 + 0.2875).abs() < 2e-3);
+    assert!((saving(&sandbox, json!({"compact_at": 150_000})) + 0.125 + 0.296875).abs() < 2e-3);
 }
 
 /// The review of a tune to 100k, after which each compaction was followed by so many bytes read again.
