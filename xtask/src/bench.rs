@@ -2,6 +2,7 @@
 //!
 //! Each of the [`PARTS`] measures in an [`Installation`] of its own, and gives rows of one [`table`].
 
+mod carry;
 mod commands;
 mod growth;
 mod history;
@@ -32,19 +33,21 @@ pub const FLAGS: &[Flag] = &[
         "FOLDER",
         "Report on a copy of this folder's projects, not on a made-up 1 GB",
     ),
+    Flag::path("transcripts", "FOLDER", "Also score the carry-over at the compactions below this"),
 ];
-pub const PARTS: &[&str] = &["hooks", "turn", "reports", "growth", "commands"];
+pub const PARTS: &[&str] = &["hooks", "turn", "reports", "growth", "commands", "carry"];
 
 type Part = fn(&Bench) -> Result<Vec<Row>>;
 /// In the order of [`PARTS`].
 const MEASURES: [Part; PARTS.len()] =
-    [hooks::rows, turn::rows, reports::rows, growth::rows, commands::rows];
+    [hooks::rows, turn::rows, reports::rows, growth::rows, commands::rows, carry::rows];
 
 /// What all parts share.
 struct Bench {
     programs: PathBuf,
     baseline: Option<PathBuf>,
     history: Option<PathBuf>,
+    transcripts: Option<PathBuf>,
     runs: usize,
     /// The probe that does nothing.
     empty: PathBuf,
@@ -72,6 +75,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let bench = Bench {
         baseline: folder("baseline")?,
         history: folder("history")?,
+        transcripts: folder("transcripts")?,
         programs: folder("programs")?.map_or_else(build::release, Ok)?,
         runs,
         empty: probe("empty")?,

@@ -62,7 +62,7 @@ fn size(files: &[PathBuf]) -> Result<u64> {
     files.iter().map(|file| Ok(fs_err::metadata(file)?.len())).sum()
 }
 
-fn files_below(folder: &Path) -> Result<Vec<PathBuf>> {
+pub fn files_below(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for entry in fs_err::read_dir(folder)? {
         let path = entry?.path();

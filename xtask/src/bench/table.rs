@@ -8,6 +8,8 @@ pub enum Target {
     TimesAsFast(f64),
     /// At most so much of that.
     Percent(f64),
+    /// At least so much of all that could be had.
+    PercentOrMore(f64),
     /// At most so long.
     Milliseconds(f64),
     /// At most so much memory.
@@ -19,6 +21,7 @@ impl Target {
         let (Self::TimesAsLong(limit)
         | Self::TimesAsFast(limit)
         | Self::Percent(limit)
+        | Self::PercentOrMore(limit)
         | Self::Milliseconds(limit)
         | Self::Megabytes(limit)) = self;
         limit
@@ -28,7 +31,7 @@ impl Target {
         match self {
             Self::TimesAsLong(_) => "× as long",
             Self::TimesAsFast(_) => "× as fast",
-            Self::Percent(_) => "%",
+            Self::Percent(_) | Self::PercentOrMore(_) => "%",
             Self::Milliseconds(_) => " ms",
             Self::Megabytes(_) => " MB",
         }
@@ -47,7 +50,7 @@ pub struct Row {
 impl Row {
     pub fn is_met(&self) -> bool {
         match self.target {
-            Target::TimesAsFast(least) => self.result >= least,
+            Target::TimesAsFast(least) | Target::PercentOrMore(least) => self.result >= least,
             target => self.result <= target.limit(),
         }
     }
@@ -89,6 +92,8 @@ mod tests {
         };
         assert!(is_met(5.0, Target::TimesAsFast(5.0)) && !is_met(4.9, Target::TimesAsFast(5.0)));
         assert!(is_met(1.2, Target::TimesAsLong(1.2)) && !is_met(1.21, Target::TimesAsLong(1.2)));
+        assert!(is_met(96.0, Target::PercentOrMore(95.0)));
+        assert!(!is_met(94.0, Target::PercentOrMore(95.0)));
         assert!(!is_met(f64::NAN, Target::Percent(60.0)));
     }
 }
