@@ -5,6 +5,8 @@
 
 mod names;
 pub mod orders;
+#[cfg(test)]
+mod tests;
 pub mod words;
 
 use std::path::Path;
@@ -18,7 +20,7 @@ use self::words::Quote;
 pub const MARK: &str = "<octet-carry-over>";
 const END: &str = "</octet-carry-over>";
 
-pub const BYTES: usize = 6000;
+pub const BYTES: usize = octet_policy::compaction::CARRY_BYTES;
 /// The user's words come first, and leave the names at least this much.
 const LEAST_FOR_NAMES: usize = 900;
 

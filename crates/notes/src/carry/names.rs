@@ -20,8 +20,16 @@ const LONGEST_WHOLE_PATH: usize = 44;
 const CONTEXT_BYTES: usize = 80;
 
 /// Programs whose next word says what they do.
-const RUNNERS: &str =
-    "cargo npm pnpm yarn bun npx uv mise mix make just go docker gh poetry dotnet gradle mvn";
+const RUNNERS: [&str; 18] = [
+    "cargo", "npm", "pnpm", "yarn", "bun", "npx", "uv", "mise", "mix", "make", "just", "go",
+    "docker", "gh", "poetry", "dotnet", "gradle", "mvn",
+];
+/// Without a folder or one of these endings, `item.name` is more likely code than a file.
+const ENDINGS: [&str; 32] = [
+    "rs", "go", "py", "ts", "tsx", "js", "jsx", "ex", "exs", "heex", "rb", "java", "kt", "swift",
+    "c", "h", "cpp", "cs", "php", "md", "json", "toml", "yml", "yaml", "sh", "sql", "css", "html",
+    "txt", "vue", "lock", "mjs",
+];
 
 #[derive(Default)]
 struct Use<'a> {
@@ -96,18 +104,19 @@ fn around<'a>(text: &'a str, name: &str) -> &'a str {
 
 /// Passes on each name, and the way to write it.
 fn each_name<'a>(text: &'a str, project: &str, mut take: impl FnMut(&'a str, &'a str)) {
-    let is_in_word = |c: char| c.is_ascii_alphanumeric() || "_-./@".contains(c);
+    let is_in_word =
+        |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.' | '/' | '@' | '+');
     let mut take = |name: &'a str, spelling| {
         if LENGTHS.contains(&name.len()) {
             take(name, spelling);
         }
     };
-    for word in text.split(|c| !is_in_word(c)).filter(|word| word.len() >= 2) {
-        if RUNNERS.split(' ').any(|runner| runner == word) {
+    for word in text.split(|c| !is_in_word(c)).filter(|word| word.len() >= 2 && !is_encoded(word)) {
+        if RUNNERS.contains(&word) {
             let command = command_from(text, word);
             take(command, command);
         }
-        let word = word.trim_end_matches(['.', '-']);
+        let word = word.trim_end_matches(['.', '-', '+']).trim_start_matches(['-', '+']);
         if let Some(file) = file_in(word) {
             let whole = word.strip_prefix(project).unwrap_or(word);
             let is_useful = whole.len() <= LONGEST_WHOLE_PATH && whole.len() >= file.len();
@@ -115,7 +124,7 @@ fn each_name<'a>(text: &'a str, project: &str, mut take: impl FnMut(&'a str, &'a
         }
         // The parts of an id with several dashes are no hashes.
         let may_be_hash = word.matches('-').count() < 4;
-        for part in word.split(['-', '.', '/', '@']) {
+        for part in word.split(['-', '.', '/', '@', '+']) {
             if is_symbol(part) || (may_be_hash && is_hash(part)) {
                 take(part, part);
             }
@@ -123,17 +132,21 @@ fn each_name<'a>(text: &'a str, project: &str, mut take: impl FnMut(&'a str, &'a
     }
 }
 
+/// As Base64 is, whose pieces look like symbols and may be those of a key.
+fn is_encoded(word: &str) -> bool {
+    let count = |kind: fn(&u8) -> bool| word.bytes().filter(kind).count();
+    word.len() >= 20
+        && count(u8::is_ascii_uppercase).min(count(u8::is_ascii_lowercase)) * 4 >= word.len()
+        && count(u8::is_ascii_digit) > 0
+}
+
 /// The file that a path ends in, with its folder.
 fn file_in(word: &str) -> Option<&str> {
     let (stem, ending) = word.rsplit_once('.')?;
     let is_ending =
         (1..=5).contains(&ending.len()) && ending.bytes().all(|b| b.is_ascii_lowercase());
-    // Without a folder, `item.name` is more likely code.
-    let is_usual = "rs go py ts tsx js jsx ex exs heex rb java kt swift c h cpp cs php md json toml yml yaml sh sql css html txt vue lock"
-        .split(' ')
-        .any(|usual| usual == ending);
     let folder_start = word.rmatch_indices('/').nth(1).map_or(0, |(at, _)| at + 1);
-    (is_ending && !stem.is_empty() && (is_usual || stem.contains('/')))
+    (is_ending && !stem.is_empty() && (ENDINGS.contains(&ending) || stem.contains('/')))
         .then(|| &word[folder_start..])
 }
 
@@ -146,8 +159,10 @@ fn is_symbol(word: &str) -> bool {
     let is_code = word.len() - number.len() <= 2
         && number.len() == 4
         && number.bytes().all(|b| b.is_ascii_digit());
-    let is_random =
-        bytes.len() >= 20 && bytes.iter().filter(|b| b.is_ascii_digit()).count() >= 3 && has_hump;
+    let count = |kind: fn(&u8) -> bool| bytes.iter().copied().filter(kind).count();
+    let is_random = has_hump
+        && ((bytes.len() >= 20 && count(u8::is_ascii_digit) >= 3)
+            || (bytes.len() >= 12 && 2 * count(u8::is_ascii_uppercase) > bytes.len()));
     bytes.first().is_some_and(u8::is_ascii_alphabetic)
         && !is_random
         && (has_hump || is_code || bytes.contains(&b'_'))
@@ -163,7 +178,11 @@ fn is_hash(word: &str) -> bool {
 
 /// `runner` is a part of `text`. After `run`, or `gh`'s subject, one more word belongs to it.
 fn command_from<'a>(text: &'a str, runner: &'a str) -> &'a str {
-    let rest = &text[runner.as_ptr() as usize - text.as_ptr() as usize..];
+    let (before, rest) = text.split_at(runner.as_ptr() as usize - text.as_ptr() as usize);
+    let is_in_a_sentence = before.trim_end_matches(' ').ends_with(char::is_alphabetic);
+    if is_in_a_sentence && ["make", "just", "go"].contains(&runner) {
+        return "";
+    }
     let word_after = |end: usize| {
         let next = rest[end..]
             .strip_prefix(' ')
@@ -173,5 +192,5 @@ fn command_from<'a>(text: &'a str, runner: &'a str) -> &'a str {
     };
     let Some(end) = word_after(runner.len()) else { return "" };
     let has_third = runner == "gh" || rest[..end].ends_with(" run");
-    &rest[..word_after(end).filter(|_| has_third).unwrap_or(end)]
+    rest[..word_after(end).filter(|_| has_third).unwrap_or(end)].trim_end_matches(['.', ':'])
 }

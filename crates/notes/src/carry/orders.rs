@@ -2,10 +2,14 @@
 //!
 //! This decides what is cut last. It never changes how anything is quoted.
 
+use std::{collections::HashMap, sync::LazyLock};
+
 /// How surely a text says something about all later work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Force {
     None,
+    /// It has a word that rules often have, and complaints too.
+    Hint,
     Rule,
     Standing,
 }
@@ -33,11 +37,29 @@ const STANDING_PHRASES: [&str; 19] = [
     "절대",
     "항상",
 ];
-const RULE_WORDS: &str = "don't dont must only avoid without instead stop rule remember important prefer \
-    keep leave ensure cannot shouldn't mustn't not no nicht kein keine nur muss pas seulement sin solo \
-    não non не нельзя только";
-const RULE_PHRASES: [&str; 10] =
-    ["make sure", "不要", "不能", "必须", "别", "只", "ないで", "ないこと", "지 마", "반드시"];
+const RULE_WORDS: &str = "don't dont must avoid rule remember important prefer shouldn't mustn't muss \
+    нельзя";
+const RULE_PHRASES: [&str; 10] = [
+    "do not",
+    "should not",
+    "make sure",
+    "不要",
+    "不能",
+    "必须",
+    "ないで",
+    "ないこと",
+    "지 마",
+    "반드시",
+];
+const HINT_WORDS: &str = "only without instead stop keep leave ensure should use cannot not no nicht kein \
+    keine nur pas seulement sin solo não non не только";
+const HINT_PHRASES: [&str; 2] = ["别", "只"];
+
+static WORDS: LazyLock<HashMap<&str, Force>> = LazyLock::new(|| {
+    let lists =
+        [(HINT_WORDS, Force::Hint), (RULE_WORDS, Force::Rule), (STANDING_WORDS, Force::Standing)];
+    lists.into_iter().flat_map(|(list, force)| list.split(' ').map(move |it| (it, force))).collect()
+});
 
 const AGREEMENT: &str = "yes yep yeah y ok okay sure fine good great perfect right correct agreed lgtm sounds \
     looks please pls thanks thank you do it that this these them both all go ahead on for proceed continue \
@@ -47,17 +69,16 @@ const LONGEST_AGREEMENT: usize = 60;
 
 pub fn force(text: &str) -> Force {
     let text = text.to_lowercase().replace('’', "'");
-    let has = |listed: &str, phrases: &[&str]| {
-        phrases.iter().any(|phrase| text.contains(phrase))
-            || listed.split(' ').any(|word| has_word(&text, word))
-    };
-    if has(STANDING_WORDS, &STANDING_PHRASES) {
-        Force::Standing
-    } else if has(RULE_WORDS, &RULE_PHRASES) {
-        Force::Rule
-    } else {
-        Force::None
-    }
+    let by_words = text.split(ends_a_word).filter_map(|word| WORDS.get(word).copied());
+    let phrases: [(&[&str], Force); 3] = [
+        (&HINT_PHRASES, Force::Hint),
+        (&RULE_PHRASES, Force::Rule),
+        (&STANDING_PHRASES, Force::Standing),
+    ];
+    let by_phrases = phrases
+        .into_iter()
+        .filter_map(|(list, force)| list.iter().any(|it| text.contains(it)).then_some(force));
+    by_words.chain(by_phrases).max().unwrap_or(Force::None)
 }
 
 /// A reply such as "do it" or "2", which means nothing without what it answered.
@@ -68,17 +89,19 @@ pub fn is_bare(text: &str) -> bool {
     text.len() <= LONGEST_AGREEMENT && text.to_lowercase().split(ends_a_word).all(is_listed)
 }
 
+/// It has the model go on with the request before, which therefore was not finished.
+pub fn is_continuation(text: &str) -> bool {
+    const STARTS: [&str; 6] = ["continue", "go on", "keep going", "carry on", "继续", "続けて"];
+    text.len() <= LONGEST_AGREEMENT && {
+        let text = text.trim().to_lowercase();
+        STARTS.iter().any(|start| text.trim_start_matches("please ").starts_with(start))
+    }
+}
+
 /// Each with its ending, so that together they are the text.
 pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
     let lines = text.split_inclusive(['\n', '。', '！', '？']);
     lines.flat_map(|line| line.split_inclusive(". "))
-}
-
-fn has_word(text: &str, word: &str) -> bool {
-    text.match_indices(word).any(|(at, _)| {
-        let around = [text[..at].chars().next_back(), text[at + word.len()..].chars().next()];
-        around.into_iter().flatten().all(ends_a_word)
-    })
 }
 
 fn ends_a_word(c: char) -> bool {
