@@ -25,7 +25,7 @@ pub const BYTES: usize = octet_policy::compaction::CARRY_BYTES;
 const LEAST_FOR_NAMES: usize = 900;
 
 const LEAD: &str = "This conversation has been compacted. Octet took what follows from the transcript, not from the summary.";
-const FINISHED: &str = "The user's own words, oldest first. These requests have been dealt with, so do not do them again. What they decide or forbid still holds as worded, unless a later one changes it.";
+const FINISHED: &str = "The user's own words, oldest first. These requests were each answered, so do not start them over. What they decide or forbid still holds as worded, unless a later one changes it.";
 const RUNNING: &str = "The user's own words in the latest request, which is not finished:";
 const ONLY_THE_LAST: &str =
     "Of the user's messages that you still have, only the last is not finished.";
