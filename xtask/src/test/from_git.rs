@@ -15,8 +15,8 @@ pub fn install() -> Result<PathBuf> {
     let folder = build::target_dir().join("from-git");
     let (repository, root, elsewhere) =
         (folder.join("repository"), folder.join("root"), tempfile::tempdir()?);
-    for old in [&repository, &root].into_iter().filter(|it| it.exists()) {
-        fs_err::remove_dir_all(old)?;
+    if folder.exists() {
+        fs_err::remove_dir_all(&folder)?;
     }
     fs_err::create_dir_all(&repository)?;
     let git = |args: &[&str]| {
@@ -24,10 +24,6 @@ pub fn install() -> Result<PathBuf> {
         git.current_dir(build::root())
             .env("GIT_DIR", repository.join(".git"))
             .env("GIT_WORK_TREE", build::root());
-        // The same tree then gives the same commit, which cargo need not build again.
-        git.envs(
-            ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"].map(|name| (name, "2026-01-01T00:00:00Z")),
-        );
         git.args(["-c", "user.name=Octet", "-c", "user.email=", "-c", "commit.gpgsign=false"])
             .args(args);
         run_to_end("git", git)
@@ -37,9 +33,8 @@ pub fn install() -> Result<PathBuf> {
     git(&["commit", "--quiet", "--no-verify", "--message", "The working tree"])?;
 
     let mut install = build::cargo();
-    // It shares the dependencies of the workspace's debug build. It also replaces the programs in
-    // `target/debug` until the next build, so no test of a crate may run meanwhile.
-    install.current_dir(elsewhere.path());
+    // Cargo takes the files of a git source for unchanged, so it would link an earlier build's libraries.
+    install.current_dir(elsewhere.path()).env("CARGO_TARGET_DIR", folder.join("target"));
     install.args([
         "install",
         "--quiet",
