@@ -130,7 +130,7 @@ fn play_the_day<H: Host>(sandbox: &Sandbox, host: &H) {
         heard.extend(advice(&first.ask(prompt, answer), prompt));
     }
     heard.sort();
-    assert_eq!(heard, [HINT, WARNING]);
+    assert_eq!(heard, [HINT], "who has set a threshold is not warned of it");
     let (log, other) = (host.transcript_with("answer 5"), host.transcript_with("answer 2"));
     assert_all_measure(sandbox, &log, 260_050);
     assert_all_measure(sandbox, &other, 40_050);
