@@ -1,4 +1,4 @@
-//! Killing a program at each point where it changes a file. It needs `strace`.
+//! Killing a program at each point where it changes a file. It needs `strace` and `taskset`.
 
 use std::{collections::BTreeMap, path::Path};
 
@@ -17,9 +17,12 @@ pub fn at_every_change(
     mut check: impl FnMut(&str),
 ) {
     let log = sandbox.temp().join("strace.log");
+    let core = first_allowed_core();
     let mut run = |rule: &str| {
         prepare();
-        let mut strace = sandbox.command("strace");
+        // On one core no threads share out the work, so the calls come in the same order each time.
+        let mut strace = sandbox.command("taskset");
+        strace.args(["--cpu-list", &core, "strace"]);
         strace.arg("-o").arg(&log).args(["-e", rule]).arg(program).args(arguments);
         strace.output().expect("this test needs strace").status.success()
     };
@@ -38,4 +41,10 @@ pub fn at_every_change(
         }
     }
     assert!(counts.len() > 2, "{trace}");
+}
+
+fn first_allowed_core() -> String {
+    let status = fs_err::read_to_string("/proc/self/status").unwrap();
+    let (_, list) = status.split_once("Cpus_allowed_list:").unwrap();
+    list.trim_start().chars().take_while(char::is_ascii_digit).collect()
 }
