@@ -77,7 +77,8 @@ fn terminal_a_day_in_two_windows<H: Host>() {
     let host = H::new(&sandbox);
     let home = TunedHome::set_up(&sandbox, &host);
     let promised = home.tune(&sandbox);
-    play_the_day(&sandbox, &host);
+    // A user who has set a threshold is not warned that it comes.
+    play_the_day(&sandbox, &host, &[HINT]);
     home.assert_the_host_does_as_promised(&host, promised);
     home.assert_an_uninstall_gives_all_back(&sandbox);
 }
@@ -88,10 +89,10 @@ fn terminal_a_day_in_claude_codes_bwrap_sandbox() {
     let claude = Claude::new(&sandbox);
     claude.enable_sandbox();
     sandbox.install(&[]).success();
-    play_the_day(&sandbox, &claude);
+    play_the_day(&sandbox, &claude, &[HINT, WARNING]);
 }
 
-fn play_the_day<H: Host>(sandbox: &Sandbox, host: &H) {
+fn play_the_day<H: Host>(sandbox: &Sandbox, host: &H, advice_when_large: &[&str]) {
     host.trust_hooks();
     sandbox.configure("pulse-line.claude_cost_line", "true");
     sandbox.run(sandbox.bin("attic-store"), ["init"]).output().success();
@@ -130,7 +131,7 @@ fn play_the_day<H: Host>(sandbox: &Sandbox, host: &H) {
         heard.extend(advice(&first.ask(prompt, answer), prompt));
     }
     heard.sort();
-    assert_eq!(heard, [HINT], "who has set a threshold is not warned of it");
+    assert_eq!(heard, advice_when_large);
     let (log, other) = (host.transcript_with("answer 5"), host.transcript_with("answer 2"));
     assert_all_measure(sandbox, &log, 260_050);
     assert_all_measure(sandbox, &other, 40_050);
