@@ -168,7 +168,7 @@ impl Attic {
             let start = read(&self.path(slug, *archived), bytes)?;
             Ok(start.map(|start| look(Item::from_bytes(slug, *archived, &start))))
         };
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let cores = octet_common::process::cores();
         let parts = names.chunks(names.len().div_ceil(cores).max(ITEMS_PER_THREAD));
         let results: Vec<_> = std::thread::scope(|scope| {
             let threads: Vec<_> = parts

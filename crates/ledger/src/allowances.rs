@@ -43,13 +43,20 @@ pub fn of(history: &History) -> Vec<Allowance<'_>> {
     }
 
     let mut all = Vec::new();
-    for (account, Evidence { mut calls, readings, hits }) in accounts {
-        calls.sort_by_cached_key(|call| call.at);
+    for (account, Evidence { calls, readings, hits }) in accounts {
+        let calls = by_time(calls);
         let spends = Vec::from_iter(calls.iter().map(|call| history.spend(call)));
         all.push(Allowance { account, timeline: Timeline::of(&spends, readings, hits), calls });
     }
     all.retain(|allowance| !allowance.timeline.windows.is_empty());
     all
+}
+
+/// Each log's calls are in order already, which the stable sort makes use of.
+fn by_time(calls: Vec<&Call>) -> Vec<&Call> {
+    let mut timed = Vec::from_iter(calls.into_iter().map(|call| (call.at, call)));
+    timed.sort_by_key(|(at, _)| *at);
+    timed.into_iter().map(|(_, call)| call).collect()
 }
 
 /// The good fit of a host's account, unless the history has several accounts of it or only one session.

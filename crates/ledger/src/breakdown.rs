@@ -14,6 +14,7 @@ use crate::{
     calls::{Account, Call, Sum},
     causes::{self, ByCause, Cause},
     history::{Caption, History},
+    period::Period,
     total::Total,
     unit::{Pricer, Unit, Weights},
 };
@@ -60,15 +61,16 @@ pub struct SessionShare<'a> {
     pub caption: Caption<'a>,
 }
 
-/// For the `most` latest of each account's windows in the history's period.
+/// For the `most` latest of each account's windows that reach into the period.
 pub fn all<'a>(
     history: &'a History,
     allowances: &[Allowance<'a>],
+    period: Period,
     most: Option<usize>,
 ) -> Vec<Breakdown<'a>> {
     let mut all = Vec::new();
     for allowance in allowances {
-        let windows = allowance.windows(history.period(), most);
+        let windows = allowance.windows(period, most);
         for (window, causes) in windows.iter().zip(by_cause(history, allowance.account, &windows)) {
             all.push(Breakdown::of(history, allowance, window, causes));
         }

@@ -7,6 +7,7 @@ use octet_host::Host;
 use octet_pricing::{Model, Usage};
 use octet_transcript::{Payer, record::MissReason};
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 use time::Date;
 
 use crate::facts::Facts;
@@ -91,6 +92,9 @@ pub struct ToolOutput {
     pub bytes: u64,
 }
 
+/// Most calls follow one result or none, and so need no allocation.
+pub type ToolOutputs = SmallVec<[ToolOutput; 1]>;
+
 pub struct Call {
     /// A position among the logs.
     pub log: usize,
@@ -114,7 +118,7 @@ pub struct Call {
     pub prompted: bool,
     pub compacted: bool,
     /// The tool results that came before it.
-    pub outputs: Vec<ToolOutput>,
+    pub outputs: ToolOutputs,
     /// Of those, the bytes of Reads that the context already had.
     pub repeated: u64,
     /// Of those, the bytes that the context had until a compaction took them out.

@@ -1,5 +1,7 @@
 //! From a request to its result, in the form that was asked for.
 
+use std::mem::ManuallyDrop;
+
 use anyhow::Result;
 use octet_cli::{Format, Layout, render};
 use octet_ledger::{Detail, History, allowances};
@@ -21,34 +23,36 @@ use crate::{
 pub fn of(request: &Request, own: Own, width: Option<usize>) -> Result<String> {
     let Request { command, query, .. } = request;
     let (format, layout) = (request.format, Layout { width, page_size: request.page_size });
-    let load = |detail| History::load(own.home, own.settings, query, detail);
+    // The program ends next, which frees a history faster than dropping its many small parts.
+    let load = |detail| History::load(own.home, own.settings, query, detail).map(ManuallyDrop::new);
     match command {
         Command::Calls(flags) => {
-            let calls = Calls::of(own.home, load(Detail::Calls)?, &query.selector, flags)?;
+            let history = ManuallyDrop::into_inner(load(Detail::Calls)?);
+            let calls = Calls::of(own.home, history, &query.selector, flags)?;
             render(&calls, format, layout)
         }
         Command::Sessions(flags) => {
-            render(&Sessions::of(&load(Detail::Facts)?, flags), format, layout)
+            render(&Sessions::of(&*load(Detail::Facts)?, flags), format, layout)
         }
-        Command::Report(flags) => render(&Report::of(&load(Detail::Sums)?, flags), format, layout),
+        Command::Report(flags) => render(&Report::of(&*load(Detail::Sums)?, flags), format, layout),
         Command::Html { path, by } => {
-            render(&html::write(&load(Detail::Facts)?, own, path, *by)?, format, layout)
+            render(&html::write(&*load(Detail::Facts)?, own, path, *by)?, format, layout)
         }
         Command::Limits { show } => {
             let history = load(Detail::Windows)?;
             render(&Limits::of(own.home, &history, *show, format == Format::Text), format, layout)
         }
-        Command::Causes => render(&Spend::of(&load(Detail::Facts)?), format, layout),
+        Command::Causes => render(&Spend::of(&*load(Detail::Facts)?), format, layout),
         Command::Habits(flags) => {
             render(&habits::run(own, query.selector.host, flags)?, format, layout)
         }
-        Command::Replay => render(&Replay::of(&load(Detail::Calls)?, own)?, format, layout),
+        Command::Replay => render(&Replay::of(&*load(Detail::Calls)?, own)?, format, layout),
         Command::Tune { tried } => {
             let history = load(Detail::Facts)?;
             let advice = tune::advise(&history, own, tried.as_ref())?;
             render(&Tuning::of(&history, advice), format, layout)
         }
-        Command::Overhead => render(&Overhead::of(&load(Detail::Facts)?), format, layout),
+        Command::Overhead => render(&Overhead::of(&*load(Detail::Facts)?), format, layout),
         Command::Savings => {
             let history = load(Detail::Facts)?;
             render(&Savings::of(own.home, &history, &allowances::of(&history))?, format, layout)

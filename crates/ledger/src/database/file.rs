@@ -18,17 +18,17 @@ use rusqlite::{Connection, ErrorCode, MAIN_DB};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
+    SECONDS_A_DAY,
     pages::PAGE,
-    recovery, scan,
+    recovery,
     store::{Damaged, Store, VERSION},
-    update,
+    update, walk,
 };
 
 /// How long another program's lock is waited for.
 const PATIENCE: Duration = Duration::from_secs(2);
 /// How often a file is copied again that has changed during the copy.
 const MAX_COPIES: usize = 5;
-const SECONDS_A_DAY: i64 = 86_400;
 
 type Work<'a, T> = &'a dyn Fn(&mut Store) -> Result<T>;
 
@@ -156,7 +156,7 @@ fn seal(path: &Path) -> String {
 }
 
 fn stamp(path: &Path) -> Option<String> {
-    scan::stamp(&path.metadata().ok()?)
+    walk::stamp(&path.metadata().ok()?)
 }
 
 fn repaired(path: &Path) -> Result<Store> {

@@ -1,9 +1,9 @@
 //! `ledger.sqlite`: every call that a log has ever shown, as figures, in a [`row`] for each log.
 //!
-//! The [`store`] keeps the rows, and a catalog that vouches for them. An [`update`] reads the logs
-//! that have changed. A [`selection`] gives the calls of some roots, each once, and [`sums`] keeps
-//! them added up, so that a report need not read them. [`file`] decides where that work is done, and
-//! has [`recovery`] replace a file that is damaged or of an older version.
+//! The [`store`] keeps the rows, and a catalog that vouches for them. A [`walk`] finds the logs, and an
+//! [`update`] reads those that have changed. A [`selection`] gives the calls of some roots, each once, and
+//! [`sums`] keeps them added up, so that a report need not read them. [`file`] decides where that work is
+//! done, and has [`recovery`] replace a file that is damaged or of an older version.
 //!
 //! A run may be killed, or run beside another, at any moment.
 
@@ -20,6 +20,7 @@ mod selection;
 mod store;
 mod sums;
 mod update;
+mod walk;
 
 use anyhow::Result;
 use octet_common::Home;
@@ -31,6 +32,8 @@ pub use self::{
     sums::Sums,
 };
 use crate::{period::Period, root::Root};
+
+const SECONDS_A_DAY: i64 = 86_400;
 
 /// Brings the ledger up to date with these roots, and gives their calls.
 pub fn calls(home: &Home, roots: &[Root], with_facts: bool) -> Result<Calls> {

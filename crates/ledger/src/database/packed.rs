@@ -11,7 +11,7 @@ use octet_pricing::{Speed, Usage};
 use octet_transcript::{Payer, bill::Charge, record::MissReason};
 use serde::{Deserialize, Serialize};
 
-use crate::calls::{Call, Name, Names, ToolOutput};
+use crate::calls::{Call, Name, Names, ToolOutput, ToolOutputs};
 
 /// No real count comes near this, and sums of it cannot overflow.
 const MAX_TOKENS: u64 = 1 << 36;
@@ -42,7 +42,7 @@ struct Entry {
     web_fetches: u32,
     prompted: bool,
     compacted: bool,
-    outputs: Vec<ToolOutput>,
+    outputs: ToolOutputs,
     repeated: u64,
 }
 
@@ -160,8 +160,9 @@ impl Packed {
         let renamed: Vec<Name> = other.names.iter().map(|name| names.of(name)).collect();
         let missing =
             other.entries.into_iter().zip(other.details).filter(|(entry, _)| !is_present(entry));
-        let (entries, details): (Vec<_>, Vec<_>) =
-            missing.filter_map(|(entry, detail)| Some((entry.renamed(&renamed)?, detail))).unzip();
+        let (entries, details): (Vec<_>, Vec<_>) = missing
+            .filter_map(|(mut entry, detail)| entry.rename(&renamed).map(|()| (entry, detail)))
+            .unzip();
 
         self.lost = self.lost.map(|count| count + entries.len() as u32);
         self.entries.splice(0..0, entries);
@@ -179,8 +180,8 @@ impl Packed {
 
     pub fn calls(self, log: usize, names: &mut Names) -> impl Iterator<Item = Call> + use<> {
         let renamed: Vec<Name> = self.names.iter().map(|name| names.of(name)).collect();
-        self.entries.into_iter().zip(self.details).filter_map(move |(entry, detail)| {
-            let entry = entry.renamed(&renamed)?;
+        self.entries.into_iter().zip(self.details).filter_map(move |(mut entry, detail)| {
+            entry.rename(&renamed)?;
             let like = Usage { speed: entry.speed, us_only: entry.us_only, ..Usage::default() };
             Some(Call {
                 log,
@@ -209,13 +210,13 @@ impl Packed {
 }
 
 impl Entry {
-    /// With its names as positions in another list.
-    fn renamed(mut self, positions: &[Name]) -> Option<Entry> {
+    /// Makes its names positions in another list. `None` if one is in neither.
+    fn rename(&mut self, positions: &[Name]) -> Option<()> {
         let tools = self.outputs.iter_mut().map(|output| &mut output.tool);
         for name in tools.chain([&mut self.model, &mut self.branch]) {
             *name = *positions.get(*name as usize)?;
         }
-        Some(self)
+        Some(())
     }
 }
 
@@ -241,7 +242,12 @@ mod tests {
             us_only: true,
         };
         assert_eq!(
-            (call.usage, [call.web_searches, call.web_fetches], call.outputs, call.repeated),
+            (
+                call.usage,
+                [call.web_searches, call.web_fetches],
+                call.outputs.to_vec(),
+                call.repeated
+            ),
             (usage, [6, 7], vec![ToolOutput { tool: 1, bytes: 9 }], 10)
         );
         assert!(call.prompted && !call.compacted && names.texts == ["m", "b"]);

@@ -14,8 +14,8 @@ use super::{
     packed::Packed,
     pages,
     row::{self, Head, Kind, Row, UNCHECKED, column},
-    scan,
     store::{self, Catalog, Damaged, Entry, OwnRoot, Store},
+    walk,
 };
 use crate::{facts::Facts, root::Root};
 
@@ -177,7 +177,7 @@ fn sound_row(record: &[ValueRef]) -> Option<Row> {
     let actual = row.checksums().ok().filter(|actual| actual.calls == stored.calls)?;
     if actual.facts != stored.facts {
         row.facts = None;
-        row.head.stamp = scan::length_in(&row.head.stamp).unwrap_or_default().to_string();
+        row.head.stamp = walk::length_in(&row.head.stamp).unwrap_or_default().to_string();
     }
     Some(row)
 }
@@ -189,7 +189,7 @@ fn loss(entry: &Entry, has_its_calls: bool) -> Option<String> {
         return Some(format!("limit readings of {path} for {root} that are over 30 days old"));
     }
     let length = Path::new(path).metadata().ok().map(|file| file.len());
-    if length >= scan::length_in(stamp) && !entry.has_lost_calls {
+    if length >= walk::length_in(stamp) && !entry.has_lost_calls {
         return None;
     }
     Some(match (has_its_calls, length) {

@@ -55,11 +55,14 @@ pub struct Row {
     pub facts: Option<String>,
 }
 
-/// There are two, so that damage to a log's facts does not cost its calls.
+/// There are two, so that damage to a log's facts does not cost its calls. Their width is fixed, so
+/// that the catalog keeps its length when a log grows.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Checksums {
     /// Of the head too.
+    #[serde(with = "postcard::fixint::le")]
     pub calls: i64,
+    #[serde(with = "postcard::fixint::le")]
     pub facts: i64,
 }
 

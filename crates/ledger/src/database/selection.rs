@@ -52,11 +52,15 @@ impl<'a> Selection<'a> {
         let mut roots = Vec::from_iter(roots);
         roots.sort_by_key(|root| root.name());
         roots.dedup_by(|a, b| a.path == b.path && a.hosts == b.hosts);
-        let (mut logs, mut ids) = (Vec::new(), Vec::new());
+        let (mut logs, mut ids) = (Vec::with_capacity(store.catalog.entries.len()), Vec::new());
+        let mut repositories = HashMap::new();
         for root in &roots {
             for (id, head) in rows_of(store, root, Kind::Log) {
                 if root.hosts.contains(&head.host) {
-                    logs.push(log_of(head, root));
+                    let repository = *repositories.entry(&head.project).or_insert_with(|| {
+                        Host::ALL.iter().find_map(|host| host.repository_of(&head.project))
+                    });
+                    logs.push(log_of(head, root, repository));
                     ids.push(id);
                 }
             }
@@ -114,24 +118,24 @@ impl<'a> Selection<'a> {
     /// A fork has only a copy, and so has the parent of a subagent.
     fn drop_copies(&self, calls: &mut Vec<Call>) {
         let rank = |call: &Call| (call.payer, call.at, self.entry(call.log).head.born);
-        let mut owners = HashMap::with_capacity(calls.len());
+        let mut by_key = Vec::from_iter(calls.iter().map(|call| call.key).zip(0..));
+        by_key.sort_unstable_by_key(|(key, _)| *key);
         let mut is_copy = vec![false; calls.len()];
-        for position in 0..calls.len() {
-            let owner = owners.entry(calls[position].key).or_insert(position);
-            if *owner == position {
-                continue;
-            }
-            let mut copy = position;
-            if rank(&calls[copy]) < rank(&calls[*owner]) {
-                std::mem::swap(owner, &mut copy);
-            }
-            is_copy[copy] = true;
-            let Call { usage, web_searches, web_fetches, .. } = calls[copy];
-            let owned = &mut calls[*owner];
-            if usage.total() > owned.usage.total() {
-                owned.usage = usage;
-                owned.web_searches = web_searches;
-                owned.web_fetches = web_fetches;
+        for copies in by_key.chunk_by_mut(|(one, _), (other, _)| one == other) {
+            copies.sort_unstable();
+            let (_, mut owner) = copies[0];
+            for &(_, mut copy) in &copies[1..] {
+                if rank(&calls[copy]) < rank(&calls[owner]) {
+                    std::mem::swap(&mut owner, &mut copy);
+                }
+                is_copy[copy] = true;
+                let Call { usage, web_searches, web_fetches, .. } = calls[copy];
+                let owned = &mut calls[owner];
+                if usage.total() > owned.usage.total() {
+                    owned.usage = usage;
+                    owned.web_searches = web_searches;
+                    owned.web_fetches = web_fetches;
+                }
             }
         }
         let mut is_copy = is_copy.into_iter();
@@ -146,7 +150,9 @@ impl<'a> Selection<'a> {
             let earliest = originals.entry(mark).or_insert((call.at, call.key));
             *earliest = (call.at, call.key).min(*earliest);
         }
-        calls.retain(|call| mark(call).is_none_or(|mark| originals[&mark].1 == call.key));
+        if !originals.is_empty() {
+            calls.retain(|call| mark(call).is_none_or(|mark| originals[&mark].1 == call.key));
+        }
     }
 }
 
@@ -158,8 +164,7 @@ fn rows_of<'a>(store: &'a Store, root: &Root, kind: Kind) -> Vec<(usize, &'a Hea
     rows
 }
 
-fn log_of(head: &Head, root: &Root) -> Log {
-    let repository = Host::ALL.iter().find_map(|host| host.repository_of(&head.project));
+fn log_of(head: &Head, root: &Root, repository: Option<&str>) -> Log {
     Log {
         host: head.host,
         account: root.account(head.host),

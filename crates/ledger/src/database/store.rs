@@ -35,7 +35,7 @@ fn schema() -> [String; 3] {
     [logs, spares, "CREATE TABLE parts (name TEXT, checksum INTEGER, value BLOB)".to_owned()]
 }
 
-/// Every other part is derived from the rows, and may be dropped or change its form at any time.
+/// Every other part is derived from the rows or the folders, and may be dropped or change its form at any time.
 const CATALOG: &str = "catalog";
 const MAX_PARTS: usize = 16;
 
@@ -84,23 +84,27 @@ impl Catalog {
 pub struct Store {
     db: Connection,
     pub catalog: Catalog,
+    /// Since it was opened.
+    pub has_changed: bool,
 }
 
 impl Store {
     pub fn open(db: Connection) -> Result<Store> {
         // No old copy of a row stays behind for a recovery to find, and only a commit changes the file.
         db.execute_batch("PRAGMA secure_delete = ON; PRAGMA cache_spill = OFF")?;
-        let mut store = Store { db, catalog: Catalog::default() };
-        let catalog = store.part(CATALOG)?.ok_or_else(damaged)?;
-        store.catalog = postcard::from_bytes(&catalog)?;
-        Ok(store)
+        // Hardly a page is read twice, and fresh memory takes longer than the read.
+        db.execute_batch("PRAGMA cache_size = 32")?;
+        let catalog = read_part(&db, CATALOG, |bytes| postcard::from_bytes(bytes))?;
+        Ok(Store { db, catalog: catalog.ok_or_else(damaged)??, has_changed: false })
     }
 
     /// The bytes of a new file that has these rows.
     pub fn file_of(rows: Vec<Row>, own_roots: Vec<OwnRoot>) -> Result<Vec<u8>> {
         let db = Connection::open_in_memory()?;
         db.execute_batch(&format!("PRAGMA user_version = {VERSION}; {}", schema().join(";")))?;
-        let mut store = Store { db, catalog: Catalog { entries: Vec::new(), own_roots } };
+        let catalog = Catalog { entries: Vec::new(), own_roots };
+        let mut store = Store { db, catalog, has_changed: false };
+        store.put_part(CATALOG, &[])?;
         store.change(|store| store.replace_all(rows))?;
         Ok(store.db.serialize(rusqlite::MAIN_DB)?.to_vec())
     }
@@ -134,7 +138,13 @@ impl Store {
     pub fn change(&mut self, change: impl FnOnce(&mut Store) -> Result<()>) -> Result<()> {
         self.db.execute_batch("BEGIN IMMEDIATE")?;
         change(self)?;
-        self.put_part(CATALOG, &postcard::to_stdvec(&self.catalog)?)?;
+        self.has_changed = true;
+        // Of a value that keeps its length, an update writes only the pages that differ.
+        let catalog = postcard::to_stdvec(&self.catalog)?;
+        self.db.execute(
+            "UPDATE parts SET checksum = ?2, value = ?3 WHERE name = ?1",
+            params![CATALOG, part_checksum(CATALOG.as_bytes(), &catalog), catalog],
+        )?;
         Ok(self.db.execute_batch("COMMIT")?)
     }
 
@@ -201,15 +211,15 @@ impl Store {
 
     /// The rows get new ids, so all that was derived from them goes. Only within a [`Store::change`].
     pub fn replace_all(&mut self, rows: Vec<Row>) -> Result<()> {
-        self.db.execute_batch("DELETE FROM logs; DELETE FROM spares; DELETE FROM parts")?;
+        self.db.execute_batch("DELETE FROM logs; DELETE FROM spares")?;
+        self.db.execute("DELETE FROM parts WHERE name != ?1", [CATALOG])?;
         self.catalog.entries.clear();
         rows.into_iter().try_for_each(|row| self.put(None, row))
     }
 
-    pub fn part(&self, name: &str) -> Result<Option<Vec<u8>>> {
-        let value = |it: &rusqlite::Row| Ok(sound_part(&row::record(it)).map(<[u8]>::to_vec));
-        let found = self.db.query_row("SELECT * FROM parts WHERE name = ?1", [name], value);
-        found.optional()?.map(|value| value.ok_or_else(damaged)).transpose()
+    /// What `read` makes of a part, if there is one of this name.
+    pub fn part<T>(&self, name: &str, read: impl FnOnce(&[u8]) -> T) -> Result<Option<T>> {
+        read_part(&self.db, name, read)
     }
 
     /// Stores derived parts, all or none. Those that were written longest ago make room.
@@ -230,6 +240,12 @@ impl Store {
         self.db.execute("INSERT INTO parts VALUES (?1, ?2, ?3)", params![name, checksum, value])?;
         Ok(())
     }
+}
+
+fn read_part<T>(db: &Connection, name: &str, read: impl FnOnce(&[u8]) -> T) -> Result<Option<T>> {
+    let value = |it: &rusqlite::Row| Ok(sound_part(&row::record(it)).map(read));
+    let found = db.query_row("SELECT * FROM parts WHERE name = ?1", [name], value);
+    found.optional()?.map(|value| value.ok_or_else(damaged)).transpose()
 }
 
 fn damaged() -> anyhow::Error {

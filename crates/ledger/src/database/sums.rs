@@ -19,6 +19,8 @@ use crate::{
 
 /// Raise this with any change to the form of the sums, or to how calls are counted or priced.
 const SUMS_VERSION: u32 = 1;
+/// Fewer than one call in so many are a small part of the history.
+const SMALL_PART: usize = 16;
 
 /// The same calls, added up. Of their facts, the logs have only the title.
 pub struct Sums {
@@ -83,7 +85,7 @@ pub fn of(mut selection: Selection, table: &Prices, period: Period) -> Result<Su
 fn up_to_date(adder: &mut Adder) -> Result<Vec<LogSums>> {
     let (selection, store) = (adder.selection, adder.selection.store);
     let (sums_part, marks_part) = (part_name("sums", selection), part_name("marks", selection));
-    let stored = store.part(&sums_part)?.and_then(|bytes| postcard::from_bytes(&bytes).ok());
+    let stored = store.part(&sums_part, |bytes| postcard::from_bytes(bytes).ok())?.flatten();
     let Stored { names, prices, logs: mut sums } = stored.unwrap_or_default();
     names.iter().for_each(|name| _ = adder.names.of(name));
     if adder.hash_of_prices() != prices {
@@ -99,7 +101,7 @@ fn up_to_date(adder: &mut Adder) -> Result<Vec<LogSums>> {
         return Ok(sums);
     }
 
-    let marks = store.part(&marks_part)?.map(|bytes| Marks::read(&bytes));
+    let marks = store.part(&marks_part, Marks::read)?;
     let is_stale = Vec::from_iter(
         sums.iter().zip(&sources).map(|(log, source)| marks.is_none() || log.source != *source),
     );
@@ -126,6 +128,13 @@ fn up_to_date(adder: &mut Adder) -> Result<Vec<LogSums>> {
     }
     adder.add_up(&mut sums, &changed, Period::default())?;
 
+    // A log that has just grown is likely to grow again, and a write takes longer than adding it up.
+    let calls_in = |id: &usize| store.catalog.entries[*id].calls;
+    let added_up = selection.ids.iter().filter(|id| changed.contains(&sums[**id].group));
+    let added_up: usize = added_up.map(calls_in).sum();
+    if store.has_changed && added_up * SMALL_PART < selection.ids.iter().map(calls_in).sum() {
+        return Ok(sums);
+    }
     let stored =
         Stored { names: adder.names.texts.clone(), prices: adder.hash_of_prices(), logs: sums };
     store.put_derived(&[

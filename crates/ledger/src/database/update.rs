@@ -14,8 +14,9 @@ use octet_transcript::bill::{Bill, READER_VERSION};
 use super::{
     packed::{Packed, Reread},
     row::{Head, Kind, Row, UNCHECKED},
-    scan::{self, Found},
+    scan,
     store::Store,
+    walk::{self, Found},
 };
 use crate::{facts, root::Root};
 
@@ -23,7 +24,7 @@ pub fn logs(store: &mut Store, roots: &[Root]) -> Result<()> {
     let entries = &store.catalog.entries;
     let ids: HashMap<(&str, &str), usize> =
         entries.iter().zip(0..).map(|(it, id)| ((&*it.head.root, &*it.head.path), id)).collect();
-    let mut logs = scan::find(roots);
+    let mut logs = walk::find(store, roots)?;
     logs.retain_mut(|log| {
         log.row =
             ids.get(&(&*log.root.path.to_string_lossy(), &*log.path.to_string_lossy())).copied();
@@ -72,7 +73,7 @@ fn row_of(log: &Found, bill: &Bill, old: Option<Row>) -> Result<Row> {
             UNCHECKED => old.stamp == log.stamp,
             reader => reader < READER_VERSION,
         },
-        has_shrunk: scan::length_in(&old.stamp) > Some(log.length),
+        has_shrunk: walk::length_in(&old.stamp) > Some(log.length),
     };
     packed.succeed(Packed::read(&calls)?, reread);
     head.born = old.born;
@@ -98,7 +99,7 @@ pub fn readings(store: &mut Store, home: &Home, roots: &[Root]) -> Result<()> {
 }
 
 fn take_in_month(store: &mut Store, root: String, month: String, spool: &Path) -> Result<()> {
-    let Some(stamp) = spool.metadata().ok().and_then(|file| scan::stamp(&file)) else {
+    let Some(stamp) = spool.metadata().ok().and_then(|file| walk::stamp(&file)) else {
         return Ok(());
     };
     let entries = &store.catalog.entries;

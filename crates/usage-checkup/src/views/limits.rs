@@ -56,12 +56,13 @@ impl<'a> Limits<'a> {
         is_for_a_reader: bool,
     ) -> Self {
         let allowances = allowances::of(history);
-        let mut windows =
-            breakdown::all(history, &allowances, show.or(is_for_a_reader.then_some(WINDOWS_SHOWN)));
-        let is_unbounded = is_for_a_reader && show.is_none() && history.period().since.is_none();
-        if is_unbounded && let Some(newest) = windows.iter().map(|it| it.began_at).max() {
-            windows.retain(|it| it.resets_at > newest - PERIOD_SHOWN);
+        let (most, mut period) =
+            (show.or(is_for_a_reader.then_some(WINDOWS_SHOWN)), history.period());
+        if is_for_a_reader && show.is_none() && period.since.is_none() {
+            let latest = allowances.iter().flat_map(|allowance| allowance.windows(period, most));
+            period.since = latest.map(|window| window.start - PERIOD_SHOWN).max();
         }
+        let windows = breakdown::all(history, &allowances, period, most);
 
         let mut fits = Vec::new();
         for allowance in allowances {

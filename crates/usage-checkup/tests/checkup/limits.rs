@@ -49,6 +49,26 @@ fn without_readings_a_block_lasts_five_hours_from_the_full_hour() {
     assert_eq!(blocks, json!([["09:00", 2, true], ["14:00", 1, true], ["23:00", 1, true]]));
 }
 
+#[test]
+fn a_reader_gets_the_last_two_weeks_of_use_unless_more_is_asked_for() {
+    let (sandbox, days) = (Sandbox::new(), ["02-01", "02-20", "03-01"]);
+    let rows = days.map(|day| {
+        let mut row = response(day, 1000);
+        row["timestamp"] = format!("2026-{day}T12:00:00.000Z").into();
+        row
+    });
+    sandbox.write(LOG, lines(&rows));
+
+    let shown = |line| {
+        let text = checkup(&sandbox, line).output().success().stdout;
+        text.lines().filter(|line| line.starts_with("claude ")).count()
+    };
+
+    assert_eq!(shown("limits"), 2);
+    assert_eq!(shown("limits --show 5"), 3);
+    assert_eq!(shown("limits --since 2026-01-01"), 3);
+}
+
 /// A window of 20 calls that cost the same, so many days ago. `rise` gives the points that each call adds.
 fn window(sandbox: &Sandbox, days_ago: u32, plan: &str, rise: impl Fn(u32) -> f64) {
     let start = days_ago * 1440;

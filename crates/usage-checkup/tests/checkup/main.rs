@@ -7,6 +7,8 @@ mod filters;
 mod habits;
 mod ledger;
 mod limits;
+#[cfg(unix)]
+mod listings;
 mod logs;
 mod policies;
 mod reach;

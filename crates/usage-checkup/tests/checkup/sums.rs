@@ -30,6 +30,11 @@ fn they_follow_logs_that_change_and_share_calls_and_prices_that_change() {
     let roots = ["desk", "lap"];
     roots.iter().for_each(|it| _ = sandbox.write(format!("project/{it}/projects/p/0.jsonl"), ""));
     for step in 0..24 {
+        // Beside a large log the others are a small part, whose sums are not stored at each change.
+        if step == 12 {
+            let calls = Vec::from_iter((0..900).map(|call| response(&format!("large-{call}"), 1)));
+            sandbox.write("project/desk/projects/p/large.jsonl", lines(&calls));
+        }
         let (root, session) = (roots[random.usize(..2)], random.u8(..4).to_string());
         let calls = some_calls(&mut random, &session);
         sandbox.write(format!("project/{root}/projects/p/{session}.jsonl"), calls);
@@ -62,4 +67,24 @@ fn a_repeated_report_writes_nothing_in_any_time_zone() {
     if cfg!(unix) {
         assert_eq!(report["rows"][0]["key"], "2026-03-02 05:00");
     }
+}
+
+#[test]
+fn those_of_a_growing_log_are_stored_once_it_rests() {
+    let sandbox = Sandbox::new();
+    let large = Vec::from_iter((0..100).map(|call| response(&call.to_string(), 1)));
+    sandbox.write(".claude/projects/work/large.jsonl", lines(&large));
+    let stored = || -> Vec<u8> {
+        let query = "SELECT value FROM parts WHERE name LIKE 'sums%'";
+        ledger::ledger(&sandbox).query_row(query, [], |row| row.get(0)).unwrap()
+    };
+    total(&sandbox);
+    let before = stored();
+
+    sandbox.write(LOG, lines(&[response("a", 1000)]));
+    assert_eq!(total(&sandbox)["output"], 1100);
+    assert!(stored() == before);
+
+    assert_eq!(total(&sandbox)["output"], 1100);
+    assert!(stored() != before);
 }

@@ -64,7 +64,7 @@ pub fn write(history: &History, own: Own, path: &Path, by: By) -> Result<Written
 
 fn body(history: &History, own: Own, by: By, first: Date, last: Date) -> Result<String> {
     let allowances = if history.has_all_sessions { allowances::of(history) } else { Vec::new() };
-    let windows = breakdown::all(history, &allowances, None);
+    let windows = breakdown::all(history, &allowances, history.period(), None);
     let period = if first == last { first.to_string() } else { format!("{first} to {last}") };
     let sections = [
         opening(history, &tune::advise(history, own, None)?, &period, &windows),
