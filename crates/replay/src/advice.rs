@@ -1,6 +1,6 @@
 //! Each policy's saving, and the one or two settings worth changing.
 
-use std::mem::discriminant;
+use std::{mem::discriminant, thread};
 
 use anyhow::Result;
 use octet_cli::{Cell, Page, Table, Tabular};
@@ -80,19 +80,38 @@ impl Paid {
     }
 }
 
+/// Some policies to try.
+struct Candidate {
+    name: String,
+    /// For each conversation.
+    policies: Vec<Vec<Policy>>,
+}
+
 impl Saving {
-    /// `policies_of` gives those of a conversation, by its position.
-    fn of<'a>(
-        name: String,
-        paid: Paid,
-        threads: &Threads,
-        policies_of: impl Fn(usize) -> &'a [Policy],
-    ) -> Saving {
-        let [usual, wary, hopeful] = [USUAL, WARY, HOPEFUL]
-            .map(|assumed| simulation::run_each(threads, &policies_of, &assumed).saved.total());
-        let (worst, best) = (usual.min(wary).min(hopeful), usual.max(wary).max(hopeful));
-        Saving { name, paid, usual, worst, best }
+    fn of_each(candidates: &[Candidate], paid: Paid, threads: &Threads) -> Vec<Saving> {
+        let [usual, wary, hopeful] = thread::scope(|scope| {
+            [&USUAL, &WARY, &HOPEFUL]
+                .map(|assumed| scope.spawn(|| saved_by(candidates, threads, assumed)))
+                .map(|run| run.join().expect("a panic ends the program"))
+        });
+        let saving = |(index, candidate): (usize, &Candidate)| {
+            let [usual, wary, hopeful] = [usual[index], wary[index], hopeful[index]];
+            let (worst, best) = (usual.min(wary).min(hopeful), usual.max(wary).max(hopeful));
+            Saving { name: candidate.name.clone(), paid, usual, worst, best }
+        };
+        candidates.iter().enumerate().map(saving).collect()
     }
+}
+
+/// All candidates run on a conversation while it is in the processor's cache, which a history does not fit.
+fn saved_by(candidates: &[Candidate], threads: &Threads, assumed: &Assumptions) -> Vec<f64> {
+    let mut outcomes = vec![simulation::Outcome::default(); candidates.len()];
+    for (position, thread) in threads.all.iter().enumerate() {
+        for (candidate, outcome) in candidates.iter().zip(&mut outcomes) {
+            outcome.add(threads.host, thread, &candidate.policies[position], assumed);
+        }
+    }
+    outcomes.iter().map(|outcome| outcome.saved.total()).collect()
 }
 
 /// The names of its fields end in their unit.
@@ -172,17 +191,20 @@ fn caveat() -> String {
 /// A setting is advised only if it saves another 2% where the settings in force let it act, and the
 /// advice still saves in the worst case.
 fn advise(threads: &Threads, reach: &Reach, paid: Paid, choices: &[Choice]) -> Advice {
-    let saving_of = |chosen: &[&Choice]| {
+    let candidate = |chosen: &[&Choice]| {
         let settings = chosen.iter().filter_map(|it| Some(it.offer.as_ref()?.setting.clone()));
         let policies = reach.policies(&Vec::from_iter(settings), &threads.all);
         let name = Vec::from_iter(chosen.iter().map(|it| it.name.as_str())).join(" and ");
-        Saving::of(name, paid, threads, |position| &policies[position])
+        Candidate { name, policies }
     };
-    let (mut advised, mut saving) = (Vec::new(), saving_of(&[]));
+    let mut advised = Vec::new();
+    let mut saving = Saving { name: String::new(), paid, usual: 0.0, worst: 0.0, best: 0.0 };
     let mut open = Vec::from_iter(choices);
     open.retain(|it| it.offer.as_ref().is_some_and(|it| reach.is_open(&it.setting, &threads.all)));
     for _ in 0..MAX_ADVISED {
-        let tried = open.iter().map(|&it| (it, saving_of(&[&advised[..], &[it]].concat())));
+        let candidates = open.iter().map(|&it| candidate(&[&advised[..], &[it]].concat()));
+        let savings = Saving::of_each(&Vec::from_iter(candidates), paid, threads);
+        let tried = open.iter().copied().zip(savings);
         let good = tried.filter(|(_, it)| {
             it.worst >= 0.0 && it.usual - saving.usual >= paid.amount() * WORTHWHILE
         });
@@ -203,10 +225,11 @@ fn advise(threads: &Threads, reach: &Reach, paid: Paid, choices: &[Choice]) -> A
 impl Outcome {
     fn of(threads: &Threads, reach: &Reach, paid: Paid) -> Outcome {
         let choices = choices::of(threads.host);
-        let alone = |Choice { name, policy, .. }: &Choice| {
-            Saving::of(name.clone(), paid, threads, |_| std::slice::from_ref(policy))
+        let alone = |Choice { name, policy, .. }: &Choice| Candidate {
+            name: name.clone(),
+            policies: vec![vec![*policy]; threads.all.len()],
         };
-        let policies = choices.iter().map(alone).collect();
+        let policies = Saving::of_each(&Vec::from_iter(choices.iter().map(alone)), paid, threads);
         Outcome {
             host: threads.host,
             paid,

@@ -1,7 +1,7 @@
 //! One run of the history under some policies.
 
 use octet_common::{Span, Tokens};
-use octet_host::Cut;
+use octet_host::{Cut, Host};
 use octet_policy::{compaction, warm};
 use octet_pricing::Usage;
 use octet_transcript::cache::Cause;
@@ -11,7 +11,7 @@ use crate::{
     cache::Cache,
     context::{Context, Restart},
     policies::{self, Action, Interval, Policy},
-    thread::{Halves, LargeResult, Step, Threads},
+    thread::{Halves, LargeResult, Step, Thread, Threads},
 };
 
 const HANDOFF_TOKENS: u64 = 2000;
@@ -39,33 +39,40 @@ pub fn run_each<'a>(
 ) -> Outcome {
     let mut outcome = Outcome::default();
     for (position, thread) in threads.all.iter().enumerate() {
+        outcome.add(threads.host, thread, policies_of(position), assumed);
+    }
+    outcome
+}
+
+impl Outcome {
+    /// Runs one more conversation.
+    pub fn add(&mut self, host: Host, thread: &Thread, policies: &[Policy], assumed: &Assumptions) {
         let applies = |policy: &Policy| !thread.is_subagent || policy.reaches_subagents();
-        let policies = Vec::from_iter(policies_of(position).iter().copied().filter(applies));
+        let policies = Vec::from_iter(policies.iter().copied().filter(applies));
         if policies.is_empty() {
-            continue;
+            return;
         }
         let mut session = Session {
             context: Context::new(thread.steps[0].call.usage.prompt(), thread.floor),
-            cache: Cache::new(threads.host, policies.iter().find_map(Policy::cache_life)),
+            cache: Cache::new(host, policies.iter().find_map(Policy::cache_life)),
             policies: &policies,
             assumed,
             carried: thread.carried,
         };
-        let compactions_before = outcome.compactions.len();
+        let compactions_before = self.compactions.len();
         for step in &thread.steps {
             match step.half {
                 Some(half) => {
-                    let cost = session.play(step, &mut outcome);
-                    outcome.saved.add(half, step.paid - cost);
+                    let cost = session.play(step, self);
+                    self.saved.add(half, step.paid - cost);
                 }
                 None => drop(session.play(step, &mut Outcome::default())),
             }
         }
         if thread.is_subagent {
-            outcome.compactions_of_subagents += outcome.compactions.len() - compactions_before;
+            self.compactions_of_subagents += self.compactions.len() - compactions_before;
         }
     }
-    outcome
 }
 
 struct Session<'a> {
