@@ -4,6 +4,8 @@ mod health;
 mod prospect;
 mod week;
 
+use std::mem::ManuallyDrop;
+
 use anyhow::Result;
 use octet_cli::{Format, Output};
 use octet_common::{Home, Timestamp, settings::Settings};
@@ -34,7 +36,10 @@ pub fn run(home: &Home, as_json: bool) -> Result<()> {
     let loaded = tune::load_history(own, &query).and_then(|it| Ok((Week::of(home, &it)?, it)));
     let failure = loaded.as_ref().err().map(|error| format!("{error:#}")).unwrap_or_default();
     let (week, history) = loaded.ok().unzip();
-    let next = next_step(&octet, &health, week.as_ref(), || prospect::of(history?, own));
+    // The program ends next, which frees a history faster than dropping its many small parts.
+    let mut history = history.map(ManuallyDrop::new);
+    let prospect = || prospect::of(history.as_deref_mut()?, own);
+    let next = next_step(&octet, &health, week.as_ref(), prospect);
     let format = if as_json { Format::Json } else { Format::Text };
     octet_cli::show(&Overview { health, week, next, failure, octet }, format)
 }

@@ -19,7 +19,7 @@ struct Stamp {
     settings: Vec<String>,
 }
 
-pub fn of(mut history: History, own: Own) -> Option<String> {
+pub fn of(history: &mut History, own: Own) -> Option<String> {
     history.set_period(Period::default());
     let in_force = Host::ALL.into_iter().filter_map(|host| InForce::general(host, None).ok());
     let files = in_force.map(|it| it.users_file().to_owned()).chain([own.home.config()]);
@@ -29,7 +29,7 @@ pub fn of(mut history: History, own: Own) -> Option<String> {
         settings: files.map(|file| fingerprint(&std::fs::read(file).unwrap_or_default())).collect(),
     };
     let kept = PROSPECT.of(own.home, &std::env::current_dir().ok()?).cache();
-    kept.get_or_make(stamp, || Ok(tune::prospect_in(&history, own))).ok()?
+    kept.get_or_make(stamp, || Ok(tune::prospect_in(history, own))).ok()?
 }
 
 /// Down to its first seven binary digits.
