@@ -1,9 +1,6 @@
 //! `cargo xtask holdout`: tunes on the earlier half of each person's sessions, and replays the later half.
 
-use std::{
-    io::BufReader,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use octet_cli::Arguments;
@@ -90,7 +87,7 @@ fn sessions(person: &Path, host: Host) -> Result<Vec<PathBuf>> {
             .into_iter()
             .filter(|path| path.extension().is_some_and(|ending| ending == "jsonl"))
         {
-            let bill = Bill::read(host, "", BufReader::new(fs_err::File::open(&log)?))?;
+            let bill = Bill::read(host, "", fs_err::File::open(&log)?)?;
             dated.extend(bill.charges.first().map(|first| (first.response.at, log)));
         }
     }

@@ -1,6 +1,6 @@
 //! `cargo xtask prove`: plays a recorded session through both real hosts, untuned and tuned.
 
-use std::{env, io::BufReader, path::Path, process::Command, time::Duration};
+use std::{env, path::Path, process::Command, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use octet_cli::Arguments;
@@ -73,8 +73,7 @@ fn report<H: Billed>(recording: &Recording) -> f64 {
 /// The main conversation of either host's log. Its own compactions are left to the host that plays it.
 fn record(log: &Path) -> Result<Recording> {
     let host = Transcript::open(log, None)?.host();
-    let mut charges =
-        Bill::read(host, "recorded", BufReader::new(fs_err::File::open(log)?))?.charges;
+    let mut charges = Bill::read(host, "recorded", fs_err::File::open(log)?)?.charges;
     charges.retain(|charge| charge.response.payer == Payer::Main);
     ensure!(!charges.is_empty(), "{} has no calls", log.display());
 

@@ -1,7 +1,7 @@
 //! Reading logs on all cores.
 
 use std::{
-    io::{self, BufReader, ErrorKind},
+    io::{self, ErrorKind},
     sync::{Mutex, mpsc},
     thread,
     time::{Duration, Instant},
@@ -19,18 +19,16 @@ use super::{
 };
 use crate::masker::Masker;
 
-const BUFFER: u64 = 128 << 10;
 /// What a run that is killed has to read again, at most.
 const BATCH: Duration = Duration::from_secs(1);
 
 fn bill(log: &Found, progress: &Progress) -> io::Result<Bill> {
     let (file, name) = (fs_err::File::open(&log.path)?, stem(&log.path).unwrap_or_default());
-    // A buffer is zeroed before its first use, and most logs are small.
-    let (file, buffer) = (progress.watch(file), log.length.clamp(4 << 10, BUFFER) as usize);
+    let file = progress.watch(file);
     if log.path.extension().is_some_and(|ending| ending == "zst") {
-        Bill::read(log.host, name, BufReader::with_capacity(buffer, zstd::Decoder::new(file)?))
+        Bill::read(log.host, name, zstd::Decoder::new(file)?)
     } else {
-        Bill::read(log.host, name, BufReader::with_capacity(buffer, file))
+        Bill::read(log.host, name, file)
     }
 }
 

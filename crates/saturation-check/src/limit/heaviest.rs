@@ -3,7 +3,7 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     fs::File,
-    io::{BufReader, Seek, SeekFrom},
+    io::{Seek, SeekFrom},
     path::{Path, PathBuf},
 };
 
@@ -82,5 +82,5 @@ fn read_end(host: Host, path: &Path) -> Option<Bill> {
     let mut file = File::open(path).ok()?;
     let start = file.metadata().ok()?.len().saturating_sub(BYTES_OF_EACH);
     file.seek(SeekFrom::Start(start)).ok()?;
-    Bill::read(host, path.file_stem()?.to_str()?, BufReader::new(file)).ok()
+    Bill::read(host, path.file_stem()?.to_str()?, file).ok()
 }

@@ -3,8 +3,6 @@
 //! These rely on the host's compact JSON and its order of keys. A row that is written otherwise is
 //! parsed like any other.
 
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
-
 use crate::{
     json::{self, after, has, place, until_quote},
     record::{Kinds, Record},
@@ -23,6 +21,7 @@ pub enum Glance<'a> {
         id: &'a str,
         timestamp: &'a str,
     },
+    Response,
     ToolResult,
     /// It may repeat a subagent's response.
     Progress,
@@ -43,15 +42,11 @@ pub fn at(line: &[u8]) -> Glance<'_> {
             request(head).unwrap_or(Glance::Other)
         };
     }
+    if let Some(usual) = by_first_object(head) {
+        return usual;
+    }
     // A tool's input may look like any row.
     let is_rows_own = |place: &usize| !has!(&head[..*place], r#""input":"#);
-    let is_noise = |place: &usize| {
-        let data = &head[place + r#""data":{"type":""#.len()..];
-        data.starts_with(b"hook_progress\"") || data.starts_with(b"bash_progress\"")
-    };
-    if place!(head, r#""data":{"type":""#).filter(is_noise).filter(is_rows_own).is_some() {
-        return Glance::Bookkeeping;
-    }
     if place!(head, r#""type":"progress""#).filter(is_rows_own).is_some() {
         return Glance::Progress;
     }
@@ -62,6 +57,24 @@ pub fn at(line: &[u8]) -> Glance<'_> {
     } else {
         Glance::Other
     }
+}
+
+/// Nine rows in ten are told by the first object inside them, and by its key.
+fn by_first_object(head: &[u8]) -> Option<Glance<'static>> {
+    let (key, object) = head.split_at(1 + memchr::memchr(b'{', head.get(1..)?)?);
+    if key.ends_with(br#","data":"#) {
+        let kind = object.strip_prefix(br#"{"type":""#)?;
+        let is_noise = kind.starts_with(b"hook_progress\"") || kind.starts_with(b"bash_progress\"");
+        return is_noise.then_some(Glance::Bookkeeping);
+    }
+    if !key.ends_with(br#","message":"#) {
+        return None;
+    }
+    if object.starts_with(br#"{"model":"#) || object.starts_with(br#"{"id":"msg_"#) {
+        return Some(Glance::Response);
+    }
+    let is_result = object.starts_with(br#"{"role":"user","content":[{"tool_use_id":"#);
+    is_result.then_some(Glance::ToolResult)
 }
 
 fn request(head: &[u8]) -> Option<Glance<'_>> {
@@ -113,42 +126,8 @@ pub fn is_error(line: &[u8]) -> bool {
     has!(line, r#""is_error":true"#)
 }
 
-/// What follows the key of a row's usage, if it has one.
-pub fn usage(line: &[u8]) -> Option<&[u8]> {
-    after!(line, "\"usage\"")
-}
-
-/// A row of a response, which has one for each block.
-pub struct ResponseRow<'a> {
-    /// The same for the rows of one response, as long as its usage stays.
-    pub likeness: u64,
-    pub is_sidechain: bool,
-    /// From its blocks to the end of the line.
-    pub content: &'a [u8],
-}
-
-/// `None` where a tool's input, or the response in a `progress` row, could be taken for the row's own.
-pub fn response_row<'a>(line: &'a [u8], usage: &[u8]) -> Option<ResponseRow<'a>> {
-    let (start, content) = line.split_at(place!(head(line), r#""content":"#)?);
-    if has!(start, r#""data":"#) {
-        return None;
-    }
-    let id = until_quote(after!(start, r#""id":"msg_"#)?)?;
-    let is_sidechain = after!(start, r#""isSidechain":"#)?.starts_with(b"true");
-    let counts = first_object(usage).filter(|_| self::usage(usage).is_none())?;
-    let seed = xxh3_64(id.as_bytes()) ^ u64::from(is_sidechain);
-    let content = &content[r#""content":"#.len()..];
-    Some(ResponseRow { likeness: xxh3_64_with_seed(counts, seed), is_sidechain, content })
-}
-
-/// Up to the end of the first object, whose strings have no braces.
-fn first_object(text: &[u8]) -> Option<&[u8]> {
-    let mut depth = 0;
-    let end = memchr::memchr2_iter(b'{', b'}', text).find(|brace| {
-        depth += if text[*brace] == b'{' { 1 } else { -1 };
-        depth == 0
-    })?;
-    Some(&text[..end])
+pub fn has_usage(line: &[u8]) -> bool {
+    has!(line, "\"usage\"")
 }
 
 pub fn may_call_a_tool(content: &[u8]) -> bool {
@@ -169,7 +148,22 @@ pub fn only_tool_call(content: &[u8]) -> Option<Record<'_>> {
 pub fn tool_result(line: &[u8]) -> Option<Record<'_>> {
     let call = until_quote(after!(line, r#""tool_use_id":""#)?)?;
     let content = after!(after!(line, r#""content":["#)?, r#""content":"#)?;
-    let content = &content[..place!(content, r#"},"uuid":""#).unwrap_or(content.len())];
-    let content = &content[..place!(content, r#","toolUseResult":"#).unwrap_or(content.len())];
+    let content = &content[..end_of_result(content)];
     Some(Record::ToolResult { call, content })
+}
+
+/// Where the host's own fields go on. Inside a text a quote is escaped, so `,"` is found quickly.
+fn end_of_result(content: &[u8]) -> usize {
+    let mut from = 0;
+    while let Some(comma) = place!(&content[from..], r#",""#).map(|it| from + it) {
+        let (before, rest) = content.split_at(comma);
+        if rest.starts_with(br#","toolUseResult":"#) {
+            return comma;
+        }
+        if rest.starts_with(br#","uuid":""#) && before.ends_with(b"}") {
+            return comma - 1;
+        }
+        from = comma + 1;
+    }
+    content.len()
 }

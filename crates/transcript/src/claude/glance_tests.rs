@@ -15,6 +15,7 @@ fn decoy(random: &mut fastrand::Rng) -> Value {
         json!({"type": "tool_use", "id": "msg_0", "name": "Decoy", "input": {}}),
         json!({"isSidechain": true, "subtype": "compact_boundary"}),
         json!({"file_path": "a".repeat(700)}),
+        json!({"requestId": "req", "type": "assistant", "uuid": "row 0", "toolUseResult": 1}),
     ];
     random.choice(decoys).unwrap()
 }
@@ -30,12 +31,12 @@ fn some_row(random: &mut fastrand::Rng, number: usize) -> Value {
     let content = Vec::from_iter((0..=number % 3 / 2).map(block));
     let usage = json!({"output_tokens": random.u8(1..3), "input_tokens": random.u8(1..3)});
     let response = json!({
-        "isSidechain": random.u8(..8) == 0,
+        "parentUuid": format!("row {number}"), "isSidechain": random.u8(..8) == 0,
         "message": {
             "model": "m", "id": format!("msg_{}", number / 5), "role": "assistant",
             "content": content, "usage": usage,
         },
-        "requestId": "req", "type": "assistant",
+        "requestId": "req", "type": "assistant", "uuid": format!("row {}", number + 1),
     });
     match random.u8(..12) {
         0 => json!({"type": "progress", "data": {"type": "agent_progress", "message": response}}),
@@ -88,5 +89,29 @@ fn in_any_order_of_keys_with_decoys_and_cut_lines() {
             }
             assert_eq!(glanced, parsed, "seed {seed}: {}", String::from_utf8_lossy(&line));
         }
+    }
+}
+
+#[test]
+fn a_result_is_its_content_in_any_order_of_the_hosts_fields() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..500 {
+        let text = decoy(&mut random).to_string() + r#"},"uuid":"a","toolUseResult":"#;
+        let block = json!({"tool_use_id": "call", "type": "tool_result", "content": text});
+        let mut fields = [("uuid", json!("row")), ("toolUseResult", decoy(&mut random))];
+        random.shuffle(&mut fields);
+        let message = ("message", json!({"role": "user", "content": [block]}));
+        let row = Value::from_iter([("type", json!("user")), message].into_iter().chain(fields));
+
+        let mut found = Vec::new();
+        let mut decoder = Decoder::new("log", true);
+        decoder.decode(row.to_string().as_bytes(), Kinds::TRAFFIC, &mut |record| {
+            if let Record::ToolResult { call, content } = record {
+                // Only the brackets that close the message may follow the text.
+                let content = String::from_utf8_lossy(content);
+                found.push(format!("{call} {}", content.trim_end_matches([']', '}'])));
+            }
+        });
+        assert_eq!(found, [format!("call {}", json!(text))]);
     }
 }

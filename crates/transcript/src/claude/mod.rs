@@ -9,6 +9,7 @@ mod limits;
 mod logs;
 mod overhead;
 mod prompts;
+mod repeats;
 mod responses;
 mod rows;
 mod steps;
@@ -19,6 +20,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::logs::Logs;
 use self::{
     glance::Glance,
+    repeats::Frame,
     responses::{Owner, Responses},
     rows::Row,
     steps::Steps,
@@ -53,9 +55,8 @@ pub(crate) struct Decoder {
     responses: Responses,
     #[serde(skip)]
     steps: Steps,
-    /// The [`glance::ResponseRow::likeness`] of the last response that was parsed.
     #[serde(skip)]
-    last_response: Option<u64>,
+    frame: Frame,
     /// What comes after the first response is no part of the fixed overhead.
     #[serde(skip)]
     has_response: bool,
@@ -71,13 +72,7 @@ impl Decoder {
         };
         let mut steps = Steps::default();
         steps.awaits_first_prompt = is_at_start;
-        Decoder {
-            payer,
-            responses: Responses::default(),
-            steps,
-            last_response: None,
-            has_response: false,
-        }
+        Decoder { payer, responses: Responses::default(), steps, frame: Frame::default(), has_response: false }
     }
 
     pub fn decode(&mut self, line: &[u8], wanted: Kinds, emit: Sink) {
@@ -89,7 +84,7 @@ impl Decoder {
                 self.responses.request(id, timestamp, emit);
                 false
             }
-            Glance::Progress => wanted.has_any(Kinds::TRAFFIC) && glance::usage(line).is_some(),
+            Glance::Progress => wanted.has_any(Kinds::TRAFFIC) && glance::has_usage(line),
             Glance::ToolResult => {
                 let is_new = || self.is_own(glance::is_sidechain(line)) && !glance::is_copy(line);
                 if wanted.has_any(Kinds::TRAFFIC) && is_new() {
@@ -100,45 +95,39 @@ impl Decoder {
                         || glance::is_allowed_by_user(line)
                         || self.steps.awaits(line))
             }
+            Glance::Response if wanted.has_any(Kinds::TRAFFIC) && !wanted.has_any(Kinds::STEPS) => {
+                return self.in_traffic(line, wanted, emit);
+            }
+            Glance::Response => wanted.has_any(Kinds::RESPONSES) || glance::may_hold(line, wanted),
             Glance::Other => {
                 if wanted.has_any(Kinds::OVERHEAD) {
-                    overhead::used(line, glance::head(line), emit);
+                    overhead::used_by_user(line, glance::head(line), emit);
                 }
-                match wanted.has_any(Kinds::RESPONSES).then(|| glance::usage(line)).flatten() {
-                    Some(usage) if wanted.has_any(Kinds::TRAFFIC) => {
-                        return self.in_traffic(line, usage, wanted, emit);
-                    }
-                    Some(_) => true,
-                    None => {
-                        glance::may_hold(line, wanted)
-                            || (wants_parts && overhead::may_have_parts(glance::head(line)))
-                    }
-                }
+                (wanted.has_any(Kinds::RESPONSES) && glance::has_usage(line))
+                    || glance::may_hold(line, wanted)
+                    || (wants_parts && overhead::may_have_parts(glance::head(line)))
             }
         };
-        if let Some(row) = is_worth_parsing.then(|| json::row(line)).flatten() {
-            self.row(&row, wanted, emit);
+        if is_worth_parsing && let Some(row) = &json::row(line) {
+            self.row(row, wanted, emit);
         }
     }
 
-    /// A long scan parses a response once. Its further rows add only their tool calls.
-    fn in_traffic(&mut self, line: &[u8], usage: &[u8], wanted: Kinds, emit: Sink) {
-        let response = glance::response_row(line, usage);
-        let likeness = response.as_ref().map(|it| it.likeness);
-        if let Some(further) = response.filter(|_| likeness == self.last_response) {
-            if !self.is_own(further.is_sidechain) || !glance::may_call_a_tool(further.content) {
+    fn in_traffic(&mut self, line: &[u8], wanted: Kinds, emit: Sink) {
+        if let Some(content) = self.frame.content_of(line) {
+            if let Some(call) = glance::only_tool_call(content) {
+                return tool_call(call, self.is_own(glance::is_sidechain(line)), emit);
+            }
+            if !glance::may_call_a_tool(content) {
                 return;
             }
-            if let Some(call) = glance::only_tool_call(further.content)
-                && !glance::is_copy(line)
-            {
-                return emit(call);
+        }
+        if let Some(row) = &json::row::<Row>(line) {
+            self.row(row, wanted, emit);
+            if row.is_api_error_message != Some(true) && row.copy_of.is_none() {
+                self.frame.remember(line, row.content_as_written());
             }
         }
-        let Some(row) = json::row::<Row>(line) else { return };
-        self.last_response =
-            likeness.filter(|_| row.r#type == "assistant" && row.copy_of.is_none());
-        self.row(&row, wanted, emit);
     }
 
     /// In a subagent's own log, every row is a sidechain's.
@@ -173,6 +162,9 @@ impl Decoder {
                     emit(Record::Setup { host_version, effort });
                 }
                 self.responses.assistant(row, owner, emit);
+                if wanted.has_any(Kinds::TRAFFIC) && row.is_api_error_message != Some(true) {
+                    tool_calls(row, is_own, emit);
+                }
             }
             ("progress", Some(repeated)) if repeated.r#type == "assistant" => {
                 let payer = if self.payer == Payer::Main { Payer::Subagent } else { self.payer };
@@ -211,11 +203,36 @@ impl Decoder {
     }
 }
 
+fn tool_calls(row: &Row, is_own: bool, emit: Sink) {
+    let content = row.content_as_written();
+    if let Some(call) = glance::only_tool_call(content) {
+        return tool_call(call, is_own, emit);
+    }
+    if !glance::may_call_a_tool(content) {
+        return;
+    }
+    for block in row.blocks() {
+        if let Some((id, tool)) = block.id.zip(block.name) {
+            let input = json::as_written(block.input);
+            tool_call(Record::ToolCall { id, tool, input }, is_own, emit);
+        }
+    }
+}
+
+/// A subagent's call is no traffic of this log, but a skill or a server that it calls is in use.
+fn tool_call(call: Record, is_own: bool, emit: Sink) {
+    if let Record::ToolCall { tool, input, .. } = call {
+        overhead::used_by_model(tool, input, emit);
+    }
+    if is_own {
+        emit(call);
+    }
+}
+
 /// What a row of the log's own agent says besides its response and its steps.
 fn own_row(row: &Row, wanted: Kinds, emit: Sink) {
     let at = || row.timestamp.and_then(|text| text.parse().ok());
-    let content = row.message.as_ref().and_then(|message| message.content);
-    let content = content.map_or("", |content| content.get()).as_bytes();
+    let content = row.content_as_written();
     match (row.r#type, row.subtype) {
         ("system", Some("compact_boundary")) => {
             let estimate = row.compact_metadata.as_ref().and_then(|metadata| metadata.post_tokens);
@@ -236,17 +253,6 @@ fn own_row(row: &Row, wanted: Kinds, emit: Sink) {
         ("custom-title" | "ai-title", _) => {
             if let Some(text) = json::owned(row.custom_title.or(row.ai_title)) {
                 emit(Record::Title { text, by_user: row.custom_title.is_some() });
-            }
-        }
-        ("assistant", _) if wanted.has_any(Kinds::TRAFFIC) && has!(content, "tool_use\"") => {
-            if let Some(call) = glance::only_tool_call(content) {
-                return emit(call);
-            }
-            for block in row.blocks() {
-                let input = block.input.map_or("", |input| input.get()).as_bytes();
-                if let Some((id, tool)) = block.id.zip(block.name) {
-                    emit(Record::ToolCall { id, tool, input });
-                }
             }
         }
         _ => {

@@ -53,8 +53,8 @@ fn attached(attachment: &Attachment, emit: Sink) {
     }
 }
 
-/// The skills that a row calls, as the model's tool or as the user's command, and the servers whose resources it reads.
-pub fn used(line: &[u8], head: &[u8], emit: Sink) {
+/// The skill that the user's command calls, or the server whose resource they mention.
+pub fn used_by_user(line: &[u8], head: &[u8], emit: Sink) {
     if let Some(mention) = after!(head, r#""attachment":{"type":"mcp_resource""#) {
         return listing::server_of_resources(mention, emit);
     }
@@ -64,17 +64,15 @@ pub fn used(line: &[u8], head: &[u8], emit: Sink) {
         let name = command.and_then(|name| str::from_utf8(name).ok());
         name.into_iter()
             .for_each(|name| emit(Record::Used(PartKind::Skill, name.trim_start_matches('/'))));
-        return;
     }
-    let mut rest = line;
-    while let Some(call) = after!(rest, "McpResource") {
-        listing::server_of_resources(call, emit);
-        rest = call;
-    }
-    let mut rest = line;
-    while let Some(call) = after!(rest, r#""name":"Skill","input":"#) {
-        let name = after!(call, r#""skill":""#).and_then(until_quote);
+}
+
+/// The skill that a tool's call starts, or the server whose resources it reads.
+pub fn used_by_model(tool: &str, input: &[u8], emit: Sink) {
+    if tool == "Skill" {
+        let name = after!(input, r#""skill":""#).and_then(until_quote);
         name.into_iter().for_each(|name| emit(Record::Used(PartKind::Skill, name)));
-        rest = call;
+    } else if has!(tool.as_bytes(), "McpResource") {
+        listing::server_of_resources(input, emit);
     }
 }

@@ -45,7 +45,7 @@ impl Responses {
 
     pub fn assistant(&mut self, row: &Row, owner: Owner, emit: Sink) {
         let Some(message) = &row.message else { return };
-        let model = message.model.as_deref().unwrap_or_default();
+        let model = message.model.as_ref().map_or("", |model| &model.0);
         let Some(counts) = message.usage.as_ref().filter(|_| model != "<synthetic>") else {
             return;
         };
@@ -144,7 +144,9 @@ impl Responses {
 /// Bedrock answers with the plain model, and bills by the regional id that was asked for.
 /// After a fallback, the request names a model that did not answer.
 fn billed_model(answered: &str, requested: &str) -> String {
-    match is_regional(requested) && canonical_id(requested) == canonical_id(answered) {
+    let is_other_id = !requested.is_empty() && requested != answered;
+    match is_other_id && is_regional(requested) && canonical_id(requested) == canonical_id(answered)
+    {
         true => requested.trim_end_matches("[1m]").to_owned(),
         false => answered.to_owned(),
     }

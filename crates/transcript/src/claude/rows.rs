@@ -66,7 +66,7 @@ pub struct Row<'a> {
     pub content: Lazy<'a>,
 
     #[serde(borrow)]
-    pub attachment: Option<Attachment<'a>>,
+    pub attachment: Option<Box<Attachment<'a>>>,
     pub compact_metadata: Option<CompactMetadata>,
     /// A `progress` row repeats one of a subagent's.
     #[serde(borrow)]
@@ -108,7 +108,8 @@ pub struct Origin<'a> {
 pub struct Message<'a> {
     #[serde(borrow)]
     pub id: Option<Text<'a>>,
-    pub model: Option<String>,
+    #[serde(borrow)]
+    pub model: Option<Text<'a>>,
     pub stop_reason: Option<&'a str>,
     /// A string, or a list of [`Block`]s.
     pub content: Lazy<'a>,
@@ -289,6 +290,10 @@ impl<'a> Row<'a> {
             return vec![Block { text: content, ..Block::default() }];
         }
         json::part(content).unwrap_or_default()
+    }
+
+    pub fn content_as_written(&self) -> &'a [u8] {
+        json::as_written(self.message.as_ref().and_then(|message| message.content))
     }
 
     pub fn is_sidechain(&self) -> bool {

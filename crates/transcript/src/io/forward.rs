@@ -10,22 +10,37 @@ use memchr::memchr;
 
 use super::abridge::{MAX_LINE, MAX_ROW, abridge};
 
+/// How much of a stream is read at once.
+const CHUNK: usize = 64 << 10;
+
 /// Passes on every line of a stream whole and without its newline, also a last one that has none.
-pub(crate) fn each_in(mut input: impl BufRead, mut each: impl FnMut(&[u8])) -> io::Result<()> {
-    let mut long = Vec::new();
+pub(crate) fn each_in(mut input: impl Read, mut each: impl FnMut(&[u8])) -> io::Result<()> {
+    // The buffer starts with so many bytes of a line whose end has not come yet.
+    let (mut buffer, mut held, mut is_too_long) = (Vec::new(), 0, false);
     loop {
-        let held = input.fill_buf()?;
+        if held >= MAX_ROW {
+            // Left to grow by itself, it would take up to twice the limit.
+            buffer.reserve_exact(MAX_LINE as usize + CHUNK - buffer.len());
+        }
+        buffer.resize(buffer.len().max(held + CHUNK), 0);
+        let filled = held + input.read(&mut buffer[held..][..CHUNK])?;
+        let is_at_end = filled == held;
+        let newlines = memchr::memchr_iter(b'\n', &buffer[held..filled]).map(|it| held + it);
         let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', held) {
-            each(&held[start..end]);
+        for end in newlines.chain((is_at_end && held > 0).then_some(held)) {
+            if !std::mem::take(&mut is_too_long) {
+                each(&buffer[start..end]);
+            }
             start = end + 1;
         }
-        input.consume(start);
-        match read_long(&mut input, &mut long)? {
-            0 => return Ok(()),
-            MAX_LINE => drop(input.skip_until(b'\n')?),
-            _ => each(long.strip_suffix(b"\n").unwrap_or(&long)),
+        if is_at_end {
+            return Ok(());
         }
+        if start > 0 {
+            buffer.copy_within(start..filled, 0);
+        }
+        is_too_long |= (filled - start) as u64 >= MAX_LINE;
+        held = if is_too_long { 0 } else { filled - start };
     }
 }
 

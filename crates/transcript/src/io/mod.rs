@@ -40,7 +40,7 @@ mod tests {
             prop_assert!(seen == lines);
 
             let mut seen = Vec::new();
-            each_in(std::io::BufReader::new(&text[..]), |line| seen.push(line.to_vec()))?;
+            each_in(&text[..], |line| seen.push(line.to_vec()))?;
             seen.retain(|line| !line.is_empty());
             prop_assert!(seen == lines);
 

@@ -1,11 +1,12 @@
 //! A whole log as figures: each billed request, and what had come into the context before it.
 
 use std::{
-    collections::{BTreeSet, HashMap, HashSet},
-    io::{self, BufRead},
+    collections::BTreeSet,
+    io::{self, Read},
     mem::take,
 };
 
+use foldhash::{HashMap, HashSet};
 use octet_common::Timestamp;
 use octet_host::Host;
 use serde::{Deserialize, Serialize};
@@ -101,7 +102,7 @@ pub struct Lead {
 
 impl Bill {
     /// `name` is the file's, without its endings. It stands in for a session's id.
-    pub fn read(host: Host, name: &str, log: impl BufRead) -> io::Result<Bill> {
+    pub fn read(host: Host, name: &str, log: impl Read) -> io::Result<Bill> {
         let (mut decoder, mut fold) = (Decoder::new(host, name, true), Fold::default());
         let parsed_before = ROWS_PARSED.get();
         each_in(log, |line| decoder.decode(line, fold.wanted(), &mut |record| fold.take(record)))?;

@@ -1,8 +1,9 @@
 //! What lets a person recognise a bill's figures: the session's title, what its largest results were
 //! of, and what changed between two requests. The texts are untrusted, and not masked here.
 
-use std::{cmp::Reverse, collections::HashMap, mem::take};
+use std::{cmp::Reverse, mem::take};
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 

@@ -1,12 +1,16 @@
 //! Looking into a line of JSON: at a glance, which is cheap, or by parsing it.
 
+mod walker;
+
 use std::cell::Cell;
 
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, value::RawValue};
 
+use self::walker::Raw;
+
 /// A value that is left as it is written until a view needs it. Most of a row is such text.
-pub(crate) type Lazy<'a> = Option<&'a RawValue>;
+pub(crate) type Lazy<'a> = Option<Raw<'a>>;
 
 /// Where a fixed text starts. The search is set up once, which takes longer than a short one does.
 macro_rules! place {
@@ -57,12 +61,16 @@ thread_local! {
 pub(crate) fn row<'a, T: Deserialize<'a>>(line: &'a [u8]) -> Option<T> {
     ROWS_PARSED.set(ROWS_PARSED.get() + 1);
     // As text, which spares the parser a check of every key.
-    serde_json::from_str(str::from_utf8(trimmed(line)).ok()?).ok()
+    walker::parse(simdutf8::basic::from_utf8(trimmed(line)).ok()?)
+}
+
+pub(crate) fn as_written(value: Lazy<'_>) -> &[u8] {
+    value.map_or("", Raw::get).as_bytes()
 }
 
 /// A lazy value as a type that borrows from it.
 pub(crate) fn part<'a, T: Deserialize<'a>>(value: Lazy<'a>) -> Option<T> {
-    serde_json::from_str(value?.get()).ok()
+    walker::parse(value?.get())
 }
 
 /// A lazy value as a type that holds a conversation's text.
@@ -94,7 +102,8 @@ pub(crate) fn text(value: Lazy) -> String {
 
 /// The value that `json` starts with.
 pub(crate) fn first(json: &[u8]) -> Lazy<'_> {
-    serde_json::Deserializer::from_slice(json).into_iter().next()?.ok()
+    let value: &RawValue = serde_json::Deserializer::from_slice(json).into_iter().next()?.ok()?;
+    Some(Raw(value.get()))
 }
 
 /// The texts in the JSON value that `json` starts with, on lines of their own.
