@@ -109,7 +109,7 @@ fn has_no_step(line: &[u8]) -> bool {
 }
 
 pub fn is_sidechain(line: &[u8]) -> bool {
-    has!(json::head(line, HEAD), r#""isSidechain":true"#)
+    after!(head(line), r#""isSidechain":"#).is_some_and(|value| value.starts_with(b"true"))
 }
 
 /// A shed writes the rows that it keeps a second time.

@@ -101,7 +101,8 @@ fn a_result_is_its_content_in_any_order_of_the_hosts_fields() {
         let mut fields = [("uuid", json!("row")), ("toolUseResult", decoy(&mut random))];
         random.shuffle(&mut fields);
         let message = ("message", json!({"role": "user", "content": [block]}));
-        let row = Value::from_iter([("type", json!("user")), message].into_iter().chain(fields));
+        let row =
+            Value::from_iter([("isSidechain", json!(false)), message].into_iter().chain(fields));
 
         let mut found = Vec::new();
         let mut decoder = Decoder::new("log", true);

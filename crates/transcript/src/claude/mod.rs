@@ -72,7 +72,13 @@ impl Decoder {
         };
         let mut steps = Steps::default();
         steps.awaits_first_prompt = is_at_start;
-        Decoder { payer, responses: Responses::default(), steps, frame: Frame::default(), has_response: false }
+        Decoder {
+            payer,
+            responses: Responses::default(),
+            steps,
+            frame: Frame::default(),
+            has_response: false,
+        }
     }
 
     pub fn decode(&mut self, line: &[u8], wanted: Kinds, emit: Sink) {

@@ -108,11 +108,20 @@ impl Bill {
         each_in(log, |line| decoder.decode(line, fold.wanted(), &mut |record| fold.take(record)))?;
         fold.bill.rows_parsed = ROWS_PARSED.get() - parsed_before;
         fold.bill.labels = fold.labels.finish();
+        if fold.bill.is_a_helpers() {
+            // It goes by its session's title, and its own prompt would only be masked for nobody.
+            fold.bill.labels.title = None;
+        }
         if fold.bill.session.is_empty() {
             fold.bill.session =
                 if fold.session.is_empty() { name.to_owned() } else { fold.session };
         }
         Ok(fold.bill)
+    }
+
+    /// It is the log of a subagent, or of a compaction that ran as one.
+    fn is_a_helpers(&self) -> bool {
+        !self.charges.is_empty() && self.charges.iter().all(|it| it.response.payer != Payer::Main)
     }
 }
 
