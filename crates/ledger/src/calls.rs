@@ -1,7 +1,8 @@
 //! Calls and their logs, as the ledger gives them to the reports.
 
-use std::{collections::HashMap, fmt};
+use std::fmt;
 
+use foldhash::HashMap;
 use octet_common::{SessionId, Timestamp};
 use octet_host::Host;
 use octet_pricing::{Model, Usage};

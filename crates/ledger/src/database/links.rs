@@ -1,7 +1,5 @@
 //! Which logs may have copies of each other's calls, and so must be added up together.
 
-use crate::calls::Call;
-
 /// Half of each call's key or counters, above the id of its row. Halves that are equal by chance
 /// only make a group larger than it has to be.
 #[derive(Default)]
@@ -20,9 +18,8 @@ impl Marks {
         self.0.retain(|mark| !is_forgotten(id_in(*mark)));
     }
 
-    pub fn add(&mut self, id: usize, calls: &[Call]) {
-        let hashes = calls.iter().flat_map(|call| call.counters.into_iter().chain([call.key]));
-        self.0.extend(hashes.map(|hash| hash << 32 | id as u64));
+    pub fn add(&mut self, id: usize, identities: &[u64]) {
+        self.0.extend(identities.iter().map(|hash| hash << 32 | id as u64));
     }
 
     /// For each id below `rows`, the lowest id that it is linked to, through any number of others.

@@ -89,6 +89,11 @@ impl Packed {
         self.entries.len()
     }
 
+    /// Each call's key and counters, by which a copy of it in another log is known.
+    pub fn identities(&self) -> Vec<u64> {
+        self.entries.iter().flat_map(|it| it.counters.into_iter().chain([it.key])).collect()
+    }
+
     pub fn has_lost_calls(&self) -> bool {
         self.lost != Some(0)
     }

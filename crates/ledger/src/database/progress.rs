@@ -11,6 +11,7 @@ use std::{
 };
 
 const TICK: Duration = Duration::from_millis(400);
+const LONG_SCAN: u64 = 100 << 20;
 const CLEAR_LINE: &str = "\r\x1b[K";
 
 /// In bytes of the logs.
@@ -27,6 +28,11 @@ impl Progress {
     /// What is read from it counts as done.
     pub fn watch(&self, file: impl Read) -> impl Read {
         Watched { file, done: &self.done }
+    }
+
+    /// A long scan has only its last quarter left.
+    pub fn is_near_its_end(&self) -> bool {
+        self.total > LONG_SCAN && self.done.load(Relaxed) > self.total / 4 * 3
     }
 
     /// It is gone from the screen when this returns.

@@ -21,6 +21,8 @@ use crate::masker::Masker;
 
 /// What a run that is killed has to read again, at most.
 const BATCH: Duration = Duration::from_secs(1);
+/// So many may be read while a batch is written.
+const WAITING_BILLS: usize = 256;
 
 fn bill(log: &Found, progress: &Progress) -> io::Result<Bill> {
     let (file, name) = (fs_err::File::open(&log.path)?, stem(&log.path).unwrap_or_default());
@@ -66,8 +68,11 @@ pub fn read<'a>(
         });
         let mut readable = readable.peekable();
         while readable.peek().is_some() {
-            let began = Instant::now();
-            store(&mut std::iter::from_fn(|| readable.next_if(|_| began.elapsed() < BATCH)))?;
+            // A batch also ends shortly before the scan does, so that the disk works while the cores do.
+            let (began, was_near_its_end) = (Instant::now(), progress.is_near_its_end());
+            let is_open =
+                || began.elapsed() < BATCH && progress.is_near_its_end() == was_near_its_end;
+            store(&mut std::iter::from_fn(|| readable.next_if(|_| is_open())))?;
         }
         Ok(())
     });
@@ -94,7 +99,7 @@ fn on_all_cores<'a, 'root>(
         })
     };
     thread::scope(|scope| {
-        let (sender, readings) = mpsc::sync_channel(64);
+        let (sender, readings) = mpsc::sync_channel(WAITING_BILLS);
         for sender in vec![sender; cores().min(logs.len())] {
             scope.spawn(move || read_some(sender));
         }

@@ -3,7 +3,7 @@
 //! SQLite notices neither a changed byte nor a row that is gone. So the catalog lists every row with
 //! its checksums, has a checksum itself, and is written in the same transaction as the rows.
 
-use std::fmt;
+use std::{collections::HashMap, fmt};
 
 use anyhow::{Result, ensure};
 use octet_host::Host;
@@ -86,6 +86,8 @@ pub struct Store {
     pub catalog: Catalog,
     /// Since it was opened.
     pub has_changed: bool,
+    /// The [`Packed::identities`] of the rows that it has written, by their ids.
+    written: HashMap<usize, Vec<u64>>,
 }
 
 impl Store {
@@ -95,7 +97,12 @@ impl Store {
         // Hardly a page is read twice, and fresh memory takes longer than the read.
         db.execute_batch("PRAGMA cache_size = 32")?;
         let catalog = read_part(&db, CATALOG, |bytes| postcard::from_bytes(bytes))?;
-        Ok(Store { db, catalog: catalog.ok_or_else(damaged)??, has_changed: false })
+        Ok(Store {
+            db,
+            catalog: catalog.ok_or_else(damaged)??,
+            has_changed: false,
+            written: HashMap::new(),
+        })
     }
 
     /// The bytes of a new file that has these rows.
@@ -103,7 +110,7 @@ impl Store {
         let db = Connection::open_in_memory()?;
         db.execute_batch(&format!("PRAGMA user_version = {VERSION}; {}", schema().join(";")))?;
         let catalog = Catalog { entries: Vec::new(), own_roots };
-        let mut store = Store { db, catalog, has_changed: false };
+        let mut store = Store { db, catalog, has_changed: false, written: HashMap::new() };
         store.put_part(CATALOG, &[])?;
         store.change(|store| store.replace_all(rows))?;
         Ok(store.db.serialize(rusqlite::MAIN_DB)?.to_vec())
@@ -152,6 +159,14 @@ impl Store {
         self.row_in("logs", id)
     }
 
+    /// The [`Packed::identities`] of a row. One that has just been written is not read back for them.
+    pub fn identities(&self, id: usize) -> Result<Vec<u64>> {
+        match self.written.get(&id) {
+            Some(identities) => Ok(identities.clone()),
+            None => Ok(Packed::read(&self.row(id)?.calls)?.identities()),
+        }
+    }
+
     fn row_in(&self, table: &str, id: usize) -> Result<Row> {
         let mut query =
             self.db.prepare_cached(&format!("SELECT * FROM {table} WHERE rowid = ?1"))?;
@@ -195,6 +210,7 @@ impl Store {
         }
 
         let packed = Packed::read(&calls)?;
+        self.written.insert(id.unwrap_or(self.catalog.entries.len()), packed.identities());
         let entry = Entry {
             head,
             checksums,

@@ -108,8 +108,8 @@ fn up_to_date(adder: &mut Adder) -> Result<Vec<LogSums>> {
     let mut marks = marks.unwrap_or_default();
     marks.forget(|id| is_stale[id]);
     store.reading(|| {
-        for (log, id) in selection.ids.iter().enumerate().filter(|(_, id)| is_stale[**id]) {
-            marks.add(*id, &selection.copies_in(&[log], &mut adder.names)?);
+        for &id in selection.ids.iter().filter(|id| is_stale[**id]) {
+            marks.add(id, &store.identities(id)?);
         }
         Ok(())
     })?;

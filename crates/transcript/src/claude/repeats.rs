@@ -1,8 +1,9 @@
 //! A response has a row for each of its blocks, and the rows are the same but for that block.
 //! So a long scan parses the first, and only compares the others with it.
 
+use memchr::{memchr, memchr2_iter, memmem};
+
 use super::glance;
-use crate::json::place;
 
 /// What the response that was parsed last has around its block, as it is written.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -19,7 +20,9 @@ impl Frame {
         self.after.clear();
         let start = (content.as_ptr() as usize).wrapping_sub(line.as_ptr() as usize);
         let Some((before, rest)) = line.split_at_checked(start) else { return };
-        if let Some((before, after)) = after_parent(before).zip(before_id(&rest[content.len()..])) {
+        if let Some((before, after)) =
+            after_parent(before).zip(rest_of_message(&rest[content.len()..]))
+        {
             self.before.extend_from_slice(before);
             self.after.extend_from_slice(after);
         }
@@ -31,17 +34,22 @@ impl Frame {
             return None;
         }
         let rest = after_parent(line)?.strip_prefix(&self.before[..])?;
-        before_id(rest)?.strip_suffix(&self.after[..]).filter(|_| !glance::is_copy(line))
+        Some(&rest[..memmem::find(rest, &self.after)?]).filter(|_| !glance::is_copy(line))
     }
 }
 
 /// Each row has another parent, which is its first field.
 fn after_parent(line: &[u8]) -> Option<&[u8]> {
     let rest = line.strip_prefix(br#"{"parentUuid":"#)?;
-    Some(&rest[memchr::memchr(b',', rest)?..]).filter(|it| it.starts_with(br#","isSidechain":"#))
+    Some(&rest[memchr(b',', rest)?..]).filter(|it| it.starts_with(br#","isSidechain":"#))
 }
 
-/// Each row has its own id and time, which follow its message.
-fn before_id(rest: &[u8]) -> Option<&[u8]> {
-    Some(&rest[..place!(rest, r#","type":"assistant","uuid":""#)?])
+/// Up to the brace that closes the message, if the usage is in that part.
+fn rest_of_message(rest: &[u8]) -> Option<&[u8]> {
+    let mut open = 1;
+    let end = memchr2_iter(b'{', b'}', rest).find(|brace| {
+        open += if rest[*brace] == b'{' { 1 } else { -1 };
+        open == 0
+    })?;
+    Some(&rest[..=end]).filter(|it| glance::has_usage(it))
 }
