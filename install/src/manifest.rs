@@ -33,8 +33,8 @@ struct Row {
     matcher: Option<String>,
     hosts: Vec<Host>,
     timeout: u32,
-    /// A host's shared rows become one hook, so that a prompt starts one program for them all. It runs the
-    /// first row's binary, which passes the others their slash commands, so only that one sees other prompts.
+    /// The shared rows of one event become one hook, which runs the first row's binary. That starts the
+    /// others only for a prompt that calls their slash command, or at a Stop when the inbox has letters.
     #[serde(default)]
     shared: bool,
 }
@@ -79,11 +79,11 @@ impl<'a> Selection<'a> {
         Selection { touched, present }
     }
 
-    /// Whether this hook may change. The shared one may whenever a binary that shares it does.
+    /// Whether this hook may change. A shared one may whenever a binary that shares it does.
     pub fn covers(&self, host: Host, binary: &str, event: &str) -> bool {
-        let shared = || rows(host).filter(|row| row.shared);
+        let shared = || rows(host).filter(|row| row.shared && row.event == event);
         self.touched.contains(&binary)
-            || (shared().any(|row| row.binary == binary && row.event == event)
+            || (shared().any(|row| row.binary == binary)
                 && shared().any(|row| self.touched.contains(&row.binary.as_str())))
     }
 }
@@ -99,9 +99,15 @@ pub fn hooks(host: Host, selection: &Selection, home: Option<&Home>) -> Result<V
             && selection.covers(host, &row.binary, &row.event)
     };
     let rows = Vec::from_iter(rows(host).filter(is_wanted));
-    let passengers = Vec::from_iter(rows.iter().copied().filter(|row| row.shared).skip(1));
-    let own = rows.iter().filter(|row| !passengers.iter().any(|it| std::ptr::eq(*it, **row)));
-    own.map(|row| hook(host, row, if row.shared { &passengers } else { &[] }, home)).collect()
+    let mut hooks = Vec::new();
+    for (place, row) in rows.iter().enumerate() {
+        let shares_it = |other: &&Row| row.shared && other.shared && other.event == row.event;
+        if !rows[..place].iter().any(shares_it) {
+            let passengers = Vec::from_iter(rows[place + 1..].iter().copied().filter(shares_it));
+            hooks.push(hook(host, row, &passengers, home)?);
+        }
+    }
+    Ok(hooks)
 }
 
 fn hook(host: Host, row: &Row, passengers: &[&Row], home: Option<&Home>) -> Result<Hook> {

@@ -83,26 +83,29 @@ fn codex_trusts_nothing_for_the_user_and_forgets_nobodys_trust() {
 }
 
 #[test]
-fn an_upgrade_leaves_codex_three_hooks_for_a_prompt_and_one_to_trust() {
+fn an_upgrade_leaves_codex_three_hooks_for_each_event_and_two_to_trust() {
     let sandbox = Sandbox::new();
     let codex = Codex::new(&sandbox);
-    let for_a_prompt = || codex.hooks().iter().filter(|it| it.event == "userPromptSubmit").count();
+    let hooks_for = |event| codex.hooks().iter().filter(|it| it.event == event).count();
+    let for_a_prompt = || hooks_for("userPromptSubmit");
     let untrusted = || codex.hooks().iter().filter(|it| it.trust != "trusted").count();
 
     // The last release gave each binary a hook of its own, and installed itself twice.
     sandbox.install(&[]).success();
-    let shared = " --also 'pulse-line,attic-store,usage-checkup'";
-    sandbox.write(".codex/hooks.json", sandbox.read(".codex/hooks.json").replace(shared, ""));
-    for binary in ["pulse-line", "attic-store", "usage-checkup"] {
-        let command = format!("{} on-event --host codex", sandbox.bin(binary).display());
-        codex.add_hook("UserPromptSubmit", &command);
+    for shared in [" --also 'pulse-line,attic-store,usage-checkup'", " --also nap-note"] {
+        sandbox.write(".codex/hooks.json", sandbox.read(".codex/hooks.json").replace(shared, ""));
     }
+    let command = |binary| format!("{} on-event --host codex", sandbox.bin(binary).display());
+    for binary in ["pulse-line", "attic-store", "usage-checkup"] {
+        codex.add_hook("UserPromptSubmit", &command(binary));
+    }
+    codex.add_hook("Stop", &command("nap-note"));
     sandbox.write(sandbox.bin("octet-setup"), "an older release");
     codex.trust_hooks();
-    assert_eq!(for_a_prompt(), 6);
+    assert_eq!((for_a_prompt(), hooks_for("stop")), (6, 4));
 
     assert!(sandbox.install(&[]).success().stdout.contains("run /hooks"));
-    assert_eq!((for_a_prompt(), untrusted()), (3, 1));
+    assert_eq!((for_a_prompt(), hooks_for("stop"), untrusted()), (3, 3, 2));
     assert!(!sandbox.bin("octet-setup").exists());
     codex.trust_hooks();
 
@@ -122,7 +125,8 @@ fn an_upgrade_leaves_codex_three_hooks_for_a_prompt_and_one_to_trust() {
         |only| sandbox.run(sandbox.bin("octet"), ["uninstall", "--only", only]).output();
     assert!(!uninstall("saturation-check").success().stdout.contains("run /hooks"));
     assert!(uninstall("nap-note").success().stdout.contains("run /hooks"));
-    assert_eq!((for_a_prompt(), untrusted()), (3, 1));
+    // The prompt's hook passes to another program, and compact-queue's Stop hook is its own again.
+    assert_eq!((for_a_prompt(), untrusted()), (3, 2));
     codex.trust_hooks();
     commands_work();
 }

@@ -147,6 +147,27 @@ fn strace_fills_the_disk_at_each_write() {
 }
 
 #[test]
+fn a_shared_stop_hook_collects_a_note_that_strace_kept_out_of_the_home() {
+    let world = World::new(0);
+    let stop = octet_tests::fixture::Log::event(&world.codex, "Stop").to_string();
+    let shared =
+        || world.command("compact-queue on-event --host codex --also nap-note").stdin(&stop);
+    // A setting that cannot be read gives compact-queue something of its own to say.
+    for (variable, value, lines) in
+        [("OCTET_COMPACT_QUEUE_OFF", "true", 1), ("OCTET_COMPACT_QUEUE_AUTO", "perhaps", 2)]
+    {
+        let refusal = "/^rename:error=EROFS:when=1";
+        inject(&world, refusal, "nap-note save", "## Task\nPort it").unwrap().success();
+
+        let told = shared().env(variable, value).output().hook_message().unwrap();
+
+        assert!(told.lines().next().unwrap().ends_with("is now stored."), "{told}");
+        assert_eq!(told.lines().count(), lines, "{told}");
+        assert_eq!(shared().output().hook_message(), None);
+    }
+}
+
+#[test]
 fn strace_kills_the_hook_that_collects_a_note_from_the_inbox() {
     let world = World::new(0);
     let (line, event) = (

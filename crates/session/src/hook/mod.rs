@@ -12,8 +12,12 @@ use std::io::{self, Write};
 use anyhow::{Result, ensure};
 use octet_cli::{self as cli, Arguments, Flag};
 use octet_common::{Home, settings::Settings};
-use octet_host::hook::{Event, Reply};
+use octet_host::{
+    Host,
+    hook::{Event, EventName, Reply},
+};
 
+use self::relay::{Errand, Relay};
 pub use self::{escape::Allocator, invocation::Invocation};
 use crate::{
     envelope::{self, Orders},
@@ -30,7 +34,7 @@ const USUAL_EVENT_BYTES: usize = 1 << 10;
 pub const FLAGS: &[Flag] = &[
     cli::HOST,
     Flag::path("home", "DIR", "Octet's home"),
-    Flag::text("also", "A,B", "Pass these binaries their slash commands"),
+    Flag::text("also", "A,B", "Stand in for these binaries' hooks too"),
 ];
 
 pub struct Handler {
@@ -87,8 +91,14 @@ fn answer(
     input: &[u8],
 ) -> Result<()> {
     let host = arguments.value("host")?.unwrap_or_default();
-    if let Some(owner) = relay::owner(&arguments, host, input) {
-        return relay::pass_on(owner, home, host, input);
+    let relay = Relay { home, host, input };
+    match relay.errand(&arguments) {
+        Some(Errand::Command(owner)) => return relay.pass_on(owner),
+        Some(Errand::Letters) => {
+            let reply = relay.gather(arguments.list("also").chain([binary]));
+            return send(reply, host, EventName::Stop);
+        }
+        None => {}
     }
     let settings = Settings::load(home);
     let is_off = settings.is_off(binary);
@@ -117,7 +127,11 @@ fn answer(
     if hook.is_from_the_mod() {
         return cli::print_json(&Orders::from(reply));
     }
-    if let Some(json) = reply.render(host, hook.event.name)? {
+    send(reply, host, hook.event.name)
+}
+
+fn send(reply: Reply, host: Host, event: EventName) -> Result<()> {
+    if let Some(json) = reply.render(host, event)? {
         io::stdout().write_all(json.as_bytes())?;
     }
     Ok(())
