@@ -29,6 +29,8 @@ fn a_turn_in_a_terminal_keeps_to_its_budget<H: Host>() {
 
     let starts = sandbox.read(LOG);
     println!("The turn started these, with this input:\n{starts}");
+    let has_passed = |line: &str| line.contains(r#""octet_passed":true"#);
+    assert_eq!(starts.lines().any(has_passed), H::NAME == "claude", "a prompt is judged once");
     let host = if H::NAME == "claude" { "Claude Code" } else { "Codex" };
     budgets::assert_within(&[Work {
         name: format!("A whole turn on {host}"),

@@ -13,13 +13,16 @@ use octet_transcript::{HANDOFF_TAG, Transcript};
 
 use crate::{NAME, after_stop, memory::Memory, rule, stop};
 
-/// By the same rule as the hook, and once in a break.
-pub fn is_due(session: &Session) -> Result<bool> {
+/// The question is due by the same rule as the hook's stop, and once in a break.
+pub fn judge(session: &Session) -> Result<Orders> {
     let (rule, reading) = (rule::users(session), session.reading()?);
-    Ok(!session.settings.is_off(NAME)
-        && rule::by_age(&rule, reading, session.now) != Verdict::Pass
+    if rule::by_age(&rule, reading, session.now) == Verdict::Pass {
+        return Ok(Orders { pass: true, ..Orders::default() });
+    }
+    let is_due = !session.settings.is_off(NAME)
         && session.load::<Memory>().may_stop(reading)
-        && rule::judge(&rule, session.gauge()?, session.now) == Verdict::Stop)
+        && rule::judge(&rule, session.gauge()?, session.now) == Verdict::Stop;
+    Ok(Orders { measure_shed: is_due, ..Orders::default() })
 }
 
 pub fn question(session: &Session, shed_tokens: u64, prompt: &str) -> Result<Orders> {

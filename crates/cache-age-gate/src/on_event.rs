@@ -32,8 +32,11 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
     else {
         return Ok(Reply::default());
     };
-    let Some(log) = hook.log()? else { return Ok(Reply::default()) };
     let memory = hook.load::<Memory>();
+    if event.has_passed && memory.held.is_none() {
+        return Ok(Reply::default());
+    }
+    let Some(log) = hook.log()? else { return Ok(Reply::default()) };
     if let Some(held) = &memory.held {
         return match is_typed(hook, prompt, log)? {
             true => after_stop::reply(hook, held, prompt),

@@ -29,7 +29,7 @@ pub enum Event {
 
 pub fn orders(session: &Session, event: Event) -> Result<Orders> {
     match event {
-        Event::Prompt => Ok(Orders { measure_shed: dialog::is_due(session)?, ..Orders::default() }),
+        Event::Prompt => dialog::judge(session),
         Event::Cold { shed_tokens, prompt } => dialog::question(session, shed_tokens, &prompt),
         Event::Chosen { choice } => dialog::carry_out(session, choice),
         Event::Warm(situation) => warm::orders(session, &situation),

@@ -72,6 +72,9 @@ pub struct Orders {
     /// Do what `/oct-warm` does.
     #[serde(skip_serializing_if = "Not::not")]
     pub keep_warm: bool,
+    /// The prompt may pass without a word. Tell the hook, which then need not judge it again.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub pass: bool,
     /// Find out the `shed_tokens`, and report them.
     #[serde(skip_serializing_if = "Not::not")]
     pub measure_shed: bool,

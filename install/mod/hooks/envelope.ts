@@ -62,6 +62,7 @@ export type Orders = {
   refusal?: string
   compact?: string
   keep_warm?: true
+  pass?: true
   measure_shed?: true
   shed_tokens?: number
   shrink?: Shrink

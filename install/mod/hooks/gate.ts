@@ -10,6 +10,9 @@ const BINARY = 'cache-age-gate'
 // Whole characters, since half of one is not valid JSON to the binary.
 const PROMPT_START = /^.{0,100}/su
 
+// The prompt that the gate has let pass, while the host is sending it.
+let passed: string | undefined
+
 async function ordersFor($: EngineInterface, prompt: string): Promise<Partial<Orders>> {
   let orders = await ask($, BINARY, { event: 'prompt' })
   if (orders.measure_shed) {
@@ -29,8 +32,16 @@ export function registerGate(on: On) {
     const orders = await ordersFor($, e.text)
     if (orders.shrink !== undefined) await shrink($, orders.shrink)
     if (orders.refusal !== undefined) return { drop: orders.refusal }
-    const result = await next(e)
+    passed = orders.pass ? e.text : undefined
+    const result = await next(e).finally(() => (passed = undefined))
     if (orders.shrink !== undefined && result.drop !== undefined) await standDown($)
     return result
+  })
+
+  // The gate's hook runs all the same, and would read the transcript to judge the prompt a second time.
+  on('classic.UserPromptSubmit', (_, e, next) => {
+    if (passed === undefined || e.prompt !== passed) return next(e)
+    const event = { ...e, octet_passed: true }
+    return next(event)
   })
 }

@@ -5,6 +5,7 @@ use octet_tests::{
     fixture::{ClaudeLog, CodexLog, Log},
     on_both_logs,
 };
+use serde_json::json;
 
 use crate::{PROGRAM, event, idle, reply, stops, submit};
 
@@ -24,6 +25,23 @@ fn size_and_break_have_their_limits<L: Log>() {
     {
         let (sandbox, log) = idle::<L>(tokens, minutes);
         assert_eq!(stops(submit(&sandbox, &log, "go")), expected, "{tokens} {minutes}");
+    }
+}
+
+#[test]
+fn the_mod_is_told_to_pass_only_what_the_hook_would_pass_in_silence() {
+    for (tokens, minutes, passes) in
+        [(49_999, 500, true), (400_000, 1, true), (400_000, 30, false), (400_000, 61, false)]
+    {
+        let (sandbox, log) = idle::<ClaudeLog>(tokens, minutes);
+        let asked = json!({"event": "prompt", "session": log.id(), "transcript": log.path()});
+        let orders = reply(sandbox.run(PROGRAM, ["step"]).stdin(asked.to_string()));
+        assert_eq!(orders["pass"] == true, passes, "{tokens} {minutes}");
+
+        let mut passed = event(&log, "go");
+        passed["octet_passed"] = true.into();
+        assert!(reply(sandbox.run(PROGRAM, ["on-event"]).stdin(passed.to_string())).is_null());
+        assert_eq!(reply(submit(&sandbox, &log, "go")).is_null(), passes, "{tokens} {minutes}");
     }
 }
 

@@ -54,6 +54,9 @@ pub struct Event<'a> {
     #[serde(rename = "octet_shrink")]
     pub shrunk: Option<Shrunk>,
     pub prompt: Option<String>,
+    /// The mod adds it to a prompt that `cache-age-gate` has just let pass.
+    #[serde(default, rename = "octet_passed")]
+    pub has_passed: bool,
     /// Why a turn has failed, such as `rate_limit`.
     #[serde(borrow)]
     error: Option<&'a RawValue>,
@@ -148,6 +151,7 @@ impl<'a> Event<'a> {
             model: None,
             source: None,
             shrunk: None,
+            has_passed: false,
             prompt: None,
             error: None,
             tool_use_id: None,
