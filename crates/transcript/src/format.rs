@@ -55,6 +55,9 @@ pub trait Format {
     /// Where the host saves the large tool results of this log, which its model may read unasked.
     fn results_folder(&self, log: &Path) -> Option<PathBuf>;
 
+    /// A word that the row of every compaction has, and that few other rows have.
+    fn compaction_word(&self) -> &'static str;
+
     /// The log has a reading of the account's limits with each response.
     fn has_limits(&self) -> bool;
 

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     decoder::{self, Decoder},
-    io::{Backward, Forward},
+    io::{Backward, Forward, Search, search},
     json,
     record::{Kinds, Record},
 };
@@ -184,6 +184,11 @@ impl Transcript {
             Ok(())
         };
         self.named(read())
+    }
+
+    /// Looks for a word in the lines from this offset on.
+    pub(crate) fn search(&self, offset: u64, word: &str) -> Result<Search> {
+        self.named(search(&self.file, offset, self.length.saturating_sub(offset), word))
     }
 
     /// The first thing that `find` makes of the records at the log's start.

@@ -9,7 +9,7 @@ use octet_tests::{
     fixture::{ClaudeLog, CodexLog, Log, filler},
     on_both_logs,
 };
-use octet_transcript::{Depth, Meter, Reading, Transcript};
+use octet_transcript::{Depth, Meter, Reading, Transcript, record::Record};
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Value, json};
 
@@ -287,4 +287,35 @@ proptest! {
             prop_assert!([None, Some(10_000), Some(3000), Some(5000)].contains(&tokens));
         }
     }
+}
+
+on_both_logs!(the_search_for_a_compaction_finds_what_reading_every_row_finds);
+
+fn the_search_for_a_compaction_finds_what_reading_every_row_finds<L: Log>() {
+    let (sandbox, mut random) = (Sandbox::new(), fastrand::Rng::with_seed(5));
+    let mut log = L::new(&sandbox);
+    for size in [10, 9000, 300, 20_000] {
+        let decoy = format!(r#"{} {{"type":"compacted"}} compact_boundary"#, filler(1, size));
+        log.turn(30_000).shell("cat log", &decoy, 0, Usage::warm(30_000)).compact(900);
+        log.turn(9000).turn(10_000);
+    }
+    let text = sandbox.read(log.path());
+    let rows = Vec::from_iter(text.lines().map(|line| serde_json::from_str(line).unwrap()));
+
+    let mut answers = std::collections::BTreeSet::new();
+    for _ in 0..60 {
+        let some = rows.iter().skip(random.usize(..rows.len())).take(random.usize(..40));
+        let lines = Vec::from_iter(some.map(|row| octet_tests::scramble(row, &mut random)));
+        let ending = if random.bool() { "\n" } else { "" };
+        std::fs::write(log.path(), [lines.join(&b'\n'), ending.into()].concat()).unwrap();
+        let written = Transcript::open(&log.path(), Some(L::HOST.parse().unwrap())).unwrap();
+
+        let offset = random.u64(..=written.length() / 2);
+        let (mut cursor, mut found) = (written.cursor(offset), false);
+        let note = |record: Record| found |= matches!(record, Record::Compaction(_));
+        written.follow(&mut cursor, Meter::KINDS, note).unwrap();
+        assert_eq!(written.compacted_since(offset).unwrap(), (found, cursor.offset()));
+        answers.insert(found);
+    }
+    assert_eq!(answers.len(), 2);
 }

@@ -73,6 +73,10 @@ impl Format for Logs {
         0
     }
 
+    fn compaction_word(&self) -> &'static str {
+        "compact_boundary"
+    }
+
     fn has_limits(&self) -> bool {
         false
     }

@@ -76,6 +76,10 @@ impl Format for Logs {
         80_000
     }
 
+    fn compaction_word(&self) -> &'static str {
+        r#""compacted""#
+    }
+
     fn has_limits(&self) -> bool {
         true
     }

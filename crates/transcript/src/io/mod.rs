@@ -3,9 +3,11 @@
 mod abridge;
 mod backward;
 mod forward;
+mod search;
 
 pub(crate) use backward::Backward;
 pub(crate) use forward::{Forward, each_in};
+pub(crate) use search::{Search, search};
 
 #[cfg(test)]
 mod tests {

@@ -7,6 +7,7 @@ use octet_common::{Span, Timestamp};
 
 use crate::{
     decoder,
+    io::Search,
     log::{MAX_TAIL, Transcript},
     record::{Kinds, Limit, Limits, Origin, Record, Turn},
 };
@@ -74,7 +75,11 @@ impl Transcript {
 
     /// Whether a compaction follows `offset`, and the offset to ask from next time.
     pub fn compacted_since(&self, offset: u64) -> Result<(bool, u64)> {
-        let mut cursor = self.cursor(offset.max(self.length().saturating_sub(MAX_TAIL)));
+        let offset = offset.max(self.length().saturating_sub(MAX_TAIL));
+        let mut cursor = match self.search(offset, crate::format(self.host()).compaction_word())? {
+            Search::Found(line) => self.cursor(line),
+            Search::Missing(end) => return Ok((false, end)),
+        };
         let mut found = false;
         self.follow(&mut cursor, Kinds::COMPACTIONS, |record| {
             found |= matches!(record, Record::Compaction(_))
