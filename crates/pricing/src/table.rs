@@ -6,6 +6,34 @@ use serde_json::Value;
 use crate::Model;
 
 const TABLE: &str = include_str!("../prices.tsv");
+/// Cut while compiling, since finding the ends of the lines would cost a hook more than all else here.
+static LINES: [&str; count_lines(TABLE)] = lines(TABLE);
+
+/// The first line, and all that follows its newline.
+const fn cut_line(text: &str) -> (&str, &str) {
+    let mut end = 0;
+    while text.as_bytes()[end] != b'\n' {
+        end += 1;
+    }
+    (text.split_at(end).0, text.split_at(end + 1).1)
+}
+
+const fn count_lines(mut text: &str) -> usize {
+    let mut count = 0;
+    while !text.is_empty() {
+        (count, text) = (count + 1, cut_line(text).1);
+    }
+    count
+}
+
+const fn lines<const COUNT: usize>(mut text: &str) -> [&str; COUNT] {
+    let (mut lines, mut index) = ([""; COUNT], 0);
+    while index < COUNT {
+        (lines[index], text) = cut_line(text);
+        index += 1;
+    }
+    lines
+}
 
 /// The columns of prices.tsv after the model's id, which are also the keys of an override.
 pub const FIELDS: [&str; 15] = [
@@ -85,7 +113,7 @@ impl Prices {
 
     pub fn newest_id_of(family: &str) -> Option<&'static str> {
         let start = format!("claude-{}-", family.to_lowercase());
-        let rows = TABLE.lines().filter(|line| line.starts_with(&start));
+        let rows = LINES.iter().filter(|line| line.starts_with(&start));
         rows.filter_map(|line| line.split('\t').next()).max()
     }
 
@@ -106,7 +134,7 @@ pub fn stand_in() -> Model {
 
 /// Parses just the one row, since a hook needs no other.
 fn listed(id: &str) -> Option<Model> {
-    let row = TABLE.lines().find_map(|line| line.strip_prefix(id)?.strip_prefix('\t'))?;
+    let row = LINES.iter().find_map(|line| line.strip_prefix(id)?.strip_prefix('\t'))?;
     let mut model = Model::default();
     for (slot, cell) in slots(&mut model).into_iter().zip(row.split('\t')) {
         *slot = cell.parse().ok();
@@ -158,6 +186,7 @@ mod tests {
 
     #[test]
     fn the_table_is_well_formed() {
+        assert!(TABLE.lines().eq(LINES));
         let mut rows = TABLE.lines().filter(|line| !line.starts_with('#'));
         assert_eq!(rows.next().unwrap(), format!("model\t{}", FIELDS.join("\t")));
         for row in rows {

@@ -22,19 +22,32 @@ pub struct Turn {
     compaction_usd: f64,
     keep_warm_usd: f64,
     unpriced: Option<String>,
+    /// A turn's calls are nearly all to one model.
+    latest: Option<Priced>,
     /// The largest, in tokens.
     miss: Option<Miss>,
     /// The last response had not been written in time.
     pub is_short: bool,
 }
 
+struct Priced {
+    model: String,
+    price: Option<Model>,
+}
+
 impl Turn {
+    fn price_of(&mut self, prices: &Prices, model: &str) -> Option<Model> {
+        self.latest.take_if(|latest| latest.model != model);
+        let find = || Priced { model: model.to_owned(), price: prices.find(model) };
+        self.latest.get_or_insert_with(find).price
+    }
+
     /// `billed` is the part of the response that an earlier line has covered.
     pub fn add(&mut self, prices: &Prices, response: &Response, billed: Option<Usage>) {
         let earlier = billed.unwrap_or_default();
         self.usage = self.usage.plus(&response.usage.less(&earlier));
         self.calls += u64::from(billed.is_none());
-        let price = prices.find(&response.model);
+        let price = self.price_of(prices, &response.model);
         let Some((whole, paid)) =
             price.and_then(|it| it.costs(&response.usage).zip(it.costs(&earlier)))
         else {

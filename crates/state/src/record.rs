@@ -78,7 +78,7 @@ impl<T: Content + Default> Record<'_, T> {
     /// Changes the record under its lock, and writes it if it has changed.
     pub fn update<R>(&self, change: impl FnOnce(&mut T) -> Result<R>) -> Result<R> {
         let mut file = files::lock(&self.path, PATIENCE)?;
-        let mut old = Vec::with_capacity(1024);
+        let mut old = Vec::with_capacity(2048);
         // Through `take`, which spares the system calls that guess a file's size.
         (&file)
             .take(u64::MAX)
