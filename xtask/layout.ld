@@ -4,1749 +4,1060 @@
 SECTIONS {
   .text.usual : {
     /* From a profile. */
-    */attic_store-*(
-      .text._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind* .text.unlikely._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind*
+    */pulse_line-*(
+      .text._RINvMNtNtCs*_4core4cell4onceINtB3_8OnceCellNtNtNtCs*_16octet_transcript5views5meter7ReadingE8try_initNCINvB2_11get_or_initNCNCINvNtCs*_13octet_session7session4onceBP_NCNvMB2m_NtB2m_7Session7reading0E00E0zEB2o_* .text.unlikely._RINvMNtNtCs*_4core4cell4onceINtB3_8OnceCellNtNtNtCs*_16octet_transcript5views5meter7ReadingE8try_initNCINvB2_11get_or_initNCNCINvNtCs*_13octet_session7session4onceBP_NCNvMB2m_NtB2m_7Session7reading0E00E0zEB2o_*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeINtNtB4_6result6ResultRNtNtNtCs*_16octet_transcript5views5meter7ReadingTB12_B13_EEECs*_13octet_session* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtB4_6result6ResultRNtNtNtCs*_16octet_transcript5views5meter7ReadingTB12_B13_EEECs*_13octet_session*
+      .text._RINvXs2_NtNtNtCs*_5alloc11collections9vec_deque4iterINtB6_4IteryENtNtNtNtCs*_4core4iter6traits8iterator8Iterator4folduNCINvNtNtB1h_8adapters3map8map_foldRyyuNvYyNtNtB1j_5clone5Clone5cloneNCINvNvXs_NtB2j_9enumerateINtB3t_9EnumeratepEB1b_4fold9enumerateyuNCINvNvB1b_8for_each4callTjyENCINvMs1_B8_INtB8_8VecDequeyE10write_iterINtNtB2j_6cloned6ClonedBY_EE0E0E0E0ECs*_13octet_session* .text.unlikely._RINvXs2_NtNtNtCs*_5alloc11collections9vec_deque4iterINtB6_4IteryENtNtNtNtCs*_4core4iter6traits8iterator8Iterator4folduNCINvNtNtB1h_8adapters3map8map_foldRyyuNvYyNtNtB1j_5clone5Clone5cloneNCINvNvXs_NtB2j_9enumerateINtB3t_9EnumeratepEB1b_4fold9enumerateyuNCINvNvB1b_8for_each4callTjyENCINvMs1_B8_INtB8_8VecDequeyE10write_iterINtNtB2j_6cloned6ClonedBY_EE0E0E0E0ECs*_13octet_session*
+      .text._RNCNCNvMNtNtCs*_16octet_transcript5views6latestNtNtBa_3log10Transcript9last_rows00Ba_* .text.unlikely._RNCNCNvMNtNtCs*_16octet_transcript5views6latestNtNtBa_3log10Transcript9last_rows00Ba_*
+      .text._RNCNvMNtNtCs*_16octet_transcript5views6latestNtNtB8_3log10Transcript15read_with_models_0B8_* .text.unlikely._RNCNvMNtNtCs*_16octet_transcript5views6latestNtNtB8_3log10Transcript15read_with_models_0B8_*
+      .text._RNvMNtCs*_13octet_session7sessionNtB2_7Session7reading* .text.unlikely._RNvMNtCs*_13octet_session7sessionNtB2_7Session7reading*
+      .text._RNvMNtCs*_16octet_transcript7decoderNtB2_7Decoder3new* .text.unlikely._RNvMNtCs*_16octet_transcript7decoderNtB2_7Decoder3new*
+      .text._RNvMNtNtCs*_10octet_host4hook6statusNtB2_7Context22is_of_the_whole_window* .text.unlikely._RNvMNtNtCs*_10octet_host4hook6statusNtB2_7Context22is_of_the_whole_window*
+      .text._RNvMNtNtCs*_16octet_transcript2io8backwardNtB2_8Backward4load* .text.unlikely._RNvMNtNtCs*_16octet_transcript2io8backwardNtB2_8Backward4load*
+      .text._RNvMNtNtCs*_16octet_transcript2io8backwardNtB2_8Backward4next* .text.unlikely._RNvMNtNtCs*_16octet_transcript2io8backwardNtB2_8Backward4next*
+      .text._RNvMNtNtCs*_16octet_transcript5views6latestNtNtB6_3log10Transcript15read_with_model* .text.unlikely._RNvMNtNtCs*_16octet_transcript5views6latestNtNtB6_3log10Transcript15read_with_model*
+      .text._RNvMNtNtNtNtCs*_6memchr4arch6x86_644avx26memchrNtB2_3One14rfind_raw_avx2* .text.unlikely._RNvMNtNtNtNtCs*_6memchr4arch6x86_644avx26memchrNtB2_3One14rfind_raw_avx2*
+      .text._RNvMNtNtNtNtCs*_6memchr4arch6x86_644avx26memchrNtB2_3One9rfind_raw* .text.unlikely._RNvMNtNtNtNtCs*_6memchr4arch6x86_644avx26memchrNtB2_3One9rfind_raw*
+      .text._RNvMs16_NtCs*_3std4pathNtB6_4Path9file_stem* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path9file_stem*
+      .text._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVecyE8grow_oneCs*_16octet_transcript* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVecyE8grow_oneCs*_16octet_transcript*
+      .text._RNvMs3_NtNtCs*_5alloc11collections9vec_dequeINtB5_8VecDequeyE4growCs*_16octet_transcript* .text.unlikely._RNvMs3_NtNtCs*_5alloc11collections9vec_dequeINtB5_8VecDequeyE4growCs*_16octet_transcript*
+      .text._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File4read* .text.unlikely._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File4read*
+      .text._RNvNvNtNtNtCs*_6memchr4arch6x86_646memchr11memrchr_raw6detect* .text.unlikely._RNvNvNtNtNtCs*_6memchr4arch6x86_646memchr11memrchr_raw6detect*
+      .text._RNvNvNtNtNtCs*_6memchr4arch6x86_646memchr11memrchr_raw9find_avx2* .text.unlikely._RNvNvNtNtNtCs*_6memchr4arch6x86_646memchr11memrchr_raw9find_avx2*
+      .text._RNvXNtNtCs*_16octet_transcript6claude4logsNtB2_4LogsNtNtB6_6format6Format14has_cache_life* .text.unlikely._RNvXNtNtCs*_16octet_transcript6claude4logsNtB2_4LogsNtNtB6_6format6Format14has_cache_life*
+      .text._RNvXNtNtCs*_5alloc11collections9vec_dequeINtB2_8VecDequeyENtNtCs*_4core5clone5Clone5cloneCs*_13octet_session* .text.unlikely._RNvXNtNtCs*_5alloc11collections9vec_dequeINtB2_8VecDequeyENtNtCs*_4core5clone5Clone5cloneCs*_13octet_session*
     )
-    */attic_store-*(
-      .text._ZN10octet_host6claude8settings91_$LT$impl$u20$octet_host..settings..rules..Rules$u20$for$u20$octet_host..claude..Claude$GT$5trust17h* .text.unlikely._ZN10octet_host6claude8settings91_$LT$impl$u20$octet_host..settings..rules..Rules$u20$for$u20$octet_host..claude..Claude$GT$5trust17h*
-      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$18can_replace_output17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$18can_replace_output17h*
+    */pulse_line-*(
+      .text._RNvXs2_NtNtCs*_4core5slice3cmpNtNtCs*_12octet_limits6report5LimitINtB5_14SlicePartialEqBC_E17equal_same_lengthCs*_13octet_session* .text.unlikely._RNvXs2_NtNtCs*_4core5slice3cmpNtNtCs*_12octet_limits6report5LimitINtB5_14SlicePartialEqBC_E17equal_same_lengthCs*_13octet_session*
     )
-    */attic_store-*(
-      .text._RNvMs2_NtCs*_5alloc7raw_vecNtB5_11RawVecInner10deallocateCs*_5gimli* .text.unlikely._RNvMs2_NtCs*_5alloc7raw_vecNtB5_11RawVecInner10deallocateCs*_5gimli*
-      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_5gimli* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_5gimli*
-      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner14grow_amortizedCs*_5gimli* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner14grow_amortizedCs*_5gimli*
-      .text._RNvNtNtCs*_3std3sys2fs12canonicalize* .text.unlikely._RNvNtNtCs*_3std3sys2fs12canonicalize*
-      .text._RNvNtNtNtCs*_3std3sys2fs4unix12canonicalize* .text.unlikely._RNvNtNtNtCs*_3std3sys2fs4unix12canonicalize*
-      .text._RNvXs1_NtCs*_5alloc7raw_vecINtB5_6RawVechENtNtNtCs*_4core3ops4drop4Drop4dropCs*_5gimli* .text.unlikely._RNvXs1_NtCs*_5alloc7raw_vecINtB5_6RawVechENtNtNtCs*_4core3ops4drop4Drop4dropCs*_5gimli*
-      .text._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone* .text.unlikely._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone*
-      .text._RNvXsP_NtCs*_5alloc6stringNtB5_6StringINtNtCs*_4core7convert4FromINtNtB7_6borrow3CoweEE4from* .text.unlikely._RNvXsP_NtCs*_5alloc6stringNtB5_6StringINtNtCs*_4core7convert4FromINtNtB7_6borrow3CoweEE4from*
-      .text._ZN104_$LT$toml_parser..parser..event..RecursionGuard$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$14std_table_open17h* .text.unlikely._ZN104_$LT$toml_parser..parser..event..RecursionGuard$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$14std_table_open17h*
-      .text._ZN104_$LT$toml_parser..parser..event..RecursionGuard$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$15std_table_close17h* .text.unlikely._ZN104_$LT$toml_parser..parser..event..RecursionGuard$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$15std_table_close17h*
-      .text._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10array_open17h* .text.unlikely._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10array_open17h*
-      .text._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10simple_key17h* .text.unlikely._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10simple_key17h*
-      .text._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10whitespace17h* .text.unlikely._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10whitespace17h*
-      .text._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$11array_close17h* .text.unlikely._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$11array_close17h*
-      .text._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$11key_val_sep17h* .text.unlikely._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$11key_val_sep17h*
-      .text._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$14std_table_open17h* .text.unlikely._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$14std_table_open17h*
-      .text._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$15std_table_close17h* .text.unlikely._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$15std_table_close17h*
-      .text._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$6scalar17h* .text.unlikely._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$6scalar17h*
-      .text._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$7key_sep17h* .text.unlikely._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$7key_sep17h*
-      .text._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$7newline17h* .text.unlikely._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$7newline17h*
-      .text._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$9value_sep17h* .text.unlikely._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$9value_sep17h*
-      .text._ZN10octet_host10repository3top17h* .text.unlikely._ZN10octet_host10repository3top17h*
-      .text._ZN10octet_host5codex6layers5trust17h* .text.unlikely._ZN10octet_host5codex6layers5trust17h*
-      .text._ZN10octet_host5codex6layers7general17h* .text.unlikely._ZN10octet_host5codex6layers7general17h*
-      .text._ZN10octet_host5codex8settings89_$LT$impl$u20$octet_host..settings..rules..Rules$u20$for$u20$octet_host..codex..Codex$GT$5trust17h* .text.unlikely._ZN10octet_host5codex8settings89_$LT$impl$u20$octet_host..settings..rules..Rules$u20$for$u20$octet_host..codex..Codex$GT$5trust17h*
-      .text._ZN10octet_host8settings6layers5Layer4find17h* .text.unlikely._ZN10octet_host8settings6layers5Layer4find17h*
-      .text._ZN10octet_host8settings6layers5Layer4read17h* .text.unlikely._ZN10octet_host8settings6layers5Layer4read17h*
-      .text._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10array_open17h* .text.unlikely._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10array_open17h*
-      .text._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10simple_key17h* .text.unlikely._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10simple_key17h*
-      .text._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10whitespace17h* .text.unlikely._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10whitespace17h*
-      .text._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$11array_close17h* .text.unlikely._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$11array_close17h*
-      .text._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$11key_val_sep17h* .text.unlikely._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$11key_val_sep17h*
-      .text._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$14std_table_open17h* .text.unlikely._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$14std_table_open17h*
-      .text._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$15std_table_close17h* .text.unlikely._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$15std_table_close17h*
-      .text._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$6scalar17h* .text.unlikely._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$6scalar17h*
-      .text._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$7key_sep17h* .text.unlikely._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$7key_sep17h*
-      .text._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$7newline17h* .text.unlikely._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$7newline17h*
-      .text._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$9value_sep17h* .text.unlikely._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$9value_sep17h*
-      .text._ZN11toml_parser6parser8document12opt_dot_keys17h* .text.unlikely._ZN11toml_parser6parser8document12opt_dot_keys17h*
-      .text._ZN11toml_parser6parser8document13on_array_open17h* .text.unlikely._ZN11toml_parser6parser8document13on_array_open17h*
-      .text._ZN11toml_parser6parser8document17on_expression_key17h* .text.unlikely._ZN11toml_parser6parser8document17on_expression_key17h*
-      .text._ZN11toml_parser6parser8document18ws_comment_newline17h* .text.unlikely._ZN11toml_parser6parser8document18ws_comment_newline17h*
-      .text._ZN11toml_parser6parser8document5value17h* .text.unlikely._ZN11toml_parser6parser8document5value17h*
-      .text._ZN11toml_parser6parser8document9on_scalar17h* .text.unlikely._ZN11toml_parser6parser8document9on_scalar17h*
-      .text._ZN11toml_parser7decoder6string19decode_basic_string17h* .text.unlikely._ZN11toml_parser7decoder6string19decode_basic_string17h*
-      .text._ZN12octet_common5files9canonical17h* .text.unlikely._ZN12octet_common5files9canonical17h*
-      .text._ZN175_$LT$serde_json..value..de..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$serde_json..value..Value$GT$..deserialize..ValueVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h* .text.unlikely._ZN175_$LT$serde_json..value..de..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$serde_json..value..Value$GT$..deserialize..ValueVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
-      .text._ZN175_$LT$serde_json..value..de..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$serde_json..value..Value$GT$..deserialize..ValueVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_seq17h* .text.unlikely._ZN175_$LT$serde_json..value..de..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$serde_json..value..Value$GT$..deserialize..ValueVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_seq17h*
-      .text._ZN4core3ops8function6FnOnce9call_once17h* .text.unlikely._ZN4core3ops8function6FnOnce9call_once17h*
-      .text._ZN4core3ptr40drop_in_place$LT$toml_edit..key..Key$GT$17h* .text.unlikely._ZN4core3ptr40drop_in_place$LT$toml_edit..key..Key$GT$17h*
-      .text._ZN4core3ptr43drop_in_place$LT$toml_edit..repr..Decor$GT$17h* .text.unlikely._ZN4core3ptr43drop_in_place$LT$toml_edit..repr..Decor$GT$17h*
-      .text._ZN4core3ptr61drop_in_place$LT$toml_edit..parser..document..TableHeader$GT$17h* .text.unlikely._ZN4core3ptr61drop_in_place$LT$toml_edit..parser..document..TableHeader$GT$17h*
-      .text._ZN4core3ptr63drop_in_place$LT$alloc..vec..Vec$LT$toml_edit..key..Key$GT$$GT$17h* .text.unlikely._ZN4core3ptr63drop_in_place$LT$alloc..vec..Vec$LT$toml_edit..key..Key$GT$$GT$17h*
-      .text._ZN4core3ptr95drop_in_place$LT$indexmap..map..IndexMap$LT$toml_edit..key..Key$C$toml_edit..item..Item$GT$$GT$17h* .text.unlikely._ZN4core3ptr95drop_in_place$LT$indexmap..map..IndexMap$LT$toml_edit..key..Key$C$toml_edit..item..Item$GT$$GT$17h*
-      .text._ZN4core3ptr98drop_in_place$LT$$u5b$indexmap..Bucket$LT$toml_edit..key..Key$C$toml_edit..item..Item$GT$$u5d$$GT$17h* .text.unlikely._ZN4core3ptr98drop_in_place$LT$$u5b$indexmap..Bucket$LT$toml_edit..key..Key$C$toml_edit..item..Item$GT$$u5d$$GT$17h*
-      .text._ZN4core4hash11BuildHasher8hash_one17h* .text.unlikely._ZN4core4hash11BuildHasher8hash_one17h*
-      .text._ZN55_$LT$str$u20$as$u20$serde_json..value..index..Index$GT$10index_into17h* .text.unlikely._ZN55_$LT$str$u20$as$u20$serde_json..value..index..Index$GT$10index_into17h*
-      .text._ZN58_$LT$toml_edit..key..Key$u20$as$u20$core..clone..Clone$GT$5clone17h* .text.unlikely._ZN58_$LT$toml_edit..key..Key$u20$as$u20$core..clone..Clone$GT$5clone17h*
-      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$10grow_exact17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$10grow_exact17h*
-      .text._ZN63_$LT$serde_json..value..Value$u20$as$u20$core..clone..Clone$GT$5clone17h* .text.unlikely._ZN63_$LT$serde_json..value..Value$u20$as$u20$core..clone..Clone$GT$5clone17h*
-      .text._ZN6lexopt6Parser5value17h* .text.unlikely._ZN6lexopt6Parser5value17h*
-      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
-      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$18can_replace_output17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$18can_replace_output17h*
-      .text._ZN82_$LT$toml_edit..de..table..TableMapAccess$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h* .text.unlikely._ZN82_$LT$toml_edit..de..table..TableMapAccess$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
-      .text._ZN85_$LT$alloc..borrow..Cow$LT$str$GT$$u20$as$u20$toml_parser..decoder..StringBuilder$GT$8push_str17h* .text.unlikely._ZN85_$LT$alloc..borrow..Cow$LT$str$GT$$u20$as$u20$toml_parser..decoder..StringBuilder$GT$8push_str17h*
-      .text._ZN88_$LT$toml_edit..de..value..ValueDeserializer$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h* .text.unlikely._ZN88_$LT$toml_edit..de..value..ValueDeserializer$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h*
-      .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$13insert_unique17h* .text.unlikely._ZN8indexmap5inner17Core$LT$K$C$V$GT$13insert_unique17h*
-      .text._ZN8indexmap5inner5entry58_$LT$impl$u20$indexmap..map..entry..Entry$LT$K$C$V$GT$$GT$3new17h* .text.unlikely._ZN8indexmap5inner5entry58_$LT$impl$u20$indexmap..map..entry..Entry$LT$K$C$V$GT$$GT$3new17h*
-      .text._ZN9hashbrown3raw13RawTableInner17find_insert_index17h* .text.unlikely._ZN9hashbrown3raw13RawTableInner17find_insert_index17h*
-      .text._ZN9octet_cli6parser5value17h* .text.unlikely._ZN9octet_cli6parser5value17h*
-      .text._ZN9toml_edit5table5Table12entry_format17h* .text.unlikely._ZN9toml_edit5table5Table12entry_format17h*
-      .text._ZN9toml_edit6parser14parse_document17h* .text.unlikely._ZN9toml_edit6parser14parse_document17h*
-      .text._ZN9toml_edit6parser3key5State9close_key17h* .text.unlikely._ZN9toml_edit6parser3key5State9close_key17h*
-      .text._ZN9toml_edit6parser3key6on_key17h* .text.unlikely._ZN9toml_edit6parser3key6on_key17h*
-      .text._ZN9toml_edit6parser5array5State12finish_value17h* .text.unlikely._ZN9toml_edit6parser5array5State12finish_value17h*
-      .text._ZN9toml_edit6parser5array8on_array17h* .text.unlikely._ZN9toml_edit6parser5array8on_array17h*
-      .text._ZN9toml_edit6parser5value9on_scalar17h* .text.unlikely._ZN9toml_edit6parser5value9on_scalar17h*
-      .text._ZN9toml_edit6parser8document12descend_path17h* .text.unlikely._ZN9toml_edit6parser8document12descend_path17h*
-      .text._ZN9toml_edit6parser8document5State12finish_table17h* .text.unlikely._ZN9toml_edit6parser8document5State12finish_table17h*
-    )
-    */attic_store-*(
-      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
-      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_*
-    )
-    */attic_store-*(
-      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_6stdout0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_6stdout0E0zEB7_*
-      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_6stdout0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_6stdout0E0zE0E0Bc_*
-      .text._RNvMNtCs*_5alloc6stringNtB2_6String15from_utf8_lossy* .text.unlikely._RNvMNtCs*_5alloc6stringNtB2_6String15from_utf8_lossy*
-      .text._RNvMs_NtNtNtCs*_3std2io8buffered9bufwriterINtB4_9BufWriterNtNtB8_5stdio9StdoutRawE9flush_bufBa_* .text.unlikely._RNvMs_NtNtNtCs*_3std2io8buffered9bufwriterINtB4_9BufWriterNtNtB8_5stdio9StdoutRawE9flush_bufBa_*
-      .text._RNvNtNtCs*_4core5slice6memchr7memrchr* .text.unlikely._RNvNtNtCs*_4core5slice6memchr7memrchr*
-      .text._RNvXs2_NtNtCs*_4core3str5lossyNtB5_10Utf8ChunksNtNtNtNtB9_4iter6traits8iterator8Iterator4next* .text.unlikely._RNvXs2_NtNtCs*_4core3str5lossyNtB5_10Utf8ChunksNtNtNtNtB9_4iter6traits8iterator8Iterator4next*
-      .text._RNvXs_NtNtCs*_3std2io5stdioNtB4_9StdoutRawNtB6_5Write9write_all* .text.unlikely._RNvXs_NtNtCs*_3std2io5stdioNtB4_9StdoutRawNtB6_5Write9write_all*
-      .text._RNvXse_NtNtCs*_3std2io5stdioNtB5_6StdoutNtB7_5Write9write_all* .text.unlikely._RNvXse_NtNtCs*_3std2io5stdioNtB5_6StdoutNtB7_5Write9write_all*
-      .text._RNvXsi_NtNtCs*_3std2io5stdioNtB5_10StdoutLockNtB7_5Write9write_all* .text.unlikely._RNvXsi_NtNtCs*_3std2io5stdioNtB5_10StdoutLockNtB7_5Write9write_all*
-      .text._ZN100_$LT$$RF$mut$u20$serde_json..ser..Serializer$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..Serializer$GT$13serialize_str17h* .text.unlikely._ZN100_$LT$$RF$mut$u20$serde_json..ser..Serializer$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..Serializer$GT$13serialize_str17h*
-      .text._ZN10octet_host4hook5event1_91_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$octet_host..hook..event..EventName$GT$9serialize17h* .text.unlikely._ZN10octet_host4hook5event1_91_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$octet_host..hook..event..EventName$GT$9serialize17h*
-      .text._ZN10octet_host4hook5reply5Reply11add_context17h* .text.unlikely._ZN10octet_host4hook5reply5Reply11add_context17h*
-      .text._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
-      .text._ZN10serde_core2de9MapAccess8next_key17h* .text.unlikely._ZN10serde_core2de9MapAccess8next_key17h*
-      .text._ZN10serde_core2de9SeqAccess12next_element17h* .text.unlikely._ZN10serde_core2de9SeqAccess12next_element17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h*
-      .text._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h* .text.unlikely._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h*
-      .text._ZN10serde_json5value3ser81_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$serde_json..value..Value$GT$9serialize17h* .text.unlikely._ZN10serde_json5value3ser81_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$serde_json..value..Value$GT$9serialize17h*
-      .text._ZN11attic_store5rules7program17h* .text.unlikely._ZN11attic_store5rules7program17h*
-      .text._ZN11attic_store6digest4text17h* .text.unlikely._ZN11attic_store6digest4text17h*
-      .text._ZN11attic_store6digest5stamp17h* .text.unlikely._ZN11attic_store6digest5stamp17h*
-      .text._ZN11attic_store6digest6record17h* .text.unlikely._ZN11attic_store6digest6record17h*
-      .text._ZN11attic_store8on_event8briefing17h* .text.unlikely._ZN11attic_store8on_event8briefing17h*
-      .text._ZN11octet_state6record6decode17h* .text.unlikely._ZN11octet_state6record6decode17h*
-      .text._ZN12octet_common5shell5Shell12instructions17h* .text.unlikely._ZN12octet_common5shell5Shell12instructions17h*
-      .text._ZN12octet_common5shell5Shell4word17h* .text.unlikely._ZN12octet_common5shell5Shell4word17h*
-      .text._ZN4core3ptr46drop_in_place$LT$attic_store..attic..Attic$GT$17h* .text.unlikely._ZN4core3ptr46drop_in_place$LT$attic_store..attic..Attic$GT$17h*
-      .text._ZN4core6option15Option$LT$T$GT$6map_or17h* .text.unlikely._ZN4core6option15Option$LT$T$GT$6map_or17h*
-      .text._ZN5alloc3str17join_generic_copy17h* .text.unlikely._ZN5alloc3str17join_generic_copy17h*
-      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h* .text.unlikely._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
-      .text._ZN63_$LT$serde_json..value..Value$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN63_$LT$serde_json..value..Value$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h* .text.unlikely._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
-    )
-    */attic_store-*(
-      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
-    )
-    */attic_store-*(
-      .text._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_*
-      .text._ZN10serde_json4read12parse_escape17h* .text.unlikely._ZN10serde_json4read12parse_escape17h*
-    )
-    */attic_store-*(
-      .text._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_* .text.unlikely._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_*
-      .text._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_* .text.unlikely._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_*
-      .text._RNvCs*_7___rustc12___rust_alloc* .text.unlikely._RNvCs*_7___rustc12___rust_alloc*
-      .text._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back* .text.unlikely._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back*
-      .text._RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path* .text.unlikely._RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path*
-      .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral*
-      .text._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new* .text.unlikely._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new*
-      .text._RNvNtCs*_3std3env8temp_dir* .text.unlikely._RNvNtCs*_3std3env8temp_dir*
-      .text._RNvNtNtCs*_3std3sys2fs16symlink_metadata* .text.unlikely._RNvNtNtCs*_3std3sys2fs16symlink_metadata*
-      .text._RNvNtNtCs*_3std3sys2fs8metadata* .text.unlikely._RNvNtNtCs*_3std3sys2fs8metadata*
-      .text._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx* .text.unlikely._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx*
-      .text._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys* .text.unlikely._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys*
-      .text._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix* .text.unlikely._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix*
-      .text._RNvNvNtCs*_3std2fs4read5inner* .text.unlikely._RNvNvNtCs*_3std2fs4read5inner*
-      .text._RNvXs8_NtNtNtCs*_4core3fmt3num3impmNtB9_7Display3fmt* .text.unlikely._RNvXs8_NtNtNtCs*_4core3fmt3num3impmNtB9_7Display3fmt*
-      .text._RNvXsC_NtNtCs*_4core3fmt3numyNtB7_8LowerHex3fmt* .text.unlikely._RNvXsC_NtNtCs*_4core3fmt3numyNtB7_8LowerHex3fmt*
-      .text._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back* .text.unlikely._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back*
-      .text._RNvXsl_NtCs*_3std4pathNtB5_10ComponentsNtNtCs*_4core3cmp9PartialEq2eq* .text.unlikely._RNvXsl_NtCs*_3std4pathNtB5_10ComponentsNtNtCs*_4core3cmp9PartialEq2eq*
-      .text._RNvXsq_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt7Display3fmt* .text.unlikely._RNvXsq_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt7Display3fmt*
-      .text._ZN10serde_core2de9MapAccess10next_entry17h* .text.unlikely._ZN10serde_core2de9MapAccess10next_entry17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
-      .text._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h* .text.unlikely._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-      .text._ZN11attic_store5attic5Attic4find17h* .text.unlikely._ZN11attic_store5attic5Attic4find17h*
-      .text._ZN11attic_store5level6chosen17h* .text.unlikely._ZN11attic_store5level6chosen17h*
-      .text._ZN11attic_store5level6record17h* .text.unlikely._ZN11attic_store5level6record17h*
-      .text._ZN13octet_session5inbox7letters17h* .text.unlikely._ZN13octet_session5inbox7letters17h*
-      .text._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h* .text.unlikely._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h*
-      .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h* .text.unlikely._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
-      .text._ZN4core3ptr923drop_in_place$LT$core..iter..adapters..filter_map..FilterMap$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..filter..Filter$LT$core..iter..adapters..map..Map$LT$core..iter..adapters..chain..Chain$LT$core..array..iter..IntoIter$LT$std..path..PathBuf$C$1_usize$GT$$C$core..iter..adapters..flatten..FlatMap$LT$core..array..iter..IntoIter$LT$octet_host..host..Host$C$2_usize$GT$$C$alloc..vec..Vec$LT$std..path..PathBuf$GT$$C$octet_session..inbox..temp_folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$octet_session..inbox..folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$octet_session..inbox..folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..result..Result$LT$std..fs..ReadDir$C$std..io..error..Error$GT$$C$std..fs..read_dir$LT$std..path..PathBuf$GT$$GT$$GT$$GT$$C$octet_session..inbox..letters..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h* .text.unlikely._ZN4core3ptr923drop_in_place$LT$core..iter..adapters..filter_map..FilterMap$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..filter..Filter$LT$core..iter..adapters..map..Map$LT$core..iter..adapters..chain..Chain$LT$core..array..iter..IntoIter$LT$std..path..PathBuf$C$1_usize$GT$$C$core..iter..adapters..flatten..FlatMap$LT$core..array..iter..IntoIter$LT$octet_host..host..Host$C$2_usize$GT$$C$alloc..vec..Vec$LT$std..path..PathBuf$GT$$C$octet_session..inbox..temp_folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$octet_session..inbox..folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$octet_session..inbox..folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..result..Result$LT$std..fs..ReadDir$C$std..io..error..Error$GT$$C$std..fs..read_dir$LT$std..path..PathBuf$GT$$GT$$GT$$GT$$C$octet_session..inbox..letters..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
-      .text._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h* .text.unlikely._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h*
-      .text._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-      .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h* .text.unlikely._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
-      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$12temp_folders17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$12temp_folders17h*
-      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$12temp_folders17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$12temp_folders17h*
-      .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h* .text.unlikely._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
-      .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$11insert_full17h* .text.unlikely._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$11insert_full17h*
-      .text._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$5alloc17h* .text.unlikely._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$5alloc17h*
-      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h*
-      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h* .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
-    )
-    */attic_store-*(
-      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_*
-      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std*
-      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_*
-      .text._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_* .text.unlikely._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_*
-      .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec*
-      .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now*
-      .text._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call* .text.unlikely._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call*
-      .text._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join*
-      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_*
-      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std*
-      .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad*
-      .text._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c* .text.unlikely._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c*
-      .text._RNvNtCs*_3std2rt7cleanup* .text.unlikely._RNvNtCs*_3std2rt7cleanup*
-      .text._RNvNtCs*_3std3env4__var* .text.unlikely._RNvNtCs*_3std3env4__var*
-      .text._RNvNtCs*_3std3env7__var_os* .text.unlikely._RNvNtCs*_3std3env7__var_os*
-      .text._RNvNtCs*_3std3env7args_os* .text.unlikely._RNvNtCs*_3std3env7args_os*
-      .text._RNvNtCs*_3std3env8home_dir* .text.unlikely._RNvNtCs*_3std3env8home_dir*
-      .text._RNvNtCs*_3std7process4exit* .text.unlikely._RNvNtCs*_3std7process4exit*
-      .text._RNvNtCs*_3std9panicking8set_hook* .text.unlikely._RNvNtCs*_3std9panicking8set_hook*
-      .text._RNvNtCs*_4core3fmt5write* .text.unlikely._RNvNtCs*_4core3fmt5write*
-      .text._RNvNtNtCs*_3std3sys4exit18unique_thread_exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit18unique_thread_exit*
-      .text._RNvNtNtCs*_3std3sys4exit4exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit4exit*
-      .text._RNvNtNtCs*_4core3str8converts9from_utf8* .text.unlikely._RNvNtNtCs*_4core3str8converts9from_utf8*
-      .text._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12drop_handler* .text.unlikely._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12drop_handler*
-      .text._RNvNvNtCs*_3std2fs14read_to_string5inner* .text.unlikely._RNvNvNtCs*_3std2fs14read_to_string5inner*
-      .text._RNvNvNtCs*_5alloc3fmt6format12format_inner* .text.unlikely._RNvNvNtCs*_5alloc3fmt6format12format_inner*
-      .text._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper* .text.unlikely._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper*
-      .text._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str* .text.unlikely._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str*
-      .text._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match* .text.unlikely._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
-      .text._ZN10octet_host4hook5event5Event5parse17h* .text.unlikely._ZN10octet_host4hook5event5Event5parse17h*
-      .text._ZN10octet_host4hook5reply5Reply6render17h* .text.unlikely._ZN10octet_host4hook5reply5Reply6render17h*
-      .text._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h* .text.unlikely._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
-      .text._ZN10serde_json4read9SliceRead14skip_to_escape17h* .text.unlikely._ZN10serde_json4read9SliceRead14skip_to_escape17h*
-      .text._ZN11attic_store8on_event3run17h* .text.unlikely._ZN11attic_store8on_event3run17h*
-      .text._ZN12octet_common4home11folder_from17h* .text.unlikely._ZN12octet_common4home11folder_from17h*
-      .text._ZN12octet_common5clock9Timestamp3now17h* .text.unlikely._ZN12octet_common5clock9Timestamp3now17h*
-      .text._ZN12octet_common5files9read_text17h* .text.unlikely._ZN12octet_common5files9read_text17h*
-      .text._ZN12octet_common8settings7setting8variable17h* .text.unlikely._ZN12octet_common8settings7setting8variable17h*
-      .text._ZN12octet_common8settings8Settings3get17h* .text.unlikely._ZN12octet_common8settings8Settings3get17h*
-      .text._ZN12octet_common8settings8Settings4load17h* .text.unlikely._ZN12octet_common8settings8Settings4load17h*
-      .text._ZN12octet_common8settings8Settings4read17h* .text.unlikely._ZN12octet_common8settings8Settings4read17h*
-      .text._ZN12octet_common8settings8Settings5given17h* .text.unlikely._ZN12octet_common8settings8Settings5given17h*
-      .text._ZN12octet_common8settings8Settings6is_off17h* .text.unlikely._ZN12octet_common8settings8Settings6is_off17h*
-      .text._ZN13octet_session4hook5entry14ignore_sigpipe17h* .text.unlikely._ZN13octet_session4hook5entry14ignore_sigpipe17h*
-      .text._ZN13octet_session4hook6answer17h* .text.unlikely._ZN13octet_session4hook6answer17h*
-      .text._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h* .text.unlikely._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
-      .text._ZN3std2io4Read8read_buf17h* .text.unlikely._ZN3std2io4Read8read_buf17h*
-      .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h* .text.unlikely._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
-      .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h* .text.unlikely._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h*
-      .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h* .text.unlikely._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
-      .text._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h* .text.unlikely._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h*
-      .text._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h* .text.unlikely._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h*
-      .text._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h* .text.unlikely._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h*
-      .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h* .text.unlikely._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
-      .text._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h* .text.unlikely._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
-      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
-      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
-      .text._ZN6lexopt6Parser4next17h* .text.unlikely._ZN6lexopt6Parser4next17h*
-      .text._ZN6lexopt6Parser9from_args17h* .text.unlikely._ZN6lexopt6Parser9from_args17h*
-      .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h*
-      .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-      .text._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h* .text.unlikely._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h*
-      .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h* .text.unlikely._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
-      .text._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h* .text.unlikely._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
-      .text._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h* .text.unlikely._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h*
-      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h*
-      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
-      .text._ZN9octet_cli11declaration8Operands4most17h* .text.unlikely._ZN9octet_cli11declaration8Operands4most17h*
-      .text._ZN9octet_cli11declaration8Operands5least17h* .text.unlikely._ZN9octet_cli11declaration8Operands5least17h*
-      .text._ZN9octet_cli5input9from_host17h* .text.unlikely._ZN9octet_cli5input9from_host17h*
-      .text._ZN9octet_cli5start4main17h* .text.unlikely._ZN9octet_cli5start4main17h*
-      .text._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h* .text.unlikely._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h*
-    )
-    */cache_age_gate-*(
-      .text._RNvMs16_NtCs*_3std4pathNtB6_4Path15__with_extension* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path15__with_extension*
-      .text._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf14__set_extension* .text.unlikely._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf14__set_extension*
-      .text._RNvNtNtCs*_3std3sys2fs8metadata* .text.unlikely._RNvNtNtCs*_3std3sys2fs8metadata*
-      .text._RNvNtNtCs*_4core5slice6memchr7memrchr* .text.unlikely._RNvNtNtCs*_4core5slice6memchr7memrchr*
-      .text._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys* .text.unlikely._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h*
-      .text._ZN13octet_pricing5table11is_regional17h* .text.unlikely._ZN13octet_pricing5table11is_regional17h*
-      .text._ZN16octet_transcript6claude4rows1_93_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$11deserialize17h* .text.unlikely._ZN16octet_transcript6claude4rows1_93_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$11deserialize17h*
-      .text._ZN16octet_transcript6claude4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Counts$GT$11deserialize17h* .text.unlikely._ZN16octet_transcript6claude4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Counts$GT$11deserialize17h*
-      .text._ZN16octet_transcript6claude7Decoder3row17h* .text.unlikely._ZN16octet_transcript6claude7Decoder3row17h*
-      .text._ZN16octet_transcript6claude9responses56_$LT$impl$u20$octet_transcript..claude..rows..Counts$GT$5usage17h* .text.unlikely._ZN16octet_transcript6claude9responses56_$LT$impl$u20$octet_transcript..claude..rows..Counts$GT$5usage17h*
-      .text._ZN16octet_transcript6claude9responses9Responses18emit_with_advisors17h* .text.unlikely._ZN16octet_transcript6claude9responses9Responses18emit_with_advisors17h*
-      .text._ZN16octet_transcript6claude9responses9Responses3key17h* .text.unlikely._ZN16octet_transcript6claude9responses9Responses3key17h*
-      .text._ZN16octet_transcript6claude9responses9Responses9assistant17h* .text.unlikely._ZN16octet_transcript6claude9responses9Responses9assistant17h*
-      .text._ZN195_$LT$octet_transcript..claude..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h* .text.unlikely._ZN195_$LT$octet_transcript..claude..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
-      .text._ZN4core3ptr56drop_in_place$LT$octet_transcript..claude..rows..Row$GT$17h* .text.unlikely._ZN4core3ptr56drop_in_place$LT$octet_transcript..claude..rows..Row$GT$17h*
-      .text._ZN4core3ptr60drop_in_place$LT$octet_transcript..claude..rows..Message$GT$17h* .text.unlikely._ZN4core3ptr60drop_in_place$LT$octet_transcript..claude..rows..Message$GT$17h*
-      .text._ZN4core3ptr69drop_in_place$LT$$u5b$octet_transcript..claude..rows..Counts$u5d$$GT$17h* .text.unlikely._ZN4core3ptr69drop_in_place$LT$$u5b$octet_transcript..claude..rows..Counts$u5d$$GT$17h*
-      .text._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h* .text.unlikely._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h*
-      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$11is_attended17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$11is_attended17h*
-      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10gate_break17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10gate_break17h*
-      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
-      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_sign17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_sign17h*
-      .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h* .text.unlikely._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
-      .text._ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14cache_lifetime17h* .text.unlikely._ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14cache_lifetime17h*
-      .text._ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h* .text.unlikely._ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h*
-      .text._ZN89_$LT$serde_core..de..impls..OptionVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$10visit_some17h* .text.unlikely._ZN89_$LT$serde_core..de..impls..OptionVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$10visit_some17h*
-    )
-    */cache_age_gate-*(
-      .text._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
-    )
-    */cache_age_gate-*(
-      .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral*
-      .text._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix* .text.unlikely._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix*
-      .text._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone* .text.unlikely._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone*
-      .text._ZN10serde_json5error5Error6syntax17h* .text.unlikely._ZN10serde_json5error5Error6syntax17h*
-      .text._ZN11xxhash_rust4xxh316xxh3_64_129to24017h* .text.unlikely._ZN11xxhash_rust4xxh316xxh3_64_129to24017h*
-      .text._ZN16octet_transcript4json11until_quote17h* .text.unlikely._ZN16octet_transcript4json11until_quote17h*
-      .text._ZN16octet_transcript5codex4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$11deserialize17h* .text.unlikely._ZN16octet_transcript5codex4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$11deserialize17h*
-      .text._ZN16octet_transcript5codex4rows5Event5parse17h* .text.unlikely._ZN16octet_transcript5codex4rows5Event5parse17h*
-      .text._ZN16octet_transcript5codex7Decoder4kind17h* .text.unlikely._ZN16octet_transcript5codex7Decoder4kind17h*
-      .text._ZN16octet_transcript5codex7Decoder5event17h* .text.unlikely._ZN16octet_transcript5codex7Decoder5event17h*
-      .text._ZN197_$LT$octet_transcript..codex..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h* .text.unlikely._ZN197_$LT$octet_transcript..codex..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
-      .text._ZN42_$LT$$RF$T$u20$as$u20$core..fmt..Debug$GT$3fmt17h* .text.unlikely._ZN42_$LT$$RF$T$u20$as$u20$core..fmt..Debug$GT$3fmt17h*
-      .text._ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h* .text.unlikely._ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h*
-      .text._ZN4core3ptr59drop_in_place$LT$octet_transcript..codex..rows..Payload$GT$17h* .text.unlikely._ZN4core3ptr59drop_in_place$LT$octet_transcript..codex..rows..Payload$GT$17h*
-      .text._ZN4core5array69_$LT$impl$u20$core..fmt..Debug$u20$for$u20$$u5b$T$u3b$$u20$N$u5d$$GT$3fmt17h* .text.unlikely._ZN4core5array69_$LT$impl$u20$core..fmt..Debug$u20$for$u20$$u5b$T$u3b$$u20$N$u5d$$GT$3fmt17h*
-      .text._ZN69_$LT$octet_host..host..Host$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN69_$LT$octet_host..host..Host$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
-      .text._ZN6lexopt6Parser5value17h* .text.unlikely._ZN6lexopt6Parser5value17h*
-      .text._ZN6memchr4arch6x86_646memchr9count_raw6detect17h* .text.unlikely._ZN6memchr4arch6x86_646memchr9count_raw6detect17h*
-      .text._ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h*
-      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10gate_break17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10gate_break17h*
-      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
-      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_sign17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_sign17h*
-      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$14folders_in_app17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$14folders_in_app17h*
-      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$15has_status_line17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$15has_status_line17h*
-      .text._ZN9octet_cli6parser5value17h* .text.unlikely._ZN9octet_cli6parser5value17h*
-    )
-    */cache_age_gate-*(
-      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
-      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_*
-      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std*
-      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_*
-      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_*
-      .text._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_* .text.unlikely._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_*
-      .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec*
-      .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now*
-      .text._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call* .text.unlikely._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call*
-      .text._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join*
-      .text._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_*
-      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_*
-      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std*
-      .text._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind* .text.unlikely._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind*
-      .text._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back* .text.unlikely._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back*
-      .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad*
-      .text._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c* .text.unlikely._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c*
-      .text._RNvMsl_NtCs*_3std2fsNtB5_11OpenOptions5__open* .text.unlikely._RNvMsl_NtCs*_3std2fsNtB5_11OpenOptions5__open*
-      .text._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf5__push* .text.unlikely._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf5__push*
-      .text._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new* .text.unlikely._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new*
-      .text._RNvNtCs*_3std2rt7cleanup* .text.unlikely._RNvNtCs*_3std2rt7cleanup*
-      .text._RNvNtCs*_3std3env4__var* .text.unlikely._RNvNtCs*_3std3env4__var*
-      .text._RNvNtCs*_3std3env7__var_os* .text.unlikely._RNvNtCs*_3std3env7__var_os*
-      .text._RNvNtCs*_3std3env7args_os* .text.unlikely._RNvNtCs*_3std3env7args_os*
-      .text._RNvNtCs*_3std3env8home_dir* .text.unlikely._RNvNtCs*_3std3env8home_dir*
-      .text._RNvNtCs*_3std7process4exit* .text.unlikely._RNvNtCs*_3std7process4exit*
-      .text._RNvNtCs*_3std9panicking8set_hook* .text.unlikely._RNvNtCs*_3std9panicking8set_hook*
-      .text._RNvNtCs*_4core3fmt5write* .text.unlikely._RNvNtCs*_4core3fmt5write*
-      .text._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize* .text.unlikely._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize*
-      .text._RNvNtNtCs*_3std3sys2fs16symlink_metadata* .text.unlikely._RNvNtNtCs*_3std3sys2fs16symlink_metadata*
-      .text._RNvNtNtCs*_3std3sys2fs8read_dir* .text.unlikely._RNvNtNtCs*_3std3sys2fs8read_dir*
-      .text._RNvNtNtCs*_3std3sys4exit18unique_thread_exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit18unique_thread_exit*
-      .text._RNvNtNtCs*_3std3sys4exit4exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit4exit*
-      .text._RNvNtNtCs*_4core3str8converts9from_utf8* .text.unlikely._RNvNtNtCs*_4core3str8converts9from_utf8*
-      .text._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx* .text.unlikely._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx*
-      .text._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv* .text.unlikely._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv*
-      .text._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12drop_handler* .text.unlikely._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12drop_handler*
-      .text._RNvNvNtCs*_3std2fs14read_to_string5inner* .text.unlikely._RNvNvNtCs*_3std2fs14read_to_string5inner*
-      .text._RNvNvNtCs*_5alloc3fmt6format12format_inner* .text.unlikely._RNvNvNtCs*_5alloc3fmt6format12format_inner*
-      .text._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper* .text.unlikely._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper*
-      .text._RNvXs2_NtNtCs*_4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str* .text.unlikely._RNvXs2_NtNtCs*_4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str*
-      .text._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str* .text.unlikely._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str*
-      .text._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match* .text.unlikely._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
-      .text._RNvXsi_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits8iterator8Iterator4next* .text.unlikely._RNvXsi_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits8iterator8Iterator4next*
-      .text._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back* .text.unlikely._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back*
-      .text._RNvXsq_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt7Display3fmt* .text.unlikely._RNvXsq_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt7Display3fmt*
-      .text._RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match* .text.unlikely._RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match*
-      .text._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h* .text.unlikely._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*
-      .text._ZN10octet_host4hook5event5Event5parse17h* .text.unlikely._ZN10octet_host4hook5event5Event5parse17h*
-      .text._ZN10octet_host4hook5event9SkillCall9in_prompt17h* .text.unlikely._ZN10octet_host4hook5event9SkillCall9in_prompt17h*
-      .text._ZN10octet_host4hook5reply5Reply6render17h* .text.unlikely._ZN10octet_host4hook5reply5Reply6render17h*
-      .text._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h* .text.unlikely._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h*
-      .text._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u64$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u64$GT$11deserialize17h*
-      .text._ZN10serde_core2de5impls65_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$RF$str$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls65_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$RF$str$GT$11deserialize17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
-      .text._ZN10serde_json3raw8RawValue13from_borrowed17h* .text.unlikely._ZN10serde_json3raw8RawValue13from_borrowed17h*
-      .text._ZN10serde_json4read12parse_escape17h* .text.unlikely._ZN10serde_json4read12parse_escape17h*
-      .text._ZN10serde_json4read9SliceRead14skip_to_escape17h* .text.unlikely._ZN10serde_json4read9SliceRead14skip_to_escape17h*
-      .text._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h* .text.unlikely._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h*
-      .text._ZN11octet_state4kind15Kind$LT$For$GT$2of17h* .text.unlikely._ZN11octet_state4kind15Kind$LT$For$GT$2of17h*
-      .text._ZN11octet_state5prune14sweep_unmasked17h* .text.unlikely._ZN11octet_state5prune14sweep_unmasked17h*
-      .text._ZN12octet_common4home11folder_from17h* .text.unlikely._ZN12octet_common4home11folder_from17h*
-      .text._ZN12octet_common5clock9Timestamp3now17h* .text.unlikely._ZN12octet_common5clock9Timestamp3now17h*
-      .text._ZN12octet_common5files16read_beside_lock17h* .text.unlikely._ZN12octet_common5files16read_beside_lock17h*
-      .text._ZN12octet_common5files9read_text17h* .text.unlikely._ZN12octet_common5files9read_text17h*
-      .text._ZN12octet_common5links5below17h* .text.unlikely._ZN12octet_common5links5below17h*
-      .text._ZN12octet_common5links6refuse17h* .text.unlikely._ZN12octet_common5links6refuse17h*
-      .text._ZN12octet_common5units6scaled17h* .text.unlikely._ZN12octet_common5units6scaled17h*
-      .text._ZN12octet_common8settings7setting8variable17h* .text.unlikely._ZN12octet_common8settings7setting8variable17h*
-      .text._ZN12octet_common8settings8Settings3get17h* .text.unlikely._ZN12octet_common8settings8Settings3get17h*
-      .text._ZN12octet_common8settings8Settings4load17h* .text.unlikely._ZN12octet_common8settings8Settings4load17h*
-      .text._ZN12octet_common8settings8Settings4read17h* .text.unlikely._ZN12octet_common8settings8Settings4read17h*
-      .text._ZN12octet_common8settings8Settings5given17h* .text.unlikely._ZN12octet_common8settings8Settings5given17h*
-      .text._ZN12octet_common8settings8Settings6is_off17h* .text.unlikely._ZN12octet_common8settings8Settings6is_off17h*
-      .text._ZN12octet_common8settings8Settings7section17h* .text.unlikely._ZN12octet_common8settings8Settings7section17h*
-      .text._ZN12octet_common8settings8Settings8problems17h* .text.unlikely._ZN12octet_common8settings8Settings8problems17h*
-      .text._ZN12octet_policy4gate4Rule13from_settings17h* .text.unlikely._ZN12octet_policy4gate4Rule13from_settings17h*
-      .text._ZN12octet_policy4gate4Rule6by_age17h* .text.unlikely._ZN12octet_policy4gate4Rule6by_age17h*
-      .text._ZN13octet_session4hook5entry14ignore_sigpipe17h* .text.unlikely._ZN13octet_session4hook5entry14ignore_sigpipe17h*
-      .text._ZN13octet_session4hook6answer17h* .text.unlikely._ZN13octet_session4hook6answer17h*
-      .text._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN13octet_session7session7Session3log17h* .text.unlikely._ZN13octet_session7session7Session3log17h*
-      .text._ZN13octet_session7session7Session4load17h* .text.unlikely._ZN13octet_session7session7Session4load17h*
-      .text._ZN13octet_session7session7Session7reading17h* .text.unlikely._ZN13octet_session7session7Session7reading17h*
-      .text._ZN14cache_age_gate4rule5users17h* .text.unlikely._ZN14cache_age_gate4rule5users17h*
-      .text._ZN14cache_age_gate8on_event3run17h* .text.unlikely._ZN14cache_age_gate8on_event3run17h*
-      .text._ZN16octet_transcript2io7abridge7abridge17h* .text.unlikely._ZN16octet_transcript2io7abridge7abridge17h*
-      .text._ZN16octet_transcript2io8backward8Backward4load17h* .text.unlikely._ZN16octet_transcript2io8backward8Backward4load17h*
-      .text._ZN16octet_transcript2io8backward8Backward4next17h* .text.unlikely._ZN16octet_transcript2io8backward8Backward4next17h*
-      .text._ZN16octet_transcript3log10Transcript2of17h* .text.unlikely._ZN16octet_transcript3log10Transcript2of17h*
-      .text._ZN16octet_transcript4json3row17h* .text.unlikely._ZN16octet_transcript4json3row17h*
-      .text._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$9last_rows28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$9last_rows28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN16octet_transcript6record8Identity3key17h* .text.unlikely._ZN16octet_transcript6record8Identity3key17h*
-      .text._ZN16octet_transcript7decoder7Decoder3new17h* .text.unlikely._ZN16octet_transcript7decoder7Decoder3new17h*
-      .text._ZN16octet_transcript7decoder7Decoder6decode17h* .text.unlikely._ZN16octet_transcript7decoder7Decoder6decode17h*
-      .text._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h* .text.unlikely._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
-      .text._ZN3std2io4Read8read_buf17h* .text.unlikely._ZN3std2io4Read8read_buf17h*
-      .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h* .text.unlikely._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
-      .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h* .text.unlikely._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h*
-      .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h* .text.unlikely._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
-      .text._ZN4core3ptr51drop_in_place$LT$cache_age_gate..memory..Memory$GT$17h* .text.unlikely._ZN4core3ptr51drop_in_place$LT$cache_age_gate..memory..Memory$GT$17h*
-      .text._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h* .text.unlikely._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h*
-      .text._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h* .text.unlikely._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h*
-      .text._ZN4core3ptr53drop_in_place$LT$octet_transcript..record..Record$GT$17h* .text.unlikely._ZN4core3ptr53drop_in_place$LT$octet_transcript..record..Record$GT$17h*
-      .text._ZN4core3ptr55drop_in_place$LT$octet_transcript..decoder..Decoder$GT$17h* .text.unlikely._ZN4core3ptr55drop_in_place$LT$octet_transcript..decoder..Decoder$GT$17h*
-      .text._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h* .text.unlikely._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h*
-      .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h* .text.unlikely._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
-      .text._ZN4core3str21_$LT$impl$u20$str$GT$18trim_start_matches17h* .text.unlikely._ZN4core3str21_$LT$impl$u20$str$GT$18trim_start_matches17h*
-      .text._ZN4core3str7pattern14TwoWaySearcher4next17h* .text.unlikely._ZN4core3str7pattern14TwoWaySearcher4next17h*
-      .text._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h* .text.unlikely._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h*
-      .text._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h* .text.unlikely._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
-      .text._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$4grow17h* .text.unlikely._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$4grow17h*
-      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h* .text.unlikely._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
-      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
-      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
-      .text._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-      .text._ZN6fs_err4file4File4open17h* .text.unlikely._ZN6fs_err4file4File4open17h*
-      .text._ZN6lexopt6Parser4next17h* .text.unlikely._ZN6lexopt6Parser4next17h*
-      .text._ZN6lexopt6Parser9from_args17h* .text.unlikely._ZN6lexopt6Parser9from_args17h*
-      .text._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h* .text.unlikely._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h*
-      .text._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h* .text.unlikely._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h*
-      .text._ZN6memchr4arch6x86_644avx26memchr3One13find_raw_avx217h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One13find_raw_avx217h*
-      .text._ZN6memchr4arch6x86_644avx26memchr3One14rfind_raw_avx217h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One14rfind_raw_avx217h*
-      .text._ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h*
-      .text._ZN6memchr4arch6x86_644avx26memchr3One9rfind_raw17h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One9rfind_raw17h*
-      .text._ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h* .text.unlikely._ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h*
-      .text._ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h*
-      .text._ZN6memchr4arch6x86_646memchr11memrchr_raw6detect17h* .text.unlikely._ZN6memchr4arch6x86_646memchr11memrchr_raw6detect17h*
-      .text._ZN6memchr4arch6x86_646memchr11memrchr_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr11memrchr_raw9find_avx217h*
-      .text._ZN6memchr6memmem8searcher18searcher_kind_avx217h* .text.unlikely._ZN6memchr6memmem8searcher18searcher_kind_avx217h*
-      .text._ZN6memchr6memmem8searcher8Searcher3new17h* .text.unlikely._ZN6memchr6memmem8searcher8Searcher3new17h*
-      .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h*
-      .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-      .text._ZN74_$LT$octet_common..units..Tokens$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN74_$LT$octet_common..units..Tokens$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
-      .text._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
-      .text._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h* .text.unlikely._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h*
-      .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h* .text.unlikely._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
-      .text._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h* .text.unlikely._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
-      .text._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h* .text.unlikely._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h*
-      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h*
-      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
-      .text._ZN9octet_cli11declaration8Operands4most17h* .text.unlikely._ZN9octet_cli11declaration8Operands4most17h*
-      .text._ZN9octet_cli11declaration8Operands5least17h* .text.unlikely._ZN9octet_cli11declaration8Operands5least17h*
-      .text._ZN9octet_cli5input9from_host17h* .text.unlikely._ZN9octet_cli5input9from_host17h*
-      .text._ZN9octet_cli5start4main17h* .text.unlikely._ZN9octet_cli5start4main17h*
-      .text._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h* .text.unlikely._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h*
-      .text._ZN9octet_cli9arguments9Arguments5value17h* .text.unlikely._ZN9octet_cli9arguments9Arguments5value17h*
-    )
-    */compact_queue-*(
-      .text._RNvMs16_NtCs*_3std4pathNtB6_4Path15__with_extension* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path15__with_extension*
-      .text._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf14__set_extension* .text.unlikely._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf14__set_extension*
-      .text._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys* .text.unlikely._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h*
-      .text._ZN16octet_transcript6claude4rows1_93_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$11deserialize17h* .text.unlikely._ZN16octet_transcript6claude4rows1_93_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$11deserialize17h*
-      .text._ZN16octet_transcript6claude4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Counts$GT$11deserialize17h* .text.unlikely._ZN16octet_transcript6claude4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Counts$GT$11deserialize17h*
-      .text._ZN16octet_transcript6claude9responses56_$LT$impl$u20$octet_transcript..claude..rows..Counts$GT$5usage17h* .text.unlikely._ZN16octet_transcript6claude9responses56_$LT$impl$u20$octet_transcript..claude..rows..Counts$GT$5usage17h*
-      .text._ZN16octet_transcript6claude9responses9Responses18emit_with_advisors17h* .text.unlikely._ZN16octet_transcript6claude9responses9Responses18emit_with_advisors17h*
-      .text._ZN16octet_transcript6claude9responses9Responses3key17h* .text.unlikely._ZN16octet_transcript6claude9responses9Responses3key17h*
-      .text._ZN16octet_transcript6claude9responses9Responses9assistant17h* .text.unlikely._ZN16octet_transcript6claude9responses9Responses9assistant17h*
-      .text._ZN195_$LT$octet_transcript..claude..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h* .text.unlikely._ZN195_$LT$octet_transcript..claude..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
-      .text._ZN4core3ptr56drop_in_place$LT$octet_transcript..claude..rows..Row$GT$17h* .text.unlikely._ZN4core3ptr56drop_in_place$LT$octet_transcript..claude..rows..Row$GT$17h*
-      .text._ZN4core3ptr60drop_in_place$LT$octet_transcript..claude..rows..Message$GT$17h* .text.unlikely._ZN4core3ptr60drop_in_place$LT$octet_transcript..claude..rows..Message$GT$17h*
-      .text._ZN4core3ptr69drop_in_place$LT$$u5b$octet_transcript..claude..rows..Counts$u5d$$GT$17h* .text.unlikely._ZN4core3ptr69drop_in_place$LT$$u5b$octet_transcript..claude..rows..Counts$u5d$$GT$17h*
-      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
-      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$11is_attended17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$11is_attended17h*
-      .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h* .text.unlikely._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
-      .text._ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14cache_lifetime17h* .text.unlikely._ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14cache_lifetime17h*
-      .text._ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h* .text.unlikely._ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h*
-      .text._ZN89_$LT$serde_core..de..impls..OptionVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$10visit_some17h* .text.unlikely._ZN89_$LT$serde_core..de..impls..OptionVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$10visit_some17h*
-    )
-    */compact_queue-*(
-      .text._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
-    )
-    */compact_queue-*(
-      .text._RNvMs2_NtCs*_3std9backtraceNtB5_9Backtrace7capture* .text.unlikely._RNvMs2_NtCs*_3std9backtraceNtB5_9Backtrace7capture*
-      .text._RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path* .text.unlikely._RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path*
-      .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral*
-      .text._RNvNtNtCs*_4core3str5count14do_count_chars* .text.unlikely._RNvNtNtCs*_4core3str5count14do_count_chars*
-      .text._RNvNtNtNtNtCs*_3std3sys2io5error4unix17decode_error_kind* .text.unlikely._RNvNtNtNtNtCs*_3std3sys2io5error4unix17decode_error_kind*
-      .text._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix* .text.unlikely._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix*
-      .text._RNvXs1b_NtCs*_3std4pathNtB6_7DisplayNtNtCs*_4core3fmt7Display3fmt* .text.unlikely._RNvXs1b_NtCs*_3std4pathNtB6_7DisplayNtNtCs*_4core3fmt7Display3fmt*
-      .text._RNvXs2_NtNtCs*_4core3str5lossyNtB5_10Utf8ChunksNtNtNtNtB9_4iter6traits8iterator8Iterator4next* .text.unlikely._RNvXs2_NtNtCs*_4core3str5lossyNtB5_10Utf8ChunksNtNtNtNtB9_4iter6traits8iterator8Iterator4next*
-      .text._RNvXs3_NtCs*_4core4bstrNtB5_7ByteStrNtNtB7_3fmt7Display3fmt* .text.unlikely._RNvXs3_NtCs*_4core4bstrNtB5_7ByteStrNtNtB7_3fmt7Display3fmt*
-      .text._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone* .text.unlikely._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone*
-      .text._ZN10octet_host5codex7control83_$LT$impl$u20$octet_host..control..Control$u20$for$u20$octet_host..codex..Codex$GT$13daemon_socket17h* .text.unlikely._ZN10octet_host5codex7control83_$LT$impl$u20$octet_host..control..Control$u20$for$u20$octet_host..codex..Codex$GT$13daemon_socket17h*
-      .text._ZN10octet_host5codex7control83_$LT$impl$u20$octet_host..control..Control$u20$for$u20$octet_host..codex..Codex$GT$22exits_after_the_answer17h* .text.unlikely._ZN10octet_host5codex7control83_$LT$impl$u20$octet_host..control..Control$u20$for$u20$octet_host..codex..Codex$GT$22exits_after_the_answer17h*
-      .text._ZN10serde_json5error5Error6syntax17h* .text.unlikely._ZN10serde_json5error5Error6syntax17h*
-      .text._ZN11octet_state4kind5Place4lock17h* .text.unlikely._ZN11octet_state4kind5Place4lock17h*
-      .text._ZN11xxhash_rust4xxh316xxh3_64_129to24017h* .text.unlikely._ZN11xxhash_rust4xxh316xxh3_64_129to24017h*
-      .text._ZN12octet_common5files12open_private17h* .text.unlikely._ZN12octet_common5files12open_private17h*
-      .text._ZN12octet_common5files4lock17h* .text.unlikely._ZN12octet_common5files4lock17h*
-      .text._ZN13compact_queue7watcher4lock17h* .text.unlikely._ZN13compact_queue7watcher4lock17h*
-      .text._ZN16octet_transcript4json11until_quote17h* .text.unlikely._ZN16octet_transcript4json11until_quote17h*
-      .text._ZN16octet_transcript5codex4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$11deserialize17h* .text.unlikely._ZN16octet_transcript5codex4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$11deserialize17h*
-      .text._ZN16octet_transcript5codex4rows5Event5parse17h* .text.unlikely._ZN16octet_transcript5codex4rows5Event5parse17h*
-      .text._ZN16octet_transcript5codex7Decoder4kind17h* .text.unlikely._ZN16octet_transcript5codex7Decoder4kind17h*
-      .text._ZN16octet_transcript5codex7Decoder5event17h* .text.unlikely._ZN16octet_transcript5codex7Decoder5event17h*
-      .text._ZN197_$LT$octet_transcript..codex..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h* .text.unlikely._ZN197_$LT$octet_transcript..codex..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
-      .text._ZN42_$LT$$RF$T$u20$as$u20$core..fmt..Debug$GT$3fmt17h* .text.unlikely._ZN42_$LT$$RF$T$u20$as$u20$core..fmt..Debug$GT$3fmt17h*
-      .text._ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h* .text.unlikely._ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h*
-      .text._ZN4core3ptr59drop_in_place$LT$octet_transcript..codex..rows..Payload$GT$17h* .text.unlikely._ZN4core3ptr59drop_in_place$LT$octet_transcript..codex..rows..Payload$GT$17h*
-      .text._ZN4core3ptr74drop_in_place$LT$core..option..Option$LT$std..backtrace..Backtrace$GT$$GT$17h* .text.unlikely._ZN4core3ptr74drop_in_place$LT$core..option..Option$LT$std..backtrace..Backtrace$GT$$GT$17h*
-      .text._ZN4core5array69_$LT$impl$u20$core..fmt..Debug$u20$for$u20$$u5b$T$u3b$$u20$N$u5d$$GT$3fmt17h* .text.unlikely._ZN4core5array69_$LT$impl$u20$core..fmt..Debug$u20$for$u20$$u5b$T$u3b$$u20$N$u5d$$GT$3fmt17h*
-      .text._ZN6anyhow5error11object_drop17h* .text.unlikely._ZN6anyhow5error11object_drop17h*
-      .text._ZN6anyhow5error31_$LT$impl$u20$anyhow..Error$GT$3msg17h* .text.unlikely._ZN6anyhow5error31_$LT$impl$u20$anyhow..Error$GT$3msg17h*
-      .text._ZN6anyhow5error31_$LT$impl$u20$anyhow..Error$GT$9construct17h* .text.unlikely._ZN6anyhow5error31_$LT$impl$u20$anyhow..Error$GT$9construct17h*
-      .text._ZN6memchr4arch6x86_646memchr9count_raw6detect17h* .text.unlikely._ZN6memchr4arch6x86_646memchr9count_raw6detect17h*
-      .text._ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h*
-      .text._ZN88_$LT$octet_transcript..codex..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14cache_lifetime17h* .text.unlikely._ZN88_$LT$octet_transcript..codex..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14cache_lifetime17h*
-      .text._ZN88_$LT$octet_transcript..codex..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14results_folder17h* .text.unlikely._ZN88_$LT$octet_transcript..codex..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14results_folder17h*
-    )
-    */compact_queue-*(
-      .text._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_*
-      .text._ZN10serde_json4read12parse_escape17h* .text.unlikely._ZN10serde_json4read12parse_escape17h*
-      .text._ZN13compact_queue5route4race6prompt17h* .text.unlikely._ZN13compact_queue5route4race6prompt17h*
-    )
-    */compact_queue-*(
-      .text._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back* .text.unlikely._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back*
-      .text._RNvMsl_NtCs*_3std2fsNtB5_11OpenOptions5__open* .text.unlikely._RNvMsl_NtCs*_3std2fsNtB5_11OpenOptions5__open*
-      .text._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize* .text.unlikely._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize*
-      .text._RNvNtNtCs*_3std3sys2fs8metadata* .text.unlikely._RNvNtNtCs*_3std3sys2fs8metadata*
-      .text._RNvNtNtCs*_4core5slice6memchr7memrchr* .text.unlikely._RNvNtNtCs*_4core5slice6memchr7memrchr*
-      .text._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv* .text.unlikely._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv*
-      .text._RNvXs2_NtNtCs*_4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str* .text.unlikely._RNvXs2_NtNtCs*_4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str*
-      .text._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back* .text.unlikely._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back*
-      .text._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h* .text.unlikely._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*
-      .text._ZN10serde_core2de5impls65_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$RF$str$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls65_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$RF$str$GT$11deserialize17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h*
-      .text._ZN10serde_json3raw8RawValue13from_borrowed17h* .text.unlikely._ZN10serde_json3raw8RawValue13from_borrowed17h*
-      .text._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h* .text.unlikely._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h*
-      .text._ZN12octet_common5units6scaled17h* .text.unlikely._ZN12octet_common5units6scaled17h*
-      .text._ZN13compact_queue4auto8estimate17h* .text.unlikely._ZN13compact_queue4auto8estimate17h*
-      .text._ZN13compact_queue5offer4wait17h* .text.unlikely._ZN13compact_queue5offer4wait17h*
-      .text._ZN13compact_queue5offer6period17h* .text.unlikely._ZN13compact_queue5offer6period17h*
-      .text._ZN13compact_queue5route9may_exist17h* .text.unlikely._ZN13compact_queue5route9may_exist17h*
-      .text._ZN13compact_queue7watcher6ensure17h* .text.unlikely._ZN13compact_queue7watcher6ensure17h*
-      .text._ZN13compact_queue8on_event4stop17h* .text.unlikely._ZN13compact_queue8on_event4stop17h*
-      .text._ZN13compact_queue8on_event9automatic17h* .text.unlikely._ZN13compact_queue8on_event9automatic17h*
-      .text._ZN13octet_pricing4cost5Model5costs17h* .text.unlikely._ZN13octet_pricing4cost5Model5costs17h*
-      .text._ZN13octet_pricing5table11is_regional17h* .text.unlikely._ZN13octet_pricing5table11is_regional17h*
-      .text._ZN13octet_pricing5table12canonical_id17h* .text.unlikely._ZN13octet_pricing5table12canonical_id17h*
-      .text._ZN13octet_pricing5table6Prices4find17h* .text.unlikely._ZN13octet_pricing5table6Prices4find17h*
-      .text._ZN13octet_pricing5table6listed17h* .text.unlikely._ZN13octet_pricing5table6listed17h*
-      .text._ZN13octet_session7pricing6prices17h* .text.unlikely._ZN13octet_session7pricing6prices17h*
-      .text._ZN13octet_session7session7Session3log17h* .text.unlikely._ZN13octet_session7session7Session3log17h*
-      .text._ZN13octet_session7session7Session7pricing17h* .text.unlikely._ZN13octet_session7session7Session7pricing17h*
-      .text._ZN13octet_session7session7Session7reading17h* .text.unlikely._ZN13octet_session7session7Session7reading17h*
-      .text._ZN16octet_transcript2io7abridge7abridge17h* .text.unlikely._ZN16octet_transcript2io7abridge7abridge17h*
-      .text._ZN16octet_transcript2io8backward8Backward4load17h* .text.unlikely._ZN16octet_transcript2io8backward8Backward4load17h*
-      .text._ZN16octet_transcript2io8backward8Backward4next17h* .text.unlikely._ZN16octet_transcript2io8backward8Backward4next17h*
-      .text._ZN16octet_transcript3log10Transcript2of17h* .text.unlikely._ZN16octet_transcript3log10Transcript2of17h*
-      .text._ZN16octet_transcript4json3row17h* .text.unlikely._ZN16octet_transcript4json3row17h*
-      .text._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model17h* .text.unlikely._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model17h*
-      .text._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$9last_rows28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$9last_rows28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN16octet_transcript6record8Identity3key17h* .text.unlikely._ZN16octet_transcript6record8Identity3key17h*
-      .text._ZN16octet_transcript7decoder7Decoder3new17h* .text.unlikely._ZN16octet_transcript7decoder7Decoder3new17h*
-      .text._ZN16octet_transcript7decoder7Decoder6decode17h* .text.unlikely._ZN16octet_transcript7decoder7Decoder6decode17h*
-      .text._ZN4core3ptr53drop_in_place$LT$octet_transcript..record..Record$GT$17h* .text.unlikely._ZN4core3ptr53drop_in_place$LT$octet_transcript..record..Record$GT$17h*
-      .text._ZN4core3ptr55drop_in_place$LT$octet_transcript..decoder..Decoder$GT$17h* .text.unlikely._ZN4core3ptr55drop_in_place$LT$octet_transcript..decoder..Decoder$GT$17h*
-      .text._ZN4core3str21_$LT$impl$u20$str$GT$11rsplit_once17h* .text.unlikely._ZN4core3str21_$LT$impl$u20$str$GT$11rsplit_once17h*
-      .text._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h* .text.unlikely._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h*
-      .text._ZN4core3str7pattern14TwoWaySearcher9next_back17h* .text.unlikely._ZN4core3str7pattern14TwoWaySearcher9next_back17h*
-      .text._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h* .text.unlikely._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h*
-      .text._ZN4core4iter6traits8iterator8Iterator6reduce17h* .text.unlikely._ZN4core4iter6traits8iterator8Iterator6reduce17h*
-      .text._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$4grow17h* .text.unlikely._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$4grow17h*
-      .text._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-      .text._ZN6fs_err4file4File4open17h* .text.unlikely._ZN6fs_err4file4File4open17h*
-      .text._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h* .text.unlikely._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h*
-      .text._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h* .text.unlikely._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h*
-      .text._ZN6memchr4arch6x86_644avx26memchr3One13find_raw_avx217h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One13find_raw_avx217h*
-      .text._ZN6memchr4arch6x86_644avx26memchr3One14rfind_raw_avx217h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One14rfind_raw_avx217h*
-      .text._ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h*
-      .text._ZN6memchr4arch6x86_644avx26memchr3One9rfind_raw17h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One9rfind_raw17h*
-      .text._ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h* .text.unlikely._ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h*
-      .text._ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h*
-      .text._ZN6memchr4arch6x86_646memchr11memrchr_raw6detect17h* .text.unlikely._ZN6memchr4arch6x86_646memchr11memrchr_raw6detect17h*
-      .text._ZN6memchr4arch6x86_646memchr11memrchr_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr11memrchr_raw9find_avx217h*
-      .text._ZN6memchr6memmem8searcher18searcher_kind_avx217h* .text.unlikely._ZN6memchr6memmem8searcher18searcher_kind_avx217h*
-      .text._ZN6memchr6memmem8searcher8Searcher3new17h* .text.unlikely._ZN6memchr6memmem8searcher8Searcher3new17h*
-      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$11is_attended17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$11is_attended17h*
-      .text._ZN74_$LT$octet_common..units..Tokens$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN74_$LT$octet_common..units..Tokens$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
-      .text._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
-    )
-    */compact_queue-*(
-      .text._ZN10octet_host5codex7control83_$LT$impl$u20$octet_host..control..Control$u20$for$u20$octet_host..codex..Codex$GT$6routes17h* .text.unlikely._ZN10octet_host5codex7control83_$LT$impl$u20$octet_host..control..Control$u20$for$u20$octet_host..codex..Codex$GT$6routes17h*
-      .text._ZN6lexopt6Parser5value17h* .text.unlikely._ZN6lexopt6Parser5value17h*
-      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
-      .text._ZN9octet_cli6parser5value17h* .text.unlikely._ZN9octet_cli6parser5value17h*
-    )
-    */compact_queue-*(
-      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
-      .text._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_* .text.unlikely._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_*
-      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_*
-      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std*
-      .text._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_* .text.unlikely._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_*
-      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_*
-      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_*
-      .text._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_* .text.unlikely._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_*
-      .text._RNvCs*_7___rustc12___rust_alloc* .text.unlikely._RNvCs*_7___rustc12___rust_alloc*
-      .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec*
-      .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now*
-      .text._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call* .text.unlikely._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call*
-      .text._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join*
-      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_*
-      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std*
-      .text._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind* .text.unlikely._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind*
-      .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad*
-      .text._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c* .text.unlikely._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c*
-      .text._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new* .text.unlikely._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new*
-      .text._RNvNtCs*_3std2rt7cleanup* .text.unlikely._RNvNtCs*_3std2rt7cleanup*
-      .text._RNvNtCs*_3std3env4__var* .text.unlikely._RNvNtCs*_3std3env4__var*
-      .text._RNvNtCs*_3std3env7args_os* .text.unlikely._RNvNtCs*_3std3env7args_os*
-      .text._RNvNtCs*_3std3env8home_dir* .text.unlikely._RNvNtCs*_3std3env8home_dir*
-      .text._RNvNtCs*_3std7process4exit* .text.unlikely._RNvNtCs*_3std7process4exit*
-      .text._RNvNtCs*_3std9panicking8set_hook* .text.unlikely._RNvNtCs*_3std9panicking8set_hook*
-      .text._RNvNtCs*_4core3fmt5write* .text.unlikely._RNvNtCs*_4core3fmt5write*
-      .text._RNvNtNtCs*_3std3sys4exit18unique_thread_exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit18unique_thread_exit*
-      .text._RNvNtNtCs*_3std3sys4exit4exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit4exit*
-      .text._RNvNtNtCs*_4core3str8converts9from_utf8* .text.unlikely._RNvNtNtCs*_4core3str8converts9from_utf8*
-      .text._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx* .text.unlikely._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx*
-      .text._RNvNvNtCs*_3std2fs4read5inner* .text.unlikely._RNvNvNtCs*_3std2fs4read5inner*
-      .text._RNvNvNtCs*_5alloc3fmt6format12format_inner* .text.unlikely._RNvNvNtCs*_5alloc3fmt6format12format_inner*
-      .text._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper* .text.unlikely._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper*
-      .text._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str* .text.unlikely._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str*
-      .text._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match* .text.unlikely._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
-      .text._RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match* .text.unlikely._RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match*
-      .text._ZN10octet_host4hook5event5Event5parse17h* .text.unlikely._ZN10octet_host4hook5event5Event5parse17h*
-      .text._ZN10octet_host4hook5reply5Reply6render17h* .text.unlikely._ZN10octet_host4hook5reply5Reply6render17h*
-      .text._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h* .text.unlikely._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h*
-      .text._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u64$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u64$GT$11deserialize17h*
-      .text._ZN10serde_core2de5impls62_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$bool$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls62_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$bool$GT$11deserialize17h*
-      .text._ZN10serde_core2de9MapAccess8next_key17h* .text.unlikely._ZN10serde_core2de9MapAccess8next_key17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
-      .text._ZN10serde_json4read9SliceRead14skip_to_escape17h* .text.unlikely._ZN10serde_json4read9SliceRead14skip_to_escape17h*
-      .text._ZN11octet_state6record6decode17h* .text.unlikely._ZN11octet_state6record6decode17h*
-      .text._ZN11octet_state6record9OfSession2of17h* .text.unlikely._ZN11octet_state6record9OfSession2of17h*
-      .text._ZN12octet_common4home11folder_from17h* .text.unlikely._ZN12octet_common4home11folder_from17h*
-      .text._ZN12octet_common5clock9Timestamp3now17h* .text.unlikely._ZN12octet_common5clock9Timestamp3now17h*
-      .text._ZN12octet_common8settings7setting8variable17h* .text.unlikely._ZN12octet_common8settings7setting8variable17h*
-      .text._ZN12octet_common8settings8Settings3get17h* .text.unlikely._ZN12octet_common8settings8Settings3get17h*
-      .text._ZN12octet_common8settings8Settings4load17h* .text.unlikely._ZN12octet_common8settings8Settings4load17h*
-      .text._ZN12octet_common8settings8Settings4read17h* .text.unlikely._ZN12octet_common8settings8Settings4read17h*
-      .text._ZN12octet_common8settings8Settings5given17h* .text.unlikely._ZN12octet_common8settings8Settings5given17h*
-      .text._ZN12octet_common8settings8Settings6is_off17h* .text.unlikely._ZN12octet_common8settings8Settings6is_off17h*
-      .text._ZN12octet_common8settings8Settings7section17h* .text.unlikely._ZN12octet_common8settings8Settings7section17h*
-      .text._ZN12octet_common8settings8Settings8problems17h* .text.unlikely._ZN12octet_common8settings8Settings8problems17h*
-      .text._ZN13compact_queue5queue7settled17h* .text.unlikely._ZN13compact_queue5queue7settled17h*
-      .text._ZN13compact_queue8on_event3run17h* .text.unlikely._ZN13compact_queue8on_event3run17h*
-      .text._ZN13compact_queue8on_event4news17h* .text.unlikely._ZN13compact_queue8on_event4news17h*
-      .text._ZN13compact_queue8on_event4note17h* .text.unlikely._ZN13compact_queue8on_event4note17h*
-      .text._ZN13octet_session4hook5entry14ignore_sigpipe17h* .text.unlikely._ZN13octet_session4hook5entry14ignore_sigpipe17h*
-      .text._ZN13octet_session4hook6answer17h* .text.unlikely._ZN13octet_session4hook6answer17h*
-      .text._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN13octet_session7session7Session4load17h* .text.unlikely._ZN13octet_session7session7Session4load17h*
-      .text._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h* .text.unlikely._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
-      .text._ZN36_$LT$T$u20$as$u20$core..any..Any$GT$7type_id17h* .text.unlikely._ZN36_$LT$T$u20$as$u20$core..any..Any$GT$7type_id17h*
-      .text._ZN3std2io4Read8read_buf17h* .text.unlikely._ZN3std2io4Read8read_buf17h*
-      .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h* .text.unlikely._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
-      .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h* .text.unlikely._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h*
-      .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h* .text.unlikely._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
-      .text._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h* .text.unlikely._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h*
-      .text._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h* .text.unlikely._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h*
-      .text._ZN4core3ptr53drop_in_place$LT$octet_session..compaction..Queue$GT$17h* .text.unlikely._ZN4core3ptr53drop_in_place$LT$octet_session..compaction..Queue$GT$17h*
-      .text._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h* .text.unlikely._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h*
-      .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h* .text.unlikely._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
-      .text._ZN4core3str7pattern14TwoWaySearcher4next17h* .text.unlikely._ZN4core3str7pattern14TwoWaySearcher4next17h*
-      .text._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h* .text.unlikely._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
-      .text._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h* .text.unlikely._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h*
-      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h* .text.unlikely._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
-      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
-      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
-      .text._ZN6lexopt6Parser4next17h* .text.unlikely._ZN6lexopt6Parser4next17h*
-      .text._ZN6lexopt6Parser9from_args17h* .text.unlikely._ZN6lexopt6Parser9from_args17h*
-      .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h*
-      .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-      .text._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h* .text.unlikely._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h*
-      .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h* .text.unlikely._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
-      .text._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h* .text.unlikely._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
-      .text._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h* .text.unlikely._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h*
-      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h*
-      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
-      .text._ZN9octet_cli11declaration8Operands4most17h* .text.unlikely._ZN9octet_cli11declaration8Operands4most17h*
-      .text._ZN9octet_cli11declaration8Operands5least17h* .text.unlikely._ZN9octet_cli11declaration8Operands5least17h*
-      .text._ZN9octet_cli5input9from_host17h* .text.unlikely._ZN9octet_cli5input9from_host17h*
-      .text._ZN9octet_cli5start4main17h* .text.unlikely._ZN9octet_cli5start4main17h*
-      .text._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h* .text.unlikely._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h*
-      .text._ZN9octet_cli9arguments9Arguments5value17h* .text.unlikely._ZN9octet_cli9arguments9Arguments5value17h*
-    )
-    */nap_note-*(
-      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$11is_attended17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$11is_attended17h*
-      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$6window17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$6window17h*
-    )
-    */nap_note-*(
-      .text._ZN10octet_host5codex8settings89_$LT$impl$u20$octet_host..settings..rules..Rules$u20$for$u20$octet_host..codex..Codex$GT$16folder_of_parent17h* .text.unlikely._ZN10octet_host5codex8settings89_$LT$impl$u20$octet_host..settings..rules..Rules$u20$for$u20$octet_host..codex..Codex$GT$16folder_of_parent17h*
-      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$11is_attended17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$11is_attended17h*
-    )
-    */nap_note-*(
-      .text._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_*
-      .text._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h* .text.unlikely._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h*
-      .text._ZN10serde_json4read12parse_escape17h* .text.unlikely._ZN10serde_json4read12parse_escape17h*
-      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
-      .text._ZN8nap_note7landing15before_a_prompt17h* .text.unlikely._ZN8nap_note7landing15before_a_prompt17h*
-      .text._ZN8nap_note8on_event7telling17h* .text.unlikely._ZN8nap_note8on_event7telling17h*
-      .text._ZN90_$LT$core..str..iter..Split$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h* .text.unlikely._ZN90_$LT$core..str..iter..Split$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-    )
-    */nap_note-*(
-      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_6stdout0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_6stdout0E0zEB7_*
-      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_6stdout0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_6stdout0E0zE0E0Bc_*
-      .text._RNvMs_NtNtNtCs*_3std2io8buffered9bufwriterINtB4_9BufWriterNtNtB8_5stdio9StdoutRawE9flush_bufBa_* .text.unlikely._RNvMs_NtNtNtCs*_3std2io8buffered9bufwriterINtB4_9BufWriterNtNtB8_5stdio9StdoutRawE9flush_bufBa_*
-      .text._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf5__push* .text.unlikely._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf5__push*
-      .text._RNvNtNtCs*_3std3sys2fs8metadata* .text.unlikely._RNvNtNtCs*_3std3sys2fs8metadata*
-      .text._RNvNtNtCs*_3std3sys2fs8read_dir* .text.unlikely._RNvNtNtCs*_3std3sys2fs8read_dir*
-      .text._RNvNtNtCs*_4core5slice6memchr7memrchr* .text.unlikely._RNvNtNtCs*_4core5slice6memchr7memrchr*
-      .text._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys* .text.unlikely._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys*
-      .text._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write10write_char* .text.unlikely._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write10write_char*
-      .text._RNvXs_NtNtCs*_3std2io5stdioNtB4_9StdoutRawNtB6_5Write9write_all* .text.unlikely._RNvXs_NtNtCs*_3std2io5stdioNtB4_9StdoutRawNtB6_5Write9write_all*
-      .text._RNvXsd_NtNtNtCs*_4core3fmt3num3impyNtB9_7Display3fmt* .text.unlikely._RNvXsd_NtNtNtCs*_4core3fmt3num3impyNtB9_7Display3fmt*
-      .text._RNvXse_NtNtCs*_3std2io5stdioNtB5_6StdoutNtB7_5Write9write_all* .text.unlikely._RNvXse_NtNtCs*_3std2io5stdioNtB5_6StdoutNtB7_5Write9write_all*
-      .text._RNvXsi_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits8iterator8Iterator4next* .text.unlikely._RNvXsi_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits8iterator8Iterator4next*
-      .text._RNvXsi_NtNtCs*_3std2io5stdioNtB5_10StdoutLockNtB7_5Write9write_all* .text.unlikely._RNvXsi_NtNtCs*_3std2io5stdioNtB5_10StdoutLockNtB7_5Write9write_all*
-      .text._RNvXsk_NtCs*_4core3fmtcNtB5_7Display3fmt* .text.unlikely._RNvXsk_NtCs*_4core3fmtcNtB5_7Display3fmt*
-      .text._ZN100_$LT$$RF$mut$u20$serde_json..ser..Serializer$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..Serializer$GT$13serialize_str17h* .text.unlikely._ZN100_$LT$$RF$mut$u20$serde_json..ser..Serializer$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..Serializer$GT$13serialize_str17h*
-      .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h* .text.unlikely._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-      .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h* .text.unlikely._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
-      .text._ZN10octet_host4hook5reply5Reply8and_tell17h* .text.unlikely._ZN10octet_host4hook5reply5Reply8and_tell17h*
-      .text._ZN10octet_host7adapter7Adapter5skill17h* .text.unlikely._ZN10octet_host7adapter7Adapter5skill17h*
-      .text._ZN10serde_core2de9MapAccess10next_entry17h* .text.unlikely._ZN10serde_core2de9MapAccess10next_entry17h*
-      .text._ZN10serde_core2de9SeqAccess12next_element17h* .text.unlikely._ZN10serde_core2de9SeqAccess12next_element17h*
-      .text._ZN10serde_json5value3ser81_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$serde_json..value..Value$GT$9serialize17h* .text.unlikely._ZN10serde_json5value3ser81_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$serde_json..value..Value$GT$9serialize17h*
-      .text._ZN11octet_state5prune14sweep_unmasked17h* .text.unlikely._ZN11octet_state5prune14sweep_unmasked17h*
-      .text._ZN12octet_common4text15printable_lines17h* .text.unlikely._ZN12octet_common4text15printable_lines17h*
-      .text._ZN12octet_common4text9printable17h* .text.unlikely._ZN12octet_common4text9printable17h*
-      .text._ZN12octet_common5links5below17h* .text.unlikely._ZN12octet_common5links5below17h*
-      .text._ZN12octet_common5links6refuse17h* .text.unlikely._ZN12octet_common5links6refuse17h*
-      .text._ZN13octet_session7session7Session8tolerate17h* .text.unlikely._ZN13octet_session7session7Session8tolerate17h*
-      .text._ZN3std2io5error5Error3new17h* .text.unlikely._ZN3std2io5error5Error3new17h*
-      .text._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h* .text.unlikely._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h*
-      .text._ZN4core3ptr42drop_in_place$LT$fs_err..errors..Error$GT$17h* .text.unlikely._ZN4core3ptr42drop_in_place$LT$fs_err..errors..Error$GT$17h*
-      .text._ZN4core3ptr52drop_in_place$LT$octet_session..session..Session$GT$17h* .text.unlikely._ZN4core3ptr52drop_in_place$LT$octet_session..session..Session$GT$17h*
-      .text._ZN5alloc3str17join_generic_copy17h* .text.unlikely._ZN5alloc3str17join_generic_copy17h*
-      .text._ZN63_$LT$serde_json..value..Value$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN63_$LT$serde_json..value..Value$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text._ZN64_$LT$octet_common..clock..Span$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN64_$LT$octet_common..clock..Span$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h* .text.unlikely._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
-      .text._ZN72_$LT$octet_notes..note..NoteId$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN72_$LT$octet_notes..note..NoteId$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
-      .text._ZN74_$LT$octet_common..id..SessionId$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN74_$LT$octet_common..id..SessionId$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
-      .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h* .text.unlikely._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
-      .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$11insert_full17h* .text.unlikely._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$11insert_full17h*
-      .text._ZN8nap_note4help7welcome17h* .text.unlikely._ZN8nap_note4help7welcome17h*
-      .text._ZN8nap_note7landing13rescue_others17h* .text.unlikely._ZN8nap_note7landing13rescue_others17h*
-      .text._ZN8nap_note7pending4line17h* .text.unlikely._ZN8nap_note7pending4line17h*
-      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h*
-      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h* .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
-    )
-    */nap_note-*(
-      .text._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_* .text.unlikely._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_*
-      .text._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_* .text.unlikely._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_*
-      .text._RNvCs*_7___rustc12___rust_alloc* .text.unlikely._RNvCs*_7___rustc12___rust_alloc*
-      .text._RNvMsl_NtCs*_3std2fsNtB5_11OpenOptions5__open* .text.unlikely._RNvMsl_NtCs*_3std2fsNtB5_11OpenOptions5__open*
-      .text._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new* .text.unlikely._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new*
-      .text._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize* .text.unlikely._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize*
-      .text._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv* .text.unlikely._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv*
-      .text._RNvNvNtCs*_3std2fs4read5inner* .text.unlikely._RNvNvNtCs*_3std2fs4read5inner*
-      .text._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone* .text.unlikely._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone*
-      .text._RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match* .text.unlikely._RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match*
-      .text._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h* .text.unlikely._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*
-      .text._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u64$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u64$GT$11deserialize17h*
-      .text._ZN10serde_core2de5impls65_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$RF$str$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls65_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$RF$str$GT$11deserialize17h*
-      .text._ZN10serde_core2de5impls76_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$std..path..PathBuf$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls76_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$std..path..PathBuf$GT$11deserialize17h*
-      .text._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
-      .text._ZN10serde_core2de9MapAccess8next_key17h* .text.unlikely._ZN10serde_core2de9MapAccess8next_key17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h*
-      .text._ZN10serde_json3raw8RawValue13from_borrowed17h* .text.unlikely._ZN10serde_json3raw8RawValue13from_borrowed17h*
-      .text._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h* .text.unlikely._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h*
-      .text._ZN10serde_json5error5Error6syntax17h* .text.unlikely._ZN10serde_json5error5Error6syntax17h*
-      .text._ZN11octet_state6record15Record$LT$T$GT$4load17h* .text.unlikely._ZN11octet_state6record15Record$LT$T$GT$4load17h*
-      .text._ZN11octet_state6record6decode17h* .text.unlikely._ZN11octet_state6record6decode17h*
-      .text._ZN11xxhash_rust4xxh316xxh3_64_129to24017h* .text.unlikely._ZN11xxhash_rust4xxh316xxh3_64_129to24017h*
-      .text._ZN13octet_session7session7Session3log17h* .text.unlikely._ZN13octet_session7session7Session3log17h*
-      .text._ZN16octet_transcript2io7abridge7abridge17h* .text.unlikely._ZN16octet_transcript2io7abridge7abridge17h*
-      .text._ZN16octet_transcript2io8backward8Backward4load17h* .text.unlikely._ZN16octet_transcript2io8backward8Backward4load17h*
-      .text._ZN16octet_transcript2io8backward8Backward4next17h* .text.unlikely._ZN16octet_transcript2io8backward8Backward4next17h*
-      .text._ZN16octet_transcript3log10Transcript2of17h* .text.unlikely._ZN16octet_transcript3log10Transcript2of17h*
-      .text._ZN16octet_transcript3log10Transcript9find_last28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN16octet_transcript3log10Transcript9find_last28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN16octet_transcript3log8first_of28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN16octet_transcript3log8first_of28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN16octet_transcript4json11until_quote17h* .text.unlikely._ZN16octet_transcript4json11until_quote17h*
-      .text._ZN16octet_transcript4json3row17h* .text.unlikely._ZN16octet_transcript4json3row17h*
-      .text._ZN16octet_transcript4json4part17h* .text.unlikely._ZN16octet_transcript4json4part17h*
-      .text._ZN16octet_transcript5codex18is_about_the_limit17h* .text.unlikely._ZN16octet_transcript5codex18is_about_the_limit17h*
-      .text._ZN16octet_transcript5codex4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$11deserialize17h* .text.unlikely._ZN16octet_transcript5codex4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$11deserialize17h*
-      .text._ZN16octet_transcript5codex4rows5Event5parse17h* .text.unlikely._ZN16octet_transcript5codex4rows5Event5parse17h*
-      .text._ZN16octet_transcript5codex7Decoder4kind17h* .text.unlikely._ZN16octet_transcript5codex7Decoder4kind17h*
-      .text._ZN16octet_transcript5codex7Decoder5event17h* .text.unlikely._ZN16octet_transcript5codex7Decoder5event17h*
-      .text._ZN16octet_transcript5views7queries51_$LT$impl$u20$octet_transcript..log..Transcript$GT$7refusal17h* .text.unlikely._ZN16octet_transcript5views7queries51_$LT$impl$u20$octet_transcript..log..Transcript$GT$7refusal17h*
-      .text._ZN16octet_transcript6record8Identity3key17h* .text.unlikely._ZN16octet_transcript6record8Identity3key17h*
-      .text._ZN16octet_transcript7decoder7Decoder3new17h* .text.unlikely._ZN16octet_transcript7decoder7Decoder3new17h*
-      .text._ZN16octet_transcript7decoder7Decoder6decode17h* .text.unlikely._ZN16octet_transcript7decoder7Decoder6decode17h*
-      .text._ZN197_$LT$octet_transcript..codex..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h* .text.unlikely._ZN197_$LT$octet_transcript..codex..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
-      .text._ZN42_$LT$$RF$T$u20$as$u20$core..fmt..Debug$GT$3fmt17h* .text.unlikely._ZN42_$LT$$RF$T$u20$as$u20$core..fmt..Debug$GT$3fmt17h*
-      .text._ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h* .text.unlikely._ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h*
-      .text._ZN4core3ptr53drop_in_place$LT$octet_transcript..record..Record$GT$17h* .text.unlikely._ZN4core3ptr53drop_in_place$LT$octet_transcript..record..Record$GT$17h*
-      .text._ZN4core3ptr55drop_in_place$LT$octet_transcript..decoder..Decoder$GT$17h* .text.unlikely._ZN4core3ptr55drop_in_place$LT$octet_transcript..decoder..Decoder$GT$17h*
-      .text._ZN4core3ptr59drop_in_place$LT$octet_transcript..codex..rows..Payload$GT$17h* .text.unlikely._ZN4core3ptr59drop_in_place$LT$octet_transcript..codex..rows..Payload$GT$17h*
-      .text._ZN4core3str7pattern14TwoWaySearcher4next17h* .text.unlikely._ZN4core3str7pattern14TwoWaySearcher4next17h*
-      .text._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h* .text.unlikely._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h*
-      .text._ZN4core5array69_$LT$impl$u20$core..fmt..Debug$u20$for$u20$$u5b$T$u3b$$u20$N$u5d$$GT$3fmt17h* .text.unlikely._ZN4core5array69_$LT$impl$u20$core..fmt..Debug$u20$for$u20$$u5b$T$u3b$$u20$N$u5d$$GT$3fmt17h*
-      .text._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h* .text.unlikely._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h*
-      .text._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-      .text._ZN6fs_err4file4File4open17h* .text.unlikely._ZN6fs_err4file4File4open17h*
-      .text._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h* .text.unlikely._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h*
-      .text._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h* .text.unlikely._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h*
-      .text._ZN6memchr4arch6x86_644avx26memchr3One13find_raw_avx217h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One13find_raw_avx217h*
-      .text._ZN6memchr4arch6x86_644avx26memchr3One14rfind_raw_avx217h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One14rfind_raw_avx217h*
-      .text._ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h*
-      .text._ZN6memchr4arch6x86_644avx26memchr3One9rfind_raw17h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One9rfind_raw17h*
-      .text._ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h* .text.unlikely._ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h*
-      .text._ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h*
-      .text._ZN6memchr4arch6x86_646memchr11memrchr_raw6detect17h* .text.unlikely._ZN6memchr4arch6x86_646memchr11memrchr_raw6detect17h*
-      .text._ZN6memchr4arch6x86_646memchr11memrchr_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr11memrchr_raw9find_avx217h*
-      .text._ZN6memchr4arch6x86_646memchr9count_raw6detect17h* .text.unlikely._ZN6memchr4arch6x86_646memchr9count_raw6detect17h*
-      .text._ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h*
-      .text._ZN6memchr6memmem8searcher18searcher_kind_avx217h* .text.unlikely._ZN6memchr6memmem8searcher18searcher_kind_avx217h*
-      .text._ZN6memchr6memmem8searcher8Searcher3new17h* .text.unlikely._ZN6memchr6memmem8searcher8Searcher3new17h*
-      .text._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
-      .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h* .text.unlikely._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
-      .text._ZN8nap_note7landing7watched17h* .text.unlikely._ZN8nap_note7landing7watched17h*
-    )
-    */nap_note-*(
-      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
-      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_*
-    )
-    */nap_note-*(
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
-    )
-    */nap_note-*(
-      .text._ZN69_$LT$octet_host..host..Host$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN69_$LT$octet_host..host..Host$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
-      .text._ZN6lexopt6Parser5value17h* .text.unlikely._ZN6lexopt6Parser5value17h*
-      .text._ZN9octet_cli6parser5value17h* .text.unlikely._ZN9octet_cli6parser5value17h*
-    )
-    */nap_note-*(
-      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h* .text.unlikely._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
-    )
-    */nap_note-*(
-      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_*
-      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std*
-      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_*
-      .text._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_* .text.unlikely._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_*
-      .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec*
-      .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now*
-      .text._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call* .text.unlikely._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call*
-      .text._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join*
-      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_*
-      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std*
-      .text._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind* .text.unlikely._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind*
-      .text._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back* .text.unlikely._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back*
-      .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral*
-      .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad*
-      .text._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c* .text.unlikely._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c*
-      .text._RNvNtCs*_3std2rt7cleanup* .text.unlikely._RNvNtCs*_3std2rt7cleanup*
-      .text._RNvNtCs*_3std3env4__var* .text.unlikely._RNvNtCs*_3std3env4__var*
-      .text._RNvNtCs*_3std3env7__var_os* .text.unlikely._RNvNtCs*_3std3env7__var_os*
-      .text._RNvNtCs*_3std3env7args_os* .text.unlikely._RNvNtCs*_3std3env7args_os*
-      .text._RNvNtCs*_3std3env8home_dir* .text.unlikely._RNvNtCs*_3std3env8home_dir*
-      .text._RNvNtCs*_3std3env8temp_dir* .text.unlikely._RNvNtCs*_3std3env8temp_dir*
-      .text._RNvNtCs*_3std7process4exit* .text.unlikely._RNvNtCs*_3std7process4exit*
-      .text._RNvNtCs*_3std9panicking8set_hook* .text.unlikely._RNvNtCs*_3std9panicking8set_hook*
-      .text._RNvNtCs*_4core3fmt5write* .text.unlikely._RNvNtCs*_4core3fmt5write*
-      .text._RNvNtNtCs*_3std3sys2fs16symlink_metadata* .text.unlikely._RNvNtNtCs*_3std3sys2fs16symlink_metadata*
-      .text._RNvNtNtCs*_3std3sys4exit18unique_thread_exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit18unique_thread_exit*
-      .text._RNvNtNtCs*_3std3sys4exit4exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit4exit*
-      .text._RNvNtNtCs*_4core3str8converts9from_utf8* .text.unlikely._RNvNtNtCs*_4core3str8converts9from_utf8*
-      .text._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx* .text.unlikely._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx*
-      .text._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12drop_handler* .text.unlikely._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12drop_handler*
-      .text._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix* .text.unlikely._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix*
-      .text._RNvNvNtCs*_3std2fs14read_to_string5inner* .text.unlikely._RNvNvNtCs*_3std2fs14read_to_string5inner*
-      .text._RNvNvNtCs*_5alloc3fmt6format12format_inner* .text.unlikely._RNvNvNtCs*_5alloc3fmt6format12format_inner*
-      .text._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper* .text.unlikely._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper*
-      .text._RNvXs8_NtNtNtCs*_4core3fmt3num3impmNtB9_7Display3fmt* .text.unlikely._RNvXs8_NtNtNtCs*_4core3fmt3num3impmNtB9_7Display3fmt*
-      .text._RNvXsC_NtNtCs*_4core3fmt3numyNtB7_8LowerHex3fmt* .text.unlikely._RNvXsC_NtNtCs*_4core3fmt3numyNtB7_8LowerHex3fmt*
-      .text._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str* .text.unlikely._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str*
-      .text._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match* .text.unlikely._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
-      .text._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back* .text.unlikely._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back*
-      .text._RNvXsl_NtCs*_3std4pathNtB5_10ComponentsNtNtCs*_4core3cmp9PartialEq2eq* .text.unlikely._RNvXsl_NtCs*_3std4pathNtB5_10ComponentsNtNtCs*_4core3cmp9PartialEq2eq*
-      .text._RNvXsq_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt7Display3fmt* .text.unlikely._RNvXsq_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt7Display3fmt*
-      .text._ZN10octet_host4hook5event5Event5parse17h* .text.unlikely._ZN10octet_host4hook5event5Event5parse17h*
-      .text._ZN10octet_host4hook5reply5Reply6render17h* .text.unlikely._ZN10octet_host4hook5reply5Reply6render17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
-      .text._ZN10serde_json4read9SliceRead14skip_to_escape17h* .text.unlikely._ZN10serde_json4read9SliceRead14skip_to_escape17h*
-      .text._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h* .text.unlikely._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-      .text._ZN11octet_notes5store5Store7collect17h* .text.unlikely._ZN11octet_notes5store5Store7collect17h*
-      .text._ZN12octet_common4home11folder_from17h* .text.unlikely._ZN12octet_common4home11folder_from17h*
-      .text._ZN12octet_common5clock9Timestamp3now17h* .text.unlikely._ZN12octet_common5clock9Timestamp3now17h*
-      .text._ZN12octet_common5files9read_text17h* .text.unlikely._ZN12octet_common5files9read_text17h*
-      .text._ZN12octet_common8settings7setting8variable17h* .text.unlikely._ZN12octet_common8settings7setting8variable17h*
-      .text._ZN12octet_common8settings8Settings3get17h* .text.unlikely._ZN12octet_common8settings8Settings3get17h*
-      .text._ZN12octet_common8settings8Settings4load17h* .text.unlikely._ZN12octet_common8settings8Settings4load17h*
-      .text._ZN12octet_common8settings8Settings4read17h* .text.unlikely._ZN12octet_common8settings8Settings4read17h*
-      .text._ZN12octet_common8settings8Settings5given17h* .text.unlikely._ZN12octet_common8settings8Settings5given17h*
-      .text._ZN12octet_common8settings8Settings6is_off17h* .text.unlikely._ZN12octet_common8settings8Settings6is_off17h*
-      .text._ZN12octet_common8settings8Settings7section17h* .text.unlikely._ZN12octet_common8settings8Settings7section17h*
-      .text._ZN13octet_session4hook5entry14ignore_sigpipe17h* .text.unlikely._ZN13octet_session4hook5entry14ignore_sigpipe17h*
-      .text._ZN13octet_session4hook6answer17h* .text.unlikely._ZN13octet_session4hook6answer17h*
-      .text._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN13octet_session5inbox7letters17h* .text.unlikely._ZN13octet_session5inbox7letters17h*
-      .text._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h* .text.unlikely._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
-      .text._ZN3std2io4Read8read_buf17h* .text.unlikely._ZN3std2io4Read8read_buf17h*
-      .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h* .text.unlikely._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
-      .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h* .text.unlikely._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
-      .text._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h* .text.unlikely._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h*
-      .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h* .text.unlikely._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
-      .text._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h* .text.unlikely._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h*
-      .text._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h* .text.unlikely._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h*
-      .text._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h* .text.unlikely._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h*
-      .text._ZN4core3ptr923drop_in_place$LT$core..iter..adapters..filter_map..FilterMap$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..filter..Filter$LT$core..iter..adapters..map..Map$LT$core..iter..adapters..chain..Chain$LT$core..array..iter..IntoIter$LT$std..path..PathBuf$C$1_usize$GT$$C$core..iter..adapters..flatten..FlatMap$LT$core..array..iter..IntoIter$LT$octet_host..host..Host$C$2_usize$GT$$C$alloc..vec..Vec$LT$std..path..PathBuf$GT$$C$octet_session..inbox..temp_folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$octet_session..inbox..folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$octet_session..inbox..folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..result..Result$LT$std..fs..ReadDir$C$std..io..error..Error$GT$$C$std..fs..read_dir$LT$std..path..PathBuf$GT$$GT$$GT$$GT$$C$octet_session..inbox..letters..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h* .text.unlikely._ZN4core3ptr923drop_in_place$LT$core..iter..adapters..filter_map..FilterMap$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..filter..Filter$LT$core..iter..adapters..map..Map$LT$core..iter..adapters..chain..Chain$LT$core..array..iter..IntoIter$LT$std..path..PathBuf$C$1_usize$GT$$C$core..iter..adapters..flatten..FlatMap$LT$core..array..iter..IntoIter$LT$octet_host..host..Host$C$2_usize$GT$$C$alloc..vec..Vec$LT$std..path..PathBuf$GT$$C$octet_session..inbox..temp_folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$octet_session..inbox..folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$octet_session..inbox..folders..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..result..Result$LT$std..fs..ReadDir$C$std..io..error..Error$GT$$C$std..fs..read_dir$LT$std..path..PathBuf$GT$$GT$$GT$$GT$$C$octet_session..inbox..letters..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
-      .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h* .text.unlikely._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
-      .text._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h* .text.unlikely._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
-      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
-      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
-      .text._ZN6lexopt6Parser4next17h* .text.unlikely._ZN6lexopt6Parser4next17h*
-      .text._ZN6lexopt6Parser9from_args17h* .text.unlikely._ZN6lexopt6Parser9from_args17h*
-      .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h*
-      .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$12temp_folders17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$12temp_folders17h*
-      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$12temp_folders17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$12temp_folders17h*
-      .text._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h* .text.unlikely._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h*
-      .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h* .text.unlikely._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
-      .text._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h* .text.unlikely._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
-      .text._ZN8nap_note8on_event3run17h* .text.unlikely._ZN8nap_note8on_event3run17h*
-      .text._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h* .text.unlikely._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h*
-      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h*
-      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
-      .text._ZN9octet_cli11declaration8Operands4most17h* .text.unlikely._ZN9octet_cli11declaration8Operands4most17h*
-      .text._ZN9octet_cli11declaration8Operands5least17h* .text.unlikely._ZN9octet_cli11declaration8Operands5least17h*
-      .text._ZN9octet_cli5input9from_host17h* .text.unlikely._ZN9octet_cli5input9from_host17h*
-      .text._ZN9octet_cli5start4main17h* .text.unlikely._ZN9octet_cli5start4main17h*
-      .text._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h* .text.unlikely._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h*
-      .text._ZN9octet_cli9arguments9Arguments5value17h* .text.unlikely._ZN9octet_cli9arguments9Arguments5value17h*
+    */pulse_line-*(
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNCNvNtNtCs*_16octet_transcript6claude6glance2at00E0zEB2O_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNCNvNtNtCs*_16octet_transcript6claude6glance2at00E0zEB2O_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance2ats4_0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance2ats4_0E0zEB2M_*
+      .text._RINvMs2_NtNtCs*_3std6thread5localINtB6_8LocalKeyINtNtCs*_4core4cell4CellTyyEEE4withNCNvMNtNtBa_4hash6randomNtB1I_11RandomState3new0B21_ECs*_12octet_common* .text.unlikely._RINvMs2_NtNtCs*_3std6thread5localINtB6_8LocalKeyINtNtCs*_4core4cell4CellTyyEEE4withNCNvMNtNtBa_4hash6randomNtB1I_11RandomState3new0B21_ECs*_12octet_common*
+      .text._RINvMs5_NtNtCs*_3std2io5errorNtB6_5Error3newNtNtCs*_6fs_err6errors5ErrorEBU_* .text.unlikely._RINvMs5_NtNtCs*_3std2io5errorNtB6_5Error3newNtNtCs*_6fs_err6errors5ErrorEBU_*
+      .text._RINvMs6_NtCs*_9hashbrown3rawINtB6_8RawTablejE14reserve_rehashNCINvNtCs*_8indexmap5inner8get_hashNtNtCs*_5alloc6string6StringNtNtCs*_10serde_json5value5ValueE0EB2w_* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB6_8RawTablejE14reserve_rehashNCINvNtCs*_8indexmap5inner8get_hashNtNtCs*_5alloc6string6StringNtNtCs*_10serde_json5value5ValueE0EB2w_*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_16octet_transcript6claude7DecoderECs*_10pulse_line* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_16octet_transcript6claude7DecoderECs*_10pulse_line*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_6fs_err6errors5ErrorEBK_* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_6fs_err6errors5ErrorEBK_*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_16octet_transcript6claude9responses9ResponsesECs*_10pulse_line* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_16octet_transcript6claude9responses9ResponsesECs*_10pulse_line*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeSINtCs*_8indexmap6BucketNtNtCs*_5alloc6string6StringNtNtCs*_10serde_json5value5ValueEECs*_10octet_host* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeSINtCs*_8indexmap6BucketNtNtCs*_5alloc6string6StringNtNtCs*_10serde_json5value5ValueEECs*_10octet_host*
+      .text._RINvXs2_NtNtNtCs*_5alloc11collections9vec_deque4iterINtB6_4IterNtNtBc_6string6StringENtNtNtNtCs*_4core4iter6traits8iterator8Iterator4folduNCINvNtNtB1B_8adapters3map8map_foldRB19_B19_uNvYB19_NtNtB1D_5clone5Clone5cloneNCINvNvXs_NtB2D_9enumerateINtB3W_9EnumeratepEB1v_4fold9enumerateB19_uNCINvNvB1v_8for_each4callTjB19_ENCINvMs1_B8_INtB8_8VecDequeB19_E10write_iterINtNtB2D_6cloned6ClonedBY_EE0E0E0E0ECs*_13octet_session* .text.unlikely._RINvXs2_NtNtNtCs*_5alloc11collections9vec_deque4iterINtB6_4IterNtNtBc_6string6StringENtNtNtNtCs*_4core4iter6traits8iterator8Iterator4folduNCINvNtNtB1B_8adapters3map8map_foldRB19_B19_uNvYB19_NtNtB1D_5clone5Clone5cloneNCINvNvXs_NtB2D_9enumerateINtB3W_9EnumeratepEB1v_4fold9enumerateB19_uNCINvNvB1v_8for_each4callTjB19_ENCINvMs1_B8_INtB8_8VecDequeB19_E10write_iterINtNtB2D_6cloned6ClonedBY_EE0E0E0E0ECs*_13octet_session*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtCs*_5alloc3vec3VecTyNtNtCs*_12octet_common5clock9TimestampEEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3m_4read9SliceReadEECs*_10pulse_line* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtCs*_5alloc3vec3VecTyNtNtCs*_12octet_common5clock9TimestampEEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3m_4read9SliceReadEECs*_10pulse_line*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataNtNtNtCs*_16octet_transcript6claude9responses9ResponsesENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB31_4read9SliceReadEECs*_10pulse_line* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataNtNtNtCs*_16octet_transcript6claude9responses9ResponsesENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB31_4read9SliceReadEECs*_10pulse_line*
+      .text._RINvXs6_NtCs*_10serde_json2deQINtB6_12DeserializerNtNtB8_4read7StrReadENtNtCs*_10serde_core2de12Deserializer15deserialize_anyNtNvXNtNtB8_5value2deNtB2p_5ValueNtB1i_11Deserialize11deserialize12ValueVisitorECs*_12octet_common* .text.unlikely._RINvXs6_NtCs*_10serde_json2deQINtB6_12DeserializerNtNtB8_4read7StrReadENtNtCs*_10serde_core2de12Deserializer15deserialize_anyNtNvXNtNtB8_5value2deNtB2p_5ValueNtB1i_11Deserialize11deserialize12ValueVisitorECs*_12octet_common*
+      .text._RINvXs8_NtCs*_10serde_json2deINtB6_9SeqAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9SeqAccess17next_element_seedINtNtCs*_4core6marker11PhantomDataNtNtCs*_12octet_common5clock9TimestampEECs*_13octet_session* .text.unlikely._RINvXs8_NtCs*_10serde_json2deINtB6_9SeqAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9SeqAccess17next_element_seedINtNtCs*_4core6marker11PhantomDataNtNtCs*_12octet_common5clock9TimestampEECs*_13octet_session*
+      .text._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read7StrReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataNtNtB8_5value5ValueEECs*_12octet_common* .text.unlikely._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read7StrReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataNtNtB8_5value5ValueEECs*_12octet_common*
+      .text._RINvYINtNtCs*_10serde_json2de9MapAccessNtNtB8_4read7StrReadENtNtCs*_10serde_core2de9MapAccess10next_entryNtNtCs*_5alloc6string6StringNtNtB8_5value5ValueECs*_12octet_common* .text.unlikely._RINvYINtNtCs*_10serde_json2de9MapAccessNtNtB8_4read7StrReadENtNtCs*_10serde_core2de9MapAccess10next_entryNtNtCs*_5alloc6string6StringNtNtB8_5value5ValueECs*_12octet_common*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNCNvNtNtCs*_16octet_transcript5codex6glance7traffics_0s_0E0zE0E0B3C_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNCNvNtNtCs*_16octet_transcript5codex6glance7traffics_0s_0E0zE0E0B3C_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance2ats4_0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance2ats4_0E0zE0E0B3A_*
+      .text._RNvMs2_NtCs*_8indexmap3mapINtB5_8IndexMapNtNtCs*_5alloc6string6StringNtNtCs*_10serde_json5value5ValueE11insert_fullCs*_12octet_common* .text.unlikely._RNvMs2_NtCs*_8indexmap3mapINtB5_8IndexMapNtNtCs*_5alloc6string6StringNtNtCs*_10serde_json5value5ValueE11insert_fullCs*_12octet_common*
+      .text._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4__new* .text.unlikely._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4__new*
+      .text._RNvMs_NtCs*_10pulse_line6billedNtB4_6Adding9add_other* .text.unlikely._RNvMs_NtCs*_10pulse_line6billedNtB4_6Adding9add_other*
+      .text._RNvNtCs*_12octet_common8settings7as_text* .text.unlikely._RNvNtCs*_12octet_common8settings7as_text*
+      .text._RNvXNtNtCs*_5alloc11collections9vec_dequeINtB2_8VecDequeNtNtB6_6string6StringENtNtCs*_4core5clone5Clone5cloneCs*_13octet_session* .text.unlikely._RNvXNtNtCs*_5alloc11collections9vec_dequeINtB2_8VecDequeNtNtB6_6string6StringENtNtCs*_4core5clone5Clone5cloneCs*_13octet_session*
+      .text._RNvXNtNtCs*_5alloc11collections9vec_dequeINtB2_8VecDequeNtNtB6_6string6StringENtNtCs*_4core5clone5Clone5cloneCs*_16octet_transcript* .text.unlikely._RNvXNtNtCs*_5alloc11collections9vec_dequeINtB2_8VecDequeNtNtB6_6string6StringENtNtCs*_4core5clone5Clone5cloneCs*_16octet_transcript*
+      .text._RNvXs3_NtNtCs*_4core4hash3sipINtB5_6HasherNtB5_11Sip13RoundsENtB7_6Hasher5writeCs*_12octet_common* .text.unlikely._RNvXs3_NtNtCs*_4core4hash3sipINtB5_6HasherNtB5_11Sip13RoundsENtB7_6Hasher5writeCs*_12octet_common*
+      .text._RNvXs_NtCs*_16octet_transcript6claudeNtB4_7DecoderNtNtCs*_4core5clone5Clone5clone* .text.unlikely._RNvXs_NtCs*_16octet_transcript6claudeNtB4_7DecoderNtNtCs*_4core5clone5Clone5clone*
+      .text._RNvXs_NtNtCs*_5alloc11collections9vec_dequeINtB4_8VecDequeNtNtB8_6string6StringENtNtNtCs*_4core3ops4drop4Drop4dropCs*_13octet_session* .text.unlikely._RNvXs_NtNtCs*_5alloc11collections9vec_dequeINtB4_8VecDequeNtNtB8_6string6StringENtNtNtCs*_4core3ops4drop4Drop4dropCs*_13octet_session*
     )
     */pulse_line-*(
       .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_3std2io5error5ErrorECs*_10pulse_line* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_3std2io5error5ErrorECs*_10pulse_line*
       .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_*
       .text._RNvNtNtCs*_3std3sys2fs11remove_file* .text.unlikely._RNvNtNtCs*_3std3sys2fs11remove_file*
     )
     */pulse_line-*(
-      .text._ZN63_$LT$A$u20$as$u20$core..slice..cmp..SlicePartialEq$LT$B$GT$$GT$17equal_same_length17h* .text.unlikely._ZN63_$LT$A$u20$as$u20$core..slice..cmp..SlicePartialEq$LT$B$GT$$GT$17equal_same_length17h*
+      .text._RINvYINtNtCs*_10serde_json3ser8CompoundQINtNtCs*_5alloc3vec3VechENtB6_16CompactFormatterENtNtCs*_10serde_core3ser12SerializeMap15serialize_entryeINtNtCs*_4core6option6OptionxEECs*_13octet_session* .text.unlikely._RINvYINtNtCs*_10serde_json3ser8CompoundQINtNtCs*_5alloc3vec3VechENtB6_16CompactFormatterENtNtCs*_10serde_core3ser12SerializeMap15serialize_entryeINtNtCs*_4core6option6OptionxEECs*_13octet_session*
+      .text._RINvYINtNtCs*_10serde_json3ser8CompoundQINtNtCs*_5alloc3vec3VechENtB6_16CompactFormatterENtNtCs*_10serde_core3ser12SerializeMap15serialize_entryeNtNtCs*_12octet_limits4pace6SeriesECs*_13octet_session* .text.unlikely._RINvYINtNtCs*_10serde_json3ser8CompoundQINtNtCs*_5alloc3vec3VechENtB6_16CompactFormatterENtNtCs*_10serde_core3ser12SerializeMap15serialize_entryeNtNtCs*_12octet_limits4pace6SeriesECs*_13octet_session*
+      .text._RINvYINtNtCs*_10serde_json3ser8CompoundQINtNtCs*_5alloc3vec3VechENtB6_16CompactFormatterENtNtCs*_10serde_core3ser12SerializeMap15serialize_entryedECs*_13octet_session* .text.unlikely._RINvYINtNtCs*_10serde_json3ser8CompoundQINtNtCs*_5alloc3vec3VechENtB6_16CompactFormatterENtNtCs*_10serde_core3ser12SerializeMap15serialize_entryedECs*_13octet_session*
+      .text._RINvYINtNtCs*_10serde_json3ser8CompoundQINtNtCs*_5alloc3vec3VechENtB6_16CompactFormatterENtNtCs*_10serde_core3ser12SerializeMap15serialize_entryexECs*_13octet_session* .text.unlikely._RINvYINtNtCs*_10serde_json3ser8CompoundQINtNtCs*_5alloc3vec3VechENtB6_16CompactFormatterENtNtCs*_10serde_core3ser12SerializeMap15serialize_entryexECs*_13octet_session*
+      .text._RNvXs_NtCs*_4zmij7privatedNtB4_6Sealed20write_to_zmij_buffer* .text.unlikely._RNvXs_NtCs*_4zmij7privatedNtB4_6Sealed20write_to_zmij_buffer*
     )
     */pulse_line-*(
-      .text._ZN10octet_host4hook6status7Context22is_of_the_whole_window17h* .text.unlikely._ZN10octet_host4hook6status7Context22is_of_the_whole_window17h*
-      .text._ZN13octet_session7session7Session7reading17h* .text.unlikely._ZN13octet_session7session7Session7reading17h*
-      .text._ZN16octet_transcript2io8backward8Backward4load17h* .text.unlikely._ZN16octet_transcript2io8backward8Backward4load17h*
-      .text._ZN16octet_transcript2io8backward8Backward4next17h* .text.unlikely._ZN16octet_transcript2io8backward8Backward4next17h*
-      .text._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model17h* .text.unlikely._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model17h*
-      .text._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$9last_rows28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$9last_rows28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN16octet_transcript7decoder7Decoder3new17h* .text.unlikely._ZN16octet_transcript7decoder7Decoder3new17h*
-      .text._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$4grow17h* .text.unlikely._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$4grow17h*
-      .text._ZN6memchr4arch6x86_644avx26memchr3One14rfind_raw_avx217h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One14rfind_raw_avx217h*
-      .text._ZN6memchr4arch6x86_644avx26memchr3One9rfind_raw17h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One9rfind_raw17h*
-      .text._ZN6memchr4arch6x86_646memchr11memrchr_raw6detect17h* .text.unlikely._ZN6memchr4arch6x86_646memchr11memrchr_raw6detect17h*
-      .text._ZN6memchr4arch6x86_646memchr11memrchr_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr11memrchr_raw9find_avx217h*
-      .text._ZN78_$LT$octet_transcript..views..meter..Reading$u20$as$u20$core..clone..Clone$GT$5clone17h* .text.unlikely._ZN78_$LT$octet_transcript..views..meter..Reading$u20$as$u20$core..clone..Clone$GT$5clone17h*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_3std2io5error5ErrorEBM_* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_3std2io5error5ErrorEBM_*
     )
     */pulse_line-*(
-      .text._ZN10pulse_line6billed6Adding9add_other17h* .text.unlikely._ZN10pulse_line6billed6Adding9add_other17h*
-      .text._ZN10serde_core2de9MapAccess10next_entry17h* .text.unlikely._ZN10serde_core2de9MapAccess10next_entry17h*
-      .text._ZN12octet_common8settings7as_text17h* .text.unlikely._ZN12octet_common8settings7as_text17h*
-      .text._ZN38_$LT$u64$u20$as$u20$itoa..Unsigned$GT$3fmt17h* .text.unlikely._ZN38_$LT$u64$u20$as$u20$itoa..Unsigned$GT$3fmt17h*
-      .text._ZN3std2io5error5Error3new17h* .text.unlikely._ZN3std2io5error5Error3new17h*
-      .text._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h* .text.unlikely._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h*
-      .text._ZN4core3ptr42drop_in_place$LT$fs_err..errors..Error$GT$17h* .text.unlikely._ZN4core3ptr42drop_in_place$LT$fs_err..errors..Error$GT$17h*
-      .text._ZN4core3ptr54drop_in_place$LT$octet_transcript..claude..Decoder$GT$17h* .text.unlikely._ZN4core3ptr54drop_in_place$LT$octet_transcript..claude..Decoder$GT$17h*
-      .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h* .text.unlikely._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
-      .text._ZN72_$LT$octet_transcript..claude..Decoder$u20$as$u20$core..clone..Clone$GT$5clone17h* .text.unlikely._ZN72_$LT$octet_transcript..claude..Decoder$u20$as$u20$core..clone..Clone$GT$5clone17h*
-      .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$11insert_full17h* .text.unlikely._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$11insert_full17h*
-      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h*
-      .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h* .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNCNvNtNtCs*_16octet_transcript6claude6glance2ats0_00E0zEB2O_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNCNvNtNtCs*_16octet_transcript6claude6glance2ats0_00E0zEB2O_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance2ats1_0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance2ats1_0E0zEB2M_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance2ats2_0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance2ats2_0E0zEB2M_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance2ats3_0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance2ats3_0E0zEB2M_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance5usages_0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance5usages_0E0zEB2M_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance7requests1_0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance7requests1_0E0zEB2M_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance7requests_0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance7requests_0E0zEB2M_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance8may_holds0_0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance8may_holds0_0E0zEB2M_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance8may_holds5_0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance8may_holds5_0E0zEB2M_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance8may_holds_0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance8may_holds_0E0zEB2M_*
+      .text._RINvNtCs*_16octet_transcript4json3rowNtNtNtB4_6claude4rows3RowEB4_* .text.unlikely._RINvNtCs*_16octet_transcript4json3rowNtNtNtB4_6claude4rows3RowEB4_*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeINtNtB4_6option6OptionNtNtNtCs*_16octet_transcript6claude4rows10AttachmentEEB18_* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtB4_6option6OptionNtNtNtCs*_16octet_transcript6claude4rows10AttachmentEEB18_*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeINtNtNtCs*_5alloc11collections9vec_deque8VecDequeNtNtBN_6string6StringEECs*_16octet_transcript* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtNtCs*_5alloc11collections9vec_deque8VecDequeNtNtBN_6string6StringEECs*_16octet_transcript*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_16octet_transcript6claude4rows3RowEBM_* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_16octet_transcript6claude4rows3RowEBM_*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_16octet_transcript6claude4rows7MessageEBM_* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_16octet_transcript6claude4rows7MessageEBM_*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeSNtNtNtCs*_16octet_transcript6claude4rows6CountsEBN_* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeSNtNtNtCs*_16octet_transcript6claude4rows6CountsEBN_*
+      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_10serde_json* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_10serde_json*
+      .text._RINvNvXs8_NtCs*_10serde_json2deINtB8_9SeqAccesspENtNtCs*_10serde_core2de9SeqAccess17next_element_seed16has_next_elementNtNtBa_4read7StrReadECs*_16octet_transcript* .text.unlikely._RINvNvXs8_NtCs*_10serde_json2deINtB8_9SeqAccesspENtNtCs*_10serde_core2de9SeqAccess17next_element_seed16has_next_elementNtNtBa_4read7StrReadECs*_16octet_transcript*
+      .text._RINvXNvNtNtCs*_16octet_transcript6claude4rows1__NtB5_3RowNtNtCs*_10serde_core2de11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB25_4read7StrReadEEB9_* .text.unlikely._RINvXNvNtNtCs*_16octet_transcript6claude4rows1__NtB5_3RowNtNtCs*_10serde_core2de11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB25_4read7StrReadEEB9_*
+      .text._RINvXNvNtNtCs*_16octet_transcript6claude4rowssk_1__NtB5_6CountsNtNtCs*_10serde_core2de11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2b_4read7StrReadEEB9_* .text.unlikely._RINvXNvNtNtCs*_16octet_transcript6claude4rowssk_1__NtB5_6CountsNtNtCs*_10serde_core2de11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2b_4read7StrReadEEB9_*
+      .text._RINvXs0_NvXNvNtNtCs*_16octet_transcript6claude4rows1__NtBb_3RowNtNtCs*_10serde_core2de11Deserialize11deserializeNtB6_9___VisitorNtB1a_7Visitor9visit_mapINtNtCs*_10serde_json2de9MapAccessNtNtB2O_4read7StrReadEEBf_* .text.unlikely._RINvXs0_NvXNvNtNtCs*_16octet_transcript6claude4rows1__NtBb_3RowNtNtCs*_10serde_core2de11Deserialize11deserializeNtB6_9___VisitorNtB1a_7Visitor9visit_mapINtNtCs*_10serde_json2de9MapAccessNtNtB2O_4read7StrReadEEBf_*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript6claude4rows11ServerToolsEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3m_4read7StrReadEEB1L_* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript6claude4rows11ServerToolsEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3m_4read7StrReadEEB1L_*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript6claude4rows4TextEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3e_4read7StrReadEEB1L_* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript6claude4rows4TextEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3e_4read7StrReadEEB1L_*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript6claude4rows6CountsEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3g_4read7StrReadEEB1L_* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript6claude4rows6CountsEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3g_4read7StrReadEEB1L_*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript6claude4rows6WritesEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3g_4read7StrReadEEB1L_* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript6claude4rows6WritesEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3g_4read7StrReadEEB1L_*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript6claude4rows7MessageEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3h_4read7StrReadEEB1L_* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript6claude4rows7MessageEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3h_4read7StrReadEEB1L_*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionbEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2n_4read7StrReadEECs*_16octet_transcript* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionbEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2n_4read7StrReadEECs*_16octet_transcript*
+      .text._RINvXsd_NtNtCs*_10serde_core2de5implsINtB6_13OptionVisitorINtNtCs*_5alloc3vec3VecNtNtNtCs*_16octet_transcript6claude4rows6CountsEENtB8_7Visitor10visit_someQINtNtCs*_10serde_json2de12DeserializerNtNtB32_4read7StrReadEEB1H_* .text.unlikely._RINvXsd_NtNtCs*_10serde_core2de5implsINtB6_13OptionVisitorINtNtCs*_5alloc3vec3VecNtNtNtCs*_16octet_transcript6claude4rows6CountsEENtB8_7Visitor10visit_someQINtNtCs*_10serde_json2de12DeserializerNtNtB32_4read7StrReadEEB1H_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNCNvNtNtCs*_16octet_transcript6claude6glance2ats0_00E0zE0E0B3C_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNCNvNtNtCs*_16octet_transcript6claude6glance2ats0_00E0zE0E0B3C_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance2ats1_0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance2ats1_0E0zE0E0B3A_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance2ats2_0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance2ats2_0E0zE0E0B3A_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance2ats3_0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance2ats3_0E0zE0E0B3A_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance5usages_0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance5usages_0E0zE0E0B3A_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance7requests1_0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance7requests1_0E0zE0E0B3A_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance7requests_0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance7requests_0E0zE0E0B3A_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance8may_holds0_0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance8may_holds0_0E0zE0E0B3A_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance8may_holds5_0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance8may_holds5_0E0zE0E0B3A_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance8may_holds_0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance8may_holds_0E0zE0E0B3A_*
+      .text._RNvMNtCs*_16octet_transcript6claudeNtB2_7Decoder3row* .text.unlikely._RNvMNtCs*_16octet_transcript6claudeNtB2_7Decoder3row*
+      .text._RNvMNtNtCs*_16octet_transcript6claude9responsesNtB2_9Responses18emit_with_advisors* .text.unlikely._RNvMNtNtCs*_16octet_transcript6claude9responsesNtB2_9Responses18emit_with_advisors*
+      .text._RNvMNtNtCs*_16octet_transcript6claude9responsesNtB2_9Responses3key* .text.unlikely._RNvMNtNtCs*_16octet_transcript6claude9responsesNtB2_9Responses3key*
+      .text._RNvMNtNtCs*_16octet_transcript6claude9responsesNtB2_9Responses9assistant* .text.unlikely._RNvMNtNtCs*_16octet_transcript6claude9responsesNtB2_9Responses9assistant*
+      .text._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read7StrReadE7end_seqCs*_16octet_transcript* .text.unlikely._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read7StrReadE7end_seqCs*_16octet_transcript*
+      .text._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVecINtNtCs*_4core6option6OptionRNtNtCs*_10serde_json3raw8RawValueEE8grow_oneCs*_16octet_transcript* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVecINtNtCs*_4core6option6OptionRNtNtCs*_10serde_json3raw8RawValueEE8grow_oneCs*_16octet_transcript*
+      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_10serde_json* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_10serde_json*
+      .text._RNvMs_NtNtCs*_16octet_transcript6claude9responsesNtNtB6_4rows6Counts5usage* .text.unlikely._RNvMs_NtNtCs*_16octet_transcript6claude9responsesNtNtB6_4rows6Counts5usage*
+      .text._RNvNtCs*_13octet_pricing5table15has_long_suffix* .text.unlikely._RNvNtCs*_13octet_pricing5table15has_long_suffix*
     )
     */pulse_line-*(
-      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
-      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$9cost_line17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$9cost_line17h*
+      .text._RINvXse_NtNtCs*_10serde_core2de5implsINtNtCs*_4core6option6OptionNtNtNtCs*_10octet_host4hook5event13ContextWindowENtB8_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2T_4read9SliceReadEEB1r_* .text.unlikely._RINvXse_NtNtCs*_10serde_core2de5implsINtNtCs*_4core6option6OptionNtNtNtCs*_10octet_host4hook5event13ContextWindowENtB8_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2T_4read9SliceReadEEB1r_*
+      .text._RNvXNtCs*_10octet_host6claudeNtB2_6ClaudeNtNtB4_7adapter7Adapter10skill_call* .text.unlikely._RNvXNtCs*_10octet_host6claudeNtB2_6ClaudeNtNtB4_7adapter7Adapter10skill_call*
+      .text._RNvXNtCs*_10octet_host6claudeNtB2_6ClaudeNtNtB4_7adapter7Adapter9cost_line* .text.unlikely._RNvXNtCs*_10octet_host6claudeNtB2_6ClaudeNtNtB4_7adapter7Adapter9cost_line*
     )
     */pulse_line-*(
+      .text._RINvMNtCs*_4core5sliceSh12strip_prefixAhj8_ECs*_16octet_transcript* .text.unlikely._RINvMNtCs*_4core5sliceSh12strip_prefixAhj8_ECs*_16octet_transcript*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance4items_0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance4items_0E0zEB2M_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance4kinds1_0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance4kinds1_0E0zEB2M_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance4kinds3_0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance4kinds3_0E0zEB2M_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance4kinds_0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance4kinds_0E0zEB2M_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance5holdss1_0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance5holdss1_0E0zEB2M_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance5holdss3_0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance5holdss3_0E0zEB2M_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance5holdss_0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance5holdss_0E0zEB2M_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance8is_typeds0_0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance8is_typeds0_0E0zEB2M_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance8is_users0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance8is_users0E0zEB2M_*
+      .text._RINvNtCs*_16octet_transcript4json3rowNtNtNtB4_5codex4rows3RowEB4_* .text.unlikely._RINvNtCs*_16octet_transcript4json3rowNtNtNtB4_5codex4rows3RowEB4_*
+      .text._RINvNtCs*_16octet_transcript4json4partReEB4_* .text.unlikely._RINvNtCs*_16octet_transcript4json4partReEB4_*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_16octet_transcript5codex7DecoderECs*_10pulse_line* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_16octet_transcript5codex7DecoderECs*_10pulse_line*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_16octet_transcript5codex4rows7PayloadEBM_* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_16octet_transcript5codex4rows7PayloadEBM_*
+      .text._RINvXNvNtNtCs*_16octet_transcript5codex4rowss_1__NtB5_7PayloadNtNtCs*_10serde_core2de11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2a_4read7StrReadEEB9_* .text.unlikely._RINvXNvNtNtCs*_16octet_transcript5codex4rowss_1__NtB5_7PayloadNtNtCs*_10serde_core2de11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2a_4read7StrReadEEB9_*
+      .text._RINvXs0_NvXNvNtNtCs*_16octet_transcript5codex4rowss_1__NtBb_7PayloadNtNtCs*_10serde_core2de11Deserialize11deserializeNtB6_9___VisitorNtB1f_7Visitor9visit_mapINtNtCs*_10serde_json2de9MapAccessNtNtB2T_4read7StrReadEEBf_* .text.unlikely._RINvXs0_NvXNvNtNtCs*_16octet_transcript5codex4rowss_1__NtBb_7PayloadNtNtCs*_10serde_core2de11Deserialize11deserializeNtB6_9___VisitorNtB1f_7Visitor9visit_mapINtNtCs*_10serde_json2de9MapAccessNtNtB2T_4read7StrReadEEBf_*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript5codex4rows4InfoEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3d_4read7StrReadEEB1L_* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript5codex4rows4InfoEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3d_4read7StrReadEEB1L_*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript5codex4rows6CountsEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3f_4read7StrReadEEB1L_* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript5codex4rows6CountsEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3f_4read7StrReadEEB1L_*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript5codex4rows7PayloadEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3g_4read7StrReadEEB1L_* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript5codex4rows7PayloadEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3g_4read7StrReadEEB1L_*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataNtNtNtCs*_16octet_transcript5codex9responses9ResponsesENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB30_4read9SliceReadEECs*_10pulse_line* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataNtNtNtCs*_16octet_transcript5codex9responses9ResponsesENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB30_4read9SliceReadEECs*_10pulse_line*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance4items_0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance4items_0E0zE0E0B3A_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance4kinds1_0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance4kinds1_0E0zE0E0B3A_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance4kinds3_0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance4kinds3_0E0zE0E0B3A_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance4kinds_0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance4kinds_0E0zE0E0B3A_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance5holdss1_0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance5holdss1_0E0zE0E0B3A_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance5holdss3_0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance5holdss3_0E0zE0E0B3A_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance5holdss_0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance5holdss_0E0zE0E0B3A_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance8is_typeds0_0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance8is_typeds0_0E0zE0E0B3A_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance8is_users0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance8is_users0E0zE0E0B3A_*
+      .text._RNvMCs*_6lexoptNtB2_6Parser5value* .text.unlikely._RNvMCs*_6lexoptNtB2_6Parser5value*
+      .text._RNvMNtCs*_16octet_transcript5codexNtB2_7Decoder4kind* .text.unlikely._RNvMNtCs*_16octet_transcript5codexNtB2_7Decoder4kind*
+      .text._RNvMNtCs*_16octet_transcript5codexNtB2_7Decoder5event* .text.unlikely._RNvMNtCs*_16octet_transcript5codexNtB2_7Decoder5event*
+      .text._RNvMNtCs*_9octet_cli11declarationINtB2_7CommandNtCs*_10pulse_line6ActionE4flagBV_* .text.unlikely._RNvMNtCs*_9octet_cli11declarationINtB2_7CommandNtCs*_10pulse_line6ActionE4flagBV_*
+      .text._RNvMNtNtCs*_16octet_transcript5codex4rowsNtB2_5Event5parse* .text.unlikely._RNvMNtNtCs*_16octet_transcript5codex4rowsNtB2_5Event5parse*
+      .text._RNvMs3_NtCs*_5alloc3vecINtB5_3VechE11extend_withCs*_13octet_session* .text.unlikely._RNvMs3_NtCs*_5alloc3vecINtB5_3VechE11extend_withCs*_13octet_session*
+      .text._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVecNtNtNtCs*_10serde_core7private7content7ContentE8grow_oneCs*_13octet_session* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVecNtNtNtCs*_10serde_core7private7content7ContentE8grow_oneCs*_13octet_session*
+      .text._RNvMs_NtCs*_10pulse_line6billedNtB4_6Adding4wait* .text.unlikely._RNvMs_NtCs*_10pulse_line6billedNtB4_6Adding4wait*
+      .text._RNvNtCs*_16octet_transcript4json11until_quote* .text.unlikely._RNvNtCs*_16octet_transcript4json11until_quote*
+      .text._RNvNtCs*_9octet_cli6parser5value* .text.unlikely._RNvNtCs*_9octet_cli6parser5value*
+      .text._RNvNtNtCs*_16octet_transcript5codex6glance8is_typed* .text.unlikely._RNvNtNtCs*_16octet_transcript5codex6glance8is_typed*
+      .text._RNvXNtCs*_10octet_host5codexNtB2_5CodexNtNtB4_7adapter7Adapter10skill_call* .text.unlikely._RNvXNtCs*_10octet_host5codexNtB2_5CodexNtNtB4_7adapter7Adapter10skill_call*
+      .text._RNvXNtCs*_10octet_host5codexNtB2_5CodexNtNtB4_7adapter7Adapter15has_status_line* .text.unlikely._RNvXNtCs*_10octet_host5codexNtB2_5CodexNtNtB4_7adapter7Adapter15has_status_line*
+      .text._RNvXNtCs*_10octet_host5codexNtB2_5CodexNtNtB4_7adapter7Adapter9cost_line* .text.unlikely._RNvXNtCs*_10octet_host5codexNtB2_5CodexNtNtB4_7adapter7Adapter9cost_line*
+      .text._RNvXNtNtCs*_16octet_transcript5codex4logsNtB2_4LogsNtNtB6_6format6Format14cache_lifetime* .text.unlikely._RNvXNtNtCs*_16octet_transcript5codex4logsNtB2_4LogsNtNtB6_6format6Format14cache_lifetime*
+      .text._RNvXNtNtCs*_16octet_transcript5codex4logsNtB2_4LogsNtNtB6_6format6Format8side_log* .text.unlikely._RNvXNtNtCs*_16octet_transcript5codex4logsNtB2_4LogsNtNtB6_6format6Format8side_log*
       .text._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone10clone_from* .text.unlikely._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone10clone_from*
-      .text._ZN16octet_transcript4json11until_quote17h* .text.unlikely._ZN16octet_transcript4json11until_quote17h*
-      .text._ZN16octet_transcript4json4part17h* .text.unlikely._ZN16octet_transcript4json4part17h*
-      .text._ZN16octet_transcript5codex4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$11deserialize17h* .text.unlikely._ZN16octet_transcript5codex4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$11deserialize17h*
-      .text._ZN16octet_transcript5codex4rows5Event5parse17h* .text.unlikely._ZN16octet_transcript5codex4rows5Event5parse17h*
-      .text._ZN16octet_transcript5codex6glance12says_success17h* .text.unlikely._ZN16octet_transcript5codex6glance12says_success17h*
-      .text._ZN16octet_transcript5codex7Decoder4kind17h* .text.unlikely._ZN16octet_transcript5codex7Decoder4kind17h*
-      .text._ZN16octet_transcript5codex7Decoder5event17h* .text.unlikely._ZN16octet_transcript5codex7Decoder5event17h*
-      .text._ZN197_$LT$octet_transcript..codex..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h* .text.unlikely._ZN197_$LT$octet_transcript..codex..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
-      .text._ZN4core3ptr53drop_in_place$LT$octet_transcript..codex..Decoder$GT$17h* .text.unlikely._ZN4core3ptr53drop_in_place$LT$octet_transcript..codex..Decoder$GT$17h*
-      .text._ZN4core3ptr59drop_in_place$LT$octet_transcript..codex..rows..Payload$GT$17h* .text.unlikely._ZN4core3ptr59drop_in_place$LT$octet_transcript..codex..rows..Payload$GT$17h*
-      .text._ZN6lexopt6Parser5value17h* .text.unlikely._ZN6lexopt6Parser5value17h*
-      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$10skill_call17h*
-      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$15has_status_line17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$15has_status_line17h*
-      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$9cost_line17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$9cost_line17h*
-      .text._ZN88_$LT$octet_transcript..codex..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14cache_lifetime17h* .text.unlikely._ZN88_$LT$octet_transcript..codex..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14cache_lifetime17h*
-      .text._ZN88_$LT$octet_transcript..codex..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h* .text.unlikely._ZN88_$LT$octet_transcript..codex..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h*
-      .text._ZN9octet_cli6parser5value17h* .text.unlikely._ZN9octet_cli6parser5value17h*
+      .text._RNvXs_NtCs*_16octet_transcript5codexNtB4_7DecoderNtNtCs*_4core5clone5Clone5clone* .text.unlikely._RNvXs_NtCs*_16octet_transcript5codexNtB4_7DecoderNtNtCs*_4core5clone5Clone5clone*
+      .text._RNvYNtNtCs*_10octet_host5codex5CodexNtNtB6_7adapter7Adapter6folderB6_* .text.unlikely._RNvYNtNtCs*_10octet_host5codex5CodexNtNtB6_7adapter7Adapter6folderB6_*
     )
     */pulse_line-*(
-      .text._ZN45_$LT$f64$u20$as$u20$zmij..private..Sealed$GT$20write_to_zmij_buffer17h* .text.unlikely._ZN45_$LT$f64$u20$as$u20$zmij..private..Sealed$GT$20write_to_zmij_buffer17h*
-    )
-    */pulse_line-*(
-      .text._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys* .text.unlikely._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys*
-      .text._ZN16octet_transcript6claude4rows1_93_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$11deserialize17h* .text.unlikely._ZN16octet_transcript6claude4rows1_93_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$11deserialize17h*
-      .text._ZN16octet_transcript6claude4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Counts$GT$11deserialize17h* .text.unlikely._ZN16octet_transcript6claude4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Counts$GT$11deserialize17h*
-      .text._ZN16octet_transcript6claude7Decoder3row17h* .text.unlikely._ZN16octet_transcript6claude7Decoder3row17h*
-      .text._ZN16octet_transcript6claude9responses56_$LT$impl$u20$octet_transcript..claude..rows..Counts$GT$5usage17h* .text.unlikely._ZN16octet_transcript6claude9responses56_$LT$impl$u20$octet_transcript..claude..rows..Counts$GT$5usage17h*
-      .text._ZN16octet_transcript6claude9responses9Responses18emit_with_advisors17h* .text.unlikely._ZN16octet_transcript6claude9responses9Responses18emit_with_advisors17h*
-      .text._ZN16octet_transcript6claude9responses9Responses3key17h* .text.unlikely._ZN16octet_transcript6claude9responses9Responses3key17h*
-      .text._ZN16octet_transcript6claude9responses9Responses9assistant17h* .text.unlikely._ZN16octet_transcript6claude9responses9Responses9assistant17h*
-      .text._ZN195_$LT$octet_transcript..claude..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h* .text.unlikely._ZN195_$LT$octet_transcript..claude..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
-      .text._ZN4core3ptr56drop_in_place$LT$octet_transcript..claude..rows..Row$GT$17h* .text.unlikely._ZN4core3ptr56drop_in_place$LT$octet_transcript..claude..rows..Row$GT$17h*
-      .text._ZN4core3ptr60drop_in_place$LT$octet_transcript..claude..rows..Message$GT$17h* .text.unlikely._ZN4core3ptr60drop_in_place$LT$octet_transcript..claude..rows..Message$GT$17h*
-      .text._ZN4core3ptr69drop_in_place$LT$$u5b$octet_transcript..claude..rows..Counts$u5d$$GT$17h* .text.unlikely._ZN4core3ptr69drop_in_place$LT$$u5b$octet_transcript..claude..rows..Counts$u5d$$GT$17h*
-      .text._ZN89_$LT$serde_core..de..impls..OptionVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$10visit_some17h* .text.unlikely._ZN89_$LT$serde_core..de..impls..OptionVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$10visit_some17h*
-    )
-    */pulse_line-*(
-      .text._RNvXNtNtNtCs*_4core3fmt3num3imphNtB6_7Display3fmt* .text.unlikely._RNvXNtNtNtCs*_4core3fmt3num3imphNtB6_7Display3fmt*
-      .text._RNvXs3_NtNtNtCs*_4core3fmt3num3imptNtB9_7Display3fmt* .text.unlikely._RNvXs3_NtNtNtCs*_4core3fmt3num3imptNtB9_7Display3fmt*
-      .text._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write10write_char* .text.unlikely._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write10write_char*
-      .text._RNvXs_NtNtCs*_3std2io5stdioNtB4_9StdoutRawNtB6_5Write9write_all* .text.unlikely._RNvXs_NtNtCs*_3std2io5stdioNtB4_9StdoutRawNtB6_5Write9write_all*
-      .text._RNvXsc_NtCs*_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek* .text.unlikely._RNvXsc_NtCs*_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek*
-      .text._RNvXse_NtNtCs*_3std2io5stdioNtB5_6StdoutNtB7_5Write9write_all* .text.unlikely._RNvXse_NtNtCs*_3std2io5stdioNtB5_6StdoutNtB7_5Write9write_all*
-      .text._RNvXsl_NtCs*_3std4pathNtB5_10ComponentsNtNtCs*_4core3cmp9PartialEq2eq* .text.unlikely._RNvXsl_NtCs*_3std4pathNtB5_10ComponentsNtNtCs*_4core3cmp9PartialEq2eq*
-      .text._ZN100_$LT$$RF$mut$u20$serde_json..ser..Serializer$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..Serializer$GT$13serialize_str17h* .text.unlikely._ZN100_$LT$$RF$mut$u20$serde_json..ser..Serializer$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..Serializer$GT$13serialize_str17h*
-      .text._ZN10octet_host4hook5reply5Reply8and_tell17h* .text.unlikely._ZN10octet_host4hook5reply5Reply8and_tell17h*
-      .text._ZN10pulse_line4turn4Turn3add17h* .text.unlikely._ZN10pulse_line4turn4Turn3add17h*
-      .text._ZN10pulse_line4turn4Turn4line17h* .text.unlikely._ZN10pulse_line4turn4Turn4line17h*
-      .text._ZN10pulse_line6billed6Billed8add_main17h* .text.unlikely._ZN10pulse_line6billed6Billed8add_main17h*
-      .text._ZN10serde_json3ser6to_vec17h* .text.unlikely._ZN10serde_json3ser6to_vec17h*
-      .text._ZN10serde_json5value3ser81_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$serde_json..value..Value$GT$9serialize17h* .text.unlikely._ZN10serde_json5value3ser81_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$serde_json..value..Value$GT$9serialize17h*
-      .text._ZN11octet_state6record15Record$LT$T$GT$4load17h* .text.unlikely._ZN11octet_state6record15Record$LT$T$GT$4load17h*
-      .text._ZN12octet_common5clock9Timestamp3utc17h* .text.unlikely._ZN12octet_common5clock9Timestamp3utc17h*
-      .text._ZN12octet_limits3fit3Fit5words17h* .text.unlikely._ZN12octet_limits3fit3Fit5words17h*
-      .text._ZN13octet_pricing4cost1_83_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$octet_pricing..cost..Usage$GT$9serialize17h* .text.unlikely._ZN13octet_pricing4cost1_83_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$octet_pricing..cost..Usage$GT$9serialize17h*
-      .text._ZN13octet_pricing4cost1_84_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_pricing..cost..Usage$GT$11deserialize17h* .text.unlikely._ZN13octet_pricing4cost1_84_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_pricing..cost..Usage$GT$11deserialize17h*
-      .text._ZN13octet_session6limits7account7Account3fit17h* .text.unlikely._ZN13octet_session6limits7account7Account3fit17h*
-      .text._ZN16octet_transcript2io7forward7Forward11next_placed17h* .text.unlikely._ZN16octet_transcript2io7forward7Forward11next_placed17h*
-      .text._ZN16octet_transcript5views3tab1_90_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$octet_transcript..views..tab..Tab$GT$9serialize17h* .text.unlikely._ZN16octet_transcript5views3tab1_90_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$octet_transcript..views..tab..Tab$GT$9serialize17h*
-      .text._ZN16octet_transcript5views3tab3Tab7read_on17h* .text.unlikely._ZN16octet_transcript5views3tab3Tab7read_on17h*
-      .text._ZN16octet_transcript5views3tab3Tab7read_on28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN16octet_transcript5views3tab3Tab7read_on28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN16octet_transcript5views5cache6Cached4next17h* .text.unlikely._ZN16octet_transcript5views5cache6Cached4next17h*
-      .text._ZN171_$LT$$LT$$RF$mut$u20$serde_json..ser..Serializer$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..Serializer$GT$..collect_str..Adapter$LT$W$C$F$GT$$u20$as$u20$core..fmt..Write$GT$9write_str17h* .text.unlikely._ZN171_$LT$$LT$$RF$mut$u20$serde_json..ser..Serializer$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..Serializer$GT$..collect_str..Adapter$LT$W$C$F$GT$$u20$as$u20$core..fmt..Write$GT$9write_str17h*
-      .text._ZN190_$LT$octet_transcript..record.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..record..Payer$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h* .text.unlikely._ZN190_$LT$octet_transcript..record.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..record..Payer$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
-      .text._ZN3std2io10read_until17h* .text.unlikely._ZN3std2io10read_until17h*
-      .text._ZN3std2io19default_read_to_end16small_probe_read17h* .text.unlikely._ZN3std2io19default_read_to_end16small_probe_read17h*
-      .text._ZN4core3cmp9PartialEq2ne17h* .text.unlikely._ZN4core3cmp9PartialEq2ne17h*
-      .text._ZN4core3fmt5Write10write_char17h* .text.unlikely._ZN4core3fmt5Write10write_char17h*
-      .text._ZN4core3ptr47drop_in_place$LT$pulse_line..billed..Billed$GT$17h* .text.unlikely._ZN4core3ptr47drop_in_place$LT$pulse_line..billed..Billed$GT$17h*
-      .text._ZN4core3ptr72drop_in_place$LT$alloc..collections..btree..set..BTreeSet$LT$u64$GT$$GT$17h* .text.unlikely._ZN4core3ptr72drop_in_place$LT$alloc..collections..btree..set..BTreeSet$LT$u64$GT$$GT$17h*
-      .text._ZN4core3ptr96drop_in_place$LT$alloc..collections..btree..map..BTreeMap$LT$alloc..string..String$C$f64$GT$$GT$17h* .text.unlikely._ZN4core3ptr96drop_in_place$LT$alloc..collections..btree..map..BTreeMap$LT$alloc..string..String$C$f64$GT$$GT$17h*
-      .text._ZN4core6option15Option$LT$T$GT$6map_or17h* .text.unlikely._ZN4core6option15Option$LT$T$GT$6map_or17h*
-      .text._ZN55_$LT$time..date..Date$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN55_$LT$time..date..Date$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text._ZN63_$LT$serde_json..value..Value$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN63_$LT$serde_json..value..Value$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text._ZN65_$LT$pulse_line..billed..Billed$u20$as$u20$core..clone..Clone$GT$5clone17h* .text.unlikely._ZN65_$LT$pulse_line..billed..Billed$u20$as$u20$core..clone..Clone$GT$5clone17h*
-      .text._ZN67_$LT$octet_common..units..Dollars$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN67_$LT$octet_common..units..Dollars$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text._ZN72_$LT$octet_transcript..views..tab..Tab$u20$as$u20$core..clone..Clone$GT$5clone17h* .text.unlikely._ZN72_$LT$octet_transcript..views..tab..Tab$u20$as$u20$core..clone..Clone$GT$5clone17h*
-      .text._ZN74_$LT$octet_transcript..views..tab..Tab$u20$as$u20$core..cmp..PartialEq$GT$2eq17h* .text.unlikely._ZN74_$LT$octet_transcript..views..tab..Tab$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
-      .text._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$serde_core..ser..Serialize$GT$9serialize17h* .text.unlikely._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$serde_core..ser..Serialize$GT$9serialize17h*
-      .text._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$3end17h* .text.unlikely._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$3end17h*
-    )
-    */pulse_line-*(
+      .text._RINvMNtCs*_12octet_common8settingsNtB3_8Settings3getINtNtCs*_4core6option6OptionNtNtB3_4kind6WindowEECs*_13octet_session* .text.unlikely._RINvMNtCs*_12octet_common8settingsNtB3_8Settings3getINtNtCs*_4core6option6OptionNtNtB3_4kind6WindowEECs*_13octet_session*
+      .text._RINvMNtCs*_12octet_common8settingsNtB3_8Settings4readINtNtCs*_4core6option6OptionNtNtB3_4kind6WindowEECs*_13octet_session* .text.unlikely._RINvMNtCs*_12octet_common8settingsNtB3_8Settings4readINtNtCs*_4core6option6OptionNtNtB3_4kind6WindowEECs*_13octet_session*
+      .text._RINvMNtCs*_4core3stre16trim_end_matchesNvMNtNtB5_4char7methodsc13is_whitespaceECs*_11comfy_table* .text.unlikely._RINvMNtCs*_4core3stre16trim_end_matchesNvMNtNtB5_4char7methodsc13is_whitespaceECs*_11comfy_table*
+      .text._RINvMNtCs*_5alloc5sliceSNtNtB5_6string6String4joinReECs*_11comfy_table* .text.unlikely._RINvMNtCs*_5alloc5sliceSNtNtB5_6string6String4joinReECs*_11comfy_table*
       .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtNtB5_6poison5mutex5MutexINtNtNtNtB7_2io8buffered9bufreader9BufReaderNtNtB1t_5stdio8StdinRawEEE10initializeNCINvB2_11get_or_initNCNvB26_5stdin0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtNtB5_6poison5mutex5MutexINtNtNtNtB7_2io8buffered9bufreader9BufReaderNtNtB1t_5stdio8StdinRawEEE10initializeNCINvB2_11get_or_initNCNvB26_5stdin0E0zEB7_*
+      .text._RINvMs3_NtCs*_10serde_json2deINtB6_12DeserializerNtNtB8_4read9SliceReadE18deserialize_numberNtNvXs1c_NtNtCs*_10serde_core2de5implsdNtB1M_11Deserialize11deserialize16PrimitiveVisitorECs*_13octet_session* .text.unlikely._RINvMs3_NtCs*_10serde_json2deINtB6_12DeserializerNtNtB8_4read9SliceReadE18deserialize_numberNtNvXs1c_NtNtCs*_10serde_core2de5implsdNtB1M_11Deserialize11deserialize16PrimitiveVisitorECs*_13octet_session*
+      .text._RINvMs3_NtCs*_10serde_json2deINtB6_12DeserializerNtNtB8_4read9SliceReadE18deserialize_numberNtNvXsS_NtNtCs*_10serde_core2de5implsxNtB1L_11Deserialize11deserialize16PrimitiveVisitorECs*_13octet_session* .text.unlikely._RINvMs3_NtCs*_10serde_json2deINtB6_12DeserializerNtNtB8_4read9SliceReadE18deserialize_numberNtNvXsS_NtNtCs*_10serde_core2de5implsxNtB1L_11Deserialize11deserialize16PrimitiveVisitorECs*_13octet_session*
+      .text._RINvNtCs*_10pulse_line11status_line6loggedNtNtCs*_5alloc6string6StringEB4_* .text.unlikely._RINvNtCs*_10pulse_line11status_line6loggedNtNtCs*_5alloc6string6StringEB4_*
+      .text._RINvNtCs*_10serde_json2de10from_traitNtNtB4_4read9SliceReadNtNtNtCs*_10octet_host4hook6status6StatusECs*_10pulse_line* .text.unlikely._RINvNtCs*_10serde_json2de10from_traitNtNtB4_4read9SliceReadNtNtNtCs*_10octet_host4hook6status6StatusECs*_10pulse_line*
+      .text._RINvNtCs*_11octet_state6record6decodeNtNtCs*_12octet_limits6report6ReportECs*_13octet_session* .text.unlikely._RINvNtCs*_11octet_state6record6decodeNtNtCs*_12octet_limits6report6ReportECs*_13octet_session*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeINtNtCs*_5alloc3vec3VecNtNtCs*_10pulse_line5pulse5LimitEEB1h_* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtCs*_5alloc3vec3VecNtNtCs*_10pulse_line5pulse5LimitEEB1h_*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeINtNtNtCs*_5alloc3vec9into_iter8IntoIterNtNtCs*_10pulse_line4line5PieceEEB1y_* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtNtCs*_5alloc3vec9into_iter8IntoIterNtNtCs*_10pulse_line4line5PieceEEB1y_*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeINtNtNtNtB4_4iter8adapters7flatten7FlatMapINtNtNtB4_5slice4iter4IterNtNtNtCs*_12octet_common8settings4kind7SegmentEINtNtCs*_5alloc3vec3VecNtNtCs*_10pulse_line4line5PieceENCNvB3g_4draw0EEB3i_* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtNtNtB4_4iter8adapters7flatten7FlatMapINtNtNtB4_5slice4iter4IterNtNtNtCs*_12octet_common8settings4kind7SegmentEINtNtCs*_5alloc3vec3VecNtNtCs*_10pulse_line4line5PieceENCNvB3g_4draw0EEB3i_*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_10pulse_line4line4LineEBK_* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_10pulse_line4line4LineEBK_*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_12octet_limits6report6ReportECs*_10pulse_line* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_12octet_limits6report6ReportECs*_10pulse_line*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_12octet_limits6report6ReportECs*_13octet_session* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_12octet_limits6report6ReportECs*_13octet_session*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_13octet_session10compaction5QueueECs*_10pulse_line* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_13octet_session10compaction5QueueECs*_10pulse_line*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_13octet_session10compaction5RouteECs*_10pulse_line* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_13octet_session10compaction5RouteECs*_10pulse_line*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_13octet_session7session7SessionECs*_10pulse_line* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_13octet_session7session7SessionECs*_10pulse_line*
+      .text._RINvNtCs*_9octet_cli6output6renderNtNtCs*_10pulse_line4line4LineEBK_* .text.unlikely._RINvNtCs*_9octet_cli6output6renderNtNtCs*_10pulse_line4line4LineEBK_*
+      .text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtCs*_12octet_limits6report5LimitNCINvMNtCs*_5alloc5sliceSB1m_11sort_by_keyyNCNvMNtNtCs*_13octet_session6limits7accountNtB31_7Account5shares0_0E0EB35_* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtCs*_12octet_limits6report5LimitNCINvMNtCs*_5alloc5sliceSB1m_11sort_by_keyyNCNvMNtNtCs*_13octet_session6limits7accountNtB31_7Account5shares0_0E0EB35_*
+      .text._RINvXNvXNvNtCs*_13octet_session10compactions7_1__NtB8_5RouteNtNtCs*_10serde_core2de11Deserialize11deserializeNtB3_14___FieldVisitorNtB18_7Visitor9visit_strNtNtCs*_10serde_json5error5ErrorECs*_10pulse_line* .text.unlikely._RINvXNvXNvNtCs*_13octet_session10compactions7_1__NtB8_5RouteNtNtCs*_10serde_core2de11Deserialize11deserializeNtB3_14___FieldVisitorNtB18_7Visitor9visit_strNtNtCs*_10serde_json5error5ErrorECs*_10pulse_line*
+      .text._RINvXNvXNvNtCs*_13octet_session10compactions9_1__NtB8_8WhenIdleNtNtCs*_10serde_core2de11Deserialize11deserializeNtB3_14___FieldVisitorNtB1b_7Visitor9visit_strNtNtCs*_10serde_json5error5ErrorECs*_10pulse_line* .text.unlikely._RINvXNvXNvNtCs*_13octet_session10compactions9_1__NtB8_8WhenIdleNtNtCs*_10serde_core2de11Deserialize11deserializeNtB3_14___FieldVisitorNtB1b_7Visitor9visit_strNtNtCs*_10serde_json5error5ErrorECs*_10pulse_line*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtCs*_13octet_session10compaction5OfferEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3b_4read9SliceReadEECs*_10pulse_line* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtCs*_13octet_session10compaction5OfferEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3b_4read9SliceReadEECs*_10pulse_line*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtCs*_13octet_session10compaction5RouteEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3b_4read9SliceReadEECs*_10pulse_line* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtCs*_13octet_session10compaction5RouteEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3b_4read9SliceReadEECs*_10pulse_line*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtCs*_13octet_session10compaction7RequestEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3d_4read9SliceReadEECs*_10pulse_line* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtCs*_13octet_session10compaction7RequestEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3d_4read9SliceReadEECs*_10pulse_line*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_10octet_host4hook6status4CostEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB39_4read9SliceReadEECs*_10pulse_line* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_10octet_host4hook6status4CostEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB39_4read9SliceReadEECs*_10pulse_line*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_10octet_host4hook6status5CacheEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3a_4read9SliceReadEECs*_10pulse_line* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_10octet_host4hook6status5CacheEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3a_4read9SliceReadEECs*_10pulse_line*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_10octet_host4hook6status5LimitEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3a_4read9SliceReadEECs*_10pulse_line* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_10octet_host4hook6status5LimitEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3a_4read9SliceReadEECs*_10pulse_line*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_10octet_host4hook6status5ModelEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3a_4read9SliceReadEECs*_10pulse_line* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_10octet_host4hook6status5ModelEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3a_4read9SliceReadEECs*_10pulse_line*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_10octet_host4hook6status6CountsEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3b_4read9SliceReadEECs*_10pulse_line* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_10octet_host4hook6status6CountsEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3b_4read9SliceReadEECs*_10pulse_line*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_10octet_host4hook6status6LimitsEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3b_4read9SliceReadEECs*_10pulse_line* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_10octet_host4hook6status6LimitsEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3b_4read9SliceReadEECs*_10pulse_line*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_10octet_host4hook6status7ContextEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3c_4read9SliceReadEECs*_10pulse_line* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_10octet_host4hook6status7ContextEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3c_4read9SliceReadEECs*_10pulse_line*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataNtNtCs*_13octet_session10compaction5QueueENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2O_4read9SliceReadEECs*_10pulse_line* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataNtNtCs*_13octet_session10compaction5QueueENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2O_4read9SliceReadEECs*_10pulse_line*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataNtNtCs*_13octet_session10compaction8WhenIdleENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2R_4read9SliceReadEECs*_10pulse_line* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataNtNtCs*_13octet_session10compaction8WhenIdleENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2R_4read9SliceReadEECs*_10pulse_line*
+      .text._RINvXs6_NtCs*_10serde_json2deQINtB6_12DeserializerNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de12Deserializer15deserialize_seqINtNvXsh_NtB1k_5implsINtNtCs*_5alloc3vec3VecpENtB1k_11Deserialize11deserialize10VecVisitorNtNtCs*_12octet_limits6report5LimitEECs*_13octet_session* .text.unlikely._RINvXs6_NtCs*_10serde_json2deQINtB6_12DeserializerNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de12Deserializer15deserialize_seqINtNvXsh_NtB1k_5implsINtNtCs*_5alloc3vec3VecpENtB1k_11Deserialize11deserialize10VecVisitorNtNtCs*_12octet_limits6report5LimitEECs*_13octet_session*
+      .text._RINvXs6_NtCs*_10serde_json2deQINtB6_12DeserializerNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de12Deserializer15deserialize_seqINtNvXsh_NtB1k_5implsINtNtCs*_5alloc3vec3VecpENtB1k_11Deserialize11deserialize10VecVisitorTxdEEECs*_13octet_session* .text.unlikely._RINvXs6_NtCs*_10serde_json2deQINtB6_12DeserializerNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de12Deserializer15deserialize_seqINtNvXsh_NtB1k_5implsINtNtCs*_5alloc3vec3VecpENtB1k_11Deserialize11deserialize10VecVisitorTxdEEECs*_13octet_session*
+      .text._RINvXs6_NtCs*_10serde_json2deQINtB6_12DeserializerNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de12Deserializer18deserialize_structNtNvXNvNtCs*_12octet_limits6reports1_1__NtB2u_6ReportNtB1k_11Deserialize11deserialize9___VisitorECs*_13octet_session* .text.unlikely._RINvXs6_NtCs*_10serde_json2deQINtB6_12DeserializerNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de12Deserializer18deserialize_structNtNvXNvNtCs*_12octet_limits6reports1_1__NtB2u_6ReportNtB1k_11Deserialize11deserialize9___VisitorECs*_13octet_session*
+      .text._RINvXs8_NtCs*_10serde_json2deINtB6_9SeqAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9SeqAccess17next_element_seedINtNtCs*_4core6marker11PhantomDatadEECs*_13octet_session* .text.unlikely._RINvXs8_NtCs*_10serde_json2deINtB6_9SeqAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9SeqAccess17next_element_seedINtNtCs*_4core6marker11PhantomDatadEECs*_13octet_session*
+      .text._RINvXs8_NtCs*_10serde_json2deINtB6_9SeqAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9SeqAccess17next_element_seedINtNtCs*_4core6marker11PhantomDataxEECs*_13octet_session* .text.unlikely._RINvXs8_NtCs*_10serde_json2deINtB6_9SeqAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9SeqAccess17next_element_seedINtNtCs*_4core6marker11PhantomDataxEECs*_13octet_session*
+      .text._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataINtNtB2g_6option6OptionNtNtCs*_12octet_common2id9SessionIdEEECs*_10octet_host* .text.unlikely._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataINtNtB2g_6option6OptionNtNtCs*_12octet_common2id9SessionIdEEECs*_10octet_host*
+      .text._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataINtNtB2g_6option6OptionbEEECs*_13octet_session* .text.unlikely._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataINtNtB2g_6option6OptionbEEECs*_13octet_session*
+      .text._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataINtNtB2g_6option6OptiondEEECs*_13octet_session* .text.unlikely._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataINtNtB2g_6option6OptiondEEECs*_13octet_session*
+      .text._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataNtNtCs*_12octet_limits4pace6SeriesEECs*_13octet_session* .text.unlikely._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataNtNtCs*_12octet_limits4pace6SeriesEECs*_13octet_session*
+      .text._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDatadEECs*_13octet_session* .text.unlikely._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDatadEECs*_13octet_session*
+      .text._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataxEECs*_13octet_session* .text.unlikely._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataxEECs*_13octet_session*
+      .text._RINvXse_NtNtCs*_10serde_core2de5implsINtNtCs*_4core6option6OptionNtNtCs*_12octet_common2id9SessionIdENtB8_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2G_4read9SliceReadEECs*_10octet_host* .text.unlikely._RINvXse_NtNtCs*_10serde_core2de5implsINtNtCs*_4core6option6OptionNtNtCs*_12octet_common2id9SessionIdENtB8_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2G_4read9SliceReadEECs*_10octet_host*
+      .text._RINvXse_NtNtCs*_10serde_core2de5implsINtNtCs*_4core6option6OptionbENtB8_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB1Y_4read9SliceReadEECs*_13octet_session* .text.unlikely._RINvXse_NtNtCs*_10serde_core2de5implsINtNtCs*_4core6option6OptionbENtB8_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB1Y_4read9SliceReadEECs*_13octet_session*
+      .text._RINvXse_NtNtCs*_10serde_core2de5implsINtNtCs*_4core6option6OptiondENtB8_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB1Y_4read9SliceReadEECs*_13octet_session* .text.unlikely._RINvXse_NtNtCs*_10serde_core2de5implsINtNtCs*_4core6option6OptiondENtB8_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB1Y_4read9SliceReadEECs*_13octet_session*
+      .text._RINvXse_NtNtCs*_10serde_core2de5implsINtNtCs*_4core6option6OptionxENtB8_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB1Y_4read9SliceReadEECs*_13octet_session* .text.unlikely._RINvXse_NtNtCs*_10serde_core2de5implsINtNtCs*_4core6option6OptionxENtB8_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB1Y_4read9SliceReadEECs*_13octet_session*
       .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtNtBa_6poison5mutex5MutexINtNtNtNtBc_2io8buffered9bufreader9BufReaderNtNtB2g_5stdio8StdinRawEEE10initializeNCINvB1a_11get_or_initNCNvB2T_5stdin0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtNtBa_6poison5mutex5MutexINtNtNtNtBc_2io8buffered9bufreader9BufReaderNtNtB2g_5stdio8StdinRawEEE10initializeNCINvB1a_11get_or_initNCNvB2T_5stdin0E0zE0E0Bc_*
+      .text._RNvCs*_10pulse_line3run* .text.unlikely._RNvCs*_10pulse_line3run*
+      .text._RNvCs*_10pulse_line4look* .text.unlikely._RNvCs*_10pulse_line4look*
+      .text._RNvCs*_10pulse_line6status* .text.unlikely._RNvCs*_10pulse_line6status*
+      .text._RNvCs*_12octet_common3env* .text.unlikely._RNvCs*_12octet_common3env*
+      .text._RNvMNtCs*_10pulse_line4lineNtB2_4Look5style* .text.unlikely._RNvMNtCs*_10pulse_line4lineNtB2_4Look5style*
+      .text._RNvMNtCs*_10pulse_line5pulseNtB2_5Pulse2of* .text.unlikely._RNvMNtCs*_10pulse_line5pulseNtB2_5Pulse2of*
+      .text._RNvMNtCs*_10pulse_line5pulseNtB2_5Pulse6advise* .text.unlikely._RNvMNtCs*_10pulse_line5pulseNtB2_5Pulse6advise*
+      .text._RNvMNtCs*_9octet_cli9argumentsNtB2_9Arguments3has* .text.unlikely._RNvMNtCs*_9octet_cli9argumentsNtB2_9Arguments3has*
+      .text._RNvMNtNtCs*_10octet_host4hook6statusNtB2_7Context6tokens* .text.unlikely._RNvMNtNtCs*_10octet_host4hook6statusNtB2_7Context6tokens*
+      .text._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE13parse_decimalCs*_10octet_host* .text.unlikely._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE13parse_decimalCs*_10octet_host*
+      .text._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE14f64_from_partsCs*_10octet_host* .text.unlikely._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE14f64_from_partsCs*_10octet_host*
+      .text._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE14ignore_integerCs*_10octet_host* .text.unlikely._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE14ignore_integerCs*_10octet_host*
+      .text._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVecINtNtB7_5boxed3BoxDNtNtCs*_4core3any3AnyEL_EE8grow_oneCs*_13octet_session* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVecINtNtB7_5boxed3BoxDNtNtCs*_4core3any3AnyEL_EE8grow_oneCs*_13octet_session*
+      .text._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVecNtNtCs*_12octet_limits6report5LimitE8grow_oneCs*_13octet_session* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVecNtNtCs*_12octet_limits6report5LimitE8grow_oneCs*_13octet_session*
+      .text._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVecTxdEE8grow_oneCs*_12octet_limits* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVecTxdEE8grow_oneCs*_12octet_limits*
+      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_12octet_limits* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_12octet_limits*
+      .text._RNvMs_NtCs*_12octet_limits6reportNtB4_6Report13is_newer_than* .text.unlikely._RNvMs_NtCs*_12octet_limits6reportNtB4_6Report13is_newer_than*
+      .text._RNvMs_NtCs*_12octet_limits6reportNtB4_6Report4take* .text.unlikely._RNvMs_NtCs*_12octet_limits6reportNtB4_6Report4take*
+      .text._RNvMsf_NtNtCs*_4core3str4iterINtB5_13SplitInternalcE19next_back_inclusiveCs*_10pulse_line* .text.unlikely._RNvMsf_NtNtCs*_4core3str4iterINtB5_13SplitInternalcE19next_back_inclusiveCs*_10pulse_line*
+      .text._RNvNtCs*_10pulse_line4line5gauge* .text.unlikely._RNvNtCs*_10pulse_line4line5gauge*
+      .text._RNvNtCs*_10pulse_line4line5short* .text.unlikely._RNvNtCs*_10pulse_line4line5short*
+      .text._RNvNtCs*_10pulse_line5pulse13newest_limits* .text.unlikely._RNvNtCs*_10pulse_line5pulse13newest_limits*
+      .text._RNvNtCs*_9octet_cli6output4note* .text.unlikely._RNvNtCs*_9octet_cli6output4note*
+      .text._RNvNtCs*_9octet_cli6output5print* .text.unlikely._RNvNtCs*_9octet_cli6output5print*
+      .text._RNvNtNtCs*_10octet_host4hook5event8is_event* .text.unlikely._RNvNtNtCs*_10octet_host4hook5event8is_event*
+      .text._RNvNtNtCs*_13unicode_width6lookup3gen12lookup_width* .text.unlikely._RNvNtNtCs*_13unicode_width6lookup3gen12lookup_width*
+      .text._RNvNtNtCs*_16octet_transcript5views6warmth15kept_warm_since* .text.unlikely._RNvNtNtCs*_16octet_transcript5views6warmth15kept_warm_since*
+      .text._RNvXNtCs*_10octet_host6claudeNtB2_6ClaudeNtNtB4_7adapter7Adapter15has_status_line* .text.unlikely._RNvXNtCs*_10octet_host6claudeNtB2_6ClaudeNtNtB4_7adapter7Adapter15has_status_line*
+      .text._RNvXNtNtCs*_4core4iter8adaptersINtB2_12GenericShuntINtNtB2_3map3MapINtNtNtB6_3str4iter5SplitcENCNvXs2_NtNtCs*_12octet_common8settings4kindINtNtCs*_5alloc3vec3VecNtB1M_7SegmentENtB1M_4Kind4read0EINtNtB6_6result6ResultNtNtB6_7convert10InfallibleNtCs*_6anyhow5ErrorEENtNtNtB4_6traits8iterator8Iterator4nextCs*_10pulse_line* .text.unlikely._RNvXNtNtCs*_4core4iter8adaptersINtB2_12GenericShuntINtNtB2_3map3MapINtNtNtB6_3str4iter5SplitcENCNvXs2_NtNtCs*_12octet_common8settings4kindINtNtCs*_5alloc3vec3VecNtB1M_7SegmentENtB1M_4Kind4read0EINtNtB6_6result6ResultNtNtB6_7convert10InfallibleNtCs*_6anyhow5ErrorEENtNtNtB4_6traits8iterator8Iterator4nextCs*_10pulse_line*
       .text._RNvXNvNtCs*_3std2io17default_write_fmtINtB2_7AdapterNtNtB4_5stdio10StdoutLockENtNtCs*_4core3fmt5Write9write_strB6_* .text.unlikely._RNvXNvNtCs*_3std2io17default_write_fmtINtB2_7AdapterNtNtB4_5stdio10StdoutLockENtNtCs*_4core3fmt5Write9write_strB6_*
+      .text._RNvXs0_NtNtNtCs*_4core4iter8adapters10filter_mapINtB5_9FilterMapINtNtB7_7flatten7FlatMapINtNtBb_6option8IntoIterNtNtNtCs*_10octet_host4hook6status6LimitsEATyINtB1B_6OptionNtB1Y_5LimitEEj2_NCNvMNtCs*_10pulse_line5pulseNtB3p_5Pulse11from_statuss4_0ENCB3m_s5_0ENtNtNtB9_6traits8iterator8Iterator4nextB3r_* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters10filter_mapINtB5_9FilterMapINtNtB7_7flatten7FlatMapINtNtBb_6option8IntoIterNtNtNtCs*_10octet_host4hook6status6LimitsEATyINtB1B_6OptionNtB1Y_5LimitEEj2_NCNvMNtCs*_10pulse_line5pulseNtB3p_5Pulse11from_statuss4_0ENCB3m_s5_0ENtNtNtB9_6traits8iterator8Iterator4nextB3r_*
+      .text._RNvXs1_NtCs*_13octet_session10compactionNtB5_5QueueNtNtCs*_4core5clone5Clone5clone* .text.unlikely._RNvXs1_NtCs*_13octet_session10compactionNtB5_5QueueNtNtCs*_4core5clone5Clone5clone*
+      .text._RNvXs1_NtNtNtCs*_4core4iter8adapters7flattenINtB5_7FlatMapINtNtNtBb_5slice4iter4IterNtNtNtCs*_12octet_common8settings4kind7SegmentEINtNtCs*_5alloc3vec3VecNtNtCs*_10pulse_line4line5PieceENCNvB2Y_4draw0ENtNtNtB9_6traits8iterator8Iterator4nextB30_* .text.unlikely._RNvXs1_NtNtNtCs*_4core4iter8adapters7flattenINtB5_7FlatMapINtNtNtBb_5slice4iter4IterNtNtNtCs*_12octet_common8settings4kind7SegmentEINtNtCs*_5alloc3vec3VecNtNtCs*_10pulse_line4line5PieceENCNvB2Y_4draw0ENtNtNtB9_6traits8iterator8Iterator4nextB30_*
+      .text._RNvXs1i_NtCs*_4core3fmtRNtNtCs*_5alloc6string6StringNtB6_7Display3fmtCs*_10octet_host* .text.unlikely._RNvXs1i_NtCs*_4core3fmtRNtNtCs*_5alloc6string6StringNtB6_7Display3fmtCs*_10octet_host*
+      .text._RNvXs2_NtNtCs*_12octet_common8settings4kindINtNtCs*_5alloc3vec3VecNtB5_7SegmentENtB5_4Kind4readCs*_10pulse_line* .text.unlikely._RNvXs2_NtNtCs*_12octet_common8settings4kindINtNtCs*_5alloc3vec3VecNtB5_7SegmentENtB5_4Kind4readCs*_10pulse_line*
       .text._RNvXs8_NtNtNtCs*_4core3fmt3num3impmNtB9_7Display3fmt* .text.unlikely._RNvXs8_NtNtNtCs*_4core3fmt3num3impmNtB9_7Display3fmt*
-      .text._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h* .text.unlikely._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-      .text._ZN10octet_host4hook5event8is_event17h* .text.unlikely._ZN10octet_host4hook5event8is_event17h*
-      .text._ZN10pulse_line11status_line6logged17h* .text.unlikely._ZN10pulse_line11status_line6logged17h*
-      .text._ZN10pulse_line3run17h* .text.unlikely._ZN10pulse_line3run17h*
-      .text._ZN10pulse_line4line4Look5style17h* .text.unlikely._ZN10pulse_line4line4Look5style17h*
-      .text._ZN10pulse_line4line5gauge17h* .text.unlikely._ZN10pulse_line4line5gauge17h*
-      .text._ZN10pulse_line4line5short17h* .text.unlikely._ZN10pulse_line4line5short17h*
-      .text._ZN10pulse_line4look17h* .text.unlikely._ZN10pulse_line4look17h*
-      .text._ZN10pulse_line5pulse13newest_limits17h* .text.unlikely._ZN10pulse_line5pulse13newest_limits17h*
-      .text._ZN10pulse_line5pulse5Pulse2of17h* .text.unlikely._ZN10pulse_line5pulse5Pulse2of17h*
-      .text._ZN10pulse_line5pulse5Pulse6advise17h* .text.unlikely._ZN10pulse_line5pulse5Pulse6advise17h*
-      .text._ZN10pulse_line6status17h* .text.unlikely._ZN10pulse_line6status17h*
-      .text._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$f64$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$f64$GT$11deserialize17h*
-      .text._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$i64$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$i64$GT$11deserialize17h*
-      .text._ZN10serde_core2de9MapAccess10next_value17h* .text.unlikely._ZN10serde_core2de9MapAccess10next_value17h*
-      .text._ZN10serde_json2de10from_trait17h* .text.unlikely._ZN10serde_json2de10from_trait17h*
-      .text._ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h* .text.unlikely._ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-      .text._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h* .text.unlikely._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-      .text._ZN12octet_common8settings4kind7is_none17h* .text.unlikely._ZN12octet_common8settings4kind7is_none17h*
-      .text._ZN12octet_limits6report6Report13is_newer_than17h* .text.unlikely._ZN12octet_limits6report6Report13is_newer_than17h*
-      .text._ZN12octet_limits6report6Report4take17h* .text.unlikely._ZN12octet_limits6report6Report4take17h*
-      .text._ZN13octet_session6limits7account7Account5share17h* .text.unlikely._ZN13octet_session6limits7account7Account5share17h*
-      .text._ZN13octet_session7session7Session3new17h* .text.unlikely._ZN13octet_session7session7Session3new17h*
-      .text._ZN13unicode_width6lookup3gen12lookup_width17h* .text.unlikely._ZN13unicode_width6lookup3gen12lookup_width17h*
-      .text._ZN16octet_transcript5views6warmth15kept_warm_since17h* .text.unlikely._ZN16octet_transcript5views6warmth15kept_warm_since17h*
-      .text._ZN4core3ptr238drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$core..slice..iter..Iter$LT$octet_common..settings..kind..Segment$GT$$C$alloc..vec..Vec$LT$pulse_line..line..Piece$GT$$C$pulse_line..line..draw..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h* .text.unlikely._ZN4core3ptr238drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$core..slice..iter..Iter$LT$octet_common..settings..kind..Segment$GT$$C$alloc..vec..Vec$LT$pulse_line..line..Piece$GT$$C$pulse_line..line..draw..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
-      .text._ZN4core3ptr43drop_in_place$LT$pulse_line..line..Line$GT$17h* .text.unlikely._ZN4core3ptr43drop_in_place$LT$pulse_line..line..Line$GT$17h*
-      .text._ZN4core3ptr49drop_in_place$LT$octet_limits..report..Report$GT$17h* .text.unlikely._ZN4core3ptr49drop_in_place$LT$octet_limits..report..Report$GT$17h*
-      .text._ZN4core3ptr52drop_in_place$LT$octet_session..session..Session$GT$17h* .text.unlikely._ZN4core3ptr52drop_in_place$LT$octet_session..session..Session$GT$17h*
-      .text._ZN4core3ptr53drop_in_place$LT$octet_session..compaction..Queue$GT$17h* .text.unlikely._ZN4core3ptr53drop_in_place$LT$octet_session..compaction..Queue$GT$17h*
-      .text._ZN4core3str21_$LT$impl$u20$str$GT$16trim_end_matches17h* .text.unlikely._ZN4core3str21_$LT$impl$u20$str$GT$16trim_end_matches17h*
-      .text._ZN4core3str4iter22SplitInternal$LT$P$GT$19next_back_inclusive17h* .text.unlikely._ZN4core3str4iter22SplitInternal$LT$P$GT$19next_back_inclusive17h*
-      .text._ZN4core4iter6traits12double_ended19DoubleEndedIterator5rfold17h* .text.unlikely._ZN4core4iter6traits12double_ended19DoubleEndedIterator5rfold17h*
-      .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h* .text.unlikely._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h*
-      .text._ZN67_$LT$octet_limits..report..Report$u20$as$u20$core..clone..Clone$GT$5clone17h* .text.unlikely._ZN67_$LT$octet_limits..report..Report$u20$as$u20$core..clone..Clone$GT$5clone17h*
-      .text._ZN71_$LT$octet_session..compaction..Queue$u20$as$u20$core..clone..Clone$GT$5clone17h* .text.unlikely._ZN71_$LT$octet_session..compaction..Queue$u20$as$u20$core..clone..Clone$GT$5clone17h*
-      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$15has_status_line17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$15has_status_line17h*
-      .text._ZN79_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h* .text.unlikely._ZN79_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
-      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_f6417h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_f6417h*
-      .text._ZN9octet_cli6output4note17h* .text.unlikely._ZN9octet_cli6output4note17h*
-      .text._ZN9octet_cli6output5print17h* .text.unlikely._ZN9octet_cli6output5print17h*
-      .text._ZN9octet_cli6output6Output11text_within17h* .text.unlikely._ZN9octet_cli6output6Output11text_within17h*
-      .text._ZN9octet_cli6output6render17h* .text.unlikely._ZN9octet_cli6output6render17h*
+      .text._RNvXs_Cs*_13unicode_widtheNtB4_15UnicodeWidthStr5width* .text.unlikely._RNvXs_Cs*_13unicode_widtheNtB4_15UnicodeWidthStr5width*
+      .text._RNvXsa_NtCs*_5alloc3vecINtB5_3VecNtNtCs*_12octet_limits6report5LimitENtNtCs*_4core5clone5Clone5cloneCs*_13octet_session* .text.unlikely._RNvXsa_NtCs*_5alloc3vecINtB5_3VecNtNtCs*_12octet_limits6report5LimitENtNtCs*_4core5clone5Clone5cloneCs*_13octet_session*
+      .text._RNvXsa_NtCs*_5alloc3vecINtB5_3VecTxdEENtNtCs*_4core5clone5Clone5cloneCs*_13octet_session* .text.unlikely._RNvXsa_NtCs*_5alloc3vecINtB5_3VecTxdEENtNtCs*_4core5clone5Clone5cloneCs*_13octet_session*
+      .text._RNvXso_NtCs*_5alloc3vecINtB5_3VecNtNtCs*_12octet_limits6report5LimitENtNtNtCs*_4core3ops4drop4Drop4dropCs*_13octet_session* .text.unlikely._RNvXso_NtCs*_5alloc3vecINtB5_3VecNtNtCs*_12octet_limits6report5LimitENtNtNtCs*_4core3ops4drop4Drop4dropCs*_13octet_session*
+      .text._RNvYNtNtCs*_10pulse_line4line4LineNtNtCs*_9octet_cli6output6Output11text_withinB6_* .text.unlikely._RNvYNtNtCs*_10pulse_line4line4LineNtNtCs*_9octet_cli6output6Output11text_withinB6_*
     )
     */pulse_line-*(
-      .text._RNvNtCs*_3std9panicking8set_hook* .text.unlikely._RNvNtCs*_3std9panicking8set_hook*
-      .text._ZN10octet_host4hook5event5Event5parse17h* .text.unlikely._ZN10octet_host4hook5event5Event5parse17h*
-      .text._ZN10octet_host4hook5reply5Reply6render17h* .text.unlikely._ZN10octet_host4hook5reply5Reply6render17h*
-      .text._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h* .text.unlikely._ZN10octet_host5slash48_$LT$impl$u20$octet_host..hook..event..Event$GT$5slash17h*
-      .text._ZN10pulse_line8on_event3run17h* .text.unlikely._ZN10pulse_line8on_event3run17h*
-      .text._ZN13octet_session4hook6answer17h* .text.unlikely._ZN13octet_session4hook6answer17h*
-      .text._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h* .text.unlikely._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
-      .text._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h* .text.unlikely._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h*
-      .text._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h* .text.unlikely._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h*
-      .text._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h* .text.unlikely._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h*
-      .text._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h* .text.unlikely._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h*
-      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
-      .text._ZN9octet_cli9arguments9Arguments5value17h* .text.unlikely._ZN9octet_cli9arguments9Arguments5value17h*
-    )
-    */pulse_line-*(
-      .text._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize* .text.unlikely._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize*
-      .text._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv* .text.unlikely._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv*
-      .text._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h* .text.unlikely._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*
-      .text._ZN10serde_core2de5impls65_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$RF$str$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls65_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$RF$str$GT$11deserialize17h*
-      .text._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
-      .text._ZN10serde_json3raw8RawValue13from_borrowed17h* .text.unlikely._ZN10serde_json3raw8RawValue13from_borrowed17h*
-      .text._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h* .text.unlikely._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h*
-      .text._ZN13octet_session7session7Session3log17h* .text.unlikely._ZN13octet_session7session7Session3log17h*
-      .text._ZN16octet_transcript2io7abridge7abridge17h* .text.unlikely._ZN16octet_transcript2io7abridge7abridge17h*
-      .text._ZN16octet_transcript3log10Transcript15open_if_written17h* .text.unlikely._ZN16octet_transcript3log10Transcript15open_if_written17h*
-      .text._ZN16octet_transcript3log10Transcript2of17h* .text.unlikely._ZN16octet_transcript3log10Transcript2of17h*
-      .text._ZN16octet_transcript4json3row17h* .text.unlikely._ZN16octet_transcript4json3row17h*
-      .text._ZN16octet_transcript6record8Identity3key17h* .text.unlikely._ZN16octet_transcript6record8Identity3key17h*
-      .text._ZN16octet_transcript7decoder7Decoder6decode17h* .text.unlikely._ZN16octet_transcript7decoder7Decoder6decode17h*
-      .text._ZN4core3ptr53drop_in_place$LT$octet_transcript..record..Record$GT$17h* .text.unlikely._ZN4core3ptr53drop_in_place$LT$octet_transcript..record..Record$GT$17h*
-      .text._ZN4core3ptr55drop_in_place$LT$octet_transcript..decoder..Decoder$GT$17h* .text.unlikely._ZN4core3ptr55drop_in_place$LT$octet_transcript..decoder..Decoder$GT$17h*
-      .text._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-      .text._ZN6fs_err4file4File4open17h* .text.unlikely._ZN6fs_err4file4File4open17h*
-      .text._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h* .text.unlikely._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h*
-      .text._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h* .text.unlikely._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h*
-      .text._ZN6memchr4arch6x86_644avx26memchr3One13find_raw_avx217h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One13find_raw_avx217h*
-      .text._ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h*
-      .text._ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h* .text.unlikely._ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h*
-      .text._ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h*
-      .text._ZN6memchr6memmem8searcher18searcher_kind_avx217h* .text.unlikely._ZN6memchr6memmem8searcher18searcher_kind_avx217h*
-      .text._ZN6memchr6memmem8searcher8Searcher3new17h* .text.unlikely._ZN6memchr6memmem8searcher8Searcher3new17h*
-      .text._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
+      .text._RINvMNtCs*_12octet_common8settingsNtB3_8Settings3getINtNtCs*_4core6option6OptionNtNtB5_5units7DollarsEECs*_10pulse_line* .text.unlikely._RINvMNtCs*_12octet_common8settingsNtB3_8Settings3getINtNtCs*_4core6option6OptionNtNtB5_5units7DollarsEECs*_10pulse_line*
+      .text._RINvMNtCs*_4core6optionINtB3_6OptionNtNtCs*_5alloc6string6StringE6map_orNtNtNtCs*_10octet_host4hook5reply5ReplyNCNvNtCs*_10pulse_line8on_event3runs0_0EB2l_* .text.unlikely._RINvMNtCs*_4core6optionINtB3_6OptionNtNtCs*_5alloc6string6StringE6map_orNtNtNtCs*_10octet_host4hook5reply5ReplyNCNvNtCs*_10pulse_line8on_event3runs0_0EB2l_*
+      .text._RINvNtCs*_10serde_json3ser6to_vecINtNtCs*_11octet_state6record6StoredNtNtCs*_10pulse_line6billed6BilledEEB1s_* .text.unlikely._RINvNtCs*_10serde_json3ser6to_vecINtNtCs*_11octet_state6record6StoredNtNtCs*_10pulse_line6billed6BilledEEB1s_*
+      .text._RINvNtCs*_11octet_state6record6decodeNtNtCs*_10pulse_line6billed6BilledEBN_* .text.unlikely._RINvNtCs*_11octet_state6record6decodeNtNtCs*_10pulse_line6billed6BilledEBN_*
+      .text._RINvNtCs*_11octet_state6record6decodeNtNtCs*_12octet_limits3fit3FitECs*_13octet_session* .text.unlikely._RINvNtCs*_11octet_state6record6decodeNtNtCs*_12octet_limits3fit3FitECs*_13octet_session*
+      .text._RINvNtCs*_3std2io10read_untilINtB2_4TakeQINtNtNtB2_8buffered9bufreader9BufReaderRNtNtB4_2fs4FileEEECs*_16octet_transcript* .text.unlikely._RINvNtCs*_3std2io10read_untilINtB2_4TakeQINtNtNtB2_8buffered9bufreader9BufReaderRNtNtB4_2fs4FileEEECs*_16octet_transcript*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeINtNtCs*_5alloc3vec3VecNtNtCs*_10pulse_line6billed5AgentEEB1h_* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtCs*_5alloc3vec3VecNtNtCs*_10pulse_line6billed5AgentEEB1h_*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeINtNtNtCs*_5alloc3vec9into_iter8IntoIterNtNtNtCs*_16octet_transcript5views3tab4ItemEECs*_10pulse_line* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtNtCs*_5alloc3vec9into_iter8IntoIterNtNtNtCs*_16octet_transcript5views3tab4ItemEECs*_10pulse_line*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeINtNtNtNtCs*_5alloc11collections5btree3set8BTreeSetyEECs*_10pulse_line* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtNtNtCs*_5alloc11collections5btree3set8BTreeSetyEECs*_10pulse_line*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_10pulse_line6billed6BilledEBK_* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_10pulse_line6billed6BilledEBK_*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_10serde_json5value5ValueECs*_10octet_host* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_10serde_json5value5ValueECs*_10octet_host*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_16octet_transcript7decoder7DecoderECs*_10pulse_line* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_16octet_transcript7decoder7DecoderECs*_10pulse_line*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_16octet_transcript5views3tab3TabECs*_10pulse_line* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_16octet_transcript5views3tab3TabECs*_10pulse_line*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_3std2io5error5ErrorECs*_13octet_session* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_3std2io5error5ErrorECs*_13octet_session*
+      .text._RINvNtCs*_5alloc3str17join_generic_copyehNtNtB4_6string6StringECs*_9toml_edit* .text.unlikely._RINvNtCs*_5alloc3str17join_generic_copyehNtNtB4_6string6StringECs*_9toml_edit*
+      .text._RINvXNtNtCs*_10serde_json5value3serNtB5_5ValueNtNtCs*_10serde_core3ser9Serialize9serializeQINtNtB7_3ser10SerializerQNtNvXs_B5_BG_NtNtCs*_4core3fmt7Display3fmt15WriterFormatterEEB7_* .text.unlikely._RINvXNtNtCs*_10serde_json5value3serNtB5_5ValueNtNtCs*_10serde_core3ser9Serialize9serializeQINtNtB7_3ser10SerializerQNtNvXs_B5_BG_NtNtCs*_4core3fmt7Display3fmt15WriterFormatterEEB7_*
+      .text._RINvXNvNtCs*_13octet_pricing4cost1__NtB5_5UsageNtNtCs*_10serde_core3ser9Serialize9serializeQINtNtCs*_10serde_json3ser10SerializerQINtNtCs*_5alloc3vec3VechEEECs*_10pulse_line* .text.unlikely._RINvXNvNtCs*_13octet_pricing4cost1__NtB5_5UsageNtNtCs*_10serde_core3ser9Serialize9serializeQINtNtCs*_10serde_json3ser10SerializerQINtNtCs*_5alloc3vec3VechEEECs*_10pulse_line*
+      .text._RINvXNvNtCs*_13octet_pricing4costs_1__NtB5_5UsageNtNtCs*_10serde_core2de11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB1Y_4read9SliceReadEECs*_10pulse_line* .text.unlikely._RINvXNvNtCs*_13octet_pricing4costs_1__NtB5_5UsageNtNtCs*_10serde_core2de11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB1Y_4read9SliceReadEECs*_10pulse_line*
+      .text._RINvXNvNtNtCs*_16octet_transcript5views3tab1__NtB5_3TabNtNtCs*_10serde_core3ser9Serialize9serializeQINtNtCs*_10serde_json3ser10SerializerQINtNtCs*_5alloc3vec3VechEEECs*_10pulse_line* .text.unlikely._RINvXNvNtNtCs*_16octet_transcript5views3tab1__NtB5_3TabNtNtCs*_10serde_core3ser9Serialize9serializeQINtNtCs*_10serde_json3ser10SerializerQINtNtCs*_5alloc3vec3VechEEECs*_10pulse_line*
+      .text._RINvXNvXNvNtCs*_13octet_pricing4costs1_1__NtB8_5SpeedNtNtCs*_10serde_core2de11Deserialize11deserializeNtB3_14___FieldVisitorNtB11_7Visitor9visit_strNtNtCs*_10serde_json5error5ErrorECs*_10pulse_line* .text.unlikely._RINvXNvXNvNtCs*_13octet_pricing4costs1_1__NtB8_5SpeedNtNtCs*_10serde_core2de11Deserialize11deserializeNtB3_14___FieldVisitorNtB11_7Visitor9visit_strNtNtCs*_10serde_json5error5ErrorECs*_10pulse_line*
+      .text._RINvXNvXNvNtCs*_13octet_pricing4costs3_1__NtB8_9CacheLifeNtNtCs*_10serde_core2de11Deserialize11deserializeNtB3_14___FieldVisitorNtB15_7Visitor9visit_strNtNtCs*_10serde_json5error5ErrorECs*_10pulse_line* .text.unlikely._RINvXNvXNvNtCs*_13octet_pricing4costs3_1__NtB8_9CacheLifeNtNtCs*_10serde_core2de11Deserialize11deserializeNtB3_14___FieldVisitorNtB15_7Visitor9visit_strNtNtCs*_10serde_json5error5ErrorECs*_10pulse_line*
+      .text._RINvXNvXNvNtCs*_16octet_transcript6records_1__NtB8_5PayerNtNtCs*_10serde_core2de11Deserialize11deserializeNtB3_14___FieldVisitorNtB14_7Visitor9visit_strNtNtCs*_10serde_json5error5ErrorECs*_10pulse_line* .text.unlikely._RINvXNvXNvNtCs*_16octet_transcript6records_1__NtB8_5PayerNtNtCs*_10serde_core2de11Deserialize11deserializeNtB3_14___FieldVisitorNtB14_7Visitor9visit_strNtNtCs*_10serde_json5error5ErrorECs*_10pulse_line*
+      .text._RINvXNvXNvNtCs*_16octet_transcript7decoders_1__NtB8_7DecoderNtNtCs*_10serde_core2de11Deserialize11deserializeNtB3_14___FieldVisitorNtB17_7Visitor9visit_strNtNtCs*_10serde_json5error5ErrorECs*_10pulse_line* .text.unlikely._RINvXNvXNvNtCs*_16octet_transcript7decoders_1__NtB8_7DecoderNtNtCs*_10serde_core2de11Deserialize11deserializeNtB3_14___FieldVisitorNtB17_7Visitor9visit_strNtNtCs*_10serde_json5error5ErrorECs*_10pulse_line*
+      .text._RINvXs1_NtCs*_10serde_json3serQINtB6_10SerializerQINtNtCs*_5alloc3vec3VechEENtNtCs*_10serde_core3ser10Serializer11collect_strNtNtCs*_12octet_common5clock9TimestampECs*_13octet_session* .text.unlikely._RINvXs1_NtCs*_10serde_json3serQINtB6_10SerializerQINtNtCs*_5alloc3vec3VechEENtNtCs*_10serde_core3ser10Serializer11collect_strNtNtCs*_12octet_common5clock9TimestampECs*_13octet_session*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtCs*_16octet_transcript3log6CursorEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB36_4read9SliceReadEECs*_10pulse_line* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtCs*_16octet_transcript3log6CursorEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB36_4read9SliceReadEECs*_10pulse_line*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtCs*_5alloc3vec3VecNtNtCs*_10pulse_line6billed5AgentEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3e_4read9SliceReadEEB1U_* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtCs*_5alloc3vec3VecNtNtCs*_10pulse_line6billed5AgentEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3e_4read9SliceReadEEB1U_*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtCs*_5alloc3vec3VecTyNtNtCs*_13octet_pricing4cost5UsageEEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3i_4read9SliceReadEECs*_10pulse_line* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtCs*_5alloc3vec3VecTyNtNtCs*_13octet_pricing4cost5UsageEEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3i_4read9SliceReadEECs*_10pulse_line*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataNtNtCs*_10pulse_line6billed6BilledENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2H_4read9SliceReadEEB1n_* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataNtNtCs*_10pulse_line6billed6BilledENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2H_4read9SliceReadEEB1n_*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataNtNtCs*_13octet_pricing4cost5SpeedENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2H_4read9SliceReadEECs*_10pulse_line* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataNtNtCs*_13octet_pricing4cost5SpeedENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2H_4read9SliceReadEECs*_10pulse_line*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataNtNtCs*_13octet_pricing4cost9CacheLifeENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2L_4read9SliceReadEECs*_10pulse_line* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataNtNtCs*_13octet_pricing4cost9CacheLifeENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2L_4read9SliceReadEECs*_10pulse_line*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataNtNtCs*_16octet_transcript6record5PayerENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2L_4read9SliceReadEECs*_10pulse_line* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataNtNtCs*_16octet_transcript6record5PayerENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2L_4read9SliceReadEECs*_10pulse_line*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataNtNtCs*_16octet_transcript7decoder7DecoderENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2O_4read9SliceReadEECs*_10pulse_line* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataNtNtCs*_16octet_transcript7decoder7DecoderENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2O_4read9SliceReadEECs*_10pulse_line*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataNtNtNtCs*_16octet_transcript5views3tab3TabENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2O_4read9SliceReadEECs*_10pulse_line* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataNtNtNtCs*_16octet_transcript5views3tab3TabENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2O_4read9SliceReadEECs*_10pulse_line*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataNtNtNtCs*_16octet_transcript5views5cache6CachedENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2T_4read9SliceReadEECs*_10pulse_line* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataNtNtNtCs*_16octet_transcript5views5cache6CachedENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2T_4read9SliceReadEECs*_10pulse_line*
+      .text._RINvXs4_NtCs*_12octet_common5clockNtB6_9TimestampNtNtCs*_10serde_core2de11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB1Y_4read9SliceReadEECs*_13octet_session* .text.unlikely._RINvXs4_NtCs*_12octet_common5clockNtB6_9TimestampNtNtCs*_10serde_core2de11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB1Y_4read9SliceReadEECs*_13octet_session*
+      .text._RINvXs7_NtCs*_10serde_json3serINtB6_8CompoundQINtNtCs*_5alloc3vec3VechENtB6_16CompactFormatterENtNtCs*_10serde_core3ser15SerializeStruct15serialize_fieldNtNtCs*_13octet_pricing4cost5SpeedECs*_10pulse_line* .text.unlikely._RINvXs7_NtCs*_10serde_json3serINtB6_8CompoundQINtNtCs*_5alloc3vec3VechENtB6_16CompactFormatterENtNtCs*_10serde_core3ser15SerializeStruct15serialize_fieldNtNtCs*_13octet_pricing4cost5SpeedECs*_10pulse_line*
+      .text._RINvXs7_NtCs*_10serde_json3serINtB6_8CompoundQINtNtCs*_5alloc3vec3VechENtB6_16CompactFormatterENtNtCs*_10serde_core3ser15SerializeStruct15serialize_fieldNtNtCs*_16octet_transcript6record5PayerECs*_10pulse_line* .text.unlikely._RINvXs7_NtCs*_10serde_json3serINtB6_8CompoundQINtNtCs*_5alloc3vec3VechENtB6_16CompactFormatterENtNtCs*_10serde_core3ser15SerializeStruct15serialize_fieldNtNtCs*_16octet_transcript6record5PayerECs*_10pulse_line*
+      .text._RINvXs8_NtCs*_10serde_json2deINtB6_9SeqAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9SeqAccess17next_element_seedINtNtCs*_4core6marker11PhantomDatayEECs*_13octet_session* .text.unlikely._RINvXs8_NtCs*_10serde_json2deINtB6_9SeqAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9SeqAccess17next_element_seedINtNtCs*_4core6marker11PhantomDatayEECs*_13octet_session*
+      .text._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataNtNtCs*_5alloc6string6StringEECs*_10octet_host* .text.unlikely._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataNtNtCs*_5alloc6string6StringEECs*_10octet_host*
+      .text._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataNtNtNtCs*_16octet_transcript5views3tab3TabEECs*_10pulse_line* .text.unlikely._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataNtNtNtCs*_16octet_transcript5views3tab3TabEECs*_10pulse_line*
+      .text._RINvXsr_NtNtCs*_10serde_core3ser5implsNtNtCs*_3std4path4PathNtB8_9Serialize9serializeQINtNtCs*_10serde_json3ser10SerializerQINtNtCs*_5alloc3vec3VechEEECs*_13octet_session* .text.unlikely._RINvXsr_NtNtCs*_10serde_core3ser5implsNtNtCs*_3std4path4PathNtB8_9Serialize9serializeQINtNtCs*_10serde_json3ser10SerializerQINtNtCs*_5alloc3vec3VechEEECs*_13octet_session*
+      .text._RINvYINtNtCs*_10serde_json3ser8CompoundQINtNtCs*_5alloc3vec3VechENtB6_16CompactFormatterENtNtCs*_10serde_core3ser12SerializeMap15serialize_entryeNtNtBQ_6string6StringECs*_13octet_session* .text.unlikely._RINvYINtNtCs*_10serde_json3ser8CompoundQINtNtCs*_5alloc3vec3VechENtB6_16CompactFormatterENtNtCs*_10serde_core3ser12SerializeMap15serialize_entryeNtNtBQ_6string6StringECs*_13octet_session*
+      .text._RINvYINtNtCs*_10serde_json3ser8CompoundQINtNtCs*_5alloc3vec3VechENtB6_16CompactFormatterENtNtCs*_10serde_core3ser12SerializeMap15serialize_entryebECs*_13octet_session* .text.unlikely._RINvYINtNtCs*_10serde_json3ser8CompoundQINtNtCs*_5alloc3vec3VechENtB6_16CompactFormatterENtNtCs*_10serde_core3ser12SerializeMap15serialize_entryebECs*_13octet_session*
+      .text._RNCNvMNtNtCs*_16octet_transcript5views3tabNtB4_3Tab7read_ons_0B8_* .text.unlikely._RNCNvMNtNtCs*_16octet_transcript5views3tabNtB4_3Tab7read_ons_0B8_*
+      .text._RNvMNtCs*_10pulse_line4turnNtB2_4Turn3add* .text.unlikely._RNvMNtCs*_10pulse_line4turnNtB2_4Turn3add*
+      .text._RNvMNtCs*_10pulse_line4turnNtB2_4Turn4line* .text.unlikely._RNvMNtCs*_10pulse_line4turnNtB2_4Turn4line*
+      .text._RNvMNtCs*_10pulse_line6billedNtB2_6Billed8add_main* .text.unlikely._RNvMNtCs*_10pulse_line6billedNtB2_6Billed8add_main*
+      .text._RNvMNtCs*_12octet_common5clockNtB2_9Timestamp3utc* .text.unlikely._RNvMNtCs*_12octet_common5clockNtB2_9Timestamp3utc*
+      .text._RNvMNtCs*_12octet_limits3fitNtB2_3Fit5words* .text.unlikely._RNvMNtCs*_12octet_limits3fitNtB2_3Fit5words*
+      .text._RNvMNtNtCs*_10octet_host4hook5replyNtB2_5Reply8and_tell* .text.unlikely._RNvMNtNtCs*_10octet_host4hook5replyNtB2_5Reply8and_tell*
+      .text._RNvMNtNtCs*_13octet_session6limits7accountNtB2_7Account3fit* .text.unlikely._RNvMNtNtCs*_13octet_session6limits7accountNtB2_7Account3fit*
+      .text._RNvMNtNtCs*_16octet_transcript2io7forwardNtB2_7Forward11next_placed* .text.unlikely._RNvMNtNtCs*_16octet_transcript2io7forwardNtB2_7Forward11next_placed*
+      .text._RNvMNtNtCs*_16octet_transcript5views3tabNtB2_3Tab7read_on* .text.unlikely._RNvMNtNtCs*_16octet_transcript5views3tabNtB2_3Tab7read_on*
+      .text._RNvMs0_NtCs*_11octet_state6recordINtB5_6RecordNtNtCs*_12octet_limits3fit3FitE4loadCs*_13octet_session* .text.unlikely._RNvMs0_NtCs*_11octet_state6recordINtB5_6RecordNtNtCs*_12octet_limits3fit3FitE4loadCs*_13octet_session*
+      .text._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVecNtNtNtCs*_16octet_transcript5views3tab4ItemE8grow_oneBS_* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVecNtNtNtCs*_16octet_transcript5views3tab4ItemE8grow_oneBS_*
+      .text._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVecTReNtNtCs*_10serde_json5value5ValueEE8grow_oneCs*_10octet_host* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVecTReNtNtCs*_10serde_json5value5ValueEE8grow_oneCs*_10octet_host*
+      .text._RNvMs_NtNtCs*_16octet_transcript5views5cacheNtB4_6Cached4next* .text.unlikely._RNvMs_NtNtCs*_16octet_transcript5views5cacheNtB4_6Cached4next*
+      .text._RNvXNtNtNtCs*_4core3fmt3num3imphNtB6_7Display3fmt* .text.unlikely._RNvXNtNtNtCs*_4core3fmt3num3imphNtB6_7Display3fmt*
+      .text._RNvXNtNtNtCs*_5alloc11collections5btree3mapINtB2_8BTreeMapNtNtB8_6string6StringdENtNtNtCs*_4core3ops4drop4Drop4dropCs*_13octet_session* .text.unlikely._RNvXNtNtNtCs*_5alloc11collections5btree3mapINtB2_8BTreeMapNtNtB8_6string6StringdENtNtNtCs*_4core3ops4drop4Drop4dropCs*_13octet_session*
+      .text._RNvXNvXs1_NtCs*_10serde_json3serQINtB8_10SerializerppENtNtCs*_10serde_core3ser10Serializer11collect_strINtB2_7AdapterQINtNtCs*_5alloc3vec3VechENtB8_16CompactFormatterENtNtCs*_4core3fmt5Write9write_strCs*_13octet_session* .text.unlikely._RNvXNvXs1_NtCs*_10serde_json3serQINtB8_10SerializerppENtNtCs*_10serde_core3ser10Serializer11collect_strINtB2_7AdapterQINtNtCs*_5alloc3vec3VechENtB8_16CompactFormatterENtNtCs*_4core3fmt5Write9write_strCs*_13octet_session*
+      .text._RNvXs0_NtCs*_10pulse_line6billedNtB5_6BilledNtNtCs*_4core5clone5Clone5clone* .text.unlikely._RNvXs0_NtCs*_10pulse_line6billedNtB5_6BilledNtNtCs*_4core5clone5Clone5clone*
+      .text._RNvXs1_NtCs*_10serde_json3serQINtB5_10SerializerQNtNvXs_NtB7_5valueNtB11_5ValueNtNtCs*_4core3fmt7Display3fmt15WriterFormatterENtNtCs*_10serde_core3ser10Serializer13serialize_strB7_* .text.unlikely._RNvXs1_NtCs*_10serde_json3serQINtB5_10SerializerQNtNvXs_NtB7_5valueNtB11_5ValueNtNtCs*_4core3fmt7Display3fmt15WriterFormatterENtNtCs*_10serde_core3ser10Serializer13serialize_strB7_*
+      .text._RNvXs1_NtNtCs*_12octet_common8settings4kindINtNtCs*_4core6option6OptionNtNtB9_5units7DollarsENtB5_4Kind4readCs*_10pulse_line* .text.unlikely._RNvXs1_NtNtCs*_12octet_common8settings4kindINtNtCs*_4core6option6OptionNtNtB9_5units7DollarsENtB5_4Kind4readCs*_10pulse_line*
+      .text._RNvXs1i_NtCs*_4core3fmtRNtNtCs*_10serde_json5value5ValueNtB6_7Display3fmtCs*_10octet_host* .text.unlikely._RNvXs1i_NtCs*_4core3fmtRNtNtCs*_10serde_json5value5ValueNtB6_7Display3fmtCs*_10octet_host*
+      .text._RNvXs1i_NtCs*_4core3fmtRNtNtCs*_12octet_common5clock9TimestampNtB6_7Display3fmtCs*_13octet_session* .text.unlikely._RNvXs1i_NtCs*_4core3fmtRNtNtCs*_12octet_common5clock9TimestampNtB6_7Display3fmtCs*_13octet_session*
+      .text._RNvXs1i_NtCs*_4core3fmtRReNtB6_7Display3fmtCs*_9toml_edit* .text.unlikely._RNvXs1i_NtCs*_4core3fmtRReNtB6_7Display3fmtCs*_9toml_edit*
+      .text._RNvXs2_NtCs*_12octet_common5clockNtB5_9TimestampNtNtCs*_4core3fmt7Display3fmt* .text.unlikely._RNvXs2_NtCs*_12octet_common5clockNtB5_9TimestampNtNtCs*_4core3fmt7Display3fmt*
+      .text._RNvXs3_NtNtCs*_16octet_transcript5views3tabNtB5_3TabNtNtCs*_4core3cmp9PartialEq2eq* .text.unlikely._RNvXs3_NtNtCs*_16octet_transcript5views3tabNtB5_3TabNtNtCs*_4core3cmp9PartialEq2eq*
+      .text._RNvXs3_NtNtNtCs*_4core3fmt3num3imptNtB9_7Display3fmt* .text.unlikely._RNvXs3_NtNtNtCs*_4core3fmt3num3imptNtB9_7Display3fmt*
+      .text._RNvXs4_NtCs*_4time4dateNtB5_4DateNtNtCs*_4core3fmt7Display3fmt* .text.unlikely._RNvXs4_NtCs*_4time4dateNtB5_4DateNtNtCs*_4core3fmt7Display3fmt*
+      .text._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write10write_char* .text.unlikely._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write10write_char*
+      .text._RNvXs_NtCs*_10serde_json5valueNtB4_5ValueNtNtCs*_4core3fmt7Display3fmt* .text.unlikely._RNvXs_NtCs*_10serde_json5valueNtB4_5ValueNtNtCs*_4core3fmt7Display3fmt*
+      .text._RNvXs_NtNtCs*_16octet_transcript5views3tabNtB4_3TabNtNtCs*_4core5clone5Clone5clone* .text.unlikely._RNvXs_NtNtCs*_16octet_transcript5views3tabNtB4_3TabNtNtCs*_4core5clone5Clone5clone*
+      .text._RNvXs_NtNtCs*_3std2io5stdioNtB4_9StdoutRawNtB6_5Write9write_all* .text.unlikely._RNvXs_NtNtCs*_3std2io5stdioNtB4_9StdoutRawNtB6_5Write9write_all*
+      .text._RNvYINtNvXs1_NtCs*_10serde_json3serQINtBb_10SerializerppENtNtCs*_10serde_core3ser10Serializer11collect_str7AdapterQINtNtCs*_5alloc3vec3VechENtBb_16CompactFormatterENtNtCs*_4core3fmt5Write10write_charCs*_13octet_session* .text.unlikely._RNvYINtNvXs1_NtCs*_10serde_json3serQINtBb_10SerializerppENtNtCs*_10serde_core3ser10Serializer11collect_str7AdapterQINtNtCs*_5alloc3vec3VechENtBb_16CompactFormatterENtNtCs*_4core3fmt5Write10write_charCs*_13octet_session*
+      .text._RNvYNtNtCs*_10pulse_line6billed6BilledNtNtCs*_4core3cmp9PartialEq2neB6_* .text.unlikely._RNvYNtNtCs*_10pulse_line6billed6BilledNtNtCs*_4core3cmp9PartialEq2neB6_*
     )
     */pulse_line-*(
       .text._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_* .text.unlikely._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_*
       .text._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_* .text.unlikely._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_*
-      .text._RNvCs*_7___rustc12___rust_alloc* .text.unlikely._RNvCs*_7___rustc12___rust_alloc*
       .text._RNvMs16_NtCs*_3std4pathNtB6_4Path15__with_extension* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path15__with_extension*
       .text._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf14__set_extension* .text.unlikely._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf14__set_extension*
       .text._RNvNtNtCs*_3std3sys2fs8metadata* .text.unlikely._RNvNtNtCs*_3std3sys2fs8metadata*
-      .text._ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14cache_lifetime17h* .text.unlikely._ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$14cache_lifetime17h*
-      .text._ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h* .text.unlikely._ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h*
+      .text._RNvXNtNtCs*_16octet_transcript6claude4logsNtB2_4LogsNtNtB6_6format6Format14cache_lifetime* .text.unlikely._RNvXNtNtCs*_16octet_transcript6claude4logsNtB2_4LogsNtNtB6_6format6Format14cache_lifetime*
+      .text._RNvXNtNtCs*_16octet_transcript6claude4logsNtB2_4LogsNtNtB6_6format6Format8side_log* .text.unlikely._RNvXNtNtCs*_16octet_transcript6claude4logsNtB2_4LogsNtNtB6_6format6Format8side_log*
+      .text._RNvYNtNtCs*_10octet_host6claude6ClaudeNtNtB6_7adapter7Adapter6folderB6_* .text.unlikely._RNvYNtNtCs*_10octet_host6claude6ClaudeNtNtB6_7adapter7Adapter6folderB6_*
     )
     */pulse_line-*(
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h*
-      .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h* .text.unlikely._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
+      .text._RINvMNtCs*_6fs_err4fileNtB3_4File4openRNtNtCs*_3std4path4PathECs*_16octet_transcript* .text.unlikely._RINvMNtCs*_6fs_err4fileNtB3_4File4openRNtNtCs*_3std4path4PathECs*_16octet_transcript*
+      .text._RINvMNtNtCs*_4core4cell4onceINtB3_8OnceCellINtNtB7_6option6OptionNtNtCs*_16octet_transcript3log10TranscriptEE8try_initNCINvB2_11get_or_initNCNCINvNtCs*_13octet_session7session4onceBP_NCNvMB2D_NtB2D_7Session3log0E00E0zEB2F_* .text.unlikely._RINvMNtNtCs*_4core4cell4onceINtB3_8OnceCellINtNtB7_6option6OptionNtNtCs*_16octet_transcript3log10TranscriptEE8try_initNCINvB2_11get_or_initNCNCINvNtCs*_13octet_session7session4onceBP_NCNvMB2D_NtB2D_7Session3log0E00E0zEB2F_*
+      .text._RINvMNtNtCs*_6memchr6memmem8searcherNtB3_8Searcher3newNtNtNtNtB7_4arch3all10packedpair20DefaultFrequencyRankECs*_16octet_transcript* .text.unlikely._RINvMNtNtCs*_6memchr6memmem8searcherNtB3_8Searcher3newNtNtNtNtB7_4arch3all10packedpair20DefaultFrequencyRankECs*_16octet_transcript*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_16octet_transcript6record6RecordEBK_* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_16octet_transcript6record6RecordEBK_*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_16octet_transcript7decoder7DecoderEBK_* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_16octet_transcript7decoder7DecoderEBK_*
+      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_16octet_transcript* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_16octet_transcript*
+      .text._RINvNvXsa_NtCs*_10serde_json2deINtB8_9MapAccesspENtNtCs*_10serde_core2de9MapAccess13next_key_seed12has_next_keyNtNtBa_4read7StrReadECs*_12octet_common* .text.unlikely._RINvNvXsa_NtCs*_10serde_json2deINtB8_9MapAccesspENtNtCs*_10serde_core2de9MapAccess13next_key_seed12has_next_keyNtNtBa_4read7StrReadECs*_12octet_common*
+      .text._RINvXs17_NtNtCs*_10serde_core2de5implsyNtB9_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB1m_4read7StrReadEECs*_16octet_transcript* .text.unlikely._RINvXs17_NtNtCs*_10serde_core2de5implsyNtB9_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB1m_4read7StrReadEECs*_16octet_transcript*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtCs*_5alloc6string6StringEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2Y_4read7StrReadEECs*_16octet_transcript* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtCs*_5alloc6string6StringEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2Y_4read7StrReadEECs*_16octet_transcript*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionRNtNtCs*_10serde_json3raw8RawValueEENtB6_15DeserializeSeed11deserializeQINtNtB1K_2de12DeserializerNtNtB1K_4read7StrReadEECs*_16octet_transcript* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionRNtNtCs*_10serde_json3raw8RawValueEENtB6_15DeserializeSeed11deserializeQINtNtB1K_2de12DeserializerNtNtB1K_4read7StrReadEECs*_16octet_transcript*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionReEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2o_4read7StrReadEECs*_16octet_transcript* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionReEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2o_4read7StrReadEECs*_16octet_transcript*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionyEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2n_4read7StrReadEECs*_16octet_transcript* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionyEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2n_4read7StrReadEECs*_16octet_transcript*
+      .text._RINvXs6_NtCs*_10serde_json2deQINtB6_12DeserializerNtNtB8_4read7StrReadENtNtCs*_10serde_core2de12Deserializer18deserialize_stringNtNtB1i_5impls13StringVisitorECs*_16octet_transcript* .text.unlikely._RINvXs6_NtCs*_10serde_json2deQINtB6_12DeserializerNtNtB8_4read7StrReadENtNtCs*_10serde_core2de12Deserializer18deserialize_stringNtNtB1i_5impls13StringVisitorECs*_16octet_transcript*
+      .text._RINvXs8_NtNtCs*_10serde_core2de5implsReNtB8_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB1m_4read7StrReadEECs*_16octet_transcript* .text.unlikely._RINvXs8_NtNtCs*_10serde_core2de5implsReNtB8_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB1m_4read7StrReadEECs*_16octet_transcript*
+      .text._RNvMNtCs*_10serde_json3rawNtB2_8RawValue13from_borrowed* .text.unlikely._RNvMNtCs*_10serde_json3rawNtB2_8RawValue13from_borrowed*
+      .text._RNvMNtCs*_13octet_session7sessionNtB2_7Session3log* .text.unlikely._RNvMNtCs*_13octet_session7sessionNtB2_7Session3log*
+      .text._RNvMNtCs*_16octet_transcript7decoderNtB2_7Decoder6decode* .text.unlikely._RNvMNtCs*_16octet_transcript7decoderNtB2_7Decoder6decode*
+      .text._RNvMNtNtNtNtCs*_6memchr4arch6x86_644avx210packedpairNtB2_6Finder14with_pair_impl* .text.unlikely._RNvMNtNtNtNtCs*_6memchr4arch6x86_644avx210packedpairNtB2_6Finder14with_pair_impl*
+      .text._RNvMNtNtNtNtCs*_6memchr4arch6x86_644avx210packedpairNtB2_6Finder9find_impl* .text.unlikely._RNvMNtNtNtNtCs*_6memchr4arch6x86_644avx210packedpairNtB2_6Finder9find_impl*
+      .text._RNvMNtNtNtNtCs*_6memchr4arch6x86_644avx26memchrNtB2_3One13find_raw_avx2* .text.unlikely._RNvMNtNtNtNtCs*_6memchr4arch6x86_644avx26memchrNtB2_3One13find_raw_avx2*
+      .text._RNvMNtNtNtNtCs*_6memchr4arch6x86_644avx26memchrNtB2_3One8find_raw* .text.unlikely._RNvMNtNtNtNtCs*_6memchr4arch6x86_644avx26memchrNtB2_3One8find_raw*
+      .text._RNvMs0_NtCs*_16octet_transcript6recordNtB5_8Identity3key* .text.unlikely._RNvMs0_NtCs*_16octet_transcript6recordNtB5_8Identity3key*
+      .text._RNvMs16_NtCs*_3std4pathNtB6_4Path9extension* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path9extension*
+      .text._RNvMs2_NtCs*_3std2fsNtB5_4File8metadata* .text.unlikely._RNvMs2_NtCs*_3std2fsNtB5_4File8metadata*
+      .text._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read7StrReadE12ignore_valueCs*_16octet_transcript* .text.unlikely._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read7StrReadE12ignore_valueCs*_16octet_transcript*
+      .text._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read7StrReadE12parse_numberCs*_12octet_common* .text.unlikely._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read7StrReadE12parse_numberCs*_12octet_common*
+      .text._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read7StrReadE13parse_integerCs*_12octet_common* .text.unlikely._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read7StrReadE13parse_integerCs*_12octet_common*
+      .text._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read7StrReadE14ignore_integerCs*_16octet_transcript* .text.unlikely._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read7StrReadE14ignore_integerCs*_16octet_transcript*
+      .text._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read7StrReadE7end_mapCs*_12octet_common* .text.unlikely._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read7StrReadE7end_mapCs*_12octet_common*
+      .text._RNvMs3_NtCs*_10serde_json4readNtB5_9SliceRead19skip_to_escape_slow* .text.unlikely._RNvMs3_NtCs*_10serde_json4readNtB5_9SliceRead19skip_to_escape_slow*
+      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_16octet_transcript* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_16octet_transcript*
+      .text._RNvMs_NtCs*_16octet_transcript3logNtB4_10Transcript15open_if_written* .text.unlikely._RNvMs_NtCs*_16octet_transcript3logNtB4_10Transcript15open_if_written*
+      .text._RNvMs_NtCs*_16octet_transcript3logNtB4_10Transcript2of* .text.unlikely._RNvMs_NtCs*_16octet_transcript3logNtB4_10Transcript2of*
+      .text._RNvNtCs*_6fs_err4file4open* .text.unlikely._RNvNtCs*_6fs_err4file4open*
+      .text._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize* .text.unlikely._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize*
+      .text._RNvNtNtCs*_16octet_transcript2io7abridge7abridge* .text.unlikely._RNvNtNtCs*_16octet_transcript2io7abridge7abridge*
+      .text._RNvNtNtCs*_6memchr6memmem8searcher18searcher_kind_avx2* .text.unlikely._RNvNtNtCs*_6memchr6memmem8searcher18searcher_kind_avx2*
+      .text._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys* .text.unlikely._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys*
+      .text._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv* .text.unlikely._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv*
+      .text._RNvNvNtNtNtCs*_6memchr4arch6x86_646memchr10memchr_raw6detect* .text.unlikely._RNvNvNtNtNtCs*_6memchr4arch6x86_646memchr10memchr_raw6detect*
+      .text._RNvNvNtNtNtCs*_6memchr4arch6x86_646memchr10memchr_raw9find_avx2* .text.unlikely._RNvNvNtNtNtCs*_6memchr4arch6x86_646memchr10memchr_raw9find_avx2*
+      .text._RNvXs1_NtCs*_12octet_common5clockNtB5_9TimestampNtNtNtCs*_4core3str6traits7FromStr8from_str* .text.unlikely._RNvXs1_NtCs*_12octet_common5clockNtB5_9TimestampNtNtNtCs*_4core3str6traits7FromStr8from_str*
+      .text._RNvXs8_NtCs*_10serde_json4readNtB5_7StrReadNtB5_4Read9parse_str* .text.unlikely._RNvXs8_NtCs*_10serde_json4readNtB5_7StrReadNtB5_4Read9parse_str*
+      .text._RNvXs9_NtCs*_3std2fsRNtB5_4FileNtNtB7_2io4Seek4seek* .text.unlikely._RNvXs9_NtCs*_3std2fsRNtB5_4FileNtNtB7_2io4Seek4seek*
+      .text._RNvXs_NtNtNtCs*_4core4iter8adapters4takeINtB4_4TakeINtNtB6_9enumerate9EnumerateINtNtNtBa_5slice4iter4IterhEEENtNtNtB8_6traits8iterator8Iterator3nthCs*_16octet_transcript* .text.unlikely._RNvXs_NtNtNtCs*_4core4iter8adapters4takeINtB4_4TakeINtNtB6_9enumerate9EnumerateINtNtNtBa_5slice4iter4IterhEEENtNtNtB8_6traits8iterator8Iterator3nthCs*_16octet_transcript*
     )
     */pulse_line-*(
-      .text._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone* .text.unlikely._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone*
+      .text._RINvMNtCs*_9octet_cli9argumentsNtB3_9Arguments5valueNtNtCs*_10octet_host4host4HostECs*_13octet_session* .text.unlikely._RINvMNtCs*_9octet_cli9argumentsNtB3_9Arguments5valueNtNtCs*_10octet_host4host4HostECs*_13octet_session*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_4core6option6OptionNtNtCs*_12octet_common4home4HomeEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_13octet_session4hook6escape7prepare0E0zEB2S_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_4core6option6OptionNtNtCs*_12octet_common4home4HomeEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_13octet_session4hook6escape7prepare0E0zEB2S_*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeINtNtB4_6option6OptionNtNtCs*_13octet_session5gauge5GaugeEEB16_* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtB4_6option6OptionNtNtCs*_13octet_session5gauge5GaugeEEB16_*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeINtNtB4_6option6OptionNtNtNtCs*_16octet_transcript5views7queries6HeaderEECs*_13octet_session* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtB4_6option6OptionNtNtNtCs*_16octet_transcript5views7queries6HeaderEECs*_13octet_session*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeINtNtCs*_5alloc3vec3VecTReNtNtCs*_10serde_json5value5ValueEEECs*_10octet_host* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtCs*_5alloc3vec3VecTReNtNtCs*_10serde_json5value5ValueEEECs*_10octet_host*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_10octet_host4hook5event5EventECs*_13octet_session* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_10octet_host4hook5event5EventECs*_13octet_session*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_13octet_session4hook10invocation10InvocationEBM_* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_13octet_session4hook10invocation10InvocationEBM_*
+      .text._RINvXNvNtNtCs*_10octet_host4hook5events_1__NtB5_9EventNameNtNtCs*_10serde_core2de11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB27_4read9SliceReadEEB9_* .text.unlikely._RINvXNvNtNtCs*_10octet_host4hook5events_1__NtB5_9EventNameNtNtCs*_10serde_core2de11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB27_4read9SliceReadEEB9_*
+      .text._RINvXNvXNvNtNtCs*_10octet_host4hook5events_1__NtB8_9EventNameNtNtCs*_10serde_core2de11Deserialize11deserializeNtB3_14___FieldVisitorNtB19_7Visitor9visit_strNtNtCs*_10serde_json5error5ErrorEBc_* .text.unlikely._RINvXNvXNvNtNtCs*_10octet_host4hook5events_1__NtB8_9EventNameNtNtCs*_10serde_core2de11Deserialize11deserializeNtB3_14___FieldVisitorNtB19_7Visitor9visit_strNtNtCs*_10serde_json5error5ErrorEBc_*
+      .text._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataNtNtCs*_12octet_common2id9SessionIdEECs*_10octet_host* .text.unlikely._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataNtNtCs*_12octet_common2id9SessionIdEECs*_10octet_host*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_4core6option6OptionNtNtCs*_12octet_common4home4HomeEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_13octet_session4hook6escape7prepare0E0zE0E0B3G_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_4core6option6OptionNtNtCs*_12octet_common4home4HomeEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_13octet_session4hook6escape7prepare0E0zE0E0B3G_*
+      .text._RNCNvNtCs*_13octet_session4hook6answer0B5_* .text.unlikely._RNCNvNtCs*_13octet_session4hook6answer0B5_*
+      .text._RNvMNtCs*_10octet_host5slashNtNtNtB4_4hook5event5Event5slash* .text.unlikely._RNvMNtCs*_10octet_host5slashNtNtNtB4_4hook5event5Event5slash*
+      .text._RNvMNtCs*_9octet_cli9argumentsNtB2_9Arguments4path* .text.unlikely._RNvMNtCs*_9octet_cli9argumentsNtB2_9Arguments4path*
+      .text._RNvMs0_NtNtCs*_10octet_host4hook5eventNtB5_5Event5parse* .text.unlikely._RNvMs0_NtNtCs*_10octet_host4hook5eventNtB5_5Event5parse*
+      .text._RNvNtCs*_10pulse_line8on_event3run* .text.unlikely._RNvNtCs*_10pulse_line8on_event3run*
+      .text._RNvNtCs*_13octet_session4hook4send* .text.unlikely._RNvNtCs*_13octet_session4hook4send*
+      .text._RNvXs_NtCs*_13octet_session4hookNtB4_7HandlerNtNtCs*_9octet_cli11declaration4Hook5serve* .text.unlikely._RNvXs_NtCs*_13octet_session4hookNtB4_7HandlerNtNtCs*_9octet_cli11declaration4Hook5serve*
+      .text._RNvXsa_NtCs*_5alloc3vecINtB5_3VechENtNtCs*_4core5clone5Clone5cloneCs*_10octet_host* .text.unlikely._RNvXsa_NtCs*_5alloc3vecINtB5_3VechENtNtCs*_4core5clone5Clone5cloneCs*_10octet_host*
+      .text._RNvXse_NtNtCs*_5alloc3vec9into_iterINtB5_8IntoIterNtNtB9_6string6StringENtNtNtCs*_4core3ops4drop4Drop4dropCs*_11comfy_table* .text.unlikely._RNvXse_NtNtCs*_5alloc3vec9into_iterINtB5_8IntoIterNtNtB9_6string6StringENtNtNtCs*_4core3ops4drop4Drop4dropCs*_11comfy_table*
     )
     */pulse_line-*(
+      .text._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataINtNtB2g_6option6OptionyEEECs*_10octet_host* .text.unlikely._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataINtNtB2g_6option6OptionyEEECs*_10octet_host*
+      .text._RINvXse_NtNtCs*_10serde_core2de5implsINtNtCs*_4core6option6OptionyENtB8_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB1Y_4read9SliceReadEECs*_10octet_host* .text.unlikely._RINvXse_NtNtCs*_10serde_core2de5implsINtNtCs*_4core6option6OptionyENtB8_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB1Y_4read9SliceReadEECs*_10octet_host*
+    )
+    */pulse_line-*(
+      .text._RINvMNtCs*_4core3stre12trim_matchesNvMNtNtB5_4char7methodsc13is_whitespaceECs*_10octet_host* .text.unlikely._RINvMNtCs*_4core3stre12trim_matchesNvMNtNtB5_4char7methodsc13is_whitespaceECs*_10octet_host*
+    )
+    */pulse_line-*(
+      .text._RINvNtCs*_10serde_json3ser18format_escaped_strQINtNtCs*_5alloc3vec3VechENtB2_16CompactFormatterECs*_13octet_session* .text.unlikely._RINvNtCs*_10serde_json3ser18format_escaped_strQINtNtCs*_5alloc3vec3VechENtB2_16CompactFormatterECs*_13octet_session*
+      .text._RINvNtCs*_10serde_json3ser27format_escaped_str_contentsQINtNtCs*_5alloc3vec3VechENtB2_16CompactFormatterECs*_13octet_session* .text.unlikely._RINvNtCs*_10serde_json3ser27format_escaped_str_contentsQINtNtCs*_5alloc3vec3VechENtB2_16CompactFormatterECs*_13octet_session*
+      .text._RINvNtCs*_3std2io19default_read_to_endINtB2_4TakeRNtNtB4_2fs4FileEECs*_13octet_session* .text.unlikely._RINvNtCs*_3std2io19default_read_to_endINtB2_4TakeRNtNtB4_2fs4FileEECs*_13octet_session*
+      .text._RINvYINtNtCs*_10serde_json3ser8CompoundQINtNtCs*_5alloc3vec3VechENtB6_16CompactFormatterENtNtCs*_10serde_core3ser12SerializeMap15serialize_entryemECs*_13octet_session* .text.unlikely._RINvYINtNtCs*_10serde_json3ser8CompoundQINtNtCs*_5alloc3vec3VechENtB6_16CompactFormatterENtNtCs*_10serde_core3ser12SerializeMap15serialize_entryemECs*_13octet_session*
+      .text._RINvYINtNtCs*_10serde_json3ser8CompoundQINtNtCs*_5alloc3vec3VechENtB6_16CompactFormatterENtNtCs*_10serde_core3ser12SerializeMap15serialize_entryeyECs*_13octet_session* .text.unlikely._RINvYINtNtCs*_10serde_json3ser8CompoundQINtNtCs*_5alloc3vec3VechENtB6_16CompactFormatterENtNtCs*_10serde_core3ser12SerializeMap15serialize_entryeyECs*_13octet_session*
+      .text._RNvMs16_NtCs*_3std4pathNtB6_4Path6parent* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path6parent*
       .text._RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path* .text.unlikely._RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path*
-      .text._ZN10serde_json3ser27format_escaped_str_contents17h* .text.unlikely._ZN10serde_json3ser27format_escaped_str_contents17h*
-      .text._ZN12octet_common5files12open_private17h* .text.unlikely._ZN12octet_common5files12open_private17h*
-      .text._ZN12octet_common5files4lock17h* .text.unlikely._ZN12octet_common5files4lock17h*
-      .text._ZN3std2io19default_read_to_end17h* .text.unlikely._ZN3std2io19default_read_to_end17h*
-      .text._ZN3std2io5Write9write_all17h* .text.unlikely._ZN3std2io5Write9write_all17h*
-      .text._ZN88_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeMap$GT$13serialize_key17h* .text.unlikely._ZN88_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeMap$GT$13serialize_key17h*
-      .text._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h* .text.unlikely._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h*
+      .text._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File8read_buf* .text.unlikely._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File8read_buf*
+      .text._RNvMsl_NtCs*_3std2fsNtB5_11OpenOptions5__open* .text.unlikely._RNvMsl_NtCs*_3std2fsNtB5_11OpenOptions5__open*
+      .text._RNvNtCs*_12octet_common5files12open_private* .text.unlikely._RNvNtCs*_12octet_common5files12open_private*
+      .text._RNvNtCs*_12octet_common5files4lock* .text.unlikely._RNvNtCs*_12octet_common5files4lock*
+      .text._RNvXs2_NtNtCs*_5alloc3vec11spec_extendINtB7_3VechEINtB5_10SpecExtendRhINtNtNtCs*_4core5slice4iter4IterhEE11spec_extendCs*_11comfy_table* .text.unlikely._RNvXs2_NtNtCs*_5alloc3vec11spec_extendINtB7_3VechEINtB5_10SpecExtendRhINtNtNtCs*_4core5slice4iter4IterhEE11spec_extendCs*_11comfy_table*
+      .text._RNvXsb_NtCs*_3std2fsNtB5_4FileNtNtB7_2io5Write5write* .text.unlikely._RNvXsb_NtCs*_3std2fsNtB5_4FileNtNtB7_2io5Write5write*
+      .text._RNvXsc_NtCs*_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek* .text.unlikely._RNvXsc_NtCs*_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek*
+      .text._RNvXsu_Cs*_4itoayNtB5_8Unsigned3fmt* .text.unlikely._RNvXsu_Cs*_4itoayNtB5_8Unsigned3fmt*
+      .text._RNvYNtNtCs*_3std2fs4FileNtNtB6_2io5Write9write_allCs*_13octet_session* .text.unlikely._RNvYNtNtCs*_3std2fs4FileNtNtB6_2io5Write9write_allCs*_13octet_session*
     )
     */pulse_line-*(
+      .text._RINvNtCs*_4core3ptr13drop_in_placeINtNtB4_6option6OptionNtNtNtCs*_16octet_transcript5views5meter7ReadingEECs*_13octet_session* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtB4_6option6OptionNtNtNtCs*_16octet_transcript5views5meter7ReadingEECs*_13octet_session*
+    )
+    */pulse_line-*(
+      .text._RINvMNtCs*_4core3stre11rsplit_onceReECs*_13octet_pricing* .text.unlikely._RINvMNtCs*_4core3stre11rsplit_onceReECs*_13octet_pricing*
       .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_6stdout0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_6stdout0E0zEB7_*
+      .text._RINvMNtNtCs*_4core4cell4onceINtB3_8OnceCellNtNtCs*_13octet_pricing5table6PricesE8try_initNCINvB2_11get_or_initNCNvMNtCs*_13octet_session7sessionNtB29_7Session6prices0E0zEB2b_* .text.unlikely._RINvMNtNtCs*_4core4cell4onceINtB3_8OnceCellNtNtCs*_13octet_pricing5table6PricesE8try_initNCINvB2_11get_or_initNCNvMNtCs*_13octet_session7sessionNtB29_7Session6prices0E0zEB2b_*
+      .text._RINvMs3_NtCs*_10serde_json2deINtB6_12DeserializerNtNtB8_4read9SliceReadE18deserialize_numberNtNvXs14_NtNtCs*_10serde_core2de5implsmNtB1M_11Deserialize11deserialize16PrimitiveVisitorECs*_13octet_session* .text.unlikely._RINvMs3_NtCs*_10serde_json2deINtB6_12DeserializerNtNtB8_4read9SliceReadE18deserialize_numberNtNvXs14_NtNtCs*_10serde_core2de5implsmNtB1M_11Deserialize11deserialize16PrimitiveVisitorECs*_13octet_session*
+      .text._RINvMsx_NtNtCs*_4core3str7patternNtB6_14TwoWaySearcher4nextNtB6_9MatchOnlyECs*_12octet_common* .text.unlikely._RINvMsx_NtNtCs*_4core3str7patternNtB6_14TwoWaySearcher4nextNtB6_9MatchOnlyECs*_12octet_common*
+      .text._RINvMsx_NtNtCs*_4core3str7patternNtB6_14TwoWaySearcher9next_backNtB6_9MatchOnlyECs*_16octet_transcript* .text.unlikely._RINvMsx_NtNtCs*_4core3str7patternNtB6_14TwoWaySearcher9next_backNtB6_9MatchOnlyECs*_16octet_transcript*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeINtNtB4_6result6ResultRNtNtCs*_13octet_pricing5table6PricesTB12_B13_EEECs*_13octet_session* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtB4_6result6ResultRNtNtCs*_13octet_pricing5table6PricesTB12_B13_EEECs*_13octet_session*
+      .text._RINvNtCs*_5alloc3str17join_generic_copyehNtNtB4_6string6StringECs*_12octet_common* .text.unlikely._RINvNtCs*_5alloc3str17join_generic_copyehNtNtB4_6string6StringECs*_12octet_common*
       .text._RINvNtNtCs*_4core3fmt5float32float_to_decimal_common_shortestdEB6_* .text.unlikely._RINvNtNtCs*_4core3fmt5float32float_to_decimal_common_shortestdEB6_*
+      .text._RINvNvXs8_NtCs*_10serde_json2deINtB8_9SeqAccesspENtNtCs*_10serde_core2de9SeqAccess17next_element_seed16has_next_elementNtNtBa_4read9SliceReadECs*_10octet_host* .text.unlikely._RINvNvXs8_NtCs*_10serde_json2deINtB8_9SeqAccesspENtNtCs*_10serde_core2de9SeqAccess17next_element_seed16has_next_elementNtNtBa_4read9SliceReadECs*_10octet_host*
+      .text._RINvXs6_NtCs*_10serde_json2deQINtB6_12DeserializerNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de12Deserializer16deserialize_boolNtNtB1k_5impls11BoolVisitorECs*_10octet_host* .text.unlikely._RINvXs6_NtCs*_10serde_json2deQINtB6_12DeserializerNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de12Deserializer16deserialize_boolNtNtB1k_5impls11BoolVisitorECs*_10octet_host*
+      .text._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess13next_key_seedINtNtCs*_4core6marker11PhantomDataNtNvXNvNtCs*_11octet_state6records_1__INtB2Y_6StoredpENtB1f_11Deserialize11deserialize7___FieldEECs*_13octet_session* .text.unlikely._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess13next_key_seedINtNtCs*_4core6marker11PhantomDataNtNvXNvNtCs*_11octet_state6records_1__INtB2Y_6StoredpENtB1f_11Deserialize11deserialize7___FieldEECs*_13octet_session*
+      .text._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDatabEECs*_10octet_host* .text.unlikely._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDatabEECs*_10octet_host*
+      .text._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDatamEECs*_13octet_session* .text.unlikely._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDatamEECs*_13octet_session*
+      .text._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDatayEECs*_13octet_session* .text.unlikely._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDatayEECs*_13octet_session*
+      .text._RINvXsk_NtCs*_5alloc6stringNtB6_6StringINtNtNtNtCs*_4core4iter6traits7collect6ExtendBz_E6extendINtNtBU_6option6OptionBz_EECs*_10pulse_line* .text.unlikely._RINvXsk_NtCs*_5alloc6stringNtB6_6StringINtNtNtNtCs*_4core4iter6traits7collect6ExtendBz_E6extendINtNtBU_6option6OptionBz_EECs*_10pulse_line*
       .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_6stdout0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_6stdout0E0zE0E0Bc_*
+      .text._RNvMNtCs*_13octet_pricing5tableNtB2_6Prices4find* .text.unlikely._RNvMNtCs*_13octet_pricing5tableNtB2_6Prices4find*
+      .text._RNvMs2_NtCs*_11octet_state4kindINtB5_4KindNtNtCs*_3std4path4PathE2ofCs*_13octet_session* .text.unlikely._RNvMs2_NtCs*_11octet_state4kindINtB5_4KindNtNtCs*_3std4path4PathE2ofCs*_13octet_session*
+      .text._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE11parse_identCs*_10octet_host* .text.unlikely._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE11parse_identCs*_10octet_host*
+      .text._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE7end_seqCs*_10octet_host* .text.unlikely._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE7end_seqCs*_10octet_host*
       .text._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back* .text.unlikely._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back*
+      .text._RNvMs_NtCs*_13octet_pricing4costNtB4_5Model5costs* .text.unlikely._RNvMs_NtCs*_13octet_pricing4costNtB4_5Model5costs*
       .text._RNvMs_NtNtNtCs*_3std2io8buffered9bufwriterINtB4_9BufWriterNtNtB8_5stdio9StdoutRawE9flush_bufBa_* .text.unlikely._RNvMs_NtNtNtCs*_3std2io8buffered9bufwriterINtB4_9BufWriterNtNtB8_5stdio9StdoutRawE9flush_bufBa_*
       .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral*
       .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter19pad_formatted_parts* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter19pad_formatted_parts*
       .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter21write_formatted_parts* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter21write_formatted_parts*
+      .text._RNvMsf_NtNtCs*_4core3str4iterINtB5_13SplitInternalcE9next_backCs*_13octet_pricing* .text.unlikely._RNvMsf_NtNtCs*_4core3str4iterINtB5_13SplitInternalcE9next_backCs*_13octet_pricing*
+      .text._RNvNtCs*_12octet_common4text11fingerprint* .text.unlikely._RNvNtCs*_12octet_common4text11fingerprint*
+      .text._RNvNtCs*_12octet_common4text15printable_lines* .text.unlikely._RNvNtCs*_12octet_common4text15printable_lines*
+      .text._RNvNtCs*_12octet_common4text9printable* .text.unlikely._RNvNtCs*_12octet_common4text9printable*
+      .text._RNvNtCs*_13octet_pricing5table11is_regional* .text.unlikely._RNvNtCs*_13octet_pricing5table11is_regional*
+      .text._RNvNtCs*_13octet_pricing5table12canonical_id* .text.unlikely._RNvNtCs*_13octet_pricing5table12canonical_id*
+      .text._RNvNtCs*_13octet_pricing5table6listed* .text.unlikely._RNvNtCs*_13octet_pricing5table6listed*
+      .text._RNvNtNtCs*_12octet_common8settings4kind7is_none* .text.unlikely._RNvNtNtCs*_12octet_common8settings4kind7is_none*
       .text._RNvNtNtCs*_4core3num7flt2dec17digits_to_dec_str* .text.unlikely._RNvNtNtCs*_4core3num7flt2dec17digits_to_dec_str*
       .text._RNvNtNtCs*_4core5slice6memchr7memrchr* .text.unlikely._RNvNtNtCs*_4core5slice6memchr7memrchr*
       .text._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx* .text.unlikely._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx*
       .text._RNvNtNtNtNtCs*_4core3num7flt2dec8strategy5grisu19format_shortest_opt* .text.unlikely._RNvNtNtNtNtCs*_4core3num7flt2dec8strategy5grisu19format_shortest_opt*
       .text._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix* .text.unlikely._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix*
+      .text._RNvNvNtCs*_3std2fs4read5inner* .text.unlikely._RNvNvNtCs*_3std2fs4read5inner*
+      .text._RNvXs0_NtCs*_12octet_common5unitsNtB5_6TokensNtNtCs*_4core3fmt7Display3fmt* .text.unlikely._RNvXs0_NtCs*_12octet_common5unitsNtB5_6TokensNtNtCs*_4core3fmt7Display3fmt*
+      .text._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB5_3MapNtNtNtBb_3str4iter5LinesNCNvNtCs*_12octet_common4text15printable_lines0ENtNtNtB9_6traits8iterator8Iterator4nextB1q_* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB5_3MapNtNtNtBb_3str4iter5LinesNCNvNtCs*_12octet_common4text15printable_lines0ENtNtNtB9_6traits8iterator8Iterator4nextB1q_*
+      .text._RNvXs1i_NtCs*_4core3fmtReNtB6_7Display3fmtCs*_14rustc_demangle* .text.unlikely._RNvXs1i_NtCs*_4core3fmtReNtB6_7Display3fmtCs*_14rustc_demangle*
       .text._RNvXs2_NtNtCs*_4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str* .text.unlikely._RNvXs2_NtNtCs*_4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str*
+      .text._RNvXs4_NtCs*_12octet_common5unitsNtB5_7DollarsNtNtCs*_4core3fmt7Display3fmt* .text.unlikely._RNvXs4_NtCs*_12octet_common5unitsNtB5_7DollarsNtNtCs*_4core3fmt7Display3fmt*
       .text._RNvXs7_NtNtCs*_4core3fmt5floatdNtB7_7Display3fmt* .text.unlikely._RNvXs7_NtNtCs*_4core3fmt5floatdNtB7_7Display3fmt*
       .text._RNvXsC_NtNtCs*_4core3fmt3numyNtB7_8LowerHex3fmt* .text.unlikely._RNvXsC_NtNtCs*_4core3fmt3numyNtB7_8LowerHex3fmt*
       .text._RNvXsd_NtNtNtCs*_4core3fmt3num3impyNtB9_7Display3fmt* .text.unlikely._RNvXsd_NtNtNtCs*_4core3fmt3num3impyNtB9_7Display3fmt*
       .text._RNvXsi_NtNtCs*_3std2io5stdioNtB5_10StdoutLockNtB7_5Write9write_all* .text.unlikely._RNvXsi_NtNtCs*_3std2io5stdioNtB5_10StdoutLockNtB7_5Write9write_all*
       .text._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back* .text.unlikely._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back*
       .text._RNvXsq_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt7Display3fmt* .text.unlikely._RNvXsq_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt7Display3fmt*
-      .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h* .text.unlikely._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-      .text._ZN10octet_host7adapter7Adapter6folder17h* .text.unlikely._ZN10octet_host7adapter7Adapter6folder17h*
-      .text._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u64$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u64$GT$11deserialize17h*
-      .text._ZN10serde_core2de5impls62_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$bool$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls62_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$bool$GT$11deserialize17h*
-      .text._ZN10serde_core2de5impls76_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$std..path..PathBuf$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls76_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$std..path..PathBuf$GT$11deserialize17h*
-      .text._ZN10serde_core2de9MapAccess8next_key17h* .text.unlikely._ZN10serde_core2de9MapAccess8next_key17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$18deserialize_number17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$18deserialize_number17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h*
-      .text._ZN11octet_state6record6decode17h* .text.unlikely._ZN11octet_state6record6decode17h*
-      .text._ZN12octet_common4text15printable_lines17h* .text.unlikely._ZN12octet_common4text15printable_lines17h*
-      .text._ZN12octet_common4text9printable17h* .text.unlikely._ZN12octet_common4text9printable17h*
-      .text._ZN12octet_common5files16read_beside_lock17h* .text.unlikely._ZN12octet_common5files16read_beside_lock17h*
-      .text._ZN13octet_pricing4cost5Model5costs17h* .text.unlikely._ZN13octet_pricing4cost5Model5costs17h*
-      .text._ZN13octet_pricing5table11is_regional17h* .text.unlikely._ZN13octet_pricing5table11is_regional17h*
-      .text._ZN13octet_pricing5table12canonical_id17h* .text.unlikely._ZN13octet_pricing5table12canonical_id17h*
-      .text._ZN13octet_pricing5table6Prices4find17h* .text.unlikely._ZN13octet_pricing5table6Prices4find17h*
-      .text._ZN13octet_pricing5table6listed17h* .text.unlikely._ZN13octet_pricing5table6listed17h*
-      .text._ZN4core3str21_$LT$impl$u20$str$GT$11rsplit_once17h* .text.unlikely._ZN4core3str21_$LT$impl$u20$str$GT$11rsplit_once17h*
-      .text._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h* .text.unlikely._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h*
-      .text._ZN4core3str7pattern14TwoWaySearcher9next_back17h* .text.unlikely._ZN4core3str7pattern14TwoWaySearcher9next_back17h*
-      .text._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h* .text.unlikely._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h*
-      .text._ZN5alloc3str17join_generic_copy17h* .text.unlikely._ZN5alloc3str17join_generic_copy17h*
-      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h* .text.unlikely._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
-      .text._ZN66_$LT$octet_common..units..Tokens$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN66_$LT$octet_common..units..Tokens$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h* .text.unlikely._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
-      .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h* .text.unlikely._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
+      .text._RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match* .text.unlikely._RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match*
     )
     */pulse_line-*(
+      .text._RINvMCs*_6lexoptNtB3_6Parser9from_argsRSNtNtNtCs*_3std3ffi6os_str8OsStringECs*_10pulse_line* .text.unlikely._RINvMCs*_6lexoptNtB3_6Parser9from_argsRSNtNtNtCs*_3std3ffi6os_str8OsStringECs*_10pulse_line*
+      .text._RINvMNtCs*_12octet_common8settingsNtB3_8Settings3getbEB5_* .text.unlikely._RINvMNtCs*_12octet_common8settingsNtB3_8Settings3getbEB5_*
+      .text._RINvMNtCs*_12octet_common8settingsNtB3_8Settings3getbECs*_13octet_session* .text.unlikely._RINvMNtCs*_12octet_common8settingsNtB3_8Settings3getbECs*_13octet_session*
+      .text._RINvMNtCs*_12octet_common8settingsNtB3_8Settings4readbEB5_* .text.unlikely._RINvMNtCs*_12octet_common8settingsNtB3_8Settings4readbEB5_*
+      .text._RINvMNtCs*_12octet_common8settingsNtB3_8Settings4readbECs*_13octet_session* .text.unlikely._RINvMNtCs*_12octet_common8settingsNtB3_8Settings4readbECs*_13octet_session*
+      .text._RINvMNtCs*_4core3stre12trim_matchesNvMNtNtB5_4char7methodsc13is_whitespaceECs*_12octet_common* .text.unlikely._RINvMNtCs*_4core3stre12trim_matchesNvMNtNtB5_4char7methodsc13is_whitespaceECs*_12octet_common*
+      .text._RINvMs3_NtCs*_10serde_json2deINtB6_12DeserializerNtNtB8_4read9SliceReadE18deserialize_numberNtNvXs17_NtNtCs*_10serde_core2de5implsyNtB1M_11Deserialize11deserialize16PrimitiveVisitorECs*_10octet_host* .text.unlikely._RINvMs3_NtCs*_10serde_json2deINtB6_12DeserializerNtNtB8_4read9SliceReadE18deserialize_numberNtNvXs17_NtNtCs*_10serde_core2de5implsyNtB1M_11Deserialize11deserialize16PrimitiveVisitorECs*_10octet_host*
+      .text._RINvMs3_NtCs*_5alloc3stre7replaceReECs*_13octet_session* .text.unlikely._RINvMs3_NtCs*_5alloc3stre7replaceReECs*_13octet_session*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeINtNtB4_6option6OptionNtNtCs*_13octet_pricing5table6PricesEECs*_13octet_session* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtB4_6option6OptionNtNtCs*_13octet_pricing5table6PricesEECs*_13octet_session*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeINtNtCs*_5alloc3vec3VecNtNtNtCs*_3std3ffi6os_str8OsStringEECs*_10pulse_line* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtCs*_5alloc3vec3VecNtNtNtCs*_3std3ffi6os_str8OsStringEECs*_10pulse_line*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtCs*_6lexopt6ParserECs*_10pulse_line* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtCs*_6lexopt6ParserECs*_10pulse_line*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_10serde_json5value5ValueEBK_* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_10serde_json5value5ValueEBK_*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_10serde_json5value5ValueECs*_10pulse_line* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_10serde_json5value5ValueECs*_10pulse_line*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_9octet_cli9arguments9ArgumentsECs*_10pulse_line* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_9octet_cli9arguments9ArgumentsECs*_10pulse_line*
+      .text._RINvNtCs*_9octet_cli5start4mainNtCs*_10pulse_line6ActionEBF_* .text.unlikely._RINvNtCs*_9octet_cli5start4mainNtCs*_10pulse_line6ActionEBF_*
       .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_*
+      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_12octet_common* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_12octet_common*
       .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std*
+      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_9addr2line* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_9addr2line*
+      .text._RINvNvXsa_NtCs*_10serde_json2deINtB8_9MapAccesspENtNtCs*_10serde_core2de9MapAccess13next_key_seed12has_next_keyNtNtBa_4read9SliceReadECs*_10octet_host* .text.unlikely._RINvNvXsa_NtCs*_10serde_json2deINtB8_9MapAccesspENtNtCs*_10serde_core2de9MapAccess13next_key_seed12has_next_keyNtNtBa_4read9SliceReadECs*_10octet_host*
+      .text._RINvXNvNtCs*_12octet_common2ids_1__NtB5_9SessionIdNtNtCs*_10serde_core2de11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB1Z_4read9SliceReadEECs*_10octet_host* .text.unlikely._RINvXNvNtCs*_12octet_common2ids_1__NtB5_9SessionIdNtNtCs*_10serde_core2de11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB1Z_4read9SliceReadEECs*_10octet_host*
+      .text._RINvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB6_3MapINtNtB8_6filter6FilterINtNtNtBc_5slice4iter4IterTRNtNtCs*_9octet_cli4flag4FlagNtNtNtCs*_3std3ffi6os_str8OsStringEENCNvMNtB1P_9argumentsNtB3c_9Arguments6values0ENCB39_s_0ENtNtNtBa_6traits8iterator8Iterator8try_folduNCINvNvB41_8find_map5checkRNtB2p_5OsStrReQNvMsl_B2p_B5a_6to_strE0INtNtNtBc_3ops12control_flow11ControlFlowB5m_EEB1P_* .text.unlikely._RINvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB6_3MapINtNtB8_6filter6FilterINtNtNtBc_5slice4iter4IterTRNtNtCs*_9octet_cli4flag4FlagNtNtNtCs*_3std3ffi6os_str8OsStringEENCNvMNtB1P_9argumentsNtB3c_9Arguments6values0ENCB39_s_0ENtNtNtBa_6traits8iterator8Iterator8try_folduNCINvNvB41_8find_map5checkRNtB2p_5OsStrReQNvMsl_B2p_B5a_6to_strE0INtNtNtBc_3ops12control_flow11ControlFlowB5m_EEB1P_*
+      .text._RINvXs4_NtNtCs*_10serde_core2de5implsNtB6_13StringVisitorNtB8_7Visitor9visit_strNtNtCs*_10serde_json5error5ErrorECs*_10octet_host* .text.unlikely._RINvXs4_NtNtCs*_10serde_core2de5implsNtB6_13StringVisitorNtB8_7Visitor9visit_strNtNtCs*_10serde_json5error5ErrorECs*_10octet_host*
+      .text._RINvXs6_NtCs*_10serde_json2deQINtB6_12DeserializerNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de12Deserializer15deserialize_strNtNtB1k_5impls13StringVisitorECs*_10octet_host* .text.unlikely._RINvXs6_NtCs*_10serde_json2deQINtB6_12DeserializerNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de12Deserializer15deserialize_strNtNtB1k_5impls13StringVisitorECs*_10octet_host*
+      .text._RINvXs6_NtCs*_10serde_json2deQINtB6_12DeserializerNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de12Deserializer15deserialize_strNtNtB1k_5impls14PathBufVisitorECs*_10octet_host* .text.unlikely._RINvXs6_NtCs*_10serde_json2deQINtB6_12DeserializerNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de12Deserializer15deserialize_strNtNtB1k_5impls14PathBufVisitorECs*_10octet_host*
+      .text._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataINtNtB2g_6option6OptionNtNtCs*_3std4path7PathBufEEECs*_10octet_host* .text.unlikely._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataINtNtB2g_6option6OptionNtNtCs*_3std4path7PathBufEEECs*_10octet_host*
+      .text._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataINtNtB2g_6option6OptionNtNtCs*_5alloc6string6StringEEECs*_10octet_host* .text.unlikely._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataINtNtB2g_6option6OptionNtNtCs*_5alloc6string6StringEEECs*_10octet_host*
+      .text._RINvXse_NtNtCs*_10serde_core2de5implsINtNtCs*_4core6option6OptionNtNtCs*_3std4path7PathBufENtB8_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2w_4read9SliceReadEECs*_10octet_host* .text.unlikely._RINvXse_NtNtCs*_10serde_core2de5implsINtNtCs*_4core6option6OptionNtNtCs*_3std4path7PathBufENtB8_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2w_4read9SliceReadEECs*_10octet_host*
+      .text._RINvXse_NtNtCs*_10serde_core2de5implsINtNtCs*_4core6option6OptionNtNtCs*_5alloc6string6StringENtB8_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2z_4read9SliceReadEECs*_10octet_host* .text.unlikely._RINvXse_NtNtCs*_10serde_core2de5implsINtNtCs*_4core6option6OptionNtNtCs*_5alloc6string6StringENtB8_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2z_4read9SliceReadEECs*_10octet_host*
       .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_*
       .text._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_* .text.unlikely._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_*
+      .text._RNvMCs*_6lexoptNtB2_6Parser4next* .text.unlikely._RNvMCs*_6lexoptNtB2_6Parser4next*
+      .text._RNvMNtCs*_12octet_common4homeNtB2_4Home4find* .text.unlikely._RNvMNtCs*_12octet_common4homeNtB2_4Home4find*
+      .text._RNvMNtCs*_12octet_common5clockNtB2_9Timestamp3now* .text.unlikely._RNvMNtCs*_12octet_common5clockNtB2_9Timestamp3now*
+      .text._RNvMNtCs*_12octet_common8settingsNtB2_8Settings4load* .text.unlikely._RNvMNtCs*_12octet_common8settingsNtB2_8Settings4load*
+      .text._RNvMNtCs*_12octet_common8settingsNtB2_8Settings5given* .text.unlikely._RNvMNtCs*_12octet_common8settingsNtB2_8Settings5given*
+      .text._RNvMNtCs*_12octet_common8settingsNtB2_8Settings6is_off* .text.unlikely._RNvMNtCs*_12octet_common8settingsNtB2_8Settings6is_off*
+      .text._RNvMNtCs*_12octet_common8settingsNtB2_8Settings7section* .text.unlikely._RNvMNtCs*_12octet_common8settingsNtB2_8Settings7section*
+      .text._RNvMNtCs*_12octet_common8settingsNtB2_8Settings8problems* .text.unlikely._RNvMNtCs*_12octet_common8settingsNtB2_8Settings8problems*
+      .text._RNvMNtCs*_13octet_session7sessionNtB2_7Session3new* .text.unlikely._RNvMNtCs*_13octet_session7sessionNtB2_7Session3new*
+      .text._RNvMNtCs*_3std4timeNtB2_7Instant7elapsed* .text.unlikely._RNvMNtCs*_3std4timeNtB2_7Instant7elapsed*
+      .text._RNvMNtCs*_9octet_cli5startINtNtB4_11declaration7ProgramNtCs*_10pulse_line6ActionE5startB13_* .text.unlikely._RNvMNtCs*_9octet_cli5startINtNtB4_11declaration7ProgramNtCs*_10pulse_line6ActionE5startB13_*
       .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec*
       .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now*
       .text._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call* .text.unlikely._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call*
       .text._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join*
+      .text._RNvMs2_NtCs*_11octet_state4kindINtB5_4KindNtNtCs*_12octet_common2id9SessionIdE2ofCs*_13octet_session* .text.unlikely._RNvMs2_NtCs*_11octet_state4kindINtB5_4KindNtNtCs*_12octet_common2id9SessionIdE2ofCs*_13octet_session*
+      .text._RNvMs2_NtCs*_5alloc7raw_vecNtB5_11RawVecInner10deallocateCs*_5gimli* .text.unlikely._RNvMs2_NtCs*_5alloc7raw_vecNtB5_11RawVecInner10deallocateCs*_5gimli*
+      .text._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE12ignore_valueCs*_10octet_host* .text.unlikely._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE12ignore_valueCs*_10octet_host*
+      .text._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE12parse_numberCs*_10octet_host* .text.unlikely._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE12parse_numberCs*_10octet_host*
+      .text._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE13parse_integerCs*_10octet_host* .text.unlikely._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE13parse_integerCs*_10octet_host*
+      .text._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE18parse_object_colonCs*_10octet_host* .text.unlikely._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE18parse_object_colonCs*_10octet_host*
+      .text._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE3endCs*_10octet_host* .text.unlikely._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE3endCs*_10octet_host*
+      .text._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE7end_mapCs*_10octet_host* .text.unlikely._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE7end_mapCs*_10octet_host*
+      .text._RNvMs3_NtCs*_10serde_json4readNtB5_9SliceRead14skip_to_escape* .text.unlikely._RNvMs3_NtCs*_10serde_json4readNtB5_9SliceRead14skip_to_escape*
+      .text._RNvMs3_NtCs*_11octet_state4kindNtB5_5Place4path* .text.unlikely._RNvMs3_NtCs*_11octet_state4kindNtB5_5Place4path*
+      .text._RNvMs3_NtNtCs*_4core3ffi5c_strNtB5_4CStr19from_bytes_with_nul* .text.unlikely._RNvMs3_NtNtCs*_4core3ffi5c_strNtB5_4CStr19from_bytes_with_nul*
       .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_*
+      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_12octet_common* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_12octet_common*
       .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std*
+      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_5gimli* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_5gimli*
+      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner14grow_amortizedCs*_5gimli* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner14grow_amortizedCs*_5gimli*
       .text._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind* .text.unlikely._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind*
+      .text._RNvMs_NtCs*_9octet_cli11declarationNtB4_8Operands4most* .text.unlikely._RNvMs_NtCs*_9octet_cli11declarationNtB4_8Operands4most*
+      .text._RNvMs_NtCs*_9octet_cli11declarationNtB4_8Operands5least* .text.unlikely._RNvMs_NtCs*_9octet_cli11declarationNtB4_8Operands5least*
       .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad*
       .text._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c* .text.unlikely._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c*
       .text._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new* .text.unlikely._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new*
+      .text._RNvNtCs*_12octet_common4home11folder_from* .text.unlikely._RNvNtCs*_12octet_common4home11folder_from*
+      .text._RNvNtCs*_12octet_common5files9read_text* .text.unlikely._RNvNtCs*_12octet_common5files9read_text*
       .text._RNvNtCs*_3std2rt7cleanup* .text.unlikely._RNvNtCs*_3std2rt7cleanup*
       .text._RNvNtCs*_3std3env4__var* .text.unlikely._RNvNtCs*_3std3env4__var*
       .text._RNvNtCs*_3std3env7args_os* .text.unlikely._RNvNtCs*_3std3env7args_os*
       .text._RNvNtCs*_3std3env8home_dir* .text.unlikely._RNvNtCs*_3std3env8home_dir*
       .text._RNvNtCs*_3std7process4exit* .text.unlikely._RNvNtCs*_3std7process4exit*
       .text._RNvNtCs*_4core3fmt5write* .text.unlikely._RNvNtCs*_4core3fmt5write*
+      .text._RNvNtCs*_9octet_cli5input9from_host* .text.unlikely._RNvNtCs*_9octet_cli5input9from_host*
+      .text._RNvNtNtCs*_12octet_common8settings7setting8variable* .text.unlikely._RNvNtNtCs*_12octet_common8settings7setting8variable*
+      .text._RNvNtNtCs*_13octet_session4hook5entry14ignore_sigpipe* .text.unlikely._RNvNtNtCs*_13octet_session4hook5entry14ignore_sigpipe*
       .text._RNvNtNtCs*_3std3sys4exit18unique_thread_exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit18unique_thread_exit*
       .text._RNvNtNtCs*_3std3sys4exit4exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit4exit*
       .text._RNvNtNtCs*_4core3str8converts9from_utf8* .text.unlikely._RNvNtNtCs*_4core3str8converts9from_utf8*
+      .text._RNvNtNtCs*_4core5slice6memchr14memchr_aligned* .text.unlikely._RNvNtNtCs*_4core5slice6memchr14memchr_aligned*
       .text._RNvNvNtCs*_3std2fs14read_to_string5inner* .text.unlikely._RNvNvNtCs*_3std2fs14read_to_string5inner*
       .text._RNvNvNtCs*_5alloc3fmt6format12format_inner* .text.unlikely._RNvNvNtCs*_5alloc3fmt6format12format_inner*
       .text._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper* .text.unlikely._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper*
-      .text._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str* .text.unlikely._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str*
-      .text._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match* .text.unlikely._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
-      .text._RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match* .text.unlikely._RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
-      .text._ZN10serde_json4read9SliceRead14skip_to_escape17h* .text.unlikely._ZN10serde_json4read9SliceRead14skip_to_escape17h*
-      .text._ZN12octet_common4home11folder_from17h* .text.unlikely._ZN12octet_common4home11folder_from17h*
-      .text._ZN12octet_common5clock9Timestamp3now17h* .text.unlikely._ZN12octet_common5clock9Timestamp3now17h*
-      .text._ZN12octet_common5files9read_text17h* .text.unlikely._ZN12octet_common5files9read_text17h*
-      .text._ZN12octet_common8settings7setting8variable17h* .text.unlikely._ZN12octet_common8settings7setting8variable17h*
-      .text._ZN12octet_common8settings8Settings3get17h* .text.unlikely._ZN12octet_common8settings8Settings3get17h*
-      .text._ZN12octet_common8settings8Settings4load17h* .text.unlikely._ZN12octet_common8settings8Settings4load17h*
-      .text._ZN12octet_common8settings8Settings4read17h* .text.unlikely._ZN12octet_common8settings8Settings4read17h*
-      .text._ZN12octet_common8settings8Settings5given17h* .text.unlikely._ZN12octet_common8settings8Settings5given17h*
-      .text._ZN12octet_common8settings8Settings6is_off17h* .text.unlikely._ZN12octet_common8settings8Settings6is_off17h*
-      .text._ZN12octet_common8settings8Settings7section17h* .text.unlikely._ZN12octet_common8settings8Settings7section17h*
-      .text._ZN12octet_common8settings8Settings8problems17h* .text.unlikely._ZN12octet_common8settings8Settings8problems17h*
-      .text._ZN13octet_session4hook5entry14ignore_sigpipe17h* .text.unlikely._ZN13octet_session4hook5entry14ignore_sigpipe17h*
-      .text._ZN3std2io4Read8read_buf17h* .text.unlikely._ZN3std2io4Read8read_buf17h*
-      .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h* .text.unlikely._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h*
-      .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h* .text.unlikely._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
-      .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h* .text.unlikely._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
-      .text._ZN4core3str7pattern14TwoWaySearcher4next17h* .text.unlikely._ZN4core3str7pattern14TwoWaySearcher4next17h*
-      .text._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h* .text.unlikely._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
-      .text._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h* .text.unlikely._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h*
-      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
-      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
-      .text._ZN6lexopt6Parser4next17h* .text.unlikely._ZN6lexopt6Parser4next17h*
-      .text._ZN6lexopt6Parser9from_args17h* .text.unlikely._ZN6lexopt6Parser9from_args17h*
-      .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h*
-      .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-      .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h* .text.unlikely._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
-      .text._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h* .text.unlikely._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
-      .text._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$5alloc17h* .text.unlikely._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$5alloc17h*
-      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h*
-      .text._ZN9octet_cli11declaration8Operands4most17h* .text.unlikely._ZN9octet_cli11declaration8Operands4most17h*
-      .text._ZN9octet_cli11declaration8Operands5least17h* .text.unlikely._ZN9octet_cli11declaration8Operands5least17h*
-      .text._ZN9octet_cli5input9from_host17h* .text.unlikely._ZN9octet_cli5input9from_host17h*
-      .text._ZN9octet_cli5start4main17h* .text.unlikely._ZN9octet_cli5start4main17h*
-      .text._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h* .text.unlikely._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h*
-    )
-    */read_dedup-*(
-      .text._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h* .text.unlikely._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h*
-      .text._ZN6memchr6memmem8searcher18searcher_kind_avx217h* .text.unlikely._ZN6memchr6memmem8searcher18searcher_kind_avx217h*
-      .text._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$12alloc_zeroed17h* .text.unlikely._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$12alloc_zeroed17h*
-    )
-    */read_dedup-*(
-      .text._RNvXsc_NtCs*_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek* .text.unlikely._RNvXsc_NtCs*_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek*
-      .text._ZN11octet_state6record6decode17h* .text.unlikely._ZN11octet_state6record6decode17h*
-      .text._ZN12octet_common5files4lock17h* .text.unlikely._ZN12octet_common5files4lock17h*
-      .text._ZN3std2io19default_read_to_end17h* .text.unlikely._ZN3std2io19default_read_to_end17h*
-      .text._ZN3std2io5Write9write_all17h* .text.unlikely._ZN3std2io5Write9write_all17h*
-      .text._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$5alloc17h* .text.unlikely._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$5alloc17h*
-    )
-    */read_dedup-*(
-      .text._RNvCs*_7___rustc12___rust_alloc* .text.unlikely._RNvCs*_7___rustc12___rust_alloc*
-      .text._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_*
-      .text._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize* .text.unlikely._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize*
-      .text._RNvNtNtCs*_3std3sys2fs8metadata* .text.unlikely._RNvNtNtCs*_3std3sys2fs8metadata*
-      .text._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv* .text.unlikely._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv*
-      .text._RNvXsq_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt7Display3fmt* .text.unlikely._RNvXsq_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt7Display3fmt*
-      .text._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h* .text.unlikely._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*
-      .text._ZN10read_dedup8on_event7on_read17h* .text.unlikely._ZN10read_dedup8on_event7on_read17h*
-      .text._ZN10read_dedup9sightings4line17h* .text.unlikely._ZN10read_dedup9sightings4line17h*
-      .text._ZN10read_dedup9sightings4path17h* .text.unlikely._ZN10read_dedup9sightings4path17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h*
-      .text._ZN10serde_json3raw8RawValue13from_borrowed17h* .text.unlikely._ZN10serde_json3raw8RawValue13from_borrowed17h*
-      .text._ZN10serde_json4read12parse_escape17h* .text.unlikely._ZN10serde_json4read12parse_escape17h*
-      .text._ZN12octet_common5files6append17h* .text.unlikely._ZN12octet_common5files6append17h*
-      .text._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$read_dedup..sightings..Sighting$GT$$GT$17h* .text.unlikely._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$read_dedup..sightings..Sighting$GT$$GT$17h*
-      .text._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-      .text._ZN6blake310ChunkState6update17h* .text.unlikely._ZN6blake310ChunkState6update17h*
-      .text._ZN6blake321compress_subtree_wide17h* .text.unlikely._ZN6blake321compress_subtree_wide17h*
-      .text._ZN6blake325compress_parents_parallel17h* .text.unlikely._ZN6blake325compress_parents_parallel17h*
-      .text._ZN6blake331compress_subtree_to_parent_node17h* .text.unlikely._ZN6blake331compress_subtree_to_parent_node17h*
-      .text._ZN6blake34Hash6to_hex17h* .text.unlikely._ZN6blake34Hash6to_hex17h*
-      .text._ZN6blake34hash17h* .text.unlikely._ZN6blake34hash17h*
-      .text._ZN6blake36Output14chaining_value17h* .text.unlikely._ZN6blake36Output14chaining_value17h*
-      .text._ZN6blake36Output9root_hash17h* .text.unlikely._ZN6blake36Output9root_hash17h*
-      .text._ZN6blake38platform13avx2_detected8has_avx28init_get10init_inner17h* .text.unlikely._ZN6blake38platform13avx2_detected8has_avx28init_get10init_inner17h*
-      .text._ZN6blake38platform15avx512_detected10has_avx5128init_get10init_inner17h* .text.unlikely._ZN6blake38platform15avx512_detected10has_avx5128init_get10init_inner17h*
-      .text._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h* .text.unlikely._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h*
-      .text._ZN6memchr4arch6x86_646memchr9count_raw6detect17h* .text.unlikely._ZN6memchr4arch6x86_646memchr9count_raw6detect17h*
-      .text._ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h*
-      .text._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$18can_replace_output17h* .text.unlikely._ZN75_$LT$octet_host..claude..Claude$u20$as$u20$octet_host..adapter..Adapter$GT$18can_replace_output17h*
-      .text._ZN87_$LT$serde_core..de..ignored_any..IgnoredAny$u20$as$u20$serde_core..de..Deserialize$GT$11deserialize17h* .text.unlikely._ZN87_$LT$serde_core..de..ignored_any..IgnoredAny$u20$as$u20$serde_core..de..Deserialize$GT$11deserialize17h*
-    )
-    */read_dedup-*(
-      .text._RNvNtNtCs*_3std3sys2fs16symlink_metadata* .text.unlikely._RNvNtNtCs*_3std3sys2fs16symlink_metadata*
-      .text._ZN11octet_state5prune5prune17h* .text.unlikely._ZN11octet_state5prune5prune17h*
-      .text._ZN11octet_state5prune8modified17h* .text.unlikely._ZN11octet_state5prune8modified17h*
-    )
-    */read_dedup-*(
-      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
-      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_*
-      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std*
-      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_*
-      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_*
-      .text._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_* .text.unlikely._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_*
-      .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec*
-      .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now*
-      .text._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call* .text.unlikely._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call*
-      .text._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join*
-      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_*
-      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std*
-      .text._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind* .text.unlikely._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind*
-      .text._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back* .text.unlikely._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back*
-      .text._RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path* .text.unlikely._RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path*
-      .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral*
-      .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad*
-      .text._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c* .text.unlikely._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c*
-      .text._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new* .text.unlikely._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new*
-      .text._RNvNtCs*_3std2rt7cleanup* .text.unlikely._RNvNtCs*_3std2rt7cleanup*
-      .text._RNvNtCs*_3std3env4__var* .text.unlikely._RNvNtCs*_3std3env4__var*
-      .text._RNvNtCs*_3std3env7args_os* .text.unlikely._RNvNtCs*_3std3env7args_os*
-      .text._RNvNtCs*_3std3env8home_dir* .text.unlikely._RNvNtCs*_3std3env8home_dir*
-      .text._RNvNtCs*_3std7process4exit* .text.unlikely._RNvNtCs*_3std7process4exit*
-      .text._RNvNtCs*_3std9panicking8set_hook* .text.unlikely._RNvNtCs*_3std9panicking8set_hook*
-      .text._RNvNtCs*_4core3fmt5write* .text.unlikely._RNvNtCs*_4core3fmt5write*
-      .text._RNvNtNtCs*_3std3sys4exit18unique_thread_exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit18unique_thread_exit*
-      .text._RNvNtNtCs*_3std3sys4exit4exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit4exit*
-      .text._RNvNtNtCs*_4core3str8converts9from_utf8* .text.unlikely._RNvNtNtCs*_4core3str8converts9from_utf8*
-      .text._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx* .text.unlikely._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx*
-      .text._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix* .text.unlikely._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix*
-      .text._RNvNvNtCs*_5alloc3fmt6format12format_inner* .text.unlikely._RNvNvNtCs*_5alloc3fmt6format12format_inner*
-      .text._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper* .text.unlikely._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper*
-      .text._RNvXNtNtNtCs*_4core3fmt3num3imphNtB6_7Display3fmt* .text.unlikely._RNvXNtNtNtCs*_4core3fmt3num3imphNtB6_7Display3fmt*
-      .text._RNvXs3_NtNtNtCs*_4core3fmt3num3imptNtB9_7Display3fmt* .text.unlikely._RNvXs3_NtNtNtCs*_4core3fmt3num3imptNtB9_7Display3fmt*
-      .text._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str* .text.unlikely._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str*
-      .text._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match* .text.unlikely._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
-      .text._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back* .text.unlikely._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back*
-      .text._RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match* .text.unlikely._RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match*
-      .text._ZN10octet_host4hook5event5Event5parse17h* .text.unlikely._ZN10octet_host4hook5event5Event5parse17h*
-      .text._ZN10octet_host4hook5reply5Reply6render17h* .text.unlikely._ZN10octet_host4hook5reply5Reply6render17h*
-      .text._ZN10read_dedup8on_event3run17h* .text.unlikely._ZN10read_dedup8on_event3run17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
-      .text._ZN10serde_json3ser27format_escaped_str_contents17h* .text.unlikely._ZN10serde_json3ser27format_escaped_str_contents17h*
-      .text._ZN10serde_json4read9SliceRead14skip_to_escape17h* .text.unlikely._ZN10serde_json4read9SliceRead14skip_to_escape17h*
-      .text._ZN11octet_state4kind15Kind$LT$For$GT$2of17h* .text.unlikely._ZN11octet_state4kind15Kind$LT$For$GT$2of17h*
-      .text._ZN12octet_common4home11folder_from17h* .text.unlikely._ZN12octet_common4home11folder_from17h*
-      .text._ZN12octet_common5clock9Timestamp3now17h* .text.unlikely._ZN12octet_common5clock9Timestamp3now17h*
-      .text._ZN12octet_common5clock9Timestamp3utc17h* .text.unlikely._ZN12octet_common5clock9Timestamp3utc17h*
-      .text._ZN12octet_common5files12open_private17h* .text.unlikely._ZN12octet_common5files12open_private17h*
-      .text._ZN12octet_common8settings7setting8variable17h* .text.unlikely._ZN12octet_common8settings7setting8variable17h*
-      .text._ZN12octet_common8settings8Settings3get17h* .text.unlikely._ZN12octet_common8settings8Settings3get17h*
-      .text._ZN12octet_common8settings8Settings4read17h* .text.unlikely._ZN12octet_common8settings8Settings4read17h*
-      .text._ZN12octet_common8settings8Settings5given17h* .text.unlikely._ZN12octet_common8settings8Settings5given17h*
-      .text._ZN12octet_common8settings8Settings6is_off17h* .text.unlikely._ZN12octet_common8settings8Settings6is_off17h*
-      .text._ZN13octet_session4hook5entry14ignore_sigpipe17h* .text.unlikely._ZN13octet_session4hook5entry14ignore_sigpipe17h*
-      .text._ZN13octet_session4hook6answer17h* .text.unlikely._ZN13octet_session4hook6answer17h*
-      .text._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN171_$LT$$LT$$RF$mut$u20$serde_json..ser..Serializer$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..Serializer$GT$..collect_str..Adapter$LT$W$C$F$GT$$u20$as$u20$core..fmt..Write$GT$9write_str17h* .text.unlikely._ZN171_$LT$$LT$$RF$mut$u20$serde_json..ser..Serializer$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..Serializer$GT$..collect_str..Adapter$LT$W$C$F$GT$$u20$as$u20$core..fmt..Write$GT$9write_str17h*
-      .text._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h* .text.unlikely._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
-      .text._ZN3std2io4Read8read_buf17h* .text.unlikely._ZN3std2io4Read8read_buf17h*
-      .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h* .text.unlikely._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
-      .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text._ZN4core3fmt5Write10write_char17h* .text.unlikely._ZN4core3fmt5Write10write_char17h*
-      .text._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h* .text.unlikely._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h*
-      .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h* .text.unlikely._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
-      .text._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h* .text.unlikely._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h*
-      .text._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h* .text.unlikely._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h*
-      .text._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h* .text.unlikely._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h*
-      .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h* .text.unlikely._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
-      .text._ZN4core3str7pattern14TwoWaySearcher4next17h* .text.unlikely._ZN4core3str7pattern14TwoWaySearcher4next17h*
-      .text._ZN55_$LT$time..date..Date$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN55_$LT$time..date..Date$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h* .text.unlikely._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
-      .text._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h* .text.unlikely._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h*
-      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
-      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
-      .text._ZN6lexopt6Parser4next17h* .text.unlikely._ZN6lexopt6Parser4next17h*
-      .text._ZN6lexopt6Parser9from_args17h* .text.unlikely._ZN6lexopt6Parser9from_args17h*
-      .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h*
-      .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-      .text._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$serde_core..ser..Serialize$GT$9serialize17h* .text.unlikely._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$serde_core..ser..Serialize$GT$9serialize17h*
-      .text._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h* .text.unlikely._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h*
-      .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h* .text.unlikely._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
-      .text._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h* .text.unlikely._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
-      .text._ZN88_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeMap$GT$13serialize_key17h* .text.unlikely._ZN88_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeMap$GT$13serialize_key17h*
-      .text._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h* .text.unlikely._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h*
-      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h*
-      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
-      .text._ZN9octet_cli11declaration8Operands4most17h* .text.unlikely._ZN9octet_cli11declaration8Operands4most17h*
-      .text._ZN9octet_cli11declaration8Operands5least17h* .text.unlikely._ZN9octet_cli11declaration8Operands5least17h*
-      .text._ZN9octet_cli5input9from_host17h* .text.unlikely._ZN9octet_cli5input9from_host17h*
-      .text._ZN9octet_cli5start4main17h* .text.unlikely._ZN9octet_cli5start4main17h*
-      .text._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h* .text.unlikely._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h*
-      .text._ZN9octet_cli9arguments9Arguments5value17h* .text.unlikely._ZN9octet_cli9arguments9Arguments5value17h*
-    )
-    */saturation_check-*(
-      .text._ZN16octet_transcript5views7queries51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15compacted_since28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN16octet_transcript5views7queries51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15compacted_since28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    )
-    */saturation_check-*(
-      .text._RNvMs16_NtCs*_3std4pathNtB6_4Path15__with_extension* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path15__with_extension*
-      .text._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf14__set_extension* .text.unlikely._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf14__set_extension*
-      .text._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys* .text.unlikely._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys*
-      .text._ZN10octet_host6claude8settings91_$LT$impl$u20$octet_host..settings..rules..Rules$u20$for$u20$octet_host..claude..Claude$GT$9variables17h* .text.unlikely._ZN10octet_host6claude8settings91_$LT$impl$u20$octet_host..settings..rules..Rules$u20$for$u20$octet_host..claude..Claude$GT$9variables17h*
-      .text._ZN10octet_host7adapter7Adapter6folder17h* .text.unlikely._ZN10octet_host7adapter7Adapter6folder17h*
-      .text._ZN12octet_limits6report6Report4take17h* .text.unlikely._ZN12octet_limits6report6Report4take17h*
-      .text._ZN13octet_session6limits7account7Account3fit17h* .text.unlikely._ZN13octet_session6limits7account7Account3fit17h*
-      .text._ZN13octet_session6limits7account7Account5share17h* .text.unlikely._ZN13octet_session6limits7account7Account5share17h*
-      .text._ZN13octet_session6limits7account7Account6newest17h* .text.unlikely._ZN13octet_session6limits7account7Account6newest17h*
-      .text._ZN16octet_transcript6claude4rows1_93_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$11deserialize17h* .text.unlikely._ZN16octet_transcript6claude4rows1_93_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$11deserialize17h*
-      .text._ZN16octet_transcript6claude4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Counts$GT$11deserialize17h* .text.unlikely._ZN16octet_transcript6claude4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Counts$GT$11deserialize17h*
-      .text._ZN16octet_transcript6claude7Decoder3row17h* .text.unlikely._ZN16octet_transcript6claude7Decoder3row17h*
-      .text._ZN16octet_transcript6claude9responses56_$LT$impl$u20$octet_transcript..claude..rows..Counts$GT$5usage17h* .text.unlikely._ZN16octet_transcript6claude9responses56_$LT$impl$u20$octet_transcript..claude..rows..Counts$GT$5usage17h*
-      .text._ZN16octet_transcript6claude9responses9Responses18emit_with_advisors17h* .text.unlikely._ZN16octet_transcript6claude9responses9Responses18emit_with_advisors17h*
-      .text._ZN16octet_transcript6claude9responses9Responses3key17h* .text.unlikely._ZN16octet_transcript6claude9responses9Responses3key17h*
-      .text._ZN16octet_transcript6claude9responses9Responses9assistant17h* .text.unlikely._ZN16octet_transcript6claude9responses9Responses9assistant17h*
-      .text._ZN16saturation_check5limit5watch5Watch14nearly_used_up17h* .text.unlikely._ZN16saturation_check5limit5watch5Watch14nearly_used_up17h*
-      .text._ZN195_$LT$octet_transcript..claude..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h* .text.unlikely._ZN195_$LT$octet_transcript..claude..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..claude..rows..Row$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
-      .text._ZN4core3ptr56drop_in_place$LT$octet_transcript..claude..rows..Row$GT$17h* .text.unlikely._ZN4core3ptr56drop_in_place$LT$octet_transcript..claude..rows..Row$GT$17h*
-      .text._ZN4core3ptr60drop_in_place$LT$octet_transcript..claude..rows..Message$GT$17h* .text.unlikely._ZN4core3ptr60drop_in_place$LT$octet_transcript..claude..rows..Message$GT$17h*
-      .text._ZN4core3ptr69drop_in_place$LT$$u5b$octet_transcript..claude..rows..Counts$u5d$$GT$17h* .text.unlikely._ZN4core3ptr69drop_in_place$LT$$u5b$octet_transcript..claude..rows..Counts$u5d$$GT$17h*
-      .text._ZN63_$LT$A$u20$as$u20$core..slice..cmp..SlicePartialEq$LT$B$GT$$GT$17equal_same_length17h* .text.unlikely._ZN63_$LT$A$u20$as$u20$core..slice..cmp..SlicePartialEq$LT$B$GT$$GT$17equal_same_length17h*
-      .text._ZN67_$LT$octet_limits..report..Report$u20$as$u20$core..clone..Clone$GT$5clone17h* .text.unlikely._ZN67_$LT$octet_limits..report..Report$u20$as$u20$core..clone..Clone$GT$5clone17h*
-      .text._ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h* .text.unlikely._ZN89_$LT$octet_transcript..claude..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h*
-      .text._ZN89_$LT$serde_core..de..impls..OptionVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$10visit_some17h* .text.unlikely._ZN89_$LT$serde_core..de..impls..OptionVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$10visit_some17h*
-    )
-    */saturation_check-*(
-      .text._ZN16octet_transcript5codex6glance12says_success17h* .text.unlikely._ZN16octet_transcript5codex6glance12says_success17h*
-    )
-    */saturation_check-*(
-      .text._RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path* .text.unlikely._RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path*
-      .text._RNvXsc_NtCs*_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek* .text.unlikely._RNvXsc_NtCs*_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek*
-      .text._ZN10serde_core3ser12SerializeMap15serialize_entry17h* .text.unlikely._ZN10serde_core3ser12SerializeMap15serialize_entry17h*
-      .text._ZN10serde_json3ser27format_escaped_str_contents17h* .text.unlikely._ZN10serde_json3ser27format_escaped_str_contents17h*
-      .text._ZN12octet_common5files12open_private17h* .text.unlikely._ZN12octet_common5files12open_private17h*
-      .text._ZN12octet_common5files4lock17h* .text.unlikely._ZN12octet_common5files4lock17h*
-      .text._ZN16octet_transcript2io7forward7Forward11next_placed17h* .text.unlikely._ZN16octet_transcript2io7forward7Forward11next_placed17h*
-      .text._ZN16octet_transcript5views7queries51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15compacted_since17h* .text.unlikely._ZN16octet_transcript5views7queries51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15compacted_since17h*
-      .text._ZN3std2io10read_until17h* .text.unlikely._ZN3std2io10read_until17h*
-      .text._ZN3std2io19default_read_to_end17h* .text.unlikely._ZN3std2io19default_read_to_end17h*
-      .text._ZN3std2io5Write9write_all17h* .text.unlikely._ZN3std2io5Write9write_all17h*
-      .text._ZN45_$LT$f64$u20$as$u20$zmij..private..Sealed$GT$20write_to_zmij_buffer17h* .text.unlikely._ZN45_$LT$f64$u20$as$u20$zmij..private..Sealed$GT$20write_to_zmij_buffer17h*
-      .text._ZN88_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeMap$GT$13serialize_key17h* .text.unlikely._ZN88_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeMap$GT$13serialize_key17h*
-      .text._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h* .text.unlikely._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h*
-      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_f6417h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_f6417h*
-    )
-    */saturation_check-*(
-      .text._ZN10serde_core2de5impls62_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$bool$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls62_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$bool$GT$11deserialize17h*
-    )
-    */saturation_check-*(
+      .text._RNvXNtNtCs*_12octet_common8settings4kindbNtB2_4Kind4read* .text.unlikely._RNvXNtNtCs*_12octet_common8settings4kindbNtB2_4Kind4read*
+      .text._RNvXNtNtCs*_13octet_session4hook6escapeNtB2_9AllocatorNtNtNtCs*_4core5alloc6global11GlobalAlloc5alloc* .text.unlikely._RNvXNtNtCs*_13octet_session4hook6escapeNtB2_9AllocatorNtNtNtCs*_4core5alloc6global11GlobalAlloc5alloc*
+      .text._RNvXNtNtCs*_13octet_session4hook6escapeNtB2_9AllocatorNtNtNtCs*_4core5alloc6global11GlobalAlloc7realloc* .text.unlikely._RNvXNtNtCs*_13octet_session4hook6escapeNtB2_9AllocatorNtNtNtCs*_4core5alloc6global11GlobalAlloc7realloc*
+      .text._RNvXs1_NtCs*_5alloc7raw_vecINtB5_6RawVechENtNtNtCs*_4core3ops4drop4Drop4dropCs*_5gimli* .text.unlikely._RNvXs1_NtCs*_5alloc7raw_vecINtB5_6RawVechENtNtNtCs*_4core3ops4drop4Drop4dropCs*_5gimli*
+      .text._RNvXs1_NtCs*_6anyhow7wrapperINtB5_12DisplayErrorReENtNtCs*_4core3fmt5Debug3fmtCs*_13octet_pricing* .text.unlikely._RNvXs1_NtCs*_6anyhow7wrapperINtB5_12DisplayErrorReENtNtCs*_4core3fmt5Debug3fmtCs*_13octet_pricing*
       .text._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone* .text.unlikely._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone*
-      .text._ZN10octet_host5codex8settings89_$LT$impl$u20$octet_host..settings..rules..Rules$u20$for$u20$octet_host..codex..Codex$GT$9variables17h* .text.unlikely._ZN10octet_host5codex8settings89_$LT$impl$u20$octet_host..settings..rules..Rules$u20$for$u20$octet_host..codex..Codex$GT$9variables17h*
-      .text._ZN10serde_json5error5Error6syntax17h* .text.unlikely._ZN10serde_json5error5Error6syntax17h*
-      .text._ZN11xxhash_rust4xxh316xxh3_64_129to24017h* .text.unlikely._ZN11xxhash_rust4xxh316xxh3_64_129to24017h*
-      .text._ZN16octet_transcript3log10Transcript9find_last28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN16octet_transcript3log10Transcript9find_last28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN16octet_transcript3log8first_of28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN16octet_transcript3log8first_of28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN16octet_transcript4json11until_quote17h* .text.unlikely._ZN16octet_transcript4json11until_quote17h*
-      .text._ZN16octet_transcript4json4part17h* .text.unlikely._ZN16octet_transcript4json4part17h*
-      .text._ZN16octet_transcript5codex18is_about_the_limit17h* .text.unlikely._ZN16octet_transcript5codex18is_about_the_limit17h*
-      .text._ZN16octet_transcript5codex4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$11deserialize17h* .text.unlikely._ZN16octet_transcript5codex4rows1_96_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$11deserialize17h*
-      .text._ZN16octet_transcript5codex4rows5Event5parse17h* .text.unlikely._ZN16octet_transcript5codex4rows5Event5parse17h*
-      .text._ZN16octet_transcript5codex7Decoder4kind17h* .text.unlikely._ZN16octet_transcript5codex7Decoder4kind17h*
-      .text._ZN16octet_transcript5codex7Decoder5event17h* .text.unlikely._ZN16octet_transcript5codex7Decoder5event17h*
-      .text._ZN197_$LT$octet_transcript..codex..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h* .text.unlikely._ZN197_$LT$octet_transcript..codex..rows.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_transcript..codex..rows..Payload$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
-      .text._ZN42_$LT$$RF$T$u20$as$u20$core..fmt..Debug$GT$3fmt17h* .text.unlikely._ZN42_$LT$$RF$T$u20$as$u20$core..fmt..Debug$GT$3fmt17h*
-      .text._ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h* .text.unlikely._ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h*
-      .text._ZN4core3ptr59drop_in_place$LT$octet_transcript..codex..rows..Payload$GT$17h* .text.unlikely._ZN4core3ptr59drop_in_place$LT$octet_transcript..codex..rows..Payload$GT$17h*
-      .text._ZN4core5array69_$LT$impl$u20$core..fmt..Debug$u20$for$u20$$u5b$T$u3b$$u20$N$u5d$$GT$3fmt17h* .text.unlikely._ZN4core5array69_$LT$impl$u20$core..fmt..Debug$u20$for$u20$$u5b$T$u3b$$u20$N$u5d$$GT$3fmt17h*
-      .text._ZN69_$LT$octet_host..host..Host$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN69_$LT$octet_host..host..Host$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
-      .text._ZN6lexopt6Parser5value17h* .text.unlikely._ZN6lexopt6Parser5value17h*
-      .text._ZN6memchr4arch6x86_646memchr9count_raw6detect17h* .text.unlikely._ZN6memchr4arch6x86_646memchr9count_raw6detect17h*
-      .text._ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h*
-      .text._ZN88_$LT$octet_transcript..codex..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h* .text.unlikely._ZN88_$LT$octet_transcript..codex..logs..Logs$u20$as$u20$octet_transcript..format..Format$GT$8side_log17h*
-      .text._ZN9octet_cli6parser5value17h* .text.unlikely._ZN9octet_cli6parser5value17h*
+      .text._RNvXs5_NtCs*_10serde_json4readNtB5_9SliceReadNtB5_4Read10ignore_str* .text.unlikely._RNvXs5_NtCs*_10serde_json4readNtB5_9SliceReadNtB5_4Read10ignore_str*
+      .text._RNvXs5_NtCs*_10serde_json4readNtB5_9SliceReadNtB5_4Read9parse_str* .text.unlikely._RNvXs5_NtCs*_10serde_json4readNtB5_9SliceReadNtB5_4Read9parse_str*
+      .text._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str* .text.unlikely._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str*
+      .text._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match* .text.unlikely._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
+      .text._RNvXse_NtNtCs*_5alloc3vec9into_iterINtB5_8IntoIterNtNtNtCs*_3std3ffi6os_str8OsStringENtNtNtCs*_4core3ops4drop4Drop4dropCs*_13octet_session* .text.unlikely._RNvXse_NtNtCs*_5alloc3vec9into_iterINtB5_8IntoIterNtNtNtCs*_3std3ffi6os_str8OsStringENtNtNtCs*_4core3ops4drop4Drop4dropCs*_13octet_session*
+      .text._RNvXsz_NtNtCs*_4core3str4iterNtB5_15SplitWhitespaceNtNtNtNtB9_4iter6traits8iterator8Iterator4next* .text.unlikely._RNvXsz_NtNtCs*_4core3str4iterNtB5_15SplitWhitespaceNtNtNtNtB9_4iter6traits8iterator8Iterator4next*
     )
     */saturation_check-*(
+      .text._RNvXNtNtCs*_16octet_transcript6claude4logsNtB2_4LogsNtNtB6_6format6Format15compaction_word* .text.unlikely._RNvXNtNtCs*_16octet_transcript6claude4logsNtB2_4LogsNtNtB6_6format6Format15compaction_word*
+    )
+    */saturation_check-*(
+      .text._RINvMNtCs*_13octet_session7sessionNtB3_7Session8tolerateuEB5_* .text.unlikely._RINvMNtCs*_13octet_session7sessionNtB3_7Session8tolerateuEB5_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNCNvNtNtCs*_16octet_transcript6claude6glance2at00E0zEB2O_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNCNvNtNtCs*_16octet_transcript6claude6glance2at00E0zEB2O_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNCNvNtNtCs*_16octet_transcript6claude6glance2ats0_00E0zEB2O_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNCNvNtNtCs*_16octet_transcript6claude6glance2ats0_00E0zEB2O_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance2ats1_0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance2ats1_0E0zEB2M_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance2ats2_0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance2ats2_0E0zEB2M_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance2ats3_0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance2ats3_0E0zEB2M_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance2ats4_0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance2ats4_0E0zEB2M_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance5usages_0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance5usages_0E0zEB2M_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance7requests1_0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance7requests1_0E0zEB2M_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance7requests_0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance7requests_0E0zEB2M_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance8may_holds0_0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance8may_holds0_0E0zEB2M_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance8may_holds5_0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance8may_holds5_0E0zEB2M_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance8may_holds_0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance8may_holds_0E0zEB2M_*
+      .text._RINvNtCs*_11octet_state6record6decodeNtNtCs*_12octet_limits6report6ReportECs*_13octet_session* .text.unlikely._RINvNtCs*_11octet_state6record6decodeNtNtCs*_12octet_limits6report6ReportECs*_13octet_session*
+      .text._RINvNtCs*_16octet_transcript4json3rowNtNtNtB4_6claude4rows3RowEB4_* .text.unlikely._RINvNtCs*_16octet_transcript4json3rowNtNtNtB4_6claude4rows3RowEB4_*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeINtNtB4_6option6OptionNtNtNtCs*_16octet_transcript6claude4rows10AttachmentEEB18_* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtB4_6option6OptionNtNtNtCs*_16octet_transcript6claude4rows10AttachmentEEB18_*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeINtNtNtCs*_5alloc11collections9vec_deque8VecDequeNtNtBN_6string6StringEECs*_16octet_transcript* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtNtCs*_5alloc11collections9vec_deque8VecDequeNtNtBN_6string6StringEECs*_16octet_transcript*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_12octet_limits6report6ReportECs*_13octet_session* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_12octet_limits6report6ReportECs*_13octet_session*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_12octet_limits6report6ReportECs*_16saturation_check* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_12octet_limits6report6ReportECs*_16saturation_check*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_16octet_transcript6claude4rows3RowEBM_* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_16octet_transcript6claude4rows3RowEBM_*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_16octet_transcript6claude4rows7MessageEBM_* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_16octet_transcript6claude4rows7MessageEBM_*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_16saturation_check5limit5watch5WatchEBM_* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_16saturation_check5limit5watch5WatchEBM_*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_3std2io5error5ErrorECs*_13octet_session* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_3std2io5error5ErrorECs*_13octet_session*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeSNtNtNtCs*_16octet_transcript6claude4rows6CountsEBN_* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeSNtNtNtCs*_16octet_transcript6claude4rows6CountsEBN_*
+      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_10serde_json* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_10serde_json*
+      .text._RINvNvXs8_NtCs*_10serde_json2deINtB8_9SeqAccesspENtNtCs*_10serde_core2de9SeqAccess17next_element_seed16has_next_elementNtNtBa_4read7StrReadECs*_16octet_transcript* .text.unlikely._RINvNvXs8_NtCs*_10serde_json2deINtB8_9SeqAccesspENtNtCs*_10serde_core2de9SeqAccess17next_element_seed16has_next_elementNtNtBa_4read7StrReadECs*_16octet_transcript*
+      .text._RINvXNvNtNtCs*_16octet_transcript6claude4rows1__NtB5_3RowNtNtCs*_10serde_core2de11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB25_4read7StrReadEEB9_* .text.unlikely._RINvXNvNtNtCs*_16octet_transcript6claude4rows1__NtB5_3RowNtNtCs*_10serde_core2de11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB25_4read7StrReadEEB9_*
+      .text._RINvXNvNtNtCs*_16octet_transcript6claude4rowssk_1__NtB5_6CountsNtNtCs*_10serde_core2de11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2b_4read7StrReadEEB9_* .text.unlikely._RINvXNvNtNtCs*_16octet_transcript6claude4rowssk_1__NtB5_6CountsNtNtCs*_10serde_core2de11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2b_4read7StrReadEEB9_*
+      .text._RINvXs0_NvXNvNtNtCs*_16octet_transcript6claude4rows1__NtBb_3RowNtNtCs*_10serde_core2de11Deserialize11deserializeNtB6_9___VisitorNtB1a_7Visitor9visit_mapINtNtCs*_10serde_json2de9MapAccessNtNtB2O_4read7StrReadEEBf_* .text.unlikely._RINvXs0_NvXNvNtNtCs*_16octet_transcript6claude4rows1__NtBb_3RowNtNtCs*_10serde_core2de11Deserialize11deserializeNtB6_9___VisitorNtB1a_7Visitor9visit_mapINtNtCs*_10serde_json2de9MapAccessNtNtB2O_4read7StrReadEEBf_*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript6claude4rows11ServerToolsEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3m_4read7StrReadEEB1L_* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript6claude4rows11ServerToolsEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3m_4read7StrReadEEB1L_*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript6claude4rows4TextEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3e_4read7StrReadEEB1L_* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript6claude4rows4TextEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3e_4read7StrReadEEB1L_*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript6claude4rows6CountsEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3g_4read7StrReadEEB1L_* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript6claude4rows6CountsEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3g_4read7StrReadEEB1L_*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript6claude4rows6WritesEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3g_4read7StrReadEEB1L_* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript6claude4rows6WritesEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3g_4read7StrReadEEB1L_*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript6claude4rows7MessageEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3h_4read7StrReadEEB1L_* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript6claude4rows7MessageEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3h_4read7StrReadEEB1L_*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionbEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2n_4read7StrReadEECs*_16octet_transcript* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionbEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2n_4read7StrReadEECs*_16octet_transcript*
+      .text._RINvXsd_NtNtCs*_10serde_core2de5implsINtB6_13OptionVisitorINtNtCs*_5alloc3vec3VecNtNtNtCs*_16octet_transcript6claude4rows6CountsEENtB8_7Visitor10visit_someQINtNtCs*_10serde_json2de12DeserializerNtNtB32_4read7StrReadEEB1H_* .text.unlikely._RINvXsd_NtNtCs*_10serde_core2de5implsINtB6_13OptionVisitorINtNtCs*_5alloc3vec3VecNtNtNtCs*_16octet_transcript6claude4rows6CountsEENtB8_7Visitor10visit_someQINtNtCs*_10serde_json2de12DeserializerNtNtB32_4read7StrReadEEB1H_*
+      .text._RINvXse_NtNtCs*_10serde_core2de5implsINtNtCs*_4core6option6OptionNtNtNtCs*_10octet_host4hook5event13ContextWindowENtB8_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2T_4read9SliceReadEEB1r_* .text.unlikely._RINvXse_NtNtCs*_10serde_core2de5implsINtNtCs*_4core6option6OptionNtNtNtCs*_10octet_host4hook5event13ContextWindowENtB8_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2T_4read9SliceReadEEB1r_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNCNvNtNtCs*_16octet_transcript5codex6glance7traffics_0s_0E0zE0E0B3C_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNCNvNtNtCs*_16octet_transcript5codex6glance7traffics_0s_0E0zE0E0B3C_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNCNvNtNtCs*_16octet_transcript6claude6glance2ats0_00E0zE0E0B3C_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNCNvNtNtCs*_16octet_transcript6claude6glance2ats0_00E0zE0E0B3C_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance2ats1_0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance2ats1_0E0zE0E0B3A_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance2ats2_0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance2ats2_0E0zE0E0B3A_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance2ats3_0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance2ats3_0E0zE0E0B3A_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance2ats4_0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance2ats4_0E0zE0E0B3A_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance5usages_0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance5usages_0E0zE0E0B3A_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance7requests1_0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance7requests1_0E0zE0E0B3A_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance7requests_0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance7requests_0E0zE0E0B3A_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance8may_holds0_0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance8may_holds0_0E0zE0E0B3A_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance8may_holds5_0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance8may_holds5_0E0zE0E0B3A_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance8may_holds_0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript6claude6glance8may_holds_0E0zE0E0B3A_*
+      .text._RNvCs*_12octet_common3env* .text.unlikely._RNvCs*_12octet_common3env*
+      .text._RNvMNtCs*_16octet_transcript6claudeNtB2_7Decoder3row* .text.unlikely._RNvMNtCs*_16octet_transcript6claudeNtB2_7Decoder3row*
+      .text._RNvMNtNtCs*_13octet_session6limits7accountNtB2_7Account3fit* .text.unlikely._RNvMNtNtCs*_13octet_session6limits7accountNtB2_7Account3fit*
+      .text._RNvMNtNtCs*_13octet_session6limits7accountNtB2_7Account6newest* .text.unlikely._RNvMNtNtCs*_13octet_session6limits7accountNtB2_7Account6newest*
+      .text._RNvMNtNtCs*_16octet_transcript6claude9responsesNtB2_9Responses18emit_with_advisors* .text.unlikely._RNvMNtNtCs*_16octet_transcript6claude9responsesNtB2_9Responses18emit_with_advisors*
+      .text._RNvMNtNtCs*_16octet_transcript6claude9responsesNtB2_9Responses3key* .text.unlikely._RNvMNtNtCs*_16octet_transcript6claude9responsesNtB2_9Responses3key*
+      .text._RNvMNtNtCs*_16octet_transcript6claude9responsesNtB2_9Responses9assistant* .text.unlikely._RNvMNtNtCs*_16octet_transcript6claude9responsesNtB2_9Responses9assistant*
+      .text._RNvMNtNtCs*_16saturation_check5limit5watchNtB2_5Watch14nearly_used_up* .text.unlikely._RNvMNtNtCs*_16saturation_check5limit5watchNtB2_5Watch14nearly_used_up*
+      .text._RNvMNtNtCs*_16saturation_check5limit5watchNtB2_5Watch3new* .text.unlikely._RNvMNtNtCs*_16saturation_check5limit5watchNtB2_5Watch3new*
+      .text._RNvMs16_NtCs*_3std4pathNtB6_4Path15__with_extension* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path15__with_extension*
+      .text._RNvMs2_NtCs*_11octet_state4kindINtB5_4KindNtNtCs*_3std4path4PathE2ofCs*_13octet_session* .text.unlikely._RNvMs2_NtCs*_11octet_state4kindINtB5_4KindNtNtCs*_3std4path4PathE2ofCs*_13octet_session*
+      .text._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read7StrReadE7end_seqCs*_16octet_transcript* .text.unlikely._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read7StrReadE7end_seqCs*_16octet_transcript*
+      .text._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVecINtNtCs*_4core6option6OptionRNtNtCs*_10serde_json3raw8RawValueEE8grow_oneCs*_16octet_transcript* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVecINtNtCs*_4core6option6OptionRNtNtCs*_10serde_json3raw8RawValueEE8grow_oneCs*_16octet_transcript*
+      .text._RNvMs_NtCs*_12octet_limits6reportNtB4_6Report4take* .text.unlikely._RNvMs_NtCs*_12octet_limits6reportNtB4_6Report4take*
+      .text._RNvMs_NtNtCs*_16octet_transcript6claude9responsesNtNtB6_4rows6Counts5usage* .text.unlikely._RNvMs_NtNtCs*_16octet_transcript6claude9responsesNtNtB6_4rows6Counts5usage*
+      .text._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf14__set_extension* .text.unlikely._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf14__set_extension*
+      .text._RNvXNtNtCs*_10octet_host6claude8settingsNtB4_6ClaudeNtNtNtB6_8settings5rules5Rules9variables* .text.unlikely._RNvXNtNtCs*_10octet_host6claude8settingsNtB4_6ClaudeNtNtNtB6_8settings5rules5Rules9variables*
+      .text._RNvXNtNtCs*_16octet_transcript6claude4logsNtB2_4LogsNtNtB6_6format6Format14has_cache_life* .text.unlikely._RNvXNtNtCs*_16octet_transcript6claude4logsNtB2_4LogsNtNtB6_6format6Format14has_cache_life*
+      .text._RNvXNtNtCs*_16octet_transcript6claude4logsNtB2_4LogsNtNtB6_6format6Format8side_log* .text.unlikely._RNvXNtNtCs*_16octet_transcript6claude4logsNtB2_4LogsNtNtB6_6format6Format8side_log*
+      .text._RNvXs2_NtNtCs*_4core5slice3cmpNtNtCs*_12octet_limits6report5LimitINtB5_14SlicePartialEqBC_E17equal_same_lengthCs*_13octet_session* .text.unlikely._RNvXs2_NtNtCs*_4core5slice3cmpNtNtCs*_12octet_limits6report5LimitINtB5_14SlicePartialEqBC_E17equal_same_lengthCs*_13octet_session*
+      .text._RNvXsa_NtCs*_5alloc3vecINtB5_3VecNtNtCs*_12octet_limits6report5LimitENtNtCs*_4core5clone5Clone5cloneCs*_13octet_session* .text.unlikely._RNvXsa_NtCs*_5alloc3vecINtB5_3VecNtNtCs*_12octet_limits6report5LimitENtNtCs*_4core5clone5Clone5cloneCs*_13octet_session*
+      .text._RNvXso_NtCs*_5alloc3vecINtB5_3VecNtNtCs*_12octet_limits6report5LimitENtNtNtCs*_4core3ops4drop4Drop4dropCs*_13octet_session* .text.unlikely._RNvXso_NtCs*_5alloc3vecINtB5_3VecNtNtCs*_12octet_limits6report5LimitENtNtNtCs*_4core3ops4drop4Drop4dropCs*_13octet_session*
+      .text._RNvYNtNtCs*_10octet_host6claude6ClaudeNtNtB6_7adapter7Adapter6folderB6_* .text.unlikely._RNvYNtNtCs*_10octet_host6claude6ClaudeNtNtB6_7adapter7Adapter6folderB6_*
+    )
+    */saturation_check-*(
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_3std2io5error5ErrorECs*_16saturation_check* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_3std2io5error5ErrorECs*_16saturation_check*
+    )
+    */saturation_check-*(
+      .text._RNvXNtNtCs*_16octet_transcript5codex4logsNtB2_4LogsNtNtB6_6format6Format15compaction_word* .text.unlikely._RNvXNtNtCs*_16octet_transcript5codex4logsNtB2_4LogsNtNtB6_6format6Format15compaction_word*
+    )
+    */saturation_check-*(
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance4items_0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance4items_0E0zEB2M_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance5holdss_0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance5holdss_0E0zEB2M_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance8is_users0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance8is_users0E0zEB2M_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance4items_0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance4items_0E0zE0E0B3A_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance5holdss_0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance5holdss_0E0zE0E0B3A_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance8is_users0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance8is_users0E0zE0E0B3A_*
+    )
+    */saturation_check-*(
+      .text._RINvMNtCs*_12octet_common8settingsNtB3_8Settings3getbECs*_13octet_session* .text.unlikely._RINvMNtCs*_12octet_common8settingsNtB3_8Settings3getbECs*_13octet_session*
+      .text._RINvMNtCs*_12octet_common8settingsNtB3_8Settings4readbECs*_13octet_session* .text.unlikely._RINvMNtCs*_12octet_common8settingsNtB3_8Settings4readbECs*_13octet_session*
+      .text._RINvMs3_NtCs*_10serde_json2deINtB6_12DeserializerNtNtB8_4read9SliceReadE18deserialize_numberNtNvXs1c_NtNtCs*_10serde_core2de5implsdNtB1M_11Deserialize11deserialize16PrimitiveVisitorECs*_13octet_session* .text.unlikely._RINvMs3_NtCs*_10serde_json2deINtB6_12DeserializerNtNtB8_4read9SliceReadE18deserialize_numberNtNvXs1c_NtNtCs*_10serde_core2de5implsdNtB1M_11Deserialize11deserialize16PrimitiveVisitorECs*_13octet_session*
+      .text._RINvNtCs*_10serde_json3ser18format_escaped_strQINtNtCs*_5alloc3vec3VechENtB2_16CompactFormatterECs*_13octet_session* .text.unlikely._RINvNtCs*_10serde_json3ser18format_escaped_strQINtNtCs*_5alloc3vec3VechENtB2_16CompactFormatterECs*_13octet_session*
+      .text._RINvNtCs*_10serde_json3ser27format_escaped_str_contentsQINtNtCs*_5alloc3vec3VechENtB2_16CompactFormatterECs*_13octet_session* .text.unlikely._RINvNtCs*_10serde_json3ser27format_escaped_str_contentsQINtNtCs*_5alloc3vec3VechENtB2_16CompactFormatterECs*_13octet_session*
+      .text._RINvNtCs*_3std2io19default_read_to_endINtB2_4TakeRNtNtB4_2fs4FileEECs*_13octet_session* .text.unlikely._RINvNtCs*_3std2io19default_read_to_endINtB2_4TakeRNtNtB4_2fs4FileEECs*_13octet_session*
+      .text._RINvXNvNtCs*_13octet_session7journals3_1__NtB5_5ScaleNtNtCs*_10serde_core2de11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB22_4read9SliceReadEEB7_* .text.unlikely._RINvXNvNtCs*_13octet_session7journals3_1__NtB5_5ScaleNtNtCs*_10serde_core2de11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB22_4read9SliceReadEEB7_*
+      .text._RINvXNvXNvNtCs*_13octet_session7journals3_1__NtB8_5ScaleNtNtCs*_10serde_core2de11Deserialize11deserializeNtB3_14___FieldVisitorNtB14_7Visitor9visit_strNtNtCs*_10serde_json5error5ErrorEBa_* .text.unlikely._RINvXNvXNvNtCs*_13octet_session7journals3_1__NtB8_5ScaleNtNtCs*_10serde_core2de11Deserialize11deserializeNtB3_14___FieldVisitorNtB14_7Visitor9visit_strNtNtCs*_10serde_json5error5ErrorEBa_*
+      .text._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataNtNtCs*_12octet_common5units5ShareEECs*_13octet_session* .text.unlikely._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataNtNtCs*_12octet_common5units5ShareEECs*_13octet_session*
+      .text._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataNtNtCs*_13octet_session7journal5ScaleEEB2X_* .text.unlikely._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataNtNtCs*_13octet_session7journal5ScaleEEB2X_*
+      .text._RINvYINtNtCs*_10serde_json3ser8CompoundQINtNtCs*_5alloc3vec3VechENtB6_16CompactFormatterENtNtCs*_10serde_core3ser12SerializeMap15serialize_entryeNtNtCs*_12octet_common5units5ShareECs*_13octet_session* .text.unlikely._RINvYINtNtCs*_10serde_json3ser8CompoundQINtNtCs*_5alloc3vec3VechENtB6_16CompactFormatterENtNtCs*_10serde_core3ser12SerializeMap15serialize_entryeNtNtCs*_12octet_common5units5ShareECs*_13octet_session*
+      .text._RINvYINtNtCs*_10serde_json3ser8CompoundQINtNtCs*_5alloc3vec3VechENtB6_16CompactFormatterENtNtCs*_10serde_core3ser12SerializeMap15serialize_entryeNtNtCs*_13octet_session7journal5ScaleEB2Q_* .text.unlikely._RINvYINtNtCs*_10serde_json3ser8CompoundQINtNtCs*_5alloc3vec3VechENtB6_16CompactFormatterENtNtCs*_10serde_core3ser12SerializeMap15serialize_entryeNtNtCs*_13octet_session7journal5ScaleEB2Q_*
+      .text._RINvYINtNtCs*_10serde_json3ser8CompoundQINtNtCs*_5alloc3vec3VechENtB6_16CompactFormatterENtNtCs*_10serde_core3ser12SerializeMap15serialize_entryebECs*_13octet_session* .text.unlikely._RINvYINtNtCs*_10serde_json3ser8CompoundQINtNtCs*_5alloc3vec3VechENtB6_16CompactFormatterENtNtCs*_10serde_core3ser12SerializeMap15serialize_entryebECs*_13octet_session*
+      .text._RINvYINtNtCs*_10serde_json3ser8CompoundQINtNtCs*_5alloc3vec3VechENtB6_16CompactFormatterENtNtCs*_10serde_core3ser12SerializeMap15serialize_entryemECs*_13octet_session* .text.unlikely._RINvYINtNtCs*_10serde_json3ser8CompoundQINtNtCs*_5alloc3vec3VechENtB6_16CompactFormatterENtNtCs*_10serde_core3ser12SerializeMap15serialize_entryemECs*_13octet_session*
+      .text._RINvYINtNtCs*_10serde_json3ser8CompoundQINtNtCs*_5alloc3vec3VechENtB6_16CompactFormatterENtNtCs*_10serde_core3ser12SerializeMap15serialize_entryeyECs*_13octet_session* .text.unlikely._RINvYINtNtCs*_10serde_json3ser8CompoundQINtNtCs*_5alloc3vec3VechENtB6_16CompactFormatterENtNtCs*_10serde_core3ser12SerializeMap15serialize_entryeyECs*_13octet_session*
+      .text._RNvCs*_7___rustc19___rust_alloc_zeroed* .text.unlikely._RNvCs*_7___rustc19___rust_alloc_zeroed*
+      .text._RNvMNtNtCs*_16octet_transcript5views7queriesNtNtB6_3log10Transcript15compacted_since* .text.unlikely._RNvMNtNtCs*_16octet_transcript5views7queriesNtNtB6_3log10Transcript15compacted_since*
+      .text._RNvMs16_NtCs*_3std4pathNtB6_4Path6parent* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path6parent*
+      .text._RNvMs1_NtCs*_5alloc3vecINtB5_3VechE17extend_from_sliceCs*_9octet_cli* .text.unlikely._RNvMs1_NtCs*_5alloc3vecINtB5_3VechE17extend_from_sliceCs*_9octet_cli*
+      .text._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE13parse_decimalCs*_10octet_host* .text.unlikely._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE13parse_decimalCs*_10octet_host*
+      .text._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE14f64_from_partsCs*_10octet_host* .text.unlikely._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE14f64_from_partsCs*_10octet_host*
+      .text._RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path* .text.unlikely._RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path*
+      .text._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File8read_buf* .text.unlikely._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File8read_buf*
+      .text._RNvNtCs*_12octet_common5files12open_private* .text.unlikely._RNvNtCs*_12octet_common5files12open_private*
+      .text._RNvNtCs*_12octet_common5files4lock* .text.unlikely._RNvNtCs*_12octet_common5files4lock*
+      .text._RNvXs_NtCs*_4zmij7privatedNtB4_6Sealed20write_to_zmij_buffer* .text.unlikely._RNvXs_NtCs*_4zmij7privatedNtB4_6Sealed20write_to_zmij_buffer*
+      .text._RNvXsb_NtCs*_3std2fsNtB5_4FileNtNtB7_2io5Write5write* .text.unlikely._RNvXsb_NtCs*_3std2fsNtB5_4FileNtNtB7_2io5Write5write*
+      .text._RNvXsc_NtCs*_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek* .text.unlikely._RNvXsc_NtCs*_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek*
+      .text._RNvXsu_Cs*_4itoayNtB5_8Unsigned3fmt* .text.unlikely._RNvXsu_Cs*_4itoayNtB5_8Unsigned3fmt*
+      .text._RNvYNtNtCs*_3std2fs4FileNtNtB6_2io5Write9write_allCs*_13octet_session* .text.unlikely._RNvYNtNtCs*_3std2fs4FileNtNtB6_2io5Write9write_allCs*_13octet_session*
+    )
+    */saturation_check-*(
+      .text._RNvXNtCs*_10octet_host5codexNtB2_5CodexNtNtB4_7adapter7Adapter18can_replace_output* .text.unlikely._RNvXNtCs*_10octet_host5codexNtB2_5CodexNtNtB4_7adapter7Adapter18can_replace_output*
+    )
+    */saturation_check-*(
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtCs*_5alloc3vec3VecNtNtCs*_16saturation_check9crossings9ThresholdEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3r_4read9SliceReadEEB1U_* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtCs*_5alloc3vec3VecNtNtCs*_16saturation_check9crossings9ThresholdEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3r_4read9SliceReadEEB1U_*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataNtNtCs*_16saturation_check9crossings9CrossingsENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2T_4read9SliceReadEEB1n_* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataNtNtCs*_16saturation_check9crossings9CrossingsENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2T_4read9SliceReadEEB1n_*
+    )
+    */saturation_check-*(
+      .text._RINvMNtCs*_4core5sliceSh12strip_prefixAhj8_ECs*_16octet_transcript* .text.unlikely._RINvMNtCs*_4core5sliceSh12strip_prefixAhj8_ECs*_16octet_transcript*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance4kinds1_0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance4kinds1_0E0zEB2M_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance4kinds3_0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance4kinds3_0E0zEB2M_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance4kinds_0E0zEB2M_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance4kinds_0E0zEB2M_*
+      .text._RINvNtCs*_16octet_transcript4json3rowNtNtNtB4_5codex4rows3RowEB4_* .text.unlikely._RINvNtCs*_16octet_transcript4json3rowNtNtNtB4_5codex4rows3RowEB4_*
+      .text._RINvNtCs*_16octet_transcript4json4partReEB4_* .text.unlikely._RINvNtCs*_16octet_transcript4json4partReEB4_*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_10serde_json5error5ErrorECs*_16octet_transcript* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_10serde_json5error5ErrorECs*_16octet_transcript*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_16octet_transcript5codex4rows7PayloadEBM_* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_16octet_transcript5codex4rows7PayloadEBM_*
+      .text._RINvXNvNtNtCs*_16octet_transcript5codex4rowss_1__NtB5_7PayloadNtNtCs*_10serde_core2de11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2a_4read7StrReadEEB9_* .text.unlikely._RINvXNvNtNtCs*_16octet_transcript5codex4rowss_1__NtB5_7PayloadNtNtCs*_10serde_core2de11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2a_4read7StrReadEEB9_*
+      .text._RINvXs0_NvXNvNtNtCs*_16octet_transcript5codex4rowss_1__NtBb_7PayloadNtNtCs*_10serde_core2de11Deserialize11deserializeNtB6_9___VisitorNtB1f_7Visitor9visit_mapINtNtCs*_10serde_json2de9MapAccessNtNtB2T_4read7StrReadEEBf_* .text.unlikely._RINvXs0_NvXNvNtNtCs*_16octet_transcript5codex4rowss_1__NtBb_7PayloadNtNtCs*_10serde_core2de11Deserialize11deserializeNtB6_9___VisitorNtB1f_7Visitor9visit_mapINtNtCs*_10serde_json2de9MapAccessNtNtB2T_4read7StrReadEEBf_*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript5codex4rows4InfoEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3d_4read7StrReadEEB1L_* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript5codex4rows4InfoEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3d_4read7StrReadEEB1L_*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript5codex4rows6CountsEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3f_4read7StrReadEEB1L_* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript5codex4rows6CountsEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3f_4read7StrReadEEB1L_*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript5codex4rows7PayloadEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3g_4read7StrReadEEB1L_* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript5codex4rows7PayloadEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3g_4read7StrReadEEB1L_*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript5codex4rows9RateLimitEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3i_4read7StrReadEEB1L_* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtNtCs*_16octet_transcript5codex4rows9RateLimitEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB3i_4read7StrReadEEB1L_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance4kinds1_0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance4kinds1_0E0zE0E0B3A_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance4kinds3_0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance4kinds3_0E0zE0E0B3A_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance4kinds_0E0zE0E0B3A_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_5alloc5boxed3BoxNtNtCs*_6memchr6memmem6FinderEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_16octet_transcript5codex6glance4kinds_0E0zE0E0B3A_*
+      .text._RNCINvNtCs*_16octet_transcript3log8first_ofINtNtCs*_4core6option6OptionNtNtB6_6record6LimitsEE0B6_* .text.unlikely._RNCINvNtCs*_16octet_transcript3log8first_ofINtNtCs*_4core6option6OptionNtNtB6_6record6LimitsEE0B6_*
+      .text._RNCNCINvMs_NtCs*_16octet_transcript3logNtB9_10Transcript9find_lastINtNtCs*_4core6option6OptionNtNtBb_6record6LimitsENCNvMNtNtBb_5views7queriesBK_27limits_with_newest_response0E00Bb_* .text.unlikely._RNCNCINvMs_NtCs*_16octet_transcript3logNtB9_10Transcript9find_lastINtNtCs*_4core6option6OptionNtNtBb_6record6LimitsENCNvMNtNtBb_5views7queriesBK_27limits_with_newest_response0E00Bb_*
+      .text._RNvMCs*_6lexoptNtB2_6Parser5value* .text.unlikely._RNvMCs*_6lexoptNtB2_6Parser5value*
+      .text._RNvMNtCs*_16octet_transcript5codexNtB2_7Decoder4kind* .text.unlikely._RNvMNtCs*_16octet_transcript5codexNtB2_7Decoder4kind*
+      .text._RNvMNtCs*_16octet_transcript5codexNtB2_7Decoder5event* .text.unlikely._RNvMNtCs*_16octet_transcript5codexNtB2_7Decoder5event*
+      .text._RNvMNtCs*_9octet_cli11declarationINtB2_7CommandNtNtCs*_16saturation_check7options7CommandE4flagBX_* .text.unlikely._RNvMNtCs*_9octet_cli11declarationINtB2_7CommandNtNtCs*_16saturation_check7options7CommandE4flagBX_*
+      .text._RNvMNtNtCs*_16octet_transcript5codex4rowsNtB2_5Event5parse* .text.unlikely._RNvMNtNtCs*_16octet_transcript5codex4rowsNtB2_5Event5parse*
+      .text._RNvMNtNtCs*_16octet_transcript5views7queriesNtNtB6_3log10Transcript27limits_with_newest_response* .text.unlikely._RNvMNtNtCs*_16octet_transcript5views7queriesNtNtB6_3log10Transcript27limits_with_newest_response*
+      .text._RNvMs0_NtCs*_10serde_json5errorNtB5_5Error6syntax* .text.unlikely._RNvMs0_NtCs*_10serde_json5errorNtB5_5Error6syntax*
+      .text._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVecNtNtCs*_11comfy_table6column6ColumnE8grow_oneBQ_* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVecNtNtCs*_11comfy_table6column6ColumnE8grow_oneBQ_*
+      .text._RNvMs4_NtNtCs*_4core3fmt8buildersNtB5_8DebugSet5entry* .text.unlikely._RNvMs4_NtNtCs*_4core3fmt8buildersNtB5_8DebugSet5entry*
+      .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter25debug_tuple_field1_finish* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter25debug_tuple_field1_finish*
+      .text._RNvNtCs*_11xxhash_rust4xxh316xxh3_64_129to240* .text.unlikely._RNvNtCs*_11xxhash_rust4xxh316xxh3_64_129to240*
+      .text._RNvNtCs*_16octet_transcript4json11until_quote* .text.unlikely._RNvNtCs*_16octet_transcript4json11until_quote*
+      .text._RNvNtCs*_16octet_transcript5codex18is_about_the_limit* .text.unlikely._RNvNtCs*_16octet_transcript5codex18is_about_the_limit*
+      .text._RNvNtCs*_9octet_cli6parser5value* .text.unlikely._RNvNtCs*_9octet_cli6parser5value*
+      .text._RNvNvNtNtNtCs*_6memchr4arch6x86_646memchr9count_raw6detect* .text.unlikely._RNvNvNtNtNtCs*_6memchr4arch6x86_646memchr9count_raw6detect*
+      .text._RNvNvNtNtNtCs*_6memchr4arch6x86_646memchr9count_raw9find_avx2* .text.unlikely._RNvNvNtNtNtCs*_6memchr4arch6x86_646memchr9count_raw9find_avx2*
+      .text._RNvXNtNtCs*_10octet_host5codex8settingsNtB4_5CodexNtNtNtB6_8settings5rules5Rules9variables* .text.unlikely._RNvXNtNtCs*_10octet_host5codex8settingsNtB4_5CodexNtNtNtB6_8settings5rules5Rules9variables*
+      .text._RNvXNtNtCs*_16octet_transcript5codex4logsNtB2_4LogsNtNtB6_6format6Format14has_cache_life* .text.unlikely._RNvXNtNtCs*_16octet_transcript5codex4logsNtB2_4LogsNtNtB6_6format6Format14has_cache_life*
+      .text._RNvXNtNtCs*_16octet_transcript5codex4logsNtB2_4LogsNtNtB6_6format6Format8side_log* .text.unlikely._RNvXNtNtCs*_16octet_transcript5codex4logsNtB2_4LogsNtNtB6_6format6Format8side_log*
+      .text._RNvXs1g_NtCs*_4core3fmtRAyj5_NtB6_5Debug3fmtCs*_16octet_transcript* .text.unlikely._RNvXs1g_NtCs*_4core3fmtRAyj5_NtB6_5Debug3fmtCs*_16octet_transcript*
+      .text._RNvXs1g_NtCs*_4core3fmtRINtNtB8_6option6OptionAyj5_ENtB6_5Debug3fmtCs*_16octet_transcript* .text.unlikely._RNvXs1g_NtCs*_4core3fmtRINtNtB8_6option6OptionAyj5_ENtB6_5Debug3fmtCs*_16octet_transcript*
+      .text._RNvXs1g_NtCs*_4core3fmtRyNtB6_5Debug3fmtCs*_12aho_corasick* .text.unlikely._RNvXs1g_NtCs*_4core3fmtRyNtB6_5Debug3fmtCs*_12aho_corasick*
+      .text._RNvXs1i_NtCs*_4core3fmtRReNtB6_7Display3fmtCs*_16octet_transcript* .text.unlikely._RNvXs1i_NtCs*_4core3fmtRReNtB6_7Display3fmtCs*_16octet_transcript*
+      .text._RNvXs1i_NtCs*_4core3fmtReNtB6_7Display3fmtCs*_14rustc_demangle* .text.unlikely._RNvXs1i_NtCs*_4core3fmtReNtB6_7Display3fmtCs*_14rustc_demangle*
+      .text._RNvXs8_NtCs*_10serde_json4readNtB5_7StrReadNtB5_4Read13peek_position* .text.unlikely._RNvXs8_NtCs*_10serde_json4readNtB5_7StrReadNtB5_4Read13peek_position*
+      .text._RNvXsa_NtCs*_4core5arrayAINtNtB7_6option6OptionAyj5_Ej2_NtNtB7_3fmt5Debug3fmtCs*_16octet_transcript* .text.unlikely._RNvXsa_NtCs*_4core5arrayAINtNtB7_6option6OptionAyj5_Ej2_NtNtB7_3fmt5Debug3fmtCs*_16octet_transcript*
+      .text._RNvXsd_NtNtNtCs*_4core3fmt3num3impyNtB9_7Display3fmt* .text.unlikely._RNvXsd_NtNtNtCs*_4core3fmt3num3impyNtB9_7Display3fmt*
+    )
+    */saturation_check-*(
+      .text._RNvXNtCs*_10octet_host5codexNtB2_5CodexNtNtB4_7adapter7Adapter11is_attended* .text.unlikely._RNvXNtCs*_10octet_host5codexNtB2_5CodexNtNtB4_7adapter7Adapter11is_attended*
+    )
+    */saturation_check-*(
+      .text._RINvMCs*_6lexoptNtB3_6Parser9from_argsRSNtNtNtCs*_3std3ffi6os_str8OsStringECs*_16saturation_check* .text.unlikely._RINvMCs*_6lexoptNtB3_6Parser9from_argsRSNtNtNtCs*_3std3ffi6os_str8OsStringECs*_16saturation_check*
+      .text._RINvMNtCs*_12octet_common8settingsNtB3_8Settings3getINtNtCs*_4core6option6OptionNtNtB3_4kind6WindowEECs*_13octet_session* .text.unlikely._RINvMNtCs*_12octet_common8settingsNtB3_8Settings3getINtNtCs*_4core6option6OptionNtNtB3_4kind6WindowEECs*_13octet_session*
+      .text._RINvMNtCs*_12octet_common8settingsNtB3_8Settings3getINtNtCs*_5alloc3vec3VecNtNtB5_5units5ShareEECs*_16saturation_check* .text.unlikely._RINvMNtCs*_12octet_common8settingsNtB3_8Settings3getINtNtCs*_5alloc3vec3VecNtNtB5_5units5ShareEECs*_16saturation_check*
+      .text._RINvMNtCs*_12octet_common8settingsNtB3_8Settings3getbEB5_* .text.unlikely._RINvMNtCs*_12octet_common8settingsNtB3_8Settings3getbEB5_*
+      .text._RINvMNtCs*_12octet_common8settingsNtB3_8Settings4readINtNtCs*_4core6option6OptionNtNtB3_4kind6WindowEECs*_13octet_session* .text.unlikely._RINvMNtCs*_12octet_common8settingsNtB3_8Settings4readINtNtCs*_4core6option6OptionNtNtB3_4kind6WindowEECs*_13octet_session*
+      .text._RINvMNtCs*_12octet_common8settingsNtB3_8Settings4readbEB5_* .text.unlikely._RINvMNtCs*_12octet_common8settingsNtB3_8Settings4readbEB5_*
+      .text._RINvMNtCs*_13octet_session7sessionNtB3_7Session4loadNtNtB5_5known5KnownEB5_* .text.unlikely._RINvMNtCs*_13octet_session7sessionNtB3_7Session4loadNtNtB5_5known5KnownEB5_*
+      .text._RINvMNtCs*_4core3stre11rsplit_onceReECs*_13octet_pricing* .text.unlikely._RINvMNtCs*_4core3stre11rsplit_onceReECs*_13octet_pricing*
+      .text._RINvMNtCs*_4core3stre12trim_matchesNvMNtNtB5_4char7methodsc13is_whitespaceECs*_10octet_host* .text.unlikely._RINvMNtCs*_4core3stre12trim_matchesNvMNtNtB5_4char7methodsc13is_whitespaceECs*_10octet_host*
+      .text._RINvMNtCs*_4core3stre12trim_matchesNvMNtNtB5_4char7methodsc13is_whitespaceECs*_12octet_common* .text.unlikely._RINvMNtCs*_4core3stre12trim_matchesNvMNtNtB5_4char7methodsc13is_whitespaceECs*_12octet_common*
+      .text._RINvMNtCs*_6fs_err4fileNtB3_4File4openRNtNtCs*_3std4path4PathECs*_16octet_transcript* .text.unlikely._RINvMNtCs*_6fs_err4fileNtB3_4File4openRNtNtCs*_3std4path4PathECs*_16octet_transcript*
+      .text._RINvMNtCs*_9octet_cli9argumentsNtB3_9Arguments5valueNtNtCs*_10octet_host4host4HostECs*_13octet_session* .text.unlikely._RINvMNtCs*_9octet_cli9argumentsNtB3_9Arguments5valueNtNtCs*_10octet_host4host4HostECs*_13octet_session*
+      .text._RINvMNtCs*_9octet_cli9argumentsNtB3_9Arguments5valueNtNtCs*_12octet_common5units5ShareECs*_16saturation_check* .text.unlikely._RINvMNtCs*_9octet_cli9argumentsNtB3_9Arguments5valueNtNtCs*_12octet_common5units5ShareECs*_16saturation_check*
+      .text._RINvMNtCs*_9octet_cli9argumentsNtB3_9Arguments5valueNtNtCs*_5alloc6string6StringECs*_16saturation_check* .text.unlikely._RINvMNtCs*_9octet_cli9argumentsNtB3_9Arguments5valueNtNtCs*_5alloc6string6StringECs*_16saturation_check*
+      .text._RINvMNtCs*_9octet_cli9argumentsNtB3_9Arguments5valueNtNtNtCs*_12octet_common8settings4kind6WindowECs*_16saturation_check* .text.unlikely._RINvMNtCs*_9octet_cli9argumentsNtB3_9Arguments5valueNtNtNtCs*_12octet_common8settings4kind6WindowECs*_16saturation_check*
       .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_*
+      .text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_4core6option6OptionNtNtCs*_12octet_common4home4HomeEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_13octet_session4hook6escape7prepare0E0zEB2S_* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtCs*_4core6option6OptionNtNtCs*_12octet_common4home4HomeEE10initializeNCINvB2_11get_or_initNCNvNtNtCs*_13octet_session4hook6escape7prepare0E0zEB2S_*
+      .text._RINvMNtNtCs*_4core4cell4onceINtB3_8OnceCellINtNtB7_6option6OptionNtNtCs*_16octet_transcript3log10TranscriptEE8try_initNCINvB2_11get_or_initNCNCINvNtCs*_13octet_session7session4onceBP_NCNvMB2D_NtB2D_7Session3log0E00E0zEB2F_* .text.unlikely._RINvMNtNtCs*_4core4cell4onceINtB3_8OnceCellINtNtB7_6option6OptionNtNtCs*_16octet_transcript3log10TranscriptEE8try_initNCINvB2_11get_or_initNCNCINvNtCs*_13octet_session7session4onceBP_NCNvMB2D_NtB2D_7Session3log0E00E0zEB2F_*
+      .text._RINvMNtNtCs*_4core4cell4onceINtB3_8OnceCellNtNtCs*_13octet_pricing5table6PricesE8try_initNCINvB2_11get_or_initNCNvMNtCs*_13octet_session7sessionNtB29_7Session6prices0E0zEB2b_* .text.unlikely._RINvMNtNtCs*_4core4cell4onceINtB3_8OnceCellNtNtCs*_13octet_pricing5table6PricesE8try_initNCINvB2_11get_or_initNCNvMNtCs*_13octet_session7sessionNtB29_7Session6prices0E0zEB2b_*
+      .text._RINvMNtNtCs*_4core4cell4onceINtB3_8OnceCellNtNtNtCs*_16octet_transcript5views5meter7ReadingE8try_initNCINvB2_11get_or_initNCNCINvNtCs*_13octet_session7session4onceBP_NCNvMB2m_NtB2m_7Session7reading0E00E0zEB2o_* .text.unlikely._RINvMNtNtCs*_4core4cell4onceINtB3_8OnceCellNtNtNtCs*_16octet_transcript5views5meter7ReadingE8try_initNCINvB2_11get_or_initNCNCINvNtCs*_13octet_session7session4onceBP_NCNvMB2m_NtB2m_7Session7reading0E00E0zEB2o_*
+      .text._RINvMNtNtCs*_6memchr6memmem8searcherNtB3_8Searcher3newNtNtNtNtB7_4arch3all10packedpair20DefaultFrequencyRankECs*_16octet_transcript* .text.unlikely._RINvMNtNtCs*_6memchr6memmem8searcherNtB3_8Searcher3newNtNtNtNtB7_4arch3all10packedpair20DefaultFrequencyRankECs*_16octet_transcript*
+      .text._RINvMs3_NtCs*_10serde_json2deINtB6_12DeserializerNtNtB8_4read9SliceReadE18deserialize_numberNtNvXs14_NtNtCs*_10serde_core2de5implsmNtB1M_11Deserialize11deserialize16PrimitiveVisitorECs*_13octet_session* .text.unlikely._RINvMs3_NtCs*_10serde_json2deINtB6_12DeserializerNtNtB8_4read9SliceReadE18deserialize_numberNtNvXs14_NtNtCs*_10serde_core2de5implsmNtB1M_11Deserialize11deserialize16PrimitiveVisitorECs*_13octet_session*
+      .text._RINvMs3_NtCs*_10serde_json2deINtB6_12DeserializerNtNtB8_4read9SliceReadE18deserialize_numberNtNvXs17_NtNtCs*_10serde_core2de5implsyNtB1M_11Deserialize11deserialize16PrimitiveVisitorECs*_10octet_host* .text.unlikely._RINvMs3_NtCs*_10serde_json2deINtB6_12DeserializerNtNtB8_4read9SliceReadE18deserialize_numberNtNvXs17_NtNtCs*_10serde_core2de5implsyNtB1M_11Deserialize11deserialize16PrimitiveVisitorECs*_10octet_host*
+      .text._RINvMs3_NtCs*_5alloc3stre7replaceReECs*_11octet_state* .text.unlikely._RINvMs3_NtCs*_5alloc3stre7replaceReECs*_11octet_state*
+      .text._RINvMs3_NtCs*_5alloc3stre7replaceReECs*_13octet_session* .text.unlikely._RINvMs3_NtCs*_5alloc3stre7replaceReECs*_13octet_session*
+      .text._RINvMsx_NtNtCs*_4core3str7patternNtB6_14TwoWaySearcher9next_backNtB6_9MatchOnlyECs*_16octet_transcript* .text.unlikely._RINvMsx_NtNtCs*_4core3str7patternNtB6_14TwoWaySearcher9next_backNtB6_9MatchOnlyECs*_16octet_transcript*
+      .text._RINvNtCs*_11octet_state6record6decodeNtNtCs*_13octet_session5known5KnownEBN_* .text.unlikely._RINvNtCs*_11octet_state6record6decodeNtNtCs*_13octet_session5known5KnownEBN_*
+      .text._RINvNtCs*_11octet_state6record6decodeNtNtCs*_16saturation_check9crossings9CrossingsEBN_* .text.unlikely._RINvNtCs*_11octet_state6record6decodeNtNtCs*_16saturation_check9crossings9CrossingsEBN_*
       .text._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_* .text.unlikely._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeINtNtB4_6option6OptionNtNtCs*_13octet_pricing5table6PricesEECs*_13octet_session* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtB4_6option6OptionNtNtCs*_13octet_pricing5table6PricesEECs*_13octet_session*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeINtNtB4_6option6OptionNtNtCs*_13octet_session5known9ThresholdEEB16_* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtB4_6option6OptionNtNtCs*_13octet_session5known9ThresholdEEB16_*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeINtNtB4_6option6OptionNtNtNtCs*_16octet_transcript5views5meter7ReadingEECs*_16saturation_check* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtB4_6option6OptionNtNtNtCs*_16octet_transcript5views5meter7ReadingEECs*_16saturation_check*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeINtNtB4_6option6OptionNtNtNtCs*_16octet_transcript5views7queries6HeaderEECs*_13octet_session* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtB4_6option6OptionNtNtNtCs*_16octet_transcript5views7queries6HeaderEECs*_13octet_session*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeINtNtB4_6result6ResultRNtNtCs*_13octet_pricing5table6PricesTB12_B13_EEECs*_13octet_session* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtB4_6result6ResultRNtNtCs*_13octet_pricing5table6PricesTB12_B13_EEECs*_13octet_session*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeINtNtB4_6result6ResultRNtNtNtCs*_16octet_transcript5views5meter7ReadingTB12_B13_EEECs*_13octet_session* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtB4_6result6ResultRNtNtNtCs*_16octet_transcript5views5meter7ReadingTB12_B13_EEECs*_13octet_session*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeINtNtCs*_5alloc3vec3VecNtNtNtCs*_3std3ffi6os_str8OsStringEECs*_16saturation_check* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtCs*_5alloc3vec3VecNtNtNtCs*_3std3ffi6os_str8OsStringEECs*_16saturation_check*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeINtNtCs*_5alloc3vec3VecTReNtNtCs*_10serde_json5value5ValueEEECs*_10octet_host* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtCs*_5alloc3vec3VecTReNtNtCs*_10serde_json5value5ValueEEECs*_10octet_host*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtCs*_6lexopt6ParserECs*_16saturation_check* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtCs*_6lexopt6ParserECs*_16saturation_check*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_10serde_json5value5ValueEBK_* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_10serde_json5value5ValueEBK_*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_10serde_json5value5ValueECs*_16saturation_check* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_10serde_json5value5ValueECs*_16saturation_check*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_13octet_session5known5KnownEBK_* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_13octet_session5known5KnownEBK_*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_16octet_transcript6record6RecordEBK_* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_16octet_transcript6record6RecordEBK_*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_16octet_transcript7decoder7DecoderEBK_* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_16octet_transcript7decoder7DecoderEBK_*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_9octet_cli9arguments9ArgumentsECs*_16saturation_check* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_9octet_cli9arguments9ArgumentsECs*_16saturation_check*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_10octet_host4hook5event5EventECs*_13octet_session* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_10octet_host4hook5event5EventECs*_13octet_session*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_10octet_host8settings7sources7SourcesECs*_13octet_session* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_10octet_host8settings7sources7SourcesECs*_13octet_session*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_13octet_session4hook10invocation10InvocationEBM_* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_13octet_session4hook10invocation10InvocationEBM_*
+      .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_3std2io5error5ErrorECs*_10octet_host* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_3std2io5error5ErrorECs*_10octet_host*
+      .text._RINvNtCs*_9octet_cli5start4mainNtNtCs*_16saturation_check7options7CommandEBH_* .text.unlikely._RINvNtCs*_9octet_cli5start4mainNtNtCs*_16saturation_check7options7CommandEBH_*
       .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_*
+      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_12octet_common* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_12octet_common*
+      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_16octet_transcript* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_16octet_transcript*
       .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std*
+      .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_9addr2line* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_9addr2line*
       .text._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_* .text.unlikely._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_*
+      .text._RINvNvXs8_NtCs*_10serde_json2deINtB8_9SeqAccesspENtNtCs*_10serde_core2de9SeqAccess17next_element_seed16has_next_elementNtNtBa_4read9SliceReadECs*_10octet_host* .text.unlikely._RINvNvXs8_NtCs*_10serde_json2deINtB8_9SeqAccesspENtNtCs*_10serde_core2de9SeqAccess17next_element_seed16has_next_elementNtNtBa_4read9SliceReadECs*_10octet_host*
+      .text._RINvNvXsa_NtCs*_10serde_json2deINtB8_9MapAccesspENtNtCs*_10serde_core2de9MapAccess13next_key_seed12has_next_keyNtNtBa_4read7StrReadECs*_12octet_common* .text.unlikely._RINvNvXsa_NtCs*_10serde_json2deINtB8_9MapAccesspENtNtCs*_10serde_core2de9MapAccess13next_key_seed12has_next_keyNtNtBa_4read7StrReadECs*_12octet_common*
+      .text._RINvNvXsa_NtCs*_10serde_json2deINtB8_9MapAccesspENtNtCs*_10serde_core2de9MapAccess13next_key_seed12has_next_keyNtNtBa_4read9SliceReadECs*_10octet_host* .text.unlikely._RINvNvXsa_NtCs*_10serde_json2deINtB8_9MapAccesspENtNtCs*_10serde_core2de9MapAccess13next_key_seed12has_next_keyNtNtBa_4read9SliceReadECs*_10octet_host*
+      .text._RINvXNvNtCs*_10octet_host4hosts_1__NtB5_4HostNtNtCs*_10serde_core2de11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB1U_4read9SliceReadEECs*_13octet_session* .text.unlikely._RINvXNvNtCs*_10octet_host4hosts_1__NtB5_4HostNtNtCs*_10serde_core2de11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB1U_4read9SliceReadEECs*_13octet_session*
+      .text._RINvXNvNtCs*_12octet_common2ids_1__NtB5_9SessionIdNtNtCs*_10serde_core2de11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB1Z_4read9SliceReadEECs*_10octet_host* .text.unlikely._RINvXNvNtCs*_12octet_common2ids_1__NtB5_9SessionIdNtNtCs*_10serde_core2de11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB1Z_4read9SliceReadEECs*_10octet_host*
+      .text._RINvXNvNtNtCs*_10octet_host4hook5events_1__NtB5_9EventNameNtNtCs*_10serde_core2de11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB27_4read9SliceReadEEB9_* .text.unlikely._RINvXNvNtNtCs*_10octet_host4hook5events_1__NtB5_9EventNameNtNtCs*_10serde_core2de11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB27_4read9SliceReadEEB9_*
+      .text._RINvXNvXNvNtCs*_10octet_host4hosts_1__NtB8_4HostNtNtCs*_10serde_core2de11Deserialize11deserializeNtB3_14___FieldVisitorNtBW_7Visitor9visit_strNtNtCs*_10serde_json5error5ErrorECs*_13octet_session* .text.unlikely._RINvXNvXNvNtCs*_10octet_host4hosts_1__NtB8_4HostNtNtCs*_10serde_core2de11Deserialize11deserializeNtB3_14___FieldVisitorNtBW_7Visitor9visit_strNtNtCs*_10serde_json5error5ErrorECs*_13octet_session*
+      .text._RINvXNvXNvNtNtCs*_10octet_host4hook5events_1__NtB8_9EventNameNtNtCs*_10serde_core2de11Deserialize11deserializeNtB3_14___FieldVisitorNtB19_7Visitor9visit_strNtNtCs*_10serde_json5error5ErrorEBc_* .text.unlikely._RINvXNvXNvNtNtCs*_10octet_host4hook5events_1__NtB8_9EventNameNtNtCs*_10serde_core2de11Deserialize11deserializeNtB3_14___FieldVisitorNtB19_7Visitor9visit_strNtNtCs*_10serde_json5error5ErrorEBc_*
+      .text._RINvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB6_3MapINtNtB8_6filter6FilterINtNtNtBc_5slice4iter4IterTRNtNtCs*_9octet_cli4flag4FlagNtNtNtCs*_3std3ffi6os_str8OsStringEENCNvMNtB1P_9argumentsNtB3c_9Arguments6values0ENCB39_s_0ENtNtNtBa_6traits8iterator8Iterator8try_folduNCINvNvB41_8find_map5checkRNtB2p_5OsStrReQNvMsl_B2p_B5a_6to_strE0INtNtNtBc_3ops12control_flow11ControlFlowB5m_EEB1P_* .text.unlikely._RINvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB6_3MapINtNtB8_6filter6FilterINtNtNtBc_5slice4iter4IterTRNtNtCs*_9octet_cli4flag4FlagNtNtNtCs*_3std3ffi6os_str8OsStringEENCNvMNtB1P_9argumentsNtB3c_9Arguments6values0ENCB39_s_0ENtNtNtBa_6traits8iterator8Iterator8try_folduNCINvNvB41_8find_map5checkRNtB2p_5OsStrReQNvMsl_B2p_B5a_6to_strE0INtNtNtBc_3ops12control_flow11ControlFlowB5m_EEB1P_*
+      .text._RINvXs17_NtNtCs*_10serde_core2de5implsyNtB9_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB1m_4read7StrReadEECs*_16octet_transcript* .text.unlikely._RINvXs17_NtNtCs*_10serde_core2de5implsyNtB9_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB1m_4read7StrReadEECs*_16octet_transcript*
+      .text._RINvXs2_NtNtNtCs*_5alloc11collections9vec_deque4iterINtB6_4IteryENtNtNtNtCs*_4core4iter6traits8iterator8Iterator4folduNCINvNtNtB1h_8adapters3map8map_foldRyyuNvYyNtNtB1j_5clone5Clone5cloneNCINvNvXs_NtB2j_9enumerateINtB3t_9EnumeratepEB1b_4fold9enumerateyuNCINvNvB1b_8for_each4callTjyENCINvMs1_B8_INtB8_8VecDequeyE10write_iterINtNtB2j_6cloned6ClonedBY_EE0E0E0E0ECs*_13octet_session* .text.unlikely._RINvXs2_NtNtNtCs*_5alloc11collections9vec_deque4iterINtB6_4IteryENtNtNtNtCs*_4core4iter6traits8iterator8Iterator4folduNCINvNtNtB1h_8adapters3map8map_foldRyyuNvYyNtNtB1j_5clone5Clone5cloneNCINvNvXs_NtB2j_9enumerateINtB3t_9EnumeratepEB1b_4fold9enumerateyuNCINvNvB1b_8for_each4callTjyENCINvMs1_B8_INtB8_8VecDequeyE10write_iterINtNtB2j_6cloned6ClonedBY_EE0E0E0E0ECs*_13octet_session*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtCs*_5alloc6string6StringEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2Y_4read7StrReadEECs*_16octet_transcript* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionNtNtCs*_5alloc6string6StringEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2Y_4read7StrReadEECs*_16octet_transcript*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionRNtNtCs*_10serde_json3raw8RawValueEENtB6_15DeserializeSeed11deserializeQINtNtB1K_2de12DeserializerNtNtB1K_4read7StrReadEECs*_16octet_transcript* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionRNtNtCs*_10serde_json3raw8RawValueEENtB6_15DeserializeSeed11deserializeQINtNtB1K_2de12DeserializerNtNtB1K_4read7StrReadEECs*_16octet_transcript*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionReEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2o_4read7StrReadEECs*_16octet_transcript* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionReEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2o_4read7StrReadEECs*_16octet_transcript*
+      .text._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionyEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2n_4read7StrReadEECs*_16octet_transcript* .text.unlikely._RINvXs3_NtCs*_10serde_core2deINtNtCs*_4core6marker11PhantomDataINtNtBG_6option6OptionyEENtB6_15DeserializeSeed11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2n_4read7StrReadEECs*_16octet_transcript*
+      .text._RINvXs4_NtNtCs*_10serde_core2de5implsNtB6_13StringVisitorNtB8_7Visitor9visit_strNtNtCs*_10serde_json5error5ErrorECs*_10octet_host* .text.unlikely._RINvXs4_NtNtCs*_10serde_core2de5implsNtB6_13StringVisitorNtB8_7Visitor9visit_strNtNtCs*_10serde_json5error5ErrorECs*_10octet_host*
+      .text._RINvXs6_NtCs*_10serde_json2deQINtB6_12DeserializerNtNtB8_4read7StrReadENtNtCs*_10serde_core2de12Deserializer18deserialize_stringNtNtB1i_5impls13StringVisitorECs*_16octet_transcript* .text.unlikely._RINvXs6_NtCs*_10serde_json2deQINtB6_12DeserializerNtNtB8_4read7StrReadENtNtCs*_10serde_core2de12Deserializer18deserialize_stringNtNtB1i_5impls13StringVisitorECs*_16octet_transcript*
+      .text._RINvXs6_NtCs*_10serde_json2deQINtB6_12DeserializerNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de12Deserializer15deserialize_seqINtNvXs1m_NtB1k_5implsINtNtNtNtCs*_5alloc11collections5btree3set8BTreeSetpENtB1k_11Deserialize11deserialize10SeqVisitorNtNtB2P_6string6StringEECs*_13octet_session* .text.unlikely._RINvXs6_NtCs*_10serde_json2deQINtB6_12DeserializerNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de12Deserializer15deserialize_seqINtNvXs1m_NtB1k_5implsINtNtNtNtCs*_5alloc11collections5btree3set8BTreeSetpENtB1k_11Deserialize11deserialize10SeqVisitorNtNtB2P_6string6StringEECs*_13octet_session*
+      .text._RINvXs6_NtCs*_10serde_json2deQINtB6_12DeserializerNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de12Deserializer15deserialize_seqINtNvXsh_NtB1k_5implsINtNtCs*_5alloc3vec3VecpENtB1k_11Deserialize11deserialize10VecVisitorNtNtCs*_3std4path7PathBufEECs*_13octet_session* .text.unlikely._RINvXs6_NtCs*_10serde_json2deQINtB6_12DeserializerNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de12Deserializer15deserialize_seqINtNvXsh_NtB1k_5implsINtNtCs*_5alloc3vec3VecpENtB1k_11Deserialize11deserialize10VecVisitorNtNtCs*_3std4path7PathBufEECs*_13octet_session*
+      .text._RINvXs6_NtCs*_10serde_json2deQINtB6_12DeserializerNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de12Deserializer15deserialize_strNtNtB1k_5impls13StringVisitorECs*_10octet_host* .text.unlikely._RINvXs6_NtCs*_10serde_json2deQINtB6_12DeserializerNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de12Deserializer15deserialize_strNtNtB1k_5impls13StringVisitorECs*_10octet_host*
+      .text._RINvXs6_NtCs*_10serde_json2deQINtB6_12DeserializerNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de12Deserializer15deserialize_strNtNtB1k_5impls14PathBufVisitorECs*_10octet_host* .text.unlikely._RINvXs6_NtCs*_10serde_json2deQINtB6_12DeserializerNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de12Deserializer15deserialize_strNtNtB1k_5impls14PathBufVisitorECs*_10octet_host*
+      .text._RINvXs6_NtCs*_10serde_json2deQINtB6_12DeserializerNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de12Deserializer16deserialize_boolNtNtB1k_5impls11BoolVisitorECs*_10octet_host* .text.unlikely._RINvXs6_NtCs*_10serde_json2deQINtB6_12DeserializerNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de12Deserializer16deserialize_boolNtNtB1k_5impls11BoolVisitorECs*_10octet_host*
+      .text._RINvXs6_NtCs*_10serde_json2deQINtB6_12DeserializerNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de12Deserializer18deserialize_structNtNvXNvNtCs*_13octet_session5knowns_1__NtB2u_5KnownNtB1k_11Deserialize11deserialize9___VisitorEB2w_* .text.unlikely._RINvXs6_NtCs*_10serde_json2deQINtB6_12DeserializerNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de12Deserializer18deserialize_structNtNvXNvNtCs*_13octet_session5knowns_1__NtB2u_5KnownNtB1k_11Deserialize11deserialize9___VisitorEB2w_*
+      .text._RINvXs6_NtCs*_10serde_json2deQINtB6_12DeserializerNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de12Deserializer18deserialize_structNtNvXNvNtNtCs*_10octet_host8settings7sourcess_1__NtB2u_7SourcesNtB1k_11Deserialize11deserialize9___VisitorECs*_13octet_session* .text.unlikely._RINvXs6_NtCs*_10serde_json2deQINtB6_12DeserializerNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de12Deserializer18deserialize_structNtNvXNvNtNtCs*_10octet_host8settings7sourcess_1__NtB2u_7SourcesNtB1k_11Deserialize11deserialize9___VisitorECs*_13octet_session*
+      .text._RINvXs8_NtCs*_10serde_json2deINtB6_9SeqAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9SeqAccess17next_element_seedINtNtCs*_4core6marker11PhantomDataNtNtCs*_3std4path7PathBufEECs*_13octet_session* .text.unlikely._RINvXs8_NtCs*_10serde_json2deINtB6_9SeqAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9SeqAccess17next_element_seedINtNtCs*_4core6marker11PhantomDataNtNtCs*_3std4path7PathBufEECs*_13octet_session*
+      .text._RINvXs8_NtCs*_10serde_json2deINtB6_9SeqAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9SeqAccess17next_element_seedINtNtCs*_4core6marker11PhantomDataNtNtCs*_5alloc6string6StringEECs*_10octet_host* .text.unlikely._RINvXs8_NtCs*_10serde_json2deINtB6_9SeqAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9SeqAccess17next_element_seedINtNtCs*_4core6marker11PhantomDataNtNtCs*_5alloc6string6StringEECs*_10octet_host*
+      .text._RINvXs8_NtNtCs*_10serde_core2de5implsReNtB8_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB1m_4read7StrReadEECs*_16octet_transcript* .text.unlikely._RINvXs8_NtNtCs*_10serde_core2de5implsReNtB8_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB1m_4read7StrReadEECs*_16octet_transcript*
+      .text._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess13next_key_seedINtNtCs*_4core6marker11PhantomDataNtNvXNvNtCs*_11octet_state6records_1__INtB2Y_6StoredpENtB1f_11Deserialize11deserialize7___FieldEECs*_13octet_session* .text.unlikely._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess13next_key_seedINtNtCs*_4core6marker11PhantomDataNtNvXNvNtCs*_11octet_state6records_1__INtB2Y_6StoredpENtB1f_11Deserialize11deserialize7___FieldEECs*_13octet_session*
+      .text._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataINtNtB2g_6option6OptionNtNtCs*_3std4path7PathBufEEECs*_10octet_host* .text.unlikely._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataINtNtB2g_6option6OptionNtNtCs*_3std4path7PathBufEEECs*_10octet_host*
+      .text._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataINtNtB2g_6option6OptionNtNtCs*_5alloc6string6StringEEECs*_10octet_host* .text.unlikely._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataINtNtB2g_6option6OptionNtNtCs*_5alloc6string6StringEEECs*_10octet_host*
+      .text._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataINtNtB2g_6option6OptionyEEECs*_10octet_host* .text.unlikely._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataINtNtB2g_6option6OptionyEEECs*_10octet_host*
+      .text._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataNtNtCs*_10octet_host4host4HostEECs*_13octet_session* .text.unlikely._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataNtNtCs*_10octet_host4host4HostEECs*_13octet_session*
+      .text._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataNtNtCs*_12octet_common2id9SessionIdEECs*_10octet_host* .text.unlikely._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataNtNtCs*_12octet_common2id9SessionIdEECs*_10octet_host*
+      .text._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataNtNtCs*_5alloc6string6StringEECs*_10octet_host* .text.unlikely._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDataNtNtCs*_5alloc6string6StringEECs*_10octet_host*
+      .text._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDatabEECs*_10octet_host* .text.unlikely._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDatabEECs*_10octet_host*
+      .text._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDatamEECs*_13octet_session* .text.unlikely._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDatamEECs*_13octet_session*
+      .text._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDatayEECs*_13octet_session* .text.unlikely._RINvXsa_NtCs*_10serde_json2deINtB6_9MapAccessNtNtB8_4read9SliceReadENtNtCs*_10serde_core2de9MapAccess15next_value_seedINtNtCs*_4core6marker11PhantomDatayEECs*_13octet_session*
+      .text._RINvXse_NtNtCs*_10serde_core2de5implsINtNtCs*_4core6option6OptionNtNtCs*_13octet_session5known6LimitsENtB8_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2H_4read9SliceReadEEB1p_* .text.unlikely._RINvXse_NtNtCs*_10serde_core2de5implsINtNtCs*_4core6option6OptionNtNtCs*_13octet_session5known6LimitsENtB8_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2H_4read9SliceReadEEB1p_*
+      .text._RINvXse_NtNtCs*_10serde_core2de5implsINtNtCs*_4core6option6OptionNtNtCs*_13octet_session5known9ThresholdENtB8_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2K_4read9SliceReadEEB1p_* .text.unlikely._RINvXse_NtNtCs*_10serde_core2de5implsINtNtCs*_4core6option6OptionNtNtCs*_13octet_session5known9ThresholdENtB8_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2K_4read9SliceReadEEB1p_*
+      .text._RINvXse_NtNtCs*_10serde_core2de5implsINtNtCs*_4core6option6OptionNtNtCs*_3std4path7PathBufENtB8_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2w_4read9SliceReadEECs*_10octet_host* .text.unlikely._RINvXse_NtNtCs*_10serde_core2de5implsINtNtCs*_4core6option6OptionNtNtCs*_3std4path7PathBufENtB8_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2w_4read9SliceReadEECs*_10octet_host*
+      .text._RINvXse_NtNtCs*_10serde_core2de5implsINtNtCs*_4core6option6OptionNtNtCs*_5alloc6string6StringENtB8_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2z_4read9SliceReadEECs*_10octet_host* .text.unlikely._RINvXse_NtNtCs*_10serde_core2de5implsINtNtCs*_4core6option6OptionNtNtCs*_5alloc6string6StringENtB8_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB2z_4read9SliceReadEECs*_10octet_host*
+      .text._RINvXse_NtNtCs*_10serde_core2de5implsINtNtCs*_4core6option6OptionyENtB8_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB1Y_4read9SliceReadEECs*_10octet_host* .text.unlikely._RINvXse_NtNtCs*_10serde_core2de5implsINtNtCs*_4core6option6OptionyENtB8_11Deserialize11deserializeQINtNtCs*_10serde_json2de12DeserializerNtNtB1Y_4read9SliceReadEECs*_10octet_host*
       .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_*
+      .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_4core6option6OptionNtNtCs*_12octet_common4home4HomeEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_13octet_session4hook6escape7prepare0E0zE0E0B3G_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtCs*_4core6option6OptionNtNtCs*_12octet_common4home4HomeEE10initializeNCINvB1a_11get_or_initNCNvNtNtCs*_13octet_session4hook6escape7prepare0E0zE0E0B3G_*
       .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_*
+      .text._RNCNCNvMNtNtCs*_16octet_transcript5views6latestNtNtBa_3log10Transcript9last_rows00Ba_* .text.unlikely._RNCNCNvMNtNtCs*_16octet_transcript5views6latestNtNtBa_3log10Transcript9last_rows00Ba_*
+      .text._RNCNvMNtNtCs*_16octet_transcript5views6latestNtNtB8_3log10Transcript15read_with_model0B8_* .text.unlikely._RNCNvMNtNtCs*_16octet_transcript5views6latestNtNtB8_3log10Transcript15read_with_model0B8_*
+      .text._RNCNvNtCs*_13octet_session4hook6answer0B5_* .text.unlikely._RNCNvNtCs*_13octet_session4hook6answer0B5_*
       .text._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_* .text.unlikely._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_*
-      .text._RNvCs*_7___rustc12___rust_alloc* .text.unlikely._RNvCs*_7___rustc12___rust_alloc*
+      .text._RNvMCs*_6lexoptNtB2_6Parser4next* .text.unlikely._RNvMCs*_6lexoptNtB2_6Parser4next*
+      .text._RNvMNtCs*_10serde_json3rawNtB2_8RawValue13from_borrowed* .text.unlikely._RNvMNtCs*_10serde_json3rawNtB2_8RawValue13from_borrowed*
+      .text._RNvMNtCs*_12octet_common4homeNtB2_4Home4find* .text.unlikely._RNvMNtCs*_12octet_common4homeNtB2_4Home4find*
+      .text._RNvMNtCs*_12octet_common5clockNtB2_9Timestamp3now* .text.unlikely._RNvMNtCs*_12octet_common5clockNtB2_9Timestamp3now*
+      .text._RNvMNtCs*_12octet_common8settingsNtB2_8Settings4load* .text.unlikely._RNvMNtCs*_12octet_common8settingsNtB2_8Settings4load*
+      .text._RNvMNtCs*_12octet_common8settingsNtB2_8Settings5given* .text.unlikely._RNvMNtCs*_12octet_common8settingsNtB2_8Settings5given*
+      .text._RNvMNtCs*_12octet_common8settingsNtB2_8Settings6is_off* .text.unlikely._RNvMNtCs*_12octet_common8settingsNtB2_8Settings6is_off*
+      .text._RNvMNtCs*_12octet_common8settingsNtB2_8Settings7section* .text.unlikely._RNvMNtCs*_12octet_common8settingsNtB2_8Settings7section*
+      .text._RNvMNtCs*_12octet_common8settingsNtB2_8Settings8problems* .text.unlikely._RNvMNtCs*_12octet_common8settingsNtB2_8Settings8problems*
+      .text._RNvMNtCs*_13octet_pricing5tableNtB2_6Prices4find* .text.unlikely._RNvMNtCs*_13octet_pricing5tableNtB2_6Prices4find*
+      .text._RNvMNtCs*_13octet_session5gaugeNtB2_5Gauge14find_threshold* .text.unlikely._RNvMNtCs*_13octet_session5gaugeNtB2_5Gauge14find_threshold*
+      .text._RNvMNtCs*_13octet_session7sessionNtB2_7Session3log* .text.unlikely._RNvMNtCs*_13octet_session7sessionNtB2_7Session3log*
+      .text._RNvMNtCs*_13octet_session7sessionNtB2_7Session3new* .text.unlikely._RNvMNtCs*_13octet_session7sessionNtB2_7Session3new*
+      .text._RNvMNtCs*_13octet_session7sessionNtB2_7Session4read* .text.unlikely._RNvMNtCs*_13octet_session7sessionNtB2_7Session4read*
+      .text._RNvMNtCs*_13octet_session7sessionNtB2_7Session6folder* .text.unlikely._RNvMNtCs*_13octet_session7sessionNtB2_7Session6folder*
+      .text._RNvMNtCs*_13octet_session7sessionNtB2_7Session8gauge_of* .text.unlikely._RNvMNtCs*_13octet_session7sessionNtB2_7Session8gauge_of*
+      .text._RNvMNtCs*_16octet_transcript7decoderNtB2_7Decoder3new* .text.unlikely._RNvMNtCs*_16octet_transcript7decoderNtB2_7Decoder3new*
+      .text._RNvMNtCs*_16octet_transcript7decoderNtB2_7Decoder6decode* .text.unlikely._RNvMNtCs*_16octet_transcript7decoderNtB2_7Decoder6decode*
+      .text._RNvMNtCs*_9octet_cli5startINtNtB4_11declaration7ProgramNtNtCs*_16saturation_check7options7CommandE5startB15_* .text.unlikely._RNvMNtCs*_9octet_cli5startINtNtB4_11declaration7ProgramNtNtCs*_16saturation_check7options7CommandE5startB15_*
+      .text._RNvMNtCs*_9octet_cli9argumentsNtB2_9Arguments4path* .text.unlikely._RNvMNtCs*_9octet_cli9argumentsNtB2_9Arguments4path*
+      .text._RNvMNtNtCs*_16octet_transcript2io8backwardNtB2_8Backward4load* .text.unlikely._RNvMNtNtCs*_16octet_transcript2io8backwardNtB2_8Backward4load*
+      .text._RNvMNtNtCs*_16octet_transcript2io8backwardNtB2_8Backward4next* .text.unlikely._RNvMNtNtCs*_16octet_transcript2io8backwardNtB2_8Backward4next*
       .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec*
       .text._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal4unix4timeNtB2_8Timespec3now*
+      .text._RNvMNtNtNtNtCs*_6memchr4arch6x86_644avx210packedpairNtB2_6Finder14with_pair_impl* .text.unlikely._RNvMNtNtNtNtCs*_6memchr4arch6x86_644avx210packedpairNtB2_6Finder14with_pair_impl*
+      .text._RNvMNtNtNtNtCs*_6memchr4arch6x86_644avx210packedpairNtB2_6Finder9find_impl* .text.unlikely._RNvMNtNtNtNtCs*_6memchr4arch6x86_644avx210packedpairNtB2_6Finder9find_impl*
+      .text._RNvMNtNtNtNtCs*_6memchr4arch6x86_644avx26memchrNtB2_3One13find_raw_avx2* .text.unlikely._RNvMNtNtNtNtCs*_6memchr4arch6x86_644avx26memchrNtB2_3One13find_raw_avx2*
+      .text._RNvMNtNtNtNtCs*_6memchr4arch6x86_644avx26memchrNtB2_3One14rfind_raw_avx2* .text.unlikely._RNvMNtNtNtNtCs*_6memchr4arch6x86_644avx26memchrNtB2_3One14rfind_raw_avx2*
+      .text._RNvMNtNtNtNtCs*_6memchr4arch6x86_644avx26memchrNtB2_3One8find_raw* .text.unlikely._RNvMNtNtNtNtCs*_6memchr4arch6x86_644avx26memchrNtB2_3One8find_raw*
+      .text._RNvMNtNtNtNtCs*_6memchr4arch6x86_644avx26memchrNtB2_3One9rfind_raw* .text.unlikely._RNvMNtNtNtNtCs*_6memchr4arch6x86_644avx26memchrNtB2_3One9rfind_raw*
+      .text._RNvMs0_NtCs*_16octet_transcript6recordNtB5_8Identity3key* .text.unlikely._RNvMs0_NtCs*_16octet_transcript6recordNtB5_8Identity3key*
+      .text._RNvMs0_NtNtCs*_10octet_host4hook5eventNtB5_5Event5parse* .text.unlikely._RNvMs0_NtNtCs*_10octet_host4hook5eventNtB5_5Event5parse*
       .text._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call* .text.unlikely._RNvMs0_NtNtNtNtCs*_3std3sys4sync4once5futexNtB5_4Once4call*
       .text._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join*
+      .text._RNvMs16_NtCs*_3std4pathNtB6_4Path9extension* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path9extension*
+      .text._RNvMs16_NtCs*_3std4pathNtB6_4Path9file_stem* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB6_4Path9file_stem*
+      .text._RNvMs2_NtCs*_11octet_state4kindINtB5_4KindNtNtCs*_12octet_common2id9SessionIdE2ofCs*_13octet_session* .text.unlikely._RNvMs2_NtCs*_11octet_state4kindINtB5_4KindNtNtCs*_12octet_common2id9SessionIdE2ofCs*_13octet_session*
+      .text._RNvMs2_NtCs*_3std2fsNtB5_4File8metadata* .text.unlikely._RNvMs2_NtCs*_3std2fsNtB5_4File8metadata*
+      .text._RNvMs2_NtCs*_5alloc7raw_vecNtB5_11RawVecInner10deallocateCs*_5gimli* .text.unlikely._RNvMs2_NtCs*_5alloc7raw_vecNtB5_11RawVecInner10deallocateCs*_5gimli*
+      .text._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read7StrReadE12ignore_valueCs*_16octet_transcript* .text.unlikely._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read7StrReadE12ignore_valueCs*_16octet_transcript*
+      .text._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read7StrReadE12parse_numberCs*_12octet_common* .text.unlikely._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read7StrReadE12parse_numberCs*_12octet_common*
+      .text._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read7StrReadE13parse_integerCs*_12octet_common* .text.unlikely._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read7StrReadE13parse_integerCs*_12octet_common*
+      .text._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read7StrReadE14ignore_integerCs*_16octet_transcript* .text.unlikely._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read7StrReadE14ignore_integerCs*_16octet_transcript*
+      .text._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read7StrReadE7end_mapCs*_12octet_common* .text.unlikely._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read7StrReadE7end_mapCs*_12octet_common*
+      .text._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE11parse_identCs*_10octet_host* .text.unlikely._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE11parse_identCs*_10octet_host*
+      .text._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE12ignore_valueCs*_10octet_host* .text.unlikely._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE12ignore_valueCs*_10octet_host*
+      .text._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE12parse_numberCs*_10octet_host* .text.unlikely._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE12parse_numberCs*_10octet_host*
+      .text._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE13parse_integerCs*_10octet_host* .text.unlikely._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE13parse_integerCs*_10octet_host*
+      .text._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE18parse_object_colonCs*_10octet_host* .text.unlikely._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE18parse_object_colonCs*_10octet_host*
+      .text._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE3endCs*_10octet_host* .text.unlikely._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE3endCs*_10octet_host*
+      .text._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE7end_mapCs*_10octet_host* .text.unlikely._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE7end_mapCs*_10octet_host*
+      .text._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE7end_seqCs*_10octet_host* .text.unlikely._RNvMs3_NtCs*_10serde_json2deINtB5_12DeserializerNtNtB7_4read9SliceReadE7end_seqCs*_10octet_host*
+      .text._RNvMs3_NtCs*_10serde_json4readNtB5_9SliceRead14skip_to_escape* .text.unlikely._RNvMs3_NtCs*_10serde_json4readNtB5_9SliceRead14skip_to_escape*
+      .text._RNvMs3_NtCs*_10serde_json4readNtB5_9SliceRead19skip_to_escape_slow* .text.unlikely._RNvMs3_NtCs*_10serde_json4readNtB5_9SliceRead19skip_to_escape_slow*
+      .text._RNvMs3_NtCs*_11octet_state4kindNtB5_5Place4path* .text.unlikely._RNvMs3_NtCs*_11octet_state4kindNtB5_5Place4path*
+      .text._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVecINtNtB7_3vec3VecIBN_NtNtB7_6string6StringEEE8grow_oneCs*_11comfy_table* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVecINtNtB7_3vec3VecIBN_NtNtB7_6string6StringEEE8grow_oneCs*_11comfy_table*
+      .text._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVecINtNtB7_5boxed3BoxDNtNtCs*_4core3any3AnyEL_EE8grow_oneCs*_13octet_session* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVecINtNtB7_5boxed3BoxDNtNtCs*_4core3any3AnyEL_EE8grow_oneCs*_13octet_session*
+      .text._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVecyE8grow_oneCs*_16octet_transcript* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVecyE8grow_oneCs*_16octet_transcript*
+      .text._RNvMs3_NtNtCs*_4core3ffi5c_strNtB5_4CStr19from_bytes_with_nul* .text.unlikely._RNvMs3_NtNtCs*_4core3ffi5c_strNtB5_4CStr19from_bytes_with_nul*
+      .text._RNvMs3_NtNtCs*_5alloc11collections9vec_dequeINtB5_8VecDequeyE4growCs*_16octet_transcript* .text.unlikely._RNvMs3_NtNtCs*_5alloc11collections9vec_dequeINtB5_8VecDequeyE4growCs*_16octet_transcript*
       .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_*
+      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_12octet_common* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_12octet_common*
+      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_16octet_transcript* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_16octet_transcript*
       .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std*
+      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_5gimli* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_5gimli*
+      .text._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner14grow_amortizedCs*_5gimli* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner14grow_amortizedCs*_5gimli*
       .text._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind* .text.unlikely._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind*
       .text._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back* .text.unlikely._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back*
+      .text._RNvMs_NtCs*_16octet_transcript3logNtB4_10Transcript2of* .text.unlikely._RNvMs_NtCs*_16octet_transcript3logNtB4_10Transcript2of*
+      .text._RNvMs_NtCs*_9octet_cli11declarationNtB4_8Operands4most* .text.unlikely._RNvMs_NtCs*_9octet_cli11declarationNtB4_8Operands4most*
+      .text._RNvMs_NtCs*_9octet_cli11declarationNtB4_8Operands5least* .text.unlikely._RNvMs_NtCs*_9octet_cli11declarationNtB4_8Operands5least*
+      .text._RNvMs_NtNtCs*_16octet_transcript5views5meterNtB4_5Meter4take* .text.unlikely._RNvMs_NtNtCs*_16octet_transcript5views5meterNtB4_5Meter4take*
       .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral*
       .text._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad*
+      .text._RNvMsf_NtNtCs*_4core3str4iterINtB5_13SplitInternalcE9next_backCs*_13octet_pricing* .text.unlikely._RNvMsf_NtNtCs*_4core3str4iterINtB5_13SplitInternalcE9next_backCs*_13octet_pricing*
+      .text._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File4read* .text.unlikely._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File4read*
       .text._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c* .text.unlikely._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c*
       .text._RNvMsl_NtCs*_3std2fsNtB5_11OpenOptions5__open* .text.unlikely._RNvMsl_NtCs*_3std2fsNtB5_11OpenOptions5__open*
       .text._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new* .text.unlikely._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new*
+      .text._RNvNtCs*_12octet_common4home11folder_from* .text.unlikely._RNvNtCs*_12octet_common4home11folder_from*
+      .text._RNvNtCs*_12octet_common4text11fingerprint* .text.unlikely._RNvNtCs*_12octet_common4text11fingerprint*
+      .text._RNvNtCs*_12octet_common5files9read_text* .text.unlikely._RNvNtCs*_12octet_common5files9read_text*
+      .text._RNvNtCs*_12octet_common5units6scaled* .text.unlikely._RNvNtCs*_12octet_common5units6scaled*
+      .text._RNvNtCs*_13octet_pricing5table11is_regional* .text.unlikely._RNvNtCs*_13octet_pricing5table11is_regional*
+      .text._RNvNtCs*_13octet_pricing5table12canonical_id* .text.unlikely._RNvNtCs*_13octet_pricing5table12canonical_id*
+      .text._RNvNtCs*_13octet_pricing5table15has_long_suffix* .text.unlikely._RNvNtCs*_13octet_pricing5table15has_long_suffix*
+      .text._RNvNtCs*_13octet_pricing5table6listed* .text.unlikely._RNvNtCs*_13octet_pricing5table6listed*
+      .text._RNvNtCs*_13octet_session4hook4send* .text.unlikely._RNvNtCs*_13octet_session4hook4send*
+      .text._RNvNtCs*_13octet_session7pricing6prices* .text.unlikely._RNvNtCs*_13octet_session7pricing6prices*
+      .text._RNvNtCs*_16saturation_check8on_event3run* .text.unlikely._RNvNtCs*_16saturation_check8on_event3run*
+      .text._RNvNtCs*_16saturation_check8on_event8gauge_of* .text.unlikely._RNvNtCs*_16saturation_check8on_event8gauge_of*
       .text._RNvNtCs*_3std2rt7cleanup* .text.unlikely._RNvNtCs*_3std2rt7cleanup*
       .text._RNvNtCs*_3std3env4__var* .text.unlikely._RNvNtCs*_3std3env4__var*
       .text._RNvNtCs*_3std3env7args_os* .text.unlikely._RNvNtCs*_3std3env7args_os*
       .text._RNvNtCs*_3std3env8home_dir* .text.unlikely._RNvNtCs*_3std3env8home_dir*
       .text._RNvNtCs*_3std7process4exit* .text.unlikely._RNvNtCs*_3std7process4exit*
-      .text._RNvNtCs*_3std9panicking8set_hook* .text.unlikely._RNvNtCs*_3std9panicking8set_hook*
       .text._RNvNtCs*_4core3fmt5write* .text.unlikely._RNvNtCs*_4core3fmt5write*
+      .text._RNvNtCs*_6fs_err4file4open* .text.unlikely._RNvNtCs*_6fs_err4file4open*
+      .text._RNvNtCs*_9octet_cli5input9from_host* .text.unlikely._RNvNtCs*_9octet_cli5input9from_host*
+      .text._RNvNtNtCs*_10octet_host8settings7sources12of_variables* .text.unlikely._RNvNtNtCs*_10octet_host8settings7sources12of_variables*
+      .text._RNvNtNtCs*_10octet_host8settings7sources8of_files* .text.unlikely._RNvNtNtCs*_10octet_host8settings7sources8of_files*
       .text._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize* .text.unlikely._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize*
+      .text._RNvNtNtCs*_12octet_common8settings4kind7is_none* .text.unlikely._RNvNtNtCs*_12octet_common8settings4kind7is_none*
+      .text._RNvNtNtCs*_12octet_common8settings7setting8variable* .text.unlikely._RNvNtNtCs*_12octet_common8settings7setting8variable*
+      .text._RNvNtNtCs*_13octet_session4hook5entry14ignore_sigpipe* .text.unlikely._RNvNtNtCs*_13octet_session4hook5entry14ignore_sigpipe*
+      .text._RNvNtNtCs*_16octet_transcript2io7abridge7abridge* .text.unlikely._RNvNtNtCs*_16octet_transcript2io7abridge7abridge*
       .text._RNvNtNtCs*_3std3sys2fs8metadata* .text.unlikely._RNvNtNtCs*_3std3sys2fs8metadata*
       .text._RNvNtNtCs*_3std3sys4exit18unique_thread_exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit18unique_thread_exit*
       .text._RNvNtNtCs*_3std3sys4exit4exit* .text.unlikely._RNvNtNtCs*_3std3sys4exit4exit*
       .text._RNvNtNtCs*_4core3str8converts9from_utf8* .text.unlikely._RNvNtNtCs*_4core3str8converts9from_utf8*
+      .text._RNvNtNtCs*_4core5slice6memchr14memchr_aligned* .text.unlikely._RNvNtNtCs*_4core5slice6memchr14memchr_aligned*
       .text._RNvNtNtCs*_4core5slice6memchr7memrchr* .text.unlikely._RNvNtNtCs*_4core5slice6memchr7memrchr*
+      .text._RNvNtNtCs*_6memchr6memmem8searcher18searcher_kind_avx2* .text.unlikely._RNvNtNtCs*_6memchr6memmem8searcher18searcher_kind_avx2*
       .text._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx* .text.unlikely._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx*
+      .text._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys* .text.unlikely._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys*
       .text._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv* .text.unlikely._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv*
       .text._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix* .text.unlikely._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix*
       .text._RNvNvNtCs*_3std2fs14read_to_string5inner* .text.unlikely._RNvNvNtCs*_3std2fs14read_to_string5inner*
+      .text._RNvNvNtCs*_3std2fs4read5inner* .text.unlikely._RNvNvNtCs*_3std2fs4read5inner*
       .text._RNvNvNtCs*_5alloc3fmt6format12format_inner* .text.unlikely._RNvNvNtCs*_5alloc3fmt6format12format_inner*
+      .text._RNvNvNtNtNtCs*_6memchr4arch6x86_646memchr10memchr_raw6detect* .text.unlikely._RNvNvNtNtNtCs*_6memchr4arch6x86_646memchr10memchr_raw6detect*
+      .text._RNvNvNtNtNtCs*_6memchr4arch6x86_646memchr10memchr_raw9find_avx2* .text.unlikely._RNvNvNtNtNtCs*_6memchr4arch6x86_646memchr10memchr_raw9find_avx2*
+      .text._RNvNvNtNtNtCs*_6memchr4arch6x86_646memchr11memrchr_raw6detect* .text.unlikely._RNvNvNtNtNtCs*_6memchr4arch6x86_646memchr11memrchr_raw6detect*
+      .text._RNvNvNtNtNtCs*_6memchr4arch6x86_646memchr11memrchr_raw9find_avx2* .text.unlikely._RNvNvNtNtNtCs*_6memchr4arch6x86_646memchr11memrchr_raw9find_avx2*
       .text._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper* .text.unlikely._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper*
+      .text._RNvXNtNtCs*_12octet_common8settings4kindbNtB2_4Kind4read* .text.unlikely._RNvXNtNtCs*_12octet_common8settings4kindbNtB2_4Kind4read*
+      .text._RNvXNtNtCs*_13octet_session4hook6escapeNtB2_9AllocatorNtNtNtCs*_4core5alloc6global11GlobalAlloc5alloc* .text.unlikely._RNvXNtNtCs*_13octet_session4hook6escapeNtB2_9AllocatorNtNtNtCs*_4core5alloc6global11GlobalAlloc5alloc*
+      .text._RNvXNtNtCs*_13octet_session4hook6escapeNtB2_9AllocatorNtNtNtCs*_4core5alloc6global11GlobalAlloc7realloc* .text.unlikely._RNvXNtNtCs*_13octet_session4hook6escapeNtB2_9AllocatorNtNtNtCs*_4core5alloc6global11GlobalAlloc7realloc*
+      .text._RNvXNtNtCs*_4core4iter8adaptersINtB2_12GenericShuntINtNtB2_3map3MapINtNtNtB6_3str4iter5SplitcENCNvXs2_NtNtCs*_12octet_common8settings4kindINtNtCs*_5alloc3vec3VecNtNtB1Q_5units5ShareENtB1M_4Kind4read0EINtNtB6_6result6ResultNtNtB6_7convert10InfallibleNtCs*_6anyhow5ErrorEENtNtNtB4_6traits8iterator8Iterator4nextCs*_16saturation_check* .text.unlikely._RNvXNtNtCs*_4core4iter8adaptersINtB2_12GenericShuntINtNtB2_3map3MapINtNtNtB6_3str4iter5SplitcENCNvXs2_NtNtCs*_12octet_common8settings4kindINtNtCs*_5alloc3vec3VecNtNtB1Q_5units5ShareENtB1M_4Kind4read0EINtNtB6_6result6ResultNtNtB6_7convert10InfallibleNtCs*_6anyhow5ErrorEENtNtNtB4_6traits8iterator8Iterator4nextCs*_16saturation_check*
+      .text._RNvXNtNtCs*_5alloc11collections9vec_dequeINtB2_8VecDequeyENtNtCs*_4core5clone5Clone5cloneCs*_13octet_session* .text.unlikely._RNvXNtNtCs*_5alloc11collections9vec_dequeINtB2_8VecDequeyENtNtCs*_4core5clone5Clone5cloneCs*_13octet_session*
+      .text._RNvXNtNtNtCs*_5alloc11collections5btree3mapINtB2_8BTreeMapNtNtB8_6string6StringNtNtB4_7set_val9SetValZSTENtNtNtCs*_4core3ops4drop4Drop4dropCs*_13octet_session* .text.unlikely._RNvXNtNtNtCs*_5alloc11collections5btree3mapINtB2_8BTreeMapNtNtB8_6string6StringNtNtB4_7set_val9SetValZSTENtNtNtCs*_4core3ops4drop4Drop4dropCs*_13octet_session*
+      .text._RNvXs1_NtCs*_12octet_common5clockNtB5_9TimestampNtNtNtCs*_4core3str6traits7FromStr8from_str* .text.unlikely._RNvXs1_NtCs*_12octet_common5clockNtB5_9TimestampNtNtNtCs*_4core3str6traits7FromStr8from_str*
+      .text._RNvXs1_NtCs*_5alloc7raw_vecINtB5_6RawVechENtNtNtCs*_4core3ops4drop4Drop4dropCs*_5gimli* .text.unlikely._RNvXs1_NtCs*_5alloc7raw_vecINtB5_6RawVechENtNtNtCs*_4core3ops4drop4Drop4dropCs*_5gimli*
+      .text._RNvXs1_NtCs*_6anyhow7wrapperINtB5_12DisplayErrorReENtNtCs*_4core3fmt5Debug3fmtCs*_13octet_pricing* .text.unlikely._RNvXs1_NtCs*_6anyhow7wrapperINtB5_12DisplayErrorReENtNtCs*_4core3fmt5Debug3fmtCs*_13octet_pricing*
+      .text._RNvXs1t_NtNtNtCs*_5alloc11collections5btree3mapINtB6_8BTreeMapNtNtBc_6string6StringNtNtB8_7set_val9SetValZSTENtNtCs*_4core3cmp9PartialEq2eqCs*_13octet_session* .text.unlikely._RNvXs1t_NtNtNtCs*_5alloc11collections5btree3mapINtB6_8BTreeMapNtNtBc_6string6StringNtNtB8_7set_val9SetValZSTENtNtCs*_4core3cmp9PartialEq2eqCs*_13octet_session*
+      .text._RNvXs2_NtNtCs*_12octet_common8settings4kindINtNtCs*_5alloc3vec3VecNtNtB9_5units5ShareENtB5_4Kind4readCs*_16saturation_check* .text.unlikely._RNvXs2_NtNtCs*_12octet_common8settings4kindINtNtCs*_5alloc3vec3VecNtNtB9_5units5ShareENtB5_4Kind4readCs*_16saturation_check*
       .text._RNvXs2_NtNtCs*_4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str* .text.unlikely._RNvXs2_NtNtCs*_4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str*
+      .text._RNvXs2_NtNtCs*_4core5slice3cmpNtNtCs*_3std4path7PathBufINtB5_14SlicePartialEqBC_E17equal_same_lengthCs*_13octet_session* .text.unlikely._RNvXs2_NtNtCs*_4core5slice3cmpNtNtCs*_3std4path7PathBufINtB5_14SlicePartialEqBC_E17equal_same_lengthCs*_13octet_session*
+      .text._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone* .text.unlikely._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone*
+      .text._RNvXs5_NtCs*_10serde_json4readNtB5_9SliceReadNtB5_4Read10ignore_str* .text.unlikely._RNvXs5_NtCs*_10serde_json4readNtB5_9SliceReadNtB5_4Read10ignore_str*
+      .text._RNvXs5_NtCs*_10serde_json4readNtB5_9SliceReadNtB5_4Read9parse_str* .text.unlikely._RNvXs5_NtCs*_10serde_json4readNtB5_9SliceReadNtB5_4Read9parse_str*
+      .text._RNvXs8_NtCs*_10serde_json4readNtB5_7StrReadNtB5_4Read9parse_str* .text.unlikely._RNvXs8_NtCs*_10serde_json4readNtB5_7StrReadNtB5_4Read9parse_str*
+      .text._RNvXs9_NtCs*_3std2fsRNtB5_4FileNtNtB7_2io4Seek4seek* .text.unlikely._RNvXs9_NtCs*_3std2fsRNtB5_4FileNtNtB7_2io4Seek4seek*
       .text._RNvXsC_NtNtCs*_4core3fmt3numyNtB7_8LowerHex3fmt* .text.unlikely._RNvXsC_NtNtCs*_4core3fmt3numyNtB7_8LowerHex3fmt*
+      .text._RNvXsX_NtNtCs*_4core3str4iterINtB5_5SplitcENtNtNtNtB9_4iter6traits8iterator8Iterator4nextCs*_16saturation_check* .text.unlikely._RNvXsX_NtNtCs*_4core3str4iterINtB5_5SplitcENtNtNtNtB9_4iter6traits8iterator8Iterator4nextCs*_16saturation_check*
       .text._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str* .text.unlikely._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str*
+      .text._RNvXs_NtCs*_13octet_session4hookNtB4_7HandlerNtNtCs*_9octet_cli11declaration4Hook5serve* .text.unlikely._RNvXs_NtCs*_13octet_session4hookNtB4_7HandlerNtNtCs*_9octet_cli11declaration4Hook5serve*
+      .text._RNvXs_NtCs*_13octet_session5knownNtB4_5KnownNtNtCs*_4core5clone5Clone5clone* .text.unlikely._RNvXs_NtCs*_13octet_session5knownNtB4_5KnownNtNtCs*_4core5clone5Clone5clone*
       .text._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match* .text.unlikely._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
+      .text._RNvXs_NtNtNtCs*_4core4iter8adapters4takeINtB4_4TakeINtNtB6_9enumerate9EnumerateINtNtNtBa_5slice4iter4IterhEEENtNtNtB8_6traits8iterator8Iterator3nthCs*_12aho_corasick* .text.unlikely._RNvXs_NtNtNtCs*_4core4iter8adapters4takeINtB4_4TakeINtNtB6_9enumerate9EnumerateINtNtNtBa_5slice4iter4IterhEEENtNtNtB8_6traits8iterator8Iterator3nthCs*_12aho_corasick*
+      .text._RNvXsa_NtCs*_5alloc3vecINtB5_3VechENtNtCs*_4core5clone5Clone5cloneCs*_10octet_host* .text.unlikely._RNvXsa_NtCs*_5alloc3vecINtB5_3VechENtNtCs*_4core5clone5Clone5cloneCs*_10octet_host*
+      .text._RNvXse_NtNtCs*_5alloc3vec9into_iterINtB5_8IntoIterNtNtB9_6string6StringENtNtNtCs*_4core3ops4drop4Drop4dropCs*_11comfy_table* .text.unlikely._RNvXse_NtNtCs*_5alloc3vec9into_iterINtB5_8IntoIterNtNtB9_6string6StringENtNtNtCs*_4core3ops4drop4Drop4dropCs*_11comfy_table*
+      .text._RNvXse_NtNtCs*_5alloc3vec9into_iterINtB5_8IntoIterNtNtNtCs*_3std3ffi6os_str8OsStringENtNtNtCs*_4core3ops4drop4Drop4dropCs*_13octet_session* .text.unlikely._RNvXse_NtNtCs*_5alloc3vec9into_iterINtB5_8IntoIterNtNtNtCs*_3std3ffi6os_str8OsStringENtNtNtCs*_4core3ops4drop4Drop4dropCs*_13octet_session*
       .text._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back* .text.unlikely._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back*
-      .text._RNvXsl_NtCs*_3std4pathNtB5_10ComponentsNtNtCs*_4core3cmp9PartialEq2eq* .text.unlikely._RNvXsl_NtCs*_3std4pathNtB5_10ComponentsNtNtCs*_4core3cmp9PartialEq2eq*
-      .text._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h* .text.unlikely._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*
-      .text._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h* .text.unlikely._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-      .text._ZN10octet_host4hook5event5Event5parse17h* .text.unlikely._ZN10octet_host4hook5event5Event5parse17h*
-      .text._ZN10octet_host4hook5reply5Reply6render17h* .text.unlikely._ZN10octet_host4hook5reply5Reply6render17h*
-      .text._ZN10octet_host8settings7sources12of_variables17h* .text.unlikely._ZN10octet_host8settings7sources12of_variables17h*
-      .text._ZN10octet_host8settings7sources8of_files17h* .text.unlikely._ZN10octet_host8settings7sources8of_files17h*
-      .text._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u64$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u64$GT$11deserialize17h*
-      .text._ZN10serde_core2de5impls65_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$RF$str$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls65_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$RF$str$GT$11deserialize17h*
-      .text._ZN10serde_core2de5impls76_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$std..path..PathBuf$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls76_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$std..path..PathBuf$GT$11deserialize17h*
-      .text._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h* .text.unlikely._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
-      .text._ZN10serde_core2de9MapAccess8next_key17h* .text.unlikely._ZN10serde_core2de9MapAccess8next_key17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
-      .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h* .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h*
-      .text._ZN10serde_json3raw8RawValue13from_borrowed17h* .text.unlikely._ZN10serde_json3raw8RawValue13from_borrowed17h*
-      .text._ZN10serde_json4read9SliceRead14skip_to_escape17h* .text.unlikely._ZN10serde_json4read9SliceRead14skip_to_escape17h*
-      .text._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h* .text.unlikely._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h*
-      .text._ZN11octet_state4kind5Place4path17h* .text.unlikely._ZN11octet_state4kind5Place4path17h*
-      .text._ZN11octet_state6record6decode17h* .text.unlikely._ZN11octet_state6record6decode17h*
-      .text._ZN11octet_state6record9OfSession2of17h* .text.unlikely._ZN11octet_state6record9OfSession2of17h*
-      .text._ZN12octet_common4home11folder_from17h* .text.unlikely._ZN12octet_common4home11folder_from17h*
-      .text._ZN12octet_common5clock9Timestamp3now17h* .text.unlikely._ZN12octet_common5clock9Timestamp3now17h*
-      .text._ZN12octet_common5files16read_beside_lock17h* .text.unlikely._ZN12octet_common5files16read_beside_lock17h*
-      .text._ZN12octet_common5files9read_text17h* .text.unlikely._ZN12octet_common5files9read_text17h*
-      .text._ZN12octet_common5units6scaled17h* .text.unlikely._ZN12octet_common5units6scaled17h*
-      .text._ZN12octet_common8settings7setting8variable17h* .text.unlikely._ZN12octet_common8settings7setting8variable17h*
-      .text._ZN12octet_common8settings8Settings3get17h* .text.unlikely._ZN12octet_common8settings8Settings3get17h*
-      .text._ZN12octet_common8settings8Settings4load17h* .text.unlikely._ZN12octet_common8settings8Settings4load17h*
-      .text._ZN12octet_common8settings8Settings4read17h* .text.unlikely._ZN12octet_common8settings8Settings4read17h*
-      .text._ZN12octet_common8settings8Settings5given17h* .text.unlikely._ZN12octet_common8settings8Settings5given17h*
-      .text._ZN12octet_common8settings8Settings6is_off17h* .text.unlikely._ZN12octet_common8settings8Settings6is_off17h*
-      .text._ZN12octet_common8settings8Settings7section17h* .text.unlikely._ZN12octet_common8settings8Settings7section17h*
-      .text._ZN12octet_common8settings8Settings8problems17h* .text.unlikely._ZN12octet_common8settings8Settings8problems17h*
-      .text._ZN13octet_pricing5table11is_regional17h* .text.unlikely._ZN13octet_pricing5table11is_regional17h*
-      .text._ZN13octet_pricing5table12canonical_id17h* .text.unlikely._ZN13octet_pricing5table12canonical_id17h*
-      .text._ZN13octet_pricing5table6Prices4find17h* .text.unlikely._ZN13octet_pricing5table6Prices4find17h*
-      .text._ZN13octet_pricing5table6listed17h* .text.unlikely._ZN13octet_pricing5table6listed17h*
-      .text._ZN13octet_session4hook5entry14ignore_sigpipe17h* .text.unlikely._ZN13octet_session4hook5entry14ignore_sigpipe17h*
-      .text._ZN13octet_session4hook6answer17h* .text.unlikely._ZN13octet_session4hook6answer17h*
-      .text._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN13octet_session4hook6answer28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN13octet_session5gauge5Gauge14find_threshold17h* .text.unlikely._ZN13octet_session5gauge5Gauge14find_threshold17h*
-      .text._ZN13octet_session7pricing6prices17h* .text.unlikely._ZN13octet_session7pricing6prices17h*
-      .text._ZN13octet_session7session7Session3log17h* .text.unlikely._ZN13octet_session7session7Session3log17h*
-      .text._ZN13octet_session7session7Session4load17h* .text.unlikely._ZN13octet_session7session7Session4load17h*
-      .text._ZN13octet_session7session7Session8gauge_of17h* .text.unlikely._ZN13octet_session7session7Session8gauge_of17h*
-      .text._ZN16octet_transcript2io7abridge7abridge17h* .text.unlikely._ZN16octet_transcript2io7abridge7abridge17h*
-      .text._ZN16octet_transcript2io8backward8Backward4load17h* .text.unlikely._ZN16octet_transcript2io8backward8Backward4load17h*
-      .text._ZN16octet_transcript2io8backward8Backward4next17h* .text.unlikely._ZN16octet_transcript2io8backward8Backward4next17h*
-      .text._ZN16octet_transcript3log10Transcript2of17h* .text.unlikely._ZN16octet_transcript3log10Transcript2of17h*
-      .text._ZN16octet_transcript4json3row17h* .text.unlikely._ZN16octet_transcript4json3row17h*
-      .text._ZN16octet_transcript5views5meter5Meter4take17h* .text.unlikely._ZN16octet_transcript5views5meter5Meter4take17h*
-      .text._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model17h* .text.unlikely._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model17h*
-      .text._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$15read_with_model28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$9last_rows28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN16octet_transcript5views6latest51_$LT$impl$u20$octet_transcript..log..Transcript$GT$9last_rows28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN16octet_transcript6record8Identity3key17h* .text.unlikely._ZN16octet_transcript6record8Identity3key17h*
-      .text._ZN16octet_transcript7decoder7Decoder3new17h* .text.unlikely._ZN16octet_transcript7decoder7Decoder3new17h*
-      .text._ZN16octet_transcript7decoder7Decoder6decode17h* .text.unlikely._ZN16octet_transcript7decoder7Decoder6decode17h*
-      .text._ZN16saturation_check8on_event3run17h* .text.unlikely._ZN16saturation_check8on_event3run17h*
-      .text._ZN16saturation_check8on_event3run28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN16saturation_check8on_event3run28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN16saturation_check8on_event8gauge_of17h* .text.unlikely._ZN16saturation_check8on_event8gauge_of17h*
-      .text._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h* .text.unlikely._ZN192_$LT$octet_host..hook..event.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$octet_host..hook..event..EventName$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
-      .text._ZN3std2io4Read8read_buf17h* .text.unlikely._ZN3std2io4Read8read_buf17h*
-      .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
-      .text._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h* .text.unlikely._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
-      .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h* .text.unlikely._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h* .text.unlikely._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h*
-      .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h* .text.unlikely._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
-      .text._ZN4core3ptr48drop_in_place$LT$octet_session..known..Known$GT$17h* .text.unlikely._ZN4core3ptr48drop_in_place$LT$octet_session..known..Known$GT$17h*
-      .text._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h* .text.unlikely._ZN4core3ptr51drop_in_place$LT$octet_host..hook..event..Event$GT$17h*
-      .text._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h* .text.unlikely._ZN4core3ptr52drop_in_place$LT$octet_cli..arguments..Arguments$GT$17h*
-      .text._ZN4core3ptr53drop_in_place$LT$octet_transcript..record..Record$GT$17h* .text.unlikely._ZN4core3ptr53drop_in_place$LT$octet_transcript..record..Record$GT$17h*
-      .text._ZN4core3ptr55drop_in_place$LT$octet_transcript..decoder..Decoder$GT$17h* .text.unlikely._ZN4core3ptr55drop_in_place$LT$octet_transcript..decoder..Decoder$GT$17h*
-      .text._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h* .text.unlikely._ZN4core3ptr64drop_in_place$LT$octet_session..hook..invocation..Invocation$GT$17h*
-      .text._ZN4core3ptr90drop_in_place$LT$alloc..collections..btree..set..BTreeSet$LT$alloc..string..String$GT$$GT$17h* .text.unlikely._ZN4core3ptr90drop_in_place$LT$alloc..collections..btree..set..BTreeSet$LT$alloc..string..String$GT$$GT$17h*
-      .text._ZN4core3str21_$LT$impl$u20$str$GT$11rsplit_once17h* .text.unlikely._ZN4core3str21_$LT$impl$u20$str$GT$11rsplit_once17h*
-      .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h* .text.unlikely._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
-      .text._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h* .text.unlikely._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h*
-      .text._ZN4core3str7pattern14TwoWaySearcher9next_back17h* .text.unlikely._ZN4core3str7pattern14TwoWaySearcher9next_back17h*
-      .text._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h* .text.unlikely._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h*
-      .text._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h* .text.unlikely._ZN59_$LT$bool$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
-      .text._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$4grow17h* .text.unlikely._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$4grow17h*
-      .text._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h* .text.unlikely._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h*
-      .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h* .text.unlikely._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
-      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
-      .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h* .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
-      .text._ZN66_$LT$octet_session..known..Known$u20$as$u20$core..clone..Clone$GT$5clone17h* .text.unlikely._ZN66_$LT$octet_session..known..Known$u20$as$u20$core..clone..Clone$GT$5clone17h*
-      .text._ZN68_$LT$octet_session..known..Known$u20$as$u20$core..cmp..PartialEq$GT$2eq17h* .text.unlikely._ZN68_$LT$octet_session..known..Known$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
-      .text._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-      .text._ZN6fs_err4file4File4open17h* .text.unlikely._ZN6fs_err4file4File4open17h*
-      .text._ZN6lexopt6Parser4next17h* .text.unlikely._ZN6lexopt6Parser4next17h*
-      .text._ZN6lexopt6Parser9from_args17h* .text.unlikely._ZN6lexopt6Parser9from_args17h*
-      .text._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h* .text.unlikely._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h*
-      .text._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h* .text.unlikely._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h*
-      .text._ZN6memchr4arch6x86_644avx26memchr3One13find_raw_avx217h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One13find_raw_avx217h*
-      .text._ZN6memchr4arch6x86_644avx26memchr3One14rfind_raw_avx217h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One14rfind_raw_avx217h*
-      .text._ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h*
-      .text._ZN6memchr4arch6x86_644avx26memchr3One9rfind_raw17h* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One9rfind_raw17h*
-      .text._ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h* .text.unlikely._ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h*
-      .text._ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h*
-      .text._ZN6memchr4arch6x86_646memchr11memrchr_raw6detect17h* .text.unlikely._ZN6memchr4arch6x86_646memchr11memrchr_raw6detect17h*
-      .text._ZN6memchr4arch6x86_646memchr11memrchr_raw9find_avx217h* .text.unlikely._ZN6memchr4arch6x86_646memchr11memrchr_raw9find_avx217h*
-      .text._ZN6memchr6memmem8searcher18searcher_kind_avx217h* .text.unlikely._ZN6memchr6memmem8searcher18searcher_kind_avx217h*
-      .text._ZN6memchr6memmem8searcher8Searcher3new17h* .text.unlikely._ZN6memchr6memmem8searcher8Searcher3new17h*
-      .text._ZN70_$LT$octet_common..id..SessionId$u20$as$u20$octet_state..kind..Key$GT$4name17h* .text.unlikely._ZN70_$LT$octet_common..id..SessionId$u20$as$u20$octet_state..kind..Key$GT$4name17h*
-      .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h*
-      .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h* .text.unlikely._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$11is_attended17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$11is_attended17h*
-      .text._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$18can_replace_output17h* .text.unlikely._ZN73_$LT$octet_host..codex..Codex$u20$as$u20$octet_host..adapter..Adapter$GT$18can_replace_output17h*
-      .text._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN77_$LT$octet_common..clock..Timestamp$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
-      .text._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h* .text.unlikely._ZN77_$LT$octet_session..hook..Handler$u20$as$u20$octet_cli..declaration..Hook$GT$5serve17h*
-      .text._ZN78_$LT$octet_transcript..views..meter..Reading$u20$as$u20$core..clone..Clone$GT$5clone17h* .text.unlikely._ZN78_$LT$octet_transcript..views..meter..Reading$u20$as$u20$core..clone..Clone$GT$5clone17h*
-      .text._ZN79_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h* .text.unlikely._ZN79_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$octet_common..settings..kind..Kind$GT$4read17h*
-      .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h* .text.unlikely._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
-      .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h* .text.unlikely._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
-      .text._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h* .text.unlikely._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
-      .text._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$5alloc17h* .text.unlikely._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$5alloc17h*
-      .text._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h* .text.unlikely._ZN91_$LT$octet_session..hook..escape..Allocator$u20$as$u20$core..alloc..global..GlobalAlloc$GT$7realloc17h*
-      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h*
-      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h* .text.unlikely._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
-      .text._ZN98_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..cmp..PartialEq$GT$2eq17h* .text.unlikely._ZN98_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
-      .text._ZN9octet_cli11declaration8Operands4most17h* .text.unlikely._ZN9octet_cli11declaration8Operands4most17h*
-      .text._ZN9octet_cli11declaration8Operands5least17h* .text.unlikely._ZN9octet_cli11declaration8Operands5least17h*
-      .text._ZN9octet_cli5input9from_host17h* .text.unlikely._ZN9octet_cli5input9from_host17h*
-      .text._ZN9octet_cli5start4main17h* .text.unlikely._ZN9octet_cli5start4main17h*
-      .text._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h* .text.unlikely._ZN9octet_cli5start58_$LT$impl$u20$octet_cli..declaration..Program$LT$T$GT$$GT$5start17h*
-      .text._ZN9octet_cli9arguments9Arguments5value17h* .text.unlikely._ZN9octet_cli9arguments9Arguments5value17h*
+      .text._RNvXsk_NtNtNtCs*_5alloc11collections5btree3mapINtB5_4IterNtNtBb_6string6StringNtNtB7_7set_val9SetValZSTENtNtNtNtCs*_4core4iter6traits8iterator8Iterator4nextCs*_13octet_session* .text.unlikely._RNvXsk_NtNtNtCs*_5alloc11collections5btree3mapINtB5_4IterNtNtBb_6string6StringNtNtB7_7set_val9SetValZSTENtNtNtNtCs*_4core4iter6traits8iterator8Iterator4nextCs*_13octet_session*
+      .text._RNvXst_NtNtCs*_12octet_common8settings4kindNtNtB9_5units5ShareNtB5_4Kind4read* .text.unlikely._RNvXst_NtNtCs*_12octet_common8settings4kindNtNtB9_5units5ShareNtB5_4Kind4read*
+      .text._RNvXsz_NtNtCs*_4core3str4iterNtB5_15SplitWhitespaceNtNtNtNtB9_4iter6traits8iterator8Iterator4next* .text.unlikely._RNvXsz_NtNtCs*_4core3str4iterNtB5_15SplitWhitespaceNtNtNtNtB9_4iter6traits8iterator8Iterator4next*
+      .text._RNvYNtNtCs*_13octet_session5known5KnownNtNtCs*_11octet_state6record9OfSession2ofB6_* .text.unlikely._RNvYNtNtCs*_13octet_session5known5KnownNtNtCs*_11octet_state6record9OfSession2ofB6_*
+      .text._RNvYNtNtCs*_13octet_session5known5KnownNtNtCs*_4core3cmp9PartialEq2neB6_* .text.unlikely._RNvYNtNtCs*_13octet_session5known5KnownNtNtCs*_4core3cmp9PartialEq2neB6_*
     )
     /* End of the profile. */
     *(.text.main .text.*round .text.*ceil* .text.*floor* .text.*__modti3*)
@@ -1780,3 +1091,18 @@ SECTIONS {
     *libc.a:strcspn-*(.text*)
   }
 } INSERT AFTER .text;
+
+/* Large tables that hooks seldom use go aside, so that the rest of the data takes fewer pages. */
+SECTIONS {
+  .rodata.rare : {
+    *libc.a:C-ctype.o(.rodata) *libc.a:fpioconst.o(.rodata) *libm*.a:*_data.o(.rodata)
+    *(.rodata.*5gimli4read* .rodata.*14rustc_demangle* .rodata.*4http* .rodata.*11miniz_oxide*)
+    *(.rodata.*4zmij* .rodata.*POWER_OF_FIVE* .rodata.*12regex_syntax* .rodata.*14regex_automata*)
+  }
+} INSERT AFTER .eh_frame;
+
+SECTIONS {
+  .bss.rare : {
+    *libc.a:pthread_keys.o(.bss) *libc.a:register-atfork.o(.bss) *libc.a:res_libc.o(.bss)
+  }
+} INSERT AFTER .bss;

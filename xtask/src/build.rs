@@ -39,8 +39,10 @@ pub fn rustflags() -> Vec<&'static str> {
     if cfg!(target_os = "linux") { STATIC.into() } else { Vec::new() }
 }
 
-pub fn layout() -> String {
-    format!("-Clink-arg=-T{}", root().join("xtask/layout.ld").display())
+/// The script names functions, and only this form of a symbol tells a generic one's instances apart.
+pub fn layout() -> [String; 2] {
+    let script = root().join("xtask/layout.ld");
+    ["-Csymbol-mangling-version=v0".into(), format!("-Clink-arg=-T{}", script.display())]
 }
 
 /// Builds all [`programs`], and returns their folder.
@@ -137,8 +139,8 @@ fn flags() -> Result<Vec<String>> {
         ),
     }
     // GNU ld and lld take the script; gold and mold do not.
-    if probe("empty").0.args(&flags).arg(layout()).output()?.status.success() {
-        flags.push(layout());
+    if probe("empty").0.args(&flags).args(layout()).output()?.status.success() {
+        flags.extend(layout());
     }
     Ok(flags)
 }

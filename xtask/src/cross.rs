@@ -122,7 +122,7 @@ impl Toolchain {
         }
         let mut cargo = self.rust.command(self.rust.cargo(), platform, subcommand)?;
         if platform == LINUX_ARM {
-            let flags = [&build::STATIC.map(String::from)[..], &[build::layout()]].concat();
+            let flags = [&build::STATIC.map(String::from)[..], &build::layout()].concat();
             cargo.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", "aarch64-linux-gnu-gcc");
             cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
         }

@@ -96,11 +96,7 @@ fn groups<'a>(profiles: impl Iterator<Item = &'a Profile>) -> Vec<Vec<String>> {
 
 /// A Rust function's symbol without what changes from one build to the next.
 fn pattern(symbol: &str) -> Option<String> {
-    if symbol.starts_with("_ZN") {
-        let (name, _hash) = symbol.rsplit_once("17h")?;
-        return Some(format!("{name}17h*"));
-    }
-    // The standard library has the newer form, in which a crate's hash stands between `Cs` and `_`.
+    // A crate's hash stands between `Cs` and `_`.
     let name = symbol.strip_prefix("_R")?.split(['.', '\'']).next()?;
     let parts = name.split("Cs").enumerate().map(|(index, part)| match part.split_once('_') {
         Some((_hash, rest)) if index > 0 => format!("*_{rest}"),
@@ -116,10 +112,10 @@ mod tests {
     #[test]
     fn rules_have_no_hashes_and_end_with_what_most_paths_run() {
         let shared = "fn=_RNvNtCsjrHSEGnQ3l9_3std3env7args_os.22'2\nfn=malloc\n";
-        let own = "fn=_ZN4hook3run17h7614a437bd8583d8E\nfn=_ZN4hook3run17h0014a437bd8583d8E\n";
+        let own = "fn=_RNvCs7614a437bd8_4hook3run\nfn=_RNvCs0014a437bd8_4hook3run\n";
         let profiles = [format!("{shared}{own}"), shared.into()]
             .map(|text| Profile { program: "hook".into(), text });
-        let [own, shared] = ["_ZN4hook3run17h*", "_RNvNtCs*_3std3env7args_os*"].map(sections);
+        let [own, shared] = ["_RNvCs*_4hook3run*", "_RNvNtCs*_3std3env7args_os*"].map(sections);
         assert_eq!(
             rules(&profiles),
             format!("    */hook-*(\n{own}    )\n    */hook-*(\n{shared}    )\n")
