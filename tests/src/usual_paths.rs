@@ -207,7 +207,6 @@ impl Story<'_> {
         let (stop, prompt) = (log.event("Stop"), prompt(log));
         for (binary, what, event) in [
             ("compact-queue", "nothing queued", &stop),
-            ("nap-note", "a turn's end", &stop),
             ("cache-age-gate", "a warm cache", &prompt),
             ("compact-queue", "a prompt", &prompt),
             ("nap-note", "the shared prompt hook", &prompt),

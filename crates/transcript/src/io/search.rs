@@ -17,7 +17,7 @@ pub(crate) enum Search {
 /// Looks for a short word from the line at `offset` to the file's present end, about `length` further.
 pub(crate) fn search(mut file: &File, offset: u64, length: u64, word: &str) -> io::Result<Search> {
     // A hook pays for each page of the buffer, a long search for each refill.
-    let mut buffer = vec![0; (length / 32).clamp(8 << 10, 256 << 10) as usize];
+    let mut buffer = vec![0; (length / 16).clamp(8 << 10, 256 << 10) as usize];
     let finder = Finder::new(word);
     file.seek(SeekFrom::Start(offset))?;
 
