@@ -1,9 +1,10 @@
 //! A response has a row for each of its blocks, and the rows are the same but for that block.
 //! So a long scan parses the first, and only compares the others with it.
 
-use memchr::{memchr, memchr2_iter, memmem};
+use memchr::{memchr, memchr2_iter};
 
 use super::glance;
+use crate::json::place;
 
 /// What the response that was parsed last has around its block, as it is written.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -34,7 +35,8 @@ impl Frame {
             return None;
         }
         let rest = after_parent(line)?.strip_prefix(&self.before[..])?;
-        Some(&rest[..memmem::find(rest, &self.after)?]).filter(|_| !glance::is_copy(line))
+        let (content, after) = rest.split_at(usage_in(rest)?.checked_sub(usage_in(&self.after)?)?);
+        (after.starts_with(&self.after) && !glance::is_copy(line)).then_some(content)
     }
 }
 
@@ -44,12 +46,16 @@ fn after_parent(line: &[u8]) -> Option<&[u8]> {
     Some(&rest[memchr(b',', rest)?..]).filter(|it| it.starts_with(br#","isSidechain":"#))
 }
 
-/// Up to the brace that closes the message, if the usage is in that part.
+fn usage_in(text: &[u8]) -> Option<usize> {
+    place!(text, r#","usage":{"#)
+}
+
+/// Up to the brace that closes the message.
 fn rest_of_message(rest: &[u8]) -> Option<&[u8]> {
     let mut open = 1;
     let end = memchr2_iter(b'{', b'}', rest).find(|brace| {
         open += if rest[*brace] == b'{' { 1 } else { -1 };
         open == 0
     })?;
-    Some(&rest[..=end]).filter(|it| glance::has_usage(it))
+    Some(&rest[..=end])
 }
