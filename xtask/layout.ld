@@ -2704,7 +2704,8 @@ SECTIONS {
       .text._RNvYNtNtCs*_13octet_session5known5KnownNtNtCs*_4core3cmp9PartialEq2neB6_* .text.unlikely._RNvYNtNtCs*_13octet_session5known5KnownNtNtCs*_4core3cmp9PartialEq2neB6_*
     )
     /* End of the profile. */
-    *(.text.main .text.*round .text.*ceil* .text.*floor* .text.*__modti3*)
+    *libblake3*.a:*(.text) *libc.a:canonicalize.o(.text*) *libc.a:readlink.o(.text*)
+    *(.text.main .text.*round .text.*ceil* .text.*floor* .text.*__modti3* .text.*u128_div_rem*)
     KEEP(*(SORT_NONE(.init))) KEEP(*(SORT_NONE(.fini))) *crt1.o(.text*) *crtbeginT.o(.text*)
     *libc.a:libc-start.o(.text*) *libc.a:libc-tls.o(.text*) *libc.a:libc_early_init.o(.text*)
     *libc.a:init-*.o(.text*) *libc.a:ctype-info.o(.text*) *libc.a:elision-conf.o(.text*)
