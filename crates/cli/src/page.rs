@@ -72,6 +72,8 @@ pub struct Table {
     pub spare: &'static [&'static str],
     pub rows: Vec<Vec<Cell>>,
     pub total: Option<Vec<Cell>>,
+    /// A last row, which is no part of the total.
+    pub on_top: Option<Vec<Cell>>,
 }
 
 /// Tables, and the lines below them.
@@ -94,7 +96,7 @@ impl Page {
     }
 
     pub(crate) fn text(&self, layout: Layout) -> String {
-        let tables = self.tables.iter().filter(|table| !table.rows.is_empty());
+        let tables = self.tables.iter().filter(|table| table.first_row().is_some());
         let notes = self.notes.iter().map(|note| printable(note));
         Vec::from_iter(tables.map(|table| table.text(layout)).chain(notes)).join("\n")
     }
@@ -105,17 +107,23 @@ impl Table {
         Table { columns: columns.into(), rows: rows.into_iter().collect(), ..Table::default() }
     }
 
+    /// It says what kind of cell each column has.
+    fn first_row(&self) -> Option<&Vec<Cell>> {
+        self.rows.first().or(self.on_top.as_ref())
+    }
+
     pub(crate) fn csv(&self) -> Result<String> {
         let mut writer = csv::Writer::from_writer(Vec::new());
         writer.write_record(&self.columns)?;
-        self.rows.iter().try_for_each(|row| writer.write_record(row.iter().map(Cell::exact)))?;
+        let mut rows = self.rows.iter().chain(&self.on_top);
+        rows.try_for_each(|row| writer.write_record(row.iter().map(Cell::exact)))?;
         Ok(String::from_utf8(writer.into_inner()?)?)
     }
 
     fn text(&self, Layout { width, page_size }: Layout) -> String {
         let title = |name: &&str| name.replace("cache_", "").replace('_', " ").to_uppercase();
         let header: Vec<String> = self.columns.iter().map(title).collect();
-        let rows = self.rows.iter().chain(&self.total);
+        let rows = self.rows.iter().chain(&self.total).chain(&self.on_top);
         let body: Vec<Vec<String>> =
             rows.map(|row| row.iter().map(Cell::shown).collect()).collect();
         let columns = self.columns_within(width.unwrap_or(usize::MAX), &header, &body);
@@ -123,8 +131,8 @@ impl Table {
         let pages = body.chunks(page_size.unwrap_or(usize::MAX).max(1));
         let lines = pages.flat_map(|page| [&header].into_iter().chain(page));
         let cells = |line: &Vec<String>| {
-            let cell = |it: &Column| match self.rows[0][it.index] {
-                Cell::Prose(_) => wrap(&line[it.index], it.width).join("\n"),
+            let cell = |it: &Column| match self.first_row().map(|row| &row[it.index]) {
+                Some(Cell::Prose(_)) => wrap(&line[it.index], it.width).join("\n"),
                 _ => fitted(&line[it.index], it.width),
             };
             columns.iter().map(cell).collect()
@@ -140,7 +148,7 @@ impl Table {
                 .iter()
                 .map(|row| row[index].width())
                 .fold(header[index].width(), usize::max),
-            is_text: self.rows[0][index].is_text(),
+            is_text: self.first_row().is_some_and(|row| row[index].is_text()),
         };
         let mut columns: Vec<Column> = (0..header.len()).map(column).collect();
         let excess = |columns: &[Column]| {

@@ -15,7 +15,7 @@ use crate::{
     causes::{self, ByCause, Cause},
     history::{Caption, History},
     period::Period,
-    total::Total,
+    total::{Total, Unlogged},
     unit::{Pricer, Unit, Weights},
 };
 
@@ -41,6 +41,9 @@ pub struct Breakdown<'a> {
     pub models: Vec<Share<&'a str>>,
     pub subagents_share: f64,
     pub causes: Vec<Share<Cause>>,
+    /// It is in neither the total nor the shares.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unlogged: Option<Unlogged>,
     #[serde(skip)]
     pub weight: f64,
 }
@@ -136,6 +139,10 @@ impl<'a> Breakdown<'a> {
             caption: history.caption(log),
         });
         let models = by_model.into_iter().map(|(model, weight)| (history.name(model), weight));
+        let unlogged = history.unlogged.iter().filter(|tally| {
+            window.contains(Timestamp::from_millis(tally.last_millis))
+                && history.logs[tally.log].account == *allowance.account
+        });
         Breakdown {
             total: Total::new(window.start, Sum::of(calls.iter().copied())),
             account: allowance.account,
@@ -152,6 +159,7 @@ impl<'a> Breakdown<'a> {
             models: shares(models, whole),
             subagents_share: subagents / whole,
             causes: shares(causes.iter(), whole),
+            unlogged: Unlogged::of(unlogged),
             weight: all,
         }
     }

@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
-use octet_common::{Home, settings::Settings, text::clip};
+use octet_common::{Home, Timestamp, settings::Settings, text::clip};
 use octet_limits::Spend;
 use octet_pricing::Model;
 use octet_session::prices;
@@ -24,7 +24,7 @@ use crate::{
     period::Period,
     query::Query,
     root::Root,
-    total::Unpriced,
+    total::{Unlogged, Unpriced},
 };
 
 /// How much of a history is loaded. Each takes longer than the one before.
@@ -59,6 +59,8 @@ pub struct History {
     all_calls: Vec<Call>,
     /// What stands for the calls in a history of [`Detail::Sums`].
     sums: Option<Vec<Tally>>,
+    /// Of any day. See [`crate::unlogged`].
+    pub(crate) unlogged: Vec<Tally>,
     names: Names,
     prices: Vec<Option<Model>>,
     /// The limit readings that no log has.
@@ -79,16 +81,25 @@ impl History {
         detail: Detail,
     ) -> Result<History> {
         let (roots, table) = (query.roots()?, prices(settings));
-        let (Calls { logs, calls, names, readings }, sums) = if detail == Detail::Sums {
-            let Sums { logs, tallies, names } = database::sums(home, &roots, &table, query.period)?;
-            (Calls { logs, calls: Vec::new(), names, readings: Vec::new() }, Some(tallies))
+        let (Calls { logs, calls, mut unlogged, names, readings }, sums) = if detail == Detail::Sums
+        {
+            let Sums { logs, tallies, unlogged, names } =
+                database::sums(home, &roots, &table, query.period)?;
+            (
+                Calls { logs, calls: Vec::new(), unlogged, names, readings: Vec::new() },
+                Some(tallies),
+            )
         } else {
-            (database::calls(home, &roots, detail >= Detail::Facts)?, None)
+            (database::calls(home, &roots, &table, detail >= Detail::Facts)?, None)
         };
+        let projects = Vec::from_iter(logs.iter().map(|log| query.filter.has_project(log)));
+        let models = Vec::from_iter(names.texts.iter().map(|name| query.filter.has_model(name)));
+        unlogged.retain(|tally| projects[tally.log] && models[tally.model as usize]);
         let mut history = History {
             logs,
             all_calls: calls,
             sums,
+            unlogged,
             prices: names.texts.iter().map(|name| table.find(name)).collect(),
             names,
             spooled: readings,
@@ -182,12 +193,14 @@ impl History {
         if let Some(tallies) = &mut self.sums {
             tallies.retain(|tally| self.logs[tally.log].session == id);
         }
+        self.unlogged.retain(|tally| self.logs[tally.log].session == id);
         self.has_all_sessions = false;
         Ok(id)
     }
 
     pub fn clear(&mut self) {
         self.all_calls.clear();
+        self.unlogged.clear();
     }
 
     /// Those in the period.
@@ -198,6 +211,18 @@ impl History {
     /// Those in the period, added up.
     pub fn tallies(&self) -> Cow<'_, [Tally]> {
         self.sums.as_deref().map_or_else(|| Tally::all_of(self.calls()).into(), Cow::Borrowed)
+    }
+
+    /// The requests of the period that no log shows, dated by the answers that they go with. Their sums
+    /// count no calls. Answers for which the host gave no total have none, not even an empty one.
+    pub fn unlogged_tallies(&self) -> impl Iterator<Item = &Tally> {
+        let is_in_period =
+            |tally: &&Tally| self.period.covers(Timestamp::from_millis(tally.last_millis));
+        self.unlogged.iter().filter(is_in_period)
+    }
+
+    pub fn unlogged(&self) -> Option<Unlogged> {
+        Unlogged::of(self.unlogged_tallies())
     }
 
     /// Also those before the period.

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use octet_cli::Cell;
+use octet_pricing::Usage;
 use serde::{Serialize, Serializer, ser::SerializeMap};
 
-use crate::calls::Sum;
+use crate::calls::{Sum, Tally};
 
 pub struct Total {
     pub key: String,
@@ -33,9 +34,8 @@ impl Total {
         cells
     }
 
-    /// Without the last digits, which depend on the order of adding.
     pub fn rounded_usd(&self) -> Option<f64> {
-        self.sum.cost().map(|usd| (usd * 1e8).round() / 1e8)
+        self.sum.cost().map(rounded)
     }
 }
 
@@ -51,6 +51,63 @@ impl Serialize for Total {
         map.serialize_entry("partial", &(self.sum.unpriced > 0))?;
         map.end()
     }
+}
+
+/// The requests that a host has counted and no log shows. Their number is not known.
+#[derive(Serialize)]
+pub struct Unlogged {
+    input: u64,
+    output: u64,
+    cache_read: u64,
+    cache_write_5m: u64,
+    cache_write_1h: u64,
+    /// `None` if none of their models has a price.
+    pub usd: Option<f64>,
+    partial: bool,
+    #[serde(skip)]
+    pub usage: Usage,
+}
+
+impl Unlogged {
+    pub const LABEL: &str = "unlogged requests";
+
+    /// `None` if there were none.
+    pub(crate) fn of<'a>(tallies: impl Iterator<Item = &'a Tally>) -> Option<Unlogged> {
+        let Sum { usage, usd, unpriced, .. } =
+            tallies.fold(Sum::default(), |all, tally| all.plus(&tally.sum));
+        (usage.total() > 0).then(|| Unlogged {
+            input: usage.input,
+            output: usage.output,
+            cache_read: usage.cache_read,
+            cache_write_5m: usage.write_short,
+            cache_write_1h: usage.write_long,
+            usd: (usd > 0.0 || unpriced == 0).then(|| rounded(usd)),
+            partial: unpriced > 0,
+            usage,
+        })
+    }
+
+    /// As [`Total::cells`].
+    pub fn cells(&self) -> Vec<Cell> {
+        let tokens =
+            [self.input, self.output, self.cache_read, self.cache_write_5m, self.cache_write_1h];
+        let mut cells = vec![Cell::text(Unlogged::LABEL), Cell::text("")];
+        cells.extend(tokens.map(Cell::Tokens));
+        cells.push(Cell::Usd(self.usd));
+        cells
+    }
+
+    pub fn footnote(&self) -> String {
+        let partial = if self.partial { " Some are of a model without a price." } else { "" };
+        format!(
+            "Unlogged requests, such as prompt suggestions and titles, come on top. Claude Code gives their total when it leaves a session.{partial}"
+        )
+    }
+}
+
+/// Without the last digits, which depend on the order of adding.
+fn rounded(usd: f64) -> f64 {
+    (usd * 1e8).round() / 1e8
 }
 
 /// The models whose calls are missing from a result's dollars.

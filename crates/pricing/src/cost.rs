@@ -148,10 +148,18 @@ impl Model {
         Some(self.costs(usage)?.iter().sum())
     }
 
+    /// The cost of several requests together, whose prompts had about this size.
+    pub fn cost_of_several(&self, usage: &Usage, prompt: u64) -> Option<f64> {
+        Some(self.costs_at(usage, prompt)?.iter().sum())
+    }
+
     /// The cost of each of [`Usage::counts`].
     pub fn costs(&self, usage: &Usage) -> Option<[f64; 5]> {
-        let Rates { input, output, cache_read, write_short, write_long } =
-            *self.rates_for(usage.prompt());
+        self.costs_at(usage, usage.prompt())
+    }
+
+    fn costs_at(&self, usage: &Usage, prompt: u64) -> Option<[f64; 5]> {
+        let Rates { input, output, cache_read, write_short, write_long } = *self.rates_for(prompt);
         let speed = match usage.speed {
             Speed::Standard => 1.0,
             Speed::Fast => self.fast?,

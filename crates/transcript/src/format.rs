@@ -52,6 +52,8 @@ pub trait Format {
     /// The subagent whose log this is, if it lies in its session's folder.
     fn agent_of<'a>(&self, log: &'a Path) -> Option<&'a str>;
 
+    fn starts_a_subagent(&self, tool: &str) -> bool;
+
     /// Where the host saves the large tool results of this log, which its model may read unasked.
     fn results_folder(&self, log: &Path) -> Option<PathBuf>;
 

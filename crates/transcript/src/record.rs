@@ -1,6 +1,6 @@
 //! What a row says, in the same terms for every host.
 
-use std::path::PathBuf;
+use std::{collections::BTreeMap, path::PathBuf};
 
 use octet_common::{SessionId, Timestamp};
 use octet_pricing::Usage;
@@ -42,6 +42,7 @@ pub enum Record<'a> {
     /// The model or the user has called the skill or MCP server of this name.
     Used(PartKind, &'a str),
     Limits(Limits),
+    Total(HostTotal),
     /// A request was refused for a limit.
     LimitHit {
         at: Option<Timestamp>,
@@ -81,6 +82,7 @@ impl Kinds {
     /// The parts of the fixed overhead, and each use of one.
     pub const OVERHEAD: Kinds = Kinds(1 << 8);
     pub const TITLES: Kinds = Kinds(1 << 9);
+    pub const TOTALS: Kinds = Kinds(1 << 10);
 
     pub const fn and(self, other: Kinds) -> Kinds {
         Kinds(self.0 | other.0)
@@ -141,6 +143,20 @@ impl Response {
     pub fn cached_at(&self) -> Option<Timestamp> {
         self.requested_at.or(self.at)
     }
+}
+
+/// The host's own count of a session's tokens, which also has the requests that it does not log.
+/// Ledgers hold these fields, in this order.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HostTotal {
+    /// When the count was at zero, since 1970. A resume and a fork go on with the same count.
+    pub started_millis: i64,
+    /// How long the host has run since then, which puts the totals of one count in order.
+    pub run_millis: u64,
+    /// The time of the main conversation's last call before it. Only a bill knows that.
+    pub last_call_millis: i64,
+    /// [`Usage::counts`], by the model that was asked for.
+    pub counts: BTreeMap<String, [u64; 5]>,
 }
 
 /// The one rule for "the same response". Ledgers hold these keys, so their texts never change.

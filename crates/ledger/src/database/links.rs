@@ -1,4 +1,4 @@
-//! Which logs may have copies of each other's calls, and so must be added up together.
+//! Which logs may have copies of each other's calls or share a host's total, and so must be added up together.
 
 /// Half of each call's key or counters, above the id of its row. Halves that are equal by chance
 /// only make a group larger than it has to be.

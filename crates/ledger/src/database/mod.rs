@@ -36,8 +36,8 @@ use crate::{period::Period, root::Root};
 const SECONDS_A_DAY: i64 = 86_400;
 
 /// Brings the ledger up to date with these roots, and gives their calls.
-pub fn calls(home: &Home, roots: &[Root], with_facts: bool) -> Result<Calls> {
-    updated(home, roots, |store| Selection::of(store, roots).all_calls(with_facts))
+pub fn calls(home: &Home, roots: &[Root], prices: &Prices, with_facts: bool) -> Result<Calls> {
+    updated(home, roots, |store| Selection::of(store, roots).all_calls(prices, with_facts))
 }
 
 /// Brings the ledger up to date with these roots, and gives the sums of their calls in a period.

@@ -8,8 +8,12 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 use octet_common::Timestamp;
 use octet_pricing::{Speed, Usage};
-use octet_transcript::{Payer, bill::Charge, record::MissReason};
-use serde::{Deserialize, Serialize};
+use octet_transcript::{
+    Payer,
+    bill::{Bill, Charge},
+    record::{HostTotal, MissReason},
+};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::calls::{Call, Name, Names, ToolOutput, ToolOutputs};
 
@@ -25,6 +29,8 @@ pub struct Packed {
     /// How many entries, from the first, the log itself no longer has. Version 1 did not count them.
     lost: Option<u32>,
     details: Vec<Detail>,
+    // The third, which is left out if it is empty.
+    pub totals: Vec<HostTotal>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -65,14 +71,19 @@ pub struct Reread {
 impl Packed {
     pub fn read(bytes: &[u8]) -> Result<Packed> {
         let ((names, entries), rest): ((_, Vec<Entry>), _) = postcard::take_from_bytes(bytes)?;
-        let (lost, mut details) =
-            if rest.is_empty() { (None, Vec::new()) } else { postcard::from_bytes(rest)? };
+        let ((lost, mut details), rest): ((_, Vec<Detail>), _) = section(rest)?;
+        let (totals, _) = section(rest)?;
         details.resize(entries.len(), Detail::default());
-        Ok(Packed { names, entries, lost, details })
+        Ok(Packed { names, entries, lost, details, totals })
     }
 
     pub fn bytes(&self) -> Result<Vec<u8>> {
-        Ok(postcard::to_stdvec(&(&self.names, &self.entries, self.lost, &self.details))?)
+        let mut bytes =
+            postcard::to_stdvec(&(&self.names, &self.entries, self.lost, &self.details))?;
+        if !self.totals.is_empty() {
+            bytes.extend(postcard::to_stdvec(&self.totals)?);
+        }
+        Ok(bytes)
     }
 
     /// All that can be told without a checksum: the value is just what its calls would be written as.
@@ -89,9 +100,11 @@ impl Packed {
         self.entries.len()
     }
 
-    /// Each call's key and counters, by which a copy of it in another log is known.
+    /// Each call's key and counters, by which a copy of it in another log is known, and the start of
+    /// each total, which a fork shares.
     pub fn identities(&self) -> Vec<u64> {
-        self.entries.iter().flat_map(|it| it.counters.into_iter().chain([it.key])).collect()
+        let calls = self.entries.iter().flat_map(|it| it.counters.into_iter().chain([it.key]));
+        calls.chain(self.totals.iter().map(|total| total.started_millis as u64)).collect()
     }
 
     pub fn has_lost_calls(&self) -> bool {
@@ -99,10 +112,10 @@ impl Packed {
     }
 
     /// `born` dates the calls that have no time of their own.
-    pub fn of(charges: &[Charge], born: Timestamp) -> Packed {
+    pub fn of(bill: &Bill, born: Timestamp) -> Packed {
         let mut names = Names::default();
         let mut packed = Packed { lost: Some(0), ..Packed::default() };
-        for Charge { response, branch, lead } in charges {
+        for Charge { response, branch, lead } in &bill.charges {
             let millis = response.at.unwrap_or(born).millis();
             packed.entries.push(Entry {
                 key: response.key,
@@ -133,7 +146,11 @@ impl Packed {
                 read_again: lead.read_again,
             });
         }
-        Packed { names: names.texts, ..packed }
+        let mut totals = bill.totals.clone();
+        for count in totals.iter_mut().flat_map(|total| total.counts.values_mut()).flatten() {
+            *count = MAX_TOKENS.min(*count);
+        }
+        Packed { names: names.texts, totals, ..packed }
     }
 
     /// Adds to a new reading what must stay of the one before: the calls that the log has lost.
@@ -157,7 +174,7 @@ impl Packed {
         self.keep_also(old);
     }
 
-    /// Takes in, as lost, the calls of `other` that it does not have.
+    /// Takes in, as lost, the calls and totals of `other` that it does not have.
     pub fn keep_also(&mut self, other: Packed) {
         let is_present = self.finder();
         let mut names = Names::default();
@@ -173,6 +190,11 @@ impl Packed {
         self.entries.splice(0..0, entries);
         self.details.splice(0..0, details);
         self.names = names.texts;
+
+        self.totals.extend(other.totals);
+        self.totals.sort_by_key(|total| (total.started_millis, total.run_millis));
+        self.totals.dedup_by_key(|total| (total.started_millis, total.run_millis));
+        self.totals.sort_by_key(|total| total.last_call_millis);
     }
 
     /// Whether an entry is among these. A call without an id may have had another key in another reader.
@@ -212,6 +234,11 @@ impl Packed {
             })
         })
     }
+}
+
+/// The next section of a value, and what follows it. One that the value lacks is empty.
+fn section<T: DeserializeOwned + Default>(bytes: &[u8]) -> Result<(T, &[u8])> {
+    if bytes.is_empty() { Ok((T::default(), bytes)) } else { Ok(postcard::take_from_bytes(bytes)?) }
 }
 
 impl Entry {

@@ -4,6 +4,7 @@ use std::{collections::HashMap, path::Path};
 
 use anyhow::Result;
 use octet_host::Host;
+use octet_pricing::Prices;
 use octet_transcript::record::Limits;
 
 use super::{
@@ -12,9 +13,10 @@ use super::{
     store::{Entry, Store},
 };
 use crate::{
-    calls::{Account, Call, Log, Names},
+    calls::{Account, Call, Log, Names, Tally},
     facts::Facts,
     root::Root,
+    unlogged::{self, Copies},
 };
 
 /// Parents can be made to form a circle.
@@ -25,6 +27,8 @@ pub struct Calls {
     pub logs: Vec<Log>,
     /// By log, then by time.
     pub calls: Vec<Call>,
+    /// See [`crate::unlogged`].
+    pub unlogged: Vec<Tally>,
     pub names: Names,
     /// The readings that no log has. Like the logs' facts, they are loaded only on request.
     pub readings: Vec<Spooled>,
@@ -72,14 +76,14 @@ impl<'a> Selection<'a> {
         &self.store.catalog.entries[self.ids[log]]
     }
 
-    pub fn all_calls(mut self, with_facts: bool) -> Result<Calls> {
+    pub fn all_calls(mut self, prices: &Prices, with_facts: bool) -> Result<Calls> {
         let (mut names, mut readings, store) = (Names::default(), Vec::new(), self.store);
         let count = (0..self.logs.len()).map(|log| self.entry(log).calls).sum();
-        let mut calls = Vec::with_capacity(count);
+        let mut copies = Copies { calls: Vec::with_capacity(count), ..Copies::default() };
         store.reading(|| {
             for (position, log) in self.logs.iter_mut().enumerate() {
                 let row = store.row(self.ids[position])?;
-                calls.extend(Packed::read(&row.calls)?.calls(position, &mut names));
+                add(&mut copies, position, &row.calls, &mut names)?;
                 if with_facts {
                     log.facts = row.read_facts();
                 }
@@ -93,26 +97,28 @@ impl<'a> Selection<'a> {
             }
             Ok(())
         })?;
-        self.keep_each_once(&mut calls);
-        Ok(Calls { logs: self.logs, calls, names, readings })
+        let unlogged = unlogged::find(&self.logs, &copies, &mut names, prices);
+        let calls = self.each_once(copies.calls);
+        Ok(Calls { logs: self.logs, calls, unlogged, names, readings })
     }
 
-    /// The calls that these logs' rows have, with all their copies.
-    pub fn copies_in(&self, logs: &[usize], names: &mut Names) -> Result<Vec<Call>> {
-        let mut calls = Vec::new();
+    /// What these logs' rows have.
+    pub fn copies_in(&self, logs: &[usize], names: &mut Names) -> Result<Copies> {
+        let mut copies = Copies::default();
         for &log in logs {
-            calls.extend(Packed::read(&self.store.row(self.ids[log])?.calls)?.calls(log, names));
+            add(&mut copies, log, &self.store.row(self.ids[log])?.calls, names)?;
         }
-        Ok(calls)
+        Ok(copies)
     }
 
-    /// `calls` are by log, and have every copy of each. They are left by log, then by time.
-    pub fn keep_each_once(&self, calls: &mut Vec<Call>) {
-        self.drop_copies(calls);
-        self.drop_replays(calls);
+    /// `calls` are by log, and have every copy of each. The result is by log, then by time.
+    pub fn each_once(&self, mut calls: Vec<Call>) -> Vec<Call> {
+        self.drop_copies(&mut calls);
+        self.drop_replays(&mut calls);
         for of_one_log in calls.chunk_by_mut(|a, b| a.log == b.log) {
             of_one_log.sort_by_key(|call| (call.at, call.usage.prompt()));
         }
+        calls
     }
 
     /// A fork has only a copy, and so has the parent of a subagent.
@@ -154,6 +160,15 @@ impl<'a> Selection<'a> {
             calls.retain(|call| mark(call).is_none_or(|mark| originals[&mark].1 == call.key));
         }
     }
+}
+
+fn add(copies: &mut Copies, log: usize, packed: &[u8], names: &mut Names) -> Result<()> {
+    let mut packed = Packed::read(packed)?;
+    if !packed.totals.is_empty() {
+        copies.totals.insert(log, std::mem::take(&mut packed.totals));
+    }
+    copies.calls.extend(packed.calls(log, names));
+    Ok(())
 }
 
 /// With their ids, by path.

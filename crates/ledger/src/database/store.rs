@@ -65,6 +65,8 @@ pub struct Entry {
     pub calls: usize,
     /// It has calls that the log itself no longer has.
     pub has_lost_calls: bool,
+    /// It has the host's own total for its session.
+    pub has_totals: bool,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -217,6 +219,7 @@ impl Store {
             title: facts.as_deref().and_then(Facts::title_in),
             calls: packed.count(),
             has_lost_calls: packed.has_lost_calls(),
+            has_totals: !packed.totals.is_empty(),
         };
         match id {
             Some(id) => self.catalog.entries[id] = entry,

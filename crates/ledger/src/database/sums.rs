@@ -13,12 +13,13 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::{links::Marks, selection::Selection};
 use crate::{
-    calls::{Call, Log, Names, Tally},
+    calls::{Log, Names, Tally},
     period::Period,
+    unlogged,
 };
 
 /// Raise this with any change to the form of the sums, or to how calls are counted or priced.
-const SUMS_VERSION: u32 = 1;
+const SUMS_VERSION: u32 = 2;
 /// Fewer than one call in so many are a small part of the history.
 const SMALL_PART: usize = 16;
 
@@ -27,6 +28,8 @@ pub struct Sums {
     pub logs: Vec<Log>,
     /// By log.
     pub tallies: Vec<Tally>,
+    /// Of all time. See [`crate::unlogged`].
+    pub unlogged: Vec<Tally>,
     pub names: Names,
 }
 
@@ -45,6 +48,7 @@ struct LogSums {
     source: Option<u64>,
     group: usize,
     tallies: Vec<Tally>,
+    unlogged: Vec<Tally>,
 }
 
 /// Adds up calls under the names that the stored sums use.
@@ -66,19 +70,20 @@ pub fn of(mut selection: Selection, table: &Prices, period: Period) -> Result<Su
     let cut = HashSet::from_iter(sums.iter().filter(is_cut).map(|log| log.group));
     adder.add_up(&mut sums, &cut, period)?;
 
-    let mut tallies = Vec::new();
+    let (mut tallies, mut unlogged) = (Vec::new(), Vec::new());
     for (log, id) in selection.ids.iter().enumerate() {
         let covered = sums[*id]
             .tallies
             .iter()
             .filter(|tally| period.covers(Timestamp::from_millis(tally.first_millis)));
         tallies.extend(covered.map(|tally| Tally { log, ..*tally }));
+        unlogged.extend(sums[*id].unlogged.iter().map(|tally| Tally { log, ..*tally }));
     }
     let names = adder.names;
     for log in 0..selection.logs.len() {
         selection.logs[log].facts.labels.title = selection.entry(log).title.clone();
     }
-    Ok(Sums { logs: selection.logs, tallies, names })
+    Ok(Sums { logs: selection.logs, tallies, unlogged, names })
 }
 
 /// The sums of all time, by the id of the row.
@@ -93,8 +98,9 @@ fn up_to_date(adder: &mut Adder) -> Result<Vec<LogSums>> {
     }
 
     let mut sources = vec![None; store.catalog.entries.len()];
+    let session_marks = session_marks(selection);
     for (log, id) in selection.ids.iter().enumerate() {
-        sources[*id] = Some(source(selection, log));
+        sources[*id] = Some(source(selection, log, session_marks[log]));
     }
     sums.resize(sources.len(), LogSums::default());
     if sums.iter().map(|log| &log.source).eq(&sources) {
@@ -108,8 +114,11 @@ fn up_to_date(adder: &mut Adder) -> Result<Vec<LogSums>> {
     let mut marks = marks.unwrap_or_default();
     marks.forget(|id| is_stale[id]);
     store.reading(|| {
-        for &id in selection.ids.iter().filter(|id| is_stale[**id]) {
-            marks.add(id, &store.identities(id)?);
+        for (&id, session) in selection.ids.iter().zip(&session_marks) {
+            if is_stale[id] {
+                marks.add(id, &store.identities(id)?);
+                marks.add(id, session.as_slice());
+            }
         }
         Ok(())
     })?;
@@ -151,10 +160,18 @@ fn part_name(what: &str, selection: &Selection) -> String {
     format!("{what} {SUMS_VERSION} {} {roots:016x}", env!("CARGO_PKG_VERSION"))
 }
 
+/// For each log, a hash of its session if the host has given a total, which is of all the session's logs.
+fn session_marks(selection: &Selection) -> Vec<Option<u64>> {
+    let sessions = Vec::from_iter(selection.logs.iter().map(|log| xxh3_64(log.session.as_bytes())));
+    let with_totals = (0..sessions.len()).filter(|log| selection.entry(*log).has_totals);
+    let with_totals: HashSet<u64> = with_totals.map(|log| sessions[log]).collect();
+    sessions.iter().map(|session| with_totals.get(session).copied()).collect()
+}
+
 /// A hash of all that a log brings to the sums of its group.
-fn source(selection: &Selection, log: usize) -> u64 {
-    let row = selection.entry(log).checksums.calls;
-    xxh3_64_with_seed(selection.families[log].as_bytes(), row as u64)
+fn source(selection: &Selection, log: usize, session_mark: Option<u64>) -> u64 {
+    let row = selection.entry(log).checksums.calls as u64;
+    xxh3_64_with_seed(selection.families[log].as_bytes(), row ^ session_mark.unwrap_or(0))
 }
 
 impl Adder<'_> {
@@ -171,25 +188,30 @@ impl Adder<'_> {
             if groups.contains(&sums[*id].group) {
                 members.entry(sums[*id].group).or_default().push(log);
                 sums[*id].tallies.clear();
+                sums[*id].unlogged.clear();
             }
         }
-        selection.store.reading(|| {
-            for logs in members.values() {
-                for tally in Tally::all_of(&self.priced_calls(logs, period)?) {
-                    sums[selection.ids[tally.log]].tallies.push(tally);
-                }
-            }
-            Ok(())
-        })
+        selection
+            .store
+            .reading(|| members.values().try_for_each(|logs| self.add_up_group(sums, logs, period)))
     }
 
-    fn priced_calls(&mut self, logs: &[usize], period: Period) -> Result<Vec<Call>> {
-        let mut calls = self.selection.copies_in(logs, &mut self.names)?;
-        self.selection.keep_each_once(&mut calls);
+    fn add_up_group(&mut self, sums: &mut [LogSums], logs: &[usize], period: Period) -> Result<()> {
+        let selection = self.selection;
+        let copies = selection.copies_in(logs, &mut self.names)?;
+        let unlogged = unlogged::find(&selection.logs, &copies, &mut self.names, self.table);
+        for tally in unlogged.into_iter().filter(|tally| tally.sum.usage.total() > 0) {
+            sums[selection.ids[tally.log]].unlogged.push(tally);
+        }
+
+        let mut calls = selection.each_once(copies.calls);
         calls.retain(|call| period.covers(call.at));
         self.find_prices();
         calls.iter_mut().for_each(|call| call.set_price(&self.prices));
-        Ok(calls)
+        for tally in Tally::all_of(&calls) {
+            sums[selection.ids[tally.log]].tallies.push(tally);
+        }
+        Ok(())
     }
 
     fn find_prices(&mut self) {

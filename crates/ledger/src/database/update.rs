@@ -47,7 +47,7 @@ pub fn logs(store: &mut Store, roots: &[Root]) -> Result<()> {
 }
 
 fn row_of(log: &Found, bill: &Bill, old: Option<Row>) -> Result<Row> {
-    let mut packed = Packed::of(&bill.charges, log.born);
+    let mut packed = Packed::of(bill, log.born);
     let mut head = Head {
         kind: Kind::Log,
         root: log.root.name(),

@@ -65,6 +65,10 @@ impl Format for Logs {
         files::agent_of(log)
     }
 
+    fn starts_a_subagent(&self, tool: &str) -> bool {
+        ["Agent", "Task", "Workflow"].contains(&tool)
+    }
+
     fn results_folder(&self, log: &Path) -> Option<PathBuf> {
         Some(log.with_extension("").join("tool-results"))
     }

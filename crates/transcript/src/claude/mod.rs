@@ -14,6 +14,7 @@ mod responses;
 mod rows;
 mod steps;
 mod thread;
+mod totals;
 
 use serde::{Deserialize, Serialize};
 
@@ -105,6 +106,10 @@ impl Decoder {
                 return self.in_traffic(line, wanted, emit);
             }
             Glance::Response => wanted.has_any(Kinds::RESPONSES) || glance::may_hold(line, wanted),
+            Glance::Other if wanted.has_any(Kinds::TOTALS) && totals::may_be_in(line) => {
+                totals::read(line).map(Record::Total).map(&mut *emit);
+                false
+            }
             Glance::Other => {
                 if wanted.has_any(Kinds::OVERHEAD) {
                     overhead::used_by_user(line, glance::head(line), emit);

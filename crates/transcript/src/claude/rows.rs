@@ -283,6 +283,27 @@ pub struct ServerTools {
     pub web_fetch_requests: Option<u64>,
 }
 
+/// A row of its own kind. Its dollars are left aside, since the host's prices may not be Octet's.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CostState<'a> {
+    pub start_time: i64,
+    pub total_duration: u64,
+    /// A [`ModelUsage`] for each model.
+    #[serde(borrow)]
+    pub model_usage: Lazy<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ModelUsage {
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    pub cache_read_input_tokens: u64,
+    pub cache_creation_input_tokens: u64,
+    pub cache_creation_ephemeral_1h_input_tokens: u64,
+}
+
 impl<'a> Row<'a> {
     pub fn blocks(&self) -> Vec<Block<'a>> {
         let content = self.message.as_ref().and_then(|message| message.content);

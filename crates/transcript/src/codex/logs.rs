@@ -68,6 +68,10 @@ impl Format for Logs {
         None
     }
 
+    fn starts_a_subagent(&self, tool: &str) -> bool {
+        tool == "spawn_agent"
+    }
+
     fn results_folder(&self, _log: &Path) -> Option<PathBuf> {
         None
     }

@@ -19,12 +19,13 @@ use crate::{
     json::ROWS_PARSED,
     listing,
     record::{
-        Compaction, Kinds, Limits, Origin, Part, PartKind, Payer, Place, Record, Response, Turn,
+        Compaction, HostTotal, Kinds, Limits, Origin, Part, PartKind, Payer, Place, Record,
+        Response, Turn,
     },
 };
 
 /// Raise this with any change that gives some log another bill. The ledger then reads its logs again.
-pub const READER_VERSION: u32 = 6;
+pub const READER_VERSION: u32 = 7;
 
 const KINDS: Kinds = Kinds::RESPONSES
     .and(Kinds::COMPACTIONS)
@@ -32,7 +33,8 @@ const KINDS: Kinds = Kinds::RESPONSES
     .and(Kinds::TRAFFIC)
     .and(Kinds::LIMITS)
     .and(Kinds::OVERHEAD)
-    .and(Kinds::TITLES);
+    .and(Kinds::TITLES)
+    .and(Kinds::TOTALS);
 
 /// A prompt that comes after so many calls is not what a session is about.
 const CALLS_BEFORE_A_TITLE: usize = 3;
@@ -49,6 +51,8 @@ pub struct Bill {
     /// Each reading that differs from the one before.
     pub limits: Vec<Limits>,
     pub limit_hits: Vec<Timestamp>,
+    /// Each that differs from the one before.
+    pub totals: Vec<HostTotal>,
     pub overhead: Overhead,
     pub labels: Labels,
     /// The work that it took. Other rows got only a glance.
@@ -182,6 +186,7 @@ impl Fold {
                 }
             }
             Record::LimitHit { at, is_usage_limit: true } => self.bill.limit_hits.extend(at),
+            Record::Total(total) => self.total(total),
             _ => {}
         }
     }
@@ -210,6 +215,19 @@ impl Fold {
             *known = Response { at: known.at, miss_reason, ..response };
         }
         known.payer = payer;
+    }
+
+    fn total(&mut self, mut total: HostTotal) {
+        let mut responses = self.bill.charges.iter().map(|charge| &charge.response);
+        let last = responses.rfind(|response| response.payer == Payer::Main);
+        let Some(at) = last.and_then(|response| response.at) else { return };
+        total.last_call_millis = at.millis();
+        let is_repeat = self.bill.totals.last().is_some_and(|before| {
+            before.started_millis == total.started_millis && before.counts == total.counts
+        });
+        if !is_repeat {
+            self.bill.totals.push(total);
+        }
     }
 
     fn result(&mut self, call: &str, content: &[u8]) {

@@ -5,8 +5,9 @@ use std::fmt;
 use anyhow::Result;
 use octet_cli::{Arguments, Cell, Page, Table, Tabular};
 use octet_common::{Dollars, Home, SessionId, Timestamp, Tokens};
-use octet_ledger::{Call, History, Sum, Total, Unpriced};
+use octet_ledger::{Call, History, Sum, Total, Unlogged, Unpriced};
 use octet_notes::Store;
+use octet_pricing::Usage;
 use octet_session::{
     Selector,
     journal::{self, Action},
@@ -16,7 +17,7 @@ use serde::Serialize;
 
 use super::{
     report::{self, By, Report},
-    rows::{Order, minute_of_year},
+    rows::{Order, footnotes, minute_of_year},
 };
 
 pub struct Flags {
@@ -72,6 +73,8 @@ enum Rows {
 struct Listing {
     rows: Vec<Row>,
     total: Total,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unlogged: Option<Unlogged>,
     unpriced: Unpriced,
     #[serde(skip)]
     has_detail: bool,
@@ -132,7 +135,8 @@ impl Tabular for Calls {
         let page = match &self.rows {
             Rows::ByModel(report) => report.page(),
             Rows::Each(it) => {
-                Page { tables: vec![it.table(minute_of_year)], notes: vec![it.unpriced.footnote()] }
+                let notes = footnotes(&it.unpriced, it.unlogged.as_ref());
+                Page { tables: vec![it.table(minute_of_year)], notes }
             }
         };
         let before =
@@ -202,7 +206,8 @@ impl Listing {
         let mut rows = Vec::from_iter((1..).zip(calls).skip(hidden).map(row));
         flags.order.apply(&mut rows, |row| row.total.sum.usd);
         let total = Total::new("total", Sum::of(history.calls()));
-        Listing { rows, total, unpriced: history.unpriced(), has_detail: flags.detail }
+        let (unlogged, unpriced) = (history.unlogged(), history.unpriced());
+        Listing { rows, total, unlogged, unpriced, has_detail: flags.detail }
     }
 
     fn table(&self, time: fn(Timestamp) -> String) -> Table {
@@ -213,9 +218,9 @@ impl Listing {
         }
         let row = |row: &Row| {
             let labels = [&time(row.at), &row.by, row.model.trim_start_matches("claude-")];
-            let mut cells = cells(row.number, labels, &row.total.sum);
+            let (usage, usd) = (row.total.sum.usage, row.total.sum.cost());
+            let mut cells = cells(Cell::Count(row.number), labels, usage, usd);
             if self.has_detail {
-                let usage = row.total.sum.usage;
                 let counts =
                     [usage.write_short, usage.write_long, row.web_searches, row.web_fetches];
                 cells.extend(counts.map(Cell::Tokens));
@@ -223,21 +228,26 @@ impl Listing {
             }
             cells
         };
-        let mut total = cells(self.total.sum.calls, ["in all", "", ""], &self.total.sum);
-        total.resize(columns.len(), Cell::text(""));
+        let summary = |number, label, usage, usd| {
+            let mut cells = cells(number, [label, "", ""], usage, usd);
+            cells.resize(columns.len(), Cell::text(""));
+            cells
+        };
+        let (all, unlogged) = (self.total.sum, self.unlogged.as_ref());
         Table {
             spare: &["fetches", "searches", "by", "input", "speed", "model", "time"],
-            total: Some(total),
+            total: Some(summary(Cell::Count(all.calls), "in all", all.usage, all.cost())),
+            on_top: unlogged.map(|it| summary(Cell::text(""), "unlogged", it.usage, it.usd)),
             ..Table::new(&columns, self.rows.iter().map(row))
         }
     }
 }
 
-fn cells(number: u64, labels: [&str; 3], sum: &Sum) -> Vec<Cell> {
-    let (usage, mut cells) = (sum.usage, vec![Cell::Count(number)]);
+fn cells(number: Cell, labels: [&str; 3], usage: Usage, usd: Option<f64>) -> Vec<Cell> {
+    let mut cells = vec![number];
     let written = usage.write_short + usage.write_long;
     cells.extend(labels.map(Cell::text));
     cells.extend([usage.input, usage.cache_read, written, usage.output].map(Cell::Tokens));
-    cells.push(Cell::Usd(sum.cost()));
+    cells.push(Cell::Usd(usd));
     cells
 }

@@ -3,12 +3,12 @@
 use octet_cli::{Cell, Page, Table, Tabular};
 use octet_common::Timestamp;
 use octet_ledger::{
-    Caption, History, Sum, Unpriced,
+    Caption, History, Sum, Unlogged, Unpriced,
     causes::{self, Carried, Cause},
 };
 use serde::Serialize;
 
-use super::rows::minute;
+use super::rows::{footnotes, minute};
 
 const TOOLS_SHOWN: usize = 6;
 
@@ -20,6 +20,8 @@ pub struct Spend<'a> {
     misses: Vec<Part<'a>>,
     worst: Vec<ToolResult<'a>>,
     total_usd: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unlogged: Option<Unlogged>,
     unpriced: Unpriced,
 }
 
@@ -79,6 +81,7 @@ impl<'a> Spend<'a> {
             misses,
             worst,
             total_usd,
+            unlogged: history.unlogged(),
             unpriced: history.unpriced(),
         }
     }
@@ -102,19 +105,22 @@ impl Tabular for Spend<'_> {
         };
         let total = Part { key: "total", usd: self.total_usd, inferred: None, remedy: Some("") };
         let causes = Table::new(&["cause", "usd", "share", "remedy"], self.causes.iter().map(row));
+        let on_top = self.unlogged.as_ref().map(|it| {
+            vec![Cell::text(Unlogged::LABEL), Cell::Usd(it.usd), Cell::text(""), Cell::text("")]
+        });
         let tools = self.tools.iter().take(TOOLS_SHOWN).map(row);
         let misses = self.misses.iter().map(row);
         let worst = self.worst.iter().map(ToolResult::cells);
         let worst =
             Table::new(&["most_expensive_result", "session", "when", "tokens", "usd"], worst);
         let tables = vec![
-            Table { total: Some(row(&total)), ..causes },
+            Table { total: Some(row(&total)), on_top, ..causes },
             Table::new(&["tool_output_sent_again", "usd", "share"], tools),
             Table::new(&["missed_after_a_change_of", "usd", "share", "remedy"], misses),
             Table { spare: &["when", "tokens"], ..worst },
         ];
 
-        let mut notes = vec![self.unpriced.footnote()];
+        let mut notes = footnotes(&self.unpriced, self.unlogged.as_ref());
         if self.total_usd > 0.0 {
             notes.push("The total is measured. How a context divides into overhead, conversation and tool output is an estimate.".into());
         }

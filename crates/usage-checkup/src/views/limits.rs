@@ -8,7 +8,7 @@ use octet_common::{
     text::{clip, count},
 };
 use octet_ledger::{
-    Account, History, Sum, Total, Unpriced, allowances,
+    Account, History, Sum, Total, Unlogged, Unpriced, allowances,
     breakdown::{self, Breakdown, Share},
     last_name,
 };
@@ -105,14 +105,16 @@ impl Tabular for Limits<'_> {
             ["host", "window", "began", "reset", "used", "hit", "calls", "usd", "used_most"];
         let table = Table::new(&columns, self.windows.iter().map(cells));
 
-        let mut notes = Vec::new();
-        for window in worth_a_look(&self.windows) {
+        let (mut notes, looked_at) = (Vec::new(), worth_a_look(&self.windows));
+        for window in &looked_at {
             notes.extend(details(window));
             notes.push(String::new());
         }
         notes.extend(self.windows.iter().any(|it| it.inferred).then(|| INFERRED.into()));
         notes.extend(self.fits.iter().map(about_the_fit));
         notes.extend(self.unpriced.has_calls.then(|| self.unpriced.footnote()));
+        let unlogged = looked_at.iter().find_map(|window| window.unlogged.as_ref());
+        notes.extend(unlogged.map(Unlogged::footnote));
         notes
             .push("The shares go by list price, since no vendor says how it weighs a call.".into());
         notes.extend(self.advice.iter().map(|it| format!("What would have helped most: {it}")));
@@ -129,10 +131,12 @@ impl Tabular for Limits<'_> {
                 Cell::text(window.used_percent.map(|it| it.to_string()).unwrap_or_default()),
             ];
             let hit = window.hit_at.map(|time| time.to_string()).unwrap_or_default();
-            [head, window.total.cells(&hit)].concat()
+            let unlogged = Cell::Usd(window.unlogged.as_ref().and_then(|it| it.usd));
+            [head, window.total.cells(&hit), vec![unlogged]].concat()
         };
         let head = ["host", "minutes", "began_at", "resets_at", "used_percent", "hit_at"];
-        Some(Table::new(&[&head[..], &Total::COLUMNS].concat(), self.windows.iter().map(row)))
+        let columns = [&head[..], &Total::COLUMNS, &["unlogged_usd"]].concat();
+        Some(Table::new(&columns, self.windows.iter().map(row)))
     }
 }
 
@@ -203,6 +207,10 @@ fn details(window: &Breakdown) -> Vec<String> {
     add("causes", largest(&window.causes, |cause| cause.name()));
     if window.subagents_share > 0.0 {
         add("subagents", percent(window.subagents_share));
+    }
+    if let Some(unlogged) = &window.unlogged {
+        let (more, logged) = (Cell::Usd(unlogged.usd), Cell::Usd(window.total.sum.cost()));
+        add("unlogged", format!("{} on top of the {} in the logs", more.shown(), logged.shown()));
     }
     if window.unexplained_percent > 0.0 {
         let points = window.unexplained_percent;

@@ -9,11 +9,11 @@ use std::{
 use anyhow::{Result, bail, ensure};
 use octet_cli::{Arguments, Cell, Page, Table, Tabular};
 use octet_common::Timestamp;
-use octet_ledger::{History, Log, Sum, Tally, Total, Unpriced, quarter_hour};
+use octet_ledger::{History, Log, Sum, Tally, Total, Unlogged, Unpriced, quarter_hour};
 use serde::Serialize;
 use time::{Duration, OffsetDateTime};
 
-use super::rows::Order;
+use super::rows::{Order, footnotes};
 
 const TITLE_WIDTH: usize = 50;
 const SPARE: &[&str] = &["input", "cache_write_1h", "cache_write_5m", "output", "cache_read"];
@@ -74,6 +74,8 @@ impl Flags {
 pub struct Report {
     rows: Vec<Row>,
     total: Total,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unlogged: Option<Unlogged>,
     unpriced: Unpriced,
     #[serde(skip)]
     is_split: bool,
@@ -178,7 +180,8 @@ impl Report {
         let mut rows = rows(history, flags.by, flags.then_by);
         flags.order.apply(&mut rows, |row| row.total.sum.usd);
         let total = Total::new("total", sum_of(&*history.tallies()));
-        Report { rows, total, unpriced: history.unpriced(), is_split: flags.then_by.is_some() }
+        let (unlogged, unpriced) = (history.unlogged(), history.unpriced());
+        Report { rows, total, unlogged, unpriced, is_split: flags.then_by.is_some() }
     }
 }
 
@@ -191,20 +194,24 @@ impl Tabular for Report {
                 .rows
                 .extend(row.parts.iter().map(|it| it.total.cells(&format!("  {}", it.label))));
         }
-        let table = Table { spare: SPARE, total: Some(self.total.cells("total")), ..table };
-        Page { tables: vec![table], notes: vec![self.unpriced.footnote()] }
+        let on_top = self.unlogged.as_ref().map(Unlogged::cells);
+        let table = Table { spare: SPARE, total: Some(self.total.cells("total")), on_top, ..table };
+        Page { tables: vec![table], notes: footnotes(&self.unpriced, self.unlogged.as_ref()) }
     }
 
     /// Each call is in one line, so that a sheet can add the lines up.
     fn sheet(&self) -> Option<Table> {
         let line = |row: &Row| row.total.cells(&row.total.key);
+        let on_top = self.unlogged.as_ref().map(Unlogged::cells);
         if !self.is_split {
             let columns = [&["key"][..], &Total::COLUMNS].concat();
-            return Some(Table::new(&columns, self.rows.iter().map(line)));
+            return Some(Table { on_top, ..Table::new(&columns, self.rows.iter().map(line)) });
         }
         let lines = self.rows.iter().flat_map(|row| {
             row.parts.iter().map(|part| [vec![Cell::text(&row.total.key)], line(part)].concat())
         });
-        Some(Table::new(&[&["key", "second_key"][..], &Total::COLUMNS].concat(), lines))
+        let on_top = on_top.map(|cells| [vec![Cell::text(Unlogged::LABEL)], cells].concat());
+        let columns = [&["key", "second_key"][..], &Total::COLUMNS].concat();
+        Some(Table { on_top, ..Table::new(&columns, lines) })
     }
 }

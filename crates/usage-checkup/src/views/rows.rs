@@ -1,8 +1,13 @@
-//! What the tables share: the order of their rows, and how they give a time.
+//! What the tables share: the order of their rows, how they give a time, and their footnotes.
 
 use anyhow::{Result, bail};
 use octet_cli::Arguments;
 use octet_common::Timestamp;
+use octet_ledger::{Unlogged, Unpriced};
+
+pub fn footnotes(unpriced: &Unpriced, unlogged: Option<&Unlogged>) -> Vec<String> {
+    [unpriced.footnote()].into_iter().chain(unlogged.map(Unlogged::footnote)).collect()
+}
 
 /// `2026-03-01 14:05`, on the user's clock.
 pub fn minute(time: Timestamp) -> String {

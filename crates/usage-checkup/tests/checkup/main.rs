@@ -15,6 +15,7 @@ mod reach;
 mod replay;
 mod sums;
 mod tune;
+mod unlogged;
 mod views;
 
 use octet_tests::{Run, Sandbox, Usage};

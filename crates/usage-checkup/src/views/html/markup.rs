@@ -21,7 +21,7 @@ pub fn table(table: &Table) -> String {
     let Some(first) = table.rows.first() else { return String::new() };
     let class = |column: usize| if first[column].is_text() { " class=\"text\"" } else { "" };
     let usd = |cell: &Cell| if let Cell::Usd(Some(usd)) = cell { *usd } else { 0.0 };
-    let amounts = table.rows.iter().filter_map(|row| Some(usd(&row[bar?])));
+    let amounts = table.rows.iter().chain(&table.on_top).filter_map(|row| Some(usd(&row[bar?])));
     let most = amounts.fold(f64::MIN_POSITIVE, f64::max);
 
     let head = table.columns.iter().enumerate().map(|(column, name)| {
@@ -33,10 +33,10 @@ pub fn table(table: &Table) -> String {
         });
         format!("<td{}>{}{}</td>", class(column), escape(&cell.shown()), bar.unwrap_or_default())
     };
-    let rows = table
-        .rows
-        .iter()
-        .map(|row| format!("<tr>{}</tr>\n", String::from_iter(row.iter().enumerate().map(cell))));
+    let rows =
+        table.rows.iter().chain(&table.on_top).map(|row| {
+            format!("<tr>{}</tr>\n", String::from_iter(row.iter().enumerate().map(cell)))
+        });
     format!(
         "<div class=\"table\"><table>\n<tr>{}</tr>\n{}</table></div>\n",
         String::from_iter(head),
