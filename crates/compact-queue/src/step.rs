@@ -3,6 +3,7 @@
 use anyhow::Result;
 use octet_common::{
     Span, Timestamp,
+    settings::catalog,
     text::{clip, printable},
 };
 use octet_pricing::Usage;
@@ -72,6 +73,8 @@ enum Event {
     },
     End,
     Shed(shed::Request),
+    /// A thread is about to begin.
+    Tools,
 }
 
 #[derive(Deserialize)]
@@ -94,6 +97,10 @@ pub fn orders(session: &Session, report: Report) -> Result<Orders> {
     if session.settings.is_off(NAME) {
         return Ok(Orders { rest: Some(Rest::default()), ..orders });
     }
+    if matches!(report.event, Event::Tools) {
+        let defer = session.settings.get(&catalog::DEFERRED_TOOLS);
+        return Ok(Orders { defer, ..Orders::default() });
+    }
     session.tolerate(
         take(session, &report.event).and_then(|()| decide(session, &report, &mut orders)),
     );
@@ -102,7 +109,7 @@ pub fn orders(session: &Session, report: Report) -> Result<Orders> {
 
 fn take(session: &Session, event: &Event) -> Result<()> {
     let input = match event {
-        Event::Look | Event::Shed(_) => return Ok(()),
+        Event::Look | Event::Shed(_) | Event::Tools => return Ok(()),
         Event::Press { key } => return offer::press(session, *key),
         Event::Turn => {
             queue::edit(session, note_turn)?;

@@ -23,6 +23,13 @@ pub enum Access {
     Project,
 }
 
+/// A tool or a skill that comes with a host.
+pub struct Builtin {
+    pub name: &'static str,
+    /// What it usually takes of a request.
+    pub bytes: u64,
+}
+
 /// What a host leaves of a tool's output that is over the cap.
 #[derive(Clone, Copy, Debug)]
 pub enum Cut {
@@ -157,6 +164,12 @@ pub trait Adapter {
 
     /// `None` if the cache's lifetime cannot be chosen.
     fn how_to_get_long_cache(&self) -> Option<&'static str>;
+
+    /// Its own tools that most sessions never call, and that Octet can have it defer.
+    fn rare_tools(&self) -> &'static [Builtin];
+
+    /// The skills that come with it, and that it describes in every request.
+    fn bundled_skills(&self) -> &'static [Builtin];
 
     /// What its cap on output does to a result of this tool, if it reaches that tool.
     fn cut_of(&self, tool: &str) -> Option<Cut>;

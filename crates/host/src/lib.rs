@@ -21,7 +21,7 @@ pub mod repository;
 mod settings;
 pub mod slash;
 
-pub use adapter::{Adapter, Cut};
+pub use adapter::{Adapter, Builtin, Cut};
 pub use claude::MOD_ID;
 pub use host::Host;
 pub use settings::{

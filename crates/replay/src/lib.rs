@@ -16,6 +16,7 @@ pub mod assumptions;
 mod cache;
 mod choices;
 mod context;
+mod lean;
 mod overhead;
 mod places;
 mod policies;
@@ -23,6 +24,7 @@ mod reach;
 pub mod savings;
 mod setting;
 mod simulation;
+mod suggestions;
 mod thread;
 pub mod tune;
 

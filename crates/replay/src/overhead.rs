@@ -160,11 +160,14 @@ pub fn split<'a>(history: &'a History, first: &Call) -> Vec<(Key<'a>, u64)> {
     let log = history.log(first);
     let bytes: u64 = log.facts.overhead.parts.iter().map(|part| part.bytes).sum();
     let itemised = Tokens::in_bytes(bytes).0.min(first.usage.prompt());
-    let sized = log.facts.overhead.parts.iter().filter(|part| part.bytes > 0).map(|part| {
-        let tokens = itemised as f64 * part.bytes as f64 / bytes as f64;
-        (Key { host: log.host, kind: Some(part.kind), name: &part.name }, tokens as u64)
-    });
-    let mut parts = Vec::from_iter(sized);
+    let mut sizes = BTreeMap::<Key, u64>::new();
+    for part in log.facts.overhead.parts.iter().filter(|part| part.bytes > 0) {
+        let is_hosts_own = matches!(part.kind, PartKind::Tools | PartKind::SystemPrompt);
+        let name = if is_hosts_own { "" } else { &part.name };
+        *sizes.entry(Key { host: log.host, kind: Some(part.kind), name }).or_default() += part.bytes;
+    }
+    let in_tokens = |size: u64| (itemised as f64 * size as f64 / bytes as f64) as u64;
+    let mut parts = Vec::from_iter(sizes.into_iter().map(|(key, size)| (key, in_tokens(size))));
     let rest =
         causes::overhead_in(first).saturating_sub(parts.iter().map(|(_, tokens)| tokens).sum());
     parts.extend((rest > 0).then_some((Key { host: log.host, kind: None, name: "" }, rest)));

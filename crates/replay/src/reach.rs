@@ -53,6 +53,12 @@ pub enum Hindrance {
     NotInstalled(&'static str),
 }
 
+impl Hindrance {
+    fn under(origin: octet_host::Origin) -> Hindrance {
+        Hindrance::Overruled(Obstacle { origins: vec![origin], compacts_at: None })
+    }
+}
+
 pub struct Reach<'a> {
     history: &'a History,
     pub own: Own<'a>,
@@ -81,7 +87,7 @@ impl<'a> Reach<'a> {
     }
 
     /// Whether the user's own file can have the host do this, and no folder would be the worse for it.
-    fn allows(&self, setting: &Setting) -> bool {
+    pub fn allows(&self, setting: &Setting) -> bool {
         let is_amplified =
             |place| matches!(self.hindrance(setting, place, None), Some(Hindrance::Amplified(_)));
         let has_a_way = match *setting {
@@ -109,8 +115,12 @@ impl<'a> Reach<'a> {
         threads.iter().map(in_thread).collect()
     }
 
-    fn acts_in(&self, setting: &Setting, thread: &Thread) -> bool {
-        self.hindrance_in(setting, thread).is_none()
+    /// A project that has suggestions off already hinders nothing, and gains nothing.
+    pub fn acts_in(&self, setting: &Setting, thread: &Thread) -> bool {
+        let session = || self.history.session_of(self.history.log(thread.steps[0].call));
+        let is_in_vain = *setting == Setting::NoSuggestions
+            && self.places.of_session(session()).entries(Lever::NoSuggestions).is_none();
+        !is_in_vain && self.hindrance_in(setting, thread).is_none()
     }
 
     /// Each once, in these conversations or anywhere else that is known.
@@ -161,6 +171,13 @@ impl<'a> Reach<'a> {
             Setting::LongCache => of_host(Lever::LongCache, model),
             // Where a project has its own word on one of them, that is a few tokens.
             Setting::NameOnly(_) => None,
+            Setting::DeferTools(_) => {
+                let origin = || place.mod_off().or_else(|| place.tool_search_off());
+                self.of_hook(QUEUE, &catalog::DEFERRED_TOOLS.spec, place)
+                    .or_else(|| origin().map(Hindrance::under))
+            }
+            Setting::NoSuggestions => of_host(Lever::NoSuggestions, model),
+            Setting::NoPersonality => of_host(Lever::NoPersonality, model),
             Setting::Automatic => self.of_hook(QUEUE, &catalog::QUEUE_AUTO.spec, place),
             Setting::IdleCompactAt(_) => self.of_hook(QUEUE, &self.host.idle_at().spec, place),
             Setting::KeepWarm(_) => self.of_hook(GATE, &catalog::KEEP_WARM.spec, place),
@@ -199,6 +216,6 @@ impl<'a> Reach<'a> {
         }
         let has_other_route = binary == QUEUE && settings.get(&catalog::QUEUE_TMUX);
         let origin = place.hooks_off().or(place.mod_off().filter(|_| !has_other_route))?;
-        Some(Hindrance::Overruled(Obstacle { origins: vec![origin], compacts_at: None }))
+        Some(Hindrance::under(origin))
     }
 }

@@ -18,10 +18,14 @@ pub enum Setting {
     KeepWarm(u32),
     /// These skills are listed without their descriptions.
     NameOnly(Vec<String>),
+    /// These tools of the host's are described only when the model asks for one.
+    DeferTools(Vec<String>),
+    NoSuggestions,
+    NoPersonality,
 }
 
 impl Setting {
-    /// `None` for one that changes no decision, only the size of every request.
+    /// `None` for one that changes no decision, only what is sent.
     pub fn policy(&self) -> Option<Policy> {
         Some(match *self {
             Setting::CompactAt(size) => Policy::BetweenCallsFrom(size),
@@ -31,7 +35,7 @@ impl Setting {
             Setting::LongCache => Policy::Cache(CacheLife::Long),
             Setting::IdleCompactAt(size) => Policy::IdleOfferFrom(size),
             Setting::KeepWarm(requests) => Policy::KeepWarm(requests),
-            Setting::NameOnly(_) => return None,
+            Setting::NameOnly(_) | Setting::DeferTools(_) | Setting::NoSuggestions | Setting::NoPersonality => return None,
         })
     }
 
@@ -56,6 +60,9 @@ impl Setting {
                 let unused = |name: &String| Unused { kind: PartKind::Skill, name: name.clone() };
                 levers.name_only = skills.iter().map(unused).collect();
             }
+            Setting::DeferTools(tools) => levers.deferred_tools.clone_from(tools),
+            Setting::NoSuggestions => levers.no_suggestions = true,
+            Setting::NoPersonality => levers.no_personality = true,
         }
     }
 
@@ -71,12 +78,16 @@ impl Setting {
             ))
         });
         let skills = Vec::from_iter(levers.skills().map(str::to_owned));
+        let tools = &levers.deferred_tools;
         let others = [
             levers.output_cap.map(Setting::OutputCap),
             levers.cache_ttl.map(|_| Setting::LongCache),
             levers.idle_compact_at.map(Setting::IdleCompactAt),
             (levers.keep_warm > 0).then_some(Setting::KeepWarm(levers.keep_warm)),
             (!skills.is_empty()).then_some(Setting::NameOnly(skills)),
+            (!tools.is_empty()).then(|| Setting::DeferTools(tools.clone())),
+            levers.no_suggestions.then_some(Setting::NoSuggestions),
+            levers.no_personality.then_some(Setting::NoPersonality),
         ];
         compaction.into_iter().chain(by_model).chain(others.into_iter().flatten()).collect()
     }

@@ -13,6 +13,8 @@ use octet_transcript::{Payer, cache::Miss};
 
 /// Stands for the pause after a conversation's last call.
 const NEVER: Span = Span::days(365);
+/// A smaller request has not carried the host's usual tools.
+pub const BARE_REQUEST: u64 = 10_000;
 /// No cap is lower than this.
 const SMALLEST_CAP: u64 = 2000;
 /// A larger result is an image, which no cap cuts: the hosts allow no more text.
@@ -177,15 +179,13 @@ impl<'a> Threads<'a> {
     }
 }
 
-/// A request under 10k tokens has not carried the host's usual tools.
 fn smallest_request(calls: &[&Call]) -> u64 {
-    const LEAST: u64 = 10_000;
     calls
         .iter()
         .map(|call| call.usage.prompt())
-        .filter(|size| *size >= LEAST)
+        .filter(|size| *size >= BARE_REQUEST)
         .min()
-        .unwrap_or(LEAST)
+        .unwrap_or(BARE_REQUEST)
 }
 
 /// A fork starts with its parent's history, which a compaction does remove. It shows as a floor far

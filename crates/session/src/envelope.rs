@@ -88,6 +88,9 @@ pub struct Orders {
     /// Start the subagent on this model.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<String>,
+    /// Have the host send only the names of these tools.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub defer: Vec<String>,
 }
 
 /// Turns are no news until a watched file changes, so the mod starts no process to report one.

@@ -30,6 +30,10 @@ pub struct Levers {
     /// The skills that are listed without their descriptions.
     #[serde(rename = "switch_off")]
     pub name_only: Vec<Unused>,
+    /// The host's own tools that it describes only when the model asks for one.
+    pub deferred_tools: Vec<String>,
+    pub no_suggestions: bool,
+    pub no_personality: bool,
 }
 
 impl Levers {
@@ -42,6 +46,8 @@ impl Levers {
         }
         all.extend(self.output_cap.map(Lever::OutputCap));
         all.extend(self.cache_ttl.map(|_| Lever::LongCache));
+        all.extend(self.no_suggestions.then_some(Lever::NoSuggestions));
+        all.extend(self.no_personality.then_some(Lever::NoPersonality));
         all.extend(self.skills().map(Lever::NameOnly));
         all
     }

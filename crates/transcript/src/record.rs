@@ -59,6 +59,8 @@ pub enum Record<'a> {
         host_version: Option<&'a str>,
         effort: Option<&'a str>,
     },
+    /// A program sends the prompts, and no person at a terminal.
+    Headless,
 }
 
 /// The records that a view needs. A decoder may give others too, but parses no row for their sake.
@@ -326,9 +328,17 @@ pub struct Todo {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Part {
     pub kind: PartKind,
-    /// A server's or a skill's name, or the path of a file of instructions. The others have none.
+    /// A server's or a skill's name, or the path of a file of instructions. Of the host's own tools
+    /// and system prompt, only what a tune has to know of has a name.
     pub name: String,
     pub bytes: u64,
+}
+
+impl Part {
+    /// The tool that loads a deferred tool.
+    pub const TOOL_SEARCH: &str = "ToolSearch";
+    /// The section of the system prompt on the model's manner and style of writing.
+    pub const PERSONALITY: &str = "Personality";
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -32,6 +32,7 @@ export type Events = {
   'compact-queue':
     | (QueueEvent & { idle: boolean; attended: boolean; can_keep_warm: boolean })
     | { event: 'shed'; purpose: ShedPurpose; rows: object[]; messages: object[] }
+    | { event: 'tools' }
   'saturation-check':
     | { event: 'reading'; limits: readonly object[]; is_interactive: boolean }
     | { event: 'subagents'; count: number; waiting: object[] }
@@ -68,4 +69,5 @@ export type Orders = {
   shrink?: Shrink
   rewrite?: { rebuilt: { position: number; text: string; results: string[] }[]; dropped: number[] }
   model?: string
+  defer?: string[]
 }

@@ -9,6 +9,7 @@ import { registerQuestion } from './question'
 import { queueAtStart, queueAtTurnEnd, queueAtTurnStart, registerQueue, turnIsReported } from './queue'
 import { giveUpShed, registerShed } from './shed'
 import { registerSubagents, subagentsAtTurnStart } from './subagents'
+import { registerTools, toolsAtStart } from './tools'
 import { countTool, registerWarm, warmAtStart, warmAtTurnEnd, warmAtTurnStart } from './warm'
 
 export const register: Register = on => {
@@ -20,11 +21,13 @@ export const register: Register = on => {
   registerCommands(on)
   registerLimits(on)
   registerSubagents(on)
+  registerTools(on)
 
-  on('session.start', ($, e, next) => {
+  on('session.start', async ($, e, next) => {
     queueAtStart($, e.isInteractive)
     warmAtStart($, e.isInteractive)
     limitsAtStart(e.isInteractive)
+    await toolsAtStart($)
     return next(e)
   })
 

@@ -37,6 +37,11 @@ pub fn in_octets_file(host: Host, levers: &Levers, file: &SettingsFile) -> Vec<E
     if levers.keep_warm > 0 {
         all.push(entry(&catalog::KEEP_WARM.spec, levers.keep_warm.into()));
     }
+    if !levers.deferred_tools.is_empty() {
+        let wanted = entry(&catalog::DEFERRED_TOOLS.spec, levers.deferred_tools.clone().into());
+        // A list of the user's own stays.
+        all.extend(file.get(&wanted.key).is_none().then_some(wanted));
+    }
     if !all.is_empty() && file.get(&["version"]).is_none() {
         all.insert(0, Entry::new(&["version"], CONFIG_VERSION));
     }

@@ -63,6 +63,8 @@ settings! {
     CODEX_IDLE_AT: Option<Tokens> = "compact-queue.codex_idle_at", "none", "The same on Codex";
     QUEUE_NOTIFY: bool = "compact-queue.notify", "true", "Show desktop notifications";
     QUEUE_TMUX: bool = "compact-queue.tmux", "false", "Where mods are off, type /compact through tmux";
+    DEFERRED_TOOLS: Vec<String> = "compact-queue.deferred_tools", "none",
+        "The built-in tools that Claude Code describes only when the model asks for one";
     CODEX_PATH: Option<String> = "compact-queue.codex_path", "none", "The Codex that the sidecar starts";
 
     PULSE_OFF: bool = "pulse-line.off", "false", "Silence the cost line and the status line";

@@ -1,5 +1,6 @@
 //! Claude Code.
 
+mod builtins;
 mod compaction;
 mod control;
 mod desktop;
@@ -8,6 +9,7 @@ mod layers;
 mod memory;
 mod settings;
 mod subagents;
+mod tool_search;
 
 use std::path::{Path, PathBuf};
 
@@ -20,7 +22,7 @@ use serde_json::{Value, json};
 
 pub use self::settings::MOD_ID;
 use crate::{
-    adapter::{Access, Adapter, Cut, Start},
+    adapter::{Access, Adapter, Builtin, Cut, Start},
     hook::{Event, EventName, SkillCall},
 };
 
@@ -199,6 +201,14 @@ impl Adapter for Claude {
 
     fn how_to_get_long_cache(&self) -> Option<&'static str> {
         Some(r#"put "promptCacheTtl": "1h" into Claude Code's settings.json"#)
+    }
+
+    fn rare_tools(&self) -> &'static [Builtin] {
+        builtins::RARE_TOOLS
+    }
+
+    fn bundled_skills(&self) -> &'static [Builtin] {
+        builtins::SKILLS
     }
 
     fn cut_of(&self, tool: &str) -> Option<Cut> {

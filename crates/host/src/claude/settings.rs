@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{
     Claude, compaction,
     layers::{self, switch, variable},
-    memory,
+    memory, tool_search,
 };
 use crate::{
     Compaction, Entry, Layer, Lever, Model, Origin, Scope, Trust,
@@ -24,10 +24,13 @@ pub const MOD_ID: &str = "octet@skills-dir";
 
 const OUTPUT_CAP: &str = "bashOutputMaxChars";
 const SKILLS: &str = "skillOverrides";
+const SUGGESTIONS: &str = "promptSuggestionEnabled";
 
 const CACHE_LIFE: &str = "CLAUDE_CODE_PROMPT_CACHE_TTL";
 const SHORT_CACHE: &str = "FORCE_PROMPT_CACHING_5M";
 const NO_CACHE: &str = "DISABLE_PROMPT_CACHING";
+/// It beats the setting, either way.
+const SUGGESTIONS_VARIABLE: &str = "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION";
 
 const VARIABLES: &[&str] = &[
     compaction::OFF[0],
@@ -39,6 +42,10 @@ const VARIABLES: &[&str] = &[
     CACHE_LIFE,
     SHORT_CACHE,
     NO_CACHE,
+    SUGGESTIONS_VARIABLE,
+    tool_search::MODE,
+    tool_search::NO_BETAS,
+    tool_search::ADDRESS,
 ];
 
 impl Rules for Claude {
@@ -87,16 +94,22 @@ impl Rules for Claude {
             // Whatever the user has chosen for a skill stays.
             Lever::NameOnly(skill) if find(layers, &[SKILLS, skill]).is_some() => return None,
             Lever::NameOnly(skill) => Entry::new(&[SKILLS, skill], "name-only"),
+            Lever::NoSuggestions if !has_suggestions(layers) => return None,
+            Lever::NoSuggestions => Entry::new(&[SUGGESTIONS], false),
+            Lever::NoPersonality => return None,
         };
         Some(vec![entry])
     }
 
     fn veto(&self, layers: &[Layer], lever: Lever) -> Option<Origin> {
-        if lever != Lever::LongCache {
-            return None;
+        match lever {
+            Lever::LongCache => {
+                let shorter = variable(layers, CACHE_LIFE).filter(|origin| origin.value == "5m");
+                switch(layers, NO_CACHE).or(switch(layers, SHORT_CACHE)).or(shorter)
+            }
+            Lever::NoSuggestions => switch(layers, SUGGESTIONS_VARIABLE),
+            _ => None,
         }
-        let shorter = variable(layers, CACHE_LIFE).filter(|origin| origin.value == "5m");
-        switch(layers, NO_CACHE).or(switch(layers, SHORT_CACHE)).or(shorter)
     }
 
     fn hooks_off(&self, layers: &[Layer]) -> Option<Origin> {
@@ -107,6 +120,10 @@ impl Rules for Claude {
 
     fn mod_off(&self, layers: &[Layer]) -> Option<Origin> {
         find_if(layers, &["enabledPlugins", MOD_ID], false)
+    }
+
+    fn tool_search_off(&self, layers: &[Layer]) -> Option<Origin> {
+        tool_search::off(layers)
     }
 
     fn hooks(&self, layers: &[Layer]) -> Vec<Value> {
@@ -134,5 +151,12 @@ impl Rules for Claude {
             rule => rule.strip_prefix("Read(")?.strip_suffix(')'),
         });
         patterns.chain(listed("/sandbox/filesystem/denyRead")).map(str::to_owned).collect()
+    }
+}
+
+fn has_suggestions(layers: &[Layer]) -> bool {
+    match variable(layers, SUGGESTIONS_VARIABLE) {
+        Some(_) => switch(layers, SUGGESTIONS_VARIABLE).is_some(),
+        None => find_if(layers, &[SUGGESTIONS], false).is_none(),
     }
 }

@@ -15,7 +15,7 @@ use octet_common::{
 use serde_json::{Value, json};
 
 use crate::{
-    adapter::{Access, Adapter, Cut, Start},
+    adapter::{Access, Adapter, Builtin, Cut, Start},
     hook::{Event, EventName, SkillCall},
 };
 
@@ -180,6 +180,16 @@ impl Adapter for Codex {
 
     fn cut_of(&self, _tool: &str) -> Option<Cut> {
         Some(Cut::ToShareOfCap(1.2))
+    }
+
+    /// It defers those by itself.
+    fn rare_tools(&self) -> &'static [Builtin] {
+        &[]
+    }
+
+    /// It lists every skill by name alone already.
+    fn bundled_skills(&self) -> &'static [Builtin] {
+        &[]
     }
 
     fn headless_arguments<'a>(

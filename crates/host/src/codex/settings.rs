@@ -16,6 +16,7 @@ use crate::{
 
 const LIMIT: &str = "model_auto_compact_token_limit";
 const LIMIT_SCOPE: &str = "model_auto_compact_token_limit_scope";
+const PERSONALITY: &str = "personality";
 
 impl Rules for Codex {
     fn general_layers(&self, profile: Option<&Path>) -> Result<Vec<Layer>> {
@@ -67,7 +68,10 @@ impl Rules for Codex {
             Lever::OutputCap(tokens) => at_most("tool_output_token_limit", tokens),
             // It can only disable a skill, which can then not be called by name either.
             Lever::NameOnly(_) => None,
-            Lever::CompactAt { model: Some(_), .. } | Lever::LongCache => None,
+            // A personality that the user has chosen stays.
+            Lever::NoPersonality if find(layers, &[PERSONALITY]).is_some() => None,
+            Lever::NoPersonality => Some(vec![Entry::new(&[PERSONALITY], "none")]),
+            Lever::CompactAt { model: Some(_), .. } | Lever::LongCache | Lever::NoSuggestions => None,
         }
     }
 
@@ -81,6 +85,10 @@ impl Rules for Codex {
 
     /// It has no mods.
     fn mod_off(&self, _layers: &[Layer]) -> Option<Origin> {
+        None
+    }
+
+    fn tool_search_off(&self, _layers: &[Layer]) -> Option<Origin> {
         None
     }
 

@@ -95,6 +95,11 @@ impl InForce {
         self.host.rules().mod_off(&self.layers)
     }
 
+    /// The setting under which the host may describe every tool in full, whatever the mod says.
+    pub fn tool_search_off(&self) -> Option<Origin> {
+        self.host.rules().tool_search_off(&self.layers)
+    }
+
     /// The MCP servers that a hook calls.
     pub fn servers_of_hooks(&self) -> Vec<String> {
         let tables = self.host.rules().hooks(&self.layers);

@@ -16,6 +16,10 @@ pub enum Lever<'a> {
     LongCache,
     /// List this skill without its description. It can be called as before.
     NameOnly(&'a str),
+    /// Ask the model for no suggestion of the user's next prompt.
+    NoSuggestions,
+    /// Leave out the instructions on the model's manner and style of writing.
+    NoPersonality,
 }
 
 /// A value for the user's own settings file.

@@ -79,6 +79,8 @@ pub(crate) trait Rules {
 
     fn mod_off(&self, layers: &[Layer]) -> Option<Origin>;
 
+    fn tool_search_off(&self, layers: &[Layer]) -> Option<Origin>;
+
     /// The tables in which hooks are registered.
     fn hooks(&self, layers: &[Layer]) -> Vec<Value>;
 

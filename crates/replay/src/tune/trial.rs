@@ -2,22 +2,21 @@
 
 use std::{cell::RefCell, collections::HashMap, rc::Rc, thread};
 
-use octet_common::Tokens;
 use octet_host::Host;
 use octet_ledger::{
     History, Name,
     unit::{Unit, Weights},
 };
-use octet_transcript::record::PartKind;
 use serde::Serialize;
 
 use crate::{
     assumptions::{Assumptions, USUAL, WARY},
-    overhead::{self, Key},
+    lean,
     policies::Policy,
     reach::{Hindrance, Reach},
     setting::Setting,
     simulation::{self, Outcome},
+    suggestions::{self, Measured},
     thread::{Extent, Halves, Step, Thread, Threads},
 };
 
@@ -80,6 +79,8 @@ pub struct Trial<'a> {
     list: Threads<'a>,
     newest_model: Threads<'a>,
     limit: Threads<'a>,
+    /// For each conversation.
+    suggestions: Vec<Measured>,
     scores: RefCell<HashMap<Vec<Setting>, Rc<Score>>>,
 }
 
@@ -90,6 +91,8 @@ pub struct Score {
 struct Run {
     outcome: Outcome,
     paid: Halves,
+    /// Some of the spared suggestions are in no total of the host's.
+    has_guessed_suggestions: bool,
 }
 
 impl Score {
@@ -110,6 +113,10 @@ impl Score {
         }
     }
 
+    pub fn has_guessed_suggestions(&self) -> bool {
+        self.runs.list.has_guessed_suggestions
+    }
+
     pub fn usual(&self) -> &Outcome {
         &self.runs.list.outcome
     }
@@ -121,7 +128,8 @@ impl<'a> Trial<'a> {
             [Weights::ListPrices, Weights::NewestModel, Weights::Limit]
                 .map(|weights| Threads::of(history, host, Unit::Weighed(weights), extent))
                 .map(|threads| threads.with_carry_over(reach.own.carried_tokens()));
-        Trial { history, host, reach, list, newest_model, limit, scores: RefCell::default() }
+        let suggestions = Measured::in_each(history, &list.all);
+        Trial { history, host, reach, list, newest_model, limit, suggestions, scores: RefCell::default() }
     }
 
     pub fn score(&self, settings: &[Setting]) -> Rc<Score> {
@@ -136,16 +144,31 @@ impl<'a> Trial<'a> {
         };
         // Every weight has a price for every call, so all have the same conversations.
         let policies = &self.reach.policies(settings, &self.list.all);
-        let history = self.history;
+        let (history, lightened) = (self.history, &self.lightened(settings));
         let runs = thread::scope(|scope| {
             let runs = cases.map(|(threads, assumed)| {
-                scope.spawn(move || replay(history, threads, settings, policies, assumed))
+                scope.spawn(move || replay(history, threads, lightened, policies, assumed))
             });
             runs.map(|run| run.join().expect("a panic ends the program"))
         });
         let score = Rc::new(Score { runs });
         self.scores.borrow_mut().insert(settings.to_vec(), score.clone());
         score
+    }
+
+    fn lightened(&self, settings: &[Setting]) -> Vec<Lightened> {
+        let of_thread = |(thread, measured): (&Thread, &Measured)| {
+            let mut lightened = Lightened::default();
+            let light = settings.iter().filter(|setting| setting.policy().is_none());
+            for setting in light.filter(|setting| self.reach.acts_in(setting, thread)) {
+                match setting {
+                    Setting::NoSuggestions => lightened.suggestions = Some(*measured),
+                    _ => lightened.tokens += lean::tokens_left_out(self.history, thread, setting),
+                }
+            }
+            lightened
+        };
+        self.list.all.iter().zip(&self.suggestions).map(of_thread).collect()
     }
 
     pub fn is_open(&self, setting: &Setting) -> bool {
@@ -195,47 +218,51 @@ impl<'a> Trial<'a> {
     }
 }
 
+/// What some settings do in one conversation, besides their policies.
+#[derive(Default)]
+struct Lightened {
+    /// Out of every request.
+    tokens: u64,
+    /// Present if its suggestions are spared.
+    suggestions: Option<Measured>,
+}
+
 fn replay(
     history: &History,
     threads: &Threads,
-    settings: &[Setting],
+    lightened: &[Lightened],
     policies: &[Vec<Policy>],
     assumed: &Assumptions,
 ) -> Run {
-    let mut outcome = simulation::run_each(threads, |position| &policies[position], assumed);
-    for setting in settings {
-        if let Setting::NameOnly(skills) = setting {
-            threads
-                .all
-                .iter()
-                .for_each(|thread| leave_out_descriptions(history, thread, skills, &mut outcome));
+    let outcome = simulation::run_each(threads, |position| &policies[position], assumed);
+    let mut run = Run { outcome, paid: threads.paid, has_guessed_suggestions: false };
+    for (thread, Lightened { tokens, suggestions }) in threads.all.iter().zip(lightened) {
+        run.leave_out(thread, *tokens);
+        if let Some(measured) = suggestions {
+            run.spare_suggestions(history, thread, *measured);
         }
     }
-    Run { outcome, paid: threads.paid }
+    run
 }
 
-/// The overhead starts a request, so it is cached whenever anything is.
-fn leave_out_descriptions(
-    history: &History,
-    thread: &Thread,
-    skills: &[String],
-    outcome: &mut Outcome,
-) {
-    let description = |(Key { kind, name, .. }, tokens): (Key, u64)| {
-        let is_chosen = kind == Some(PartKind::Skill) && skills.iter().any(|skill| skill == name);
-        let what_stays = Tokens::in_bytes(format!("- {name}\n").len() as u64);
-        is_chosen.then(|| tokens.saturating_sub(what_stays.0))
-    };
-    let tokens =
-        overhead::split(history, thread.steps[0].call).into_iter().filter_map(description).sum();
-    for step in &thread.steps {
-        let usage = &step.call.usage;
-        let cost = match usage.cache_read {
-            0 => step.price.cold_cost(tokens, usage.cache_life().unwrap_or_default(), usage),
-            _ => step.price.warm_cost(tokens, usage),
-        };
-        if let Some(half) = step.half {
-            outcome.saved.add(half, cost.unwrap_or_default());
+impl Run {
+    fn leave_out(&mut self, thread: &Thread, tokens: u64) {
+        for step in thread.steps.iter().filter(|_| tokens > 0) {
+            if let Some(half) = step.half {
+                self.outcome.saved.add(half, lean::cost_of_carrying(step, tokens));
+            }
+        }
+    }
+
+    /// They were paid for on top of what the logs show.
+    fn spare_suggestions(&mut self, history: &History, thread: &Thread, measured: Measured) {
+        for answer in suggestions::answers(history, thread) {
+            let Some(half) = answer.half else { continue };
+            let known = measured.cost_after(answer);
+            let cost = known.unwrap_or_else(|| suggestions::cost_after(answer));
+            self.has_guessed_suggestions |= known.is_none();
+            self.outcome.saved.add(half, cost);
+            self.paid.add(half, cost);
         }
     }
 }

@@ -53,6 +53,9 @@ fn lever_in_words(setting: &Setting) -> &'static str {
         Setting::IdleCompactAt(_) => "Compacting an idle session",
         Setting::KeepWarm(_) => "Keeping the cache warm",
         Setting::NameOnly(_) => "A shorter list of skills",
+        Setting::DeferTools(_) => "Deferring tools",
+        Setting::NoSuggestions => "Turning prompt suggestions off",
+        Setting::NoPersonality => "Leaving out the personality",
     }
 }
 
@@ -123,6 +126,24 @@ pub fn describe(
         Setting::NameOnly(skills) => (
             "List the skills that you have never used by name alone".into(),
             format!("All can still be called, but the model no longer reads what they are for: {}.", skills.join(", ")),
+        ),
+        Setting::DeferTools(tools) => (
+            "Describe the tools that you rarely use only when the model asks".into(),
+            format!("The model knows their names, and takes one more request to load one: {}.", tools.join(", ")),
+        ),
+        Setting::NoSuggestions => {
+            let basis = match with.has_guessed_suggestions() {
+                true => "The saving is at most this much, since it assumes one after each answer but the first.",
+                false => "The saving counts only what the host's own totals show.",
+            };
+            (
+                "Turn prompt suggestions off".into(),
+                format!("The prompt box no longer suggests what to type next. Each suggestion sends the whole context again, and no log shows it. {basis}"),
+            )
+        }
+        Setting::NoPersonality => (
+            "Leave out the model's personality".into(),
+            "It keeps every tool and skill. It is no longer told which style to write in, how often to report progress, or to name the flaws of its work in its answer.".into(),
         ),
     };
     Advised { setting, saving: Share(with.gains_over(without, Days::All).list), cost }

@@ -171,6 +171,9 @@ impl Decoder {
                 if is_own && wanted.has_any(Kinds::TRAFFIC) {
                     let [host_version, effort] = [row.version, row.effort].map(json::part);
                     emit(Record::Setup { host_version, effort });
+                    if json::as_written(row.entrypoint).starts_with(b"\"sdk-") {
+                        emit(Record::Headless);
+                    }
                 }
                 self.responses.assistant(row, owner, emit);
                 if wanted.has_any(Kinds::TRAFFIC) && row.is_api_error_message != Some(true) {

@@ -1,10 +1,12 @@
 //! What Claude Code sends with every request, and which of its skills and servers get used.
 
+use octet_host::Host;
+
 use super::rows::{Attachment, InstructionsFile, Named, Row, Shape};
 use crate::{
     json::{self, Lazy, after, has, until_quote},
     listing,
-    record::{PartKind, Record, Sink},
+    record::{Part, PartKind, Record, Sink},
 };
 
 /// Whether a row that starts like this may hold a part.
@@ -19,10 +21,19 @@ pub fn parts(row: &Row, emit: Sink) {
         emit(Record::overhead(PartKind::SystemPrompt, "", json::text(system).len()));
         for tool in tools {
             let name = json::part::<Named>(tool).map_or("", |tool| tool.name);
-            emit(listing::tool(name, tool.map_or(0, |tool| tool.get().len())));
+            let bytes = tool.map_or(0, |tool| tool.get().len());
+            if name == Part::TOOL_SEARCH || is_rare(name) {
+                emit(Record::overhead(PartKind::Tools, name, bytes));
+            } else {
+                emit(listing::tool(name, bytes));
+            }
         }
     }
     row.attachment.iter().for_each(|attachment| attached(attachment, emit));
+}
+
+fn is_rare(tool: &str) -> bool {
+    Host::Claude.rare_tools().iter().any(|rare| rare.name == tool)
 }
 
 fn attached(attachment: &Attachment, emit: Sink) {
@@ -67,12 +78,14 @@ pub fn used_by_user(line: &[u8], head: &[u8], emit: Sink) {
     }
 }
 
-/// The skill that a tool's call starts, or the server whose resources it reads.
+/// The skill that a tool's call starts, the server whose resources it reads, or the rare tool that it is.
 pub fn used_by_model(tool: &str, input: &[u8], emit: Sink) {
     if tool == "Skill" {
         let name = after!(input, r#""skill":""#).and_then(until_quote);
         name.into_iter().for_each(|name| emit(Record::Used(PartKind::Skill, name)));
     } else if has!(tool.as_bytes(), "McpResource") {
         listing::server_of_resources(input, emit);
+    } else if is_rare(tool) {
+        emit(Record::Used(PartKind::Tools, tool));
     }
 }

@@ -51,6 +51,8 @@ pub struct Row<'a> {
     /// The host's.
     pub version: Lazy<'a>,
     pub effort: Lazy<'a>,
+    /// `cli` in a terminal, and `sdk-cli` under `-p`.
+    pub entrypoint: Lazy<'a>,
 
     // `custom-title` and `ai-title`
     pub custom_title: Lazy<'a>,

@@ -4,7 +4,7 @@ use super::rows::{Event, Instructions, Namespace};
 use crate::{
     json::{self, Lazy, after, place},
     listing,
-    record::{PartKind, Record, Sink},
+    record::{Part, PartKind, Record, Sink},
 };
 
 pub const KINDS_WITH_PARTS: [&str; 3] = ["session_meta", "additional_tools", "message"];
@@ -20,8 +20,13 @@ impl Overhead {
         match *kind {
             "session_meta" if self.base_bytes == 0 => {
                 let base = json::owned::<Instructions>(payload.base_instructions);
-                self.base_bytes = base.map_or(0, |base| base.text.len());
-                emit(Record::overhead(PartKind::SystemPrompt, "", self.base_bytes));
+                let text = base.map(|base| base.text).unwrap_or_default();
+                let personality = personality_in(&text).len();
+                self.base_bytes = text.len();
+                emit(Record::overhead(PartKind::SystemPrompt, "", text.len() - personality));
+                if personality > 0 {
+                    emit(Record::overhead(PartKind::SystemPrompt, Part::PERSONALITY, personality));
+                }
             }
             "additional_tools" => {
                 let namespaces = json::part::<Vec<Lazy>>(payload.tools).unwrap_or_default();
@@ -60,6 +65,12 @@ impl Overhead {
             emit(Record::overhead(PartKind::SystemPrompt, "", text.len()));
         }
     }
+}
+
+/// The section that `personality = "none"` takes out, with its subsections.
+fn personality_in(instructions: &str) -> &str {
+    let mut sections = instructions.split("\n# ");
+    sections.find(|section| section.starts_with("Personality\n")).unwrap_or_default()
 }
 
 /// In code mode, a server's tools are sections in the description of the tool that runs code.

@@ -1,7 +1,7 @@
 //! What lets a person recognise a bill's figures: the session's title, what its largest results were
 //! of, and what changed between two requests. The texts are untrusted, and not masked here.
 
-use std::{cmp::Reverse, mem::take};
+use std::{cmp::Reverse, mem::take, ops::Not};
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
@@ -26,6 +26,9 @@ pub struct Labels {
     pub subjects: Vec<Subject>,
     /// Each with the key of the first response after it.
     pub changes: Vec<(u64, Change)>,
+    /// A program has sent prompts of this session.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub is_headless: bool,
 }
 
 /// The file or the command that a result came from.
@@ -74,6 +77,7 @@ pub(super) struct Fold {
     change_since: Option<Change>,
     changes: Vec<(u64, Change)>,
     last_response: u64,
+    is_headless: bool,
 }
 
 impl Fold {
@@ -104,6 +108,7 @@ impl Fold {
                     self.change_since = Some(Change::HostVersion);
                 }
             }
+            Record::Headless => self.is_headless = true,
             Record::Response(response) => self.response(response),
             Record::Compaction(_) => {
                 self.results_since = 0;
@@ -157,6 +162,7 @@ impl Fold {
             title: self.title.map(|(_, text)| text),
             subjects: self.largest.into_iter().filter_map(subject).collect(),
             changes: self.changes,
+            is_headless: self.is_headless,
         }
     }
 }

@@ -26,7 +26,7 @@ macro_rules! sources {
 }
 
 /// The first is in every release, so it says whose the JSON files are.
-const SOURCES: [(&str, &str); 14] = sources![
+const SOURCES: [(&str, &str); 15] = sources![
     "hooks/register.tsx",
     "hooks/binary.ts",
     "hooks/commands.ts",
@@ -38,6 +38,7 @@ const SOURCES: [(&str, &str); 14] = sources![
     "hooks/queue.tsx",
     "hooks/shed.ts",
     "hooks/subagents.ts",
+    "hooks/tools.ts",
     "hooks/warm.ts",
     "hooks/hooks.json",
     ".claude-plugin/plugin.json",
