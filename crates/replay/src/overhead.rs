@@ -164,7 +164,8 @@ pub fn split<'a>(history: &'a History, first: &Call) -> Vec<(Key<'a>, u64)> {
     for part in log.facts.overhead.parts.iter().filter(|part| part.bytes > 0) {
         let is_hosts_own = matches!(part.kind, PartKind::Tools | PartKind::SystemPrompt);
         let name = if is_hosts_own { "" } else { &part.name };
-        *sizes.entry(Key { host: log.host, kind: Some(part.kind), name }).or_default() += part.bytes;
+        *sizes.entry(Key { host: log.host, kind: Some(part.kind), name }).or_default() +=
+            part.bytes;
     }
     let in_tokens = |size: u64| (itemised as f64 * size as f64 / bytes as f64) as u64;
     let mut parts = Vec::from_iter(sizes.into_iter().map(|(key, size)| (key, in_tokens(size))));

@@ -35,7 +35,10 @@ impl Setting {
             Setting::LongCache => Policy::Cache(CacheLife::Long),
             Setting::IdleCompactAt(size) => Policy::IdleOfferFrom(size),
             Setting::KeepWarm(requests) => Policy::KeepWarm(requests),
-            Setting::NameOnly(_) | Setting::DeferTools(_) | Setting::NoSuggestions | Setting::NoPersonality => return None,
+            Setting::NameOnly(_)
+            | Setting::DeferTools(_)
+            | Setting::NoSuggestions
+            | Setting::NoPersonality => return None,
         })
     }
 

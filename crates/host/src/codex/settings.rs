@@ -71,7 +71,9 @@ impl Rules for Codex {
             // A personality that the user has chosen stays.
             Lever::NoPersonality if find(layers, &[PERSONALITY]).is_some() => None,
             Lever::NoPersonality => Some(vec![Entry::new(&[PERSONALITY], "none")]),
-            Lever::CompactAt { model: Some(_), .. } | Lever::LongCache | Lever::NoSuggestions => None,
+            Lever::CompactAt { model: Some(_), .. } | Lever::LongCache | Lever::NoSuggestions => {
+                None
+            }
         }
     }
 

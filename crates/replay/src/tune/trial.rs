@@ -129,7 +129,16 @@ impl<'a> Trial<'a> {
                 .map(|weights| Threads::of(history, host, Unit::Weighed(weights), extent))
                 .map(|threads| threads.with_carry_over(reach.own.carried_tokens()));
         let suggestions = Measured::in_each(history, &list.all);
-        Trial { history, host, reach, list, newest_model, limit, suggestions, scores: RefCell::default() }
+        Trial {
+            history,
+            host,
+            reach,
+            list,
+            newest_model,
+            limit,
+            suggestions,
+            scores: RefCell::default(),
+        }
     }
 
     pub fn score(&self, settings: &[Setting]) -> Rc<Score> {
