@@ -60,7 +60,7 @@ pub const COMMANDS: &[Command<Action>] = &[
         "Show the settings that would have saved you most, and apply them on one yes",
         tune,
     )
-    .flags(&[TUNE]),
+    .flags(&[octet_replay::tune::FLAGS, TUNE]),
     forwarded!(
         "limits",
         "Show what has used your 5-hour and weekly limits",
@@ -163,13 +163,16 @@ fn uninstall(arguments: &Arguments) -> Result<Action> {
 
 fn tune(arguments: &Arguments) -> Result<Action> {
     arguments.not_both("yes", "dry-run")?;
-    arguments.not_both("undo", "json")?;
+    for other in ["json", "preset", "compact-at"] {
+        arguments.not_both("undo", other)?;
+    }
     Ok(Action::Tune(tune::Request {
         format: Format::of(arguments),
         host: arguments.value("host")?,
         yes: arguments.has("yes"),
         dry_run: arguments.has("dry-run"),
         undo: arguments.has("undo"),
+        wish: octet_replay::tune::Wish::read(arguments)?,
     }))
 }
 

@@ -127,12 +127,13 @@ fn terminal_the_skill_shows_the_advice_and_applies_it_once_chosen() {
     );
     let window = claude.open_with(&[], 100);
 
-    window.send("/oct-tune");
+    window.send("/oct-tune Max");
     println!("{}", window.wait_for("2. Apply them"));
-    assert!(window.screen().contains("autoCompactWindow = "));
+    assert!(window.screen().contains("> max") && window.screen().contains("autoCompactWindow = "));
     window.choose("2", "/oct-tune undo");
 
     assert!(sandbox.read(".claude/settings.json").contains("autoCompactWindow"));
+    assert!(sandbox.read(".octet/tune.json").contains(r#""preset": "max""#));
     assert_eq!(claude.model().requests(Kind::Main).len(), 0);
 }
 

@@ -18,6 +18,7 @@ mod limits;
 #[cfg(unix)]
 mod page;
 mod permissions;
+mod presets;
 #[cfg(target_os = "linux")]
 mod snapshots;
 mod tune;

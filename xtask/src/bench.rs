@@ -96,7 +96,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 }
 
 /// As a whole path, since programs run in a throwaway project.
-fn existing(folder: &Path) -> Result<PathBuf> {
+pub fn existing(folder: &Path) -> Result<PathBuf> {
     ensure!(folder.is_dir(), "{} is not a folder", folder.display());
     Ok(std::path::absolute(folder)?)
 }

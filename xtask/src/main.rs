@@ -57,7 +57,9 @@ const COMMANDS: &[Command<Chore>] = &[
         .flags(&[bench::FLAGS]),
     Command::new("layout", layout::ABOUT, |it| chore(|_| layout::run(), it)),
     Command::new("prove", prove::ABOUT, |it| chore(prove::run, it)).operands("[TRANSCRIPT]"),
-    Command::new("holdout", holdout::ABOUT, |it| chore(holdout::run, it)).operands("FOLDER"),
+    Command::new("holdout", holdout::ABOUT, |it| chore(holdout::run, it))
+        .operands("FOLDER")
+        .flags(&[holdout::FLAGS]),
     Command::new("eval", eval::ABOUT, |it| chore(eval::run, it))
         .operands("SUITE")
         .choices(&["activation", "behaviour", "attic"])

@@ -194,5 +194,8 @@ pub trait Adapter {
 
     fn idle_at(&self) -> &'static Setting<Option<Tokens>>;
 
+    /// The size at which it compacts its default model, if nothing is set.
+    fn default_threshold(&self) -> Tokens;
+
     fn cost_line(&self) -> &'static Setting<bool>;
 }

@@ -17,7 +17,16 @@ pub struct Places {
 
 impl Places {
     pub fn of(history: &History, host: Host) -> Result<Places> {
-        let general = InForce::general(host, None)?;
+        Places::as_if(history, host, |settings| settings)
+    }
+
+    /// With the user's own file as `change` would have it.
+    pub fn as_if(
+        history: &History,
+        host: Host,
+        change: impl Fn(InForce) -> InForce,
+    ) -> Result<Places> {
+        let general = change(InForce::general(host, None)?);
         let here = std::env::current_dir()?.to_string_lossy().into_owned();
         let logs = history.logs.iter().filter(|log| log.host == host && !log.is_subagent);
         let mut names = Vec::from_iter(logs.map(|log| &log.project).chain([&here]));
@@ -32,7 +41,7 @@ impl Places {
             }
         }
         let profiles = InForce::profiles(host);
-        let profiles = profiles.iter().map(|file| InForce::general(host, Some(file)));
+        let profiles = profiles.iter().map(|file| InForce::general(host, Some(file)).map(&change));
         Ok(Places { general, folders, profiles: profiles.collect::<Result<_>>()? })
     }
 

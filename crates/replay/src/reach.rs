@@ -77,13 +77,11 @@ struct Question<'a> {
 
 impl<'a> Reach<'a> {
     pub fn new(history: &'a History, own: Own<'a>, host: Host) -> Result<Reach<'a>> {
-        Ok(Reach {
-            history,
-            own,
-            host,
-            places: Places::of(history, host)?,
-            answers: RefCell::default(),
-        })
+        Ok(Reach::among(history, own, host, Places::of(history, host)?))
+    }
+
+    pub fn among(history: &'a History, own: Own<'a>, host: Host, places: Places) -> Reach<'a> {
+        Reach { history, own, host, places, answers: RefCell::default() }
     }
 
     /// Whether the user's own file can have the host do this, and no folder would be the worse for it.

@@ -25,6 +25,23 @@ pub enum Setting {
 }
 
 impl Setting {
+    /// It loses no detail, and every preset may have it.
+    pub fn is_light(&self) -> bool {
+        self.policy().is_none()
+    }
+
+    /// Whether a tune can have only one of the two.
+    pub fn is_a_rival_of(&self, other: &Setting) -> bool {
+        use Setting::*;
+        match (self, other) {
+            (ModelCompactsAt(one, _), ModelCompactsAt(other, _)) => one == other,
+            (CompactAt(_), Automatic) | (Automatic, CompactAt(_)) => true,
+            // A pause is either bridged or used for a compaction.
+            (KeepWarm(_), IdleCompactAt(_)) | (IdleCompactAt(_), KeepWarm(_)) => true,
+            _ => std::mem::discriminant(self) == std::mem::discriminant(other),
+        }
+    }
+
     /// `None` for one that changes no decision, only what is sent.
     pub fn policy(&self) -> Option<Policy> {
         Some(match *self {

@@ -5,11 +5,7 @@ use std::mem::ManuallyDrop;
 use anyhow::Result;
 use octet_cli::{Format, Layout, render};
 use octet_ledger::{Detail, History, allowances};
-use octet_replay::{
-    Overhead, Own, Replay,
-    savings::Savings,
-    tune::{self, Tuning},
-};
+use octet_replay::{Overhead, Own, Replay, savings::Savings, tune::Tuning};
 
 use crate::{
     benchmark,
@@ -47,10 +43,8 @@ pub fn of(request: &Request, own: Own, width: Option<usize>) -> Result<String> {
             render(&habits::run(own, query.selector.host, flags)?, format, layout)
         }
         Command::Replay => render(&Replay::of(&*load(Detail::Calls)?, own)?, format, layout),
-        Command::Tune { tried } => {
-            let history = load(Detail::Facts)?;
-            let advice = tune::advise(&history, own, tried.as_ref())?;
-            render(&Tuning::of(&history, advice), format, layout)
+        Command::Tune(wish) => {
+            render(&Tuning::of(&*load(Detail::Facts)?, own, wish)?, format, layout)
         }
         Command::Overhead => render(&Overhead::of(&*load(Detail::Facts)?), format, layout),
         Command::Savings => {

@@ -7,7 +7,8 @@ use octet_cli as cli;
 use octet_cli::{Arguments, Flag, Format};
 use octet_common::{Timestamp, files};
 use octet_ledger::{Filter, Period, Query};
-use octet_session::{Selector, tuning::Levers};
+use octet_replay::tune::{self, Wish};
+use octet_session::Selector;
 
 use crate::{
     benchmark, habits,
@@ -36,7 +37,7 @@ pub enum Command {
     Causes,
     Habits(habits::Flags),
     Replay,
-    Tune { tried: Option<Levers> },
+    Tune(Wish),
     Overhead,
     Savings,
     Benchmark(benchmark::Flags),
@@ -164,7 +165,7 @@ pub const COMMANDS: &[cli::Command<Request>] = &[
         "The few settings that would have saved most. It changes nothing",
         read_tune,
     )
-    .flags(&[&[TRY], HISTORY, FILTERS, SESSION, OUTPUT]),
+    .flags(&[tune::FLAGS, &[TRY], HISTORY, FILTERS, SESSION, OUTPUT]),
     cli::Command::new(
         "overhead",
         "What every request carries, part by part, and what was never used",
@@ -247,7 +248,9 @@ fn read_preset(by: By, arguments: &Arguments) -> Result<Request> {
 
 fn read_tune(arguments: &Arguments) -> Result<Request> {
     let tried = arguments.text("try").map(serde_json::from_str).transpose().context("--try")?;
-    request(arguments, Command::Tune { tried })
+    arguments.not_both("try", "preset")?;
+    arguments.not_both("try", "compact-at")?;
+    request(arguments, Command::Tune(Wish { tried, ..Wish::read(arguments)? }))
 }
 
 /// A longer number is the start of a session's id.

@@ -1,12 +1,13 @@
 //! `/oct-checkup`, `/oct-limits` and `/oct-tune`. The figures go to the user, and cost no tokens.
 
 use anyhow::{Result, bail};
+use octet_common::Tokens;
 use octet_host::{
     Slash,
     hook::{FollowUp, Reply},
 };
 use octet_replay::Own;
-use octet_session::hook::Invocation;
+use octet_session::{hook::Invocation, tuning::Preset};
 use serde::Deserialize;
 
 use crate::{PROGRAM, answer, command::Command};
@@ -48,25 +49,36 @@ struct Proposal {
     can_apply: bool,
 }
 
-const APPLY: FollowUp =
-    FollowUp { question: "Apply these settings?", yes: "Apply them", arguments: "apply" };
-
 fn tune(hook: &Invocation, words: &str) -> Result<Reply> {
     let skill = Slash::Tune.on(hook.host);
     let in_a_session = |text: &str| {
         text.replace("octet tune --yes", &format!("{skill} apply"))
             .replace("octet tune --undo", &format!("{skill} undo"))
+            .replace("octet tune --preset", &skill)
     };
-    let flag = match words.to_lowercase().as_str() {
-        "" => "--dry-run",
-        "apply" => "--yes",
-        "undo" => return Ok(hook.show(&in_a_session(&hook.run_installer(&["tune", "--undo"])?))),
-        _ => bail!("usage-checkup: {skill} takes apply, undo or nothing"),
-    };
-    let Proposal { details, summary, can_apply } = hook.ask_installer(&["tune", flag])?;
+    let words = words.to_lowercase();
+    let (mut flag, mut wishes) = ("--dry-run", Vec::new());
+    for word in words.split_whitespace() {
+        match word {
+            "undo" if words.trim() == word => {
+                return Ok(hook.show(&in_a_session(&hook.run_installer(&["tune", "--undo"])?)));
+            }
+            "apply" => flag = "--yes",
+            "--preset" | "--compact-at" => {}
+            _ if word.parse::<Preset>().is_ok() => wishes.extend(["--preset", word]),
+            _ if word.parse::<Tokens>().is_ok() => wishes.extend(["--compact-at", word]),
+            _ => bail!(
+                "usage-checkup: {skill} takes light, balanced or max, a size such as 200k, and apply; or else undo"
+            ),
+        }
+    }
+    let arguments = [&["tune", flag], &wishes[..]].concat();
+    let Proposal { details, summary, can_apply } = hook.ask_installer(&arguments)?;
     let reply = hook.show(in_a_session(&format!("{details}\n\n{summary}")).trim());
     if !hook.is_from_the_mod() {
         return Ok(reply);
     }
-    Ok(reply.with_summary(&in_a_session(&summary), can_apply.then_some(APPLY)))
+    let arguments = format!("apply {words}");
+    let apply = FollowUp { question: "Apply these settings?", yes: "Apply them", arguments };
+    Ok(reply.with_summary(&in_a_session(&summary), can_apply.then_some(apply)))
 }

@@ -26,8 +26,8 @@ pub fn compaction(home: &Home, host: Host, report: &mut Report) -> Result<String
         Some(size) => format!("{host} compacts at {} tokens here, under {reasons}", Tokens(size)),
         None => format!("{host} does not compact by itself here, under {reasons}"),
     };
-    let tunes = Tunes::load(home)?.tunes;
-    let latest = tunes.iter().rev().filter(|tune| tune.host == host && !tune.levers.automatic);
+    let tunes = Tunes::load(home)?;
+    let latest = tunes.standing(host).into_iter().filter(|tune| !tune.levers.automatic);
     let promised = latest.filter_map(|tune| tune.levers.compact_at).next();
     if let Some(size) = promised.filter(|size| at.is_none_or(|at| at.abs_diff(*size) > 1)) {
         let text = format!("{text}, and not at the {} that you tuned it to", Tokens(size));

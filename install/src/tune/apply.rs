@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use octet_common::{Home, Timestamp, text::fingerprint};
 use octet_host::{Entry, Host, InForce, Lever, Model};
+use octet_replay::tune::basis;
 use octet_session::tuning::{ChangedFile, Edit, Levers, Tune, Tunes};
+use serde_json::Value;
 
 use super::{Advice, wanted};
 use crate::{
@@ -15,32 +17,17 @@ use crate::{
 
 pub fn plan(home: &Home, advice: &BTreeMap<Host, Advice>) -> Result<Plan> {
     let (mut plan, mut tunes) = (Plan::default(), Tunes::load(home)?);
-    for (&host, Advice { levers, .. }) in advice {
-        if *levers == Levers::default() {
-            continue;
+    for advice in advice.values() {
+        if advice.levers != Levers::default() {
+            plan.idle = "Your settings already do this.";
         }
-        plan.idle = "Your settings already do this.";
-        let settings = InForce::general(host, None)?;
-        let hosts_file = SettingsFile::read(settings.users_file())?;
-        let present = settings.compaction(&Model::largest(None));
-        let octets_file = SettingsFile::as_planned(&plan, &home.config())?;
-        let mut tune = Tune {
-            at: Timestamp::now(),
-            host,
-            levers: levers.clone(),
-            old_compact_at: present.at.filter(|_| !present.origins.is_empty()),
-            files: Vec::new(),
-        };
-        let is_there = |entry: &Entry| hosts_file.get(&entry.key) == Some(&entry.value);
-        if settings.entries(Lever::LongCache).is_some_and(|entries| entries.iter().all(is_there)) {
-            tune.levers.cache_ttl = None;
-        }
-        let in_hosts = wanted::in_hosts_file(levers, &settings);
-        let in_octets = wanted::in_octets_file(host, levers, &octets_file);
-        tune.files.extend(change(hosts_file, in_hosts, &mut plan)?);
-        tune.files.extend(change(octets_file, in_octets, &mut plan)?);
+        let tune = plan_one(home, advice, &tunes, &mut plan)?;
         if !tune.files.is_empty() {
-            tunes.tunes.retain(|earlier| earlier.host != host || !left_no_trace(earlier));
+            // Only the last can go, since each tune's way back leads to the one before it.
+            let last = tunes.tunes.iter().rposition(|earlier| earlier.host == tune.host);
+            if let Some(last) = last.filter(|last| left_no_trace(&tunes.tunes[*last])) {
+                tunes.tunes.remove(last);
+            }
             tunes.tunes.push(tune);
         }
     }
@@ -51,6 +38,42 @@ pub fn plan(home: &Home, advice: &BTreeMap<Host, Advice>) -> Result<Plan> {
         plan.changes.extend(edits);
     }
     Ok(plan)
+}
+
+/// What earlier tunes have set, and this one has no use for, goes back to the user's own value.
+fn plan_one(home: &Home, advice: &Advice, tunes: &Tunes, plan: &mut Plan) -> Result<Tune> {
+    let Advice { host, preset, ref levers, is_own_threshold, .. } = *advice;
+    let present = InForce::general(host, None)?;
+    let untuned = tunes.untuned(host, &present);
+    let old = untuned.compaction(&Model::largest(None));
+    let mut tune = Tune {
+        at: Timestamp::now(),
+        host,
+        preset,
+        levers: levers.clone(),
+        is_own_threshold,
+        old_compact_at: old.at.filter(|_| !old.origins.is_empty()),
+        files: Vec::new(),
+    };
+    if *levers == Levers::default() && tunes.standing(host).is_empty() {
+        return Ok(tune);
+    }
+    let is_there = |entry: &Entry| untuned.users_value(&entry.key) == Some(&entry.value);
+    if untuned.entries(Lever::LongCache).is_some_and(|entries| entries.iter().all(is_there)) {
+        tune.levers.cache_ttl = None;
+    }
+
+    let file = SettingsFile::read(present.users_file())?;
+    let own = tunes.own_values(host, &file.path, |key| file.get(key));
+    let wanted = wanted::in_hosts_file(levers, &basis(tunes, host, &present, is_own_threshold));
+    tune.files.extend(change(file, wanted, own, plan)?);
+
+    let file = SettingsFile::as_planned(plan, &home.config())?;
+    let own = tunes.own_values(host, &file.path, |key| file.get(key));
+    let mut untuned = file.clone();
+    own.iter().try_for_each(|entry| put(&mut untuned, entry))?;
+    tune.files.extend(change(file, wanted::in_octets_file(host, levers, &untuned), own, plan)?);
+    Ok(tune)
 }
 
 pub fn store(home: &Home, tunes: &Tunes, plan: &mut Plan) -> Result<()> {
@@ -67,28 +90,47 @@ fn left_no_trace(tune: &Tune) -> bool {
     tune.files.iter().all(is_as_before)
 }
 
-/// The version of Octet's own settings is no news to the user.
-pub fn is_version(edit: &Edit) -> bool {
-    edit.key == ["version"]
+/// A key that is removed takes the tables with it that it leaves empty.
+fn put(file: &mut SettingsFile, Entry { key, value, .. }: &Entry) -> Result<()> {
+    if !value.is_null() {
+        return file.set(key, value);
+    }
+    for holder in (1..=key.len()).rev().map(|depth| &key[..depth]) {
+        if file.get(holder).is_some() && (holder == key || file.names(holder).next().is_none()) {
+            file.remove(holder)?;
+        }
+    }
+    Ok(())
 }
 
 fn change(
     mut file: SettingsFile,
     wanted: Vec<Entry>,
+    mut taken_back: Vec<Entry>,
     plan: &mut Plan,
 ) -> Result<Option<ChangedFile>> {
     let (before, mut edits) = (file.text.clone(), Vec::new());
     let mut changes = Vec::new();
-    for Entry { key, value, remark } in wanted {
-        let replaced = file.get(&key).cloned();
-        if replaced.as_ref() == Some(&value) {
+    taken_back.retain(|own| !wanted.iter().any(|entry| entry.key == own.key));
+    for entry in wanted.iter().chain(&taken_back) {
+        let (key, value, replaced) =
+            (entry.key.join("."), entry.value.clone(), file.get(&entry.key).cloned());
+        let edit = Edit {
+            key: entry.key.clone(),
+            before: replaced.clone(),
+            after: value.clone(),
+            is_item: false,
+        };
+        if edit.stands(replaced.as_ref()) {
             continue;
         }
-        file.set(&key, &value)?;
-        let edit = Edit { key, before: replaced.clone(), after: value.clone(), is_item: false };
-        if !is_version(&edit) {
-            changes.push(SettingChange::Set { key: edit.key.join("."), value, replaced, remark });
-        }
+        put(&mut file, entry)?;
+        changes.extend(match value {
+            _ if edit.is_version() => None,
+            Value::Null => Some(SettingChange::Removed { key }),
+            _ if taken_back.contains(entry) => Some(SettingChange::Restored { key, value }),
+            _ => Some(SettingChange::Set { key, value, replaced, remark: entry.remark.clone() }),
+        });
         edits.push(edit);
     }
     plan.clear_draft(&file.path);

@@ -16,7 +16,7 @@ use octet_host::Host;
 use octet_ledger::{Detail, History, Query};
 use octet_replay::{
     Own,
-    tune::{Advice, Tuning, advise},
+    tune::{Advice, Tuning, Wish, advise},
 };
 use octet_session::{Selector, tuning::Tunes};
 use serde::Serialize;
@@ -32,6 +32,7 @@ pub struct Request {
     pub yes: bool,
     pub dry_run: bool,
     pub undo: bool,
+    pub wish: Wish,
     pub format: Format,
 }
 
@@ -53,12 +54,12 @@ pub fn run(home: &Home, request: &Request) -> Result<()> {
     let selector = Selector { host: request.host, ..Selector::default() };
     let history = load_history(own, &Query { selector, ..Query::default() })?;
     let (mut advice, mut texts) = (BTreeMap::new(), Vec::new());
-    for explained in Tuning::of(&history, advise(&history, own, None)?).0.into_values().flatten() {
+    for explained in Tuning::of(&history, own, &request.wish)?.by_host.into_values().flatten() {
         texts.push(explained.text.trim_end_matches('\n').to_owned());
         advice.insert(explained.advice.host, explained.advice);
     }
     let shown = apply::plan(home, &advice)?;
-    let mut proposal = propose(&texts, &shown);
+    let mut proposal = propose(&texts, &shown, &request.wish);
     let is_text = request.format != Format::Json;
     if is_text && !proposal.details.is_empty() {
         cli::print_escaped(&proposal.details)?;
@@ -81,7 +82,7 @@ pub fn run(home: &Home, request: &Request) -> Result<()> {
     }
 }
 
-fn propose(texts: &[String], plan: &Plan) -> Proposal {
+fn propose(texts: &[String], plan: &Plan, wish: &Wish) -> Proposal {
     let (details, account) = (texts.join("\n"), plan.account().trim_end().to_owned());
     if texts.is_empty() {
         let summary = "No calls were found, so there is nothing to tune on yet.".into();
@@ -92,7 +93,7 @@ fn propose(texts: &[String], plan: &Plan) -> Proposal {
     }
     Proposal {
         details: format!("{details}\n\nThe changes:\n{account}"),
-        summary: "Nothing was written. To apply this: octet tune --yes".into(),
+        summary: format!("Nothing was written. To apply this: octet tune --yes{}", wish.as_flags()),
         can_apply: true,
     }
 }
@@ -111,8 +112,8 @@ pub fn prospect(home: &Home) -> Option<String> {
 
 /// The same, for a history that is loaded.
 pub fn prospect_in(history: &History, own: Own) -> Option<String> {
-    let all = advise(history, own, None).ok()?.into_iter();
-    let saving = all.filter(|advice| advice.saving.rounded_percent() > 0.0);
+    let all = advise(history, own, &Wish::default()).ok()?.into_iter();
+    let saving = all.filter(|advice| advice.gain().rounded_percent() > 0.0);
     let advice = BTreeMap::from_iter(saving.map(|advice| (advice.host, advice)));
     if advice.is_empty() || apply::plan(own.home, &advice).is_ok_and(|plan| plan.changes.is_empty())
     {
@@ -120,7 +121,7 @@ pub fn prospect_in(history: &History, own: Own) -> Option<String> {
     }
     let figures = advice
         .iter()
-        .map(|(host, advice)| format!("{:.0}% on {host}", advice.saving.rounded_percent()));
+        .map(|(host, advice)| format!("{:.0}% on {host}", advice.gain().rounded_percent()));
     Some(Vec::from_iter(figures).join(" and "))
 }
 

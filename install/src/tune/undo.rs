@@ -11,10 +11,7 @@ use octet_host::Host;
 use octet_session::tuning::{ChangedFile, Edit, Tunes};
 use serde_json::Value;
 
-use super::{
-    apply::{is_version, store},
-    is_among,
-};
+use super::{apply::store, is_among};
 use crate::{
     plan::{Kind, Outcome, Plan, SettingChange, Settings, is_read_only, is_same_file},
     record::Record,
@@ -164,7 +161,7 @@ fn not_found(home: &Home, path: &Path) -> String {
 fn is_in_force(file: &SettingsFile, edit: &Edit) -> bool {
     match edit.is_item {
         true => file.items(&edit.key).contains(&edit.after),
-        false => file.get(&edit.key) == Some(&edit.after),
+        false => edit.stands(file.get(&edit.key)),
     }
 }
 
@@ -186,11 +183,11 @@ impl Restoration {
         let text = self.file.text.as_ref();
         let is_untouched = text.is_some_and(|text| fingerprint(text.as_bytes()) == changed.after);
         for edit in changed.edits.iter().rev().filter(|edit| extent.covers(edit)) {
-            if !is_version(edit) {
+            if !edit.is_version() {
                 let change = revert(&mut self.file, edit, &original)?;
                 let is_news =
                     |it: &_| extent == Extent::All || !matches!(it, SettingChange::Stays { .. });
-                self.changes.extend(change.filter(is_news));
+                self.note(change.filter(is_news), &edit.key)?;
             } else if self.file.names(&edit.key[..0]).eq(&edit.key) {
                 self.file.remove(&edit.key)?;
             }
@@ -204,6 +201,21 @@ impl Restoration {
         } else if original.is_blank() {
             record.note_blank(&original);
         }
+        Ok(())
+    }
+
+    /// Of a key that several tunes have changed, the user hears only how it ends.
+    fn note(&mut self, change: Option<SettingChange>, path: &[String]) -> Result<()> {
+        let Some(change) = change else { return Ok(()) };
+        let is_a_step = |it: &SettingChange| matches!(it, SettingChange::Restored { key, .. } | SettingChange::Removed { key } if *key == path.join("."));
+        if is_a_step(&change) {
+            self.changes.retain(|earlier| !is_a_step(earlier));
+            let as_read = SettingsFile::with_text(&self.file.path, self.as_read.clone())?;
+            if as_read.get(path) == self.file.get(path) {
+                return Ok(());
+            }
+        }
+        self.changes.push(change);
         Ok(())
     }
 

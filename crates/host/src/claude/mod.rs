@@ -244,6 +244,10 @@ impl Adapter for Claude {
         &catalog::GATE_CLAUDE_BREAK
     }
 
+    fn default_threshold(&self) -> Tokens {
+        Tokens(367_000)
+    }
+
     fn idle_at(&self) -> &'static Setting<Option<Tokens>> {
         &catalog::CLAUDE_IDLE_AT
     }

@@ -225,6 +225,10 @@ impl Adapter for Codex {
         &catalog::GATE_CODEX_BREAK
     }
 
+    fn default_threshold(&self) -> Tokens {
+        Tokens(245_000)
+    }
+
     fn idle_at(&self) -> &'static Setting<Option<Tokens>> {
         &catalog::CODEX_IDLE_AT
     }

@@ -41,7 +41,7 @@ pub struct FollowUp {
     /// The label of the answer that runs the command again.
     pub yes: &'static str,
     /// What the command is then given.
-    pub arguments: &'static str,
+    pub arguments: String,
 }
 
 impl Reply {

@@ -61,6 +61,12 @@ impl InForce {
         own.and_then(|layer| layer.file.as_deref()).expect("every host has one")
     }
 
+    /// What [`Self::users_file`] itself has under a key.
+    pub fn users_value(&self, key: &[String]) -> Option<&Value> {
+        let own = self.layers.iter().find(|layer| layer.scope == Scope::User)?;
+        key.iter().try_fold(&own.values, |table, name| table.get(name))
+    }
+
     /// Whether a file adds anything to what holds everywhere.
     pub fn has_own_settings(&self) -> bool {
         let is_own = |scope| matches!(scope, Scope::Local | Scope::Project | Scope::Profile);
@@ -147,14 +153,29 @@ impl InForce {
         Some(Obstacle { origins: vec![origin], compacts_at: None })
     }
 
-    fn with(&self, entries: &[Entry]) -> InForce {
+    /// These settings, once `entries` are in the user's file.
+    pub fn with(&self, entries: &[Entry]) -> InForce {
         let mut after = self.clone();
         for layer in after.layers.iter_mut().filter(|layer| layer.scope == Scope::User) {
-            for entry in entries {
-                *entry.key.iter().fold(&mut layer.values, place_in) = entry.value.clone();
+            for Entry { key, value, .. } in entries {
+                let Some((name, tables)) = key.split_last() else { continue };
+                let table = tables.iter().fold(&mut layer.values, place_in);
+                *place_in(table, name) = value.clone();
+                if let Some(table) = table.as_object_mut().filter(|_| value.is_null()) {
+                    table.shift_remove(name);
+                }
             }
         }
         after
+    }
+
+    /// These settings, as if no threshold in the user's file were lower than one that is asked for.
+    pub fn open_to_any_threshold(&self) -> InForce {
+        let mut entries =
+            self.entries(Lever::CompactAt { size: 1, model: None }).unwrap_or_default();
+        entries.retain(|entry| self.users_value(&entry.key).is_some());
+        entries.iter_mut().for_each(|entry| entry.value = u32::MAX.into());
+        self.with(&entries)
     }
 }
 

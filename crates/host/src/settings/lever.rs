@@ -27,6 +27,7 @@ pub enum Lever<'a> {
 pub struct Entry {
     /// The names from the top of the file down to the setting.
     pub key: Vec<String>,
+    /// `Null` removes the key.
     pub value: Value,
     /// What the user should know, where the value is not the figure that they were promised.
     pub remark: Option<String>,

@@ -30,7 +30,7 @@ table! {
         .answered(),
     Tune => Row::new("oct-tune", "usage-checkup")
         .about("Find the settings that would have saved you most, and apply them")
-        .arguments("[apply | undo]")
+        .arguments("[light | balanced | max] [SIZE] [apply | undo]")
         .answered()
         .listed_by(HelpPage::Octet, "Finds the settings that would have saved you most"),
     Limits => Row::new("oct-limits", "usage-checkup")

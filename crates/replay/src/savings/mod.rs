@@ -1,7 +1,7 @@
 //! What Octet has saved: by its hooks, less what they added, and by the tunes in force.
 
 mod hooks;
-mod review;
+pub(crate) mod review;
 
 use anyhow::Result;
 use octet_cli::{Cell, Page, Table, Tabular};

@@ -2,22 +2,33 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use anyhow::Result;
 use octet_cli::{Cell, Page, Table, Tabular};
-use octet_common::{Dollars, text::count};
+use octet_common::{Dollars, Tokens, text::count};
 use octet_host::Host;
 use octet_ledger::{History, allowances};
 use octet_limits::{Costs, Fit};
-use octet_session::tuning::Levers;
+use octet_session::tuning::{Levers, Preset};
 use serde::{Serialize, Serializer};
 
-use super::trial::Cases;
+use super::{
+    Wish, advise,
+    trial::{Cases, Days, Trial},
+};
+use crate::{reach::Own, setting::Setting};
 
 const CAVEAT: &str =
     "These are estimates: a replay makes the same calls, and cannot see the quality of answers.";
 
 /// The advice for each host. One that has no calls has none.
 #[derive(Serialize)]
-pub struct Tuning(pub BTreeMap<Host, Option<Explained>>);
+pub struct Tuning {
+    #[serde(flatten)]
+    pub by_host: BTreeMap<Host, Option<Explained>>,
+    /// Those that asked for it.
+    #[serde(skip)]
+    flags: String,
+}
 
 #[derive(Serialize)]
 pub struct Explained {
@@ -30,8 +41,12 @@ pub struct Explained {
 pub struct Advice {
     #[serde(skip)]
     pub host: Host,
+    /// The one that the other fields describe. Settings that are only tried have none.
+    pub preset: Option<Preset>,
     #[serde(flatten)]
     pub levers: Levers,
+    /// The user has named the threshold.
+    pub is_own_threshold: bool,
     /// Of all settings together, at list prices.
     #[serde(rename = "saving_percent")]
     pub saving: Share,
@@ -40,7 +55,9 @@ pub struct Advice {
     /// What the settings that the earlier days suggest save on the later days.
     #[serde(rename = "held_out_percent")]
     pub(super) held_out: Option<Share>,
+    pub(super) added_compactions: usize,
     pub settings: Vec<Advised>,
+    pub presets: Vec<Offer>,
     /// Why nothing is saved.
     pub reason: Option<String>,
     /// What keeps a lever from acting, whether or not it is advised.
@@ -62,6 +79,35 @@ pub struct Advised {
     pub(super) saving: Share,
     /// What the user gives up for it.
     pub(super) cost: String,
+    /// An earlier tune has set it. What it has saved since is not in `saving`.
+    pub(super) is_in_force: bool,
+}
+
+/// A preset, to be compared with the others.
+#[derive(Serialize)]
+pub struct Offer {
+    pub preset: Preset,
+    #[serde(rename = "saving_percent")]
+    pub saving: Share,
+    added_compactions: usize,
+    added_compactions_a_day: f64,
+    #[serde(flatten)]
+    pub levers: Levers,
+}
+
+impl Offer {
+    pub(super) fn of(trial: &Trial, preset: Preset, settings: &[Setting], days: usize) -> Offer {
+        let (score, mut levers) = (trial.score(settings), Levers::default());
+        settings.iter().for_each(|it| it.put_into(&mut levers, trial.history, score.usual()));
+        let added_compactions = score.usual().compactions.len();
+        Offer {
+            preset,
+            saving: Share(score.shares(Days::All).list),
+            added_compactions,
+            added_compactions_a_day: (added_compactions as f64 * 10.0 / days as f64).round() / 10.0,
+            levers,
+        }
+    }
 }
 
 /// Of the cost. In JSON it is a percentage.
@@ -86,19 +132,19 @@ impl Serialize for Share {
 }
 
 impl Tuning {
-    pub fn of(history: &History, all: Vec<Advice>) -> Tuning {
+    pub fn of(history: &History, own: Own, wish: &Wish) -> Result<Tuning> {
         let allowances = allowances::of(history);
         let mut by_host = BTreeMap::from(Host::ALL.map(|host| (host, None)));
-        for advice in all {
+        for advice in advise(history, own, wish)? {
             let text =
                 advice.lines(&allowances::fit_of(&allowances, history, advice.host)).join("\n");
             by_host.insert(advice.host, Some(Explained { advice, text }));
         }
-        Tuning(by_host)
+        Ok(Tuning { by_host, flags: wish.as_flags() })
     }
 
     fn all(&self) -> impl Iterator<Item = &Explained> {
-        self.0.values().flatten()
+        self.by_host.values().flatten()
     }
 }
 
@@ -109,7 +155,7 @@ impl Tabular for Tuning {
         if notes.is_empty() {
             notes.push("No calls were found, so there is nothing to tune on yet.".into());
         } else if self.all().any(|it| !it.advice.settings.is_empty()) {
-            notes.push("To see the changes and apply them: octet tune".into());
+            notes.push(format!("To see the changes and apply them: octet tune{}", self.flags));
         }
         Page::of_notes(notes)
     }
@@ -117,7 +163,7 @@ impl Tabular for Tuning {
     fn sheet(&self) -> Option<Table> {
         let mut rows = Vec::new();
         for Explained { advice, .. } in self.all() {
-            for Advised { setting, saving, cost } in &advice.settings {
+            for Advised { setting, saving, cost, .. } in &advice.settings {
                 let host = Cell::text(advice.host.id());
                 rows.push(vec![host, Cell::text(setting), Cell::Share(saving.0), Cell::text(cost)]);
             }
@@ -127,6 +173,11 @@ impl Tabular for Tuning {
 }
 
 impl Advice {
+    /// What the settings save that are not in force yet.
+    pub fn gain(&self) -> Share {
+        Share(self.settings.iter().filter(|it| !it.is_in_force).map(|it| it.saving.0).sum())
+    }
+
     fn lines(&self, fit: &Fit) -> Vec<String> {
         let spent = if self.is_priced {
             format!(", {} at list price", Dollars(self.usd))
@@ -135,10 +186,13 @@ impl Advice {
         };
         let (calls, days) = (count(self.calls as u64, "call"), count(self.days as u64, "day"));
         let mut lines = vec![format!("{}: {calls} on {days}{spent}.", self.host)];
+        lines.extend(self.side_by_side());
         lines.extend(self.in_the_limit(fit));
         lines.extend(self.reason.iter().map(|reason| format!("  {reason}")));
-        for Advised { setting, saving, cost } in &self.settings {
-            lines.push(format!("  {:>5.1}%  {setting}", saving.percent()));
+        for Advised { setting, saving, cost, is_in_force } in &self.settings {
+            let remark =
+                if *is_in_force { " (in force; octet savings counts the days since)" } else { "" };
+            lines.push(format!("  {:>5.1}%  {setting}{remark}", saving.percent()));
             lines.push(format!("          {cost}"));
         }
         lines.extend(self.exceptions.iter().map(|exception| format!("  {exception}")));
@@ -158,6 +212,22 @@ impl Advice {
         )
     }));
         lines.push(format!("  {CAVEAT}"));
+        lines
+    }
+
+    /// Nothing, if no preset has a setting.
+    fn side_by_side(&self) -> Vec<String> {
+        let has_a_setting = self.presets.iter().any(|offer| offer.levers != Levers::default());
+        let Some(chosen) = self.preset.filter(|_| has_a_setting) else { return Vec::new() };
+        let mut lines = vec!["    PRESET     SAVES  SUMMARIES ADDED A DAY  COMPACTS AT".to_owned()];
+        for Offer { preset, saving, added_compactions_a_day: added, levers, .. } in &self.presets {
+            let mark = if *preset == chosen { '>' } else { ' ' };
+            let size =
+                levers.compact_at.map_or("as before".into(), |size| Tokens(size).to_string());
+            let saving = saving.rounded_percent();
+            lines.push(format!("  {mark} {preset:<8}  {saving:>5.1}%  {added:>21.1}  {size}"));
+        }
+        lines.push(format!("  This is {chosen}. To see another: octet tune --preset NAME"));
         lines
     }
 

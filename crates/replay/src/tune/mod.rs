@@ -1,35 +1,43 @@
-//! The few settings that would have saved this user most.
+//! The few settings that would have saved this user most, under each [`Preset`].
 //!
 //! A trial replays the history under some settings, at each of the price weights. The search picks the
 //! settings, once on all days and once on the earlier half alone, so that the later half can show
 //! whether such advice holds. A setting counts only where it would really act.
 
 mod advice;
+mod light;
 mod search;
+mod standing;
 mod trial;
+mod wish;
 mod words;
 
 use std::{
     cmp::Reverse,
     collections::{BTreeSet, HashSet},
-    mem::discriminant,
 };
 
 use anyhow::Result;
-use octet_common::Timestamp;
-use octet_host::{Host, Lever};
+use octet_common::{Timestamp, Tokens};
+use octet_host::{Compaction, Host, InForce, Model};
 use octet_ledger::{Call, History};
 use octet_limits::Costs;
-use octet_session::tuning::Levers;
+use octet_session::tuning::{Preset, Tunes};
 use octet_transcript::Payer;
 
-pub use self::advice::{Advice, Explained, Tuning};
 use self::{
     advice::Share,
+    search::Goal,
+    standing::Standing,
     trial::{Days, Trial},
+};
+pub use self::{
+    advice::{Advice, Explained, Offer, Tuning},
+    wish::{FLAGS, Wish},
 };
 use crate::{
     overhead,
+    places::Places,
     reach::{Own, Reach},
     setting::Setting,
     thread::Extent,
@@ -41,49 +49,72 @@ const MIN_CALLS: usize = 100;
 /// Advice that loses more than this on days that it has not seen is withheld.
 const MAX_HELD_OUT_LOSS: f64 = 0.01;
 
-/// What was never used costs no detail, so far less is enough.
-const WORTH_SHORTENING: f64 = 0.001;
 /// A smaller share rounds to no saving.
 const NOTHING: f64 = 0.0005;
 
-/// For each host that has any calls. With `given`, it judges those settings and chooses none.
-pub fn advise(history: &History, own: Own, given: Option<&Levers>) -> Result<Vec<Advice>> {
-    let parts = overhead::parts(history);
-    let with_calls =
-        Host::ALL.into_iter().filter_map(|host| Some((host, latest_calls(history, host)?)));
-    let (calls, trials): (Vec<_>, Vec<_>) = with_calls
-        .map(|(host, calls)| {
-            let logs = HashSet::from_iter(calls.iter().map(|call| call.log));
-            let extent = Extent { start: None, middle: Some(middle_of(&calls)), logs: Some(&logs) };
-            let trial = Trial::new(history, host, Reach::new(history, own, host)?, extent);
-            Ok((calls, trial))
-        })
-        .collect::<Result<_>>()?;
+/// A preset's settings.
+struct Choice {
+    settings: Vec<Setting>,
+    held_out: Option<Share>,
+    /// Why no search was made, or its result is withheld.
+    doubt: Option<String>,
+}
+
+/// For each host that has any calls.
+pub fn advise(history: &History, own: Own, wish: &Wish) -> Result<Vec<Advice>> {
+    let (parts, tunes) = (overhead::parts(history), Tunes::load(own.home)?);
+    let last_tune = |host| tunes.standing(host).first().copied();
+    let (mut calls, mut trials) = (Vec::new(), Vec::new());
+    for host in Host::ALL {
+        let Some(latest) = latest_calls(history, host) else { continue };
+        let is_own_threshold = wish.own_threshold_after(last_tune(host)).is_some();
+        let places = Places::as_if(history, host, |it| basis(&tunes, host, &it, is_own_threshold))?;
+        let logs = HashSet::from_iter(latest.iter().map(|call| call.log));
+        let extent = Extent { start: None, middle: Some(middle_of(&latest)), logs: Some(&logs) };
+        trials.push(Trial::new(history, host, Reach::among(history, own, host, places), extent));
+        calls.push(latest);
+    }
     // One switch serves both hosts.
-    let automatic_suits_all = trials
+    let may_be_automatic = trials
         .iter()
         .all(|trial| trial.score(&[Setting::Automatic]).shares(Days::All).worst() >= 0.0);
 
     let advise = |(calls, trial): (&Vec<&Call>, &Trial)| {
         let mut advice = Advice::none(trial, calls);
-        if let Some(levers) = given {
-            advice.fill(trial, &Setting::all_in(levers, history));
-        } else if calls.len() < MIN_CALLS || (advice.days < 2 && calls.len() < ENOUGH_CALLS) {
-            advice.reason = Some(format!(
-                "That is too little history. Advice needs {MIN_CALLS} calls on 2 days, so that it can be checked on a day that it was not chosen on."
-            ));
-        } else {
-            let mut unused = overhead::unused_skills(&parts, trial.host);
-            unused.retain(|skill| trial.reach.has_a_way(Lever::NameOnly(skill)));
-            advice.choose(
-                trial,
-                automatic_suits_all,
-                unused.into_iter().map(str::to_owned).collect(),
-            );
+        if let Some(levers) = &wish.tried {
+            advice.fill(trial, &Setting::all_in(levers, history), &[]);
+            return Ok(advice);
         }
-        advice
+        let goal = Goal {
+            preset: wish.preset_after(last_tune(trial.host)),
+            own_threshold: wish.own_threshold_after(last_tune(trial.host)),
+            may_be_automatic,
+            standing: &Standing::of(trial, &tunes)?,
+        };
+        advice.choose(trial, goal, &light_settings(trial, &parts, goal.standing))?;
+        Ok(advice)
     };
-    Ok(calls.iter().zip(&trials).map(advise).collect())
+    calls.iter().zip(&trials).map(advise).collect()
+}
+
+/// The settings on which a tune builds: the user's own, and none that an earlier tune has written.
+pub fn basis(tunes: &Tunes, host: Host, present: &InForce, is_own_threshold: bool) -> InForce {
+    let untuned = tunes.untuned(host, present);
+    if is_own_threshold { untuned.open_to_any_threshold() } else { untuned }
+}
+
+fn light_settings(trial: &Trial, parts: &[overhead::Part], standing: &Standing) -> Vec<Setting> {
+    let mut settings = light::settings(trial, parts);
+    for old in standing.settings.iter().filter(|setting| setting.is_light()) {
+        match (settings.iter_mut().find(|new| new.is_a_rival_of(old)), old) {
+            (Some(Setting::NameOnly(new)), Setting::NameOnly(old)) => {
+                *new = Vec::from_iter(BTreeSet::from_iter(old.iter().chain(&*new).cloned()));
+            }
+            (Some(_), _) => {}
+            (None, _) => settings.push(old.clone()),
+        }
+    }
+    settings
 }
 
 /// The calls of a host's latest logs, oldest first.
@@ -121,25 +152,75 @@ impl Advice {
         }
     }
 
-    fn choose(&mut self, trial: &Trial, may_be_automatic: bool, unused: Vec<String>) {
-        let from_earlier = search::best(trial, Days::Earlier, may_be_automatic);
-        let promises = trial.score(&from_earlier).shares(Days::Earlier).list >= NOTHING;
-        self.held_out =
-            promises.then(|| Share(trial.score(&from_earlier).shares(Days::Later).list));
-        let has_held = self.held_out.is_none_or(|share| share.0 >= -MAX_HELD_OUT_LOSS);
-        let mut settings =
-            if has_held { search::best(trial, Days::All, may_be_automatic) } else { Vec::new() };
-        let name_only = [Setting::NameOnly(unused)];
-        if trial.score(&name_only).shares(Days::All).list >= WORTH_SHORTENING {
-            settings.extend(name_only);
+    /// Weighs every preset, and describes the goal's.
+    fn choose(&mut self, trial: &Trial, goal: Goal, light: &[Setting]) -> Result<()> {
+        for preset in Preset::ALL {
+            let Choice { settings, held_out, doubt } = self.search(trial, Goal { preset, ..goal });
+            let settings = [light, &settings].concat();
+            self.presets.push(Offer::of(trial, preset, &settings, self.days));
+            if preset != goal.preset {
+                continue;
+            }
+            self.preset = Some(preset);
+            self.is_own_threshold = goal.own_threshold.is_some() && preset != Preset::Light;
+            self.held_out = held_out;
+            self.fill(trial, &settings, &goal.standing.settings);
+            self.note_what_is_missing(trial, preset, &settings)?;
+            if self.saving.0.abs() >= NOTHING || self.is_own_threshold {
+                self.exceptions.extend(doubt);
+            } else if goal.standing.preset.is_none() || settings.is_empty() {
+                self.reason = Some(doubt.unwrap_or_else(|| why_not(trial, preset)));
+            }
         }
-        self.fill(trial, &settings);
-        for lever in search::one_of_each(trial.host) {
-            if !settings.iter().any(|chosen| discriminant(chosen) == discriminant(&lever)) {
+        Ok(())
+    }
+
+    fn search(&self, trial: &Trial, goal: Goal) -> Choice {
+        let only_given = |held_out, doubt: String| {
+            let is_needed = goal.preset == Preset::Max || goal.own_threshold.is_none();
+            let doubt = Some(doubt).filter(|_| goal.preset != Preset::Light && is_needed);
+            Choice { settings: goal.given(), held_out, doubt }
+        };
+        if self.calls < MIN_CALLS || (self.days < 2 && self.calls < ENOUGH_CALLS) {
+            return only_given(
+                None,
+                format!(
+                    "That is too little history to choose a threshold. It needs {MIN_CALLS} calls on 2 days, so that it can be checked on a day that it was not chosen on."
+                ),
+            );
+        }
+        let from_earlier = trial.score(&search::best(trial, Days::Earlier, goal));
+        let promises = from_earlier.shares(Days::Earlier).list >= NOTHING;
+        let held_out = promises.then(|| Share(from_earlier.shares(Days::Later).list));
+        if held_out.is_some_and(|share| share.0 < -MAX_HELD_OUT_LOSS) {
+            return only_given(held_out, "What would have saved on your earlier days would have lost on the later ones, so it is not advised.".into());
+        }
+        Choice { settings: search::best(trial, Days::All, goal), held_out, doubt: None }
+    }
+
+    /// What keeps a lever of this preset out of the advice, and what the history cannot show.
+    fn note_what_is_missing(
+        &mut self,
+        trial: &Trial,
+        preset: Preset,
+        settings: &[Setting],
+    ) -> Result<()> {
+        for lever in search::one_of_each(trial.host, preset) {
+            if !settings.iter().any(|chosen| chosen.is_a_rival_of(&lever)) {
                 self.note_exceptions(trial, &lever);
             }
         }
-        self.reason = (self.saving.0 < NOTHING).then(|| why_not(trial, has_held));
+        let Compaction { at, is_chosen, .. } =
+            InForce::general(trial.host, None)?.compaction(&Model::largest(None));
+        let raised = at.filter(|at| is_chosen && self.levers.compact_at > Some(at + 1));
+        self.exceptions.extend(raised.filter(|_| !self.levers.automatic).map(|at| {
+            format!(
+                "{} compacts at {} now. Sessions that ran under that cannot show what a higher threshold costs.",
+                trial.host,
+                Tokens(at)
+            )
+        }));
+        Ok(())
     }
 
     fn note_exceptions(&mut self, trial: &Trial, setting: &Setting) {
@@ -147,26 +228,29 @@ impl Advice {
         self.exceptions.extend(trial.hindrances(setting).into_iter().map(exception));
     }
 
-    fn fill(&mut self, trial: &Trial, settings: &[Setting]) {
+    fn fill(&mut self, trial: &Trial, settings: &[Setting], standing: &[Setting]) {
         let mut before = trial.score(&[]);
         for (index, setting) in settings.iter().enumerate() {
             let after = trial.score(&settings[..=index]);
             setting.put_into(&mut self.levers, trial.history, after.usual());
-            self.settings.push(words::describe(trial.history, self.days, setting, &before, &after));
+            let mut advised = words::describe(trial.history, self.days, setting, &before, &after);
+            advised.is_in_force = standing.contains(setting);
+            self.settings.push(advised);
             self.note_exceptions(trial, setting);
             before = after;
         }
         self.cases = before.shares(Days::All).map(Share);
         self.saving = self.cases.list;
+        self.added_compactions = before.usual().compactions.len();
     }
 }
 
-fn why_not(trial: &Trial, has_held: bool) -> String {
-    if !has_held {
-        return "What would have saved on your earlier days would have lost on the later ones, so nothing is advised.".into();
+fn why_not(trial: &Trial, preset: Preset) -> String {
+    if preset == Preset::Light {
+        return "There is nothing to gain so far without losing detail.".into();
     }
-    let largest = octet_common::Tokens(trial.largest_context());
     format!(
-        "There is nothing to gain so far: no setting saves enough under every price weight and in both halves of that time. Your largest context was {largest} tokens."
+        "There is nothing to gain so far: no setting of this preset saves enough under every price weight and in both halves of that time. Your largest context was {} tokens.",
+        Tokens(trial.largest_context())
     )
 }

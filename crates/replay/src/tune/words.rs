@@ -146,5 +146,6 @@ pub fn describe(
             "It keeps every tool and skill. It is no longer told which style to write in, how often to report progress, or to name the flaws of its work in its answer.".into(),
         ),
     };
-    Advised { setting, saving: Share(with.gains_over(without, Days::All).list), cost }
+    let saving = Share(with.gains_over(without, Days::All).list);
+    Advised { setting, saving, cost, is_in_force: false }
 }

@@ -21,7 +21,7 @@ fn in_two_folders<L: Log>() -> Sandbox {
 }
 
 fn advice(sandbox: &Sandbox, host: &str) -> Value {
-    json(sandbox, "tune")[host].take()
+    json(sandbox, "tune --preset max")[host].take()
 }
 
 fn percent(advice: &Value) -> f64 {

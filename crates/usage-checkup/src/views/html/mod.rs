@@ -16,7 +16,7 @@ use octet_ledger::{
 };
 use octet_replay::{
     Own, Replay,
-    tune::{self, Advice},
+    tune::{self, Advice, Wish},
 };
 use serde::Serialize;
 use time::Date;
@@ -67,7 +67,7 @@ fn body(history: &History, own: Own, by: By, first: Date, last: Date) -> Result<
     let windows = breakdown::all(history, &allowances, history.period(), None);
     let period = if first == last { first.to_string() } else { format!("{first} to {last}") };
     let sections = [
-        opening(history, &tune::advise(history, own, None)?, &period, &windows),
+        opening(history, &tune::advise(history, own, &Wish::default())?, &period, &windows),
         windows::section(&windows),
         spend::section(history, first, last),
         asked_for(history, by),
@@ -82,9 +82,9 @@ fn body(history: &History, own: Own, by: By, first: Date, last: Date) -> Result<
 /// The period, the total and the advice.
 fn opening(history: &History, tunes: &[Advice], period: &str, windows: &[Breakdown]) -> String {
     let total = Sum::of(history.calls());
-    let tunes = tunes.iter().filter(|advice| advice.reason.is_none());
+    let tunes = tunes.iter().filter(|advice| advice.gain().rounded_percent() > 0.0);
     let tunes = tunes.map(|advice| {
-        let percent = advice.saving.percent();
+        let percent = advice.gain().percent();
         format!("Other settings would have saved about {percent:.0}% on {}. To see and apply them: octet tune", advice.host)
     });
     let advice = limits::advice(windows).into_iter().chain(tunes);
