@@ -2,19 +2,21 @@
 
 use octet_common::Tokens;
 use octet_host::Builtin;
-use octet_ledger::{History, Log};
-use octet_transcript::record::{Part, PartKind};
+use octet_ledger::{Call, History, Log};
+use octet_transcript::{
+    Payer,
+    record::{Part, PartKind},
+};
 
 use crate::{
     setting::Setting,
-    thread::{BARE_REQUEST, Step, Thread},
+    thread::{BARE_REQUEST, Step},
 };
 
-/// What the conversation's log says, or else what the host usually sends.
-pub fn tokens_left_out(history: &History, thread: &Thread, setting: &Setting) -> u64 {
-    let first = thread.steps[0].call;
+/// Of the conversation that begins with `first`: what its log says, or else what the host usually sends.
+pub fn tokens_left_out(history: &History, first: &Call, setting: &Setting) -> u64 {
     let log = history.log(first);
-    let is_usual = !thread.is_subagent && first.usage.prompt() >= BARE_REQUEST;
+    let is_usual = first.payer == Payer::Main && first.usage.prompt() >= BARE_REQUEST;
     let usual = |builtins: &[Builtin], name: &str| {
         let builtin = builtins.iter().find(|it| is_usual && it.name == name);
         builtin.map_or(0, |it| it.bytes)

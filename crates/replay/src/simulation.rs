@@ -1,7 +1,7 @@
 //! One run of the history under some policies.
 
 use octet_common::{Span, Tokens};
-use octet_host::{Cut, Host};
+use octet_host::Host;
 use octet_policy::{compaction, warm};
 use octet_pricing::Usage;
 use octet_transcript::cache::Cause;
@@ -11,7 +11,7 @@ use crate::{
     cache::Cache,
     context::{Context, Restart},
     policies::{self, Action, Interval, Policy},
-    thread::{Halves, LargeResult, Step, Thread, Threads},
+    thread::{Halves, Step, Thread, Threads},
 };
 
 const HANDOFF_TOKENS: u64 = 2000;
@@ -25,10 +25,6 @@ pub struct Outcome {
     pub compactions_of_subagents: usize,
     pub capped_results: u64,
     pub keep_warm_requests: u64,
-}
-
-pub fn run(threads: &Threads, policies: &[Policy], assumed: &Assumptions) -> Outcome {
-    run_each(threads, |_| policies, assumed)
 }
 
 /// `policies_of` gives those that are in force in a conversation, by its position.
@@ -119,19 +115,10 @@ impl Session<'_> {
     fn cap_results(&mut self, step: &Step, usage: &mut Usage, outcome: &mut Outcome) -> f64 {
         let Some(cap) = self.policies.iter().find_map(Policy::output_cap) else { return 0.0 };
         let (fetched_again, mut cost) = (self.assumed.fetched_again, 0.0);
-        for &LargeResult { tokens, cut } in step.large_results.iter().filter(|it| it.tokens > cap) {
-            let left = match cut {
-                Cut::ToPreview(preview) => preview,
-                Cut::ToShareOfCap(share) => (cap as f64 * share) as u64,
-            };
-            if tokens > left {
-                *usage = self
-                    .context
-                    .withhold(*usage, ((tokens - left) as f64 * (1.0 - fetched_again)) as u64);
-                cost +=
-                    fetched_again * step.price.warm_cost(usage.prompt(), usage).unwrap_or_default();
-                outcome.capped_results += 1;
-            }
+        for tokens in step.large_results.iter().filter_map(|result| result.cut_by(cap)) {
+            *usage = self.context.withhold(*usage, (tokens as f64 * (1.0 - fetched_again)) as u64);
+            cost += fetched_again * step.price.warm_cost(usage.prompt(), usage).unwrap_or_default();
+            outcome.capped_results += 1;
         }
         cost
     }

@@ -10,6 +10,8 @@ use crate::thread::{Step, Thread};
 /// The tokens of the host's question, and of the model's suggestion.
 const QUESTION: u64 = 350;
 const SUGGESTION: u64 = 10;
+/// The host asks for none after an answer whose call had more tokens that came from no cache.
+const MOST_UNCACHED: u64 = 10_000;
 
 /// What the host's own totals say about one conversation.
 #[derive(Clone, Copy, Default)]
@@ -52,7 +54,9 @@ pub fn answers<'a, 'b>(
 ) -> impl Iterator<Item = &'a Step<'b>> + use<'a, 'b> {
     let is_headless = history.log(thread.steps[0].call).facts.labels.is_headless;
     let steps = if thread.is_subagent || is_headless { &[] } else { &thread.steps[..] };
-    steps.iter().filter(|step| step.ends_turn()).skip(1).filter(|step| step.half.is_some())
+    let is_warm = |usage: &Usage| usage.total() - usage.cache_read <= MOST_UNCACHED;
+    let answers = steps.iter().filter(|step| step.ends_turn()).skip(1);
+    answers.filter(move |step| step.half.is_some() && is_warm(&step.call.usage))
 }
 
 /// The answer itself is not in the cache yet.

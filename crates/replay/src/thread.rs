@@ -107,10 +107,29 @@ pub struct LargeResult {
     pub cut: Cut,
 }
 
+impl LargeResult {
+    /// The tokens that this cap takes off, if any.
+    pub fn cut_by(&self, cap: u64) -> Option<u64> {
+        let left = match self.cut {
+            Cut::ToPreview(preview) => preview,
+            Cut::ToShareOfCap(share) => (cap as f64 * share) as u64,
+        };
+        (self.tokens > cap.max(left)).then(|| self.tokens - left)
+    }
+}
+
 impl Step<'_> {
     /// A kind of token that has no listed price leaves the call at what it really cost.
     pub fn cost(&self, usage: &Usage) -> f64 {
         self.price.cost(usage).unwrap_or(self.paid)
+    }
+
+    /// Of writing so many tokens to the cache with this call.
+    pub fn cold_cost(&self, tokens: u64) -> f64 {
+        let usage = &self.call.usage;
+        self.price
+            .cold_cost(tokens, usage.cache_life().unwrap_or_default(), usage)
+            .unwrap_or_default()
     }
 
     pub fn model(&self) -> Name {
@@ -230,7 +249,7 @@ fn steps<'a>(
 }
 
 /// Results are known in bytes. Together they cannot be larger than what the context grew by.
-fn large_results(history: &History, before: &Call, call: &Call) -> Vec<LargeResult> {
+pub fn large_results(history: &History, before: &Call, call: &Call) -> Vec<LargeResult> {
     let growth = call.usage.prompt().saturating_sub(before.usage.total());
     let all_bytes: u64 = call.outputs.iter().map(|output| output.bytes).sum();
     let host = history.log(call).host;

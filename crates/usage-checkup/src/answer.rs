@@ -49,7 +49,7 @@ pub fn of(request: &Request, own: Own, width: Option<usize>) -> Result<String> {
         Command::Overhead => render(&Overhead::of(&*load(Detail::Facts)?), format, layout),
         Command::Savings => {
             let history = load(Detail::Facts)?;
-            render(&Savings::of(own.home, &history, &allowances::of(&history))?, format, layout)
+            render(&Savings::of(own, &history, &allowances::of(&history))?, format, layout)
         }
         Command::Benchmark(flags) => {
             render(&benchmark::run(own, &query.selector, flags)?, format, layout)

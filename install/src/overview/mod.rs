@@ -33,7 +33,7 @@ pub fn run(home: &Home, as_json: bool) -> Result<()> {
     let (health, octet) = (health::check(home)?, advice::front_door(home));
     let own = Own { home, settings: &Settings::load(home) };
     let query = Query { period: Period::last_week(Timestamp::now())?, ..Query::default() };
-    let loaded = tune::load_history(own, &query).and_then(|it| Ok((Week::of(home, &it)?, it)));
+    let loaded = tune::load_history(own, &query).and_then(|it| Ok((Week::of(own, &it)?, it)));
     let failure = loaded.as_ref().err().map(|error| format!("{error:#}")).unwrap_or_default();
     let (week, history) = loaded.ok().unzip();
     // The program ends next, which frees a history faster than dropping its many small parts.

@@ -1,10 +1,10 @@
 //! The last seven days.
 
 use anyhow::Result;
-use octet_common::{Dollars, Home, Timestamp, text::count};
+use octet_common::{Dollars, Timestamp, text::count};
 use octet_host::Host;
 use octet_ledger::{History, Sum, Total, allowances};
-use octet_replay::savings::Savings;
+use octet_replay::{Own, savings::Savings};
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -32,11 +32,11 @@ struct Window {
 
 impl Week {
     /// Of the history's period.
-    pub fn of(home: &Home, history: &History) -> Result<Week> {
+    pub fn of(own: Own, history: &History) -> Result<Week> {
         let (allowances, now) = (allowances::of(history), Timestamp::now());
         let (mut limit_hits, mut open_windows) = (0, Vec::new());
         for allowance in &allowances {
-            allowance.tell_the_hooks(home);
+            allowance.tell_the_hooks(own.home);
             for window in allowance.windows(history.period(), None) {
                 limit_hits += u64::from(window.hit_at.is_some());
                 if let Some(used_percent) = window.percent().filter(|_| window.contains(now)) {
@@ -51,7 +51,7 @@ impl Week {
             }
         }
         let total = Total::new("total", Sum::of(history.calls()));
-        let savings = Savings::of(home, history, &allowances)?;
+        let savings = Savings::of(own, history, &allowances)?;
         Ok(Week {
             calls: total.sum.calls,
             usd: total.rounded_usd().unwrap_or_default(),

@@ -8,18 +8,24 @@ use octet_ledger::{Call, History};
 use octet_policy::{compaction::Guess, shed};
 use octet_pricing::{CacheLife, Usage};
 use octet_session::{
-    compaction::State,
+    compaction::{Asker, State},
     journal::{Action, Entry},
 };
 use octet_transcript::{Payer, cache};
+use serde::Serialize;
+
+use super::{applied::Applied, lever::Lever};
+use crate::setting::Setting;
 
 /// What Octet's tools and listed skills add to each request.
 const OVERHEAD_TOKENS: u64 = 260;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize)]
 pub struct Tally {
     pub times: u64,
+    #[serde(rename = "saved_usd")]
     pub saved: f64,
+    #[serde(rename = "added_usd")]
     pub added: f64,
 }
 
@@ -40,6 +46,10 @@ pub struct Hooks {
     pub keep_warm: Tally,
     pub carry_over: Tally,
     pub overhead: Tally,
+    /// The parts of those that a tune had asked for.
+    pub by_lever: HashMap<Lever, Tally>,
+    /// The key of the first call after each of compact-queue's compactions, and the lever that caused it.
+    pub restarts: HashMap<u64, Option<Lever>>,
     /// What each carry-over has cost, by the key of the first call that had it.
     carry_costs: HashMap<u64, f64>,
 }
@@ -77,6 +87,7 @@ pub fn tally(
     host: Host,
     entries: &[Entry],
     installed: Option<Timestamp>,
+    applied: &Applied,
 ) -> Hooks {
     let book = Book::new(history, host, entries);
     let mut hooks = Hooks::default();
@@ -126,20 +137,41 @@ pub fn tally(
             Action::Compaction {
                 outcome: State::Compacted { usd, .. },
                 before: Some(before),
+                by,
                 ..
             } => {
                 let Some(mut tally) = book.compaction(entry, *before, *usd) else { continue };
-                tally.added -= hooks.carried_into(book.after(entry).first().map(|call| call.key));
+                let restart = book.after(entry).first().map(|call| call.key);
+                tally.added -= hooks.carried_into(restart);
                 hooks.compaction.add(tally);
+                let lever = lever_behind(*by, *before, applied.at(entry.at));
+                hooks.restarts.extend(restart.map(|key| (key, lever)));
+                if let Some(lever) = lever {
+                    hooks.by_lever.entry(lever).or_default().add(tally);
+                }
             }
             _ => {}
         }
     }
-    hooks.keep_warm = book.keep_warm();
+    hooks.keep_warm = book.keep_warm(|_| true);
+    if applied.levers().contains(&Lever::KeepWarm) {
+        let by_tune = book.keep_warm(|request| applied.has(Lever::KeepWarm, request.at));
+        hooks.by_lever.insert(Lever::KeepWarm, by_tune);
+    }
     if let Some(since) = installed {
         hooks.overhead = book.overhead(since);
     }
     hooks
+}
+
+/// That of a compaction of so many tokens, unless the user or the model asked for it.
+fn lever_behind(asker: Asker, tokens: u64, in_force: &[Setting]) -> Option<Lever> {
+    let has_asked = |setting: &&Setting| match **setting {
+        Setting::Automatic => asker == Asker::Auto,
+        Setting::IdleCompactAt(size) => asker == Asker::Idle && tokens >= size,
+        _ => false,
+    };
+    in_force.iter().find(has_asked).map(Lever::of)
 }
 
 /// A session's main agent, or one of its subagents.
@@ -288,11 +320,13 @@ impl<'a> Book<'a> {
     }
 
     /// The requests of a pause save if the call after it found a cache that would have expired.
-    fn keep_warm(&self) -> Tally {
+    fn keep_warm(&self, counts: impl Fn(&Call) -> bool) -> Tally {
         let mut tally = Tally::default();
         let mut judged = HashSet::new();
         let is_own = |call: &&Call| {
-            call.payer == Payer::KeepWarm && self.history.log(call).host == self.host
+            call.payer == Payer::KeepWarm
+                && self.history.log(call).host == self.host
+                && counts(call)
         };
         for request in self.history.calls().filter(is_own) {
             tally.add(Tally { times: 1, saved: 0.0, added: request.usd.unwrap_or_default() });

@@ -1,11 +1,15 @@
 //! What Octet has saved: by its hooks, less what they added, and by the tunes in force.
 
+mod applied;
+mod hindsight;
 mod hooks;
-pub(crate) mod review;
+mod lever;
+mod review;
+mod threshold;
 
 use anyhow::Result;
 use octet_cli::{Cell, Page, Table, Tabular};
-use octet_common::{Dollars, Home, Timestamp, Tokens, text::count};
+use octet_common::{Dollars, Timestamp, Tokens, text::count};
 use octet_host::Host;
 use octet_ledger::{
     History, Unpriced,
@@ -16,8 +20,14 @@ use octet_session::{journal, tuning::Tunes};
 use serde::Serialize;
 
 use self::{
+    applied::Applied,
     hooks::{Hooks, Tally},
+    lever::{KEEP_WARM_ROW, Line, QUEUE_ROW, TUNE_ROW},
     review::{Review, Verdict},
+};
+use crate::{
+    places::Places,
+    reach::{Own, Reach},
 };
 
 #[derive(Serialize)]
@@ -51,27 +61,31 @@ impl Row {
 }
 
 impl Savings {
-    pub fn of(home: &Home, history: &History, allowances: &[Allowance]) -> Result<Savings> {
+    pub fn of(own: Own, history: &History, allowances: &[Allowance]) -> Result<Savings> {
+        let home = own.home;
         let entries = journal::entries(home)?;
         let copied =
             home.bin().metadata().and_then(|folder| folder.created()).ok().map(Timestamp::from);
         let installed = copied.into_iter().chain(entries.first().map(|entry| entry.at)).min();
-        let tunes = Tunes::load(home)?.tunes;
+        let tunes = Tunes::load(home)?;
 
         let (mut hooks, mut reviews, mut in_the_limit) = (Hooks::default(), Vec::new(), Vec::new());
         let mut tuned = Tally::default();
         for host in Host::ALL {
-            let own = hooks::tally(history, host, &entries, installed);
-            let review =
-                Review::of(history, &Vec::from_iter(tunes.iter().filter(|it| it.host == host)));
-            let tune = review.as_ref().map(|review| tally_of(review, &own)).unwrap_or_default();
-            let net = own.net() + tune.saved - tune.added;
+            let applied = Applied::of(history, &tunes, host);
+            let by_hooks = hooks::tally(history, host, &entries, installed, &applied);
+            let review = applied.first().and_then(|_| {
+                let untuned = Places::as_if(history, host, |it| tunes.untuned(host, &it)).ok()?;
+                Review::of(history, &Reach::among(history, own, host, untuned), &applied, &by_hooks)
+            });
+            let tune = review.as_ref().map(tally_of).unwrap_or_default();
+            let net = by_hooks.net() + tune.saved - tune.added;
             in_the_limit.extend(in_words(
                 host,
                 net,
                 &allowances::fit_of(allowances, history, host),
             ));
-            hooks.add(&own);
+            hooks.add(&by_hooks);
             tuned.add(tune);
             reviews.extend(review);
         }
@@ -79,16 +93,16 @@ impl Savings {
         let mut rows = vec![
             ("read-dedup", hooks.read_dedup),
             ("cache-age-gate", hooks.gate),
-            ("compact-queue", hooks.compaction),
+            (QUEUE_ROW, hooks.compaction),
             ("tools and skills", hooks.overhead),
         ];
         let if_used = [
             ("carry-over", hooks.carry_over),
             ("shed", hooks.shed),
-            ("keep-warm", hooks.keep_warm),
+            (KEEP_WARM_ROW, hooks.keep_warm),
         ];
         rows.extend(if_used.into_iter().filter(|(_, tally)| tally.times > 0));
-        rows.extend((!reviews.is_empty()).then_some(("tune", tuned)));
+        rows.extend((!reviews.is_empty()).then_some((TUNE_ROW, tuned)));
         let mut total = Tally::default();
         rows.iter().for_each(|(_, tally)| total.add(*tally));
 
@@ -113,10 +127,27 @@ impl Tabular for Savings {
         let mut notes = self.in_the_limit.clone();
         notes.push(self.unpriced.footnote());
         notes.push("The times are counted and the dollars estimated. A stop that you overrode, or a Read that was asked for again, saves nothing. For the attic, see attic-store stats.".into());
+        if !self.tunes.is_empty() {
+            notes.push("Each lever of a tune is counted in a row of the first table. It is measured if the logs show each time that it acted, and estimated if no log shows what it left out.".into());
+        }
         let is_priced = self.unpriced.models.is_empty();
         notes.extend(self.tunes.iter().flat_map(|review| review_lines(review, is_priced)));
-        Page { tables: vec![Table { total: Some(self.total.cells()), ..table }], notes }
+        let lines =
+            self.tunes.iter().flat_map(|it| it.levers.iter().map(|line| line.cells(it.host)));
+        let levers = Table::new(&Line::COLUMNS, lines);
+        Page { tables: vec![Table { total: Some(self.total.cells()), ..table }, levers], notes }
     }
+}
+
+/// What one host's thresholds and its long cache have saved since they were applied.
+pub(crate) fn of_hosts_settings<'a>(
+    history: &'a History,
+    reach: &Reach<'a>,
+    tunes: &Tunes,
+    host: Host,
+) -> f64 {
+    let applied = Applied::of(history, tunes, host);
+    Review::of(history, reach, &applied, &Hooks::default()).map_or(0.0, |review| review.measured())
 }
 
 fn in_words(host: Host, net: f64, fit: &Fit) -> Option<String> {
@@ -125,10 +156,13 @@ fn in_words(host: Host, net: f64, fit: &Fit) -> Option<String> {
     Some(format!("On {host}, Octet has {verb} about {share} in all ({}).", Dollars(net.abs())))
 }
 
-fn tally_of(review: &Review, hooks: &Hooks) -> Tally {
-    let added = review.compaction_cost;
-    let carried = hooks.carried_into(review.restarts.iter().copied());
-    Tally { times: review.extra_compactions, saved: review.saved() + added + carried, added }
+/// That of the levers which are in no hook's row.
+fn tally_of(review: &Review) -> Tally {
+    let mut tally = Tally::default();
+    for line in review.levers.iter().filter(|line| line.counted_in == TUNE_ROW) {
+        tally.add(line.tally);
+    }
+    Tally { times: review.extra_compactions, ..tally }
 }
 
 fn review_lines(review: &Review, is_priced: bool) -> Vec<String> {
@@ -144,7 +178,7 @@ fn review_lines(review: &Review, is_priced: bool) -> Vec<String> {
         Verdict::Keep => {
             "Keep it, unless the model forgets things that you need. Then: octet tune --undo"
         }
-        Verdict::Undo if review.reads_too_much_again() => {
+        Verdict::Undo if review.reads_too_much_again => {
             "Undo it, since the model reads most of what it loses again: octet tune --undo"
         }
         Verdict::Undo => "Undo it, since it has cost more than it saved: octet tune --undo",
@@ -154,7 +188,7 @@ fn review_lines(review: &Review, is_priced: bool) -> Vec<String> {
             "{host} has made {calls} since the tune of {day}. They cost {paid}, against about {old} under the old settings{stand_in}."
         ),
         format!(
-            "  It took {compactions}, after which {read_again} tokens were read again unchanged. What a cap on output or a switched-off skill has saved is not counted, since no log shows it."
+            "  It took {compactions}, after which {read_again} tokens were read again unchanged."
         ),
         format!("  {verdict}"),
     ]

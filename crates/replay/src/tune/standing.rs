@@ -9,7 +9,7 @@ use octet_host::InForce;
 use octet_session::tuning::{Levers, Preset, Tunes};
 
 use super::{trial::Trial, wish::preset_of};
-use crate::{savings::review::Review, setting::Setting, simulation::Outcome};
+use crate::{savings, setting::Setting, simulation::Outcome};
 
 #[derive(Default)]
 pub struct Standing {
@@ -34,8 +34,8 @@ impl Standing {
                 settings.push(setting);
             }
         }
-        let all = Vec::from_iter(tunes.tunes.iter().filter(|tune| tune.host == trial.host));
-        let saved = Review::of(trial.history, &all).map_or(0.0, |review| review.saved().max(0.0));
+        let saved =
+            savings::of_hosts_settings(trial.history, &trial.reach, tunes, trial.host).max(0.0);
         let saved = saved / trial.paid().max(f64::MIN_POSITIVE);
         Ok(Standing {
             preset: Some(preset_of(last)),

@@ -172,7 +172,10 @@ impl<'a> Trial<'a> {
             for setting in light.filter(|setting| self.reach.acts_in(setting, thread)) {
                 match setting {
                     Setting::NoSuggestions => lightened.suggestions = Some(*measured),
-                    _ => lightened.tokens += lean::tokens_left_out(self.history, thread, setting),
+                    _ => {
+                        lightened.tokens +=
+                            lean::tokens_left_out(self.history, thread.steps[0].call, setting)
+                    }
                 }
             }
             lightened

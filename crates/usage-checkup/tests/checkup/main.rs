@@ -6,6 +6,7 @@ mod damage;
 mod filters;
 mod habits;
 mod ledger;
+mod levers;
 mod limits;
 #[cfg(unix)]
 mod listings;
