@@ -8,9 +8,9 @@ pub mod hosts;
 pub mod steps;
 mod suite;
 
+use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, thread};
 
 use anyhow::{Result, ensure};
 use octet_cli::{Arguments, Flag};
@@ -192,7 +192,7 @@ fn missing_tools() -> impl Iterator<Item = &'static str> {
 fn harness_arguments(uses: impl Fn(&str) -> bool) -> Vec<String> {
     // One more than there are cores, since a test spends part of its time waiting. Many more would
     // slow the hosts down until hooks gave up on them.
-    let cores = thread::available_parallelism().map_or(1, usize::from);
+    let cores = octet_common::process::cores();
     let threads = format!("--test-threads={}", (cores + 1).min(8));
     let unmet = TOOLS.iter().filter(|(tool, _)| uses(tool) && on_path(tool).is_none());
     unmet.map(|(_, word)| format!("--skip={word}")).chain([threads]).collect()

@@ -27,6 +27,19 @@ fn without_escapes(text: &str) -> String {
     })
 }
 
+/// The whole characters at the start of `text` that fit into `bytes`.
+pub fn head(text: &str, bytes: usize) -> &str {
+    let end = (0..=bytes.min(text.len())).rfind(|at| text.is_char_boundary(*at));
+    &text[..end.unwrap_or(0)]
+}
+
+/// The whole characters at the end of `text` that fit into `bytes`.
+pub fn tail(text: &str, bytes: usize) -> &str {
+    let start =
+        (text.len().saturating_sub(bytes)..text.len()).find(|at| text.is_char_boundary(*at));
+    &text[start.unwrap_or(text.len())..]
+}
+
 /// The whole lines at the start of `text` that fit into `bytes`.
 pub fn first_lines(text: &str, bytes: usize) -> &str {
     match text.as_bytes().get(..=bytes) {

@@ -3,7 +3,10 @@
 use std::{collections::HashSet, hash::BuildHasher, ops::Range};
 
 use anyhow::Result;
-use octet_common::{Timestamp, text::printable_lines};
+use octet_common::{
+    Timestamp,
+    text::{head, printable_lines},
+};
 use octet_search::{Phrases, Tally};
 use octet_transcript::{
     Transcript,
@@ -81,7 +84,7 @@ pub fn whole(logs: &[Transcript], place: Place, from: usize, bytes: usize) -> Re
     let Some(hit) = read(logs, place)? else { return Ok(None) };
     let mut text = String::from_iter(hit.text.chars().skip(from));
     let has_more = text.len() > bytes;
-    text.truncate((0..=bytes).rfind(|at| text.is_char_boundary(*at)).unwrap_or(0));
+    text.truncate(head(&text, bytes).len());
     let rest_from = has_more.then(|| from + text.chars().count());
     Ok(Some(Page { hit: Hit { text, ..hit }, rest_from }))
 }

@@ -5,6 +5,7 @@ use std::{
     path::Path,
 };
 
+use octet_common::text::{head, tail};
 use octet_transcript::story::Activity;
 
 pub const SEPARATOR: &str = ", ";
@@ -96,10 +97,8 @@ fn is_secret(name: &str, it: &Use) -> bool {
 /// `name` is a part of `text`.
 fn around<'a>(text: &'a str, name: &str) -> &'a str {
     let at = name.as_ptr() as usize - text.as_ptr() as usize;
-    let start = (at.saturating_sub(CONTEXT_BYTES)..=at).find(|at| text.is_char_boundary(*at));
-    let last = text.len().min(at + name.len() + CONTEXT_BYTES);
-    let end = (at..=last).rfind(|at| text.is_char_boundary(*at));
-    &text[start.unwrap_or(at)..end.unwrap_or(last)]
+    let start = at - tail(&text[..at], CONTEXT_BYTES).len();
+    head(&text[start..], at - start + name.len() + CONTEXT_BYTES)
 }
 
 /// Passes on each name, and the way to write it.

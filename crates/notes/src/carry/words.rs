@@ -4,7 +4,7 @@
 
 use std::{collections::HashSet, fmt};
 
-use octet_common::text::printable_lines;
+use octet_common::text::{head, printable_lines, tail};
 use octet_transcript::{
     record::Manner,
     story::{Line, Story},
@@ -272,17 +272,6 @@ fn shorten(text: &str, room: usize) -> String {
         reached = reached.max(range.end);
     }
     shortened
-}
-
-fn head(text: &str, bytes: usize) -> &str {
-    let end = (0..=bytes.min(text.len())).rfind(|at| text.is_char_boundary(*at));
-    &text[..end.unwrap_or(0)]
-}
-
-fn tail(text: &str, bytes: usize) -> &str {
-    let start =
-        (text.len().saturating_sub(bytes)..text.len()).find(|at| text.is_char_boundary(*at));
-    &text[start.unwrap_or(text.len())..]
 }
 
 fn label(manner: &Manner) -> &'static str {

@@ -2,6 +2,8 @@
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
+use octet_common::text;
+
 use super::outline;
 
 /// Kept back for the section that names the cuts.
@@ -163,9 +165,7 @@ fn shorten(text: &str, bytes: usize, keep_end: bool) -> String {
     }
     let room = bytes - " […]\n> ".len();
     let start = if keep_end { room * 2 / 5 } else { room };
-    let boundary = |at: &usize| text.is_char_boundary(*at);
-    let head = &text[..(0..=start).rev().find(boundary).unwrap_or(0)];
-    let tail = &text[(text.len() - (room - start)..).find(boundary).unwrap_or(text.len())..];
+    let (head, tail) = (text::head(text, start), text::tail(text, room - start));
     // At the end of a line or else of a word, unless that wastes much.
     let near = |at: &usize| *at > head.len() * 4 / 5;
     let head = &head

@@ -13,7 +13,7 @@ use std::path::{MAIN_SEPARATOR, Path};
 use anyhow::{Result, ensure};
 use octet_common::{
     Timestamp,
-    text::{printable, printable_lines},
+    text::{head, printable, printable_lines, tail},
 };
 use octet_session::LogFile;
 use octet_transcript::story::Story;
@@ -160,10 +160,7 @@ fn clean_ends(text: &str) -> String {
     if text.len() <= 2 * MASKED_END {
         return clean(text);
     }
-    let is_boundary = |at: &usize| text.is_char_boundary(*at);
-    let start_ends = (MASKED_END..).find(is_boundary).unwrap_or_default();
-    let end_starts = (text.len() - MASKED_END..).find(is_boundary).unwrap_or_default();
-    clean(&format!("{}\n[…]\n{}", &text[..start_ends], &text[end_starts..]))
+    clean(&format!("{}\n[…]\n{}", head(text, MASKED_END), tail(text, MASKED_END)))
 }
 
 fn one_line(text: &str) -> String {

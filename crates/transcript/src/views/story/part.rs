@@ -132,8 +132,7 @@ pub fn activity(events: &[Event]) -> Vec<Activity> {
             Event::Output(json) => json::plain(json),
             Event::Step(_) => return None,
         };
-        let end = (0..=BYTES_OF_EACH).rfind(|at| text.is_char_boundary(*at));
-        text.truncate(end.unwrap_or_default());
+        text.truncate(octet_common::text::head(&text, BYTES_OF_EACH).len());
         Some(Activity { text, is_output: matches!(event, Event::Output(_)) })
     };
     let mut latest = Vec::from_iter(events.iter().rev().filter_map(of).take(LATEST_EVENTS));
