@@ -1,6 +1,6 @@
 //! A deserializer for rows, most of whose bytes nobody wants.
 //!
-//! serde_json checks every escape and number that it passes over, which took a third of a first report.
+//! serde_json checks every escape and number that it passes over, which is most of its time on a log.
 //! This only looks for where such a value ends. What it does read, it reads as serde_json does.
 
 use serde::{
@@ -15,7 +15,7 @@ const MAX_DEPTH: u8 = 128;
 const SHORT_BLOCKS: usize = 6;
 const BLOCK: usize = 16;
 
-/// Any value, as it is written.
+/// Any value, as it is written. Only [`parse`] can give one.
 #[derive(Clone, Copy, Debug, Deserialize)]
 pub struct Raw<'a>(pub(super) &'a str);
 
