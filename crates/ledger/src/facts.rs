@@ -29,6 +29,32 @@ impl Facts {
         serde_json::from_str(stored).unwrap_or_default()
     }
 
+    pub fn of(Bill { limits, limit_hits, overhead, labels, charges, .. }: Bill) -> Facts {
+        let found = Facts { limits, limit_hits, overhead, labels, ..Facts::default() };
+        Facts::default().updated(found, !charges.is_empty())
+    }
+
+    /// These stored facts, with those that the log has now.
+    pub fn updated(mut self, new: Facts, has_calls: bool) -> Facts {
+        self.limits = without_repeats(self.limits.iter().chain(&new.limits));
+        self.limit_hits.extend(new.limit_hits);
+        self.limit_hits.sort();
+        self.limit_hits.dedup();
+        if !new.overhead.parts.is_empty() {
+            self.overhead.parts = new.overhead.parts;
+        }
+        self.overhead.used.extend(new.overhead.used);
+        if has_calls {
+            self.labels = new.labels;
+        }
+        self
+    }
+
+    /// `None` if there are none.
+    pub fn text(&self) -> Option<String> {
+        serde_json::to_string(self).ok().filter(|_| *self != Facts::default())
+    }
+
     pub fn is_whole(stored: &str) -> bool {
         serde_json::from_str::<IgnoredAny>(stored).is_ok()
     }
@@ -45,23 +71,6 @@ impl Facts {
         }
         serde_json::from_str::<Titled>(stored).ok()?.labels.title
     }
-}
-
-/// The stored facts with those that the log has now. `None` if there are none.
-pub fn merge(stored: Option<String>, bill: &Bill) -> Option<String> {
-    let mut facts = stored.as_deref().map(Facts::read).unwrap_or_default();
-    facts.limits = without_repeats(facts.limits.iter().chain(&bill.limits));
-    facts.limit_hits.extend(&bill.limit_hits);
-    facts.limit_hits.sort();
-    facts.limit_hits.dedup();
-    if !bill.overhead.parts.is_empty() {
-        facts.overhead.parts.clone_from(&bill.overhead.parts);
-    }
-    facts.overhead.used.extend(bill.overhead.used.iter().cloned());
-    if !bill.charges.is_empty() {
-        facts.labels = bill.labels.clone();
-    }
-    serde_json::to_string(&facts).ok().filter(|_| facts != Facts::default())
 }
 
 /// In the order of their times.

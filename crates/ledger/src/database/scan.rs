@@ -15,6 +15,7 @@ use serde::Serialize;
 
 use super::{
     progress::Progress,
+    row::Row,
     walk::{Found, stem},
 };
 use crate::masker::Masker;
@@ -22,7 +23,7 @@ use crate::masker::Masker;
 /// What a run that is killed has to read again, at most.
 const BATCH: Duration = Duration::from_secs(1);
 /// So many may be read while a batch is written.
-const WAITING_BILLS: usize = 256;
+const WAITING_ROWS: usize = 256;
 
 fn bill(log: &Found, progress: &Progress) -> io::Result<Bill> {
     let (file, name) = (fs_err::File::open(&log.path)?, stem(&log.path).unwrap_or_default());
@@ -34,11 +35,14 @@ fn bill(log: &Found, progress: &Progress) -> io::Result<Bill> {
     }
 }
 
+/// The threads that read also pack, since a row is far smaller than a bill.
+type RowOf = fn(&Found, Bill) -> Result<Row>;
+
 /// What became of a log.
 struct Reading<'a, 'root> {
     log: &'a Found<'root>,
-    bill: io::Result<Bill>,
-    texts_masked: u64,
+    row: io::Result<Row>,
+    work: Work,
 }
 
 /// With `OCTET_TEST_WORK` set, a scan prints this, so that a test can hold it to a budget.
@@ -51,20 +55,22 @@ struct Work {
 /// Gives `store` the logs in batches, as they are read. One that cannot be is named and tried again next time.
 pub fn read<'a>(
     mut logs: Vec<Found<'a>>,
-    mut store: impl FnMut(&mut dyn Iterator<Item = (&Found<'a>, Bill)>) -> Result<()>,
+    row_of: RowOf,
+    mut store: impl FnMut(&mut dyn Iterator<Item = (&Found<'a>, Row)>) -> Result<()>,
 ) -> Result<()> {
     logs.sort_by_key(|log| std::cmp::Reverse(log.length));
     let progress = Progress::new(logs.iter().map(|log| log.length).sum());
     let (mut work, mut left_out) = (Work::default(), Vec::new());
-    let outcome = on_all_cores(&logs, &progress, |readings| {
-        let readable = readings.into_iter().filter_map(|Reading { log, bill, texts_masked }| {
-            work.texts_masked += texts_masked;
-            match &bill {
-                Ok(bill) => work.rows_parsed += bill.rows_parsed,
+    let outcome = on_all_cores(&logs, row_of, &progress, |readings| {
+        let readable = readings.into_iter().filter_map(|Reading { log, row, work: done }| {
+            work.rows_parsed += done.rows_parsed;
+            work.texts_masked += done.texts_masked;
+            match &row {
+                Ok(_) => {}
                 Err(error) if error.kind() == ErrorKind::NotFound => {}
                 Err(error) => left_out.push(format!("Left out {}: {error}", log.path.display())),
             }
-            Some((log, bill.ok()?))
+            Some((log, row.ok()?))
         });
         let mut readable = readable.peekable();
         while readable.peek().is_some() {
@@ -85,6 +91,7 @@ pub fn read<'a>(
 
 fn on_all_cores<'a, 'root>(
     logs: &'a [Found<'root>],
+    row_of: RowOf,
     progress: &Progress,
     take: impl FnOnce(mpsc::Receiver<Reading<'a, 'root>>) -> Result<()>,
 ) -> Result<()> {
@@ -92,14 +99,18 @@ fn on_all_cores<'a, 'root>(
     let read_some = |sender: mpsc::SyncSender<_>| {
         let mut masker = Masker::default();
         std::iter::from_fn(|| queue.lock().ok()?.next()).try_for_each(|log| {
-            let mut bill = bill(log, progress);
-            bill.iter_mut().for_each(|bill| masker.mask(&mut bill.labels));
-            let texts_masked = std::mem::take(&mut masker.texts_masked);
-            sender.send(Reading { log, bill, texts_masked }).ok()
+            let mut work = Work::default();
+            let row = bill(log, progress).and_then(|mut bill| {
+                masker.mask(&mut bill.labels);
+                work.rows_parsed = bill.rows_parsed;
+                work.texts_masked = std::mem::take(&mut masker.texts_masked);
+                row_of(log, bill).map_err(io::Error::other)
+            });
+            sender.send(Reading { log, row, work }).ok()
         })
     };
     thread::scope(|scope| {
-        let (sender, readings) = mpsc::sync_channel(WAITING_BILLS);
+        let (sender, readings) = mpsc::sync_channel(WAITING_ROWS);
         for sender in vec![sender; cores().min(logs.len())] {
             scope.spawn(move || read_some(sender));
         }

@@ -18,7 +18,7 @@ use super::{
     store::Store,
     walk::{self, Found},
 };
-use crate::{facts, root::Root};
+use crate::{facts::Facts, root::Root};
 
 pub fn logs(store: &mut Store, roots: &[Root]) -> Result<()> {
     let entries = &store.catalog.entries;
@@ -35,20 +35,21 @@ pub fn logs(store: &mut Store, roots: &[Root]) -> Result<()> {
     logs.sort_by(|a, b| (&a.root.path, &a.path).cmp(&(&b.root.path, &b.path)));
     logs.dedup_by(|a, b| a.root.path == b.root.path && a.path == b.path);
 
-    scan::read(logs, |batch| {
+    scan::read(logs, row_of, |batch| {
         store.change(|store| {
-            for (log, bill) in batch {
-                let old = log.row.map(|id| store.row(id)).transpose()?;
-                store.put(log.row, row_of(log, &bill, old)?)?;
+            for (log, mut row) in batch {
+                if let Some(id) = log.row {
+                    row = succeed(store.row(id)?, row, log)?;
+                }
+                store.put(log.row, row)?;
             }
             Ok(())
         })
     })
 }
 
-fn row_of(log: &Found, bill: &Bill, old: Option<Row>) -> Result<Row> {
-    let mut packed = Packed::of(bill, log.born);
-    let mut head = Head {
+fn row_of(log: &Found, bill: Bill) -> Result<Row> {
+    let head = Head {
         kind: Kind::Log,
         root: log.root.name(),
         path: log.path.display().to_string(),
@@ -63,10 +64,14 @@ fn row_of(log: &Found, bill: &Bill, old: Option<Row>) -> Result<Row> {
         repository: repository::main_worktree(Path::new(&bill.project))
             .and_then(|main| main.to_str().map(str::to_owned)),
     };
-    let Some(Row { head: old, calls, facts }) = old else {
-        return Ok(Row { head, calls: packed.bytes()?, facts: facts::merge(None, bill) });
-    };
+    Ok(Row { head, calls: Packed::of(&bill, log.born).bytes()?, facts: Facts::of(bill).text() })
+}
 
+/// A log's new row, with what must stay of the old one.
+fn succeed(old: Row, new: Row, log: &Found) -> Result<Row> {
+    let mut packed = Packed::read(&new.calls)?;
+    let facts = old.read_facts().updated(new.read_facts(), packed.count() > 0).text();
+    let (Row { head: old, calls, .. }, mut head) = (old, new.head);
     let reread = Reread {
         is_correction: match old.reader {
             // Where the row differs from the very file that it was made of, the row is wrong.
@@ -85,7 +90,7 @@ fn row_of(log: &Found, bill: &Bill, old: Option<Row>) -> Result<Row> {
         head.is_subagent = old.is_subagent;
         head.project = old.project;
     }
-    Ok(Row { head, calls: packed.bytes()?, facts: facts::merge(facts, bill) })
+    Ok(Row { head, calls: packed.bytes()?, facts })
 }
 
 /// The limit readings that no log has. Hooks spool them, and the ledger has a row for each month.
