@@ -66,6 +66,32 @@ fn the_cost_is_claude_codes_own_figure() {
     assert!((ours - theirs).abs() < 1e-6, "{ours} against {theirs}");
 }
 
+#[test]
+fn terminal_prompt_suggestions_are_the_unlogged_requests_across_a_clear_a_resume_and_a_fork() {
+    let (sandbox, mut host) = Claude::with_octet(&["--only", "usage-checkup"]);
+    // A remote flag switches them on for real accounts.
+    host.set_env("CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION", "true");
+    host.model().script([Step::delegate("look around"), say("Looked", 1000), say("Again", 1000)]);
+    let window = host.open();
+    for (count, (prompt, answer)) in (1..).zip([("go", "Looked"), ("more", "Again")]) {
+        window.ask(prompt, answer);
+        host.model().wait_for(Kind::Suggestion, count);
+    }
+    window.compact::<Claude>();
+    window.clear("Compacted");
+    let log = host.transcript_with("cost-state");
+    drop(window);
+    let id = log.file_stem().unwrap().to_str().unwrap();
+    host.resume(id, "later");
+    let theirs = fork(&host, id).output.json()["total_cost_usd"].as_f64().unwrap();
+
+    let report = checkup(&sandbox, "report");
+    let suggestions = host.model().requests(Kind::Suggestion).len() as u64;
+    assert_eq!(report["unlogged"]["output"], suggestions * Usage::default().output, "{report:#}");
+    let [logged, unlogged] = ["total", "unlogged"].map(|it| report[it]["usd"].as_f64().unwrap());
+    assert!((logged + unlogged - theirs).abs() < 1e-6, "{report:#} against {theirs}");
+}
+
 fn terminal_shows_the_checkup_to_the_user_and_not_to_the_model<H: Host>() {
     let (sandbox, host) = H::with_octet(&["--only", "usage-checkup,nap-note"]);
     host.model().script([Step::say("Worked").context(180_000), Step::say("Awake").context(21_000)]);

@@ -147,3 +147,32 @@ fn subagents_and_calls_beside_the_conversation_are_logged_or_else_nothing_is_cla
     write(&sandbox, "one/subagents/agent-a.jsonl", &[call("one", 2), call("one", 4)]);
     assert_eq!(unlogged(&sandbox, ""), 1.0);
 }
+
+#[test]
+fn runs_of_the_host_add_up_exactly_and_a_killed_one_never_adds_too_much() {
+    let mut random = fastrand::Rng::with_seed(22);
+    for may_be_killed in [false, true, false, true] {
+        let (sandbox, mut rows, mut agents) = (Sandbox::new(), Vec::new(), Vec::new());
+        let (mut minute, mut counted, mut truth) = (0, 0, 0);
+        for run in 1..=6 {
+            let (answers, suggestions) = (random.u64(1..4), random.u64(..4));
+            let of_a_subagent = random.u64(..3);
+            for number in 0..answers + of_a_subagent {
+                minute += random.u32(1..20);
+                match number < answers {
+                    true => rows.extend([prompt(), call("one", minute)]),
+                    false => agents.push(call("one", minute)),
+                }
+            }
+            if !may_be_killed || random.bool() {
+                counted += answers + of_a_subagent + suggestions;
+                truth += suggestions;
+                rows.push(left(counted, run));
+            }
+            write(&sandbox, "one.jsonl", &rows);
+            write(&sandbox, "one/subagents/agent-a.jsonl", &agents);
+            let found = unlogged(&sandbox, "");
+            assert!(found == truth as f64 || (may_be_killed && found < truth as f64), "{rows:#?}");
+        }
+    }
+}
