@@ -46,9 +46,14 @@ fn bare_octet_names_the_one_next_step() {
     }
     assert!(next().starts_with("octet tune, since"));
     assert!(octet(&sandbox, "").stdout.contains("200 calls"));
+    assert!(octet(&sandbox, "causes").stdout.contains("Compact earlier: octet tune"));
 
     octet(&sandbox, "tune --yes").success();
     assert!(next().starts_with("octet causes"));
+    for job in ["causes", "limits"] {
+        let said = octet(&sandbox, job).success().stdout;
+        assert!(!said.contains("Compact earlier"), "{said}");
+    }
 
     octet(&sandbox, "off").success();
     assert_eq!(next(), "octet on");

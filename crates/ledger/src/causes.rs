@@ -62,31 +62,6 @@ impl Cause {
             Cause::KeepWarm => "keeping the cache warm",
         }
     }
-
-    pub fn remedy(self) -> &'static str {
-        match self {
-            Cause::Overhead => {
-                "Switch off the skills and servers that you never use: usage-checkup overhead"
-            }
-            Cause::Conversation => {
-                "Compact earlier, or start a new session for each task: octet tune"
-            }
-            Cause::ToolOutput => "Cap long results and compact earlier: octet tune",
-            Cause::ColdResumes => {
-                "Save a note before a break (/oct-nap), or start clean when Octet asks"
-            }
-            Cause::ModelSwitches => {
-                "Switch models in a new session, or ask the other one with /oct-consult"
-            }
-            Cause::OtherMisses => {
-                "Change tools, effort and settings between sessions, not within one"
-            }
-            Cause::Compactions => "Start a new session for each task, so that fewer are needed",
-            Cause::Subagents => "Start fewer of them, or give them a cheaper model",
-            Cause::Output => "Lower the effort, or use a cheaper model for routine work",
-            Cause::KeepWarm => "Check that it pays: usage-checkup savings",
-        }
-    }
 }
 
 impl Serialize for Cause {
@@ -101,6 +76,10 @@ pub struct ByCause([f64; Cause::ALL.len()]);
 impl ByCause {
     pub fn add(&mut self, cause: Cause, cost: f64) {
         self.0[cause as usize] += cost;
+    }
+
+    pub fn of(&self, cause: Cause) -> f64 {
+        self.0[cause as usize]
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Cause, f64)> {

@@ -7,6 +7,7 @@ use std::{
 
 use anyhow::{Result, ensure};
 use octet_common::{Home, Timestamp, settings::Settings, text::clip};
+use octet_host::Host;
 use octet_limits::Spend;
 use octet_pricing::Model;
 use octet_session::prices;
@@ -53,7 +54,17 @@ impl Caption<'_> {
     }
 }
 
+/// The user's own folders, as a history found them before any filter.
+pub struct OwnSource {
+    /// `None` for all.
+    pub host: Option<Host>,
+    /// A history of [`Detail::Sums`] has none.
+    pub calls: usize,
+}
+
 pub struct History {
+    /// `None` for a history of a named folder or transcript.
+    pub own_source: Option<OwnSource>,
     pub logs: Vec<Log>,
     /// By log, then by time. Those after the period are gone.
     all_calls: Vec<Call>,
@@ -95,7 +106,10 @@ impl History {
         let projects = Vec::from_iter(logs.iter().map(|log| query.filter.has_project(log)));
         let models = Vec::from_iter(names.texts.iter().map(|name| query.filter.has_model(name)));
         unlogged.retain(|tally| projects[tally.log] && models[tally.model as usize]);
+        let is_own = roots.iter().all(|root| root.is_own);
         let mut history = History {
+            own_source: is_own
+                .then_some(OwnSource { host: query.selector.host, calls: calls.len() }),
             logs,
             all_calls: calls,
             sums,

@@ -28,7 +28,7 @@ mod unlogged;
 
 pub use calls::{Account, Call, Log, Name, Sum, Tally, ToolOutput, last_name, quarter_hour};
 pub use filter::Filter;
-pub use history::{Caption, Detail, History};
+pub use history::{Caption, Detail, History, OwnSource};
 pub use period::Period;
 pub use query::Query;
 pub use total::{Total, Unlogged, Unpriced};

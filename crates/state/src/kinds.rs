@@ -84,9 +84,9 @@ kinds! {
     FIT: Account = "limits/{key}-fit.json", MONTH;
     /// Readings of the limits that no log has, by month, until the ledger takes them.
     SPOOL: Account = "limits/{key}-{part}.jsonl", MONTH;
-    /// What a tune would save, from bare `octet`. Stale the next day, once the history has grown by
+    /// What a tune would offer, for one host or all. Stale the next day, once the history has grown by
     /// about a hundredth, or once Octet's settings or the user's own for a host change.
-    PROSPECT: Folder = "prospects/{key}.json", DAY;
+    PROSPECT: Folder = "prospects/{key}-{part}.json", DAY;
     /// There for each host, from an install until its first session has been greeted.
     WELCOME: Everyone = "welcome-{part}", MONTH;
     /// When state was last pruned.

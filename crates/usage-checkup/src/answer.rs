@@ -3,7 +3,7 @@
 use std::mem::ManuallyDrop;
 
 use anyhow::Result;
-use octet_cli::{Format, Layout, render};
+use octet_cli::{Layout, render};
 use octet_ledger::{Detail, History, allowances};
 use octet_replay::{Overhead, Own, Replay, savings::Savings, tune::Tuning};
 
@@ -12,7 +12,8 @@ use crate::{
     command::{Command, Request},
     habits,
     views::{
-        calls::Calls, causes::Spend, html, limits::Limits, report::Report, sessions::Sessions,
+        calls::Calls, causes::Spend, html, limits::Limits, remedies::Remedies, report::Report,
+        sessions::Sessions,
     },
 };
 
@@ -36,9 +37,13 @@ pub fn of(request: &Request, own: Own, width: Option<usize>) -> Result<String> {
         }
         Command::Limits { show } => {
             let history = load(Detail::Windows)?;
-            render(&Limits::of(own.home, &history, *show, format == Format::Text), format, layout)
+            let remedies = Remedies::new(&history, own);
+            render(&Limits::of(own.home, &history, *show, format, &remedies), format, layout)
         }
-        Command::Causes => render(&Spend::of(&*load(Detail::Facts)?), format, layout),
+        Command::Causes => {
+            let history = load(Detail::Facts)?;
+            render(&Spend::of(&history, &Remedies::new(&history, own)), format, layout)
+        }
         Command::Habits(flags) => {
             render(&habits::run(own, query.selector.host, flags)?, format, layout)
         }

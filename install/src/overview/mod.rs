@@ -1,7 +1,6 @@
 //! Bare `octet`: one screen with how things stand, and the one next step.
 
 mod health;
-mod prospect;
 mod week;
 
 use std::mem::ManuallyDrop;
@@ -10,7 +9,7 @@ use anyhow::Result;
 use octet_cli::{Format, Output};
 use octet_common::{Home, Timestamp, settings::Settings};
 use octet_ledger::{Period, Query};
-use octet_replay::Own;
+use octet_replay::{Own, tune::Prospect};
 use serde::Serialize;
 
 use self::{health::Health, week::Week};
@@ -38,7 +37,11 @@ pub fn run(home: &Home, as_json: bool) -> Result<()> {
     let (week, history) = loaded.ok().unzip();
     // The program ends next, which frees a history faster than dropping its many small parts.
     let mut history = history.map(ManuallyDrop::new);
-    let prospect = || prospect::of(history.as_deref_mut()?, own);
+    let prospect = || {
+        let history = history.as_deref_mut()?;
+        history.set_period(Period::default());
+        Prospect::saving(&Prospect::all(history, own).ok()?)
+    };
     let next = next_step(&octet, &health, week.as_ref(), prospect);
     let format = if as_json { Format::Json } else { Format::Text };
     octet_cli::show(&Overview { health, week, next, failure, octet }, format)

@@ -16,7 +16,7 @@ use octet_host::Host;
 use octet_ledger::{Detail, History, Query};
 use octet_replay::{
     Own,
-    tune::{Advice, Tuning, Wish, advise},
+    tune::{Advice, Prospect, Tuning, Wish},
 };
 use octet_session::{Selector, tuning::Tunes};
 use serde::Serialize;
@@ -107,22 +107,7 @@ pub fn prospect(home: &Home) -> Option<String> {
     };
     Host::ALL.into_iter().find(|host| has_logs(*host))?;
     let own = Own { home, settings: &Settings::load(home) };
-    prospect_in(&load_history(own, &Query::default()).ok()?, own)
-}
-
-/// The same, for a history that is loaded.
-pub fn prospect_in(history: &History, own: Own) -> Option<String> {
-    let all = advise(history, own, &Wish::default()).ok()?.into_iter();
-    let saving = all.filter(|advice| advice.gain().rounded_percent() > 0.0);
-    let advice = BTreeMap::from_iter(saving.map(|advice| (advice.host, advice)));
-    if advice.is_empty() || apply::plan(own.home, &advice).is_ok_and(|plan| plan.changes.is_empty())
-    {
-        return None;
-    }
-    let figures = advice
-        .iter()
-        .map(|(host, advice)| format!("{:.0}% on {host}", advice.gain().rounded_percent()));
-    Some(Vec::from_iter(figures).join(" and "))
+    Prospect::saving(&Prospect::all(&load_history(own, &Query::default()).ok()?, own).ok()?)
 }
 
 fn take_back(home: &Home, hosts: &[Host], is_dry_run: bool) -> Result<()> {

@@ -12,7 +12,7 @@ use octet_session::tuning::{Levers, Preset};
 use serde::{Serialize, Serializer};
 
 use super::{
-    Wish, advise,
+    Means, Wish, advise,
     trial::{Cases, Days, Trial},
 };
 use crate::{reach::Own, setting::Setting};
@@ -93,10 +93,19 @@ pub struct Offer {
     added_compactions_a_day: f64,
     #[serde(flatten)]
     pub levers: Levers,
+    /// How it would save beyond what is in force.
+    #[serde(skip)]
+    pub(super) new_means: Vec<Means>,
 }
 
 impl Offer {
-    pub(super) fn of(trial: &Trial, preset: Preset, settings: &[Setting], days: usize) -> Offer {
+    pub(super) fn of(
+        trial: &Trial,
+        preset: Preset,
+        settings: &[Setting],
+        new_means: Vec<Means>,
+        days: usize,
+    ) -> Offer {
         let (score, mut levers) = (trial.score(settings), Levers::default());
         settings.iter().for_each(|it| it.put_into(&mut levers, trial.history, score.usual()));
         let added_compactions = score.usual().compactions.len();
@@ -106,6 +115,7 @@ impl Offer {
             added_compactions,
             added_compactions_a_day: (added_compactions as f64 * 10.0 / days as f64).round() / 10.0,
             levers,
+            new_means,
         }
     }
 }

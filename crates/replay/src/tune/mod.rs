@@ -6,6 +6,7 @@
 
 mod advice;
 mod light;
+mod prospect;
 mod search;
 mod standing;
 mod trial;
@@ -33,6 +34,7 @@ use self::{
 };
 pub use self::{
     advice::{Advice, Explained, Offer, Tuning},
+    prospect::{Help, Means, Prospect},
     wish::{FLAGS, Wish},
 };
 use crate::{
@@ -117,6 +119,15 @@ fn light_settings(trial: &Trial, parts: &[overhead::Part], standing: &Standing) 
     settings
 }
 
+/// Of the settings that are not in force, and that save on top of those before them.
+fn new_means(trial: &Trial, settings: &[Setting], standing: &Standing) -> Vec<Means> {
+    let saving = |count: usize| trial.score(&settings[..count]).shares(Days::All).list;
+    let helps = |&(index, setting): &(usize, &Setting)| {
+        standing.lacks(setting, trial) && saving(index + 1) - saving(index) >= NOTHING
+    };
+    settings.iter().enumerate().filter(helps).map(|(_, setting)| Means::of(setting)).collect()
+}
+
 /// The calls of a host's latest logs, oldest first.
 fn latest_calls(history: &History, host: Host) -> Option<Vec<&Call>> {
     let all = Vec::from_iter(history.calls().filter(|call| history.log(call).host == host));
@@ -156,8 +167,10 @@ impl Advice {
     fn choose(&mut self, trial: &Trial, goal: Goal, light: &[Setting]) -> Result<()> {
         for preset in Preset::ALL {
             let Choice { settings, held_out, doubt } = self.search(trial, Goal { preset, ..goal });
+            let new_means =
+                [light, &settings].map(|it| new_means(trial, it, goal.standing)).concat();
             let settings = [light, &settings].concat();
-            self.presets.push(Offer::of(trial, preset, &settings, self.days));
+            self.presets.push(Offer::of(trial, preset, &settings, new_means, self.days));
             if preset != goal.preset {
                 continue;
             }

@@ -45,6 +45,13 @@ impl Standing {
         })
     }
 
+    /// Whether neither a tune nor the user has set it. No light setting is advised where the user has.
+    pub fn lacks(&self, setting: &Setting, trial: &Trial) -> bool {
+        let untuned = &trial.reach.places.general;
+        !self.settings.contains(setting)
+            && (setting.is_light() || !is_in_force(setting, trial, untuned))
+    }
+
     /// Those that are candidates under this preset. Going to a gentler one gives up all that loses detail.
     pub fn under(&self, preset: Preset) -> impl Iterator<Item = &Setting> {
         let is_gentler = Some(preset) < self.preset;

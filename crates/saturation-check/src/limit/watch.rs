@@ -42,6 +42,8 @@ impl<'a> Watch<'a> {
         }
         let mut report = Command::new(home.bin().join(REPORTER));
         report.arg("--home").arg(home.path()).args(["limits", "--host", host.id()]);
+        // A sheet has no advice, which would take a search.
+        report.args(["--csv", "--show=1"]);
         process::detach(report.stdout(Stdio::null()).stderr(Stdio::null()))
     }
 

@@ -2,13 +2,18 @@
 
 use octet_cli::{Cell, Page, Table, Tabular};
 use octet_common::Timestamp;
+use octet_host::Host;
 use octet_ledger::{
     Caption, History, Sum, Unlogged, Unpriced,
-    causes::{self, Carried, Cause},
+    causes::{self, ByCause, Carried, Cause},
+    unit::Unit,
 };
 use serde::Serialize;
 
-use super::rows::{footnotes, minute};
+use super::{
+    remedies::Remedies,
+    rows::{footnotes, minute},
+};
 
 const TOOLS_SHOWN: usize = 6;
 
@@ -21,7 +26,7 @@ pub struct Spend<'a> {
     worst: Vec<ToolResult<'a>>,
     total_usd: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
-    unlogged: Option<Unlogged>,
+    unlogged: Option<UnloggedPart>,
     unpriced: Unpriced,
 }
 
@@ -32,7 +37,15 @@ struct Part<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     inferred: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    remedy: Option<&'static str>,
+    remedy: Option<String>,
+}
+
+#[derive(Serialize)]
+struct UnloggedPart {
+    #[serde(flatten)]
+    requests: Unlogged,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    remedy: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -52,21 +65,35 @@ struct ToolResult<'a> {
 }
 
 impl<'a> Spend<'a> {
-    pub fn of(history: &'a History) -> Spend<'a> {
-        let (split, total_usd) = (causes::split(history), Sum::of(history.calls()).usd);
+    pub fn of(history: &'a History, remedies: &Remedies) -> Spend<'a> {
+        let mut by_host = Host::ALL.map(|_| ByCause::default());
+        let split = causes::split_each(
+            history,
+            Unit::Dollars,
+            &|call| call.is_in_period,
+            &mut |call, cause, usd| {
+                by_host[history.log(call).host as usize].add(cause, usd);
+            },
+        );
+        let total_usd = Sum::of(history.calls()).usd;
         let part = |key, usd| Part { key, usd, inferred: None, remedy: None };
         let mut causes = Vec::new();
         for (cause, usd) in split.usd.iter() {
             // Most users never keep a cache warm.
             if total_usd > 0.0 && (usd > 0.0 || cause != Cause::KeepWarm) {
-                causes.push(Part { remedy: Some(cause.remedy()), ..part(cause.name(), usd) });
+                let mut hosts = Vec::from(Host::ALL);
+                hosts.retain(|host| by_host[*host as usize].of(cause) > 0.0);
+                causes.push(Part {
+                    remedy: Some(remedies.of(cause, &hosts)),
+                    ..part(cause.name(), usd)
+                });
             }
         }
         let mut tools =
             Vec::from_iter(split.tools.iter().map(|(tool, usd)| part(history.name(*tool), *usd)));
         let (mut misses, mut reported_misses) = (Vec::new(), Vec::new());
         for (why, usd) in split.misses {
-            let (key, remedy) = (why.changed.name(), Some(why.changed.remedy()));
+            let (key, remedy) = (why.changed.name(), Some(why.changed.remedy().to_owned()));
             misses.push(Part { key, usd, inferred: Some(!why.is_reported), remedy });
             reported_misses.extend(why.is_reported.then(|| part(key, usd)));
         }
@@ -81,7 +108,9 @@ impl<'a> Spend<'a> {
             misses,
             worst,
             total_usd,
-            unlogged: history.unlogged(),
+            unlogged: history
+                .unlogged()
+                .map(|requests| UnloggedPart { requests, remedy: remedies.of_unlogged() }),
             unpriced: history.unpriced(),
         }
     }
@@ -100,13 +129,15 @@ impl Tabular for Spend<'_> {
             let mark = if part.inferred == Some(true) { " (inferred)" } else { "" };
             let name = Cell::text(format!("{}{mark}", part.key));
             let mut cells = vec![name, Cell::usd(part.usd), Cell::Share(part.usd / self.total_usd)];
-            cells.extend(part.remedy.map(|remedy| Cell::Prose(remedy.into())));
+            cells.extend(part.remedy.clone().map(Cell::Prose));
             cells
         };
-        let total = Part { key: "total", usd: self.total_usd, inferred: None, remedy: Some("") };
+        let total =
+            Part { key: "total", usd: self.total_usd, inferred: None, remedy: Some(String::new()) };
         let causes = Table::new(&["cause", "usd", "share", "remedy"], self.causes.iter().map(row));
-        let on_top = self.unlogged.as_ref().map(|it| {
-            vec![Cell::text(Unlogged::LABEL), Cell::Usd(it.usd), Cell::text(""), Cell::text("")]
+        let on_top = self.unlogged.as_ref().map(|UnloggedPart { requests, remedy }| {
+            let remedy = Cell::Prose(remedy.clone().unwrap_or_default());
+            vec![Cell::text(Unlogged::LABEL), Cell::Usd(requests.usd), Cell::text(""), remedy]
         });
         let tools = self.tools.iter().take(TOOLS_SHOWN).map(row);
         let misses = self.misses.iter().map(row);
@@ -120,7 +151,7 @@ impl Tabular for Spend<'_> {
             Table { spare: &["when", "tokens"], ..worst },
         ];
 
-        let mut notes = footnotes(&self.unpriced, self.unlogged.as_ref());
+        let mut notes = footnotes(&self.unpriced, self.unlogged.as_ref().map(|it| &it.requests));
         if self.total_usd > 0.0 {
             notes.push("The total is measured. How a context divides into overhead, conversation and tool output is an estimate.".into());
         }

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use octet_cli::{Cell, Page, Table, Tabular};
+use octet_cli::{Cell, Format, Page, Table, Tabular};
 use octet_common::{
     Home, Span, Timestamp,
     text::{clip, count},
 };
+use octet_host::Host;
 use octet_ledger::{
     Account, History, Sum, Total, Unlogged, Unpriced, allowances,
     breakdown::{self, Breakdown, Share},
@@ -15,7 +16,10 @@ use octet_ledger::{
 use octet_limits::{Check, name};
 use serde::Serialize;
 
-use super::rows::{minute, minute_of_year};
+use super::{
+    remedies::Remedies,
+    rows::{minute, minute_of_year},
+};
 
 const WINDOWS_SHOWN: usize = 10;
 /// A reader wants the latest windows, and a host that was last used months ago would bury them.
@@ -53,8 +57,10 @@ impl<'a> Limits<'a> {
         home: &Home,
         history: &'a History,
         show: Option<usize>,
-        is_for_a_reader: bool,
+        format: Format,
+        remedies: &Remedies,
     ) -> Self {
+        let is_for_a_reader = format == Format::Text;
         let allowances = allowances::of(history);
         let (most, mut period) =
             (show.or(is_for_a_reader.then_some(WINDOWS_SHOWN)), history.period());
@@ -80,12 +86,13 @@ impl<'a> Limits<'a> {
         let short = windows.iter().filter(|it| it.is_short());
         let total =
             Total::new("total", short.fold(Sum::default(), |all, it| all.plus(&it.total.sum)));
-        Limits { advice: advice(&windows), windows, total, fits, unpriced: history.unpriced() }
+        let advice = (format != Format::Csv).then(|| advice(&windows, remedies)).flatten();
+        Limits { advice, windows, total, fits, unpriced: history.unpriced() }
     }
 }
 
 /// From the windows that were hit, and without any from all the short ones.
-pub fn advice(windows: &[Breakdown]) -> Option<String> {
+pub fn advice(windows: &[Breakdown], remedies: &Remedies) -> Option<String> {
     let hit = Vec::from_iter(windows.iter().filter(|it| it.hit_at.is_some()));
     let (chosen, of) = match hit.len() {
         0 => (windows.iter().filter(|it| it.is_short()).collect(), "these windows"),
@@ -93,7 +100,14 @@ pub fn advice(windows: &[Breakdown]) -> Option<String> {
         _ => (hit, "the windows that hit their limit"),
     };
     let Share { key: cause, share } = breakdown::main_cause(&chosen)?;
-    Some(format!("{} of {of} went to {}. {}", percent(share), cause.name(), cause.remedy()))
+    let mut hosts = Vec::from(Host::ALL);
+    hosts.retain(|host| chosen.iter().any(|window| window.account.host == *host));
+    Some(format!(
+        "{} of {of} went to {}. {}",
+        percent(share),
+        cause.name(),
+        remedies.of(cause, &hosts)
+    ))
 }
 
 impl Tabular for Limits<'_> {

@@ -4,6 +4,7 @@ pub mod calls;
 pub mod causes;
 pub mod html;
 pub mod limits;
+pub mod remedies;
 pub mod report;
 mod rows;
 pub mod sessions;

@@ -13,6 +13,7 @@ mod listings;
 mod logs;
 mod policies;
 mod reach;
+mod remedies;
 mod replay;
 mod sums;
 mod tune;

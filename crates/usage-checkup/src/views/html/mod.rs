@@ -14,10 +14,7 @@ use octet_ledger::{
     History, Sum, allowances,
     breakdown::{self, Breakdown},
 };
-use octet_replay::{
-    Own, Replay,
-    tune::{self, Advice, Wish},
-};
+use octet_replay::{Own, Replay, tune::Prospect};
 use serde::Serialize;
 use time::Date;
 
@@ -25,6 +22,7 @@ use self::markup::{escape, paragraphs, table};
 use super::{
     causes::Spend,
     limits,
+    remedies::Remedies,
     report::{self, By},
 };
 
@@ -66,12 +64,13 @@ fn body(history: &History, own: Own, by: By, first: Date, last: Date) -> Result<
     let allowances = if history.has_all_sessions { allowances::of(history) } else { Vec::new() };
     let windows = breakdown::all(history, &allowances, history.period(), None);
     let period = if first == last { first.to_string() } else { format!("{first} to {last}") };
+    let remedies = Remedies::new(history, own);
     let sections = [
-        opening(history, &tune::advise(history, own, &Wish::default())?, &period, &windows),
+        opening(history, &remedies, &period, &windows),
         windows::section(&windows),
         spend::section(history, first, last),
         asked_for(history, by),
-        causes(history),
+        causes(history, &remedies),
         format!("<h2>Largest sessions</h2>\n{}", sums(history, By::Session, SESSIONS_SHOWN)),
         curves::section(history),
         what_if(&Replay::of(history, own)?),
@@ -80,14 +79,12 @@ fn body(history: &History, own: Own, by: By, first: Date, last: Date) -> Result<
 }
 
 /// The period, the total and the advice.
-fn opening(history: &History, tunes: &[Advice], period: &str, windows: &[Breakdown]) -> String {
+fn opening(history: &History, remedies: &Remedies, period: &str, windows: &[Breakdown]) -> String {
     let total = Sum::of(history.calls());
-    let tunes = tunes.iter().filter(|advice| advice.gain().rounded_percent() > 0.0);
-    let tunes = tunes.map(|advice| {
-        let percent = advice.gain().percent();
-        format!("Other settings would have saved about {percent:.0}% on {}. To see and apply them: octet tune", advice.host)
+    let tune = Prospect::saving(remedies.prospects()).map(|saving| {
+        format!("Other settings would have saved about {saving}. To see and apply them: octet tune")
     });
-    let advice = limits::advice(windows).into_iter().chain(tunes);
+    let advice = limits::advice(windows, remedies).into_iter().chain(tune);
     format!(
         "<p class=\"period\">{period}</p>\n<h1>{} in {}</h1>\n<ul class=\"advice\">{}</ul>\n{}",
         Cell::Usd(total.cost()).shown(),
@@ -117,8 +114,8 @@ fn sums(history: &History, by: By, most: usize) -> String {
     table(&Table::new(&["", "calls", "usd"], rows))
 }
 
-fn causes(history: &History) -> String {
-    let page = Spend::of(history).ranked().page();
+fn causes(history: &History, remedies: &Remedies) -> String {
+    let page = Spend::of(history, remedies).ranked().page();
     let tables = page.tables.iter().map(table);
     format!("<h2>Causes</h2>\n{}{}", String::from_iter(tables), paragraphs(&page.notes[1..]))
 }
