@@ -50,10 +50,11 @@ fn bare_octet_names_the_one_next_step() {
 
     octet(&sandbox, "tune --yes").success();
     assert!(next().starts_with("octet causes"));
-    for job in ["causes", "limits"] {
-        let said = octet(&sandbox, job).success().stdout;
-        assert!(!said.contains("Compact earlier"), "{said}");
-    }
+    let remedies =
+        || ["causes --json", "limits --json"].map(|it| octet(&sandbox, it).stdout).concat();
+    assert!(!remedies().contains("octet tune\""), "{}", remedies());
+    octet(&sandbox, "tune --preset max --yes").success();
+    assert!(!remedies().contains("octet tune"), "{}", remedies());
 
     octet(&sandbox, "off").success();
     assert_eq!(next(), "octet on");
