@@ -16,6 +16,7 @@ mod front_door;
 mod harness;
 mod install;
 mod keep_warm;
+mod light;
 mod limits;
 mod nap_note;
 #[cfg(unix)]

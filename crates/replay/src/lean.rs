@@ -58,7 +58,12 @@ fn is_itemised(log: &Log) -> bool {
     log.facts.overhead.parts.iter().any(|part| part.kind == PartKind::SystemPrompt)
 }
 
-pub fn lists_its_skills(log: &Log) -> bool {
+/// Whether the session had this skill, or its log does not say.
+pub fn may_list(log: &Log, skill: &str) -> bool {
+    !lists_its_skills(log) || bytes_of(log, PartKind::Skill, skill) > 0
+}
+
+fn lists_its_skills(log: &Log) -> bool {
     is_itemised(log) || log.facts.overhead.parts.iter().any(|part| part.kind == PartKind::Skill)
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use octet_cli::{Cell, Page, Table, Tabular};
 use octet_common::{Span, Timestamp, Tokens};
 use octet_host::{Host, InForce};
-use octet_ledger::{Call, History, Sum, Unpriced, causes};
+use octet_ledger::{Call, History, Log, Sum, Unpriced, causes};
 use octet_transcript::{Payer, record::PartKind};
 use serde::{Serialize, Serializer};
 
@@ -188,6 +188,15 @@ fn used(history: &History) -> BTreeSet<(Host, PartKind, String)> {
         used.extend(servers.map(|name| (host, PartKind::McpServer, plain_name(&name))));
     }
     used
+}
+
+/// Of any day and any agent.
+pub fn logs_using(history: &History, host: Host, kind: PartKind, name: &str) -> usize {
+    let name = plain_name(name);
+    let uses_it = |log: &&Log| {
+        log.facts.overhead.used.iter().any(|(its, used)| *its == kind && plain_name(used) == name)
+    };
+    history.logs.iter().filter(|log| log.host == host).filter(uses_it).count()
 }
 
 /// A plugin's skill can be called with or without the plugin's name, and the hosts differ in how they write a sign in a server's.

@@ -10,6 +10,9 @@ const BINARY = 'compact-queue'
 let deferred: readonly string[] = []
 // The session that they were asked for.
 let session: string | undefined
+let isSummarising = false
+// The model has been told of them.
+let isNamed = false
 
 async function octetHome($: EngineInterface): Promise<string> {
   const [, , given] = PROGRAMS[BINARY] ?? []
@@ -25,25 +28,31 @@ async function mayBeOn($: EngineInterface): Promise<boolean> {
 }
 
 export async function toolsAtStart($: EngineInterface) {
-  const before = deferred
   deferred = []
+  isNamed = false
   try {
     session = await $.session.id()
     if (await mayBeOn($)) deferred = (await ask($, BINARY, { event: 'tools' })).defer ?? []
-    if (deferred.length + before.length === 0) return
-    // The host tells the model only of those deferred tools that it has described already. A summary of the
-    // context has it describe them before the first prompt, and makes no request.
-    $.ui.invalidate('tool.describe')
-    await $.session.usage({ breakdown: 'summary' })
+    // The host names only those deferred tools to the model that it has described before the prompt.
+    // A summary of the context has it describe them, and makes no request.
+    isSummarising = deferred.length > 0
+    if (isSummarising) await $.session.usage({ breakdown: 'summary' })
   } catch {
     deferred = []
   }
+  isSummarising = false
 }
 
 export function registerTools(on: On) {
+  // The host asks again if it loses its answers. Before the first prompt, that would defer a tool unnamed.
   on('tool.describe', async (_, e, next) => {
-    const answer = await next(e)
-    return deferred.includes(e.tool) ? { ...answer, isDeferred: true } : answer
+    const isDeferred = (isSummarising || isNamed) && deferred.includes(e.tool)
+    return isDeferred ? { ...(await next(e)), isDeferred } : next(e)
+  })
+
+  on('prompt.attachment', { type: 'deferred_tools_delta' }, (_, e, next) => {
+    isNamed ||= deferred.some(tool => e.text.split('\n').includes(tool))
+    return next(e)
   })
 
   on('classic.SessionStart', { source: /^(clear|resume|fork)$/ }, async ($, e, next) => {

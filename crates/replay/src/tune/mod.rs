@@ -93,7 +93,7 @@ pub fn advise(history: &History, own: Own, wish: &Wish) -> Result<Vec<Advice>> {
             may_be_automatic,
             standing: &Standing::of(trial, &tunes)?,
         };
-        advice.choose(trial, goal, &light_settings(trial, &parts, goal.standing))?;
+        advice.choose(trial, goal, &light::settings(trial, &parts, &goal.standing.settings))?;
         Ok(advice)
     };
     calls.iter().zip(&trials).map(advise).collect()
@@ -103,20 +103,6 @@ pub fn advise(history: &History, own: Own, wish: &Wish) -> Result<Vec<Advice>> {
 pub fn basis(tunes: &Tunes, host: Host, present: &InForce, is_own_threshold: bool) -> InForce {
     let untuned = tunes.untuned(host, present);
     if is_own_threshold { untuned.open_to_any_threshold() } else { untuned }
-}
-
-fn light_settings(trial: &Trial, parts: &[overhead::Part], standing: &Standing) -> Vec<Setting> {
-    let mut settings = light::settings(trial, parts);
-    for old in standing.settings.iter().filter(|setting| setting.is_light()) {
-        match (settings.iter_mut().find(|new| new.is_a_rival_of(old)), old) {
-            (Some(Setting::NameOnly(new)), Setting::NameOnly(old)) => {
-                *new = Vec::from_iter(BTreeSet::from_iter(old.iter().chain(&*new).cloned()));
-            }
-            (Some(_), _) => {}
-            (None, _) => settings.push(old.clone()),
-        }
-    }
-    settings
 }
 
 /// Of the settings that are not in force, and that save on top of those before them.
@@ -218,7 +204,9 @@ impl Advice {
         preset: Preset,
         settings: &[Setting],
     ) -> Result<()> {
-        for lever in search::one_of_each(trial.host, preset) {
+        for lever in
+            [light::one_of_each(trial.host), search::one_of_each(trial.host, preset)].concat()
+        {
             if !settings.iter().any(|chosen| chosen.is_a_rival_of(&lever)) {
                 self.note_exceptions(trial, &lever);
             }

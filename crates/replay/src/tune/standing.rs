@@ -67,6 +67,7 @@ fn is_in_force(setting: &Setting, trial: &Trial, present: &InForce) -> bool {
         Setting::IdleCompactAt(size) => {
             own.get(trial.host.idle_at()).is_some_and(|it| it.0 == *size)
         }
+        Setting::DeferTools(tools) => own.get(&catalog::DEFERRED_TOOLS) == *tools,
         _ => {
             let mut levers = Levers::default();
             setting.put_into(&mut levers, trial.history, &Outcome::default());

@@ -168,7 +168,7 @@ impl<'a> Trial<'a> {
     fn lightened(&self, settings: &[Setting]) -> Vec<Lightened> {
         let of_thread = |(thread, measured): (&Thread, &Measured)| {
             let mut lightened = Lightened::default();
-            let light = settings.iter().filter(|setting| setting.policy().is_none());
+            let light = settings.iter().filter(|setting| setting.is_light());
             for setting in light.filter(|setting| self.reach.acts_in(setting, thread)) {
                 match setting {
                     Setting::NoSuggestions => lightened.suggestions = Some(*measured),

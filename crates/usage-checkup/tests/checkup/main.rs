@@ -7,6 +7,7 @@ mod filters;
 mod habits;
 mod ledger;
 mod levers;
+mod light;
 mod limits;
 #[cfg(unix)]
 mod listings;
