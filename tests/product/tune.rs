@@ -55,10 +55,14 @@ fn nothing_is_written_without_a_yes_and_a_second_tune_has_nothing_to_do() {
     println!("{}", octet(&sandbox, "tune").stdin("y\n").output().success().stdout);
 
     let advice = sandbox.run(release_bin("usage-checkup"), ["tune", "--json"]).output().json();
-    assert_eq!(
-        settings(&sandbox),
-        json!({"autoCompactWindow": advice["claude"]["compact_at"].as_u64().unwrap() + 33_000})
-    );
+    let skills = advice["claude"]["switch_off"].as_array().unwrap().iter();
+    let by_name = skills.map(|skill| (skill["name"].as_str().unwrap(), "name-only"));
+    let expected = json!({
+        "autoCompactWindow": advice["claude"]["compact_at"].as_u64().unwrap() + 33_000,
+        "promptSuggestionEnabled": false,
+        "skillOverrides": Value::from_iter(by_name),
+    });
+    assert_eq!(settings(&sandbox), expected);
     assert_eq!(
         sandbox.read(CODEX),
         format!("model_auto_compact_token_limit = {}\n", advice["codex"]["compact_at"])

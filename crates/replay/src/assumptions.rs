@@ -15,6 +15,8 @@ pub struct Assumptions {
     pub fetched_again: f64,
     /// How often a 1-hour cache outlasts a pause of 30 to 60 minutes.
     pub long_cache_survives: f64,
+    /// The share of answers that a prompt suggestion follows, where the host gave no total.
+    pub suggested: f64,
 }
 
 pub const HOPEFUL: Assumptions = Assumptions {
@@ -24,6 +26,7 @@ pub const HOPEFUL: Assumptions = Assumptions {
     accepted: 1.0,
     fetched_again: 0.1,
     long_cache_survives: 1.0,
+    suggested: 1.0,
 };
 pub const USUAL: Assumptions = Assumptions {
     summary: Guess::USUAL.summary,
@@ -32,6 +35,7 @@ pub const USUAL: Assumptions = Assumptions {
     accepted: 0.75,
     fetched_again: shed::FETCHED_AGAIN,
     long_cache_survives: 0.87,
+    suggested: 1.0,
 };
 pub const WARY: Assumptions = Assumptions {
     summary: 8000,
@@ -40,4 +44,5 @@ pub const WARY: Assumptions = Assumptions {
     accepted: 0.5,
     fetched_again: 0.6,
     long_cache_survives: 0.8,
+    suggested: 0.0,
 };

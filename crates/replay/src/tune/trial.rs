@@ -251,7 +251,7 @@ fn replay(
     for (thread, Lightened { tokens, suggestions }) in threads.all.iter().zip(lightened) {
         run.leave_out(thread, *tokens);
         if let Some(measured) = suggestions {
-            run.spare_suggestions(history, thread, *measured);
+            run.spare_suggestions(history, thread, *measured, assumed);
         }
     }
     run
@@ -267,11 +267,17 @@ impl Run {
     }
 
     /// They were paid for on top of what the logs show.
-    fn spare_suggestions(&mut self, history: &History, thread: &Thread, measured: Measured) {
+    fn spare_suggestions(
+        &mut self,
+        history: &History,
+        thread: &Thread,
+        measured: Measured,
+        assumed: &Assumptions,
+    ) {
         for answer in suggestions::answers(history, thread) {
             let Some(half) = answer.half else { continue };
             let known = measured.cost_after(answer);
-            let cost = known.unwrap_or_else(|| suggestions::cost_after(answer));
+            let cost = known.unwrap_or_else(|| assumed.suggested * suggestions::cost_after(answer));
             self.has_guessed_suggestions |= known.is_none();
             self.outcome.saved.add(half, cost);
             self.paid.add(half, cost);

@@ -52,6 +52,8 @@ fn suggestions_are_measured_by_the_hosts_total_and_else_are_a_ceiling() {
     // Three requests of $0.077 on top of four of $0.075.
     assert_eq!(suggestions(&sandbox)["saving_percent"], 43.5);
     assert!(said("at most"));
+    let tried = json(&sandbox, r#"tune --try {"no_suggestions":true}"#);
+    assert_eq!(tried["claude"]["saving_percent_by_weights"]["wary"], 0.0);
 
     let total = json!({
         "type": "cost-state", "totalDuration": 1, "startTime": 1,

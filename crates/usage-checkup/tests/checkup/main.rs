@@ -35,6 +35,16 @@ fn json(sandbox: &Sandbox, line: &str) -> Value {
     checkup(sandbox, line).arg("--json").output().success().json()
 }
 
+/// Has each of Claude Code's logs show a first request from which the light levers can take nothing.
+fn without_rare_parts(sandbox: &Sandbox) {
+    let shape = json!({"type": "api-request-shape", "shape": {"system": "Help.", "tools": []}});
+    let projects = std::fs::read_dir(sandbox.claude_home().join("projects")).into_iter().flatten();
+    for log in projects.flat_map(|project| project.unwrap().path().read_dir().unwrap()) {
+        let path = log.unwrap().path();
+        sandbox.write(&path, format!("{shape}\n{}", sandbox.read(&path)));
+    }
+}
+
 #[track_caller]
 fn total(sandbox: &Sandbox) -> Value {
     json(sandbox, "report")["total"].take()

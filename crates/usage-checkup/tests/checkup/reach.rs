@@ -48,6 +48,7 @@ fn a_project_that_overrules_the_threshold_is_named_and_saves_nothing() {
     ];
     for (file, settings, words) in overrules {
         let sandbox = in_two_folders::<ClaudeLog>();
+        without_rare_parts(&sandbox);
         let everywhere = advice(&sandbox, "claude");
         assert_eq!(everywhere["exceptions"], json!([]));
         sandbox.write(format!("project/.claude/{file}.json"), format!("\u{feff}{settings}\r\n"));

@@ -42,6 +42,7 @@ fn saving(sandbox: &Sandbox, levers: Value) -> f64 {
 fn long_sessions_get_a_threshold_that_holds_under_every_weight<L: Log>() {
     let sandbox = Sandbox::new();
     (1..=3).for_each(|day| _ = L::new(&sandbox).minutes_ago(day * DAY).long_session());
+    without_rare_parts(&sandbox);
     let mut all = json(&sandbox, "tune");
     let advice = all[L::HOST].take();
 
@@ -63,6 +64,7 @@ fn long_sessions_get_a_threshold_that_holds_under_every_weight<L: Log>() {
 fn one_day_is_too_little<L: Log>() {
     let sandbox = Sandbox::new();
     L::new(&sandbox).minutes_ago(DAY).long_session();
+    without_rare_parts(&sandbox);
     let advice = &json(&sandbox, "tune")[L::HOST];
     assert!(advice["compact_at"].is_null() && advice["saving_percent"] == 0.0);
     assert!(advice["reason"].as_str().unwrap().contains("too little history"));
@@ -72,6 +74,7 @@ fn one_day_is_too_little<L: Log>() {
 fn short_sessions_have_nothing_to_gain_and_keep_their_long_cache() {
     let sandbox = Sandbox::new();
     days_of_work(&sandbox, "claude-opus-5", 20_000, 400);
+    without_rare_parts(&sandbox);
     let advice = &json(&sandbox, "tune")["claude"];
     assert!(advice["compact_at"].is_null() && advice["cache_ttl"].is_null());
     assert!(advice["reason"].as_str().unwrap().ends_with("Your largest context was 60k tokens."));
