@@ -67,3 +67,21 @@ fn a_slash_command_is_named_as_the_host_spells_it_and_only_if_it_is_installed() 
     assert!(remedy(&sandbox, "", "cold resumes").contains("($oct-nap)"));
     assert!(remedy(&sandbox, "", "model switches").ends_with("with $oct-consult"));
 }
+
+#[test]
+fn unlogged_requests_lead_to_a_tune_until_suggestions_are_off() {
+    let sandbox = Sandbox::new();
+    let mut log = ClaudeLog::new(&sandbox);
+    let usage = Usage { cache_read: 150_000, ..Usage::NONE };
+    (0..4).for_each(|_| _ = log.prompt("go").answer("Done", usage));
+    let counted = json!({"claude-opus-5-6": {"cacheReadInputTokens": 7 * 150_000}});
+    let total =
+        json!({"type": "cost-state", "startTime": 0, "totalDuration": 1, "modelUsage": counted});
+    sandbox.write(log.path(), sandbox.read(log.path()) + &lines(&[total]));
+    let unlogged = || json(&sandbox, "causes")["unlogged"].take();
+    assert_eq!(unlogged()["remedy"], "Switch prompt suggestions off: octet tune");
+    assert_eq!(json(&sandbox, "tune")["claude"]["no_suggestions"], true);
+
+    sandbox.write(".claude/settings.json", r#"{"promptSuggestionEnabled": false}"#);
+    assert!(unlogged()["remedy"].is_null() && unlogged()["cache_read"] == 450_000);
+}

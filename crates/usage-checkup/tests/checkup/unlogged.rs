@@ -33,7 +33,9 @@ fn write(sandbox: &Sandbox, name: &str, rows: &[Value]) {
 #[track_caller]
 fn unlogged(sandbox: &Sandbox, selection: &str) -> f64 {
     let summed = json(sandbox, &format!("report {selection}"))["unlogged"].take();
-    assert_eq!(summed, json(sandbox, &format!("causes {selection}"))["unlogged"]);
+    let mut loaded = json(sandbox, &format!("causes {selection}"))["unlogged"].take();
+    loaded.as_object_mut().map(|fields| fields.remove("remedy"));
+    assert_eq!(summed, loaded);
     summed["output"].as_f64().unwrap_or_default() / 1000.0
 }
 
