@@ -108,10 +108,10 @@ fn pooled(people: &[Person], replay: impl Fn(&Person) -> Replay) -> Replay {
     Replay { usd, saving_percent: saved / usd, added_compactions }
 }
 
-fn median(people: &[Person], replay: impl Fn(&Person) -> Replay) -> Replay {
-    let mut all = Vec::from_iter(people.iter().map(replay));
-    all.sort_by(|one, other| one.saving_percent.total_cmp(&other.saving_percent));
-    all[(all.len() - 1) / 2]
+fn median_percent(people: &[Person], replay: impl Fn(&Person) -> Replay) -> f64 {
+    let mut all = Vec::from_iter(people.iter().map(|person| replay(person).saving_percent));
+    all.sort_by(f64::total_cmp);
+    (all[(all.len() - 1) / 2] + all[all.len() / 2]) / 2.0
 }
 
 /// Each cell has the saving, and the summaries that are added.
@@ -123,8 +123,8 @@ fn table(people: &[Person]) -> String {
         "LIGHT",
         "BALANCED",
         "MAX",
-        "BALANCED - LIGHT",
-        "MAX - LIGHT",
+        "BALANCED WITHOUT LIGHT",
+        "MAX WITHOUT LIGHT",
     ];
     let columns: [fn(&Person) -> Replay; 5] = [
         |it| it.whole[Preset::Light as usize],
@@ -144,7 +144,8 @@ fn table(people: &[Person]) -> String {
     );
     let sessions: usize = people.iter().map(|it| it.sessions).sum();
     rows.push(row("pooled", sessions.to_string(), columns.map(|of| pooled(people, of))));
-    rows.push(row("median", String::new(), columns.map(|of| median(people, of))));
+    let medians = columns.map(|of| format!("{:.1}%", median_percent(people, of)));
+    rows.push([&["median", "", ""].map(String::from)[..], &medians].concat());
     octet_cli::table::render(rows, |column| column > 0)
 }
 

@@ -212,12 +212,14 @@ impl Advice {
         let Cases { list, newest_model: newest, limit, wary } = self.cases.map(Share::percent);
         lines.push(format!("  {list:>5.1}%  saved in all, at list prices"));
         lines.push(format!("  As a check, the saving is {newest:.0}% at other prices, and {limit:.0}% by a guess at how a limit counts."));
+        let also =
+            if self.levers.no_suggestions { " and you get few suggestions anyway" } else { "" };
         lines.push(format!(
-            "  At worst, if the model has to read much more again, it is {wary:.0}%."
+            "  At worst, if the model has to read much more again{also}, it is {wary:.0}%."
         ));
         lines.extend(self.held_out.map(|share| {
         format!(
-            "  Advice from only the earlier half of these calls saves {:.0}% of the later half.",
+            "  Advice from only the earlier half of these calls saves {:.0}% of the later half, besides the light levers.",
             share.percent()
         )
     }));
