@@ -11,10 +11,13 @@ use serde_json::{Value, json};
 on_both_hosts!(the_predicted_saving_is_within_five_points_of_the_billed_one);
 
 fn the_predicted_saving_is_within_five_points_of_the_billed_one<H: Billed>() {
-    let proof = proof::run::<H>(&Recording::made_up(1));
+    let proof = proof::run::<H>(&Recording::made_up(1), &["balanced"]).remove(0);
     assert!(proof.tuned.compactions > proof.untuned.compactions, "{proof:#?}");
     assert!(proof.billed_percent() > 5.0, "{proof:#?}");
-    assert!((proof.predicted_percent - proof.billed_percent()).abs() <= 5.0, "{proof:#?}");
+    assert!(proof.gap() <= 5.0, "{proof:#?}");
+    assert_eq!(proof.tuned.carry_overs, proof.tuned.compactions, "{proof:#?}");
+    assert_eq!(proof.untuned.suggestions > 0, H::NAME == "claude", "{proof:#?}");
+    assert_eq!(proof.tuned.suggestions, 0, "{proof:#?}");
 
     // Afterwards, `savings` has the real bill, the real compactions, and nearly the old bill.
     let figure = |name: &str| proof.review[name].as_f64().unwrap();

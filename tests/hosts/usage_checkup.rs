@@ -73,7 +73,7 @@ fn terminal_prompt_suggestions_are_the_unlogged_requests_across_a_clear_a_resume
     host.set_env("CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION", "true");
     let mut steps = [Step::delegate("look"), say("Looked", 1000), say("Again", 1000)].into_iter();
     host.model().answer_with(move |request| match request.kind {
-        _ if request.contains("[SUGGESTION MODE:") => say("run the tests", 7),
+        Kind::Suggestion => say("run the tests", 7),
         Kind::Main => steps.next().unwrap_or_else(|| say("Done", 1000)),
         Kind::Side => Step::say("{}").usage(Usage::NONE),
         _ => say("Seen", 2000),

@@ -4,7 +4,7 @@
 //! A [`Host`] is the real [`Claude`] Code or [`Codex`] in a sandbox, headless or in a [`Window`].
 //! It talks to a [`Model`], which plays a script of [`Step`]s and keeps each [`Request`].
 //! A test that needs no host writes its transcripts with a [`fixture`].
-//! The [`proof`] plays a long session through a host, untuned and tuned.
+//! The [`proof`] plays a long session through a host, untuned and under each preset.
 //! The [`usual_paths`] of the hooks are held to their [`budgets`].
 //!
 //! Octet's crates use this one in their tests, so it knows none of them.

@@ -56,7 +56,9 @@ const COMMANDS: &[Command<Chore>] = &[
         .choices(bench::PARTS)
         .flags(&[bench::FLAGS]),
     Command::new("layout", layout::ABOUT, |it| chore(|_| layout::run(), it)),
-    Command::new("prove", prove::ABOUT, |it| chore(prove::run, it)).operands("[TRANSCRIPT]"),
+    Command::new("prove", prove::ABOUT, |it| chore(prove::run, it))
+        .operands("[TRANSCRIPT]")
+        .flags(&[prove::FLAGS]),
     Command::new("holdout", holdout::ABOUT, |it| chore(holdout::run, it))
         .operands("FOLDER")
         .flags(&[holdout::FLAGS]),

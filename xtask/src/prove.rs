@@ -1,73 +1,86 @@
-//! `cargo xtask prove`: plays a recorded session through both real hosts, untuned and tuned.
+//! `cargo xtask prove`: plays a recorded session through the real hosts, untuned and under each preset.
 
 use std::{env, path::Path, process::Command, time::Duration};
 
 use anyhow::{Context, Result, ensure};
-use octet_cli::Arguments;
+use octet_cli::{Arguments, Flag};
 use octet_common::Tokens;
+use octet_host::Host;
 use octet_tests::{
     Claude, Codex,
-    proof::{self, Billed, RecordedCall, RecordedResult, RecordedTurn, Recording},
+    proof::{self, Proof, RecordedCall, RecordedResult, RecordedTurn, Recording},
 };
 use octet_transcript::{
     Payer, Transcript,
     bill::{Bill, Charge},
 };
 
-use crate::{build, test};
+use crate::{bench, build, test};
 
-pub const ABOUT: &str = "Play a session's sizes through both real hosts, untuned and tuned, and compare the bill with what tune predicted";
+pub const ABOUT: &str = "Play a session's sizes through the real hosts, untuned and under each preset, and compare the bills with what tune predicted";
+pub const FLAGS: &[Flag] = &[
+    Flag::text("host", "NAME", "Play it through this host alone").choices(&Host::IDS),
+    Flag::path("programs", "FOLDER", "Install these programs, and build none"),
+];
 
+const PRESETS: [&str; 3] = ["light", "balanced", "max"];
 const TARGET_POINTS: f64 = 5.0;
 /// A larger step is an image or a paste that no scripted text should stand for.
 const LARGEST_STEP: u64 = 30_000;
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     if env::var_os("OCTET_TEST_RELEASE").is_none() {
-        return run_isolated();
+        return run_isolated(arguments);
     }
     let recording = match arguments.operand() {
         Some(log) => record(Path::new(log))?,
         None => Recording::made_up(1),
     };
-    let gaps = [report::<Claude>(&recording), report::<Codex>(&recording)];
+    let only: Option<Host> = arguments.value("host")?;
+    let mut proofs = Vec::new();
+    for host in Host::ALL.into_iter().filter(|host| only.is_none_or(|only| only == *host)) {
+        proofs.extend(match host {
+            Host::Claude => proof::run::<Claude>(&recording, &PRESETS),
+            Host::Codex => proof::run::<Codex>(&recording, &PRESETS),
+        });
+    }
+    proofs.iter().for_each(report);
     ensure!(
-        gaps.iter().all(|gap| *gap <= TARGET_POINTS),
+        proofs.iter().all(|proof| proof.gap() <= TARGET_POINTS),
         "a prediction is off by more than {TARGET_POINTS} points"
     );
     Ok(())
 }
 
 /// Starts this command again, with the hosts and without a network.
-fn run_isolated() -> Result<()> {
+fn run_isolated(arguments: &Arguments) -> Result<()> {
     let hosts = test::hosts::fetch()?.context("npm is needed to fetch the hosts")?;
+    let programs = arguments.path("programs").map_or_else(build::release, bench::existing)?;
     let program = env::current_exe()?;
     let mut again = test::in_namespaces(&program).unwrap_or(Command::new(program));
-    again.args(env::args_os().skip(1)).env("OCTET_TEST_RELEASE", build::release()?);
+    again.args(env::args_os().skip(1)).env("OCTET_TEST_RELEASE", programs);
     again.env("OCTET_TEST_CLAUDE", hosts.claude).env("OCTET_TEST_CODEX", hosts.codex);
     ensure!(again.status()?.success(), "the proof failed");
     Ok(())
 }
 
-/// Returns how many points the prediction was off.
-fn report<H: Billed>(recording: &Recording) -> f64 {
-    let proof = proof::run::<H>(recording);
-    println!("{}", proof.advice["text"].as_str().unwrap_or_default());
-    for (name, bill) in [("untuned", &proof.untuned), ("tuned", &proof.tuned)] {
-        let (requests, compactions, largest) =
-            (bill.requests, bill.compactions, Tokens(bill.largest_request));
+fn report(proof: &Proof) {
+    println!("==> {}\n{}", proof.preset, proof.advice["text"].as_str().unwrap_or_default());
+    for (name, bill) in [("untuned", proof.untuned), ("tuned", proof.tuned)] {
+        let proof::Bill { usd, requests, compactions, suggestions, carry_overs, .. } = bill;
+        let largest = Tokens(bill.largest_request);
         println!(
-            "  {name:>7}: ${:.2} for {requests} requests, {compactions} of them compactions; the largest had {largest} tokens",
-            bill.usd
+            "  {name:>7}: ${usd:.2} for {requests} requests of up to {largest} tokens (compactions: {compactions}, carry-overs: {carry_overs}, suggestions: {suggestions})"
         );
     }
-    let old = proof.review["old_settings_usd"].as_f64().unwrap_or_default();
     println!(
-        "  Predicted {:.1}%, billed {:.1}%. Afterwards, savings put the untuned bill at ${old:.2}.\n",
-        proof.predicted_percent,
+        "  Predicted {:.1}%, billed {:.1}%.",
+        proof.predicted_percent(),
         proof.billed_percent()
     );
-    (proof.predicted_percent - proof.billed_percent()).abs()
+    if let Some(old) = proof.review["old_settings_usd"].as_f64() {
+        println!("  Afterwards, savings put the untuned bill at ${old:.2}.");
+    }
 }
 
 /// The main conversation of either host's log. Its own compactions are left to the host that plays it.

@@ -13,14 +13,15 @@ use crate::tree;
 
 pub(super) fn kind(headers: &BTreeMap<String, String>, body: &Value) -> Kind {
     let messages = items(&body["messages"]).iter().rev();
-    let mut unanswered = messages.take_while(|message| message["role"] != "assistant");
-    // Nothing but its prompt sets a compaction apart from a turn.
-    let asks_for_summary = |message: &Value| {
-        let text = content_text(&message["content"]);
-        text.contains("Respond with TEXT ONLY") && text.contains("<summary>")
-    };
-    if unanswered.any(asks_for_summary) {
+    let unanswered = messages.take_while(|message| message["role"] != "assistant");
+    // Nothing but its prompt sets a compaction or a suggestion apart from a turn.
+    let prompts = Vec::from_iter(unanswered.map(|message| content_text(&message["content"])));
+    let asks_for_summary =
+        |text: &String| text.contains("Respond with TEXT ONLY") && text.contains("<summary>");
+    if prompts.iter().any(asks_for_summary) {
         Kind::Compaction
+    } else if prompts.iter().any(|text| text.contains("[SUGGESTION MODE:")) {
+        Kind::Suggestion
     } else if items(&body["tools"]).is_empty() {
         Kind::Side
     } else if body["max_tokens"] == 1 {

@@ -21,6 +21,8 @@ pub enum Kind {
     Compaction,
     /// It asks for a single token.
     KeepWarm,
+    /// Claude Code asks what the user may type next. No transcript records it.
+    Suggestion,
     /// A chore of the host's, such as finding a title for the session.
     Side,
 }

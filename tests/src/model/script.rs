@@ -23,6 +23,7 @@ impl Scripts {
             Kind::Subagent => (self.of_subagent(request), "ok"),
             Kind::Compaction => (Some(&mut self.compactions), Model::SUMMARY),
             Kind::KeepWarm => (Some(&mut self.keep_warm), "."),
+            Kind::Suggestion => (None, "go on"),
             // No transcript records it, so it is free here.
             Kind::Side => return Step::say(r#"{"title":"Scripted session"}"#).usage(Usage::NONE),
         };

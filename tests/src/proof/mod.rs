@@ -1,25 +1,34 @@
 //! Checks what `tune` predicts against a bill.
 //!
-//! A [`Recording`] is played through a real host, and every request is billed by prefix caching. The
-//! host's own log of that is the history that `octet tune` is given. The same recording is then played
-//! with the settings that it applied.
+//! A [`Recording`] is played through a real host that has Octet installed, and every request is billed by
+//! prefix caching. The host's own log of that is the history that `octet tune` is given. The same
+//! recording is then played with the settings of each preset.
 
+mod history;
 mod player;
 mod prefix_cache;
 mod recording;
 
 use std::{
-    path::Path,
     sync::{Arc, Mutex},
     time::Duration,
 };
 
-use serde_json::Value;
-use time::{OffsetDateTime, format_description::well_known::Rfc3339};
+use serde_json::{Value, json};
+use time::OffsetDateTime;
 
-use self::player::Player;
 pub use self::recording::{RecordedCall, RecordedResult, RecordedTurn, Recording};
-use crate::{Claude, Codex, Host, Kind, Sandbox, Usage, fixture::stamp, release_bin};
+use self::{history::Clock, player::Player};
+use crate::{Claude, Codex, Host, Kind, Run, Sandbox, Usage};
+
+/// These settings act in a real pause or in a window, and a play has neither. Tune leaves out any that
+/// a variable has fixed.
+const FIXED: [(&str, &str); 4] = [
+    ("OCTET_CACHE_AGE_GATE_KEEP_WARM", "0"),
+    ("OCTET_COMPACT_QUEUE_AUTO", "false"),
+    ("OCTET_COMPACT_QUEUE_CLAUDE_IDLE_AT", "none"),
+    ("OCTET_COMPACT_QUEUE_CODEX_IDLE_AT", "none"),
+];
 
 /// What the proof has to know of a host's provider.
 pub trait Billed: Host {
@@ -27,6 +36,11 @@ pub trait Billed: Host {
 
     /// Sets the host up as a subscriber has it.
     fn prepare(&self);
+
+    /// Plays a turn of this session, or of a new one, and returns the session's id.
+    fn turn(&self, session: Option<&str>, prompt: &str) -> String {
+        session.map_or_else(|| self.ask(prompt), |id| self.resume(id, prompt)).session_id
+    }
 
     /// In dollars per million tokens: input, cache reads, short and long cache writes, and output.
     fn rates(prompt: u64) -> [f64; 5];
@@ -36,8 +50,21 @@ impl Billed for Claude {
     const CACHE_LASTS: Duration = Duration::from_secs(3600);
 
     fn prepare(&self) {
-        self.add_settings(serde_json::json!({"model": "claude-opus-5-6", "promptCacheTtl": "1h"}));
+        self.add_settings(json!({"model": "claude-opus-5-6", "promptCacheTtl": "1h"}));
+        // The host leaves this off at any address but its provider's.
+        self.add_settings(json!({"env": {"ENABLE_TOOL_SEARCH": "true"}}));
         self.allow("Bash(cat *)");
+    }
+
+    /// With this flag the host asks for suggestions as it does in a window, unless a setting forbids
+    /// them. The variable that forces them would beat that setting.
+    fn turn(&self, session: Option<&str>, prompt: &str) -> String {
+        let run = self.run(&["-p", "--prompt-suggestions", "--permission-mode", "default"]);
+        let run = run.args(["--output-format", "stream-json", "--verbose"]);
+        let run = run.args(session.into_iter().flat_map(|id| ["--resume", id]));
+        let events = run.stdin(prompt).output().success().stdout;
+        let first: Value = serde_json::from_str(events.lines().next().unwrap()).unwrap();
+        first["session_id"].as_str().unwrap().to_owned()
     }
 
     fn rates(_: u64) -> [f64; 5] {
@@ -58,65 +85,85 @@ impl Billed for Codex {
     }
 }
 
-#[derive(Debug)]
+/// Of one preset.
+#[derive(Clone, Debug)]
 pub struct Proof {
+    pub preset: String,
     pub untuned: Bill,
     pub tuned: Bill,
     /// What `usage-checkup tune` said of the untuned run.
     pub advice: Value,
-    pub predicted_percent: f64,
     /// What `usage-checkup savings` said after the tuned run.
     pub review: Value,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Bill {
     pub usd: f64,
     pub requests: usize,
     pub compactions: usize,
+    pub suggestions: usize,
+    pub carry_overs: usize,
     pub largest_request: u64,
 }
 
 impl Proof {
+    pub fn predicted_percent(&self) -> f64 {
+        self.advice["saving_percent"].as_f64().unwrap()
+    }
+
     pub fn billed_percent(&self) -> f64 {
         100.0 * (1.0 - self.tuned.usd / self.untuned.usd)
     }
+
+    /// In percentage points.
+    pub fn gap(&self) -> f64 {
+        (self.predicted_percent() - self.billed_percent()).abs()
+    }
 }
 
-/// When a turn really began, and how long all pauses up to it would have taken.
-type Clock = Vec<(OffsetDateTime, Duration)>;
-
-pub fn run<H: Billed>(recording: &Recording) -> Proof {
+/// Plays the recording untuned, and once for each of these presets that has settings of its own.
+pub fn run<H: Billed>(recording: &Recording, presets: &[&str]) -> Vec<Proof> {
     let sandbox = Sandbox::new();
     let host = H::new(&sandbox);
     host.prepare();
-    let (untuned, session, clock) = play(&sandbox, &host, recording);
-    make_history(&sandbox, &host.transcript(&session), &session, &clock);
+    sandbox.install(&[]).success();
+    host.trust_hooks();
+    let first = play(&sandbox, &host, recording);
+    history::make(&sandbox, &host.transcript(&first.session), &first.session, &first.clock);
 
-    let checkup = |args: &[&str]| {
-        sandbox
-            .run(release_bin("usage-checkup"), args.iter().copied())
-            .arg("--json")
-            .output()
-            .success()
-            .json()
+    let command = |name: &str, args: &[&str]| {
+        let mut command = sandbox.command(sandbox.bin(name));
+        command.args(args).envs(FIXED);
+        Run::new(command).output().success()
     };
-    let mut advice = checkup(&["tune"])[H::NAME].take();
-    assert_eq!(advice["automatic"], false, "the automatic rule does not act in a headless session");
-    // These act in a real pause, and the played ones take no time.
-    advice["keep_warm"] = 0.into();
-    advice["idle_compact_at"] = Value::Null;
-    let predicted = checkup(&["tune", "--try", &advice.to_string()])[H::NAME]["saving_percent"]
-        .as_f64()
-        .unwrap();
-    sandbox.run(release_bin("octet"), ["tune", "--yes"]).output().success();
+    let mut proofs: Vec<Proof> = Vec::new();
+    for &preset in presets {
+        let advice = command("usage-checkup", &["tune", "--preset", preset, "--json"]).json()
+            [H::NAME]
+            .take();
+        if let Some(same) = proofs.iter().find(|it| it.advice["settings"] == advice["settings"]) {
+            proofs.push(Proof { preset: preset.into(), advice, ..same.clone() });
+            continue;
+        }
+        command("octet", &["tune", "--preset", preset, "--yes"]);
+        let Played { bill: tuned, session, .. } = play(&sandbox, &host, recording);
+        let review = command("usage-checkup", &["savings", "--json"]).json()["tunes"][0].take();
+        proofs.push(Proof { preset: preset.into(), untuned: first.bill, tuned, advice, review });
 
-    let (tuned, ..) = play(&sandbox, &host, recording);
-    let review = checkup(&["savings"])["tunes"][0].take();
-    Proof { untuned, tuned, advice, predicted_percent: predicted, review }
+        command("octet", &["tune", "--undo"]);
+        history::forget(&sandbox, &host.transcript(&session));
+    }
+    proofs
 }
 
-fn play<H: Billed>(sandbox: &Sandbox, host: &H, recording: &Recording) -> (Bill, String, Clock) {
+struct Played {
+    bill: Bill,
+    session: String,
+    clock: Clock,
+}
+
+fn play<H: Billed>(sandbox: &Sandbox, host: &H, recording: &Recording) -> Played {
     let player = Arc::new(Mutex::new(Player::new(sandbox, H::NAME == "claude")));
     let directing = player.clone();
     host.model().answer_with(move |request| directing.lock().unwrap().answer(request));
@@ -134,15 +181,18 @@ fn play<H: Billed>(sandbox: &Sandbox, host: &H, recording: &Recording) -> (Bill,
         };
         paused += turn.pause_before;
         clock.push((OffsetDateTime::now_utc(), paused));
-        session = Some(
-            session.map_or_else(|| host.ask(&prompt), |id| host.resume(&id, &prompt)).session_id,
-        );
+        session = Some(host.turn(session.as_deref(), &prompt));
     }
-    let bill = add_up::<H>(&player.lock().unwrap().bill);
-    (bill, session.expect("a recording has a turn"), clock)
+    let session = session.expect("a recording has a turn");
+    history::as_if_in_a_window(sandbox, &host.transcript(&session));
+    let is_carry_over =
+        |entry: &&Value| entry["session"] == *session && entry["action"]["carried"].is_object();
+    let carry_overs = sandbox.journal().iter().filter(is_carry_over).count();
+    let bill = add_up::<H>(&player.lock().unwrap().bill, carry_overs);
+    Played { bill, session, clock }
 }
 
-fn add_up<H: Billed>(requests: &[(Kind, Usage)]) -> Bill {
+fn add_up<H: Billed>(requests: &[(Kind, Usage)], carry_overs: usize) -> Bill {
     let size = |usage: &Usage| {
         usage.input + usage.cache_read + usage.cache_write_5m + usage.cache_write_1h
     };
@@ -160,44 +210,13 @@ fn add_up<H: Billed>(requests: &[(Kind, Usage)]) -> Bill {
             .map(|(tokens, rate)| *tokens as f64 * rate / 1e6)
             .sum::<f64>()
     };
+    let count = |wanted: Kind| requests.iter().filter(|(kind, _)| *kind == wanted).count();
     Bill {
         usd: requests.iter().map(cost).sum(),
         requests: requests.len(),
-        compactions: requests.iter().filter(|(kind, _)| *kind == Kind::Compaction).count(),
+        compactions: count(Kind::Compaction),
+        suggestions: count(Kind::Suggestion),
+        carry_overs,
         largest_request: requests.iter().map(|(_, usage)| size(usage)).max().unwrap_or_default(),
     }
-}
-
-/// Turns the played session into the history of a user who had it twice, with its recorded pauses.
-fn make_history(sandbox: &Sandbox, log: &Path, session: &str, clock: &Clock) {
-    let side_log = log.with_extension("").join("subagents/model-calls/calls.jsonl.record");
-    let length = clock.last().unwrap().1 + Duration::from_secs(2 * 86_400);
-    let twin = format!("{}0000", &session[..session.len() - 4]);
-    for path in [log, &side_log].into_iter().filter(|path| path.exists()) {
-        let text = sandbox.read(path);
-        let earlier =
-            ["msg_", "req_", "resp_"].iter().fold(text.replace(session, &twin), |text, start| {
-                text.replace(&format!("\"{start}"), &format!("\"{start}0"))
-            });
-        sandbox.write(path, retimed(&text, clock, length));
-        sandbox.write(
-            path.to_str().unwrap().replace(session, &twin),
-            retimed(&earlier, clock, length * 2),
-        );
-    }
-}
-
-fn retimed(log: &str, clock: &Clock, ago: Duration) -> String {
-    let key = "\"timestamp\":\"";
-    let mut parts = log.split(key);
-    let mut text = parts.next().unwrap().to_owned();
-    for (time, rest) in parts.map(|part| part.split_at(24)) {
-        let time = OffsetDateTime::parse(time, &Rfc3339).unwrap();
-        let paused = clock
-            .iter()
-            .rfind(|(began, _)| *began <= time)
-            .map_or(Duration::ZERO, |(_, paused)| *paused);
-        text += &format!("{key}{}{rest}", stamp(time + paused - ago));
-    }
-    text
 }

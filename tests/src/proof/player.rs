@@ -14,6 +14,7 @@ use super::{
 use crate::{Kind, Request, Sandbox, Step, Usage, fixture::filler};
 
 const SUMMARY: u64 = 5000;
+const SUGGESTION: u64 = 10;
 /// After a compaction, the next so many calls each bring this much more.
 const REREAD_CALLS: u64 = 30;
 const REREAD_EACH: u64 = 14_000 / REREAD_CALLS;
@@ -63,6 +64,7 @@ impl Player {
                 self.rereads_left = REREAD_CALLS;
                 (Step::say(self.text(SUMMARY)), SUMMARY)
             }
+            Kind::Suggestion => (Step::say(self.text(SUGGESTION)), SUGGESTION),
             _ => return Step::say(r#"{"title":"Recorded session"}"#).usage(Usage::NONE),
         };
         let usage = self.cache.bill(request, output);

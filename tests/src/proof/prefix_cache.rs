@@ -17,6 +17,22 @@ const LOOK_BACK: usize = 20;
 pub struct PrefixCache {
     /// A hash of each start of a request that is cached.
     prefixes: HashSet<u64>,
+    /// Those of the last request. The next has most of them again, and measuring them is slow.
+    blocks: Vec<Block>,
+}
+
+struct Block {
+    value: Value,
+    hash: u64,
+    bytes: u64,
+}
+
+impl Block {
+    fn measure(value: Value) -> Block {
+        let (text, mut hasher) = (value.to_string(), DefaultHasher::new());
+        text.hash(&mut hasher);
+        Block { value, hash: hasher.finish(), bytes: text.len() as u64 }
+    }
 }
 
 /// A request's start, up to and with one block.
@@ -33,7 +49,7 @@ impl PrefixCache {
     }
 
     pub fn bill(&mut self, request: &Request, output: u64) -> Usage {
-        let prefixes = prefixes(&request.body);
+        let prefixes = self.prefixes_of(&request.body);
         let all = prefixes.last().map_or(0, |prefix| prefix.tokens);
         // OpenAI caches every start by itself.
         let is_automatic = request.body.get("input").is_some();
@@ -57,22 +73,25 @@ impl PrefixCache {
             output,
         }
     }
-}
 
-fn prefixes(body: &Value) -> Vec<Prefix> {
-    let (mut hasher, mut bytes) = (DefaultHasher::new(), 0);
-    let prefix = |mut block: Value| {
-        let mut take = |key| block.as_object_mut()?.shift_remove(key);
-        let mark = take("cache_control").map(|mark| mark["ttl"] == "1h");
-        // These never reach the model.
-        take("internal_chat_message_metadata_passthrough");
-        take("id");
-        let text = block.to_string();
-        text.hash(&mut hasher);
-        bytes += text.len() as u64;
-        Prefix { hash: hasher.finish(), tokens: bytes / 4, mark }
-    };
-    blocks(body).into_iter().map(prefix).collect()
+    fn prefixes_of(&mut self, body: &Value) -> Vec<Prefix> {
+        let mut known = std::mem::take(&mut self.blocks).into_iter();
+        let (mut hasher, mut bytes) = (DefaultHasher::new(), 0);
+        let prefix = |mut value: Value| {
+            let mut take = |key| value.as_object_mut()?.shift_remove(key);
+            let mark = take("cache_control").map(|mark| mark["ttl"] == "1h");
+            // These never reach the model.
+            take("internal_chat_message_metadata_passthrough");
+            take("id");
+            let same = known.next().filter(|block| block.value == value);
+            let block = same.unwrap_or_else(|| Block::measure(value));
+            block.hash.hash(&mut hasher);
+            bytes += block.bytes;
+            self.blocks.push(block);
+            Prefix { hash: hasher.finish(), tokens: bytes / 4, mark }
+        };
+        blocks(body).into_iter().map(prefix).collect()
+    }
 }
 
 /// In the order in which the model reads them.
@@ -83,6 +102,8 @@ fn blocks(body: &Value) -> Vec<Value> {
     };
     let mut blocks =
         ["tools", "system", "instructions", "input"].map(|key| listed(&body[key])).concat();
+    // A deferred tool reaches the model only once it has been searched for.
+    blocks.retain(|block| block["defer_loading"] != true);
     blocks.retain(|block| {
         !block["text"].as_str().is_some_and(|text| text.starts_with("x-anthropic-billing-header"))
     });
