@@ -2,7 +2,7 @@
 
 use octet_tests::{
     Sandbox, Usage,
-    fixture::{ClaudeLog, Log},
+    fixture::{ClaudeLog, CodexLog, Log},
     release_bin,
 };
 use serde_json::{Value, json};
@@ -118,6 +118,7 @@ fn any_order_of_presets_ends_as_the_last_alone_would_and_an_undo_gives_back_ever
 fn a_second_tune_on_tuned_days_changes_nothing() {
     for flags in ["--preset balanced", "--preset max", "--compact-at 280k"] {
         let sandbox = heavy_user();
+        let before = advice(&sandbox, flags);
         octet(&sandbox, &format!("tune --yes {flags}"));
         tuned_a_week_ago(&sandbox);
         let threshold = settings(&sandbox)["autoCompactWindow"].as_u64().unwrap() - 33_000;
@@ -126,6 +127,7 @@ fn a_second_tune_on_tuned_days_changes_nothing() {
         for period in ["", "--since 7d"] {
             assert_eq!(advice(&sandbox, period)["compact_at"], threshold, "{flags} {period}");
         }
+        assert_eq!(advice(&sandbox, "")["presets"][1], before["presets"][1], "{flags}");
         let said = octet(&sandbox, "tune --yes");
         assert!(said.contains("Your settings already do this."), "{flags}: {said}");
     }
@@ -151,7 +153,7 @@ fn the_users_own_figure_is_priced_and_applied_even_above_their_present_one() {
     let (priced, tried) = (advice(&sandbox, "--compact-at 250k"), r#"--try {"compact_at":250000}"#);
     let said = octet(&sandbox, "tune --dry-run --compact-at 250k");
     assert!(
-        said.contains("compacts at 87k now") && said.ends_with("--yes --compact-at 250000\n"),
+        said.contains("compacting at 87k") && said.ends_with("--yes --compact-at 250000\n"),
         "{said}"
     );
 
@@ -175,5 +177,35 @@ fn the_users_own_figure_is_priced_and_applied_even_above_their_present_one() {
         let output =
             sandbox.run(release_bin("octet"), ["tune", "--yes"]).args(wrong.split(' ')).output();
         assert!(output.code != 0 && sandbox.read(SETTINGS) == "{}", "{wrong}: {output}");
+    }
+}
+
+#[test]
+fn a_preset_is_remembered_also_on_a_host_where_it_changes_nothing() {
+    let sandbox = heavy_user();
+    (1..=2).for_each(|day| _ = CodexLog::new(&sandbox).minutes_ago(day * DAY).long_session());
+    sandbox.write(".codex/config.toml", "personality = \"friendly\"\n");
+    assert!(octet(&sandbox, "tune --yes --preset light").contains("Codex: no setting changes"));
+    sandbox.install(&["--host", "codex", "--only", "usage-checkup"]).success();
+
+    octet(&sandbox, "tune --yes");
+    assert!(!sandbox.read(".codex/config.toml").contains("token_limit"));
+    octet(&sandbox, "tune --undo");
+    assert!(!sandbox.octet_home().join("tune.json").exists());
+}
+
+#[test]
+fn what_the_user_changes_by_hand_after_a_tune_stays_at_the_next() {
+    let sandbox = heavy_user();
+    octet(&sandbox, "tune --yes --compact-at 250k");
+    let mut edited = settings(&sandbox);
+    assert_eq!(edited["promptSuggestionEnabled"], false);
+    edited["autoCompactWindow"] = json!(150_000);
+    edited["promptSuggestionEnabled"] = json!(true);
+    sandbox.write(SETTINGS, edited.to_string());
+
+    for _ in 0..2 {
+        octet(&sandbox, "tune --yes");
+        assert_eq!(settings(&sandbox), edited);
     }
 }

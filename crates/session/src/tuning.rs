@@ -154,6 +154,13 @@ pub struct Edit {
     pub is_item: bool,
 }
 
+impl Tune {
+    /// Before there were presets, a tune applied all that paid.
+    pub fn preset(&self) -> Preset {
+        self.preset.unwrap_or(Preset::Max)
+    }
+}
+
 impl Edit {
     /// The version of Octet's own settings is no news to the user.
     pub fn is_version(&self) -> bool {

@@ -14,6 +14,8 @@ use crate::binaries;
 pub enum Outcome {
     Entries(Entries),
     Tuned(Settings),
+    /// A preset or a threshold that changes none of this host's settings.
+    ChoiceNoted(Host),
     TuneUndone {
         files: Vec<Settings>,
         is_whole: bool,
@@ -106,6 +108,9 @@ impl Outcome {
         match self {
             Outcome::Entries(entries) => entries.lines(detail),
             Outcome::Tuned(settings) => settings.lines(),
+            Outcome::ChoiceNoted(host) => {
+                vec![format!("{host}: no setting changes, but later tunes keep to this choice")]
+            }
             Outcome::TuneUndone { files, is_whole: true } => under("The tune is undone:", files),
             Outcome::TuneUndone { files, .. } => under("Only a part of the tune is undone:", files),
             Outcome::AbilitiesRestored(files) => under(

@@ -22,7 +22,12 @@ pub fn plan(home: &Home, advice: &BTreeMap<Host, Advice>) -> Result<Plan> {
             plan.idle = "Your settings already do this.";
         }
         let tune = plan_one(home, advice, &tunes, &mut plan)?;
-        if !tune.files.is_empty() {
+        let is_only_a_choice =
+            tune.files.is_empty() && plan.todo.is_empty() && is_a_new_choice(&tune, &tunes);
+        if is_only_a_choice {
+            plan.done.push(Outcome::ChoiceNoted(tune.host));
+        }
+        if !tune.files.is_empty() || is_only_a_choice {
             // Only the last can go, since each tune's way back leads to the one before it.
             let last = tunes.tunes.iter().rposition(|earlier| earlier.host == tune.host);
             if let Some(last) = last.filter(|last| left_no_trace(&tunes.tunes[*last])) {
@@ -38,6 +43,13 @@ pub fn plan(home: &Home, advice: &BTreeMap<Host, Advice>) -> Result<Plan> {
         plan.changes.extend(edits);
     }
     Ok(plan)
+}
+
+/// Whether a later tune without flags would have another preset or threshold in mind than this one.
+fn is_a_new_choice(tune: &Tune, tunes: &Tunes) -> bool {
+    let last = tunes.standing(tune.host).first().copied();
+    tune.preset() != last.map(Tune::preset).unwrap_or_default()
+        || tune.is_own_threshold != last.is_some_and(|last| last.is_own_threshold)
 }
 
 /// What earlier tunes have set, and this one has no use for, goes back to the user's own value.
@@ -106,11 +118,12 @@ fn put(file: &mut SettingsFile, Entry { key, value, .. }: &Entry) -> Result<()> 
 fn change(
     mut file: SettingsFile,
     wanted: Vec<Entry>,
-    mut taken_back: Vec<Entry>,
+    own: Vec<Entry>,
     plan: &mut Plan,
 ) -> Result<Option<ChangedFile>> {
     let (before, mut edits) = (file.text.clone(), Vec::new());
     let mut changes = Vec::new();
+    let mut taken_back = own.clone();
     taken_back.retain(|own| !wanted.iter().any(|entry| entry.key == own.key));
     for entry in wanted.iter().chain(&taken_back) {
         let (key, value, replaced) =
@@ -125,6 +138,11 @@ fn change(
             continue;
         }
         put(&mut file, entry)?;
+        // What an earlier tune wrote was not the user's.
+        let replaced = match own.iter().find(|own| own.key == entry.key) {
+            Some(own) => Some(own.value.clone()).filter(|value| !value.is_null()),
+            None => replaced,
+        };
         changes.extend(match value {
             _ if edit.is_version() => None,
             Value::Null => Some(SettingChange::Removed { key }),

@@ -59,7 +59,7 @@ pub fn run(home: &Home, request: &Request) -> Result<()> {
         advice.insert(explained.advice.host, explained.advice);
     }
     let shown = apply::plan(home, &advice)?;
-    let mut proposal = propose(&texts, &shown, &request.wish);
+    let mut proposal = propose(&texts, &shown, request);
     let is_text = request.format != Format::Json;
     if is_text && !proposal.details.is_empty() {
         cli::print_escaped(&proposal.details)?;
@@ -82,7 +82,7 @@ pub fn run(home: &Home, request: &Request) -> Result<()> {
     }
 }
 
-fn propose(texts: &[String], plan: &Plan, wish: &Wish) -> Proposal {
+fn propose(texts: &[String], plan: &Plan, request: &Request) -> Proposal {
     let (details, account) = (texts.join("\n"), plan.account().trim_end().to_owned());
     if texts.is_empty() {
         let summary = "No calls were found, so there is nothing to tune on yet.".into();
@@ -91,9 +91,11 @@ fn propose(texts: &[String], plan: &Plan, wish: &Wish) -> Proposal {
     if plan.changes.is_empty() {
         return Proposal { details, summary: account, can_apply: false };
     }
+    let host = request.host.map(|host| format!(" --host {}", host.id())).unwrap_or_default();
+    let flags = request.wish.as_flags() + &host;
     Proposal {
         details: format!("{details}\n\nThe changes:\n{account}"),
-        summary: format!("Nothing was written. To apply this: octet tune --yes{}", wish.as_flags()),
+        summary: format!("Nothing was written. To apply this: octet tune --yes{flags}"),
         can_apply: true,
     }
 }

@@ -72,7 +72,13 @@ pub fn plan(
         }
         tune.files.retain(|changed| !changed.edits.is_empty());
     }
-    tunes.tunes.retain(|tune| !tune.files.is_empty());
+    // One that never had a file only notes the user's preset, and goes with a whole undo alone.
+    let mut had_files = on_record.tunes.iter().map(|tune| !tune.files.is_empty());
+    tunes.tunes.retain(|tune| {
+        let is_undone =
+            had_files.next() == Some(true) || (extent == Extent::All && is_among(hosts, tune.host));
+        !(is_undone && tune.files.is_empty())
+    });
 
     let files = Vec::from_iter(restorations.into_values().filter_map(|it| it.finish(plan)));
     if !files.is_empty() {

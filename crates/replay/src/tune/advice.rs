@@ -62,6 +62,8 @@ pub struct Advice {
     pub reason: Option<String>,
     /// What keeps a lever from acting, whether or not it is advised.
     pub(super) exceptions: BTreeSet<String>,
+    /// The sessions since a tune set a threshold are left out.
+    pub(super) is_before_tune: bool,
     pub(super) calls: usize,
     pub(super) days: usize,
     /// At list price. A model that has none is counted at the newest model's.
@@ -195,7 +197,8 @@ impl Advice {
             String::new()
         };
         let (calls, days) = (count(self.calls as u64, "call"), count(self.days as u64, "day"));
-        let mut lines = vec![format!("{}: {calls} on {days}{spent}.", self.host)];
+        let when = if self.is_before_tune { " before your tune" } else { "" };
+        let mut lines = vec![format!("{}: {calls} on {days}{when}{spent}.", self.host)];
         lines.extend(self.side_by_side());
         lines.extend(self.in_the_limit(fit));
         lines.extend(self.reason.iter().map(|reason| format!("  {reason}")));

@@ -8,7 +8,7 @@ use octet_common::settings::catalog;
 use octet_host::InForce;
 use octet_session::tuning::{Levers, Preset, Tunes};
 
-use super::{trial::Trial, wish::preset_of};
+use super::trial::Trial;
 use crate::{savings, setting::Setting, simulation::Outcome};
 
 #[derive(Default)]
@@ -18,6 +18,8 @@ pub struct Standing {
     pub is_own_threshold: bool,
     /// Without those that the user has changed by hand.
     pub settings: Vec<Setting>,
+    /// The user has turned prompt suggestions on again by hand.
+    pub wants_suggestions: bool,
     /// What they have saved so far, as a share of what the trial's calls cost.
     pub saved: f64,
 }
@@ -37,10 +39,14 @@ impl Standing {
         let saved =
             savings::of_hosts_settings(trial.history, &trial.reach, tunes, trial.host).max(0.0);
         let saved = saved / trial.paid().max(f64::MIN_POSITIVE);
+        let had_none =
+            tunes.tunes.iter().any(|it| it.host == trial.host && it.levers.no_suggestions);
+        let wants_suggestions = had_none && !is_in_force(&Setting::NoSuggestions, trial, &present);
         Ok(Standing {
-            preset: Some(preset_of(last)),
+            preset: Some(last.preset()),
             is_own_threshold: last.is_own_threshold,
             settings,
+            wants_suggestions,
             saved,
         })
     }

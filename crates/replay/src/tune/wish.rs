@@ -3,7 +3,8 @@
 use anyhow::{Result, ensure};
 use octet_cli::{Arguments, Flag};
 use octet_common::Tokens;
-use octet_session::tuning::{Levers, Preset, Tune};
+use octet_host::{Host, InForce, Model};
+use octet_session::tuning::{Levers, Preset, Tune, Tunes};
 
 /// Not every host can be set below this.
 pub(super) const LEAST_THRESHOLD: u64 = 67_000;
@@ -55,20 +56,24 @@ impl Wish {
         preset.into_iter().chain(size).collect()
     }
 
-    pub(super) fn preset_after(&self, last: Option<&Tune>) -> Preset {
+    pub(super) fn aim_for(&self, host: Host, tunes: &Tunes) -> Result<Aim> {
+        let last = tunes.standing(host).first().copied();
         let kept =
-            last.map(preset_of).filter(|it| self.compact_at.is_none() || *it != Preset::Light);
-        self.preset.or(kept).unwrap_or_default()
-    }
-
-    /// The user's own figure stays until they name another, or a preset.
-    pub(super) fn own_threshold_after(&self, last: Option<&Tune>) -> Option<u64> {
-        let last = last.filter(|tune| tune.is_own_threshold && self.preset.is_none());
-        self.compact_at.or(last.and_then(|tune| tune.levers.compact_at))
+            last.map(Tune::preset).filter(|it| self.compact_at.is_none() || *it != Preset::Light);
+        // The user's own figure stays until they name another or a preset, or change it by hand.
+        let present = InForce::general(host, None)?.compaction(&Model::largest(None)).at;
+        let named = last.filter(|tune| tune.is_own_threshold && self.preset.is_none());
+        let named = named.and_then(|tune| tune.levers.compact_at);
+        let named = named.filter(|size| present.is_some_and(|at| at.abs_diff(*size) <= 1));
+        let preset = self.preset.or(kept).unwrap_or_default();
+        Ok(Aim { host, preset, own_threshold: self.compact_at.or(named) })
     }
 }
 
-/// Before there were presets, a tune applied all that paid.
-pub(super) fn preset_of(tune: &Tune) -> Preset {
-    tune.preset.unwrap_or(Preset::Max)
+/// A wish for one host, with nothing left open.
+#[derive(Clone, Copy)]
+pub(super) struct Aim {
+    pub host: Host,
+    pub preset: Preset,
+    pub own_threshold: Option<u64>,
 }

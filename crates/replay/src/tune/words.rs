@@ -8,7 +8,7 @@ use super::{
     advice::{Advised, Share},
     trial::{Days, Score},
 };
-use crate::{reach::Hindrance, setting::Setting};
+use crate::{reach::Hindrance, setting::Setting, simulation::Outcome};
 
 /// Why a lever does not act.
 pub fn exception(host: Host, setting: &Setting, hindrance: &Hindrance) -> String {
@@ -149,4 +149,12 @@ pub fn describe(
     };
     let saving = Share(with.gains_over(without, Days::All).list);
     Advised { setting, saving, cost, is_in_force: false }
+}
+
+/// A threshold that the user has named is no safeguard, whatever it would have changed.
+pub fn as_users_own(advised: &mut Advised, size: u64, outcome: &Outcome) {
+    advised.setting = format!("Compact at {} tokens", Tokens(size));
+    if outcome.compactions.is_empty() {
+        advised.cost = "It would have added no compaction. It holds for subagents too.".into();
+    }
 }
