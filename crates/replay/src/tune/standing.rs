@@ -5,7 +5,7 @@
 
 use anyhow::Result;
 use octet_common::settings::catalog;
-use octet_host::InForce;
+use octet_host::{InForce, Lever};
 use octet_session::tuning::{Levers, Preset, Tunes};
 
 use super::trial::Trial;
@@ -41,7 +41,11 @@ impl Standing {
         let saved = saved / trial.paid().max(f64::MIN_POSITIVE);
         let had_none =
             tunes.tunes.iter().any(|it| it.host == trial.host && it.levers.no_suggestions);
-        let wants_suggestions = had_none && !is_in_force(&Setting::NoSuggestions, trial, &present);
+        let mut off =
+            trial.reach.places.general.entries(Lever::NoSuggestions).into_iter().flatten();
+        let is_set_on =
+            off.any(|it| present.users_value(&it.key).is_some_and(|own| *own != it.value));
+        let wants_suggestions = had_none && is_set_on;
         Ok(Standing {
             preset: Some(last.preset()),
             is_own_threshold: last.is_own_threshold,
