@@ -33,6 +33,8 @@ fn work_up_to_the_limit<'a, H: Host>(host: &'a H, error: &str) -> Window<'a> {
     ]);
     assert!(!busy.ask("port the importer", "answer 1").contains(WARNING));
     host.transcript_with("answer 1");
+    // The warning goes to whichever window looks first, and this one looks until its turn has ended.
+    busy.wait_until_idle();
     other.ask("a small question", "answer 2");
     println!("{}", other.wait_for("5-hour limit is 88% used"));
     other.wait_for("at this pace it runs out in about");
