@@ -1,11 +1,13 @@
 //! `cargo xtask layout`: writes the list of functions in `layout.ld` from a profile of the usual paths.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use octet_tests::Sandbox;
 use octet_tests::usual_paths::{self, Call};
+use regex::Regex;
 
 use crate::build;
 
@@ -14,6 +16,10 @@ pub const ABOUT: &str = "Profile the hooks with Valgrind, and link the code that
 const START: &str = "    /* From a profile. */\n";
 const END: &str = "    /* End of the profile. */\n";
 const TRANSCRIPT_BYTES: u64 = 100_000;
+
+/// It is an offset in its symbol, and so moves with the length of a crate's hash.
+static BACK_REFERENCE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("B[0-9a-zA-Z]{1,2}_").expect("it is a pattern"));
 
 /// What Callgrind wrote about one path.
 struct Profile {
@@ -102,7 +108,8 @@ fn pattern(symbol: &str) -> Option<String> {
         Some((_hash, rest)) if index > 0 => format!("*_{rest}"),
         _ => part.to_owned(),
     });
-    Some(format!("_R{}*", Vec::from_iter(parts).join("Cs")))
+    let name = Vec::from_iter(parts).join("Cs");
+    Some(format!("_R{}*", BACK_REFERENCE.replace_all(&name, "B*_")))
 }
 
 #[cfg(test)]
@@ -112,10 +119,10 @@ mod tests {
     #[test]
     fn rules_have_no_hashes_and_end_with_what_most_paths_run() {
         let shared = "fn=_RNvNtCsjrHSEGnQ3l9_3std3env7args_os.22'2\nfn=malloc\n";
-        let own = "fn=_RNvCs7614a437bd8_4hook3run\nfn=_RNvCs0014a437bd8_4hook3run\n";
+        let own = "fn=_RNvCs7614a437bd8_4hookB1u_3run\nfn=_RNvCs14a437bd8_4hookBZ_3run\n";
         let profiles = [format!("{shared}{own}"), shared.into()]
             .map(|text| Profile { program: "hook".into(), text });
-        let [own, shared] = ["_RNvCs*_4hook3run*", "_RNvNtCs*_3std3env7args_os*"].map(sections);
+        let [own, shared] = ["_RNvCs*_4hookB*_3run*", "_RNvNtCs*_3std3env7args_os*"].map(sections);
         assert_eq!(
             rules(&profiles),
             format!("    */hook-*(\n{own}    )\n    */hook-*(\n{shared}    )\n")
