@@ -25,9 +25,15 @@ pub fn blocks(language: &str) -> Vec<(PathBuf, String)> {
 
 /// The words of a text, without the figures, ids and days that differ from run to run.
 fn wording(text: &str) -> String {
-    let is_fixed =
-        |word: &&str| !word.contains(|c: char| c.is_ascii_digit()) && !WEEKDAYS.contains(word);
-    text.split_whitespace().filter(is_fixed).collect()
+    text.split_whitespace().filter(|word| !varies(word)).collect()
+}
+
+fn varies(word: &str) -> bool {
+    let mut parts = word.split(|c: char| !c.is_alphanumeric());
+    // One random id in a few thousand has no digit.
+    let is_id = |part: &str| part.len() >= 7 && part.chars().all(|c| c.is_ascii_hexdigit());
+    word.contains(|c: char| c.is_ascii_digit())
+        || parts.any(|part| is_id(part) || WEEKDAYS.contains(&part))
 }
 
 /// Fails unless each line of `shown` is worded as in `real`. A line of only `…` stands for more.
@@ -48,4 +54,14 @@ pub fn assert_screen(mark: &str, screen: &str) {
         Vec::from_iter(blocks("text").into_iter().filter(|(_, block)| block.contains(mark)));
     assert!(!blocks.is_empty(), "the manual does not show {mark:?}");
     blocks.iter().for_each(|(page, block)| assert_shows(page, block, screen));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::wording;
+
+    #[test]
+    fn an_id_without_a_digit_and_a_day_before_a_comma_are_no_wording() {
+        assert_eq!(wording("wake daeefdde, on Tue, at 10:00"), "wakeonat");
+    }
 }
