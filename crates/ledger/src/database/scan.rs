@@ -1,6 +1,7 @@
 //! Reading logs on all cores.
 
 use std::{
+    cmp::Reverse,
     io::{self, ErrorKind},
     sync::{Mutex, mpsc},
     thread,
@@ -22,6 +23,8 @@ use crate::masker::Masker;
 
 /// What a run that is killed has to read again, at most.
 const BATCH: Duration = Duration::from_secs(1);
+/// A log is huge if it has more than one in so many of all bytes.
+const HUGE_PART: u64 = 100;
 /// So many may be read while a batch is written.
 const WAITING_ROWS: usize = 256;
 
@@ -58,8 +61,9 @@ pub fn read<'a>(
     row_of: RowOf,
     mut store: impl FnMut(&mut dyn Iterator<Item = (&Found<'a>, Row)>) -> Result<()>,
 ) -> Result<()> {
-    logs.sort_by_key(|log| std::cmp::Reverse(log.length));
-    let progress = Progress::new(logs.iter().map(|log| log.length).sum());
+    let total = logs.iter().map(|log| log.length).sum();
+    put_in_order(&mut logs, total);
+    let progress = Progress::new(total);
     let (mut work, mut left_out) = (Work::default(), Vec::new());
     let outcome = on_all_cores(&logs, row_of, &progress, |readings| {
         let readable = readings.into_iter().filter_map(|Reading { log, row, work: done }| {
@@ -87,6 +91,14 @@ pub fn read<'a>(
         cli::note(&serde_json::to_string(&work)?);
     }
     outcome
+}
+
+/// Huge logs come first, so that no core is left alone with one. The others go from small to large:
+/// small ones make most of the rows, which can then be written while the rest is read.
+fn put_in_order(logs: &mut [Found], total: u64) {
+    logs.sort_by_key(|log| Reverse(log.length));
+    let huge = logs.partition_point(|log| log.length > total / HUGE_PART);
+    logs[huge..].reverse();
 }
 
 fn on_all_cores<'a, 'root>(
