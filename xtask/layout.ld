@@ -2636,12 +2636,12 @@ SECTIONS {
     )
     /* End of the profile. */
     *libblake3*.a:*(.text) *libc.a:canonicalize.o(.text*) *libc.a:readlink.o(.text*)
-    *(.text.main .text.*round .text.*ceil* .text.*floor* .text.*__modti3* .text.*u128_div_rem*)
+    *(.text.main .text._dl_get_origin .text.*round .text.*ceil* .text.*floor* .text.*__modti3* .text.*u128_div_rem*)
     KEEP(*(SORT_NONE(.init))) KEEP(*(SORT_NONE(.fini))) *crt1.o(.text*) *crtbeginT.o(.text*)
     *libc.a:libc-start.o(.text*) *libc.a:libc-tls.o(.text*) *libc.a:libc_early_init.o(.text*)
     *libc.a:init-*.o(.text*) *libc.a:ctype-info.o(.text*) *libc.a:elision-conf.o(.text*)
     *libc.a:dl-debug.o(.text*) *libc.a:dl-early_allocate.o(.text*) *libc.a:dl-find_object.o(.text*)
-    *libc.a:dl-lo[ao][dk]*.o(.text*) *libc.a:dl-object.o(.text*) *libc.a:dl-origin.o(.text*)
+    *libc.a:dl-lo[ao][dk]*.o(.text*) *libc.a:dl-object.o(.text*)
     *libc.a:dl-reloc*.o(.text*) *libc.a:dl-s[eu]*.o(.text*) *libc.a:dl-t[lu]*.o(.text*)
     *libc.a:*setjmp.o(.text*) *libc.a:sigjmp.o(.text*) *libc.a:*exit.o(.text*)
     *libc.a:genops.o(.text*) *libc.a:libc-cleanup.o(.text*) *libc.a:errno-loc.o(.text*)
@@ -2654,7 +2654,7 @@ SECTIONS {
     *libc.a:opendir.o(.text*) *libc.a:closedir.o(.text*) *libc.a:readdir64.o(.text*)
     *libc.a:getdents64.o(.text*) *libc.a:*_nocancel.o(.text*) *libc.a:fstat*64.o(.text*)
     *libc.a:isatty.o(.text*) *libc.a:tcgetattr.o(.text*) *libc.a:ioctl.o(.text*)
-    *libc.a:poll.o(.text*) *libc.a:flock.o(.text*) *libc.a:unlink*.o(.text*) *libgcc_eh.a:unwind-dw2-fde-dip.o(.text*)
+    *libc.a:poll.o(.text*) *libc.a:flock.o(.text*) *libc.a:unlink*.o(.text*)
     /* Each of these picks a routine for the processor at start, and then come the usual picks. */
     *libc.a:mem???.o(.text) *libc.a:mem????.o(.text) *libc.a:?mem???.o(.text) *libc.a:rawmemchr.o(.text)
     *libc.a:st[rp]???.o(.text) *libc.a:str[cnpr]???.o(.text) *libc.a:strchrnul.o(.text)
@@ -2677,8 +2677,24 @@ SECTIONS {
   }
 } INSERT AFTER .eh_frame;
 
+/* Each page of data that a hook writes to costs it a fault, so what it leaves alone goes aside too. */
+SECTIONS {
+  .data.rare : {
+    *(.data.*13octet_secrets* .data.*12backtrace_rs*)
+    *libc.a:C-*.o(.data*) *libc.a:gconv_*.o(.data*) *libc.a:*locale.o(.data.rel.ro*)
+    *libc.a:vf*printf-internal.o(.data*) *libc.a:errlist-data.o(.data*) *libc.a:wcsmbsload.o(.data*)
+  }
+} INSERT BEFORE .data;
+
 SECTIONS {
   .bss.rare : {
-    *libc.a:pthread_keys.o(.bss) *libc.a:register-atfork.o(.bss) *libc.a:res_libc.o(.bss)
+    *libc.a:pthread_keys.o(.bss) *libc.a:register-atfork.o(.bss) *libc.a:res_*.o(.bss)
+    *libc.a:*locale.o(.bss) *libc.a:dcigettext.o(.bss) *libc.a:loadarchive.o(.bss)
+    *libc.a:nss*.o(.bss) *libc.a:*profil*.o(.bss) *libc.a:tz*.o(.bss)
   }
 } INSERT AFTER .bss;
+
+/* This start-up code reads the tables for unwinding, and Octet never unwinds. */
+SECTIONS {
+  /DISCARD/ : { *crtbeginT.o(.init_array .fini_array) }
+} INSERT AFTER .bss.rare;

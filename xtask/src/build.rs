@@ -40,30 +40,37 @@ pub fn rustflags() -> Vec<&'static str> {
 }
 
 /// The script names functions, and only this form of a symbol tells a generic one's instances apart.
-pub fn layout() -> [String; 2] {
+pub fn layout() -> [String; 3] {
     let script = root().join("xtask/layout.ld");
-    ["-Csymbol-mangling-version=v0".into(), format!("-Clink-arg=-T{}", script.display())]
+    [
+        "-Csymbol-mangling-version=v0".into(),
+        format!("-Clink-arg=-T{}", script.display()),
+        // With it, all writable data is one mapping.
+        "-Clink-arg=-Wl,-z,norelro".into(),
+    ]
 }
+
+/// Makes code and constants one mapping.
+const ONE_MAPPING: &str = "-Clink-arg=-Wl,--no-rosegment";
 
 /// Builds all [`programs`], and returns their folder.
 pub fn release() -> Result<PathBuf> {
-    release_by(cargo())
+    release_with(&[])
 }
 
-/// The same, for a profiler.
+/// The same, for a profiler. A change of cargo's profile would give the functions other names.
 pub fn release_with_symbols() -> Result<PathBuf> {
-    let mut build = cargo();
-    build.env("CARGO_PROFILE_RELEASE_STRIP", "false");
-    release_by(build)
+    release_with(&["-Cstrip=none".into()])
 }
 
-fn release_by(mut build: Command) -> Result<PathBuf> {
-    let mut folder = target_dir();
+fn release_with(more_flags: &[String]) -> Result<PathBuf> {
+    let (mut build, mut folder) = (cargo(), target_dir());
     build.args(["build", "--release", "--locked"]).args(selection()?);
     if !rustflags().is_empty() {
         // Without --target the flags would reach procedural macros, which cannot be static.
         let triple = host_triple()?;
-        build.args(["--target", &triple]).env("CARGO_ENCODED_RUSTFLAGS", flags()?.join("\x1f"));
+        let flags = [&flags()?, more_flags].concat();
+        build.args(["--target", &triple]).env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
         folder.push(triple);
     }
     let status = build.status().context("cannot start cargo")?;
@@ -138,9 +145,11 @@ fn flags() -> Result<Vec<String>> {
             env::var("RUSTFLAGS").unwrap_or_default().split_whitespace().map(str::to_owned),
         ),
     }
-    // GNU ld and lld take the script; gold and mold do not.
-    if probe("empty").0.args(&flags).args(layout()).output()?.status.success() {
-        flags.extend(layout());
+    // GNU ld and lld take the script; gold and mold do not. Older versions of GNU ld refuse the second.
+    for wanted in [layout().to_vec(), vec![ONE_MAPPING.into()]] {
+        if probe("empty").0.args(&flags).args(&wanted).output()?.status.success() {
+            flags.extend(wanted);
+        }
     }
     Ok(flags)
 }

@@ -109,12 +109,34 @@ fn pattern(symbol: &str) -> Option<String> {
         _ => part.to_owned(),
     });
     let name = Vec::from_iter(parts).join("Cs");
-    Some(format!("_R{}*", BACK_REFERENCE.replace_all(&name, "B*_")))
+    let name = BACK_REFERENCE.replace_all(&name, "B*_");
+    Some(format!("_R{}*", without_copier(&name)))
+}
+
+/// A generic function's symbol ends with the crate that has made this copy of it. Equal copies are
+/// merged, and any of them may be the one that is kept.
+fn without_copier(name: &str) -> &str {
+    let is_one_name = |rest: &str| {
+        let letters = rest.trim_start_matches(|c: char| c.is_ascii_digit());
+        rest[..rest.len() - letters.len()].parse() == Ok(letters.len())
+    };
+    match name.rsplit_once("Cs*_") {
+        Some((function, copier)) if is_one_name(copier) => function,
+        _ => name.strip_suffix("B*_").unwrap_or(name),
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_copy_of_a_generic_function_has_the_same_pattern() {
+        for copier in ["Cs5gkY_12octet_common", "CsjrH_3std", "B7_"] {
+            let symbol = format!("_RNvMs4_NtCslNY_5alloc7raw_vec4grow{copier}");
+            assert_eq!(pattern(&symbol).unwrap(), "_RNvMs4_NtCs*_5alloc7raw_vec4grow*");
+        }
+    }
 
     #[test]
     fn rules_have_no_hashes_and_end_with_what_most_paths_run() {

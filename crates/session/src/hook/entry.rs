@@ -21,6 +21,15 @@ macro_rules! entry {
             std::process::exit($crate::hook::entry::main(&$program).into())
         }
 
+        /// A static glibc looks up the program's folder in `/proc` at every start, for libraries that
+        /// it might load from there. Octet loads none, and this gives glibc's value for "unknown".
+        #[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
+        #[allow(unsafe_code)]
+        #[unsafe(no_mangle)]
+        extern "C" fn _dl_get_origin() -> isize {
+            -1
+        }
+
         #[cfg(not(all(target_os = "linux", target_env = "gnu", not(test))))]
         fn main() -> std::process::ExitCode {
             $crate::hook::entry::main(&$program).into()
