@@ -60,13 +60,18 @@ impl Timestamp {
         with(with(Timestamp::from_unix(time.assume_utc().unix_timestamp())))
     }
 
-    /// `14:05`, or `Tue 14:05` for a moment over 12 hours from `now`.
+    /// `14:05`, `Tue 14:05` for a moment over 12 hours from `now`, or `Mar 3 14:05` for one over a week.
     pub fn clock(self, now: Timestamp) -> String {
         let local = self.local();
         let time = format!("{:02}:{:02}", local.hour(), local.minute());
-        match (self - now).max(now - self) > Span::minutes(12 * 60) {
-            true => format!("{:.3} {time}", local.weekday().to_string()),
-            false => time,
+        match (self - now).max(now - self) {
+            far if far > Span::days(7) => {
+                format!("{:.3} {} {time}", local.month().to_string(), local.day())
+            }
+            far if far > Span::minutes(12 * 60) => {
+                format!("{:.3} {time}", local.weekday().to_string())
+            }
+            _ => time,
         }
     }
 }

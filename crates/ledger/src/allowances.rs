@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use octet_common::{Home, Timestamp};
 use octet_host::Host;
-use octet_limits::{Fit, Timeline, Window};
-use octet_transcript::record::Limits;
+use octet_limits::{Fit, Source, Timeline, Window};
 
 use crate::{
     calls::{Account, Call},
@@ -13,7 +12,8 @@ use crate::{
     period::Period,
 };
 
-pub struct Allowance<'a> {
+/// All that one account may use, and what it has used.
+pub struct Allowances<'a> {
     pub account: &'a Account,
     pub timeline: Timeline,
     /// In the order of their times.
@@ -23,30 +23,32 @@ pub struct Allowance<'a> {
 #[derive(Default)]
 struct Evidence<'a> {
     calls: Vec<&'a Call>,
-    readings: Vec<&'a Limits>,
-    hits: Vec<Timestamp>,
+    sources: Vec<Source<'a>>,
 }
 
 /// For each account that has any calls or readings.
-pub fn of(history: &History) -> Vec<Allowance<'_>> {
+pub fn of(history: &History) -> Vec<Allowances<'_>> {
     let mut accounts = BTreeMap::<&Account, Evidence>::new();
     for calls in history.by_log() {
         accounts.entry(&history.log(&calls[0]).account).or_default().calls.extend(calls);
     }
     for log in &history.logs {
-        let evidence = accounts.entry(&log.account).or_default();
-        evidence.readings.extend(&log.facts.limits);
-        evidence.hits.extend(&log.facts.limit_hits);
+        accounts.entry(&log.account).or_default().sources.push(Source {
+            session: Some(&log.session),
+            readings: &log.facts.limits,
+            hits: &log.facts.limit_hits,
+        });
     }
     for spooled in &history.spooled {
-        accounts.entry(&spooled.account).or_default().readings.extend(&spooled.readings);
+        let source = Source { readings: &spooled.readings, ..Source::default() };
+        accounts.entry(&spooled.account).or_default().sources.push(source);
     }
 
-    let mut all = Vec::new();
-    for (account, Evidence { calls, readings, hits }) in accounts {
+    let (mut all, now) = (Vec::new(), Timestamp::now());
+    for (account, Evidence { calls, sources }) in accounts {
         let calls = by_time(calls);
         let spends = Vec::from_iter(calls.iter().map(|call| history.spend(call)));
-        all.push(Allowance { account, timeline: Timeline::of(&spends, readings, hits), calls });
+        all.push(Allowances { account, timeline: Timeline::of(&spends, &sources, now), calls });
     }
     all.retain(|allowance| !allowance.timeline.windows.is_empty());
     all
@@ -60,30 +62,37 @@ fn by_time(calls: Vec<&Call>) -> Vec<&Call> {
 }
 
 /// The good fit of a host's account, unless the history has several accounts of it or only one session.
-pub fn fit_of(allowances: &[Allowance], history: &History, host: Host) -> Fit {
+pub fn fit_of(allowances: &[Allowances], history: &History, host: Host) -> Fit {
     match Vec::from_iter(allowances.iter().filter(|it| it.account.host == host))[..] {
         [only] if history.has_all_sessions => only.timeline.good_fit(),
         _ => Fit::default(),
     }
 }
 
-impl<'a> Allowance<'a> {
-    pub fn calls_in(&self, window: &Window) -> &[&'a Call] {
-        &self.calls[window.spends.clone()]
+impl<'a> Allowances<'a> {
+    /// In the order of their times.
+    pub fn calls_in(&self, window: &Window) -> Vec<&'a Call> {
+        window.spends.iter().map(|position| self.calls[*position]).collect()
     }
 
-    /// The latest windows of each length that reach into the period. A week counts for several short ones.
+    /// The latest windows of each allowance that reach into the period. A week counts for several
+    /// short ones.
     pub fn windows(&self, period: Period, most: Option<usize>) -> Vec<&Window> {
         let is_in_period = |window: &&Window| {
             Some(window.end) > period.since
                 && period.until.is_none_or(|until| window.start <= until)
         };
-        let mut windows = Vec::new();
-        for lane in self.timeline.windows.chunk_by(|a, b| a.minutes == b.minutes) {
-            let all = Vec::from_iter(lane.iter().filter(is_in_period));
-            let most =
-                most.map(|most| if lane[0].minutes < 1440 { most } else { most.div_ceil(4) });
-            windows.extend(&all[all.len().saturating_sub(most.unwrap_or(usize::MAX))..]);
+        let (mut windows, now) = (Vec::new(), Timestamp::now());
+        for lane in self.timeline.windows.chunk_by(|a, b| a.allowance == b.allowance) {
+            let mut all = Vec::from_iter(lane.iter().filter(is_in_period));
+            if let Some(most) = most {
+                let most = if lane[0].allowance.is_short() { most } else { most.div_ceil(4) };
+                // Neither another account's window nor a wrong clock's crowds out the present one.
+                all.sort_by_key(|window| (window.is_open, window.start <= now));
+                all.drain(..all.len().saturating_sub(most));
+                all.sort_by_key(|window| window.start);
+            }
+            windows.extend(all);
         }
         windows
     }

@@ -1,16 +1,16 @@
-//! What used a window: its calls by session, project, model and cause.
+//! What used a window: its calls up to the hit, by session, project, model and cause.
 //!
 //! Calls are weighed by their list price. A model without one is weighed like Opus 5.6.
 
 use std::collections::BTreeMap;
 
 use octet_common::Timestamp;
-use octet_limits::Window;
+use octet_limits::{Allowance, Window};
 use octet_transcript::Payer;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::{
-    allowances::Allowance,
+    allowances::Allowances,
     calls::{Account, Call, Sum},
     causes::{self, ByCause, Cause},
     history::{Caption, History},
@@ -28,14 +28,22 @@ pub struct Breakdown<'a> {
     pub total: Total,
     #[serde(flatten)]
     pub account: &'a Account,
-    pub minutes: u64,
+    #[serde(serialize_with = "as_text")]
+    pub allowance: Allowance,
+    pub minutes: Option<u64>,
     pub began_at: Timestamp,
-    pub resets_at: Timestamp,
+    pub resets_at: Option<Timestamp>,
+    /// The reset, or else the latest that it can be.
+    #[serde(skip)]
+    pub end: Timestamp,
     pub is_open: bool,
     pub inferred: bool,
     pub used_percent: Option<f64>,
     pub unexplained_percent: f64,
     pub hit_at: Option<Timestamp>,
+    /// The calls that came after the hit. They are in neither the total nor the shares.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub after_hit: Option<Total>,
     pub sessions: Vec<SessionShare<'a>>,
     pub projects: Vec<Share<&'a str>>,
     pub models: Vec<Share<&'a str>>,
@@ -46,6 +54,10 @@ pub struct Breakdown<'a> {
     pub unlogged: Option<Unlogged>,
     #[serde(skip)]
     pub weight: f64,
+}
+
+fn as_text<S: Serializer>(allowance: &Allowance, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(allowance)
 }
 
 #[derive(Serialize)]
@@ -67,49 +79,66 @@ pub struct SessionShare<'a> {
 /// For the `most` latest of each account's windows that reach into the period.
 pub fn all<'a>(
     history: &'a History,
-    allowances: &[Allowance<'a>],
+    allowances: &[Allowances<'a>],
     period: Period,
     most: Option<usize>,
 ) -> Vec<Breakdown<'a>> {
     let mut all = Vec::new();
-    for allowance in allowances {
-        let windows = allowance.windows(period, most);
-        for (window, causes) in windows.iter().zip(by_cause(history, allowance.account, &windows)) {
-            all.push(Breakdown::of(history, allowance, window, causes));
+    for of_account in allowances {
+        let windows = of_account.windows(period, most);
+        let used = Vec::from_iter(windows.into_iter().map(|window| Used::of(of_account, window)));
+        for (used, causes) in used.iter().zip(by_cause(history, &used)) {
+            all.push(Breakdown::of(history, of_account.account, used, causes));
         }
     }
     all
 }
 
-/// For each of an account's `windows`, which are in the order of their lengths and times.
-fn by_cause(history: &History, account: &Account, windows: &[&Window]) -> Vec<ByCause> {
-    let lanes = Vec::from_iter(windows.chunk_by(|a, b| a.minutes == b.minutes));
-    let is_own = Vec::from_iter(history.logs.iter().map(|log| log.account == *account));
-    let earliest = windows.iter().map(|window| window.start).min();
+/// A window with its calls.
+struct Used<'w, 'a> {
+    window: &'w Window,
+    up_to_hit: Vec<&'a Call>,
+    after_hit: Vec<&'a Call>,
+}
+
+impl<'w, 'a> Used<'w, 'a> {
+    fn of(allowances: &Allowances<'a>, window: &'w Window) -> Self {
+        let mut up_to_hit = allowances.calls_in(window);
+        let count =
+            up_to_hit.partition_point(|call| window.hit_at.is_none_or(|hit| call.at <= hit));
+        Used { window, after_hit: up_to_hit.split_off(count), up_to_hit }
+    }
+}
+
+/// For each of an account's `windows`, which are in the order of their allowances.
+fn by_cause(history: &History, windows: &[Used]) -> Vec<ByCause> {
+    // For each allowance, the window that each of the history's calls counts in.
+    let mut owners: Vec<Vec<Option<u32>>> = Vec::new();
+    let mut index = 0;
+    for lane in windows.chunk_by(|a, b| a.window.allowance == b.window.allowance) {
+        let mut owner = vec![None; history.calls_of_any_day().count()];
+        for used in lane {
+            used.up_to_hit.iter().for_each(|call| owner[history.position(call)] = Some(index));
+            index += 1;
+        }
+        owners.push(owner);
+    }
+    let windows_of = |call: &Call| {
+        let position = history.position(call);
+        owners.iter().filter_map(move |owner| owner[position])
+    };
 
     let mut by_cause = vec![ByCause::default(); windows.len()];
-    let counts = |call: &Call| is_own[call.log] && Some(call.at) >= earliest;
+    let counts = |call: &Call| windows_of(call).next().is_some();
     causes::split_each(history, WEIGHT, &counts, &mut |call, cause, weight| {
-        let mut before = 0;
-        for lane in &lanes {
-            let position = lane.partition_point(|window| window.start <= call.at).checked_sub(1);
-            if let Some(position) = position.filter(|position| call.at <= lane[*position].end) {
-                by_cause[before + position].add(cause, weight);
-            }
-            before += lane.len();
-        }
+        windows_of(call).for_each(|index| by_cause[index as usize].add(cause, weight));
     });
     by_cause
 }
 
 impl<'a> Breakdown<'a> {
-    fn of(
-        history: &'a History,
-        allowance: &Allowance<'a>,
-        window: &Window,
-        causes: ByCause,
-    ) -> Self {
-        let calls = allowance.calls_in(window);
+    fn of(history: &'a History, account: &'a Account, used: &Used, causes: ByCause) -> Self {
+        let Used { window, up_to_hit: calls, after_hit } = used;
         let pricer = Pricer::new(history, WEIGHT);
         let (mut by_log, mut by_model) = (BTreeMap::<usize, f64>::new(), BTreeMap::<_, f64>::new());
         let (mut all, mut subagents) = (0.0, 0.0);
@@ -124,7 +153,7 @@ impl<'a> Breakdown<'a> {
         }
 
         let (mut by_session, mut projects) = (BTreeMap::new(), BTreeMap::new());
-        for (position, weight) in by_log {
+        for (&position, &weight) in &by_log {
             let session = history.session_of(&history.logs[position]);
             by_session.entry(&session.session).or_insert((session, 0.0)).1 += weight;
             *projects.entry(session.project_folder()).or_insert(0.0) += weight;
@@ -138,20 +167,30 @@ impl<'a> Breakdown<'a> {
             share,
             caption: history.caption(log),
         });
-        let models = by_model.into_iter().map(|(model, weight)| (history.name(model), weight));
+        let models = by_model.iter().map(|(&model, &weight)| (history.name(model), weight));
+        // A window has the unlogged requests that go with its own calls.
+        let last_call = calls.last().map(|call| call.at).filter(|_| window.hit_at.is_some());
+        let is_for_all_models = window.allowance.scope.is_account();
         let unlogged = history.unlogged.iter().filter(|tally| {
-            window.contains(Timestamp::from_millis(tally.last_millis))
-                && history.logs[tally.log].account == *allowance.account
+            let at = Timestamp::from_millis(tally.last_millis);
+            window.contains(at)
+                && last_call.is_none_or(|last| at <= last)
+                && by_log.contains_key(&tally.log)
+                && (is_for_all_models || by_model.contains_key(&tally.model))
         });
+        let total = |calls: &[&Call]| Total::new(window.start, Sum::of(calls.iter().copied()));
         Breakdown {
-            total: Total::new(window.start, Sum::of(calls.iter().copied())),
-            account: allowance.account,
-            minutes: window.minutes,
+            total: total(calls),
+            after_hit: (!after_hit.is_empty()).then(|| total(after_hit)),
+            account,
+            allowance: window.allowance.clone(),
+            minutes: window.allowance.minutes,
             began_at: window.start,
-            resets_at: window.end,
-            is_open: window.contains(Timestamp::now()),
+            resets_at: window.reset(),
+            end: window.end,
+            is_open: window.is_open,
             inferred: window.is_inferred(),
-            used_percent: window.percent(),
+            used_percent: window.percent,
             unexplained_percent: window.unexplained,
             hit_at: window.hit_at,
             sessions: sessions.collect(),
@@ -164,9 +203,9 @@ impl<'a> Breakdown<'a> {
         }
     }
 
-    /// It lasts less than a day.
-    pub fn is_short(&self) -> bool {
-        self.minutes < 1440
+    /// It is a 5-hour window of the whole account. Every call lies in exactly one such.
+    pub fn is_block(&self) -> bool {
+        self.allowance == Allowance::FIVE_HOURS
     }
 
     /// The session that used most of it.

@@ -36,6 +36,8 @@ impl Facts {
 
     /// These stored facts, with those that the log has now.
     pub fn updated(mut self, new: Facts, has_calls: bool) -> Facts {
+        // A newer reader may give the same row's reading another scope.
+        self.limits.retain(|old| new.limits.binary_search_by_key(&old.at, |it| it.at).is_err());
         self.limits = without_repeats(self.limits.iter().chain(&new.limits));
         self.limit_hits.extend(new.limit_hits);
         self.limit_hits.sort();
@@ -75,6 +77,6 @@ impl Facts {
 
 /// In the order of their times.
 pub fn without_repeats<'a>(readings: impl Iterator<Item = &'a Limits>) -> Vec<Limits> {
-    let by_time: BTreeMap<_, _> = readings.map(|it| ((it.at, &it.allowance), it.clone())).collect();
+    let by_time: BTreeMap<_, _> = readings.map(|it| ((it.at, it.scope()), it.clone())).collect();
     by_time.into_values().collect()
 }

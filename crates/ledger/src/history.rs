@@ -244,6 +244,11 @@ impl History {
         self.all_calls.iter()
     }
 
+    /// Where one of this history's calls is among [`Self::calls_of_any_day`].
+    pub(crate) fn position(&self, call: &Call) -> usize {
+        (std::ptr::from_ref(call).addr() - self.all_calls.as_ptr().addr()) / size_of::<Call>()
+    }
+
     pub fn name(&self, name: Name) -> &str {
         &self.names.texts[name as usize]
     }
@@ -276,7 +281,9 @@ impl History {
         let is_subagents = call.payer == Payer::Subagent && self.log(call).is_subagent;
         Spend {
             at: call.at,
-            unpriced: call.usd.is_none().then(|| self.name(call.model)),
+            session: &self.log(call).session,
+            model: self.name(call.model),
+            is_priced: call.usd.is_some(),
             cost: call.usd.or_else(|| Model::IN_TOKENS.cost(&call.usage)).unwrap_or_default(),
             subagent: is_subagents.then_some(call.log),
         }

@@ -1,9 +1,96 @@
-//! When two readings are of the same window or the same plan, and what a window is called.
+//! Which allowance a reading is of, and what it is called.
 
-use octet_transcript::record::Limits;
+use std::fmt;
+
+use octet_transcript::record::{self, Scope};
+use serde::{Deserialize, Serialize};
+
+/// One of the things that an account may use only so much of: five hours, the week, one model's
+/// week, a gateway's spend. It prints as `5-hour`, `weekly Opus` or `spend`, to go before "limit".
+///
+/// The account's own sort first, and among them the shortest.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Allowance {
+    #[serde(default, skip_serializing_if = "Scope::is_account")]
+    pub scope: Scope,
+    /// The host's name for it, where the other two fields do not tell which it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// The length of its windows, if that is known.
+    pub minutes: Option<u64>,
+}
+
+impl Allowance {
+    pub const FIVE_HOURS: Allowance = Allowance::lasting(record::Limit::FIVE_HOURS);
+    pub const WEEK: Allowance = Allowance::lasting(record::Limit::WEEK);
+
+    pub const fn lasting(minutes: u64) -> Allowance {
+        Allowance { scope: Scope::Account, name: None, minutes: Some(minutes) }
+    }
+
+    pub fn of(limit: &record::Limit) -> Allowance {
+        Allowance {
+            scope: limit.scope.clone(),
+            name: limit.name.clone(),
+            minutes: limit.window_minutes.map(whole_length),
+        }
+    }
+
+    /// Its length, if it counts every call and has no other name, as five hours and the week do.
+    pub fn plain_minutes(&self) -> Option<u64> {
+        self.minutes.filter(|_| self.scope.is_account() && self.name.is_none())
+    }
+
+    /// It lasts less than a day.
+    pub fn is_short(&self) -> bool {
+        self.minutes.is_some_and(|minutes| minutes < 1440)
+    }
+
+    /// Whether it has its name from this model, as `Opus` has from `claude-opus-5-6`.
+    pub fn is_named_after(&self, model: &str) -> bool {
+        let words = |text: &str| {
+            let words = text.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty());
+            Vec::from_iter(words.map(str::to_lowercase))
+        };
+        let name = words(self.model().or(self.name.as_deref()).unwrap_or_default());
+        !name.is_empty() && words(model).windows(name.len()).any(|part| part == name)
+    }
+
+    /// Whether it is known to leave this model's calls alone.
+    pub fn spares(&self, model: &str) -> bool {
+        matches!(self.scope, Scope::Model(_)) && !self.is_named_after(model)
+    }
+
+    /// For a status line: `5h`, `Opus 7d` or `spend`.
+    pub fn label(&self) -> String {
+        let length = self.minutes.map(|minutes| match whole_length(minutes) {
+            minutes @ ..60 => format!("{minutes}m"),
+            minutes @ ..1440 => format!("{}h", minutes / 60),
+            minutes => format!("{}d", minutes / 1440),
+        });
+        joined([self.model(), self.name.as_deref(), length.as_deref()])
+    }
+
+    fn model(&self) -> Option<&str> {
+        match &self.scope {
+            Scope::Account => None,
+            Scope::Model(name) | Scope::UnnamedModel(name) => Some(name),
+        }
+    }
+}
+
+impl fmt::Display for Allowance {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(&joined([self.minutes.map(name).as_deref(), self.model(), self.name.as_deref()]))
+    }
+}
+
+fn joined(words: [Option<&str>; 3]) -> String {
+    Vec::from_iter(words.into_iter().flatten()).join(" ")
+}
 
 /// Hosts round a window's reset, and Codex may report its length a minute short.
-const SAME_RESET_SECONDS: i64 = 600;
+pub const SAME_RESET_SECONDS: i64 = 600;
 
 pub fn is_same_reset(one: i64, other: i64) -> bool {
     one.abs_diff(other) <= SAME_RESET_SECONDS as u64
@@ -28,23 +115,8 @@ pub fn name(minutes: u64) -> String {
     }
 }
 
-/// Whether the later reading is of another plan or account. Octet reads no login, so it goes by the
-/// plan's name, by a week that overlaps the one before, and by a week's use that has halved.
-pub fn is_other_plan(earlier: &Limits, later: &Limits) -> bool {
-    let has_plans = earlier.plan.is_some() && later.plan.is_some();
-    if has_plans && earlier.plan != later.plan {
-        return true;
-    }
-    let week = |limits: &Limits| {
-        limits.windows.iter().copied().find(|it| it.window_minutes >= 1440 && it.used_percent > 0.0)
-    };
-    let Some((old, new)) = week(earlier).zip(week(later)) else { return false };
-    if is_same_reset(old.resets_at, new.resets_at) {
-        return !has_plans
-            && new.used_percent <= (old.used_percent / 2.0).min(old.used_percent - 10.0);
-    }
-    let is_early = later.at.unix() + SAME_RESET_SECONDS < old.resets_at;
-    // A vendor may reset everyone's week. The new one then starts after the earlier reading.
-    let start = new.resets_at.saturating_sub(whole_length(new.window_minutes) as i64 * 60);
-    is_early && (!has_plans || start < earlier.at.unix())
+/// Use in a window only rises, but responses overtake each other. So it takes a large fall to tell
+/// of a reset, or of another account.
+pub fn has_fallen(from: f64, to: f64) -> bool {
+    from - to >= (from / 2.0).clamp(10.0, 25.0)
 }

@@ -85,11 +85,12 @@ struct Sample {
     cost: f64,
 }
 
-/// `windows` are of one length, in order. Notes in each what no log explains. `None` without readings.
+/// `windows` are of one allowance, in order. Notes in each what no log explains. `None` without
+/// readings, or if the allowance is not a plain one.
 pub fn run(spends: &[Spend], windows: &mut [Window], plan_changes: &[Timestamp]) -> Option<Fitted> {
-    windows.iter().find(|window| !window.is_inferred())?;
+    let minutes = windows.iter().find(|window| !window.is_inferred())?.allowance.plain_minutes()?;
     let rises = Vec::from_iter(windows.iter().map(|window| rises(spends, window, plan_changes)));
-    let empty = Fit { minutes: windows[0].minutes, ..Fit::default() };
+    let empty = Fit { minutes, ..Fit::default() };
     let mut fitted = Fitted { fit: empty.clone(), errors: Vec::new(), record: Vec::new() };
 
     // Each plan starts afresh, and the last is the one that counts.
@@ -125,13 +126,13 @@ fn samples_by_window(rises: &[Vec<Rise>], plan: usize) -> BTreeMap<&str, Vec<Vec
 }
 
 fn rises(spends: &[Spend], window: &Window, plan_changes: &[Timestamp]) -> Vec<Rise> {
-    let spends = &spends[window.spends.clone()];
-    let (mut before, mut rest, mut rises) = (0.0, spends, Vec::new());
+    let (mut before, mut rest, mut rises) = (0.0, &window.spends[..], Vec::new());
     for &Level { at, percent } in &window.levels {
-        let (calls, later) = rest.split_at(rest.partition_point(|call| call.at <= at));
-        let so_far = &spends[..spends.len() - later.len()];
-        let is_watched = match so_far {
-            [.., earlier, last] => at - last.at <= PAUSE && last.at - earlier.at <= PAUSE,
+        let (calls, later) = rest.split_at(rest.partition_point(|call| spends[*call].at <= at));
+        let is_watched = match window.spends[..window.spends.len() - later.len()] {
+            [.., earlier, last] => {
+                at - spends[last].at <= PAUSE && spends[last].at - spends[earlier].at <= PAUSE
+            }
             _ => false,
         };
         let plan = plan_changes.partition_point(|change| *change <= at);
@@ -139,7 +140,7 @@ fn rises(spends: &[Spend], window: &Window, plan_changes: &[Timestamp]) -> Vec<R
         rises.push(Rise {
             plan,
             points: percent - before,
-            costs: Costs::of(calls.iter().copied()),
+            costs: Costs::of(calls.iter().map(|call| spends[*call])),
             // What came before a plan's first reading in a window is not known.
             is_watched: is_watched && is_same_plan,
         });
@@ -229,9 +230,9 @@ fn unexplained(rise: &Rise, rates: &Fit) -> f64 {
 fn subagent_percent(spends: &[Spend], windows: &[Window], fit: &Fit) -> Option<f64> {
     let mut by_subagent = BTreeMap::<usize, Vec<Spend>>::new();
     let latest = windows.iter().rev().take(3 * RECENT_WINDOWS);
-    for spend in latest.flat_map(|window| &spends[window.spends.clone()]) {
+    for spend in latest.flat_map(|window| &window.spends).map(|call| spends[*call]) {
         if let Some(subagent) = spend.subagent {
-            by_subagent.entry(subagent).or_default().push(*spend);
+            by_subagent.entry(subagent).or_default().push(spend);
         }
     }
     let percents = by_subagent.into_values().filter_map(|own| Costs::of(own).percent(fit));

@@ -1,128 +1,259 @@
-//! The newest word on an account's limits, and how soon each will be reached.
+//! The rule for an account's present limits. Hooks apply it to each reading as it comes, and reports
+//! to those in the ledger, so they agree.
+//!
+//! - The newest whole reading counts, even if it is lower or has other windows than the one before.
+//! - A refusal, or a reading of one model's own limits, counts only for the limits that it names.
+//! - A model's limit stays until it resets, or until the account or its week is another one.
+//! - A reading from the future was taken by a wrong clock, and yields to any other.
 
 use octet_common::{SessionId, Timestamp};
 use octet_transcript::record::{self, Limits};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    allowance::{is_same_reset, whole_length},
-    pace::{Sampling, Series},
+    allowance::{SAME_RESET_SECONDS, has_fallen, is_same_reset},
+    limit::Limit,
 };
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Limit {
-    pub minutes: u64,
-    pub percent: f64,
-    /// In seconds since 1970.
-    pub resets_at: i64,
-    samples: Series,
-    /// The user has been told that it is nearly used up.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    has_warned: bool,
-}
+/// A time so many milliseconds ahead is not yet the work of a wrong clock.
+const CLOCK_SLACK: i64 = 60_000;
+/// So many limits of other accounts are remembered.
+const MAX_SET_ASIDE: usize = 8;
 
-impl Limit {
-    /// Use can run a little past 100%. A host has also been seen to give a time as the percentage.
-    pub fn new(minutes: u64, percent: f64, resets_at: i64) -> Option<Limit> {
-        (percent < 1000.0).then(|| Limit {
-            minutes: minutes.min(525_600),
-            percent: percent.clamp(0.0, 100.0),
-            resets_at: Timestamp::from_unix(resets_at).unix(),
-            samples: Series::default(),
-            has_warned: false,
-        })
-    }
-
-    /// `5h` or `7d`.
-    pub fn label(&self) -> String {
-        match whole_length(self.minutes) {
-            minutes @ ..60 => format!("{minutes}m"),
-            minutes @ ..1440 => format!("{}h", minutes / 60),
-            minutes => format!("{}d", minutes / 1440),
-        }
-    }
-
-    pub fn has_warned(&self) -> bool {
-        self.has_warned
-    }
-
-    fn is_same_window(&self, other: &Limit) -> bool {
-        whole_length(self.minutes) == whole_length(other.minutes)
-            && is_same_reset(self.resets_at, other.resets_at)
-    }
-
-    /// Seconds until the cap, if that comes before the reset: the slower of the recent pace and the
-    /// window's average.
-    pub fn eta(&self, now: i64) -> Option<i64> {
-        let (sampling, opened) =
-            (Sampling::of_window(self.minutes), self.resets_at - self.minutes as i64 * 60);
-        let recent = self.samples.eta(sampling, now, self.percent);
-        let average = sampling.eta((opened, 0.0), (now, self.percent));
-        recent
-            .max(average)
-            .filter(|seconds| self.percent < 100.0 && *seconds < self.resets_at - now)
-    }
-}
-
-/// What one session's newest response said.
+/// What one response said of an account's limits, or the sum of many such reports.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Report {
-    /// In seconds since 1970.
-    pub at: Option<i64>,
-    pub session: Option<SessionId>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub plan: Option<String>,
-    pub limits: Vec<Limit>,
+    /// Of the newest whole reading, in milliseconds since 1970.
+    millis: Option<i64>,
+    session: Option<SessionId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    plan: Option<String>,
+    limits: Vec<Limit>,
+    /// When the account or its week last became another one. What was read before is void.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    changed: Option<i64>,
+    /// Windows that gave way before their reset. Whoever switches back is not warned again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    set_aside: Vec<Limit>,
+}
+
+/// The greater is the newer.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+struct Recency {
+    is_past: bool,
+    millis: Option<i64>,
+}
+
+impl Recency {
+    fn of(millis: Option<i64>, now: Timestamp) -> Recency {
+        Recency { is_past: millis <= Some(now.millis() + CLOCK_SLACK), millis }
+    }
+}
+
+pub fn is_from_the_future(time: Timestamp, now: Timestamp) -> bool {
+    !Recency::of(Some(time.millis()), now).is_past
 }
 
 impl Report {
-    pub fn of(session: Option<&SessionId>, logged: Limits) -> Report {
-        let limit =
-            |it: &record::Limit| Limit::new(it.window_minutes, it.used_percent, it.resets_at);
+    /// A whole reading, from the response that came `at` this time.
+    pub fn new<'a>(
+        at: Option<Timestamp>,
+        session: Option<&SessionId>,
+        limits: impl IntoIterator<Item = &'a record::Limit>,
+    ) -> Report {
         Report {
-            at: Some(logged.at.unix()),
+            millis: at.map(Timestamp::millis),
             session: session.cloned(),
-            limits: logged.windows.iter().filter_map(limit).collect(),
-            plan: logged.plan,
+            limits: limits.into_iter().filter_map(Limit::of).collect(),
+            ..Report::default()
         }
     }
 
-    /// Within one second, a session's own word counts, or else a rise.
-    fn is_newer_than(&self, old: &Report) -> bool {
-        let has_risen = |limit: &Limit| {
-            old.limits.iter().any(|it| it.is_same_window(limit) && it.percent < limit.percent)
-        };
-        self.at > old.at
-            || self.session == old.session
-            || (self.at == old.at && self.limits.iter().any(has_risen))
+    pub fn of(session: Option<&SessionId>, logged: &Limits) -> Report {
+        let mut report = Report::new(Some(logged.last_seen()), session, &logged.windows);
+        report.plan = logged.plan.clone();
+        if !Report::is_whole_reading(logged) {
+            report.limits.iter_mut().for_each(|limit| limit.read_apart = report.millis);
+        }
+        report
     }
 
-    /// Becomes the other report if that is newer, and keeps what is known of the pace.
-    pub fn take(&mut self, new: &Report, now: i64) {
-        let is_void =
-            self.at > Some(now + 60) || self.limits.iter().all(|limit| limit.resets_at <= now);
-        if new.limits.is_empty() || !(new.is_newer_than(self) || is_void) {
+    pub(crate) fn is_whole_reading(logged: &Limits) -> bool {
+        !logged.is_refusal && logged.windows.iter().any(|limit| limit.scope.is_account())
+    }
+
+    /// Whether it tells of all the account's own limits.
+    pub fn is_whole(&self) -> bool {
+        self.whole().next().is_some()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.limits.is_empty()
+    }
+
+    /// The limits that hold `now`: the account's own first, and among them the shortest.
+    pub fn present(&self, now: Timestamp) -> Vec<Limit> {
+        // Codex reports a model's allowance also to those who have never used that model.
+        let is_in_use = |limit: &Limit| limit.allowance.scope.is_account() || limit.percent > 0.0;
+        let present = self.limits.iter().filter(|it| self.holds(it, now) && is_in_use(it));
+        let mut present = Vec::from_iter(present.cloned());
+        present.sort_by(|a, b| a.allowance.cmp(&b.allowance));
+        present
+    }
+
+    fn holds(&self, limit: &Limit, now: Timestamp) -> bool {
+        const DAY: i64 = 86_400;
+        let length = limit.allowance.minutes.unwrap_or(record::Limit::WEEK) as i64 * 60;
+        let read = limit.read_apart.or(self.millis).map_or(now, Timestamp::from_millis);
+        let end = limit.resets_at.unwrap_or(read.unix() + length);
+        // Some resets are reckoned by the same wrong clock.
+        let is_far_off = is_from_the_future(read, now) && end > now.unix() + length + DAY;
+        end > now.unix() && !is_far_off
+    }
+
+    /// Those of the newest whole reading.
+    fn whole(&self) -> impl Iterator<Item = &Limit> {
+        self.limits.iter().filter(|limit| limit.read_apart.is_none())
+    }
+
+    /// That of the whole reading. If one of its windows had reset by then, it is an old one said again.
+    fn recency(&self, now: Timestamp) -> Recency {
+        let first_reset = self.whole().filter_map(|limit| Some(limit.resets_at? * 1000)).min();
+        let millis = self.millis.map(|at| at.min(first_reset.unwrap_or(at)));
+        Recency { millis, ..Recency::of(self.millis, now) }
+    }
+
+    /// Takes in what is newer in the other report, and keeps what is known of the pace.
+    pub fn take(&mut self, new: &Report, now: Timestamp) {
+        if !new.is_whole() {
+            new.limits.iter().for_each(|limit| self.take_apart(limit, now));
+        } else if new.is_newer_than(self, now) {
+            self.take_whole(new, now);
+        }
+    }
+
+    fn is_newer_than(&self, old: &Report, now: Timestamp) -> bool {
+        let (own, theirs) = (self.recency(now), old.recency(now));
+        let is_same_session = self.session == old.session;
+        if own == theirs {
+            let has_risen = |limit: &Limit| {
+                old.limits.iter().any(|it| it.is_same_window(limit) && it.percent < limit.percent)
+            };
+            return is_same_session || self.limits.iter().any(has_risen);
+        }
+        let is_undated = !own.is_past || own.millis.is_none();
+        // A session knows the order of its own responses, whatever the clock says.
+        own > theirs
+            || (is_same_session && self.session.is_some())
+            || (is_undated && !old.limits.iter().any(|limit| old.holds(limit, now)))
+    }
+
+    fn take_whole(&mut self, new: &Report, now: Timestamp) {
+        let at = new.millis.unwrap_or(now.millis());
+        let has_changed = new.has_other_week_than(self);
+        let stays = |limit: &Limit| {
+            let is_beside = !limit.allowance.scope.is_account()
+                && !has_changed
+                && new.limits.iter().all(|it| it.allowance != limit.allowance);
+            limit.read_apart.is_some()
+                && (is_beside || Recency::of(limit.read_apart, now) > new.recency(now))
+        };
+        let (apart, replaced): (Vec<_>, _) = self.limits.drain(..).partition(stays);
+        self.limits = apart;
+        self.set_aside.extend(replaced);
+        for limit in &new.limits {
+            if self.limits.iter().all(|kept| kept.allowance != limit.allowance) {
+                self.put(limit, at);
+            }
+        }
+        self.forget(at);
+        (self.millis, self.session, self.plan) =
+            (new.millis, new.session.clone(), new.plan.clone());
+        if has_changed {
+            self.changed = new.millis;
+        }
+    }
+
+    fn take_apart(&mut self, new: &Limit, now: Timestamp) {
+        let known = self.limits.iter().position(|limit| limit.allowance == new.allowance);
+        let last_word = match known.map(|index| &self.limits[index]) {
+            Some(limit) => limit.read_apart.or(self.millis),
+            None if new.allowance.scope.is_account() => self.millis,
+            None => self.changed,
+        };
+        let is_older = Recency::of(new.read_apart, now) < Recency::of(last_word, now);
+        if last_word.is_some() && is_older {
             return;
         }
-        let old = std::mem::replace(self, new.clone());
-        for limit in &mut self.limits {
-            if let Some(old) = old.limits.iter().find(|old| old.is_same_window(limit)) {
-                limit.samples = old.samples.clone();
-                limit.has_warned = old.has_warned;
-            }
-            limit.samples.add(
-                Sampling::of_window(limit.minutes),
-                new.at.unwrap_or(now),
-                limit.percent,
-            );
-        }
+        let at = new.read_apart.unwrap_or(now.millis());
+        self.set_aside.extend(known.map(|index| self.limits.remove(index)));
+        self.put(new, at);
+        self.forget(at);
     }
 
+    /// Adds a limit that was read at these milliseconds, with what is known of its window.
+    fn put(&mut self, new: &Limit, at: i64) {
+        let mut limit = new.clone();
+        if let Some(index) = self.set_aside.iter().rposition(|it| it.is_same_window(new)) {
+            limit.succeed(&self.set_aside.remove(index), at / 1000);
+        }
+        limit.add_sample(at / 1000);
+        let place = self.limits.partition_point(|it| it.allowance < limit.allowance);
+        self.limits.insert(place, limit);
+    }
+
+    fn forget(&mut self, at: i64) {
+        self.set_aside.retain(|limit| limit.percent > 0.0 && limit.resets_at > Some(at / 1000));
+        self.set_aside.drain(..self.set_aside.len().saturating_sub(MAX_SET_ASIDE));
+    }
+
+    /// The account's longest plain limit, if that lasts a day or more.
+    fn week(&self) -> Option<&Limit> {
+        let long = self.limits.iter().filter(|it| it.allowance.plain_minutes() >= Some(1440));
+        long.max_by_key(|limit| limit.allowance.minutes)
+    }
+
+    fn has_other_plan_name_than(&self, earlier: &Report) -> bool {
+        self.plan.as_ref().zip(earlier.plan.as_ref()).is_some_and(|(new, old)| new != old)
+    }
+
+    /// Whether the earlier week has gone before its time, to a reset or to another account.
+    fn has_other_week_than(&self, earlier: &Report) -> bool {
+        let has_gone = |(new, old): (&Limit, &Limit)| {
+            let is_early =
+                self.millis.map(|at| at / 1000 + SAME_RESET_SECONDS) < old.resets_at.or(Some(0));
+            match new.is_same_window(old) {
+                true => has_fallen(old.percent, new.percent),
+                // Until its first use a window has no reset of its own.
+                false => is_early && old.percent > 0.0,
+            }
+        };
+        self.has_other_plan_name_than(earlier)
+            || self.week().zip(earlier.week()).is_some_and(has_gone)
+    }
+
+    /// Whether this later report is of another plan or account. Octet reads no login, so it goes by
+    /// the plan's name and by a week that has gone before its time.
+    pub fn is_other_plan_than(&self, earlier: &Report) -> bool {
+        // A vendor may reset everyone's week. The new one then starts after the earlier reading.
+        let is_reset = |(new, old): (&Limit, &Limit)| {
+            let length = new.allowance.minutes.unwrap_or_default() as i64 * 60;
+            let start = new.resets_at.unwrap_or_default() - length;
+            new.resets_at.zip(old.resets_at).is_none_or(|(a, b)| is_same_reset(a, b))
+                || Some(start) >= earlier.millis.map(|at| at / 1000)
+        };
+        let is_same_name = self.plan.is_some() && self.plan == earlier.plan;
+        self.has_other_week_than(earlier)
+            && !(is_same_name && self.week().zip(earlier.week()).is_some_and(is_reset))
+    }
+
+    /// Whether the whole reading says anything that the older report did not.
     pub fn has_news_since(&self, old: &Report) -> bool {
         let is_known = |limit: &Limit| {
             old.limits.iter().any(|it| it.is_same_window(limit) && it.percent == limit.percent)
         };
-        self.plan != old.plan || !self.limits.iter().all(is_known)
+        let is_kept = |limit: &Limit| self.limits.iter().any(|it| it.allowance == limit.allowance);
+        self.plan != old.plan || !self.whole().all(is_known) || !old.limits.iter().all(is_kept)
     }
 
     /// True the first time that it is asked about this window.
@@ -131,20 +262,17 @@ impl Report {
         window.is_some_and(|it| !std::mem::replace(&mut it.has_warned, true))
     }
 
+    /// For the ledger: the whole reading, as later refusals have changed it.
     pub fn reading(&self, now: Timestamp) -> Limits {
         // A status line knows when a request was sent, and its response has come since.
-        const LONGEST_RESPONSE: i64 = 600;
-        let stale = self.at.filter(|at| now.unix() - at > LONGEST_RESPONSE);
-        let window = |limit: &Limit| record::Limit {
-            used_percent: limit.percent,
-            window_minutes: limit.minutes,
-            resets_at: limit.resets_at,
-        };
+        const LONGEST_RESPONSE: i64 = 600_000;
+        let stale = self.millis.filter(|at| now.millis() - at > LONGEST_RESPONSE);
+        let is_whole = |it: &&Limit| it.read_apart.is_none() || it.allowance.scope.is_account();
+        let windows = self.limits.iter().filter(is_whole).map(Limit::logged).collect();
         Limits {
-            at: stale.map_or(now, Timestamp::from_unix),
-            allowance: None,
+            session: self.session.clone(),
             plan: self.plan.clone(),
-            windows: self.limits.iter().map(window).collect(),
+            ..Limits::new(stale.map_or(now, Timestamp::from_millis), windows)
         }
     }
 }
@@ -157,9 +285,9 @@ mod tests {
     fn eta(samples: &[(i64, f64)]) -> Option<i64> {
         let mut report = Report::default();
         for &(minute, percent) in samples {
-            let limits = Vec::from_iter(Limit::new(300, percent, 18_000));
-            report
-                .take(&Report { at: Some(minute * 60), limits, ..Report::default() }, minute * 60);
+            let at = Timestamp::from_unix(minute * 60);
+            let limit = octet_transcript::named_limit("five_hour", percent, Some(18_000));
+            report.take(&Report::new(Some(at), None, [&limit]), at);
         }
         Some(report.limits[0].eta(samples.last()?.0 * 60)? / 60)
     }

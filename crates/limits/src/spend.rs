@@ -10,8 +10,10 @@ use crate::fit::{Fit, unit_of};
 #[derive(Clone, Copy)]
 pub struct Spend<'a> {
     pub at: Timestamp,
-    /// Its model, if that has no price. The cost is then in input tokens, and else in dollars.
-    pub unpriced: Option<&'a str>,
+    pub session: &'a str,
+    pub model: &'a str,
+    /// The cost is then in dollars, and else in the model's input tokens.
+    pub is_priced: bool,
     pub cost: f64,
     /// A number for the subagent whose call it is.
     pub subagent: Option<usize>,
@@ -25,7 +27,7 @@ impl Costs {
     pub fn of<'a>(spends: impl IntoIterator<Item = Spend<'a>>) -> Costs {
         let mut by_model = BTreeMap::new();
         for spend in spends {
-            *by_model.entry(spend.unpriced).or_insert(0.0) += spend.cost;
+            *by_model.entry((!spend.is_priced).then_some(spend.model)).or_insert(0.0) += spend.cost;
         }
         let mut by_unit = BTreeMap::new();
         for (unpriced, cost) in by_model {

@@ -1,42 +1,72 @@
 //! All that an account's readings and spends say about its limits.
 
 use octet_common::Timestamp;
-use octet_transcript::record::Limits;
+use octet_transcript::record::{self, Limits};
 
 use crate::{
-    allowance::is_other_plan,
+    allowance::{Allowance, is_same_reset},
+    cutting::{Lane, Sighting},
     fit::Fit,
     fitting::{self, Fitted},
+    limit::Limit,
+    ownership,
+    report::{Report, is_from_the_future},
     spend::Spend,
     windows::{self, Window},
 };
 
+/// What one log, or the hooks' spool, says of an account's limits.
+#[derive(Clone, Copy, Default)]
+pub struct Source<'a> {
+    /// The log's, as a [`Spend`] names it.
+    pub session: Option<&'a str>,
+    /// In the order of their times.
+    pub readings: &'a [Limits],
+    /// When a request was refused.
+    pub hits: &'a [Timestamp],
+}
+
 pub struct Timeline {
-    /// By their length, and then by time.
+    /// By their allowance, and then by their start.
     pub windows: Vec<Window>,
-    /// For each length of window that has readings, the shortest first.
+    /// For each of the account's plain allowances that has readings, the shortest first.
     pub fits: Vec<Fitted>,
 }
 
-impl Timeline {
-    /// `spends` are in the order of their times. `hits` are when a request was refused.
-    pub fn of(spends: &[Spend], mut readings: Vec<&Limits>, mut hits: Vec<Timestamp>) -> Timeline {
-        // A model's own allowance is no part of the account's. A window that has reset is an old reading.
-        readings.retain(|it| {
-            it.allowance.is_none()
-                && it.windows.iter().all(|window| it.at.unix() < window.resets_at)
-        });
-        readings.sort_by_key(|reading| reading.at);
-        hits.sort();
+#[derive(Clone, Copy)]
+struct Reading<'a> {
+    limits: &'a Limits,
+    session: Option<&'a str>,
+}
 
-        let mut windows = windows::cut(&readings, spends, &hits);
-        let changes = readings.windows(2).filter(|pair| is_other_plan(pair[0], pair[1]));
-        let plan_changes = Vec::from_iter(changes.map(|pair| pair[1].at));
-        let mut fits = Vec::new();
-        for of_one_length in windows.chunk_by_mut(|a, b| a.minutes == b.minutes) {
-            fits.extend(fitting::run(spends, of_one_length, &plan_changes));
+impl Timeline {
+    /// `spends` are in the order of their times.
+    pub fn of<'a>(spends: &[Spend<'a>], sources: &[Source<'a>], now: Timestamp) -> Timeline {
+        let readings = in_order(sources, now);
+        let plan_changes = plan_changes(&readings, now);
+        let present = present(sources, now);
+
+        let mut windows = Vec::new();
+        for lane in lanes(&readings, &present, now) {
+            windows.extend(ownership::give_out(spends, lane.finish(spends, &plan_changes, now)));
         }
+        let short =
+            Vec::from_iter(windows.iter().filter(|it| it.allowance == Allowance::FIVE_HOURS));
+        let blocks = windows::inferred(spends, &short, now);
+        windows.extend(blocks);
+        windows.sort_by(|a, b| (&a.allowance, a.start).cmp(&(&b.allowance, b.start)));
+        for source in sources {
+            source.hits.iter().for_each(|hit| mark_hit(&mut windows, source, *hit));
+        }
+
+        let lanes = windows.chunk_by_mut(|a, b| a.allowance == b.allowance);
+        let fits = lanes.filter_map(|lane| fitting::run(spends, lane, &plan_changes)).collect();
         Timeline { windows, fits }
+    }
+
+    /// Each allowance's present window, where a host has reported one.
+    pub fn present(&self) -> impl Iterator<Item = &Window> {
+        self.windows.iter().filter(|window| window.is_open && !window.is_inferred())
     }
 
     /// For the shortest window whose fit is good. It has no rates if none is.
@@ -44,4 +74,97 @@ impl Timeline {
         let good = self.fits.iter().map(|it| &it.fit).find(|fit| !fit.rates.is_empty());
         good.cloned().unwrap_or_default()
     }
+}
+
+fn all_readings<'a>(sources: &[Source<'a>]) -> Vec<Reading<'a>> {
+    let mut readings = Vec::new();
+    for source in sources {
+        readings.extend(source.readings.iter().map(|limits| Reading {
+            limits,
+            session: source.session.or(limits.session.as_ref().map(|id| id.as_str())),
+        }));
+    }
+    readings
+}
+
+/// What hooks would have come to, had they been given all these readings.
+fn present(sources: &[Source], now: Timestamp) -> Vec<Limit> {
+    let mut readings = all_readings(sources);
+    readings.sort_by_key(|reading| reading.limits.last_seen());
+    let is_over = |reading: &Reading| reading.limits.windows.iter().all(|it| it.has_reset(now));
+    let mut report = Report::default();
+    for Reading { limits, session } in readings.into_iter().skip_while(is_over) {
+        let session = session.and_then(|id| id.parse().ok());
+        report.take(&Report::of(session.as_ref(), limits), now);
+    }
+    report.present(now)
+}
+
+/// In the order in which they were taken, and without those in which a window had already reset.
+fn in_order<'a>(sources: &[Source<'a>], now: Timestamp) -> Vec<Reading<'a>> {
+    let mut readings = all_readings(sources);
+    readings
+        .retain(|Reading { limits, .. }| !limits.windows.iter().any(|it| it.has_reset(limits.at)));
+    readings.sort_by_key(|reading| {
+        let at = reading.limits.at.min(reading.limits.last_seen());
+        (!is_from_the_future(at, now), at)
+    });
+    readings
+}
+
+/// When a reading was of another plan or account than the one before.
+fn plan_changes(readings: &[Reading], now: Timestamp) -> Vec<Timestamp> {
+    let (mut changes, mut earlier) = (Vec::new(), Report::default());
+    let past = readings.iter().map(|it| it.limits).filter(|it| !is_from_the_future(it.at, now));
+    for limits in past.filter(|it| Report::is_whole_reading(it)) {
+        let report = Report::of(None, limits);
+        changes.extend(report.is_other_plan_than(&earlier).then_some(limits.at));
+        earlier = report;
+    }
+    changes
+}
+
+fn lanes<'a>(readings: &[Reading<'a>], present: &[Limit], now: Timestamp) -> Vec<Lane<'a>> {
+    let mut lanes = Vec::new();
+    for &Reading { limits, session } in readings {
+        for limit in limits.windows.iter().filter_map(Limit::of) {
+            let sighting = Sighting { at: limits.at, session };
+            lane_of(&mut lanes, &limit).add(&limit, sighting, limits.last_seen(), now);
+        }
+    }
+    present.iter().for_each(|limit| lane_of(&mut lanes, limit).open(limit, now));
+    lanes
+}
+
+fn lane_of<'l, 'a>(lanes: &'l mut Vec<Lane<'a>>, limit: &Limit) -> &'l mut Lane<'a> {
+    let known = lanes.iter().position(|lane| lane.allowance == limit.allowance);
+    let index = known.unwrap_or_else(|| {
+        lanes.push(Lane::new(limit.allowance.clone()));
+        lanes.len() - 1
+    });
+    &mut lanes[index]
+}
+
+/// A refusal is for the limit that its own log tells of. Without one it is for the account's fullest
+/// window of its time, and without a full one for the shortest.
+fn mark_hit(windows: &mut [Window], source: &Source, time: Timestamp) {
+    let so_far = &source.readings[..source.readings.partition_point(|it| it.at <= time)];
+    let of_its_time = windows.iter_mut().filter(|window| window.contains(time)).rev();
+    let window = match Limits::refused(so_far.iter().rev(), time) {
+        Some(limit) => {
+            let allowance = Allowance::of(limit);
+            of_its_time.filter(|window| window.allowance == allowance).find(|window| {
+                let resets = window.reset().zip(limit.resets_at);
+                resets.is_none_or(|(known, named)| is_same_reset(known.unix(), named))
+            })
+        }
+        None => {
+            let fullness = |window: &Window| {
+                window.percent.filter(|it| *it >= record::Limit::NEARLY_FULL).unwrap_or(0.0)
+            };
+            let of_the_account = of_its_time.filter(|window| window.allowance.scope.is_account());
+            of_the_account.max_by(|a, b| fullness(a).total_cmp(&fullness(b)))
+        }
+    };
+    window.into_iter().for_each(|window| window.mark_hit(time));
 }

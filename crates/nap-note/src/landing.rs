@@ -13,10 +13,14 @@ use octet_notes::{Note, NoteId, Store, handoff};
 use octet_session::{
     LogFile, Session,
     hook::Invocation,
-    limits::{self, Account, Report},
+    limits::{Account, Limit, Report},
     state::{Record, kinds},
 };
-use octet_transcript::{Refusal, story::Story};
+use octet_transcript::{
+    Refusal,
+    record::{self, Limits},
+    story::Story,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::notebook::wake_prompt;
@@ -74,7 +78,7 @@ pub fn after_a_failure(session: &Session) -> Result<Option<String>> {
     loop {
         let session = session.afresh();
         if let Some(refusal) = refusal(&session)? {
-            return refusal.is_usage_limit.then(|| land(&session, refusal)).transpose();
+            return refusal.is_usage_limit.then(|| land(&session, &refusal)).transpose();
         }
         if session.transcript.is_none() || started.elapsed() > PATIENCE {
             return Ok(None);
@@ -99,8 +103,8 @@ pub fn before_a_prompt(hook: &Invocation) -> Result<Option<String>> {
     let Some(refusal) = refusal(hook)?.filter(|it| it.is_usage_limit) else {
         return Ok(None);
     };
-    let has_reset = full_window(hook, refusal).is_some_and(|it| it.reset <= hook.now);
-    (!has_reset).then(|| land(hook, refusal)).transpose()
+    let reset = limit_hit(hook, &refusal).and_then(|limit| limit.reset());
+    reset.is_none_or(|reset| reset > hook.now).then(|| land(hook, &refusal)).transpose()
 }
 
 /// For the start of a session: saves a handoff of each watched one that a limit has cut off.
@@ -124,23 +128,42 @@ fn refusal(session: &Session) -> Result<Option<Refusal>> {
     session.log()?.map_or(Ok(None), |log| log.refusal())
 }
 
-fn land(session: &Session, refusal: Refusal) -> Result<String> {
+fn land(session: &Session, refusal: &Refusal) -> Result<String> {
     let host = session.host;
     let note = save(session, &session.log_file()?, host.window())?;
 
-    let window = full_window(session, refusal);
-    let cause = window.map_or("You have hit a usage limit".into(), |Full { minutes, reset }| {
-        format!("Your {} limit resets at {}", limits::name(minutes), reset.clock(session.now))
-    });
+    let limit = limit_hit(session, refusal);
+    let reset = limit.as_ref().and_then(Limit::reset);
+    let cause = match (limit.as_ref().map(|it| &it.allowance), reset) {
+        (Some(name), Some(reset)) => {
+            format!("Your {name} limit resets at {}", reset.clock(session.now))
+        }
+        (Some(name), None) => format!("You have hit your {name} limit"),
+        (None, _) => "You have hit a usage limit".into(),
+    };
     let mut lines = vec![format!("{cause}. Octet has saved handoff {note}, without the model.")];
+
+    let reading = session.reading()?;
+    let tokens = reading.tokens.unwrap_or_default();
+    let is_one_models = limit.is_some_and(|Limit { allowance, .. }| {
+        !allowance.scope.is_account()
+            || reading.model.as_ref().is_some_and(|model| allowance.is_named_after(model))
+    });
+    if is_one_models {
+        lines.push("  To go on now: choose another model with /model".into());
+        if tokens >= handoff::WORTH_IT_FROM {
+            let (tokens, wake) = (Tokens(tokens), wake_prompt(host, &note));
+            lines.push(format!("  It would re-read {tokens} tokens on a cold cache."));
+            lines.push(format!("  To spare that: /clear, then {wake}"));
+        }
+        return Ok(lines.join("\n"));
+    }
     for other in host.others() {
         let wake = wake_prompt(other, &note);
         lines.push(format!("  To go on now: start {other} in this folder, and send {wake}"));
     }
 
-    let reading = session.reading()?;
-    let tokens = reading.tokens.unwrap_or_default();
-    let stays_warm = window.is_some_and(|it| Some(it.reset) < reading.cache_expires_at());
+    let stays_warm = reset.is_some_and(|reset| Some(reset) < reading.cache_expires_at());
     if stays_warm || tokens < handoff::WORTH_IT_FROM {
         lines.push("  After the reset: go on here as usual.".into());
         return Ok(lines.join("\n"));
@@ -158,24 +181,22 @@ fn land(session: &Session, refusal: Refusal) -> Result<String> {
     Ok(lines.join("\n"))
 }
 
-/// A limit's window that is used up.
-#[derive(Clone, Copy)]
-struct Full {
-    minutes: u64,
-    reset: Timestamp,
-}
-
-/// By the log, or else by the account.
-fn full_window(session: &Session, refusal: Refusal) -> Option<Full> {
-    let full = |minutes, reset| Full { minutes, reset: Timestamp::from_unix(reset) };
-    if let Some(window) = refusal.window {
-        return Some(full(window.window_minutes, window.resets_at));
+/// By the log, which the account's other sessions then learn. Else it is the account's fullest.
+fn limit_hit(session: &Session, refusal: &Refusal) -> Option<Limit> {
+    let account = Account::of(session.home, session.host).ok()?;
+    let at = refusal.at.unwrap_or(session.now);
+    let Some(named) = &refusal.window else {
+        let mut limits = account.share(&Report::default(), at);
+        limits.retain(|it| {
+            it.allowance.scope.is_account() && it.percent >= record::Limit::NEARLY_FULL
+        });
+        return limits.into_iter().max_by(|a, b| a.percent.total_cmp(&b.percent));
+    };
+    if named.used_percent >= 100.0 {
+        let reading = Limits { is_refusal: true, ..Limits::new(at, vec![named.clone()]) };
+        account.share(&Report::of(None, &reading), session.now);
     }
-    let logged = session.log().ok()??.limits().ok()?;
-    let own = logged.map(|it| Report::of(Some(&session.id), it)).unwrap_or_default();
-    let limits = Account::of(session.home, session.host).ok()?.share(&own, refusal.at?);
-    let fullest = limits.iter().max_by(|a, b| a.percent.total_cmp(&b.percent))?;
-    Some(full(fullest.minutes, fullest.resets_at))
+    Limit::of(named)
 }
 
 /// Saves one handoff for each time that the session is cut off, however many ask for it.

@@ -153,22 +153,25 @@ fn context(pulse: &Pulse, style: &Style) -> Option<Piece> {
 }
 
 fn limit(limit: &Limit, now: Timestamp, style: &Style) -> Piece {
-    let (label, reset) = (&limit.label, short(limit.resets_at - now));
+    let mut text = String::from_iter(limit.label.chars().filter(|c| c.is_ascii() || !style.ascii));
+    let (reset, eta) = (limit.resets_at.map(|reset| short(reset - now)), limit.cap_in_seconds);
     if limit.used_percent >= 100.0 {
-        return Piece {
-            text: format!("{label} limit reached, resets in {reset}"),
-            tone: Tone::Alarm,
-            rank: 8,
-        };
+        text += " limit reached";
+        text.extend(reset.map(|reset| format!(", resets in {reset}")));
+    } else {
+        text += &format!(" {}", gauge(limit.used_percent.min(99.0), style));
+        text.extend(
+            reset.map(|it| if style.ascii { format!(" ({it})") } else { format!(" ↻{it}") }),
+        );
+        text.extend(eta.map(|seconds| format!(" cap in {}", short(Span::seconds(seconds as u32)))));
     }
-    let reset = if style.ascii { format!("({reset})") } else { format!("↻{reset}") };
-    let mut text = format!("{label} {} {reset}", gauge(limit.used_percent.min(99.0), style));
-    let eta = limit.cap_in_seconds;
-    text.extend(eta.map(|seconds| format!(" cap in {}", short(Span::seconds(seconds as u32)))));
     // Early in a window a pace says little.
-    match eta.is_some() && limit.used_percent > 60.0 || limit.used_percent >= 90.0 {
-        true => Piece { text, tone: Tone::Warning, rank: 7 },
-        false => Piece { text, tone: Tone::Plain, rank: if limit.minutes < 1440 { 4 } else { 1 } },
+    let is_close = eta.is_some() && limit.used_percent > 60.0 || limit.used_percent >= 90.0;
+    match limit.used_percent {
+        _ if limit.is_other_models => Piece { text, tone: Tone::Plain, rank: 0 },
+        100.0.. => Piece { text, tone: Tone::Alarm, rank: 8 },
+        _ if is_close => Piece { text, tone: Tone::Warning, rank: 7 },
+        _ => Piece { text, tone: Tone::Plain, rank: if limit.is_short { 4 } else { 1 } },
     }
 }
 

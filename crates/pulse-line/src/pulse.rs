@@ -17,7 +17,7 @@ use octet_session::{
     pace::{Sampling, Series},
     state::kinds,
 };
-use octet_transcript::{Reading, kept_warm_since, record};
+use octet_transcript::{Reading, kept_warm_since, named_limit};
 use serde::Serialize;
 
 use crate::spend;
@@ -70,10 +70,13 @@ pub struct Cache {
 pub struct Limit {
     pub label: String,
     pub used_percent: f64,
-    pub resets_at: Timestamp,
+    pub resets_at: Option<Timestamp>,
     pub cap_in_seconds: Option<i64>,
     #[serde(skip)]
-    pub minutes: u64,
+    pub is_short: bool,
+    /// It is the limit of a model that this session is not on.
+    #[serde(skip)]
+    pub is_other_models: bool,
 }
 
 impl Pulse {
@@ -138,22 +141,13 @@ impl Pulse {
             cache.expires_at = cache.expires_at.min(pulse.now);
             cache.warm = false;
         }
-        let slots = status.rate_limits.into_iter().flat_map(|all| {
-            [(record::Limit::FIVE_HOURS, all.five_hour), (record::Limit::WEEK, all.seven_day)]
-        });
-        let limit = |(minutes, slot): (u64, Option<status::Limit>)| {
-            slot.and_then(|it| {
-                limits::Limit::new(minutes, it.used_percentage?, it.resets_at? as i64)
-            })
-        };
-        let own = Report {
-            at: reading.at.map(Timestamp::unix),
-            session: session.known_id().cloned(),
-            plan: None,
-            limits: slots.filter_map(limit).collect(),
-        };
-        if !own.limits.is_empty() {
-            pulse.limits = newest_limits(&session, &own)?;
+        let reported = status.rate_limits.unwrap_or_default();
+        let reported = Vec::from_iter(reported.iter().map(|(name, limit)| {
+            named_limit(name, limit.used_percentage, limit.resets_at.map(|reset| reset as i64))
+        }));
+        let own = Report::new(reading.at, session.known_id(), &reported);
+        if !own.is_empty() {
+            pulse.limits = present_limits(&session, &reading, &own)?;
         }
         pulse.hint = pulse.advise(&session);
         Ok(pulse)
@@ -164,11 +158,19 @@ impl Pulse {
         pulse.percent = percent(session.gauge()?);
         let cost = spend::so_far(session)?;
         (pulse.cost_usd, pulse.cost_is_partial) = (Some(cost.usd), cost.is_partial);
-        let logged = session.log()?.map_or(Ok(None), |log| log.limits())?;
-        let own = logged.map(|limits| Report::of(session.known_id(), limits));
+        let reading = session.reading()?;
+        let logged = session.log()?.map_or(Ok(Vec::new()), |log| log.limits())?;
         // A host with a status line gives its limits only to that.
-        if own.is_some() || session.host.has_status_line() {
-            pulse.limits = newest_limits(session, &own.unwrap_or_default())?;
+        if logged.is_empty() && session.host.has_status_line() {
+            pulse.limits = present_limits(session, reading, &Report::default())?;
+        }
+        for mut limits in logged.into_iter().rev() {
+            // Codex repeats an old reading without a call. Only a refusal brings a new one.
+            if limits.windows.iter().all(|limit| limit.used_percent < 100.0) {
+                limits.held_until = reading.at.filter(|call| *call < limits.at);
+            }
+            let own = Report::of(session.known_id(), &limits);
+            pulse.limits = present_limits(session, reading, &own)?;
         }
         pulse.hint = pulse.advise(session);
         Ok(pulse)
@@ -230,13 +232,14 @@ impl Pulse {
     }
 }
 
-fn newest_limits(session: &Session, own: &Report) -> Result<Vec<Limit>> {
+fn present_limits(session: &Session, reading: &Reading, own: &Report) -> Result<Vec<Limit>> {
     let shown = |limit: &limits::Limit| Limit {
-        label: limit.label(),
+        label: limit.allowance.label(),
         used_percent: limit.percent,
-        resets_at: Timestamp::from_unix(limit.resets_at),
+        resets_at: limit.reset(),
         cap_in_seconds: limit.eta(session.now.unix()),
-        minutes: limit.minutes,
+        is_short: limit.allowance.is_short(),
+        is_other_models: reading.model.as_ref().is_some_and(|it| limit.allowance.spares(it)),
     };
     Ok(session.account()?.share(own, session.now).iter().map(shown).collect())
 }

@@ -23,6 +23,7 @@ mod decoder;
 mod format;
 mod io;
 mod json;
+mod limit;
 mod listing;
 mod log;
 mod origin;
@@ -31,6 +32,7 @@ pub mod record;
 mod subject;
 mod views;
 
+pub use claude::named_limit;
 pub use decoder::format;
 pub use format::{Format, LogFolder};
 pub use log::{Cursor, Transcript};

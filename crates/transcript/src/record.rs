@@ -7,6 +7,8 @@ use octet_pricing::Usage;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+pub use crate::limit::{Limit, Limits, Scope};
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Record<'a> {
     Origin(Origin),
@@ -356,29 +358,6 @@ impl Record<'_> {
     pub(crate) fn overhead(kind: PartKind, name: &str, bytes: usize) -> Record<'static> {
         Record::Overhead(Part { kind, name: name.to_owned(), bytes: bytes as u64 })
     }
-}
-
-/// How much of its limits an account had used.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Limits {
-    pub at: Timestamp,
-    /// One model's own allowance, in place of the account's.
-    pub allowance: Option<String>,
-    pub plan: Option<String>,
-    pub windows: Vec<Limit>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Limit {
-    pub used_percent: f64,
-    pub window_minutes: u64,
-    /// In seconds since 1970.
-    pub resets_at: i64,
-}
-
-impl Limit {
-    pub const FIVE_HOURS: u64 = 300;
-    pub const WEEK: u64 = 10_080;
 }
 
 /// Where a decoder puts its records.

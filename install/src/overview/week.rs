@@ -25,30 +25,30 @@ pub struct Week {
 #[derive(Serialize)]
 struct Window {
     host: Host,
-    minutes: u64,
+    allowance: String,
+    minutes: Option<u64>,
     used_percent: f64,
-    resets_at: Timestamp,
+    resets_at: Option<Timestamp>,
 }
 
 impl Week {
     /// Of the history's period.
     pub fn of(own: Own, history: &History) -> Result<Week> {
-        let (allowances, now) = (allowances::of(history), Timestamp::now());
+        let allowances = allowances::of(history);
         let (mut limit_hits, mut open_windows) = (0, Vec::new());
         for allowance in &allowances {
             allowance.tell_the_hooks(own.home);
-            for window in allowance.windows(history.period(), None) {
-                limit_hits += u64::from(window.hit_at.is_some());
-                if let Some(used_percent) = window.percent().filter(|_| window.contains(now)) {
-                    let (host, minutes) = (allowance.account.host, window.minutes);
-                    open_windows.push(Window {
-                        host,
-                        minutes,
-                        used_percent,
-                        resets_at: window.end,
-                    });
-                }
-            }
+            let windows = allowance.windows(history.period(), None);
+            let is_past_hit = |hit: &Timestamp| *hit <= Timestamp::now();
+            limit_hits +=
+                windows.iter().filter_map(|it| it.hit_at).filter(is_past_hit).count() as u64;
+            open_windows.extend(allowance.timeline.present().map(|window| Window {
+                host: allowance.account.host,
+                allowance: window.allowance.to_string(),
+                minutes: window.allowance.minutes,
+                used_percent: window.percent.unwrap_or_default(),
+                resets_at: window.reset(),
+            }));
         }
         let total = Total::new("total", Sum::of(history.calls()));
         let savings = Savings::of(own, history, &allowances)?;
@@ -84,14 +84,12 @@ impl Week {
     }
 
     fn limits(&self) -> Vec<String> {
-        let open =
-            self.open_windows.iter().map(|Window { host, minutes, used_percent, resets_at }| {
-                let reset = resets_at.clock(Timestamp::now());
-                format!(
-                    "{host}: {used_percent:.0}% of the {} limit is used, until {reset}",
-                    octet_limits::name(*minutes)
-                )
-            });
+        let open = self.open_windows.iter().map(|window| {
+            let Window { host, allowance, used_percent, resets_at, .. } = window;
+            let until = resets_at.map(|reset| format!(", until {}", reset.clock(Timestamp::now())));
+            let until = until.unwrap_or_default();
+            format!("{host}: {used_percent:.0}% of the {allowance} limit is used{until}")
+        });
         let hits = match self.limit_hits {
             0 => None,
             1 => Some("You hit a limit once".to_owned()),

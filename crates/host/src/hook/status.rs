@@ -1,8 +1,8 @@
 //! What Claude Code gives its status line. Older versions leave much of it out.
 
-use std::path::PathBuf;
+use std::{collections::BTreeMap, path::PathBuf};
 
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 
 use octet_common::SessionId;
 
@@ -16,7 +16,7 @@ pub struct Status {
     pub context_window: Option<Context>,
     /// Missing until this process has had a response, so also after a resume.
     pub prompt_cache: Option<Cache>,
-    /// For subscribers only.
+    /// For subscribers, and behind a gateway that limits spend.
     pub rate_limits: Option<Limits>,
     pub fast_mode: Option<bool>,
 }
@@ -77,14 +77,28 @@ pub struct Cache {
     pub expires_at: Option<f64>,
 }
 
+/// By the host's names for them, of which there may be new ones.
+#[derive(Debug, Default, Deserialize)]
+pub struct Limits(BTreeMap<String, Entry>);
+
 #[derive(Debug, Deserialize)]
-pub struct Limits {
-    pub five_hour: Option<Limit>,
-    pub seven_day: Option<Limit>,
+#[serde(untagged)]
+enum Entry {
+    Limit(Limit),
+    Other(IgnoredAny),
+}
+
+impl Limits {
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &Limit)> {
+        self.0.iter().filter_map(|(name, entry)| match entry {
+            Entry::Limit(limit) => Some((name.as_str(), limit)),
+            Entry::Other(_) => None,
+        })
+    }
 }
 
 #[derive(Debug, Deserialize)]
 pub struct Limit {
-    pub used_percentage: Option<f64>,
+    pub used_percentage: f64,
     pub resets_at: Option<f64>,
 }

@@ -13,7 +13,7 @@ use octet_common::{Dollars, Timestamp, Tokens, text::count};
 use octet_host::Host;
 use octet_ledger::{
     History, Unpriced,
-    allowances::{self, Allowance},
+    allowances::{self, Allowances},
 };
 use octet_limits::Fit;
 use octet_session::{journal, tuning::Tunes};
@@ -61,7 +61,7 @@ impl Row {
 }
 
 impl Savings {
-    pub fn of(own: Own, history: &History, allowances: &[Allowance]) -> Result<Savings> {
+    pub fn of(own: Own, history: &History, allowances: &[Allowances]) -> Result<Savings> {
         let home = own.home;
         let entries = journal::entries(home)?;
         let copied =

@@ -1,10 +1,10 @@
 //! The question before a burst of subagents that would use much of what is left of a limit.
 
-use octet_common::{Timestamp, settings::catalog};
+use octet_common::settings::catalog;
 use octet_session::{
     Session,
     envelope::{Answer, Choice, Question},
-    limits::{self, Limit},
+    limits::Limit,
 };
 use serde_json::Value;
 
@@ -25,20 +25,22 @@ pub(super) fn question(watch: &Watch, count: u32, waiting: &[Value]) -> Option<Q
     }
     let fit = watch.account.fit().load();
     let forecast = |limit: &Limit| {
-        let is_fitted = limits::whole_length(limit.minutes) == fit.minutes;
+        let is_fitted = limit.allowance.plain_minutes() == Some(fit.minutes);
         Some(fit.subagent_percent.filter(|_| is_fitted)? * f64::from(count))
     };
-    let limit = watch.limits.iter().find(|limit| match forecast(limit) {
+    let mut for_every_model = watch.limits.iter().filter(|it| it.allowance.scope.is_account());
+    let limit = for_every_model.find(|limit| match forecast(limit) {
         Some(percent) => percent >= (100.0 - limit.percent) * LARGE_PART,
         None => limit.percent >= NEARLY_GONE,
     })?;
 
-    let (name, left) = (limits::name(limit.minutes), (100.0 - limit.percent).ceil());
-    let reset = Timestamp::from_unix(limit.resets_at).clock(watch.session.now);
+    let (name, left) = (&limit.allowance, (100.0 - limit.percent).ceil());
+    let until = limit.reset().map(|reset| format!(" until {}", reset.clock(watch.session.now)));
+    let until = until.unwrap_or_default();
     let usual = forecast(limit)
         .map(|percent| format!(" Going by your earlier ones, they would use about {percent:.0}%."));
     let text = format!(
-        "{count} subagents are starting, and {left}% of your {name} limit is left until {reset}.{} What now?",
+        "{count} subagents are starting, and {left}% of your {name} limit is left{until}.{} What now?",
         usual.unwrap_or_default()
     );
     let mut choices = vec![Answer::new(Choice::GoOn, "Go on")];

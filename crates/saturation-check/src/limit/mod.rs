@@ -16,7 +16,7 @@ use self::watch::Watch;
 pub fn check(hook: &Invocation, log: &Transcript) -> Result<Option<String>> {
     let own = match hook.format().has_limits() {
         true => match log.limits_with_newest_response()? {
-            Some(limits) => Report::of(Some(&hook.event.session_id), limits),
+            Some(limits) => Report::of(Some(&hook.event.session_id), &limits),
             None => return Ok(None),
         },
         false => Report::default(),

@@ -7,9 +7,9 @@ use octet_common::Timestamp;
 use octet_session::{
     Session,
     envelope::{Choice, Orders},
-    limits::{Limit, Report},
+    limits::Report,
 };
-use octet_transcript::record;
+use octet_transcript::{named_limit, record};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -40,13 +40,8 @@ pub struct Reading {
 }
 
 impl Reading {
-    fn limit(&self) -> Option<Limit> {
-        let minutes = match self.kind.as_str() {
-            "five_hour" => record::Limit::FIVE_HOURS,
-            "seven_day" => record::Limit::WEEK,
-            _ => return None,
-        };
-        Limit::new(minutes, self.percent_used, self.resets_at?.unix())
+    fn limit(&self) -> record::Limit {
+        named_limit(&self.kind, self.percent_used, self.resets_at.map(Timestamp::unix))
     }
 }
 
@@ -56,12 +51,8 @@ pub fn orders(session: &Session, event: Event) -> Result<Orders> {
         Event::Wait => sleep(WAIT),
         _ if session.settings.is_off(env!("CARGO_PKG_NAME")) => {}
         Event::Reading { limits, is_interactive } => {
-            let own = Report {
-                at: Some(session.now.unix()),
-                session: Some(session.id.clone()),
-                plan: None,
-                limits: limits.iter().filter_map(Reading::limit).collect(),
-            };
+            let limits = Vec::from_iter(limits.iter().map(Reading::limit));
+            let own = Report::new(Some(session.now), Some(&session.id), &limits);
             let watch = Watch::new(session, &own)?;
             if let Some(limit) = watch.nearly_used_up().filter(|_| is_interactive) {
                 orders.say = watch.warning(limit)?;

@@ -3,11 +3,11 @@
 use std::process::{Command, Stdio};
 
 use anyhow::Result;
-use octet_common::{Span, Timestamp, process, settings::catalog};
+use octet_common::{Span, process, settings::catalog};
 use octet_host::Slash;
 use octet_session::{
     Session,
-    limits::{self, Account, Limit, Report},
+    limits::{Account, Limit, Report},
 };
 
 use super::heaviest;
@@ -32,7 +32,8 @@ impl<'a> Watch<'a> {
     pub fn keep_the_fit_fresh(&self) -> Result<()> {
         let Session { home, settings, host, now, .. } = *self.session;
         let record = self.account.fit();
-        let is_due = |asked_at| now - Timestamp::from_unix(asked_at) > REFIT_EVERY;
+        // The clock may have been put back since.
+        let is_due = |asked_at| now.unix().abs_diff(asked_at) > REFIT_EVERY.whole_seconds();
         if self.limits.is_empty() || !is_due(record.load().asked_at) {
             return Ok(());
         }
@@ -64,19 +65,18 @@ impl<'a> Watch<'a> {
         if !self.account.claim_warning(limit)? {
             return Ok(None);
         }
-        let (name, percent) = (limits::name(limit.minutes), limit.percent.floor());
+        let (name, percent) = (&limit.allowance, limit.percent.floor());
         let pace = match limit.eta(now.unix()) {
             Some(seconds) => {
                 format!("runs out in about {}", Span::seconds(seconds.max(60) as u32))
             }
             None => "lasts until then".to_owned(),
         };
-        let reset = Timestamp::from_unix(limit.resets_at);
-        let mut text = format!(
-            "Your {name} limit is {percent}% used. It resets at {} (in {}), and at this pace it {pace}.",
-            reset.clock(now),
-            reset - now,
-        );
+        let mut text = format!("Your {name} limit is {percent}% used.");
+        if let Some(reset) = limit.reset() {
+            let (time, wait) = (reset.clock(now), reset - now);
+            text += &format!(" It resets at {time} (in {wait}), and at this pace it {pace}.");
+        }
         let heaviest = heaviest::of_the_last_hour(settings, host, now);
         text.extend(heaviest.map(|session| format!("\n{session}")));
         if home.has(REPORTER) {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use octet_common::{Home, Timestamp};
 use octet_host::Host;
-use octet_limits::{Fit, Limit, Report, is_other_plan};
+use octet_limits::{Fit, Limit, Report};
 use octet_state::{Record, kinds};
 
 use super::spool;
@@ -31,34 +31,32 @@ impl<'a> Account<'a> {
         kinds::FIT.of(self.home, &self.folder).record()
     }
 
-    /// Offers a session's own report. Returns the newest limits that have not reset yet, the shortest first.
+    /// Offers a session's own report. Returns the account's [present](Report::present) limits.
     pub fn share(&self, own: &Report, now: Timestamp) -> Vec<Limit> {
         let record = self.newest();
         let stored = record.load();
         let mut newest = stored.clone();
-        newest.take(own, now.unix());
+        newest.take(own, now);
         if newest != stored {
             // The next report tries again.
             let _ = record.update(|report| self.store(report, own, now));
         }
-        newest.limits.retain(|limit| limit.resets_at > now.unix());
-        newest.limits.sort_by_key(|limit| limit.minutes);
-        newest.limits
+        newest.present(now)
     }
 
     fn store(&self, report: &mut Report, own: &Report, now: Timestamp) -> Result<()> {
         let old = report.clone();
-        report.take(own, now.unix());
-        if !report.has_news_since(&old) {
+        report.take(own, now);
+        // What is read apart from the rest comes from a log.
+        if !own.is_whole() || !report.has_news_since(&old) {
             return Ok(());
         }
-        let reading = report.reading(now);
-        if is_other_plan(&old.reading(now), &reading) {
+        if report.is_other_plan_than(&old) {
             self.fit().store(Fit::default())?;
         }
         match octet_transcript::format(self.host).has_limits() {
             true => Ok(()),
-            false => spool::add(self.home, &self.folder, &reading),
+            false => spool::add(self.home, &self.folder, &report.reading(now)),
         }
     }
 

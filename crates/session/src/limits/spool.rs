@@ -22,6 +22,10 @@ pub fn months(home: &Home, hosts_folder: &Path) -> Vec<(String, PathBuf)> {
 }
 
 /// A line that cannot be read is passed over.
-pub fn readings(text: &str) -> impl Iterator<Item = Limits> {
-    text.lines().flat_map(serde_json::from_str)
+pub fn readings(text: &str) -> Vec<Limits> {
+    let mut readings = Vec::new();
+    text.lines()
+        .flat_map(serde_json::from_str::<Limits>)
+        .for_each(|it| it.append_to(&mut readings));
+    readings
 }

@@ -1,10 +1,15 @@
-//! The row that Claude Code writes in place of a response when a limit refuses a request.
+//! Claude Code's names for its limits, and the row that it writes when one refuses a request.
 
-use super::rows::{Quota, Row};
+use super::rows::{ErrorParams, Quota, Row};
 use crate::{
     json::{self, has},
-    record::{Limit, Limits, Record, Sink},
+    limit::shown_name,
+    record::{Limit, Limits, Record, Scope, Sink},
 };
+
+const FAMILIES: [&str; 5] = ["Opus", "Sonnet", "Haiku", "Fable", "Mythos"];
+/// In the place of a model's name, where the host gives none.
+const SOME_MODEL: &str = "model";
 
 pub fn refusal(row: &Row, content: &[u8], emit: Sink) {
     if json::part(row.error) != Some("rate_limit") && !has!(content, "limit reached") {
@@ -19,17 +24,56 @@ pub fn refusal(row: &Row, content: &[u8], emit: Sink) {
         quota.is_some() || json::part(row.api_error) == Some("usage_limit_reached") || says_so;
     emit(Record::LimitHit { at, is_usage_limit });
 
-    if let Some((at, window)) = at.zip(quota.and_then(full_window)) {
-        emit(Record::Limits(Limits { at, allowance: None, plan: None, windows: vec![window] }));
+    if let Some((at, limit)) = at.zip(quota.and_then(|quota| full_limit(row, quota))) {
+        emit(Record::Limits(Limits { is_refusal: true, ..Limits::new(at, vec![limit]) }));
     }
 }
 
-/// `None` for one model's own allowance.
-fn full_window(quota: Quota) -> Option<Limit> {
-    let window_minutes = match quota.rate_limit_type {
-        "five_hour" => Limit::FIVE_HOURS,
-        "seven_day" => Limit::WEEK,
-        _ => return None,
+fn full_limit(row: &Row, quota: Quota) -> Option<Limit> {
+    let mut limit = named_limit(quota.rate_limit_type?, 100.0, quota.resets_at);
+    let kind = json::part::<ErrorParams>(row.api_error_params).map(|it| it.limit_kind);
+    if kind == Some("model") && limit.scope.is_account() {
+        limit.scope = Scope::UnnamedModel(limit.name.take().unwrap_or(SOME_MODEL.into()));
+    }
+    Some(limit)
+}
+
+/// A limit by the name that Claude Code gives it in a refusal, to its status line and to a mod:
+/// `five_hour`, `seven_day_opus`, `spend_limit`, or one that is yet to come.
+pub fn named_limit(name: &str, used_percent: f64, resets_at: Option<i64>) -> Limit {
+    let mut parts = name.splitn(3, '_');
+    let window_minutes = parts.next().zip(parts.next()).and_then(|(n, unit)| minutes(n, unit));
+    let rest = if window_minutes.is_some() { parts.next().unwrap_or_default() } else { name };
+
+    let mut limit = Limit { used_percent, window_minutes, resets_at, ..Limit::default() };
+    match rest {
+        "" => {}
+        "overage_included" => limit.scope = Scope::UnnamedModel(SOME_MODEL.into()),
+        // The host shows as a gateway's spend what the server reports as overage.
+        "spend_limit" | "overage" => limit.name = Some(Limit::SPEND.into()),
+        _ => match FAMILIES.iter().find(|family| family.eq_ignore_ascii_case(rest)) {
+            Some(family) => limit.scope = Scope::Model(family.to_string()),
+            None => {
+                let words = rest.trim_end_matches("_limit").replace('_', " ");
+                limit.name = Some(shown_name(&words));
+            }
+        },
+    }
+    limit
+}
+
+/// Of `five` and `hour`.
+fn minutes(number: &str, unit: &str) -> Option<u64> {
+    let count = match number {
+        "one" => 1,
+        "five" => 5,
+        "seven" => 7,
+        "thirty" => 30,
+        digits => u64::from(digits.parse::<u16>().ok().filter(|count| *count > 0)?),
     };
-    Some(Limit { used_percent: 100.0, window_minutes, resets_at: quota.resets_at })
+    match unit {
+        "hour" => Some(count * 60),
+        "day" => Some(count * 1440),
+        _ => None,
+    }
 }

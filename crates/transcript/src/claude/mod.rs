@@ -18,6 +18,7 @@ mod totals;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::limits::named_limit;
 pub(crate) use self::logs::Logs;
 use self::{
     glance::Glance,

@@ -46,6 +46,8 @@ pub struct Row<'a> {
     pub is_api_error_message: Option<bool>,
     pub error: Lazy<'a>,
     pub api_error: Lazy<'a>,
+    /// [`ErrorParams`].
+    pub api_error_params: Lazy<'a>,
     /// A [`Quota`].
     pub quota_limits: Lazy<'a>,
     /// The host's.
@@ -97,8 +99,14 @@ pub struct CompactMetadata {
 pub struct Quota<'a> {
     pub status: &'a str,
     /// In seconds since 1970.
-    pub resets_at: i64,
-    pub rate_limit_type: &'a str,
+    pub resets_at: Option<i64>,
+    pub rate_limit_type: Option<&'a str>,
+}
+
+#[derive(Deserialize)]
+pub struct ErrorParams<'a> {
+    /// `model` for one model's own limit.
+    pub limit_kind: &'a str,
 }
 
 #[derive(Deserialize)]

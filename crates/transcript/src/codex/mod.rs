@@ -2,6 +2,7 @@
 
 mod decisions;
 mod glance;
+mod limits;
 mod logs;
 mod names;
 mod overhead;
@@ -138,7 +139,7 @@ impl Decoder {
             "token_usage_record" => self.responses.record(payload, at, emit),
             "token_count" => {
                 if let Some(at) = at.filter(|_| wanted.has_any(Kinds::LIMITS)) {
-                    responses::limits(payload, at).map(Record::Limits).map(&mut *emit);
+                    limits::reading(payload, at).map(Record::Limits).map(&mut *emit);
                 }
                 payload.info.iter().for_each(|info| self.responses.count(info, at, emit));
             }

@@ -8,11 +8,8 @@ use octet_pricing::{Speed, Usage};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::rows::{Counts, Info, Payload, RateLimit, RateLimits};
-use crate::{
-    json,
-    record::{Identity, Limit, Limits, Payer, Record, Response, Sink},
-};
+use super::rows::{Counts, Info, Payload};
+use crate::record::{Identity, Payer, Record, Response, Sink};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Responses {
@@ -94,23 +91,6 @@ fn speed(service_tier: &str) -> Speed {
         "ultrafast" => Speed::Ultrafast,
         _ => Speed::Standard,
     }
-}
-
-pub fn limits(count: &Payload, at: Timestamp) -> Option<Limits> {
-    let limits: RateLimits = json::part(count.rate_limits)?;
-    let window = |limit: RateLimit| {
-        let resets_at =
-            limit.resets_at.or(limit.resets_in_seconds.map(|it| at.unix().saturating_add(it)))?;
-        Some(Limit {
-            used_percent: limit.used_percent,
-            window_minutes: limit.window_minutes,
-            resets_at,
-        })
-    };
-    let windows: Vec<_> =
-        [limits.primary, limits.secondary].into_iter().flatten().filter_map(window).collect();
-    let allowance = limits.limit_id.filter(|id| id != "codex");
-    (!windows.is_empty()).then_some(Limits { at, allowance, plan: limits.plan_type, windows })
 }
 
 impl Counts {

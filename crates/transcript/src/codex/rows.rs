@@ -139,17 +139,29 @@ pub struct Counts {
 }
 
 #[derive(Deserialize)]
-pub struct RateLimits {
+pub struct RateLimits<'a> {
+    /// `codex` for the account's own limits.
     pub limit_id: Option<String>,
+    pub limit_name: Option<String>,
     pub plan_type: Option<String>,
     pub primary: Option<RateLimit>,
     pub secondary: Option<RateLimit>,
+    /// A [`SpendLimit`].
+    #[serde(borrow)]
+    pub individual_limit: Lazy<'a>,
+}
+
+/// What a workspace lets one member spend.
+#[derive(Deserialize)]
+pub struct SpendLimit {
+    pub remaining_percent: f64,
+    pub resets_at: Option<i64>,
 }
 
 #[derive(Deserialize)]
 pub struct RateLimit {
-    pub used_percent: f64,
-    pub window_minutes: u64,
+    pub used_percent: Option<f64>,
+    pub window_minutes: Option<i64>,
     pub resets_at: Option<i64>,
     /// What older versions give instead.
     pub resets_in_seconds: Option<i64>,

@@ -25,7 +25,7 @@ use crate::{
 };
 
 /// Raise this with any change that gives some log another bill. The ledger then reads its logs again.
-pub const READER_VERSION: u32 = 7;
+pub const READER_VERSION: u32 = 8;
 
 const KINDS: Kinds = Kinds::RESPONSES
     .and(Kinds::COMPACTIONS)
@@ -112,6 +112,7 @@ impl Bill {
         each_in(log, |line| decoder.decode(line, fold.wanted(), &mut |record| fold.take(record)))?;
         fold.bill.rows_parsed = ROWS_PARSED.get() - parsed_before;
         fold.bill.labels = fold.labels.finish();
+        fold.bill.date_repeated_readings();
         if fold.bill.is_a_helpers() {
             // It goes by its session's title, and its own prompt would only be masked for nobody.
             fold.bill.labels.title = None;
@@ -121,6 +122,19 @@ impl Bill {
                 if fold.session.is_empty() { name.to_owned() } else { fold.session };
         }
         Ok(fold.bill)
+    }
+
+    /// Codex also repeats a reading without having asked the server, so only a call renews one.
+    fn date_repeated_readings(&mut self) {
+        if self.limits.is_empty() {
+            return;
+        }
+        let mut calls = Vec::from_iter(self.charges.iter().filter_map(|it| it.response.at));
+        calls.sort();
+        for reading in self.limits.iter_mut().filter(|it| it.last_seen() >= it.at) {
+            let so_far = &calls[..calls.partition_point(|call| *call <= reading.last_seen())];
+            reading.held_until = so_far.last().copied().filter(|call| *call > reading.at);
+        }
     }
 
     /// It is the log of a subagent, or of a compaction that ran as one.
@@ -179,15 +193,21 @@ impl Fold {
                 None => self.bill.overhead.note_use(kind, name),
             },
             Record::ToolResult { call, content } => self.result(call, content),
-            Record::Limits(limits) => {
-                let last = self.bill.limits.iter().rfind(|last| last.allowance == limits.allowance);
-                if last.is_none_or(|last| last.windows != limits.windows) {
-                    self.bill.limits.push(limits);
-                }
-            }
+            Record::Limits(limits) => self.reading(limits),
             Record::LimitHit { at, is_usage_limit: true } => self.bill.limit_hits.extend(at),
             Record::Total(total) => self.total(total),
             _ => {}
+        }
+    }
+
+    fn reading(&mut self, new: Limits) {
+        let last = self.bill.limits.iter_mut().rfind(|last| last.scope() == new.scope());
+        let is_repeated = |last: &&mut Limits| {
+            !new.is_refusal && last.windows == new.windows && last.last_seen() <= new.at
+        };
+        match last.filter(is_repeated) {
+            Some(last) => last.held_until = Some(new.at),
+            None => new.append_to(&mut self.bill.limits),
         }
     }
 

@@ -31,11 +31,11 @@ pub struct Header {
 }
 
 /// A request that a limit has refused.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Refusal {
     pub at: Option<Timestamp>,
     pub is_usage_limit: bool,
-    /// The window that is full, if the log says.
+    /// The limit that was hit, if the log says.
     pub window: Option<Limit>,
 }
 
@@ -165,37 +165,49 @@ impl Transcript {
             _ => None,
         })?;
         let Some((offset, mut refusal)) = found.flatten() else { return Ok(None) };
-        self.follow(&mut self.cursor(offset), wanted, |record| {
-            if let Record::Limits(limits) = record {
-                refusal.window = limits.windows.into_iter().find(|it| it.used_percent >= 100.0);
+        let mut named = None;
+        self.follow(&mut self.cursor(offset), wanted, |record| match record {
+            Record::Limits(limits) if limits.is_refusal => {
+                named = limits.windows.into_iter().next()
             }
+            _ => {}
         })?;
+        refusal.window = match (named, refusal.at) {
+            (None, Some(at)) => Limits::refused(&self.limits()?, at).cloned(),
+            (named, _) => named,
+        };
         Ok(Some(refusal))
     }
 
-    /// The account's limits, if they came with the newest response. This reads far less than [`Self::limits`].
+    /// The reading that came with the newest response. This reads far less than [`Self::limits`].
     pub fn limits_with_newest_response(&self) -> Result<Option<Limits>> {
         let found = self.find_last(Kinds::LIMITS, |_, record| match record {
             Record::Limits(limits) => Some(Some(limits)),
             Record::ContextSize(_) | Record::Window(_) => Some(None),
             _ => None,
         })?;
-        Ok(found.flatten().filter(|limits| limits.allowance.is_none()))
+        Ok(found.flatten())
     }
 
-    /// The account's newest limits, if the log has them.
-    pub fn limits(&self) -> Result<Option<Limits>> {
-        let (mut responses, mut other_limits) = (0, 0);
-        let found = self.find_last(Kinds::LIMITS.and(Kinds::RESPONSES), |_, record| {
+    /// The account's latest reading in the log, and each model's own since then, the newest first.
+    pub fn limits(&self) -> Result<Vec<Limits>> {
+        let (mut found, mut responses, mut readings) = (Vec::<Limits>::new(), 0, 0);
+        self.find_last(Kinds::LIMITS.and(Kinds::RESPONSES), |_, record| {
             match record {
-                Record::Limits(limits) if limits.allowance.is_none() => return Some(Some(limits)),
-                Record::Limits(_) => (responses, other_limits) = (0, other_limits + 1),
+                Record::Limits(limits) => {
+                    (responses, readings) = (0, readings + 1);
+                    if found.iter().all(|newer| newer.scope() != limits.scope()) {
+                        found.push(limits);
+                    }
+                }
                 Record::Response(_) => responses += 1,
                 _ => {}
             }
+            let is_complete = found.last().is_some_and(|it| it.scope().is_account());
             // A response may take two rows.
-            (responses > 2 * MAX_WITHOUT_LIMITS || other_limits > MAX_OTHER_LIMITS).then_some(None)
+            let is_too_far = responses > 2 * MAX_WITHOUT_LIMITS || readings > MAX_OTHER_LIMITS;
+            (is_complete || is_too_far).then_some(())
         })?;
-        Ok(found.flatten())
+        Ok(found)
     }
 }

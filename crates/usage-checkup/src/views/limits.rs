@@ -26,11 +26,12 @@ const WINDOWS_SHOWN: usize = 10;
 const PERIOD_SHOWN: Span = Span::days(14);
 const PARTS_SHOWN: usize = 3;
 const INFERRED: &str = "An inferred window is a guess: five hours from the full hour before its first call. The host gave no reading then.";
+const REPLACED: &str = "A replaced window has not reset yet, but the host now reports another, as after a change of account.";
 
 #[derive(Serialize)]
 pub struct Limits<'a> {
     windows: Vec<Breakdown<'a>>,
-    /// Of the short windows, since the weeks have the same calls.
+    /// Of the 5-hour windows, since the others have the same calls.
     total: Total,
     fits: Vec<Fit<'a>>,
     advice: Option<String>,
@@ -66,7 +67,9 @@ impl<'a> Limits<'a> {
             (show.or(is_for_a_reader.then_some(WINDOWS_SHOWN)), history.period());
         if is_for_a_reader && show.is_none() && period.since.is_none() {
             let latest = allowances.iter().flat_map(|allowance| allowance.windows(period, most));
-            period.since = latest.map(|window| window.start - PERIOD_SHOWN).max();
+            // A wrong clock may have left a window in the future.
+            let starts = latest.map(|window| window.start).filter(|it| *it <= Timestamp::now());
+            period.since = starts.max().map(|start| start - PERIOD_SHOWN);
         }
         let windows = breakdown::all(history, &allowances, period, most);
 
@@ -83,19 +86,19 @@ impl<'a> Limits<'a> {
                 checked: fitted.errors.len(),
             }));
         }
-        let short = windows.iter().filter(|it| it.is_short());
-        let total =
-            Total::new("total", short.fold(Sum::default(), |all, it| all.plus(&it.total.sum)));
+        let blocks = windows.iter().filter(|it| it.is_block());
+        let parts = blocks.flat_map(|it| it.after_hit.iter().chain([&it.total]));
+        let total = Total::new("total", parts.fold(Sum::default(), |all, it| all.plus(&it.sum)));
         let advice = (format != Format::Csv).then(|| advice(&windows, remedies)).flatten();
         Limits { advice, windows, total, fits, unpriced: history.unpriced() }
     }
 }
 
-/// From the windows that were hit, and without any from all the short ones.
+/// From the windows that were hit, and without any from all the 5-hour ones.
 pub fn advice(windows: &[Breakdown], remedies: &Remedies) -> Option<String> {
     let hit = Vec::from_iter(windows.iter().filter(|it| it.hit_at.is_some()));
     let (chosen, of) = match hit.len() {
-        0 => (windows.iter().filter(|it| it.is_short()).collect(), "these windows"),
+        0 => (windows.iter().filter(|it| it.is_block()).collect(), "these windows"),
         1 => (hit, "the window that hit its limit"),
         _ => (hit, "the windows that hit their limit"),
     };
@@ -125,6 +128,7 @@ impl Tabular for Limits<'_> {
             notes.push(String::new());
         }
         notes.extend(self.windows.iter().any(|it| it.inferred).then(|| INFERRED.into()));
+        notes.extend(self.windows.iter().any(is_replaced).then(|| REPLACED.into()));
         notes.extend(self.fits.iter().map(about_the_fit));
         notes.extend(self.unpriced.has_calls.then(|| self.unpriced.footnote()));
         let unlogged = looked_at.iter().find_map(|window| window.unlogged.as_ref());
@@ -139,28 +143,33 @@ impl Tabular for Limits<'_> {
         let row = |window: &Breakdown| {
             let head = vec![
                 Cell::text(window.account.host.id()),
-                Cell::Count(window.minutes),
+                window.minutes.map_or(Cell::text(""), Cell::Count),
                 Cell::text(window.began_at),
-                Cell::text(window.resets_at),
+                Cell::text(window.resets_at.map(|it| it.to_string()).unwrap_or_default()),
                 Cell::text(window.used_percent.map(|it| it.to_string()).unwrap_or_default()),
             ];
             let hit = window.hit_at.map(|time| time.to_string()).unwrap_or_default();
             let unlogged = Cell::Usd(window.unlogged.as_ref().and_then(|it| it.usd));
-            [head, window.total.cells(&hit), vec![unlogged]].concat()
+            [head, window.total.cells(&hit), vec![unlogged, Cell::text(&window.allowance)]].concat()
         };
         let head = ["host", "minutes", "began_at", "resets_at", "used_percent", "hit_at"];
-        let columns = [&head[..], &Total::COLUMNS, &["unlogged_usd"]].concat();
+        let columns = [&head[..], &Total::COLUMNS, &["unlogged_usd", "allowance"]].concat();
         Some(Table::new(&columns, self.windows.iter().map(row)))
     }
 }
 
 fn cells(window: &Breakdown) -> Vec<Cell> {
-    let open = if window.is_open { " (open)" } else { "" };
+    let state = match (window.is_open, is_replaced(window)) {
+        (true, _) => " (open)",
+        (false, true) => " (replaced)",
+        (false, false) => "",
+    };
+    let reset = window.resets_at.map_or("unknown".into(), |reset| time_within(window, reset));
     vec![
         Cell::text(window.account.host.id()),
-        Cell::text(name(window.minutes)),
+        Cell::text(&window.allowance),
         Cell::text(minute_of_year(window.began_at)),
-        Cell::text(format!("{}{open}", time_within(window, window.resets_at))),
+        Cell::text(format!("{reset}{state}")),
         Cell::text(window.used_percent.map_or("inferred".into(), |it| format!("{it:.0}%"))),
         Cell::text(window.hit_at.map(|hit| time_within(window, hit)).unwrap_or_default()),
         Cell::Count(window.total.sum.calls),
@@ -169,24 +178,32 @@ fn cells(window: &Breakdown) -> Vec<Cell> {
     ]
 }
 
+/// It has not reset yet, but the newest reading is of other windows.
+fn is_replaced(window: &Breakdown) -> bool {
+    let now = Timestamp::now();
+    !window.is_open && !window.inferred && window.began_at <= now && window.resets_at > Some(now)
+}
+
 /// With its day only where the window's start does not tell that.
 fn time_within(window: &Breakdown, time: Timestamp) -> String {
-    if window.is_short() { minute(time)[11..].to_owned() } else { minute_of_year(time) }
+    if window.allowance.is_short() { minute(time)[11..].to_owned() } else { minute_of_year(time) }
 }
 
 fn percent(share: f64) -> String {
     format!("{:.0}%", share * 100.0)
 }
 
-/// For each account and length: the latest window that was hit, and the open one. Else the very latest.
+/// For each account and allowance: the latest window that was hit, and the open one. Else the very latest.
 fn worth_a_look<'a>(windows: &'a [Breakdown]) -> Vec<&'a Breakdown<'a>> {
-    let mut chosen = Vec::new();
-    for lane in windows.chunk_by(|a, b| a.account == b.account && a.minutes == b.minutes) {
-        chosen.extend(lane.iter().rfind(|it| it.hit_at.is_some()).filter(|it| !it.is_open));
+    let (mut chosen, now) = (Vec::new(), Timestamp::now());
+    let has_begun = |window: &&Breakdown| window.began_at <= now;
+    for lane in windows.chunk_by(|a, b| a.account == b.account && a.allowance == b.allowance) {
+        let hit = lane.iter().filter(|it| it.hit_at.is_some()).filter(has_begun);
+        chosen.extend(hit.max_by_key(|it| it.hit_at).filter(|it| !it.is_open));
         chosen.extend(lane.iter().rfind(|it| it.is_open));
     }
     if chosen.is_empty() {
-        chosen.extend(windows.iter().max_by_key(|it| it.began_at));
+        chosen.extend(windows.iter().max_by_key(|it| (has_begun(it), it.began_at)));
     }
     chosen
 }
@@ -198,14 +215,14 @@ fn details(window: &Breakdown) -> Vec<String> {
         (None, Some(percent), false) => format!("got to {percent:.0}%"),
         (None, None, _) => "is inferred".to_owned(),
     };
-    let reset = match window.is_open {
-        true => format!(", and resets in {}", window.resets_at - Timestamp::now()),
-        false => String::new(),
+    let reset = match window.resets_at.filter(|_| window.is_open) {
+        Some(reset) => format!(", and resets in {}", reset - Timestamp::now()),
+        None => String::new(),
     };
     let mut lines = vec![format!(
         "{}: the {} window from {} {state}{reset}. What used it:",
         window.account,
-        name(window.minutes),
+        window.allowance,
         minute(window.began_at)
     )];
 
@@ -225,6 +242,10 @@ fn details(window: &Breakdown) -> Vec<String> {
     if let Some(unlogged) = &window.unlogged {
         let (more, logged) = (Cell::Usd(unlogged.usd), Cell::Usd(window.total.sum.cost()));
         add("unlogged", format!("{} on top of the {} in the logs", more.shown(), logged.shown()));
+    }
+    if let Some(Total { sum, .. }) = &window.after_hit {
+        let (calls, cost) = (count(sum.calls, "call"), Cell::Usd(sum.cost()).shown());
+        add("left out", format!("{calls} after the hit, for {cost}"));
     }
     if window.unexplained_percent > 0.0 {
         let points = window.unexplained_percent;

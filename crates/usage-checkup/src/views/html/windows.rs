@@ -3,7 +3,6 @@
 use octet_cli::Cell;
 use octet_common::{Span, Timestamp};
 use octet_ledger::breakdown::Breakdown;
-use octet_limits::name;
 
 use super::markup::{axis, escape};
 use crate::views::rows::{minute, minute_of_year};
@@ -21,14 +20,14 @@ pub fn section(windows: &[Breakdown]) -> String {
     }
 }
 
-/// A lane for each length of window, over one axis.
+/// A lane for each allowance, over one axis.
 fn account(windows: &[Breakdown]) -> Option<String> {
-    let short = || windows.iter().filter(|window| window.is_short());
-    let end = short().map(|it| it.resets_at).max()?;
-    let start = short().map(|it| it.began_at).min()?.max(end - LONGEST);
-    let visible =
-        Vec::from_iter(windows.iter().filter(|it| it.resets_at > start && it.began_at < end));
-    let lanes = visible.chunk_by(|a, b| a.minutes == b.minutes);
+    let now = Timestamp::now();
+    let blocks = || windows.iter().filter(|window| window.is_block() && window.began_at <= now);
+    let end = blocks().map(|it| it.end).max()?;
+    let start = blocks().map(|it| it.began_at).min()?.max(end - LONGEST);
+    let visible = Vec::from_iter(windows.iter().filter(|it| it.end > start && it.began_at < end));
+    let lanes = visible.chunk_by(|a, b| a.allowance == b.allowance);
     let middle = Timestamp::from_millis(start.millis().midpoint(end.millis()));
     let labels = axis([start, middle, end].map(minute_of_year));
     Some(String::from_iter(lanes.map(|it| lane(it, start, end))) + &labels)
@@ -51,7 +50,7 @@ fn lane(windows: &[&Breakdown], start: Timestamp, end: Timestamp) -> String {
             "<div class=\"window{}\" style=\"left:{:.2}%;width:{:.2}%;height:{:.0}%\" title=\"{}\"></div>\n",
             if window.inferred { " inferred" } else { "" },
             place(window.began_at),
-            place(window.resets_at) - place(window.began_at),
+            place(window.end) - place(window.began_at),
             window.used_percent.unwrap_or(window.weight / heaviest * 100.0),
             escape(&title),
         );
@@ -67,7 +66,7 @@ fn lane(windows: &[&Breakdown], start: Timestamp, end: Timestamp) -> String {
     let heading = format!(
         "{}, {}: {} of {} hit",
         windows[0].account,
-        name(windows[0].minutes),
+        windows[0].allowance,
         hits,
         windows.len()
     );

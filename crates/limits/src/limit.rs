@@ -1,0 +1,96 @@
+//! How much of one allowance is used, and how soon all of it will be.
+
+use octet_common::Timestamp;
+use octet_transcript::record;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    allowance::{Allowance, has_fallen, is_same_reset},
+    pace::{Sampling, Series},
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Limit {
+    #[serde(flatten)]
+    pub allowance: Allowance,
+    pub percent: f64,
+    /// In seconds since 1970.
+    pub resets_at: Option<i64>,
+    /// When it was read, in milliseconds since 1970, if that was apart from the account's other
+    /// limits: in a refusal, or in a reading of one model's own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) read_apart: Option<i64>,
+    samples: Series,
+    /// The user has been told that it is nearly used up.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) has_warned: bool,
+}
+
+impl Limit {
+    /// Use can run a little past 100%. A host has also been seen to give a time as the percentage.
+    pub fn of(logged: &record::Limit) -> Option<Limit> {
+        (logged.used_percent < 1000.0).then(|| Limit {
+            allowance: Allowance::of(logged),
+            percent: logged.used_percent.clamp(0.0, 100.0),
+            resets_at: logged.resets_at.map(|reset| Timestamp::from_unix(reset).unix()),
+            read_apart: None,
+            samples: Series::default(),
+            has_warned: false,
+        })
+    }
+
+    pub(crate) fn logged(&self) -> record::Limit {
+        let Allowance { scope, name, minutes } = self.allowance.clone();
+        record::Limit {
+            used_percent: self.percent,
+            window_minutes: minutes,
+            resets_at: self.resets_at,
+            scope,
+            name,
+        }
+    }
+
+    pub fn reset(&self) -> Option<Timestamp> {
+        self.resets_at.map(Timestamp::from_unix)
+    }
+
+    pub fn has_warned(&self) -> bool {
+        self.has_warned
+    }
+
+    /// Where a reset is unknown, nothing says that it is another window.
+    pub(crate) fn is_same_window(&self, other: &Limit) -> bool {
+        self.allowance == other.allowance
+            && self.resets_at.zip(other.resets_at).is_none_or(|(a, b)| is_same_reset(a, b))
+    }
+
+    /// Takes over what is known of its window from an earlier reading of it.
+    pub(crate) fn succeed(&mut self, earlier: &Limit, at: i64) {
+        if !has_fallen(earlier.percent, self.percent) {
+            *self = Limit {
+                percent: self.percent,
+                resets_at: self.resets_at.or(earlier.resets_at.filter(|reset| *reset > at)),
+                read_apart: self.read_apart,
+                ..earlier.clone()
+            };
+        }
+    }
+
+    pub(crate) fn add_sample(&mut self, at: i64) {
+        self.samples.add(self.sampling(), at, self.percent);
+    }
+
+    fn sampling(&self) -> Sampling {
+        Sampling::of_window(self.allowance.minutes.unwrap_or(record::Limit::WEEK))
+    }
+
+    /// Seconds until the cap, if that comes before the reset: the slower of the recent pace and the
+    /// window's average.
+    pub fn eta(&self, now: i64) -> Option<i64> {
+        let (sampling, reset) = (self.sampling(), self.resets_at?);
+        let opened = self.allowance.minutes.map(|minutes| reset - minutes as i64 * 60);
+        let recent = self.samples.eta(sampling, now, self.percent);
+        let average = opened.and_then(|opened| sampling.eta((opened, 0.0), (now, self.percent)));
+        recent.max(average).filter(|seconds| self.percent < 100.0 && *seconds < reset - now)
+    }
+}
