@@ -2,6 +2,7 @@
 //!
 //! A test that opens a window has `terminal` in its name, so that it can be skipped without tmux.
 
+mod allowances;
 mod answered;
 mod attic_store;
 #[cfg(unix)]

@@ -5,6 +5,7 @@
 #[cfg(target_os = "linux")]
 mod abuse;
 mod agreement;
+mod allowances;
 #[cfg(target_os = "linux")]
 mod budgets;
 #[cfg(unix)]

@@ -54,6 +54,21 @@ impl Limit {
         self.resets_at.map(Timestamp::from_unix)
     }
 
+    /// When its window began, in seconds since 1970.
+    pub(crate) fn opened(&self) -> Option<i64> {
+        Some(self.resets_at? - self.allowance.minutes? as i64 * 60)
+    }
+
+    /// Whether it leaves alone a session that is on this model, and had its last response then.
+    pub fn spares(&self, model: &str, last_response: Option<Timestamp>) -> bool {
+        match self.allowance.scope {
+            record::Scope::UnnamedModel(_) => {
+                self.read_apart.is_some() && last_response.map(Timestamp::millis) > self.read_apart
+            }
+            _ => self.allowance.spares(model),
+        }
+    }
+
     pub fn has_warned(&self) -> bool {
         self.has_warned
     }
@@ -88,9 +103,9 @@ impl Limit {
     /// window's average.
     pub fn eta(&self, now: i64) -> Option<i64> {
         let (sampling, reset) = (self.sampling(), self.resets_at?);
-        let opened = self.allowance.minutes.map(|minutes| reset - minutes as i64 * 60);
         let recent = self.samples.eta(sampling, now, self.percent);
-        let average = opened.and_then(|opened| sampling.eta((opened, 0.0), (now, self.percent)));
+        let average =
+            self.opened().and_then(|opened| sampling.eta((opened, 0.0), (now, self.percent)));
         recent.max(average).filter(|seconds| self.percent < 100.0 && *seconds < reset - now)
     }
 }

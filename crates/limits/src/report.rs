@@ -11,7 +11,7 @@ use octet_transcript::record::{self, Limits};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    allowance::{SAME_RESET_SECONDS, has_fallen, is_same_reset},
+    allowance::{SAME_RESET_SECONDS, has_fallen},
     limit::Limit,
 };
 
@@ -220,13 +220,11 @@ impl Report {
     /// Whether the earlier week has gone before its time, to a reset or to another account.
     fn has_other_week_than(&self, earlier: &Report) -> bool {
         let has_gone = |(new, old): (&Limit, &Limit)| {
-            let is_early =
-                self.millis.map(|at| at / 1000 + SAME_RESET_SECONDS) < old.resets_at.or(Some(0));
-            match new.is_same_window(old) {
-                true => has_fallen(old.percent, new.percent),
-                // Until its first use a window has no reset of its own.
-                false => is_early && old.percent > 0.0,
-            }
+            // Until its first use a window has no reset of its own. No clock is asked, as it may be wrong.
+            let overlaps = new.opened().zip(old.resets_at).is_some_and(|(opened, old_reset)| {
+                old.percent > 0.0 && opened + SAME_RESET_SECONDS < old_reset
+            });
+            if new.is_same_window(old) { has_fallen(old.percent, new.percent) } else { overlaps }
         };
         self.has_other_plan_name_than(earlier)
             || self.week().zip(earlier.week()).is_some_and(has_gone)
@@ -237,10 +235,7 @@ impl Report {
     pub fn is_other_plan_than(&self, earlier: &Report) -> bool {
         // A vendor may reset everyone's week. The new one then starts after the earlier reading.
         let is_reset = |(new, old): (&Limit, &Limit)| {
-            let length = new.allowance.minutes.unwrap_or_default() as i64 * 60;
-            let start = new.resets_at.unwrap_or_default() - length;
-            new.resets_at.zip(old.resets_at).is_none_or(|(a, b)| is_same_reset(a, b))
-                || Some(start) >= earlier.millis.map(|at| at / 1000)
+            new.is_same_window(old) || new.opened() >= earlier.millis.map(|at| at / 1000)
         };
         let is_same_name = self.plan.is_some() && self.plan == earlier.plan;
         self.has_other_week_than(earlier)

@@ -92,8 +92,12 @@ fn present(sources: &[Source], now: Timestamp) -> Vec<Limit> {
     let mut readings = all_readings(sources);
     readings.sort_by_key(|reading| reading.limits.last_seen());
     let is_over = |reading: &Reading| reading.limits.windows.iter().all(|it| it.has_reset(now));
+    // Of all that is over, only the last whole reading matters: the next may be of another account.
+    let over = &readings[..readings.iter().take_while(|it| is_over(it)).count()];
+    let first = over.iter().rposition(|it| Report::is_whole_reading(it.limits));
+
     let mut report = Report::default();
-    for Reading { limits, session } in readings.into_iter().skip_while(is_over) {
+    for Reading { limits, session } in &readings[first.unwrap_or(over.len())..] {
         let session = session.and_then(|id| id.parse().ok());
         report.take(&Report::of(session.as_ref(), limits), now);
     }

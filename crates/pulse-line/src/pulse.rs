@@ -239,7 +239,7 @@ fn present_limits(session: &Session, reading: &Reading, own: &Report) -> Result<
         resets_at: limit.reset(),
         cap_in_seconds: limit.eta(session.now.unix()),
         is_short: limit.allowance.is_short(),
-        is_other_models: reading.model.as_ref().is_some_and(|it| limit.allowance.spares(it)),
+        is_other_models: reading.model.as_ref().is_some_and(|it| limit.spares(it, reading.at)),
     };
     Ok(session.account()?.share(own, session.now).iter().map(shown).collect())
 }

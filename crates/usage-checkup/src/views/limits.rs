@@ -254,6 +254,9 @@ fn details(window: &Breakdown) -> Vec<String> {
         );
         add("elsewhere", text);
     }
+    if window.is_open && window.hit_at.is_some() && !window.allowance.scope.is_account() {
+        add("to go on", "Choose another model with /model.".into());
+    }
     lines
 }
 
