@@ -375,3 +375,48 @@ fn an_extra_bucket_on_codex_has_its_own_reset_calls_and_advice() {
         assert_eq!(story(&sandbox, allowance), ["100% in 1 calls, hit, open"]);
     }
 }
+
+#[test]
+fn a_refusal_beats_an_earlier_response_that_the_status_line_saw_late() {
+    let sandbox = sandbox();
+    let mut log = ClaudeLog::new(&sandbox);
+    log.minutes_ago(5).work(&sandbox, used(80, HOUR), used(97, DAY));
+
+    log.minutes_ago(1).refuse("seven_day", Some(NOW + DAY));
+
+    assert_eq!(agreed(&sandbox, &log), [80.0, 100.0]);
+    assert_eq!(story(&sandbox, "weekly"), ["100% in 1 calls, hit, open"]);
+}
+
+#[test]
+fn an_older_claude_code_names_the_limit_only_in_words() {
+    for (words, allowance) in [
+        ("5-hour limit reached ∙ resets 3pm", "5-hour"),
+        ("Weekly limit reached ∙ resets Oct 9", "weekly"),
+        ("Opus weekly limit reached ∙ resets Oct 9", "weekly Opus"),
+    ] {
+        let sandbox = sandbox();
+        let row = json!({
+            "type": "assistant", "timestamp": "2026-03-04T11:50:00.000Z", "isApiErrorMessage": true,
+            "message": {"model": "<synthetic>", "content": [{"type": "text", "text": words}]},
+        });
+        ClaudeLog::new(&sandbox).minutes_ago(20).turn(20_000).raw(format!("{row}\n"));
+
+        let hit = windows(&sandbox).into_iter().filter(|window| window["hit_at"].is_string());
+
+        assert_eq!(Vec::from_iter(hit.map(|mut window| window["allowance"].take())), [allowance]);
+    }
+}
+
+#[test]
+fn a_window_that_is_far_from_full_is_not_blamed_for_a_refusal() {
+    let sandbox = sandbox();
+    let mut log = CodexLog::new(&sandbox);
+    log.minutes_ago(20).work(&sandbox, used(30, HOUR), used(40, DAY));
+
+    log.minutes_ago(10).limits(json!({"limit_id": "premium", "primary": null})).refuse();
+
+    assert_eq!(story(&sandbox, "5-hour"), ["30% in 1 calls, open"]);
+    let said = hook(&sandbox, "nap-note", &log, "UserPromptSubmit").unwrap();
+    assert!(said.starts_with("You have hit a usage limit."), "{said}");
+}

@@ -105,7 +105,10 @@ impl Report {
         const DAY: i64 = 86_400;
         let length = limit.allowance.minutes.unwrap_or(record::Limit::WEEK) as i64 * 60;
         let read = limit.read_apart.or(self.millis).map_or(now, Timestamp::from_millis);
-        let end = limit.resets_at.unwrap_or(read.unix() + length);
+        // A refusal that names no reset is never followed by word of one, so it is soon forgotten.
+        let is_refusal = limit.read_apart.is_some() && limit.percent >= 100.0;
+        let believed_for = if is_refusal { length.min(5 * 3600) } else { length };
+        let end = limit.resets_at.unwrap_or(read.unix() + believed_for);
         // Some resets are reckoned by the same wrong clock.
         let is_far_off = is_from_the_future(read, now) && end > now.unix() + length + DAY;
         end > now.unix() && !is_far_off
@@ -265,6 +268,7 @@ impl Report {
         let is_whole = |it: &&Limit| it.read_apart.is_none() || it.allowance.scope.is_account();
         let windows = self.limits.iter().filter(is_whole).map(Limit::logged).collect();
         Limits {
+            held_until: self.millis.filter(|_| stale.is_none()).map(Timestamp::from_millis),
             session: self.session.clone(),
             plan: self.plan.clone(),
             ..Limits::new(stale.map_or(now, Timestamp::from_millis), windows)

@@ -150,7 +150,8 @@ fn lane_of<'l, 'a>(lanes: &'l mut Vec<Lane<'a>>, limit: &Limit) -> &'l mut Lane<
 }
 
 /// A refusal is for the limit that its own log tells of. Without one it is for the account's fullest
-/// window of its time, and without a full one for the shortest.
+/// window of its time, or else for a block of which nothing is known. A window that was far from full
+/// is never blamed.
 fn mark_hit(windows: &mut [Window], source: &Source, time: Timestamp) {
     let so_far = &source.readings[..source.readings.partition_point(|it| it.at <= time)];
     let of_its_time = windows.iter_mut().filter(|window| window.contains(time)).rev();
@@ -163,11 +164,11 @@ fn mark_hit(windows: &mut [Window], source: &Source, time: Timestamp) {
             })
         }
         None => {
-            let fullness = |window: &Window| {
-                window.percent.filter(|it| *it >= record::Limit::NEARLY_FULL).unwrap_or(0.0)
+            let may_be_full = |window: &&mut Window| {
+                window.allowance.scope.is_account()
+                    && window.percent.is_none_or(|it| it >= record::Limit::NEARLY_FULL)
             };
-            let of_the_account = of_its_time.filter(|window| window.allowance.scope.is_account());
-            of_the_account.max_by(|a, b| fullness(a).total_cmp(&fullness(b)))
+            of_its_time.filter(may_be_full).max_by_key(|window| window.percent.map(|it| it as u8))
         }
     };
     window.into_iter().for_each(|window| window.mark_hit(time));

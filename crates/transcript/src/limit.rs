@@ -11,8 +11,9 @@ const LONGEST_NAME: usize = 32;
 #[serde(from = "Stored")]
 pub struct Limits {
     pub at: Timestamp,
-    /// When this was last its log's newest word, if that is not `at`. It is later if further
-    /// responses said the same, and earlier if the clock was put back before the next reading.
+    /// The time by which it is compared with other readings, if that is not `at`. It is later if
+    /// further responses said the same. It is earlier if the clock was put back before the next
+    /// reading, or if Octet learnt of it only some time after its response.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub held_until: Option<Timestamp>,
     /// For a reading that is in no log: the session that got it.
@@ -84,15 +85,15 @@ impl Limits {
         self.windows.first().map_or(&Scope::Account, |limit| &limit.scope)
     }
 
-    /// The time by which it is compared with other readings.
     pub fn last_seen(&self) -> Timestamp {
         self.held_until.unwrap_or(self.at)
     }
 
     /// Adds it to the readings of one log or spool, which come in the order of their writing.
     pub fn append_to(self, earlier: &mut Vec<Limits>) {
-        for overtaken in earlier.iter_mut().rev().take_while(|it| it.last_seen() > self.at) {
-            overtaken.held_until = Some(Timestamp::from_millis(self.at.millis() - 1));
+        let time = self.last_seen();
+        for overtaken in earlier.iter_mut().rev().take_while(|it| it.last_seen() > time) {
+            overtaken.held_until = Some(Timestamp::from_millis(time.millis() - 1));
         }
         earlier.push(self);
     }

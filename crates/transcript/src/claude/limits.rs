@@ -8,8 +8,9 @@ use crate::{
 };
 
 const FAMILIES: [&str; 5] = ["Opus", "Sonnet", "Haiku", "Fable", "Mythos"];
-/// In the place of a model's name, where the host gives none.
+/// In the place of a name, where the host gives none.
 const SOME_MODEL: &str = "model";
+const SOME_LIMIT: &str = "usage";
 
 pub fn refusal(row: &Row, content: &[u8], emit: Sink) {
     if json::part(row.error) != Some("rate_limit") && !has!(content, "limit reached") {
@@ -24,18 +25,42 @@ pub fn refusal(row: &Row, content: &[u8], emit: Sink) {
         quota.is_some() || json::part(row.api_error) == Some("usage_limit_reached") || says_so;
     emit(Record::LimitHit { at, is_usage_limit });
 
-    if let Some((at, limit)) = at.zip(quota.and_then(|quota| full_limit(row, quota))) {
+    if let Some(at) = at.filter(|_| is_usage_limit)
+        && let Some(limit) = full_limit(row, quota, content)
+    {
         emit(Record::Limits(Limits { is_refusal: true, ..Limits::new(at, vec![limit]) }));
     }
 }
 
-fn full_limit(row: &Row, quota: Quota) -> Option<Limit> {
-    let mut limit = named_limit(quota.rate_limit_type?, 100.0, quota.resets_at);
+/// `None` if the row says nothing of it.
+fn full_limit(row: &Row, quota: Option<Quota>, content: &[u8]) -> Option<Limit> {
     let kind = json::part::<ErrorParams>(row.api_error_params).map(|it| it.limit_kind);
-    if kind == Some("model") && limit.scope.is_account() {
+    let is_one_models = kind == Some("model");
+    let resets_at = quota.as_ref().and_then(|it| it.resets_at);
+    let name = quota.and_then(|it| it.rate_limit_type).map(str::to_owned);
+    let name = name
+        .or_else(|| name_in_words(content))
+        .or_else(|| is_one_models.then(|| SOME_MODEL.into()))
+        .or_else(|| resets_at.map(|_| SOME_LIMIT.into()))?;
+
+    let mut limit = named_limit(&name, 100.0, resets_at);
+    if is_one_models && limit.scope.is_account() {
         limit.scope = Scope::UnnamedModel(limit.name.take().unwrap_or(SOME_MODEL.into()));
     }
     Some(limit)
+}
+
+/// Of an older host's "Opus weekly limit reached" or "You've hit your weekly limit".
+fn name_in_words(content: &[u8]) -> Option<String> {
+    let text = String::from_utf8_lossy(content).to_lowercase();
+    let is_named = |family: &String| {
+        text.contains(&format!("{family} limit"))
+            || text.contains(&format!("{family} weekly limit"))
+    };
+    match FAMILIES.iter().map(|family| family.to_lowercase()).find(is_named) {
+        Some(family) => Some(format!("seven_day_{family}")),
+        None => text.contains("weekly limit").then(|| "seven_day".into()),
+    }
 }
 
 /// A limit by the name that Claude Code gives it in a refusal, to its status line and to a mod:

@@ -96,7 +96,8 @@ impl<'a> Limits<'a> {
 
 /// From the windows that were hit, and without any from all the 5-hour ones.
 pub fn advice(windows: &[Breakdown], remedies: &Remedies) -> Option<String> {
-    let hit = Vec::from_iter(windows.iter().filter(|it| it.hit_at.is_some()));
+    let was_hit = |window: &&Breakdown| window.hit_at.is_some_and(|hit| hit <= Timestamp::now());
+    let hit = Vec::from_iter(windows.iter().filter(was_hit));
     let (chosen, of) = match hit.len() {
         0 => (windows.iter().filter(|it| it.is_block()).collect(), "these windows"),
         1 => (hit, "the window that hit its limit"),
