@@ -93,7 +93,7 @@ fn run(home: Home, action: Action) -> Result<u8> {
         Action::Tune(request) => tune::run(&home, &request)?,
         Action::Doctor { host, format } => return doctor::run(&home, host, format),
         Action::Completions(shell) => completions::run(shell, job_of)?,
-        Action::Pulse { wish, host } => pulse::run(&home, wish, host)?,
+        Action::Pulse { switch, host } => pulse::run(&home, switch, host)?,
         Action::Config(request) => config::run(&home, request)?,
     }
     Ok(cli::SUCCESS)

@@ -8,7 +8,8 @@ use octet_cli::{Arguments, Command, Flag, Format, HOST, JSON};
 use octet_host::Host;
 
 use crate::{
-    completions, config, flags, forward::Job, hosts::Wish, manifest::BINARIES, target::Scope, tune,
+    completions, config, flags, forward::Job, hosts::Wish, manifest::BINARIES, pulse::Switch,
+    target::Scope, tune,
 };
 
 pub enum Action {
@@ -27,9 +28,8 @@ pub enum Action {
         format: Format,
     },
     Completions(completions::Dialect),
-    /// Without a wish, it only shows how things stand.
     Pulse {
-        wish: Option<Wish>,
+        switch: Option<Switch>,
         host: Host,
     },
     Config(config::Request),
@@ -140,7 +140,7 @@ pub const COMMANDS: &[Command<Action>] = &[
         .flags(&[&[Flag::switch("all", "Every setting")]]),
     Command::new("pulse", "Show or switch the status line and the cost line", pulse)
         .operands("[ACTION]")
-        .choices(&["status", "enable", "append", "replace", "disable"])
+        .choices(&["status", "enable", "append", "replace", "restore", "disable"])
         .flags(&[&[HOST]]),
 ];
 
@@ -203,15 +203,21 @@ fn config_reset(arguments: &Arguments) -> Result<Action> {
 }
 
 fn pulse(arguments: &Arguments) -> Result<Action> {
-    let wish = match arguments.operand().unwrap_or("status").to_lowercase().as_str() {
+    let to = |status_line, cost_line| Some(Switch { status_line, cost_line });
+    let switch = match arguments.operand().unwrap_or("status").to_lowercase().as_str() {
         "status" => None,
-        "enable" => Some(Wish::AddIfNone),
-        "append" => Some(Wish::Append),
-        "replace" => Some(Wish::Replace),
-        "disable" => Some(Wish::Remove),
-        _ => return Err(cli::usage("pulse takes enable, append, replace, disable or status")),
+        "enable" => to(Wish::AddIfNone, Some(true)),
+        "append" => to(Wish::Append, None),
+        "replace" => to(Wish::Replace, None),
+        "restore" => to(Wish::Remove, None),
+        "disable" => to(Wish::Remove, Some(false)),
+        _ => {
+            return Err(cli::usage(
+                "pulse takes enable, append, replace, restore, disable or status",
+            ));
+        }
     };
-    Ok(Action::Pulse { wish, host: arguments.value("host")?.unwrap_or_default() })
+    Ok(Action::Pulse { switch, host: arguments.value("host")?.unwrap_or_default() })
 }
 
 /// What `install` or `uninstall` is to touch.

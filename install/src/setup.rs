@@ -6,10 +6,10 @@ use anyhow::{Context, Result};
 use octet_host::Slash;
 
 use crate::{
-    binaries::QUEUE,
+    binaries::{PULSE, QUEUE},
     entry,
     found::{Found, Rules},
-    hosts::{self, Wanted},
+    hosts::{self, Wanted, Wish},
     json::{Document, child},
     manifest::{self, BINARIES, Hook, Selection},
     merge::{Blanks, merge},
@@ -17,7 +17,7 @@ use crate::{
     record::Record,
     skills::Spelling,
     stamped::Bundle,
-    target::Target,
+    target::{Scope, Target},
 };
 
 impl Target {
@@ -32,6 +32,10 @@ impl Target {
         let other = hosts::of(self.host).other_settings(self);
         let empty_config = record.files.get(&self.path).is_some_and(|found| found.empty_config)
             || other.metadata().is_ok_and(|it| it.len() == 0);
+        if binaries.contains(&PULSE) && self.scope == Scope::User {
+            let wish = if wanted.skills.is_some() { Wish::Update } else { Wish::Remove };
+            self.plan_line_server(wish, Spelling::new(self.host, wanted.home), record, plan)?;
+        }
         // Skills first: uninstalling the hooks may remove the host's folder, if that is empty by then.
         let skills = self.plan_files(binaries, wanted.skills, empty_config, plan)?;
         let skills_folder = self.folder().join("skills");
@@ -51,6 +55,25 @@ impl Target {
             found.empty_config = empty_config;
         }
         plan.done.extend(skills.map(Outcome::Entries));
+        Ok(())
+    }
+
+    /// The status line, where the host gets that from a server.
+    pub fn plan_line_server(
+        &self,
+        wish: Wish,
+        spelling: Spelling,
+        record: &mut Record,
+        plan: &mut Plan,
+    ) -> Result<()> {
+        let mut saved = record.files.get(&self.path).and_then(|found| found.status_line.clone());
+        hosts::of(self.host).plan_line_server(self, wish, spelling, &mut saved, plan)?;
+        if let Some(found) = record.files.get_mut(&self.path) {
+            found.status_line = saved;
+        } else if saved.is_some() {
+            let found = self.found(&self.document()?, &plan.text(&self.path)?);
+            record.files.insert(self.path.clone(), Found { status_line: saved, ..found });
+        }
         Ok(())
     }
 

@@ -61,6 +61,10 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
 
 fn start(hook: &Invocation, folder: &Path) -> Result<Reply> {
     let event = &hook.event;
+    // Such a fork, as for a keep-warm request, starts with all that its parent was told.
+    if event.source.as_deref() == Some("fork") && event.transcript_path.is_none() {
+        return Ok(Reply::default());
+    }
     hook.tolerate(level::collect(hook.home));
     let attic = Attic::find(folder);
     let level = level::chosen(hook.home, hook.settings, Some(&event.session_id));

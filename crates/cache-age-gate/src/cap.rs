@@ -1,7 +1,9 @@
 //! The cap on keeping a cache warm: what the user is told, and whether one more request fits in it.
 
 use octet_common::{Dollars, text::count};
+use octet_host::Slash;
 use octet_policy::warm;
+use octet_pricing::Usage;
 use octet_session::{Pricing, warmth::Cap};
 use octet_transcript::Reading;
 
@@ -29,9 +31,24 @@ impl Cache<'_> {
         share * pricing.warm(reading, tokens) + (1.0 - share) * pricing.cold(reading, tokens)
     }
 
+    /// Of an answer of so many tokens.
+    pub fn answer(&self, output: u64) -> f64 {
+        let usage = Usage { output, ..self.reading.usage.emptied() };
+        self.pricing.model().cost_of_several(&usage, self.tokens()).unwrap_or_default()
+    }
+
+    /// A daemon takes no limit on an answer's length.
+    fn room_for_answer(&self) -> f64 {
+        if self.reading.host.control().has_daemon() {
+            self.answer(warm::ANSWER_TOKENS)
+        } else {
+            0.0
+        }
+    }
+
     /// The last answer is not in the cache yet.
     pub fn hit(&self) -> f64 {
-        self.cost(self.tokens().saturating_sub(self.reading.usage.output))
+        self.cost(self.tokens().saturating_sub(self.reading.usage.output)) + self.room_for_answer()
     }
 
     fn miss(&self) -> f64 {
@@ -40,7 +57,8 @@ impl Cache<'_> {
 
     /// As many of the requests as are worth their cost.
     pub fn most_requests(&self, wanted: u32) -> u32 {
-        warm::most_requests(wanted, self.pricing.warm(self.reading, self.tokens()), self.miss())
+        let each = self.pricing.warm(self.reading, self.tokens()) + self.room_for_answer();
+        warm::most_requests(wanted, each, self.miss())
     }
 }
 
@@ -66,7 +84,7 @@ pub fn refusal(cap: &Cap, cache: &Cache) -> Option<String> {
     }
     let fits = cap.is_in_dollars == cache.pricing.price.is_some()
         && cap.spent + cache.hit() <= cap.cost * ROUNDING
-        && cap.spent + cache.miss() <= cap.cost_with_miss;
+        && cap.spent + cache.miss() + cache.room_for_answer() <= cap.cost_with_miss;
     (!fits).then(|| "another request could cost more than you were told".to_owned())
 }
 
@@ -76,10 +94,11 @@ pub fn statement(cap: &Cap, cache: &Cache) -> String {
         false => cache.pricing.show(cost),
     };
     format!(
-        "at most {}, about {} in all. Coming back cold costs {}. If a request misses the cache, it is the last, and the total stays under {}. To stop: /oct-warm off",
+        "at most {}, about {} in all. Coming back cold costs {}. If a request misses the cache, it is the last, and the total stays under {}. To stop: {} off",
         count(cap.requests.into(), "request"),
         amount(cap.cost),
         cache.pricing.show(cache.miss()),
         amount(cap.cost_with_miss),
+        Slash::Warm.on(cache.reading.host),
     )
 }

@@ -17,6 +17,8 @@ pub struct Memory {
     pub stopped_after: Option<Timestamp>,
     /// The stopped prompt, until the user's next.
     pub held: Option<Held>,
+    /// What the keeper has done since the last prompt. Nothing can show that on an idle screen.
+    pub keepers_news: Vec<String>,
     /// The user has been told what a short expiry costs.
     pub mentioned: bool,
 }

@@ -49,7 +49,7 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
         return Ok(Reply::default());
     }
     let mut gauge = hook.gauge()?.clone();
-    hook.tolerate(learn_cache_lifetime(&mut gauge.reading));
+    hook.tolerate(learn_cache_lifetime(hook.home, &mut gauge.reading));
     let is_due = || -> Result<bool> {
         // The row of a compaction that has just ended may come only while `is_typed` waits.
         Ok(is_typed(hook, prompt, log)?

@@ -39,7 +39,7 @@ enum State {
 impl Status {
     pub fn of(session: &Session) -> Result<Status> {
         let mut gauge = session.gauge()?.clone();
-        learn_cache_lifetime(&mut gauge.reading)?;
+        learn_cache_lifetime(session.home, &mut gauge.reading)?;
         let (reading, now) = (&gauge.reading, session.now);
         let state = match reading.cache_expires_at() {
             _ if reading.compacted => State::Compacted,

@@ -1,7 +1,10 @@
-//! Keeping a cache warm: when the mod is to send a request of one token, and when to stop.
+//! Keeping a cache warm: when a request is to be sent, and when to stop.
+//!
+//! The mod, or else the [`crate::keeper`], reports its [`Situation`] and carries the orders out.
 
 use anyhow::Result;
 use octet_common::{Span, Timestamp, settings::catalog};
+use octet_host::Slash;
 use octet_policy::warm::{self, MAX_REQUESTS, MIN_TOKENS, NEAR_THE_LIMIT};
 use octet_session::{
     Session,
@@ -20,25 +23,26 @@ const LONGEST_WISH: Span = Span::minutes(12 * 60);
 /// While the model works, the log may not yet show the request that last used the cache.
 const LOOK_AGAIN: Span = Span::seconds(30);
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub struct Situation {
     /// The model is at work. A turn that waits for a tool counts as a pause.
-    is_working: bool,
-    is_in_turn: bool,
+    pub is_working: bool,
+    pub is_in_turn: bool,
     /// The host can repeat the start of a request only once it has sent one.
     #[serde(default)]
-    is_just_resumed: bool,
+    pub is_just_resumed: bool,
     /// The user has chosen another model since the last turn, and that model has nothing cached.
     #[serde(default)]
-    has_switched_model: bool,
+    pub has_switched_model: bool,
     /// The fullest of the usage limits, if the account has any.
-    limit_percent: Option<f64>,
-    news: News,
+    pub limit_percent: Option<f64>,
+    pub news: News,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-enum News {
+pub enum News {
+    #[default]
     None,
     /// The arguments of `/oct-warm`.
     Wish {
@@ -48,6 +52,9 @@ enum News {
     /// `cache_read` is `None` if the request failed.
     Answered {
         cache_read: Option<u64>,
+        /// The mod's request has room for no answer that would count.
+        #[serde(default)]
+        output: u64,
     },
 }
 
@@ -66,9 +73,7 @@ pub fn orders(session: &Session, situation: &Situation) -> Result<Orders> {
     }
     let cache = &Cache { reading: session.reading()?, pricing: session.pricing()? };
     session.update(|warmth: &mut Warmth| {
-        if warmth.pause.after != cache.reading.at {
-            warmth.pause = Pause { after: cache.reading.at, ..Pause::default() };
-        }
+        start_any_new_pause(warmth, cache);
         warmth.wish.take_if(|wish| wish.until <= session.now);
         warmth.pause.was_wished |= warmth.wish.is_some();
         let say = take_news(session, cache, warmth, situation);
@@ -84,6 +89,30 @@ pub fn orders(session: &Session, situation: &Situation) -> Result<Orders> {
     })
 }
 
+/// Whether the user's wish may still bring a request. This changes nothing.
+pub fn is_wished(session: &Session) -> bool {
+    session.load::<Warmth>().wish.is_some_and(|wish| !wish.has_stopped && session.now < wish.until)
+}
+
+/// Whether it is time for the next one. This changes nothing either.
+pub fn is_due(session: &Session) -> Result<bool> {
+    let cache = &Cache { reading: session.reading()?, pricing: session.pricing()? };
+    let mut warmth = session.load::<Warmth>();
+    start_any_new_pause(&mut warmth, cache);
+    Ok(next_request(session, cache, &warmth).is_some_and(|due| due <= session.now))
+}
+
+/// Ends a wish for a reason that only the sender can see. Returns what to tell the user.
+pub fn end(session: &Session, reason: &str) -> Result<String> {
+    session.update(|warmth: &mut Warmth| Ok(stop(warmth, reason)))
+}
+
+fn start_any_new_pause(warmth: &mut Warmth, cache: &Cache) {
+    if warmth.pause.after != cache.reading.at {
+        warmth.pause = Pause { after: cache.reading.at, ..Pause::default() };
+    }
+}
+
 /// Only a wish or another setting can change these orders.
 fn resting(session: &Session, say: Option<String>) -> Orders {
     Orders {
@@ -97,8 +126,11 @@ fn is_wanted(session: &Session, warmth: &Warmth) -> bool {
     warmth.wish.is_some() || unasked_requests(session) > 0
 }
 
-/// What `octet tune` has allowed for a pause.
+/// What `octet tune` has allowed for a pause. That setting is the user's word for the mod alone.
 fn unasked_requests(session: &Session) -> u32 {
+    if !session.host.has_mods() {
+        return 0;
+    }
     session.settings.get(&catalog::KEEP_WARM).0.min(MAX_REQUESTS.into()) as u32
 }
 
@@ -113,9 +145,9 @@ fn take_news(
         News::None => None,
         News::Wish { words } => Some(wish(session, cache, warmth, situation, words)),
         News::Slept => warmth.next_at.map(|_| stop(warmth, "the machine has slept")),
-        News::Answered { cache_read: None } => Some(stop(warmth, "a request failed")),
-        News::Answered { cache_read: Some(read) } => {
-            let cost = cache.cost(*read);
+        News::Answered { cache_read: None, .. } => Some(stop(warmth, "a request failed")),
+        News::Answered { cache_read: Some(read), output } => {
+            let cost = cache.cost(*read) + cache.answer(*output);
             let shown = cache.pricing.show(cost);
             if !warm::was_hit(*read, cache.reading.usage.prompt()) {
                 let reason = format!("a request missed the cache, at a cost of about {shown}");
@@ -125,7 +157,8 @@ fn take_news(
             if let Some(cap) = warmth.cap() {
                 cap.spent += (cost - cache.hit()).max(0.0);
             }
-            Some(format!("Kept the cache warm for about {shown}. To stop: /oct-warm off"))
+            let command = Slash::Warm.on(session.host);
+            Some(format!("Kept the cache warm for about {shown}. To stop: {command} off"))
         }
     }
 }
@@ -154,7 +187,10 @@ fn wish(
         "" => USUAL_WISH,
         text => match text.parse::<Span>() {
             Ok(length) if (Span::minutes(1)..=LONGEST_WISH).contains(&length) => length,
-            _ => return format!("/oct-warm takes a time from 1m to {LONGEST_WISH}, or off."),
+            _ => {
+                let command = Slash::Warm.on(session.host);
+                return format!("{command} takes a time from 1m to {LONGEST_WISH}, or off.");
+            }
         },
     };
     if situation.is_just_resumed {

@@ -1,9 +1,6 @@
 //! The work that goes on in a process of its own, after the hook that has started it.
 
-use std::process::{Command, Stdio};
-
 use anyhow::Result;
-use octet_common::process;
 use octet_session::Session;
 
 #[derive(Clone, Copy)]
@@ -26,13 +23,6 @@ impl Job {
     }
 
     pub fn detach(self, session: &Session) -> Result<()> {
-        let mut command = Command::new(std::env::current_exe()?);
-        command.arg("--home").arg(session.home.path()).args([
-            self.name(),
-            "--host",
-            session.host.id(),
-        ]);
-        command.args(["--session", session.id.as_str(), "--transcript"]).args(&session.transcript);
-        process::detach(command.stdout(Stdio::null()).stderr(Stdio::null()))
+        session.detach(self.name())
     }
 }

@@ -4,10 +4,12 @@
 //! request on a session's [`queue`]. The Stop hook ([`on_event`]) makes it due, and a [`route`] carries
 //! it out. Every change of its state goes through the [`machine`]. A [`shed`] makes the context smaller
 //! without a summary. The mod reports to [`step`], and whatever has to wait is a [`job`].
+//! Without a mod, a [`watcher`] makes the offer, in a [`banner`] and on the desktop.
 
 #![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
 
 mod auto;
+mod banner;
 mod commands;
 mod job;
 mod log;

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use octet_cli as cli;
 use octet_common::{Home, SessionId, settings::Settings};
 use octet_host::{Host, control::Caller};
+use octet_rpc::mcp::{self, Fault, Server};
 use octet_session::{Selector, Session, compaction::Asker, hook::Invocation, state::kinds};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -15,7 +15,6 @@ use crate::{
     queue::{self, Wish},
 };
 
-const PROTOCOLS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 const SUBAGENT: &str = "a subagent is never compacted, and may not compact its parent";
 const UNKNOWN: &str = "the calling session is unknown, because Octet's hooks are not running";
 
@@ -36,89 +35,29 @@ pub fn note_caller(hook: &Invocation) -> Result<()> {
     })
 }
 
-/// A JSON-RPC error.
-#[derive(Serialize)]
-struct Fault {
-    code: i32,
-    message: String,
-}
-
-const PARSE_ERROR: i32 = -32700;
-const INVALID_REQUEST: i32 = -32600;
-const METHOD_NOT_FOUND: i32 = -32601;
-const INVALID_PARAMS: i32 = -32602;
-
 pub fn serve(home: &Home) -> Result<()> {
-    for line in octet_cli::input::items(b'\n') {
-        if let Some(reply) = reply_to_line(home, &line?) {
-            cli::print_json(&reply)?;
-        }
-    }
-    Ok(())
+    mcp::serve(Tools { home })
 }
 
-/// A line holds one message or, since protocol 2025-03-26, a batch of them.
-fn reply_to_line(home: &Home, line: &[u8]) -> Option<Value> {
-    match octet_common::json::parse(line) {
-        Ok(Value::Array(batch)) if !batch.is_empty() => {
-            let replies: Vec<_> = batch.iter().filter_map(|message| reply(home, message)).collect();
-            (!replies.is_empty()).then(|| replies.into())
-        }
-        Ok(message) => reply(home, &message),
-        Err(_) if line.trim_ascii().is_empty() => None,
-        Err(_) => Some(response(
-            &Value::Null,
-            Err(Fault { code: PARSE_ERROR, message: "Parse error".into() }),
-        )),
-    }
+struct Tools<'a> {
+    home: &'a Home,
 }
 
-/// A notification, and a client's own response, get none.
-fn reply(home: &Home, message: &Value) -> Option<Value> {
-    let id = &message["id"];
-    let is_response = message.get("result").is_some() || message.get("error").is_some();
-    match message["method"].as_str() {
-        Some(_) if id.is_null() => None,
-        Some(method) => Some(response(id, answer(home, method, &message["params"]))),
-        None if is_response => None,
-        None => Some(response(
-            id,
-            Err(Fault { code: INVALID_REQUEST, message: "Invalid request".into() }),
-        )),
-    }
-}
+impl Server for Tools<'_> {
+    const NAME: &'static str = NAME;
 
-fn response(id: &Value, outcome: Result<Value, Fault>) -> Value {
-    match outcome {
-        Ok(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
-        Err(fault) => json!({"jsonrpc": "2.0", "id": id, "error": fault}),
+    fn tools(&self) -> Value {
+        tools().into()
     }
-}
 
-fn answer(home: &Home, method: &str, params: &Value) -> Result<Value, Fault> {
-    match method {
-        "initialize" => {
-            let asked_for = PROTOCOLS.iter().find(|it| params["protocolVersion"] == **it);
-            Ok(json!({
-                "protocolVersion": asked_for.unwrap_or(&PROTOCOLS[0]),
-                "capabilities": {"tools": {}},
-                "serverInfo": {"name": NAME, "version": env!("CARGO_PKG_VERSION")},
-            }))
-        }
-        "ping" => Ok(json!({})),
-        "tools/list" => Ok(json!({"tools": tools()})),
-        "tools/call" => {
-            let tool = Tool::deserialize(&params["name"]).map_err(|_| Fault {
-                code: INVALID_PARAMS,
-                message: format!("Unknown tool: {}", params["name"]),
-            })?;
-            // Any other failure is a result, so that the model can read it and do better.
-            let outcome = call(home, tool, params);
-            let is_error = outcome.is_err();
-            let text = outcome.unwrap_or_else(|error| format!("Not done: {error:#}."));
-            Ok(json!({"content": [{"type": "text", "text": text}], "isError": is_error}))
-        }
-        _ => Err(Fault { code: METHOD_NOT_FOUND, message: "Method not found".into() }),
+    fn call_tool(&mut self, params: &Value) -> Result<Value, Fault> {
+        let tool = Tool::deserialize(&params["name"])
+            .map_err(|_| Fault::invalid_params(format!("Unknown tool: {}", params["name"])))?;
+        // Any other failure is a result, so that the model can read it and do better.
+        let outcome = call(self.home, tool, params);
+        let is_error = outcome.is_err();
+        let text = outcome.unwrap_or_else(|error| format!("Not done: {error:#}."));
+        Ok(json!({"content": [{"type": "text", "text": text}], "isError": is_error}))
     }
 }
 

@@ -84,9 +84,8 @@ pub fn advance(session: &Session) -> Result<Next> {
     if now < from {
         return Ok(Next::WaitUntil(from));
     }
-    // A cache that is about to be renewed is not about to expire.
-    if let Some(renewal) = session.load::<Warmth>().next_at.filter(|at| now < *at + GRACE) {
-        return Ok(Next::WaitUntil(renewal + GRACE));
+    if let Some(time) = awaits_renewal_until(session) {
+        return Ok(Next::WaitUntil(time));
     }
     let life = reading.cache_life.unwrap_or_default();
     let pricing = session.pricing()?;
@@ -122,6 +121,11 @@ pub fn advance(session: &Session) -> Result<Next> {
         prices.unwrap_or_default()
     );
     Ok(Next::Show { text, until, is_new })
+}
+
+/// A cache that is about to be renewed is not about to expire.
+pub fn awaits_renewal_until(session: &Session) -> Option<Timestamp> {
+    session.load::<Warmth>().next_at.map(|at| at + GRACE).filter(|time| session.now < *time)
 }
 
 /// Queues a compaction for this very break. One that is waiting for an answer lends its focus.

@@ -111,7 +111,8 @@ fn stop(hook: &Invocation) -> Result<Option<String>> {
         return Ok(news);
     }
     let advice = automatic(hook, &queue)?;
-    if offer::period(hook.settings, &queue, hook.reading()?).is_some_and(|it| hook.now < it.end) {
+    let period = offer::period(hook.settings, &queue, hook.reading()?);
+    if period.is_some_and(|it| hook.now < it.end) || queue.has_banner {
         watcher::ensure(hook)?;
     }
     Ok(news.into_iter().chain(advice).reduce(|first, second| format!("{first}\n{second}")))

@@ -4,11 +4,15 @@ use std::{fs::File, ops::ControlFlow, thread::sleep, time::Duration};
 
 use anyhow::Result;
 use octet_common::settings::Settings;
-use octet_session::{Session, compaction::Queue, learn_cache_lifetime, state::kinds};
-use octet_transcript::Reading;
+use octet_session::{
+    Session,
+    compaction::Queue,
+    learn_cache_lifetime,
+    state::{Place, kinds},
+};
 
 use crate::{
-    NAME,
+    NAME, banner,
     job::Job,
     notify,
     offer::{self, Next},
@@ -26,53 +30,113 @@ pub fn ensure(session: &Session) -> Result<()> {
     if is_needed { Job::Watch.detach(session) } else { Ok(()) }
 }
 
+fn lock_file<'a>(session: &Session<'a>) -> Place<'a> {
+    kinds::JOB_LOCK.of(session.home, &session.id).part(Job::Watch.name())
+}
+
 fn lock(session: &Session, patience: Duration) -> Result<File> {
-    kinds::JOB_LOCK.of(session.home, &session.id).part(Job::Watch.name()).lock(patience)
+    lock_file(session).lock(patience)
 }
 
 /// Ends with the offer, or as soon as there can be none: at the latest when the cache expires.
 pub fn run(session: &Session) -> Result<()> {
-    let Ok(_only_one) = lock(session, Duration::from_millis(100)) else { return Ok(()) };
-    loop {
-        let settings = Settings::load(session.home);
-        let mut session = session.afresh();
-        session.settings = &settings;
-        if glance(&session)?.is_break() {
-            return Ok(());
+    let Ok(only_one) = lock(session, Duration::from_millis(100)) else { return Ok(()) };
+    let left_behind = session.load::<Queue>().has_banner;
+    let mut watcher = Watcher { shown: left_behind.then(Shown::default) };
+    let outcome = watcher.watch(session);
+    drop(only_one);
+    watcher.withdraw(session);
+    outcome
+}
+
+struct Watcher {
+    shown: Option<Shown>,
+}
+
+/// An offer that is on the session's screen.
+#[derive(Default)]
+struct Shown {
+    text: String,
+    /// While the log is this long, no turn has begun.
+    log_length: u64,
+}
+
+impl Watcher {
+    fn watch(&mut self, session: &Session) -> Result<()> {
+        // An uninstall deletes the file.
+        while lock_file(session).path().exists() {
+            let settings = Settings::load(session.home);
+            let mut session = session.afresh();
+            session.settings = &settings;
+            if self.glance(&session)?.is_break() {
+                break;
+            }
+            sleep(GLANCE);
         }
-        sleep(GLANCE);
+        Ok(())
     }
-}
 
-fn glance(session: &Session) -> Result<ControlFlow<()>> {
-    let (reading, now) = (session.reading()?, session.now);
-    let period = offer::period(session.settings, &session.load::<Queue>(), reading)
-        .filter(|period| now < period.end && period.end - now <= reading.cache_lifetime());
-    let Some(period) = period.filter(|_| !session.settings.is_off(NAME)) else {
-        return Ok(ControlFlow::Break(()));
-    };
-    if now < period.start {
-        return Ok(ControlFlow::Continue(()));
+    fn glance(&mut self, session: &Session) -> Result<ControlFlow<()>> {
+        let (reading, now) = (session.reading()?, session.now);
+        let period = offer::period(session.settings, &session.load::<Queue>(), reading)
+            .filter(|period| now < period.end && period.end - now <= reading.cache_lifetime());
+        let Some(period) = period.filter(|_| !session.settings.is_off(NAME)) else {
+            return Ok(ControlFlow::Break(()));
+        };
+        if now < period.start || offer::awaits_renewal_until(session).is_some() {
+            return Ok(self.wait(session));
+        }
+        let log_length = session.log()?.map_or(0, |log| log.length());
+        if self.shown.as_ref().is_none_or(|shown| shown.log_length != log_length) {
+            match route::is_idle(session) {
+                Ok(false) => return Ok(self.wait(session)),
+                Ok(true) if !is_known_to_last(session)? => {}
+                // An error means that the session has been closed.
+                Ok(true) | Err(_) => return Ok(ControlFlow::Break(())),
+            }
+        }
+        match offer::advance(&session.afresh())? {
+            Next::Nothing => Ok(ControlFlow::Break(())),
+            Next::WaitUntil(_) => Ok(self.wait(session)),
+            Next::Show { text, is_new, .. } => {
+                let is_on_screen = self.show(session, &text, log_length);
+                if is_new {
+                    let id = session.host.short_id(&session.id);
+                    let how = format!("Run compact-queue now --session {id}; or always, or mute.");
+                    notify::announce(session, &format!("{text}\n{how}"))?;
+                }
+                Ok(if is_on_screen { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+            }
+        }
     }
-    match route::is_idle(session) {
-        Ok(false) => return Ok(ControlFlow::Continue(())),
-        Ok(true) if !is_known_to_last(reading.clone())? => make_offer(&session.afresh())?,
-        // An error means that the session has been closed.
-        Ok(true) | Err(_) => {}
-    }
-    Ok(ControlFlow::Break(()))
-}
 
-fn make_offer(session: &Session) -> Result<()> {
-    let Next::Show { text, is_new: true, .. } = offer::advance(session)? else { return Ok(()) };
-    let id = session.host.short_id(&session.id);
-    let text = format!("{text}\nRun compact-queue now --session {id}; or always, or mute.");
-    notify::announce(session, &text).map(drop)
+    /// Returns whether the offer is on the screen. Its text changes once a minute.
+    fn show(&mut self, session: &Session, text: &str, log_length: u64) -> bool {
+        if !session.host.control().has_daemon() {
+            return false;
+        }
+        let before = self.shown.replace(Shown { text: text.to_owned(), log_length });
+        before.is_some_and(|shown| shown.text == text) || banner::show(session, text).is_ok()
+    }
+
+    /// There is no offer now, but there may be one later.
+    fn wait(&mut self, session: &Session) -> ControlFlow<()> {
+        self.withdraw(session);
+        ControlFlow::Continue(())
+    }
+
+    fn withdraw(&mut self, session: &Session) {
+        // If the daemon has gone, the session's next turn brings another try.
+        if self.shown.take().is_some() {
+            let _ = banner::remove(session);
+        }
+    }
 }
 
 /// A cache that has been seen to last twice as long as is promised is not about to expire.
-fn is_known_to_last(mut reading: Reading) -> Result<bool> {
+fn is_known_to_last(session: &Session) -> Result<bool> {
+    let mut reading = session.reading()?.clone();
     let promised = reading.cache_lifetime().whole_seconds();
-    learn_cache_lifetime(&mut reading)?;
+    learn_cache_lifetime(session.home, &mut reading)?;
     Ok(reading.cache_lifetime().whole_seconds() >= 2 * promised)
 }

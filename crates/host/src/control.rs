@@ -46,6 +46,11 @@ pub type ReadKey = fn(text: &str, key: &str) -> Option<String>;
 pub trait Control {
     fn routes(&self) -> &'static [RouteKind];
 
+    /// Its sessions usually run in a daemon, which other programs can call.
+    fn has_daemon(&self) -> bool {
+        self.routes().contains(&RouteKind::Daemon)
+    }
+
     /// Why none of them may reach a session.
     fn why_unreachable(&self) -> &'static str;
 

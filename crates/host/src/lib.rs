@@ -6,6 +6,7 @@
 //!   run, and names the [`Origin`] of each answer. A [`Lever`] is something that a tune may ask of them.
 //! - [`Slash`] is the table of Octet's slash commands.
 //! - [`control`] is how Octet can act on a running session: the routes to a compaction, and a subagent's model.
+//! - [`footer`] is what a host tells an MCP server that draws its status line, and a [`notice`] stands before a session's name.
 //! - [`headless`] runs one paid turn, for the checks that a user asks for.
 //!
 //! Each host has a folder, behind those traits. This crate writes no file, and knows nothing of logs.
@@ -14,9 +15,11 @@ mod adapter;
 mod claude;
 mod codex;
 pub mod control;
+pub mod footer;
 pub mod headless;
 pub mod hook;
 mod host;
+pub mod notice;
 pub mod repository;
 mod settings;
 pub mod slash;

@@ -91,7 +91,7 @@ impl History {
         query: &Query,
         detail: Detail,
     ) -> Result<History> {
-        let (roots, table) = (query.roots()?, prices(settings));
+        let (roots, table) = (query.roots(home)?, prices(settings));
         let (Calls { logs, calls, mut unlogged, names, readings }, sums) = if detail == Detail::Sums
         {
             let Sums { logs, tallies, unlogged, names } =

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use octet_common::files;
+use octet_common::{Home, files};
 use octet_host::Host;
-use octet_session::Selector;
+use octet_session::{Selector, renewals};
 
 use crate::{filter::Filter, period::Period, root::Root};
 
@@ -20,15 +20,16 @@ pub struct Query {
 }
 
 impl Query {
-    pub(crate) fn roots(&self) -> Result<Vec<Root>> {
+    pub(crate) fn roots(&self, home: &Home) -> Result<Vec<Root>> {
         if self.selector.transcript.is_some() {
             let session = self.selector.resolve()?;
             let path = files::canonical(session.path)?;
-            return Ok(vec![Root::named(path, vec![session.host])]);
+            let renewals = session.id.and_then(|id| renewals::log(home, session.host, &id));
+            return Ok(vec![Root { renewals, ..Root::named(path, vec![session.host]) }]);
         }
         let hosts = self.selector.host.map_or(Host::ALL.to_vec(), |host| vec![host]);
         if self.folders.is_empty() {
-            return own(&hosts);
+            return own(home, &hosts);
         }
         let named = |path: &PathBuf| {
             let root = Root::named(path.clone(), hosts.clone());
@@ -44,12 +45,13 @@ impl Query {
     }
 }
 
-fn own(hosts: &[Host]) -> Result<Vec<Root>> {
+fn own(home: &Home, hosts: &[Host]) -> Result<Vec<Root>> {
     let mut roots = Vec::new();
     for &host in hosts {
         for spelled in [host.folder()?].into_iter().chain(host.app_folders()) {
             let path = files::real(&spelled);
-            roots.push(Root { path, spelled, hosts: vec![host], is_own: true });
+            let renewals = renewals::folder(home, host);
+            roots.push(Root { path, spelled, hosts: vec![host], is_own: true, renewals });
         }
     }
     Ok(roots)

@@ -14,12 +14,14 @@ pub struct Root {
     pub hosts: Vec<Host>,
     /// It is the host's own folder, and was not named on the command line.
     pub is_own: bool,
+    /// Octet's own log of the keep-warm requests of its sessions, or the folder of such logs.
+    pub renewals: Option<PathBuf>,
 }
 
 impl Root {
     /// One that is not a host's own.
     pub fn named(path: PathBuf, hosts: Vec<Host>) -> Root {
-        Root { spelled: path.clone(), path, hosts, is_own: false }
+        Root { spelled: path.clone(), path, hosts, is_own: false, renewals: None }
     }
 
     pub fn name(&self) -> String {
@@ -33,13 +35,12 @@ impl Root {
 
     /// The files and folders to search for logs.
     pub fn places(&self) -> Vec<(Host, PathBuf)> {
+        let mut places = Vec::from_iter(self.renewals.clone().map(|it| (self.hosts[0], it)));
         if self.path.is_file() {
-            return vec![
-                (self.hosts[0], self.path.clone()),
-                (self.hosts[0], self.path.with_extension("")),
-            ];
+            places.push((self.hosts[0], self.path.clone()));
+            places.push((self.hosts[0], self.path.with_extension("")));
+            return places;
         }
-        let mut places = Vec::new();
         for &host in &self.hosts {
             let homes = host.folders_in_app(&self.path).unwrap_or(vec![self.path.clone()]);
             for folder in octet_transcript::format(host).folders() {

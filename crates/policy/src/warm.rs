@@ -6,6 +6,8 @@ use octet_common::Span;
 pub const MIN_TOKENS: u64 = 100_000;
 /// No pause gets more requests than this, whoever asks.
 pub const MAX_REQUESTS: u32 = 30;
+/// The room that a cap leaves for each answer, where the host cannot hold that to one token.
+pub const ANSWER_TOKENS: u64 = 300;
 /// From this share of a usage limit on, what is left is for the user's own work.
 pub const NEAR_THE_LIMIT: f64 = 85.0;
 

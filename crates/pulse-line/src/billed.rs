@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::Result;
 use octet_common::{SessionId, Timestamp};
-use octet_session::{hook::Invocation, state::kinds};
+use octet_session::{hook::Invocation, renewals, state::kinds};
 use octet_transcript::{
     Depth, Payer, Transcript,
     cache::{Cached, Request},
@@ -67,13 +67,16 @@ impl Billed {
         let Some(log) = hook.log()? else {
             return Ok(adding.turn);
         };
+        let pause = self.cached.pause(Some(hook.now));
         let mut has_answer = self.add_main(&mut adding, log)?;
         while !has_answer && adding.wait() {
             has_answer = self.add_main(&mut adding, log)?;
         }
         adding.turn.is_short = !has_answer && hook.format().is_written_late();
 
-        if let Some(side_log) = hook.format().side_log(path) {
+        let may_be_renewed = pause.is_none_or(|pause| pause >= renewals::SHORTEST_PAUSE);
+        let own_log = || may_be_renewed.then(|| renewals::log(hook.home, hook.host, &hook.id))?;
+        if let Some(side_log) = hook.format().side_log(path).or_else(own_log) {
             adding.add_other(&side_log, &mut self.side, &BTreeSet::new())?;
         }
         self.add_agents(&mut adding, log)?;

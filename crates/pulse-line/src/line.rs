@@ -20,11 +20,18 @@ pub struct Look {
 }
 
 pub struct Style {
-    segments: Vec<Segment>,
+    pub segments: Vec<Segment>,
     detail: bool,
     ascii: bool,
     pub colour: bool,
     pub width: Option<usize>,
+}
+
+impl Style {
+    /// What stands between two pieces.
+    pub fn joint(&self) -> &'static str {
+        if self.ascii { " | " } else { " · " }
+    }
 }
 
 impl Look {
@@ -59,15 +66,15 @@ impl Output for Line {
 
 /// As numbers of the 256-colour palette, which read well on light and on dark.
 #[derive(Clone, Copy, PartialEq)]
-enum Tone {
+pub enum Tone {
     Plain,
     Warning = 166,
     Alarm = 196,
 }
 
-struct Piece {
-    text: String,
-    tone: Tone,
+pub struct Piece {
+    pub text: String,
+    pub tone: Tone,
     /// The lowest is dropped first.
     rank: u8,
 }
@@ -75,8 +82,7 @@ struct Piece {
 fn draw(pulse: &Pulse, style: &Style) -> String {
     let mut pieces: Vec<_> =
         style.segments.iter().flat_map(|segment| pieces(pulse, *segment, style)).collect();
-    let (joint, width) =
-        (if style.ascii { " | " } else { " · " }, style.width.unwrap_or(usize::MAX));
+    let (joint, width) = (style.joint(), style.width.unwrap_or(usize::MAX));
     while pieces.len() > 1
         && pieces.iter().map(|piece| piece.text.width() + 3).sum::<usize>() - 3 > width
     {
@@ -96,7 +102,7 @@ fn draw(pulse: &Pulse, style: &Style) -> String {
     pieces.into_iter().map(paint).collect::<Vec<_>>().join(joint)
 }
 
-fn pieces(pulse: &Pulse, segment: Segment, style: &Style) -> Vec<Piece> {
+pub fn pieces(pulse: &Pulse, segment: Segment, style: &Style) -> Vec<Piece> {
     let plain = |rank, text| Piece { text, tone: Tone::Plain, rank };
     let piece = match segment {
         Segment::Model => pulse.model.as_ref().map(|name| {

@@ -2,12 +2,14 @@
 //!
 //! A [`pulse::Pulse`] is gathered from the host's status or from a transcript, with the account's
 //! limits, and drawn as a [`line`]. The hook ([`on_event`]) adds up a [`turn`].
+//! Claude Code runs the [`status_line`] as a command, and Codex asks the [`provider`] for it.
 
 #![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
 
 mod billed;
 mod line;
 mod on_event;
+mod provider;
 mod pulse;
 mod spend;
 mod status_line;
@@ -49,6 +51,9 @@ const COMMANDS: &[Command<Action>] = &[
         .reads_input(),
     Command::new("show", "The line for any session, from its transcript", show)
         .flags(&[STYLE, Selector::FLAGS]),
+    Command::new("mcp", "Serve the line to Codex", |it| look(it).map(Action::Serve))
+        .flags(&[STYLE])
+        .hidden(),
 ];
 
 const PROGRAM: Program<Action> = Program {
@@ -78,6 +83,7 @@ enum Action {
         look: Look,
         selector: Selector,
     },
+    Serve(Look),
 }
 
 fn status(arguments: &Arguments) -> Result<Action> {
@@ -110,6 +116,7 @@ fn run(home: Home, action: Action) -> Result<u8> {
         Action::Status { look, after } => {
             status_line::run(&home, &settings, &look, after.as_deref())?
         }
+        Action::Serve(look) => return provider::serve(&home, look).map(|()| cli::SUCCESS),
         Action::Show { look, selector } => {
             let mut style = look.style(&settings);
             style.colour &= stdout().is_terminal();

@@ -46,5 +46,6 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
 fn switch(hook: &Invocation, words: &str) -> Result<Reply> {
     let action = if words.is_empty() { "enable" } else { words };
     let text = hook.run_installer(&["pulse", "--host", hook.host.id(), "--", action])?;
+    let text = text.replace(&format!(" --host {}", hook.host.id()), "");
     Ok(hook.show(&text.replace("octet pulse", &Slash::Pulse.on(hook.host))))
 }

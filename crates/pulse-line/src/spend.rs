@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use anyhow::Result;
 use octet_common::text::fingerprint;
-use octet_session::{Session, state::kinds};
+use octet_session::{Session, renewals, state::kinds};
 use octet_transcript::{
     Transcript,
     tab::{Item, Tab},
@@ -78,9 +78,10 @@ impl Calls {
     }
 }
 
-/// Those of the session's subagents and compactions.
+/// Those of the session's subagents, compactions and keep-warm requests.
 fn other_logs(session: &Session, own: &Transcript) -> Result<Vec<Transcript>> {
     let format = session.format();
     let paths = format.agent_logs(own.path()).into_iter().chain(format.side_log(own.path()));
+    let paths = paths.chain(renewals::log(session.home, session.host, &session.id));
     paths.filter_map(|path| Transcript::open_if_written(&path, session.host).transpose()).collect()
 }

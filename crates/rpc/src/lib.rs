@@ -1,8 +1,13 @@
 //! Calls to Codex's app-server: over the daemon's socket, or through the sidecar that started us.
 //!
-//! An [`Rpc`] is one connection. It does not know what the calls are for.
+//! An [`Rpc`] is one connection, and [`thread`] has its calls about a session. [`mcp`] is the other
+//! direction, in which a host calls a server of ours. The crate does not know what the calls are for.
 
-use std::time::Duration;
+mod clients;
+pub mod mcp;
+pub mod thread;
+
+use std::{path::PathBuf, time::Duration};
 
 #[cfg(unix)]
 use anyhow::Context;
@@ -11,6 +16,8 @@ use octet_cli as cli;
 use octet_common::text::{clip, printable};
 use octet_host::Host;
 use serde_json::{Value, json};
+
+pub use self::clients::clients;
 
 pub struct Rpc {
     wire: Wire,
@@ -38,6 +45,13 @@ enum Wire {
     Sidecar,
 }
 
+/// A socket's address has room for 104 bytes on macOS. The link's own path may be longer, and
+/// so may its target once /tmp or /var is resolved, so the target is taken as Codex wrote it.
+fn daemon_address(host: Host) -> Option<PathBuf> {
+    let link = host.control().daemon_socket()?;
+    Some(link.read_link().map_or(link.clone(), |target| link.with_file_name("").join(target)))
+}
+
 impl Rpc {
     pub fn through_sidecar() -> Rpc {
         Rpc { wire: Wire::Sidecar, calls: 0 }
@@ -45,11 +59,7 @@ impl Rpc {
 
     #[cfg(unix)]
     pub fn to_daemon(host: Host, terms: Terms) -> Result<Rpc> {
-        // A socket's address has room for 104 bytes on macOS. The link's own path may be longer, and
-        // so may its target once /tmp or /var is resolved, so the target is taken as Codex wrote it.
-        let link = host.control().daemon_socket().context("the session is no longer open")?;
-        let address =
-            link.read_link().map_or(link.clone(), |target| link.with_file_name("").join(target));
+        let address = daemon_address(host).context("the session is no longer open")?;
         let stream = std::os::unix::net::UnixStream::connect(address);
         let stream = stream.context("Codex's daemon is not running")?;
         stream.set_read_timeout(Some(terms.patience))?;

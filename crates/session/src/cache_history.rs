@@ -1,6 +1,7 @@
 //! How long this user's cache has really lasted, on a host whose vendor promises only a minimum.
 
 use anyhow::Result;
+use octet_common::Home;
 use octet_host::Host;
 use octet_policy::cache::{LateRequest, learnt_lifetime};
 use octet_transcript::{
@@ -8,7 +9,10 @@ use octet_transcript::{
     cache::{self, Cached},
 };
 
-use crate::find::{self, LogFile};
+use crate::{
+    find::{self, LogFile},
+    renewals,
+};
 
 /// Only the latest sessions count, since a vendor may change how long it keeps a cache.
 const SESSIONS: usize = 12;
@@ -17,14 +21,19 @@ const BYTES_OF_EACH: u64 = 16 << 20;
 const MIN_TOKENS: u64 = 40_000;
 
 /// It reads many logs, so ask only when a cache would otherwise be taken for cold.
-pub fn learn_cache_lifetime(reading: &mut Reading) -> Result<()> {
+pub fn learn_cache_lifetime(home: &Home, reading: &mut Reading) -> Result<()> {
     if octet_transcript::format(reading.host).has_cache_life() {
         return Ok(());
     }
     let sessions = find::all(Some(reading.host))?;
+    // A cache that was kept warm says nothing of how long it lasts by itself.
+    let was_kept_warm = |session: &LogFile| {
+        let log = session.id.as_ref().and_then(|id| renewals::log(home, session.host, id));
+        log.is_some_and(|log| log.exists())
+    };
+    let sessions = sessions.iter().filter(|session| !was_kept_warm(session)).take(SESSIONS);
     // A log that cannot be read teaches nothing.
-    let requests =
-        sessions.iter().take(SESSIONS).flat_map(|session| late_requests(session, reading.host));
+    let requests = sessions.flat_map(|session| late_requests(session, reading.host));
     reading.learnt_lifetime = learnt_lifetime(&requests.flatten().collect::<Vec<_>>());
     Ok(())
 }

@@ -16,6 +16,8 @@ pub struct Queue {
     pub has_agents: bool,
     pub when_idle: WhenIdle,
     pub offer: Option<Offer>,
+    /// An offer may stand in front of the session's name.
+    pub has_banner: bool,
     /// The user has been told that the automatic mode would have paid.
     pub hinted: bool,
     /// The size of the first request, once it has been needed.

@@ -7,6 +7,7 @@
 //! - [`hook`] runs `on-event`, and fails open. A sandboxed command leaves its writes in the [`inbox`].
 //! - The [`envelope`] is what a host's mod and a binary say to each other.
 //! - [`compaction`] is the status of a queued compaction, and [`warmth`] that of keeping a cache warm.
+//!   [`renewals`] are the requests for that, where the host does not log them.
 //! - [`limits`] has an account's usage limits, and a [`Pricing`] says a cost in those or in dollars.
 //! - [`tuning`] is what `usage-checkup` advises and `octet` has applied.
 //! - The [`journal`] records each time a hook acts. Unlike [`state`], it is meant to last.
@@ -25,6 +26,7 @@ pub mod journal;
 mod known;
 pub mod limits;
 mod pricing;
+pub mod renewals;
 mod session;
 pub mod tuning;
 pub mod warmth;

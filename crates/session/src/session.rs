@@ -4,17 +4,18 @@ use std::{
     any::Any,
     cell::{OnceCell, RefCell},
     path::{Path, PathBuf},
+    process::{Command, Stdio},
 };
 
 use anyhow::{Context, Result};
 use octet_common::{
-    Home, SessionId, Timestamp,
+    Home, SessionId, Timestamp, process,
     settings::{Settings, catalog},
 };
 use octet_host::{Host, hook::Event};
 use octet_pricing::Prices;
 use octet_state::OfSession;
-use octet_transcript::{Depth, Format, Header, Reading, Transcript};
+use octet_transcript::{Depth, Format, Header, Reading, Transcript, last_renewal};
 
 use crate::{
     error_log,
@@ -24,6 +25,7 @@ use crate::{
     known::{Known, Limits},
     limits::Account,
     pricing::{Pricing, prices},
+    renewals,
     window::Source,
 };
 
@@ -134,6 +136,14 @@ impl<'a> Session<'a> {
         self.host.shell().line(&words)
     }
 
+    /// Starts a hidden command of this program for this session, which the host does not wait for.
+    pub fn detach(&self, job: &str) -> Result<()> {
+        let mut command = Command::new(std::env::current_exe()?);
+        command.arg("--home").arg(self.home.path()).args([job, "--host", self.host.id()]);
+        command.args(["--session", self.id.as_str(), "--transcript"]).args(&self.transcript);
+        process::detach(command.stdout(Stdio::null()).stderr(Stdio::null()))
+    }
+
     /// `None` where neither the host nor the log's name has given one.
     pub fn known_id(&self) -> Option<&SessionId> {
         Some(&self.id).filter(|id| id.as_str() != NO_ID)
@@ -172,10 +182,14 @@ impl<'a> Session<'a> {
 
     /// A reading of any depth. It is not kept.
     pub fn read(&self, depth: Depth) -> Result<Reading> {
-        match self.log()? {
-            Some(log) => log.read_with_model(depth, self.told.model.as_deref()),
-            None => Ok(Reading::empty(self.host)),
+        let Some(log) = self.log()? else { return Ok(Reading::empty(self.host)) };
+        let mut reading = log.read_with_model(depth, self.told.model.as_deref())?;
+        if let Some(at) = reading.at.filter(|at| self.now - *at >= renewals::SHORTEST_PAUSE)
+            && let Some(own_log) = renewals::log(self.home, self.host, &self.id)
+        {
+            reading.kept_warm_at = last_renewal(&own_log, self.host, at);
         }
+        Ok(reading)
     }
 
     pub fn account(&self) -> Result<Account<'a>> {

@@ -47,6 +47,10 @@ kinds! {
     CALLER: ToolCall = "callers/{key}.json", DAY;
     /// The requests that keep the cache warm, from `cache-age-gate`.
     WARMTH: Session = "warmth/{key}.json", MONTH;
+    /// `cache-age-gate` locks it in the process that sends those requests through a daemon.
+    KEEPER_LOCK: Session = "warmth/{key}.lock", MONTH;
+    /// The daemon's windows and threads, as that process last saw them.
+    PRESENCE: Session = "warmth/{key}-presence.json", MONTH;
     /// The latest prompt that `cache-age-gate` has stopped.
     GATE: Session = "cache-age-gate/{key}.json", MONTH;
     /// The thresholds that a hook of `saturation-check` has seen passed. Stale after a compaction.

@@ -7,8 +7,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use octet_common::{SessionId, Span};
-use octet_pricing::CacheLife;
+use octet_common::{SessionId, Span, Timestamp};
+use octet_pricing::{CacheLife, Usage};
 
 use crate::presence::{Delivered, Presence, Question};
 
@@ -17,6 +17,17 @@ pub struct LogFolder {
     pub name: &'static str,
     /// How many folders deep a session's log lies.
     pub depth: u8,
+}
+
+/// A request that has kept a session's cache warm.
+pub struct Renewal<'a> {
+    pub session: &'a SessionId,
+    pub folder: &'a Path,
+    /// When it was sent.
+    pub at: Timestamp,
+    pub response_id: &'a str,
+    pub model: &'a str,
+    pub usage: Usage,
 }
 
 pub trait Format {
@@ -48,6 +59,9 @@ pub trait Format {
 
     /// Where a session's calls outside the conversation are, if not in its own log.
     fn side_log(&self, session_log: &Path) -> Option<PathBuf>;
+
+    /// What Octet has to log of such a request. `None` if the host logs it.
+    fn rows_of(&self, renewal: &Renewal) -> Option<String>;
 
     /// The subagent whose log this is, if it lies in its session's folder.
     fn agent_of<'a>(&self, log: &'a Path) -> Option<&'a str>;

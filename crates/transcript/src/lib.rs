@@ -34,7 +34,7 @@ mod views;
 
 pub use claude::named_limit;
 pub use decoder::format;
-pub use format::{Format, LogFolder};
+pub use format::{Format, LogFolder, Renewal};
 pub use log::{Cursor, Transcript};
 pub use origin::{HANDOFF_TAG, HELD_FILE, HELD_LEAD, HELD_TEXT, is_from_machine};
 pub use record::{Kinds, Payer, Record, Response};
@@ -45,5 +45,5 @@ pub use views::{
     passages,
     queries::{Header, Refusal},
     story, tab, timeline,
-    warmth::kept_warm_since,
+    warmth::{kept_warm_since, last_renewal},
 };

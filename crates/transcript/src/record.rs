@@ -196,7 +196,7 @@ pub enum Payer {
     Compaction,
     Advisor,
     Subagent,
-    /// A request of Octet's mod that only renews the cache.
+    /// A request of Octet's that only renews the cache.
     KeepWarm,
 }
 

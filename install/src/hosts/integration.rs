@@ -80,8 +80,25 @@ pub trait Integration {
     /// The allow rules that an install may have added, for when `install.json` no longer says which it did.
     fn recognise_rules(&self, document: &Document) -> Rules;
 
-    /// `None` if the host has no status line.
+    /// `None` if the host has no status line that runs a command.
     fn status_line(&self, document: &Document) -> Option<StatusLine>;
+
+    /// For a host that asks an MCP server for its status line. `saved` is what an undo needs.
+    fn plan_line_server(
+        &self,
+        _target: &Target,
+        _wish: Wish,
+        _spelling: Spelling,
+        _saved: &mut Option<String>,
+        _plan: &mut Plan,
+    ) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether such a host shows Octet's line.
+    fn has_line_server(&self, _target: &Target) -> Result<bool> {
+        Ok(false)
+    }
 
     // The compaction tools, and the mod if the host has mods.
 

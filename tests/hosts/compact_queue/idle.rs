@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::PermissionsExt;
 
-use octet_tests::{Claude, Codex, Host, Sandbox, Step, Usage, Window, wait_until};
+use octet_tests::{Claude, Codex, Host, Kind, Sandbox, Step, Usage, Window, manual, wait_until};
 
 use super::{compactions, outcome};
 
@@ -93,6 +93,58 @@ fn terminal_codex_notifies_once_and_the_named_commands_work() {
     window.ask("go", "third answer");
     assert_eq!(outcome(&sandbox, 2)["by"], "idle");
     assert_eq!((compactions(&codex), sandbox.read("notified")), (2, text));
+}
+
+#[test]
+fn terminal_codex_shows_the_offer_before_the_sessions_name_and_gives_the_name_back() {
+    const OFFER: &str = "[Octet: The cache of 301k tokens may expire in about";
+    let (sandbox, codex) = Codex::with_octet(&["--only", "compact-queue"]);
+    sandbox.configure("compact-queue.notify", "false");
+    codex.add_config("thread_unload_delay_secs = 1\n");
+    let window = codex.open();
+    let offered = |window: &Window, answer: &str| {
+        codex.model().script(large(answer));
+        window.ask("go", answer);
+        window.wait_for("~/project · Scripted session");
+        window.type_text("half a thought");
+        sandbox.age(&codex.transcript_with(answer), 19);
+        window.wait_for(OFFER);
+        let screen = window.wait_for("To accept, send $oct-compact] Scripted session");
+        window.type_text(", and the rest");
+        window.wait_for("half a thought, and the rest");
+        window.keys(&["C-u"]);
+        screen
+    };
+
+    manual::assert_screen("GPT-6.2-Sol default", &offered(&window, "first answer"));
+    assert_eq!(codex.model().requests(Kind::Main).len(), 2);
+    // A prompt declines it.
+    offered(&window, "second answer");
+    assert!(!codex.model().last_request().contains("may expire"));
+    assert_eq!(compactions(&codex), 0);
+    window.send("$oct-compact the plan");
+    assert_eq!(outcome(&sandbox, 1)["state"], "compacted");
+    window.wait_for("~/project · Scripted session");
+    window.wait_until_idle();
+
+    // The name also comes back in a session that has been closed.
+    offered(&window, "third answer");
+    drop(window);
+    let log = codex.transcript_with("third answer");
+    let locks = || fs_err::read_dir(sandbox.codex_home().join("thread-writer-locks")).unwrap();
+    let is_a_threads = |name: std::ffi::OsString| !name.to_string_lossy().starts_with('.');
+    wait_until("the thread's end", || !locks().flatten().any(|it| is_a_threads(it.file_name())));
+    sandbox.age(&log, 1);
+    wait_until("the old name", || {
+        let names = sandbox.read(".codex/session_index.jsonl");
+        names.lines().last().unwrap().contains(r#""thread_name":"Scripted session""#)
+    });
+
+    let window = codex.open();
+    offered(&window, "fourth answer");
+    sandbox.run(sandbox.bin("octet"), ["uninstall"]).output().success();
+    window.wait_for("~/project · Scripted session");
+    assert_eq!(compactions(&codex), 1);
 }
 
 #[cfg(target_os = "linux")]

@@ -19,6 +19,7 @@ pub(super) fn kind(body: &Value) -> Kind {
     let metadata = metadata(body);
     match (metadata["request_kind"].as_str(), metadata["thread_source"].as_str()) {
         (Some("compaction"), _) => Kind::Compaction,
+        (_, Some("thread_sample")) => Kind::KeepWarm,
         (_, Some("subagent")) => Kind::Subagent,
         // A thread that an app-server client started need not name a source.
         (_, Some("user") | None) => Kind::Main,

@@ -19,7 +19,7 @@ pub enum Kind {
     Main,
     Subagent,
     Compaction,
-    /// It asks for a single token.
+    /// It asks Claude Code for a single token, or Codex for a sample.
     KeepWarm,
     /// Claude Code asks what the user may type next. No transcript records it.
     Suggestion,

@@ -4,12 +4,12 @@ use std::{thread::sleep, time::Duration};
 
 use anyhow::{Result, bail, ensure};
 use octet_common::{Span, Timestamp};
-use octet_rpc::Rpc;
+use octet_rpc::{Rpc, thread::Status};
 use octet_session::{
     Session,
     compaction::{Queue, State},
 };
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{outcome::await_record, race};
 use crate::{machine::Input, queue, words};
@@ -19,28 +19,23 @@ const PAUSE: Duration = Duration::from_millis(100);
 const QUIET_LOOKS: u32 = 6;
 const PATIENCE: Span = Span::minutes(30);
 
-fn read(rpc: &mut Rpc, thread: &str) -> Result<Value> {
-    Ok(rpc.call("thread/read", json!({"threadId": thread}))?["thread"].take())
-}
-
 fn is_active(rpc: &mut Rpc, thread: &str) -> Result<bool> {
-    match read(rpc, thread)?["status"]["type"].as_str() {
-        Some("active") => Ok(true),
-        Some("idle" | "systemError") => Ok(false),
-        _ => bail!("the session is no longer open"),
+    match rpc.thread(thread)?.status {
+        Status::Active => Ok(true),
+        Status::Idle => Ok(false),
+        Status::NotLoaded => bail!("the session is no longer open"),
     }
 }
 
 /// Neither the thread nor any of its subagents is at work.
 pub fn is_quiet(rpc: &mut Rpc, thread: &str) -> Result<bool> {
-    let loaded = rpc.call("thread/loaded/list", json!({}))?;
-    for other in loaded["data"].as_array().into_iter().flatten().filter_map(Value::as_str) {
+    for id in rpc.loaded_threads()?.iter().filter(|id| *id != thread) {
         // It may have closed since.
-        let found =
-            if other == thread { Value::Null } else { read(rpc, other).unwrap_or_default() };
-        let is_child = found["parentThreadId"].is_string()
-            && (found["sessionId"] == thread || found["parentThreadId"] == thread);
-        if is_child && found["status"]["type"] == "active" {
+        let other = rpc.thread(id).unwrap_or_default();
+        let is_child = other
+            .parent_thread_id
+            .is_some_and(|parent| parent == thread || other.session_id.as_deref() == Some(thread));
+        if is_child && other.status == Status::Active {
             return Ok(false);
         }
     }

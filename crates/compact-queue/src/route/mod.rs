@@ -70,10 +70,8 @@ pub fn is_idle(session: &Session) -> Result<bool> {
 pub fn deliver(session: &Session) -> Result<()> {
     let outcome = match session.load::<Queue>().route {
         Some(Route::Tmux { server, pane }) => tmux::deliver(session, &server, &pane),
-        _ if session.host.control().routes().contains(&RouteKind::Daemon) => {
-            Rpc::to_daemon(session.host, Terms::default())
-                .and_then(|mut rpc| app_server::deliver(session, &mut rpc))
-        }
+        _ if session.host.control().has_daemon() => Rpc::to_daemon(session.host, Terms::default())
+            .and_then(|mut rpc| app_server::deliver(session, &mut rpc)),
         _ => check(session),
     };
     note_failure(session, outcome)

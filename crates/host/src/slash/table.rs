@@ -55,7 +55,7 @@ table! {
     Warm => Row::new("oct-warm", "cache-age-gate")
         .about("Keep this session's cache warm while you are away")
         .arguments("[2h | off]")
-        .only_with_the_mod()
+        .answered()
         .listed_by(HelpPage::Octet, "Keeps the cache warm while you are away"),
     Search => Row::new("oct-search", "nap-note")
         .about("Find what was said, run or read in this session, also before a compaction")
@@ -85,7 +85,7 @@ table! {
         .arguments("[question] [--here]"),
     Pulse => Row::new("oct-pulse", "pulse-line")
         .about("Switch Octet's status line and cost line")
-        .arguments("[enable | append | replace | disable | status]")
+        .arguments("[enable | append | replace | restore | disable | status]")
         .answered(),
     Attic => Row::new("attic", "attic-store")
         .about("Set how much this session stashes in the project's attic")

@@ -2,6 +2,7 @@
 
 mod cost_line;
 mod odd_input;
+mod provider;
 mod show;
 mod status_line;
 

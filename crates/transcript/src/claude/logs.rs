@@ -12,7 +12,7 @@ use octet_pricing::CacheLife;
 
 use super::{files, thread};
 use crate::{
-    format::{Format, LogFolder},
+    format::{Format, LogFolder, Renewal},
     presence::{Delivered, Presence, Question},
 };
 
@@ -59,6 +59,10 @@ impl Format for Logs {
 
     fn side_log(&self, session_log: &Path) -> Option<PathBuf> {
         Some(files::side_log(session_log))
+    }
+
+    fn rows_of(&self, _renewal: &Renewal) -> Option<String> {
+        None
     }
 
     fn agent_of<'a>(&self, log: &'a Path) -> Option<&'a str> {

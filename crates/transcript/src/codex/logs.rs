@@ -11,7 +11,7 @@ use octet_common::{SessionId, Span};
 use octet_pricing::CacheLife;
 
 use crate::{
-    format::{Format, LogFolder},
+    format::{Format, LogFolder, Renewal},
     presence::{Delivered, Presence, Question},
 };
 
@@ -62,6 +62,10 @@ impl Format for Logs {
 
     fn side_log(&self, _session_log: &Path) -> Option<PathBuf> {
         None
+    }
+
+    fn rows_of(&self, renewal: &Renewal) -> Option<String> {
+        Some(super::renewals::rows(renewal))
     }
 
     fn agent_of<'a>(&self, _log: &'a Path) -> Option<&'a str> {

@@ -6,6 +6,7 @@ mod limits;
 mod logs;
 mod names;
 mod overhead;
+mod renewals;
 mod responses;
 mod rows;
 mod steps;

@@ -2,6 +2,7 @@
 
 use std::{collections::HashMap, path::Path};
 
+use octet_host::notice::Labelled;
 use serde::Deserialize;
 
 use crate::json;
@@ -22,7 +23,8 @@ pub fn near(path: &Path) -> HashMap<String, String> {
     let index = folders.find_map(|folder| std::fs::read(folder.join(INDEX)).ok());
     let lines = index.iter().flat_map(|index| index.split(|byte| *byte == b'\n'));
     let entries = lines.filter_map(json::row::<Entry>);
-    let mut names = HashMap::from_iter(entries.map(|entry| (entry.id, entry.thread_name)));
+    let own_name = |entry: Entry| (entry.id, Labelled::read(&entry.thread_name).name.to_owned());
+    let mut names = HashMap::from_iter(entries.map(own_name));
     names.retain(|_, name: &mut String| !name.trim().is_empty());
     names
 }

@@ -50,7 +50,11 @@ impl Responses {
             }
         };
         let model = record.model.clone().unwrap_or(self.model.clone());
-        emit(Record::Response(Response { key, model, ..self.response(usage, at) }));
+        let mut response = Response { key, model, ..self.response(usage, at) };
+        if record.keeps_warm == Some(true) {
+            (response.payer, response.context) = (Payer::KeepWarm, None);
+        }
+        emit(Record::Response(response));
     }
 
     pub fn count(&mut self, info: &Info, at: Option<Timestamp>, emit: Sink) {

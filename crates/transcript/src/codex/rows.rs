@@ -48,6 +48,8 @@ pub struct Payload<'a> {
     pub thread_settings: Option<Box<Payload<'a>>>,
     pub model_context_window: Option<u64>,
     pub response_id: Option<&'a str>,
+    /// Only in the rows that Octet writes.
+    pub keeps_warm: Option<bool>,
     pub usage: Option<Counts>,
     pub info: Option<Info>,
     pub rate_limits: Lazy<'a>,

@@ -1,6 +1,7 @@
 //! Octet in Codex: hooks that the user has to trust, and an MCP server in `config.toml`.
 
 mod server;
+mod status_line;
 mod trust;
 
 use std::{path::PathBuf, process::Command};
@@ -10,7 +11,7 @@ use octet_common::env;
 use octet_host::{Host, InForce, Slash};
 use serde_json::Value;
 
-use super::integration::{Integration, StatusLine, Visit, Wanted};
+use super::integration::{Integration, StatusLine, Visit, Wanted, Wish};
 use crate::{
     binaries::SIDECAR,
     entry,
@@ -55,6 +56,21 @@ impl Integration for Codex {
 
     fn status_line(&self, _: &Document) -> Option<StatusLine> {
         None
+    }
+
+    fn plan_line_server(
+        &self,
+        target: &Target,
+        wish: Wish,
+        spelling: Spelling,
+        saved: &mut Option<String>,
+        plan: &mut Plan,
+    ) -> Result<()> {
+        status_line::plan(&self.other_settings(target), wish, spelling, saved, plan)
+    }
+
+    fn has_line_server(&self, target: &Target) -> Result<bool> {
+        status_line::is_on(&self.other_settings(target))
     }
 
     fn plan_tools(
@@ -138,10 +154,7 @@ impl Integration for Codex {
 
     fn examine(&self, visit: &Visit, report: &mut Report) {
         if visit.with_tools.is_some() {
-            report.ok(
-                "mod",
-                "Codex has no mods, so Octet neither sheds nor keeps a cache warm there".into(),
-            );
+            report.ok("mod", "Codex has no mods, so Octet cannot shed there".into());
         }
         report.check("trust", |report| trust::check(visit, report));
     }
