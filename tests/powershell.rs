@@ -80,6 +80,7 @@ fn every_generated_command_parses_and_calls_our_program() {
     let (claude, codex) = (read(".claude/settings.json"), read(".codex/hooks.json"));
     let groups = codex["hooks"].as_object().unwrap().values().flat_map(|it| it.as_array().unwrap());
     let handlers = groups.map(|group| &group["hooks"][0]).chain([&claude["statusLine"]]);
+    let handlers = handlers.filter(|handler| handler["type"] == "command");
     let mut scripts = Vec::from_iter(handlers.map(|it| it["command"].as_str().unwrap().to_owned()));
     for (_, text) in
         tree::files(&sandbox.home()).iter().filter(|(path, _)| path.ends_with("SKILL.md"))

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::{
+    hosts::served_binary,
     json::{Document, child},
     manifest::BINARIES,
 };
@@ -44,6 +45,8 @@ pub struct Command {
     pub added: Vec<String>,
     /// Whether the user built it into a larger command, which is then not ours to change.
     pub wrapped: bool,
+    /// Whether it calls the MCP server, which then stands in for the command.
+    pub is_served: bool,
 }
 
 /// Our entries, in the order of the file. Parts of an unknown shape are passed over.
@@ -73,6 +76,9 @@ pub fn binaries(document: &Document) -> Vec<&'static str> {
 
 impl Command {
     pub fn of(handler: &Value) -> Option<Command> {
+        if let Some(binary) = served_binary(handler).and_then(binary_named) {
+            return Some(Command::served(binary));
+        }
         let command = handler["command"].as_str()?;
         let in_shell = !handler["args"].is_array();
         let (words, has_syntax) = match handler["args"].as_array() {
@@ -97,7 +103,13 @@ impl Command {
                 _ => added.push(word),
             }
         }
-        Some(Command { binary, in_shell, managed, added, wrapped: start > 0 || has_syntax })
+        let wrapped = start > 0 || has_syntax;
+        Some(Command { binary, in_shell, managed, added, wrapped, is_served: false })
+    }
+
+    fn served(binary: &'static str) -> Command {
+        let (managed, added) = (Vec::new(), Vec::new());
+        Command { binary, in_shell: false, managed, added, wrapped: false, is_served: true }
     }
 
     /// The added options as a program would receive them, unless that is for a shell to say.

@@ -49,7 +49,9 @@ impl Target {
 
     pub fn is_portable(&self) -> bool {
         let entries = self.document().map(|it| entry::find(&it)).unwrap_or_default();
-        entries.iter().any(|entry| entry.command.managed[0] == entry.command.binary)
+        entries
+            .iter()
+            .any(|entry| entry.command.managed.first().is_some_and(|it| it == entry.command.binary))
     }
 
     /// The command that installs here again, and changes nothing else.

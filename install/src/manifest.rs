@@ -8,7 +8,7 @@ use octet_host::{Host, Slash, hook::registration};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::binaries;
+use crate::{binaries, hosts};
 
 static MANIFEST: LazyLock<Manifest> = LazyLock::new(|| {
     serde_json::from_str(include_str!("../../hooks.json")).expect("every test reads hooks.json")
@@ -37,6 +37,10 @@ struct Row {
     /// others only for a prompt that calls their slash command, or at a Stop when the inbox has letters.
     #[serde(default)]
     shared: bool,
+    /// The event comes with each tool call or request. Where the host has Octet's MCP server, it goes to
+    /// that, which starts the binary only when there is work for it.
+    #[serde(default)]
+    served: bool,
 }
 
 /// A registration as one host should have it.
@@ -62,6 +66,7 @@ impl Hook {
 pub struct Selection<'a> {
     touched: &'a [&'a str],
     present: Vec<&'a str>,
+    has_server: bool,
 }
 
 impl<'a> Selection<'a> {
@@ -71,18 +76,26 @@ impl<'a> Selection<'a> {
 
     pub fn adding(touched: &'a [&'a str], mut present: Vec<&'a str>) -> Self {
         present.extend(touched);
-        Selection { touched, present }
+        Selection { touched, present, has_server: false }
     }
 
     pub fn removing(touched: &'a [&'a str], mut present: Vec<&'a str>) -> Self {
         present.retain(|name| !touched.contains(name));
-        Selection { touched, present }
+        Selection { touched, present, has_server: false }
     }
 
-    /// Whether this hook may change. A shared one may whenever a binary that shares it does.
+    /// Says whether the host will have the MCP server that hooks can call.
+    pub fn with_server(self, has_server: bool) -> Self {
+        Selection { has_server, ..self }
+    }
+
+    /// Whether this hook may change. A shared one may whenever a binary that shares it does, and a
+    /// served one whenever the server does.
     pub fn covers(&self, host: Host, binary: &str, event: &str) -> bool {
         let shared = || rows(host).filter(|row| row.shared && row.event == event);
+        let is_served = |row: &Row| row.served && row.binary == binary && row.event == event;
         self.touched.contains(&binary)
+            || (self.touched.contains(&binaries::QUEUE) && rows(host).any(is_served))
             || (shared().any(|row| row.binary == binary)
                 && shared().any(|row| self.touched.contains(&row.binary.as_str())))
     }
@@ -104,7 +117,11 @@ pub fn hooks(host: Host, selection: &Selection, home: Option<&Home>) -> Result<V
         let shares_it = |other: &&Row| row.shared && other.shared && other.event == row.event;
         if !rows[..place].iter().any(shares_it) {
             let passengers = Vec::from_iter(rows[place + 1..].iter().copied().filter(shares_it));
-            hooks.push(hook(host, row, &passengers, home)?);
+            let mut hook = hook(host, row, &passengers, home)?;
+            if row.served && selection.has_server {
+                hook.handler = hosts::served_handler(&row.binary, &row.event, row.timeout);
+            }
+            hooks.push(hook);
         }
     }
     Ok(hooks)

@@ -111,7 +111,10 @@ fn claim(
 ) -> Option<Entry> {
     let fits = |entry: &Entry| {
         let alone = document.items(&entry.handlers_pointer()).len() == 1;
-        (entry.command.binary == hook.binary && entry.event == hook.event)
+        // At any event but Stop, a threshold makes a hook of the user's own, which runs beside ours.
+        let is_a_recipe = hook.event != "Stop"
+            && entry.command.added.iter().any(|word| word.starts_with("--threshold"));
+        (entry.command.binary == hook.binary && entry.event == hook.event && !is_a_recipe)
             && (has_matcher(document, entry, hook) || (any_matcher && alone))
     };
     spare.iter().position(fits).map(|index| spare.remove(index))
@@ -129,7 +132,11 @@ fn update(document: &mut Document, entry: &Entry, hook: &Hook) {
         return;
     }
     let field = |name| child(&entry.pointer(), name);
-    if (old.in_shell, &old.managed) != (new.in_shell, &new.managed) {
+    if old.is_served || new.is_served {
+        if document.get(&field("input")) != hook.handler.get("input") {
+            document.set(&entry.pointer(), &hook.handler);
+        }
+    } else if (old.in_shell, &old.managed) != (new.in_shell, &new.managed) {
         let mut command = hook.handler["command"].clone();
         if let Some(args) = hook.handler["args"].as_array() {
             let Some(added) = old.added_args() else { return };

@@ -144,6 +144,7 @@ impl Target {
             Some(_) => Selection::adding(binaries, entry::binaries(&document)),
             None => Selection::removing(binaries, entry::binaries(&document)),
         };
+        let selection = selection.with_server(hosts::of(*host).serves_hooks(self, plan));
         let hooks = manifest::hooks(*host, &selection, wanted.home)?;
         let mut outcome = merge(&mut document, &mut found.blanks, *host, &selection, &hooks)
             .with_context(refusal)?;

@@ -21,6 +21,8 @@ fn a_turn_in_a_terminal_keeps_to_its_budget<H: Host>() {
     // The first turns also start what then runs for the whole session.
     for answer in ["First answer", "Second answer", "Third answer"] {
         sandbox.write(LOG, "");
+        // On Codex, hooks follow each tool call and each request, and must start nothing.
+        host.model().script((H::NAME == "codex").then(|| Step::shell("echo").context(60_000)));
         host.model().script([Step::say(answer).context(60_000)]);
         window.ask("Go on", answer);
         wait_until("the turn's end", || sandbox.read(LOG).contains(r#":"Stop""#));

@@ -1,7 +1,8 @@
 //! cache-age-gate, installed, where no mod asks in its place.
 
 use octet_tests::{
-    Claude, Host, Kind, Sandbox, Step, Window, fixture::filler, manual, on_both_hosts,
+    Claude, Codex, Host, Kind, Sandbox, Step, Window, fixture::filler, manual, on_both_hosts,
+    wait_until,
 };
 use serde_json::json;
 
@@ -181,6 +182,61 @@ fn terminal_a_compacted_session_is_never_stopped<H: Host>() {
     host.model().script([Step::say("second answer")]);
     window.ask(PROMPT, "second answer");
     assert!(sandbox.journal().iter().all(|entry| entry["action"].get("stopped").is_none()));
+}
+
+/// Its sessions compact from 100k tokens on.
+fn codex_that_compacts_early() -> (Sandbox, Codex) {
+    let (sandbox, codex) = Codex::with_octet(&[]);
+    codex.add_config("model_auto_compact_token_limit = 100000");
+    (sandbox, codex)
+}
+
+#[test]
+fn terminal_on_codex_the_gate_comes_before_an_automatic_compaction() {
+    let (sandbox, codex) = codex_that_compacts_early();
+    let compactions = || codex.model().requests(Kind::Compaction).len();
+    codex.model().script([Step::say("first answer").context(150_000), Step::say("second answer")]);
+    let window = codex.open();
+    window.ask("port the importer", "first answer");
+    sandbox.age(&codex.transcript_with("task_complete"), 180);
+
+    // A look costs nothing, and does not use up the gate.
+    window.ask("$oct-wake --list stopped", "No session is waiting");
+    stop(&codex, &window);
+    println!("{}", window.wait_for("held back an automatic compaction"));
+    assert_eq!(compactions(), 0);
+
+    window.ask("continue", "second answer");
+    assert_eq!((compactions(), codex.model().last_request().count(PROMPT)), (1, 1));
+}
+
+#[test]
+fn terminal_no_compaction_is_held_back_inside_a_turn_or_when_headless() {
+    let (sandbox, codex) = codex_that_compacts_early();
+    sandbox.configure("cache-age-gate.codex_break", "0s");
+    let compactions = || codex.model().requests(Kind::Compaction).len();
+    codex.model().script([
+        Step::shell("sleep 1").context(150_000),
+        Step::say("first answer").context(150_000),
+        Step::say("second answer"),
+    ]);
+    let window = codex.open_with(&["--no-daemon"], Window::WIDTH);
+    window.ask("port the importer", "first answer");
+    assert_eq!(compactions(), 1);
+
+    // The same session, which a person began, goes on without one.
+    let log = codex.transcript_with("task_complete");
+    drop(window);
+    sandbox.age(&log, 180);
+    let meta: serde_json::Value =
+        serde_json::from_str(sandbox.read(&log).lines().next().unwrap()).unwrap();
+    let session = meta["payload"]["id"].as_str().unwrap();
+    let lock = sandbox.codex_home().join(format!("thread-writer-locks/{session}.lock"));
+    wait_until("the window's end", || {
+        !std::fs::File::open(&lock).is_ok_and(|file| file.try_lock_shared().is_err())
+    });
+    assert_eq!(codex.resume(session, "again").answer, "second answer");
+    assert_eq!(compactions(), 2);
 }
 
 #[test]

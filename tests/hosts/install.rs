@@ -132,6 +132,26 @@ fn an_upgrade_leaves_codex_three_hooks_for_each_event_and_two_to_trust() {
 }
 
 #[test]
+fn an_upgrade_that_adds_hooks_to_codex_asks_for_trust_in_those_alone() {
+    let sandbox = Sandbox::new();
+    let codex = Codex::new(&sandbox);
+    sandbox.install(&[]).success();
+    let mut file: serde_json::Value =
+        serde_json::from_str(&sandbox.read(".codex/hooks.json")).unwrap();
+    for event in ["PreToolUse", "PostToolUse", "PreCompact", "PostModelRequest"] {
+        file["hooks"].as_object_mut().unwrap().remove(event).unwrap();
+    }
+    sandbox.write(".codex/hooks.json", file.to_string());
+    codex.trust_hooks();
+
+    assert!(sandbox.install(&[]).success().stdout.contains("run /hooks"));
+
+    assert_eq!(codex.hooks().iter().filter(|it| it.trust != "trusted").count(), 4);
+    let doctor = codex.run_beside(&sandbox.bin("octet")).arg("doctor").output();
+    assert!(doctor.stdout.contains("Codex awaits your trust in 4 hooks"), "{doctor}");
+}
+
+#[test]
 fn the_block_that_saturation_check_prints_works_in_claude_code() {
     let sandbox = Sandbox::new();
     let claude = Claude::new(&sandbox);

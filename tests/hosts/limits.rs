@@ -1,11 +1,14 @@
 //! A day that runs into its usage limit, and goes on in the other host.
 
+use std::os::unix::fs::PermissionsExt;
+
 use octet_tests::{
-    Claude, Codex, Host, Kind, Sandbox, Step, Window, fixture::minutes_from_now, manual,
+    Claude, Codex, Host, Kind, Sandbox, Step, Window, fixture::minutes_from_now, manual, wait_until,
 };
 use serde_json::json;
 
 const WARNING: &str = "5-hour limit is";
+const ENDS: &str = "ends.log";
 const QUESTION: &str = "subagents are starting";
 
 fn subscribers<A: Host, B: Host>() -> (Sandbox, A, B) {
@@ -19,10 +22,32 @@ fn subscribers<A: Host, B: Host>() -> (Sandbox, A, B) {
     (sandbox, first, second)
 }
 
-/// Works in two windows up to the limit. Returns the one that it has cut off.
-fn work_up_to_the_limit<'a, H: Host>(host: &'a H, error: &str) -> Window<'a> {
+/// Puts a script in front of saturation-check, which notes each command once that has ended.
+fn note_its_ends(sandbox: &Sandbox) {
+    let (path, real) = (sandbox.bin("saturation-check"), sandbox.bin("saturation-check.real"));
+    fs_err::rename(&path, &real).unwrap();
+    let (real, ends) = (real.display(), sandbox.write(ENDS, ""));
+    let script = format!("#!/bin/sh\n'{real}' \"$@\"\necho \"$*\" >> '{}'\n", ends.display());
+    fs_err::write(&path, script).unwrap();
+    fs_err::set_permissions(&path, PermissionsExt::from_mode(0o755)).unwrap();
+}
+
+/// The windows of a host that is at its limit.
+struct AtTheLimit<'a> {
+    cut_off: Window<'a>,
+    /// It is open, and has sent nothing since.
+    idle: Window<'a>,
+}
+
+fn work_up_to_the_limit<'a, H: Host>(
+    sandbox: &Sandbox,
+    host: &'a H,
+    args: &[&str],
+    error: &str,
+) -> AtTheLimit<'a> {
+    note_its_ends(sandbox);
     let (reset, model) = (minutes_from_now(120), host.model());
-    let (busy, other) = (host.open(), host.open());
+    let (busy, other) = (host.open_with(args, Window::WIDTH), host.open_with(args, Window::WIDTH));
     let answer =
         |text: &str, tokens, percent| Step::say(text).context(tokens).limit(percent, reset);
 
@@ -33,8 +58,12 @@ fn work_up_to_the_limit<'a, H: Host>(host: &'a H, error: &str) -> Window<'a> {
     ]);
     assert!(!busy.ask("port the importer", "answer 1").contains(WARNING));
     host.transcript_with("answer 1");
-    // The warning goes to whichever window looks first, and this one looks until its turn has ended.
-    busy.wait_until_idle();
+    // The warning goes to whichever window looks first. This one's Stop hook looks, and so does its
+    // mod, and the screen shows the end of neither.
+    let looks: &[&str] = if H::NAME == "claude" { &["on-event", "step"] } else { &["on-event"] };
+    wait_until("the first window's looks", || {
+        looks.iter().all(|it| sandbox.read(ENDS).contains(it))
+    });
     other.ask("a small question", "answer 2");
     println!("{}", other.wait_for("5-hour limit is 88% used"));
     other.wait_for("at this pace it runs out in about");
@@ -46,7 +75,27 @@ fn work_up_to_the_limit<'a, H: Host>(host: &'a H, error: &str) -> Window<'a> {
 
     model.script([Step::error(429, error).limit(100, reset)]);
     busy.send("rename the parser");
-    busy
+    AtTheLimit { cut_off: busy, idle: other }
+}
+
+/// Asks the idle window, and so shows that the list costs no request there.
+fn assert_both_are_listed<H: Host>(sandbox: &Sandbox, host: &H, windows: &AtTheLimit) {
+    windows.cut_off.wait_for("It has also saved one for 1 other open session");
+    let before = host.model().requests(Kind::Main).len();
+    windows.idle.send(&format!("{} --list stopped", H::skill("oct-wake")));
+    windows.idle.wait_for("After the reset: go on here as usual");
+    println!("{}", windows.idle.wait_for("After the reset: /clear"));
+    assert_eq!(host.model().requests(Kind::Main).len(), before);
+
+    let list = sandbox.run(sandbox.bin("nap-note"), ["wake", "--list", "stopped", "--json"]);
+    let list = list.output().success().json();
+    let sessions = list.as_array().unwrap();
+    assert!(sessions.len() == 2 && sessions.iter().all(|it| it["host"] == H::NAME), "{list:#}");
+    for task in ["a small question", "rename the parser"] {
+        let has_it =
+            |it: &serde_json::Value| sandbox.read(it["path"].as_str().unwrap()).contains(task);
+        assert!(sessions.iter().any(has_it), "{task}: {list:#}");
+    }
 }
 
 /// Sends what the screen says to send in the other host.
@@ -83,10 +132,11 @@ fn assert_the_hit_is_explained<H: Host>(sandbox: &Sandbox, window: &Window) {
 #[test]
 fn terminal_claude_code_hits_its_limit_and_codex_goes_on() {
     let (sandbox, claude, codex) = subscribers::<Claude, Codex>();
-    let stopped = work_up_to_the_limit(&claude, "rate_limit_error");
+    let windows = work_up_to_the_limit(&sandbox, &claude, &[], "rate_limit_error");
 
-    let screen = stopped.wait_for("Esc cancels that");
+    let screen = windows.cut_off.wait_for("Esc cancels that");
     manual::assert_screen("After the reset: /clear, then /oct-wake", &screen);
+    assert_both_are_listed(&sandbox, &claude, &windows);
 
     let window = codex.open();
     carry_on(&codex, &window, &screen);
@@ -97,27 +147,32 @@ fn terminal_claude_code_hits_its_limit_and_codex_goes_on() {
 #[test]
 fn terminal_codex_hits_its_limit_and_claude_code_goes_on() {
     let (sandbox, codex, claude) = subscribers::<Codex, Claude>();
-    let _stopped = work_up_to_the_limit(&codex, "usage_limit_reached");
-    codex.transcript_with("usage_limit_exceeded");
+    let windows = work_up_to_the_limit(&sandbox, &codex, &[], "usage_limit_reached");
 
-    // Codex tells no hook, so the handoff is saved when the next session starts.
-    let window = claude.open();
-    let screen = window.wait_for("is waiting");
+    // With no further prompt.
+    let screen = windows.cut_off.wait_for("To list them all");
     println!("{screen}");
+    assert!(screen.contains("Your 5-hour limit resets at") && !screen.contains("Hook failed"));
+    assert_both_are_listed(&sandbox, &codex, &windows);
+
+    let window = claude.open();
+    window.wait_for("is waiting");
     carry_on(&claude, &window, &screen);
     assert_the_hit_is_explained::<Claude>(&sandbox, &window);
+    assert_eq!(codex.model().requests(Kind::Main).len(), 4);
 }
 
 #[test]
-fn terminal_codex_says_how_to_go_on_at_the_next_prompt() {
-    let (_sandbox, codex, _) = subscribers::<Codex, Claude>();
-    let stopped = work_up_to_the_limit(&codex, "usage_limit_reached");
-    codex.transcript_with("usage_limit_exceeded");
+fn terminal_off_its_daemon_codex_saves_at_once_and_says_so_at_the_next_prompt() {
+    let (sandbox, codex, _) = subscribers::<Codex, Claude>();
+    let windows = work_up_to_the_limit(&sandbox, &codex, &["--no-daemon"], "usage_limit_reached");
+    let notes = || sandbox.run(sandbox.bin("nap-note"), ["list", "--json"]).output().json();
+    wait_until("both handoffs", || notes().as_array().unwrap().len() == 2);
 
-    stopped.wait_until_idle();
-    stopped.send("try again");
+    windows.cut_off.wait_until_idle();
+    windows.cut_off.send("try again");
 
-    println!("{}", stopped.wait_for("start Claude Code in this folder, and send /oct-wake"));
+    windows.cut_off.wait_for("start Claude Code in this folder, and send /oct-wake");
 }
 
 /// With 80% of the limit used, the model asks for three subagents at once.

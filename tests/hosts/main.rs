@@ -20,6 +20,7 @@ mod keep_warm;
 mod keep_warm_codex;
 mod light;
 mod limits;
+mod long_turn;
 mod nap_note;
 #[cfg(unix)]
 mod packages;

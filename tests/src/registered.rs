@@ -38,13 +38,14 @@ impl Registration {
 }
 
 impl Sandbox {
-    /// The hooks of one event on `claude` or `codex`, whatever their matchers.
+    /// The hooks of one event on `claude` or `codex`, whatever their matchers, that start a process.
     #[track_caller]
     pub fn registrations(&self, host: &str, event: &str) -> Vec<Registration> {
         let file = if host == "claude" { ".claude/settings.json" } else { ".codex/hooks.json" };
         let settings: Value = serde_json::from_str(&self.read(file)).unwrap();
         let groups = settings["hooks"][event].as_array().into_iter().flatten();
-        groups.flat_map(|group| group["hooks"].as_array().unwrap()).map(registration).collect()
+        let hooks = groups.flat_map(|group| group["hooks"].as_array().unwrap());
+        hooks.filter(|hook| hook["type"] == "command").map(registration).collect()
     }
 }
 

@@ -9,6 +9,7 @@
 
 mod after_stop;
 mod cap;
+mod compaction;
 mod dialog;
 mod keeper;
 mod memory;

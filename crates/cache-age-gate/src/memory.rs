@@ -21,6 +21,15 @@ pub struct Memory {
     pub keepers_news: Vec<String>,
     /// The user has been told what a short expiry costs.
     pub mentioned: bool,
+    pub compaction: Option<HeldCompaction>,
+}
+
+/// The latest automatic compaction that was held back.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HeldCompaction {
+    pub turn: String,
+    /// The response that it would have followed.
+    pub after: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,4 +1,4 @@
-//! The UserPromptSubmit hook.
+//! The hook: before a prompt, and before an automatic compaction.
 
 use std::time::Duration;
 
@@ -12,13 +12,16 @@ use octet_policy::gate::Verdict;
 use octet_session::{Gauge, hook::Invocation, learn_cache_lifetime, state};
 use octet_transcript::{Transcript, is_from_machine};
 
-use crate::{after_stop, memory::Memory, rule, stop};
+use crate::{after_stop, compaction, memory::Memory, rule, stop};
 
 /// Claude Code writes the row that marks a scheduled prompt up to 100 ms after it starts the hook.
 const FLUSH: Duration = Duration::from_millis(200);
 
 pub fn run(hook: &Invocation) -> Result<Reply> {
     let event = &hook.event;
+    if event.name == EventName::PreCompact {
+        return compaction::hold_if_cold(hook);
+    }
     state::expire_unmasked(hook.home, hook.now);
     if let (EventName::UserPromptExpansion, Some((Slash::Warm, _))) =
         (event.name, event.slash(hook.host))
@@ -28,11 +31,16 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
         );
     }
     let applies = event.name == EventName::UserPromptSubmit && !event.is_subagent();
-    let Some(prompt) = event.prompt.as_deref().filter(|it| applies && !is_answered(it, hook.host))
-    else {
+    let Some(prompt) = event.prompt.as_deref().filter(|_| applies) else {
         return Ok(Reply::default());
     };
     let memory = hook.load::<Memory>();
+    match (is_answered(prompt, hook.host), compaction::was_held(hook, &memory)) {
+        (true, true) => return compaction::hold_the_next_too(hook).map(|()| Reply::default()),
+        (true, false) => return Ok(Reply::default()),
+        (false, true) => return stop::make(hook, hook.gauge()?, prompt),
+        (false, false) => {}
+    }
     if event.has_passed && memory.held.is_none() {
         return Ok(Reply::default());
     }

@@ -25,8 +25,6 @@ impl Queue {
 
     /// It is sent as the user's own once the present turn is over.
     pub fn add(&mut self, id: &str, text: &str) -> Result<()> {
-        let input = json!([{"type": "text", "text": text}]);
-        let message = json!({"threadId": self.thread, "clientUserMessageId": id, "input": input});
-        self.rpc.call("thread/queue/add", message).map(drop)
+        self.rpc.queue_message(&self.thread, id, text)
     }
 }

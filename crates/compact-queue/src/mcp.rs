@@ -1,4 +1,5 @@
-//! The three tools, as JSON-RPC lines on standard input and output.
+//! The three tools, as JSON-RPC lines on standard input and output. Codex also sends the events of the
+//! [`served`] hooks this way.
 
 use std::path::PathBuf;
 
@@ -6,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use octet_common::{Home, SessionId, settings::Settings};
 use octet_host::{Host, control::Caller};
 use octet_rpc::mcp::{self, Fault, Server};
-use octet_session::{Selector, Session, compaction::Asker, hook::Invocation, state::kinds};
+use octet_session::{Selector, Session, compaction::Asker, hook::{Invocation, served}, state::kinds};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -51,6 +52,9 @@ impl Server for Tools<'_> {
     }
 
     fn call_tool(&mut self, params: &Value) -> Result<Value, Fault> {
+        if let Some(output) = served::answer(self.home, params) {
+            return Ok(json!({"content": [{"type": "text", "text": output}]}));
+        }
         let tool = Tool::deserialize(&params["name"])
             .map_err(|_| Fault::invalid_params(format!("Unknown tool: {}", params["name"])))?;
         // Any other failure is a result, so that the model can read it and do better.

@@ -151,8 +151,8 @@ pub trait Adapter {
     /// A subagent can be given another model by name.
     fn can_choose_subagent_model(&self) -> bool;
 
-    /// It has an event for a turn that ends in an error, and goes on by itself once a limit has reset.
-    fn reports_failed_turns(&self) -> bool;
+    /// It offers to go on by itself once a limit has reset.
+    fn resumes_after_a_limit(&self) -> bool;
 
     /// How far below the window that it shows it usually compacts, if that is a fixed distance.
     fn compaction_buffer(&self) -> Option<u64>;

@@ -1,7 +1,8 @@
 //! How Octet can act on a running session of a host.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use octet_common::SessionId;
 use serde_json::Value;
 
 /// A way to start a compaction from outside the conversation.
@@ -27,6 +28,13 @@ pub enum Caller<'a> {
     Call(&'a str),
 }
 
+/// A session that the host has loaded.
+pub struct OpenSession {
+    pub id: SessionId,
+    /// As [`crate::Adapter::window`] would say in it.
+    pub window: Option<String>,
+}
+
 /// The model that a subagent would run on, and those that it could be given instead.
 pub struct SubagentModels {
     pub present: String,
@@ -43,6 +51,12 @@ pub struct NamedModel {
 /// Reads the value of exactly this key from a text's front matter.
 pub type ReadKey = fn(text: &str, key: &str) -> Option<String>;
 
+/// The files in a folder that have this ending.
+pub(crate) fn files_in(folder: &Path, ending: &str) -> Vec<PathBuf> {
+    let paths = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path());
+    paths.filter(|path| path.extension().is_some_and(|it| it == ending)).collect()
+}
+
 pub trait Control {
     fn routes(&self) -> &'static [RouteKind];
 
@@ -55,6 +69,9 @@ pub trait Control {
     fn why_unreachable(&self) -> &'static str;
 
     fn daemon_socket(&self) -> Option<PathBuf>;
+
+    /// By the host's own records. One that cannot be read is left out.
+    fn open_sessions(&self) -> Vec<OpenSession>;
 
     /// For a hook: the session ends with this answer, before any route could act.
     fn exits_after_the_answer(&self) -> bool;

@@ -76,6 +76,11 @@ fn run(home: Home, Options { command, selector, format }: Options) -> Result<u8>
         Command::Carry => show(carry::run(&session()?)?, format),
         Command::Search(request) => show(search::run(&session()?, &request)?, format),
         Command::Step => envelope::answer(&home, &settings, step::orders).map(|()| cli::SUCCESS),
+        Command::Land => {
+            let session = session()?;
+            session.tolerate(landing::after_a_failed_request(&session));
+            Ok(cli::SUCCESS)
+        }
         Command::WakeAll { dry_run } => {
             show(wake_all::run(&notebook()?, selector.host, dry_run)?, format)
         }

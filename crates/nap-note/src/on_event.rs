@@ -32,6 +32,12 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
             Reply::default()
         });
     }
+    if event.name == EventName::PostModelRequest {
+        if event.is_a_failed_request() && !event.is_subagent() && hook.log()?.is_some() {
+            hook.detach(landing::COMMAND)?;
+        }
+        return Ok(Reply::default());
+    }
     hook.tolerate(Store(hook.home).collect());
     if event.name == EventName::SessionStart {
         state::expire_unmasked(hook.home, hook.now);
@@ -42,13 +48,18 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
         if !hook.is_attended() {
             return Ok(Reply::default());
         }
-        hook.tolerate(landing::rescue_others(hook));
         let lines = help::welcome(hook).into_iter().chain(pending::line(hook)?);
         return Ok(lines.fold(Reply::default(), |reply, line| reply.and_tell(&line)));
     }
     let notebook = || Notebook::in_hook(hook);
     let text = match event.slash(hook.host) {
         Some((Slash::Help, _)) => return Ok(hook.show(&help::text(hook))),
+        Some((Slash::Handoff, landing::AT_THE_LIMIT)) => {
+            return Ok(Reply::stop_prompt(&match landing::tell(hook) {
+                Ok(advice) => advice.unwrap_or("The usage limit is over.".into()),
+                Err(error) => format!("Nothing was saved: {error:#}"),
+            }));
+        }
         Some((Slash::Handoff, _)) => {
             return Ok(hook.show(
                 &hand_off(hook).unwrap_or_else(|error| format!("Nothing was saved: {error:#}")),
@@ -65,7 +76,7 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
         Some((Slash::Dream, _)) => dream::run(&notebook()?)?.text(),
         Some((Slash::Consult, _)) if hook.host.can_choose_subagent_model() => consultants(hook),
         _ if event.name == EventName::UserPromptSubmit && !event.is_subagent() => {
-            return Ok(telling(landing::before_a_prompt(hook)?));
+            return Ok(telling(landing::tell_if_untold(hook)?));
         }
         _ => return Ok(Reply::default()),
     };
@@ -87,6 +98,7 @@ fn wake(hook: &Invocation, notebook: &mut Notebook, arguments: &str) -> Result<R
     if arguments.starts_with("--list") {
         let wake = notebook.wake_command();
         return Ok(hook.show(&match woken {
+            Ok(Woken::Stopped(list)) => list.text(),
             Ok(list) => format!("{}\nTo load one: {wake} ID", list.text().trim_end()),
             Err(error) => format!("{error:#}"),
         }));

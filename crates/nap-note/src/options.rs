@@ -8,6 +8,7 @@ use octet_session::Selector;
 
 use crate::{
     dream::Shelf,
+    landing,
     save::Source,
     search::{self, Wanted},
     wake::Request,
@@ -24,6 +25,7 @@ pub enum Command {
     Carry,
     Search(search::Request),
     Step,
+    Land,
 }
 
 pub struct Options {
@@ -38,7 +40,7 @@ const SAVE: &[Flag] = &[
 ];
 
 const WAKE: &[Flag] = &[
-    Flag::switch("list", "This project's latest five; with the word all, every note").harmless(),
+    Flag::switch("list", "This project's latest five; with the word all, every note; with stopped, the sessions that a usage limit has stopped").harmless(),
     // It shows a file that is not Octet's, and that a project may choose.
     Flag::switch("memory", "The index of the host's long-term memory").needs_approval(),
 ];
@@ -99,6 +101,11 @@ pub const COMMANDS: &[cli::Command<Options>] = &[
     .flags(&[SEARCH, &[JSON]])
     .preapproved(),
     cli::Command::new("step", "Answer the mod", |it| read(Command::Step, it)).hidden(),
+    cli::Command::new(landing::COMMAND, "Save the handoffs at a limit", |it| {
+        read(Command::Land, it)
+    })
+    .flags(&[Selector::FLAGS])
+    .hidden(),
 ];
 
 fn save(arguments: &Arguments) -> Result<Options> {
@@ -139,6 +146,7 @@ fn wake(arguments: &Arguments) -> Result<Options> {
         (false, false) => Request::Named(words.trim().to_owned()),
         (true, _) if words.is_empty() => Request::List,
         (true, _) if words.eq_ignore_ascii_case("all") => Request::ListAll,
+        (true, _) if words.eq_ignore_ascii_case("stopped") => Request::ListStopped,
         (_, true) if words.is_empty() => Request::Memory,
         _ => return Err(unexpected(&words)),
     };

@@ -8,11 +8,14 @@ use std::time::SystemTime;
 use anyhow::Result;
 use octet_common::{Span, Timestamp};
 use octet_host::Slash;
-use octet_notes::{Kind, NoteId, Store};
+use octet_notes::{Change, Kind, NoteId, Store};
 use octet_session::{hook::Invocation, state::kinds};
 use serde::{Deserialize, Serialize};
 
-use crate::notebook::Notebook;
+use crate::{
+    landing::stopped::{self, Stopped},
+    notebook::Notebook,
+};
 
 /// An older note is still there to wake, but no longer news.
 const NEWS_FOR: Span = Span::days(14);
@@ -30,6 +33,8 @@ struct Pending {
     title: String,
     created: Timestamp,
     window: Option<String>,
+    /// For a handoff at a limit.
+    stopped: Option<Stopped>,
 }
 
 pub fn line(hook: &Invocation) -> Result<Option<String>> {
@@ -43,7 +48,9 @@ pub fn line(hook: &Invocation) -> Result<Option<String>> {
         cache = Cache { stamp, notes: find(&Notebook::in_hook(hook)?) };
         hook.tolerate(record.store(cache.clone()));
     }
-    cache.notes.retain(|note| hook.now - note.created < NEWS_FOR);
+    cache
+        .notes
+        .retain(|note| hook.now - note.created < NEWS_FOR && !archive_if_overtaken(hook, note));
 
     let window = hook.host.window();
     let own = cache.notes.iter().find(|note| window.is_some() && note.window == window);
@@ -57,6 +64,16 @@ pub fn line(hook: &Invocation) -> Result<Option<String>> {
     }))
 }
 
+/// A limit saves a handoff of every open session, and most then go on without it.
+fn archive_if_overtaken(hook: &Invocation, note: &Pending) -> bool {
+    let is_overtaken =
+        note.stopped.as_ref().is_some_and(|it| it.has_gone_on(hook.home, hook.settings));
+    if is_overtaken {
+        hook.tolerate(Store(hook.home).change(&Change::Archive { id: note.id.clone() }));
+    }
+    is_overtaken
+}
+
 /// Of the checkpoints only the newest can be pending, as in oct-toolkit.
 fn find(notebook: &Notebook) -> Vec<Pending> {
     let checkpoint = notebook.current().find(|note| note.kind == Kind::Checkpoint);
@@ -66,6 +83,7 @@ fn find(notebook: &Notebook) -> Vec<Pending> {
         title: note.title(),
         created: note.created,
         window: note.window.clone(),
+        stopped: stopped::of_note(notebook.store.0, note),
     });
     pending.collect()
 }

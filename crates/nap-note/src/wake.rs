@@ -13,6 +13,7 @@ use serde::Serialize;
 
 use crate::{
     choose,
+    landing::stopped,
     listing::{Listing, Shown},
     matches, memory,
     notebook::Notebook,
@@ -27,6 +28,7 @@ pub enum Request {
     Best,
     List,
     ListAll,
+    ListStopped,
     Memory,
     /// An id, or else keywords.
     Named(String),
@@ -38,6 +40,7 @@ impl Request {
             [] => Request::Best,
             ["--list"] => Request::List,
             ["--list", "all"] => Request::ListAll,
+            ["--list", "stopped"] => Request::ListStopped,
             ["--memory"] => Request::Memory,
             _ => Request::Named(text.trim().to_owned()),
         }
@@ -56,6 +59,7 @@ pub enum Woken {
     },
     Choice(Choice),
     All(Listing),
+    Stopped(stopped::List),
     Memory(Vec<memory::Index>),
     Matches(Matches),
 }
@@ -88,6 +92,7 @@ impl Output for Woken {
                 format!("{lead}\n{}Load one with {wake_command} ID", notes.text())
             }
             Woken::All(notes) => notes.text(),
+            Woken::Stopped(sessions) => sessions.text(),
             Woken::Memory(all) => Vec::from_iter(all.iter().map(memory::Index::text)).join("\n\n"),
             Woken::Matches(Matches { best, words, wake_command }) => format!(
                 "Best matches for {:?}:\n{}Load a note with {wake_command} ID. The others are files to read.",
@@ -103,6 +108,7 @@ pub fn run(notebook: &mut Notebook, request: &Request) -> Result<Woken> {
         Request::Best => best(notebook)?,
         Request::List => offer(notebook, "This project's latest notes:", latest(notebook))?,
         Request::ListAll => Woken::All(Listing::everywhere(notebook, true)),
+        Request::ListStopped => Woken::Stopped(stopped::List::of(notebook)?),
         Request::Memory => Woken::Memory(memory::indexes(notebook)?),
         Request::Named(words) => match words.parse().and_then(|id| notebook.find(&id)) {
             Ok(note) => load(notebook, note),

@@ -1,6 +1,7 @@
 //! The hook: one warning and one run of the user's command for each crossing.
 //!
-//! The installed one runs at Stop. One with a threshold of its own is the user's, and runs at any event.
+//! The installed one runs at Stop, and on Codex also watches the usage limit inside a turn. One with a
+//! threshold of its own is the user's, and runs at any event.
 
 use anyhow::Result;
 use octet_common::{
@@ -27,10 +28,11 @@ use crate::{
 pub fn run(hook: &Invocation) -> Result<Reply> {
     let event = &hook.event;
     let own_threshold = hook.option::<Share>("threshold")?;
-    let applies =
-        (event.name == EventName::Stop || own_threshold.is_some()) && !event.is_subagent();
-    if !applies {
+    if event.is_subagent() {
         return Ok(Reply::default());
+    }
+    if own_threshold.is_none() && event.name != EventName::Stop {
+        return inside_a_turn(hook);
     }
     let Some(log) = hook.log()? else { return Ok(Reply::default()) };
     if let (EventName::PreCompact | EventName::SessionEnd, Some(share)) =
@@ -46,6 +48,16 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
         Some(warning) => reply.and_tell(&warning),
         None => reply,
     })
+}
+
+fn inside_a_turn(hook: &Invocation) -> Result<Reply> {
+    match (hook.event.name, hook.log()?) {
+        (EventName::PreToolUse, Some(_)) => limit::brake::before_a_subagent(hook),
+        (EventName::PostToolUse, Some(log)) => {
+            Ok(limit::check(hook, log)?.map_or(Reply::default(), |warning| Reply::tell(&warning)))
+        }
+        _ => Ok(Reply::default()),
+    }
 }
 
 /// The context is about to go, so there is nobody to warn, and the command runs every time.

@@ -55,6 +55,8 @@ kinds! {
     GATE: Session = "cache-age-gate/{key}.json", MONTH;
     /// The thresholds that a hook of `saturation-check` has seen passed. Stale after a compaction.
     CROSSINGS: Session = "saturation-check/{key}{part}.json", MONTH;
+    /// The subagents that `saturation-check`'s hook has counted and held back.
+    BRAKE: Session = "saturation-check/subagents/{key}.json", MONTH;
     /// What the latest `--on-exceed` command has printed.
     ON_EXCEED_OUTPUT: Everyone = "on-exceed.log", MONTH;
     /// How far `pulse-line`'s cost lines have got in the log. Stale once the session has another log.
@@ -78,10 +80,8 @@ kinds! {
     ATTIC_DIGEST: Folder = "attic-store/digests/{key}{part}.json", MONTH;
     /// The notes that wait to be woken, from `nap-note`. Stale once the store of notes changes.
     PENDING_NOTES: Folder = "nap-note/pending/{key}.json", MONTH;
-    /// The latest logs of hosts that tell no hook when a turn fails, from `nap-note`.
-    WATCHED_LOGS: Folder = "nap-note/watched/{key}.json", MONTH;
-    /// The handoff that `nap-note` has saved at a usage limit. Stale after the next response.
-    LANDING: Log = "nap-note/landings/{key}.json", MONTH;
+    /// The handoff that `nap-note` has saved at a usage limit, by session. Stale after the next response.
+    STOPPED: Everyone = "nap-note/stopped/{part}.json", MONTH;
     /// The newest limits that any session has seen. Each is stale once it has reset.
     LIMITS: Account = "limits/{key}.json", MONTH;
     /// What share of a limit a cost is, from `usage-checkup`. Stale on another plan.

@@ -44,6 +44,6 @@ pub use views::{
     meter::{Meter, Reading},
     passages,
     queries::{Header, Refusal},
-    story, tab, timeline,
+    story, tab, timeline, turn,
     warmth::{kept_warm_since, last_renewal},
 };

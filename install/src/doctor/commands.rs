@@ -95,7 +95,8 @@ fn trials(home: &Home, target: &Target, folder: &Path) -> Result<Vec<Trial>> {
             is_stock: stock.contains(&words(handler)),
         });
     };
-    for entry in entry::find(&document) {
+    // The server of the others is tried below.
+    for entry in entry::find(&document).into_iter().filter(|it| !it.command.is_served) {
         let event = json!({"hook_event_name": entry.event, "session_id": SESSION, "cwd": folder});
         let handler = document.get(&entry.pointer()).unwrap_or(&Value::Null);
         add(format!("{} on {}", entry.command.binary, entry.event), handler, event, "");

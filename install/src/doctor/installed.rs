@@ -12,6 +12,7 @@ use octet_common::{
 use crate::{
     advice, binaries, config,
     findings::Report,
+    hosts,
     manifest::{self, Selection},
     merge::{Blanks, merge},
     plan::Plan,
@@ -76,7 +77,8 @@ pub fn registrations(home: &Home, target: &Target, report: &mut Report) -> Resul
         target.registered(&plan),
         Spelling::new(host, Some(home).filter(|_| !target.is_portable())),
     );
-    let selection = Selection::only(&names);
+    let selection =
+        Selection::only(&names).with_server(hosts::of(host).serves_hooks(target, &plan));
     let wanted = manifest::hooks(host, &selection, spelling.home)?;
     let outcome = merge(&mut target.document()?, &mut Blanks::new(), host, &selection, &wanted)?;
     for (hooks, state) in [

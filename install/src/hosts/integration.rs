@@ -117,6 +117,9 @@ pub trait Integration {
     /// The MCP server as it is registered, with `command` and `args`.
     fn server(&self, target: &Target) -> Result<Option<Value>>;
 
+    /// Whether a hook can call that server, once the plan has been carried out.
+    fn serves_hooks(&self, target: &Target, plan: &Plan) -> bool;
+
     // What is left for the user.
 
     /// Settings of the user's that get in the way of any hook.

@@ -9,6 +9,7 @@ use octet_host::Host;
 
 pub use self::{
     attic::attics_folders,
+    codex::served::{served_binary, served_handler},
     integration::{Integration, StatusLine, Visit, Wanted, Wish},
 };
 

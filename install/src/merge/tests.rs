@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde_json::{Map, ser::PrettyFormatter};
 
 use super::*;
+use crate::binaries::QUEUE;
 use crate::manifest::{self, BINARIES};
 
 /// Someone's file, with hooks of their own, vacancies and empty containers, in one of many styles.
@@ -33,11 +34,15 @@ fn files() -> impl Strategy<Value = String> {
 }
 
 fn install(document: &mut Document, blanks: &mut Blanks, host: Host, names: &[&str]) {
-    set(document, blanks, host, &Selection::adding(names, entry::binaries(document)));
+    let present = entry::binaries(document);
+    let has_server = host == Host::Codex && (present.contains(&QUEUE) || names.contains(&QUEUE));
+    set(document, blanks, host, &Selection::adding(names, present).with_server(has_server));
 }
 
 fn uninstall(document: &mut Document, blanks: &mut Blanks, host: Host, names: &[&str]) {
-    set(document, blanks, host, &Selection::removing(names, entry::binaries(document)));
+    let present = entry::binaries(document);
+    let has_server = host == Host::Codex && present.contains(&QUEUE) && !names.contains(&QUEUE);
+    set(document, blanks, host, &Selection::removing(names, present).with_server(has_server));
 }
 
 fn set(document: &mut Document, blanks: &mut Blanks, host: Host, selection: &Selection) {
@@ -91,7 +96,8 @@ proptest! {
             }
             let named = |event: &str, handler: &Value| format!("{event} {:?}", &Command::of(handler).unwrap().managed);
             let mut ours = Vec::from_iter(entry::find(&document).iter().map(|it| named(&it.event, document.get(&it.pointer()).unwrap())));
-            let wanted = manifest::hooks(host, &Selection::only(&present), Some(&Home::at("/Zoë's home"))).unwrap();
+            let all = Selection::only(&present).with_server(host == Host::Codex && present.contains(&QUEUE));
+            let wanted = manifest::hooks(host, &all, Some(&Home::at("/Zoë's home"))).unwrap();
             let mut wanted = Vec::from_iter(wanted.iter().map(|it| named(&it.event, &it.handler)));
             ours.sort();
             wanted.sort();

@@ -23,7 +23,9 @@ fn skills_and_rules_come_once_and_leave_without_a_trace() {
             said.contains("added the allow rule Bash(") && said.contains("$oct-handoff, $oct-nap")
         );
         assert!(
-            said.contains("added nap-note on SessionStart, UserPromptSubmit, Stop\n"),
+            said.contains(
+                "added nap-note on SessionStart, UserPromptSubmit, PostModelRequest, Stop\n"
+            ),
             "{said}"
         );
         let installed = bench.tree();

@@ -124,6 +124,7 @@ fn a_working_day<L: Log>() {
     log.turn(180_000).prompt("Go on").hit_limit(reset);
     scene.fire(&log, "StopFailure", json!({"error": "rate_limit"}));
     scene.prompt(&log, "Go on");
+    scene.command(&log, "oct-wake --list stopped");
 
     scene.heading("What the hooks have recorded");
     scene.run_as_text_and_json(&["saturation-check history", "usage-checkup savings"]);

@@ -1,6 +1,7 @@
 //! The real binary on synthetic transcripts.
 
 mod after_stop;
+mod compaction;
 mod status;
 mod stopping;
 mod warm;

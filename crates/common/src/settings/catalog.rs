@@ -23,7 +23,7 @@ settings! {
     LIMIT_WARN_AT: Option<Share> = "saturation-check.limit_warn_at", "85%",
         "Warn once when this share of a usage limit is gone";
     ASK_BEFORE_SUBAGENTS: bool = "saturation-check.ask_before_subagents", "true",
-        "Ask before a burst of subagents that would use much of what is left, on Claude Code";
+        "Ask before a burst of subagents that would use much of what is left";
 
     DEDUP_OFF: bool = "read-dedup.off", "false", "Silence this hook";
     DEDUP_MIN_BYTES: Tokens = "read-dedup.min_bytes", "2048", "Let smaller results through";

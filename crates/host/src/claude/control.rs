@@ -2,14 +2,37 @@
 
 use std::{path::PathBuf, process::Command};
 
+use octet_common::SessionId;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Claude, subagents::Agent};
 use crate::{
     Adapter,
-    control::{Caller, Control, ReadKey, RouteKind, SubagentModels},
+    control::{Caller, Control, OpenSession, ReadKey, RouteKind, SubagentModels, files_in},
 };
+
+/// What each of its processes writes to `sessions/`, and removes when it exits.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Process {
+    pid: i32,
+    session_id: SessionId,
+}
+
+impl Process {
+    /// One that was killed has left its file behind.
+    #[cfg(unix)]
+    fn is_running(&self) -> bool {
+        use rustix::process::{Pid, test_kill_process};
+        self.pid > 0 && Pid::from_raw(self.pid).is_some_and(|pid| test_kill_process(pid).is_ok())
+    }
+
+    #[cfg(not(unix))]
+    fn is_running(&self) -> bool {
+        self.pid > 0
+    }
+}
 
 impl Control for Claude {
     fn routes(&self) -> &'static [RouteKind] {
@@ -22,6 +45,16 @@ impl Control for Claude {
 
     fn daemon_socket(&self) -> Option<PathBuf> {
         None
+    }
+
+    fn open_sessions(&self) -> Vec<OpenSession> {
+        let Ok(folder) = self.folder() else { return Vec::new() };
+        let open = |path: PathBuf| {
+            let process: Process = serde_json::from_slice(&std::fs::read(path).ok()?).ok()?;
+            let window = Some(process.pid.to_string());
+            process.is_running().then_some(OpenSession { id: process.session_id, window })
+        };
+        files_in(&folder.join("sessions"), "json").into_iter().filter_map(open).collect()
     }
 
     /// Only its command line tells a one-shot `claude -p` from a session that lives on.

@@ -183,7 +183,7 @@ impl Adapter for Claude {
         true
     }
 
-    fn reports_failed_turns(&self) -> bool {
+    fn resumes_after_a_limit(&self) -> bool {
         true
     }
 

@@ -1,13 +1,16 @@
 //! Acting on a thread of Codex.
 
-use std::path::PathBuf;
+use std::{
+    fs::{File, TryLockError},
+    path::PathBuf,
+};
 
 use serde_json::Value;
 
 use super::Codex;
 use crate::{
     Adapter,
-    control::{Caller, Control, ReadKey, RouteKind, SubagentModels},
+    control::{Caller, Control, OpenSession, ReadKey, RouteKind, SubagentModels, files_in},
 };
 
 impl Control for Codex {
@@ -21,6 +24,18 @@ impl Control for Codex {
 
     fn daemon_socket(&self) -> Option<PathBuf> {
         Some(self.folder().ok()?.join("app-server-control/app-server-control.sock"))
+    }
+
+    /// It holds a lock for each thread that it may write to. A crash leaves the file, but not the lock.
+    fn open_sessions(&self) -> Vec<OpenSession> {
+        let Ok(folder) = self.folder() else { return Vec::new() };
+        let open = |path: PathBuf| {
+            let id = path.file_stem()?.to_str()?.parse().ok()?;
+            let attempt = File::open(&path).ok()?.try_lock_shared();
+            let is_held = matches!(attempt, Err(TryLockError::WouldBlock));
+            is_held.then_some(OpenSession { id, window: None })
+        };
+        files_in(&folder.join("thread-writer-locks"), "lock").into_iter().filter_map(open).collect()
     }
 
     /// Such a run is not on the daemon, which says so when it is asked.

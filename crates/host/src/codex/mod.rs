@@ -155,7 +155,7 @@ impl Adapter for Codex {
         false
     }
 
-    fn reports_failed_turns(&self) -> bool {
+    fn resumes_after_a_limit(&self) -> bool {
         false
     }
 

@@ -16,6 +16,7 @@ pub enum EventName {
     UserPromptExpansion,
     PreToolUse,
     PostToolUse,
+    PostModelRequest,
     PreCompact,
     PostCompact,
     SubagentStart,
@@ -60,6 +61,12 @@ pub struct Event<'a> {
     /// Why a turn has failed, such as `rate_limit`.
     #[serde(borrow)]
     error: Option<&'a RawValue>,
+    /// How a request to the model has ended.
+    #[serde(borrow)]
+    status: Option<&'a RawValue>,
+    /// What has set off a compaction.
+    #[serde(borrow)]
+    trigger: Option<&'a RawValue>,
     pub(crate) command_name: Option<String>,
     pub(crate) command_args: Option<String>,
     pub tool_use_id: Option<String>,
@@ -154,6 +161,8 @@ impl<'a> Event<'a> {
             has_passed: false,
             prompt: None,
             error: None,
+            status: None,
+            trigger: None,
             tool_use_id: None,
             prompt_id: None,
             turn_id: None,
@@ -176,6 +185,19 @@ impl<'a> Event<'a> {
 
     pub fn is_about_a_limit(&self) -> bool {
         self.error.is_some_and(|error| error.get() == r#""rate_limit""#)
+    }
+
+    pub fn is_a_failed_request(&self) -> bool {
+        self.status.is_some_and(|status| status.get() == r#""failed""#)
+    }
+
+    pub fn is_an_automatic_compaction(&self) -> bool {
+        self.trigger.is_some_and(|trigger| trigger.get() == r#""auto""#)
+    }
+
+    /// The name of the tool, if it is Codex's for starting a subagent.
+    pub fn subagent_tool(&self) -> Option<&str> {
+        self.tool_name.as_deref().filter(|name| name.ends_with("spawn_agent"))
     }
 
     /// The id that all events between one prompt and its answer share.

@@ -29,9 +29,17 @@ pub struct Reply {
     message: Option<String>,
     context: Option<String>,
     pub stop: Option<String>,
+    veto: Option<Veto>,
     tool_output: Option<Value>,
     pub summary: Option<String>,
     pub follow_up: Option<FollowUp>,
+}
+
+/// What the host is not to go ahead with, and why.
+#[derive(Debug)]
+enum Veto {
+    Compaction(String),
+    ToolCall(String),
 }
 
 /// A question that the mod asks once it has shown a command's result.
@@ -66,6 +74,16 @@ impl Reply {
     /// Keeps the user's prompt from the model, and shows the reason.
     pub fn stop_prompt(reason: &str) -> Reply {
         Reply { stop: Some(reason.to_owned()), ..Reply::default() }
+    }
+
+    /// Holds a compaction back, which also ends the turn, and shows the reason.
+    pub fn hold_compaction(reason: &str) -> Reply {
+        Reply { veto: Some(Veto::Compaction(reason.to_owned())), ..Reply::default() }
+    }
+
+    /// Keeps a tool from running. Both the user and the model get the reason.
+    pub fn refuse_tool(reason: &str) -> Reply {
+        Reply { veto: Some(Veto::ToolCall(reason.to_owned())), ..Reply::default() }
     }
 
     /// For the mod alone: the end of a result, which is all that it shows after a [`FollowUp`].
@@ -104,6 +122,22 @@ impl Reply {
             // Claude Code puts the prompt back in the box, and need not also print it.
             let quiet = json!({ "hookEventName": event, "suppressOriginalPrompt": true });
             keys.extend(host.returns_stopped_prompt().then_some(("hookSpecificOutput", quiet)));
+        }
+        match self.veto {
+            Some(Veto::Compaction(reason)) => {
+                ensure!(event == EventName::PreCompact, "no compaction is about to start");
+                keys.extend([("continue", false.into()), ("stopReason", reason.into())]);
+            }
+            Some(Veto::ToolCall(reason)) => {
+                ensure!(event == EventName::PreToolUse, "no tool is about to run");
+                let denial = json!({
+                    "hookEventName": event,
+                    "permissionDecision": "deny",
+                    "permissionDecisionReason": reason,
+                });
+                keys.push(("hookSpecificOutput", denial));
+            }
+            None => {}
         }
         if let Some(context) = self.context {
             ensure!(context.len() <= MAX_CONTEXT, "{} bytes are too many to add", context.len());

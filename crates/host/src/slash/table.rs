@@ -72,7 +72,7 @@ table! {
         .listed_by(HelpPage::Octet, "Has the model write a better note, which takes a turn"),
     Wake => Row::new("oct-wake", "nap-note")
         .about("Load a saved note, or search the notes")
-        .arguments("[id | keywords | --list [all] | --memory]")
+        .arguments("[id | keywords | --list [all|stopped] | --memory]")
         .answered_for("--list")
         .listed_by(HelpPage::Octet, "Loads such a note"),
     Dream => Row::new("oct-dream", "nap-note")

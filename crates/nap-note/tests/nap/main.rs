@@ -8,6 +8,7 @@ mod keeping;
 mod links;
 mod save;
 mod search;
+mod stopped;
 mod tidy;
 mod wake;
 

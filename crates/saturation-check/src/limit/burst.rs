@@ -18,8 +18,8 @@ const LARGE_PART: f64 = 0.25;
 const NEARLY_GONE: f64 = 75.0;
 const DENIAL: &str = "The user has stopped further subagents in this turn, because their usage limit is near. Do not start others.";
 
-/// `count` subagents have been asked for in this turn, and those `waiting` have not started yet.
-pub(super) fn question(watch: &Watch, count: u32, waiting: &[Value]) -> Option<Question> {
+/// What to tell the user, if the `count` subagents of this turn are worth a question.
+pub(super) fn warning(watch: &Watch, count: u32) -> Option<String> {
     if count < MIN_SUBAGENTS || !watch.session.settings.get(&catalog::ASK_BEFORE_SUBAGENTS) {
         return None;
     }
@@ -39,10 +39,15 @@ pub(super) fn question(watch: &Watch, count: u32, waiting: &[Value]) -> Option<Q
     let until = until.unwrap_or_default();
     let usual = forecast(limit)
         .map(|percent| format!(" Going by your earlier ones, they would use about {percent:.0}%."));
-    let text = format!(
-        "{count} subagents are starting, and {left}% of your {name} limit is left{until}.{} What now?",
+    Some(format!(
+        "{count} subagents are starting, and {left}% of your {name} limit is left{until}.{}",
         usual.unwrap_or_default()
-    );
+    ))
+}
+
+/// For the mod, where those `waiting` have not started yet.
+pub(super) fn question(watch: &Watch, count: u32, waiting: &[Value]) -> Option<Question> {
+    let text = format!("{} What now?", warning(watch, count)?);
     let mut choices = vec![Answer::new(Choice::GoOn, "Go on")];
     choices.extend(
         cheaper_label(watch.session, waiting).map(|label| Answer::new(Choice::Cheaper, label)),

@@ -1,5 +1,6 @@
 //! The end of a usage limit: one warning for each window, in whichever session sees it first.
 
+pub mod brake;
 mod burst;
 mod cheaper;
 mod heaviest;
@@ -12,19 +13,23 @@ use octet_transcript::Transcript;
 
 use self::watch::Watch;
 
-/// At the end of a turn. Returns the warning, if this session is to give one.
+/// After a tool call, or at the end of a turn. Returns the warning, if this session is to give one.
 pub fn check(hook: &Invocation, log: &Transcript) -> Result<Option<String>> {
-    let own = match hook.format().has_limits() {
-        true => match log.limits_with_newest_response()? {
-            Some(limits) => Report::of(Some(&hook.event.session_id), &limits),
-            None => return Ok(None),
-        },
-        false => Report::default(),
-    };
+    let Some(own) = own_report(hook, log)? else { return Ok(None) };
     let watch = Watch::new(hook, &own)?;
     hook.tolerate(watch.keep_the_fit_fresh());
 
     let Some(limit) = watch.nearly_used_up() else { return Ok(None) };
-    let is_watched = hook.is_attended() && !hook.header()?.origin.is_headless;
+    let origin = &hook.header()?.origin;
+    let is_watched = hook.is_attended() && !origin.is_headless && !origin.is_subagent;
     if is_watched && hook.claim_advice()? { watch.warning(limit) } else { Ok(None) }
+}
+
+/// `None` where the host logs its limits, and the newest response came with none.
+fn own_report(hook: &Invocation, log: &Transcript) -> Result<Option<Report>> {
+    if !hook.format().has_limits() {
+        return Ok(Some(Report::default()));
+    }
+    let limits = log.limits_with_newest_response()?;
+    Ok(limits.map(|limits| Report::of(Some(&hook.event.session_id), &limits)))
 }

@@ -6,6 +6,7 @@ pub mod entry;
 mod escape;
 mod invocation;
 mod relay;
+pub mod served;
 
 use std::io::{self, Write};
 

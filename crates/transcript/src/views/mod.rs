@@ -10,4 +10,5 @@ pub mod queries;
 pub mod story;
 pub mod tab;
 pub mod timeline;
+pub mod turn;
 pub mod warmth;

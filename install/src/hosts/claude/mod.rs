@@ -102,6 +102,10 @@ impl Integration for Claude {
         Ok(servers.and_then(|it| it.pointer("/mcpServers/queue").cloned()))
     }
 
+    fn serves_hooks(&self, _: &Target, _: &Plan) -> bool {
+        false
+    }
+
     fn obstacles(&self, _: &Target, _: &InForce, _: &Plan) -> Result<Vec<String>> {
         Ok(Vec::new())
     }

@@ -1,5 +1,6 @@
 //! Octet in Codex: hooks that the user has to trust, and an MCP server in `config.toml`.
 
+pub mod served;
 mod server;
 mod status_line;
 mod trust;
@@ -93,6 +94,10 @@ impl Integration for Codex {
 
     fn server(&self, target: &Target) -> Result<Option<Value>> {
         server::registered(&self.other_settings(target))
+    }
+
+    fn serves_hooks(&self, target: &Target, plan: &Plan) -> bool {
+        server::serves_hooks(&self.other_settings(target), plan)
     }
 
     fn obstacles(&self, target: &Target, settings: &InForce, plan: &Plan) -> Result<Vec<String>> {

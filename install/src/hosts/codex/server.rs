@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use octet_common::files;
+use octet_common::{files, settings::catalog};
 use octet_host::Host;
 use serde_json::Value;
 
@@ -15,7 +15,7 @@ use crate::{
 };
 
 const SERVERS: &str = "mcp_servers";
-const NAME: &str = "octet";
+pub const NAME: &str = "octet";
 
 /// A file that ends up empty is removed, unless it `was_empty` before Octet came.
 pub fn plan(path: &Path, wanted: Option<Spelling>, was_empty: bool, plan: &mut Plan) -> Result<()> {
@@ -64,6 +64,26 @@ pub fn registered(path: &Path) -> Result<Option<Value>> {
     Ok(file.get(&[SERVERS, NAME]).filter(|server| is_ours(server)).cloned())
 }
 
+/// Codex shows a failure at every event whose server is missing or switched off.
+pub fn serves_hooks(path: &Path, plan: &Plan) -> bool {
+    let Ok(file) = SettingsFile::with_text(path, plan.text_after(path)) else { return false };
+    file.get(&[SERVERS, NAME]).is_some_and(|server| {
+        is_ours(server) && server["enabled"] != false && server["enabled_tools"].is_null()
+    })
+}
+
+/// The homes, and the settings that a served hook goes by.
+fn variables() -> Value {
+    let settings = [
+        catalog::OFF.spec,
+        catalog::SATURATION_OFF.spec,
+        catalog::LIMIT_WARN_AT.spec,
+        catalog::NAP_OFF.spec,
+    ];
+    let homes = ["CODEX_HOME", "OCTET_HOME"].map(String::from);
+    homes.into_iter().chain(settings.map(|it| it.variable())).collect()
+}
+
 fn is_ours(server: &Value) -> bool {
     let command = server["command"].as_str().unwrap_or_default();
     Path::new(command).file_stem().is_some_and(|name| name == QUEUE)
@@ -76,7 +96,7 @@ fn register(file: &mut SettingsFile, spelling: Spelling) -> Result<()> {
         ("command", server["command"].clone()),
         ("args", server["args"].clone()),
         // Codex gives a server almost no environment.
-        ("env_vars", Value::from_iter(["CODEX_HOME", "OCTET_HOME"])),
+        ("env_vars", variables()),
         // Or the model would see no rule on when to call them.
         ("omit_tools_from", Value::from_iter(["deferred"])),
     ];
