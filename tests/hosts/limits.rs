@@ -175,6 +175,35 @@ fn terminal_off_its_daemon_codex_saves_at_once_and_says_so_at_the_next_prompt() 
     windows.cut_off.wait_for("start Claude Code in this folder, and send /oct-wake");
 }
 
+#[test]
+fn terminal_one_models_limit_stops_only_that_models_sessions() {
+    let (sandbox, codex) = Codex::with_octet(&[]);
+    let (reset, model) = (minutes_from_now(120), codex.model());
+    let windows = ["gpt-6.2-sol", "gpt-6.2-sol", "gpt-6.2-astra"].map(|name| {
+        let window = codex.open_with(&["--model", name], Window::WIDTH);
+        model.script([Step::say("an answer").limit(10, reset)]);
+        window.ask(&format!("work on {name}"), "an answer");
+        window
+    });
+    model.script([Step::error(429, "usage_limit_reached")
+        .header("x-codex-active-limit", "codex_fox")
+        .header("x-codex-fox-limit-name", "GPT-6.2-Sol")
+        .header("x-codex-fox-primary-used-percent", 100)
+        .header("x-codex-fox-primary-window-minutes", 10_080)
+        .header("x-codex-fox-primary-reset-at", reset)]);
+
+    windows[0].send("rename the parser");
+
+    let screen = windows[0].wait_for("It has also saved one for 1 other open session");
+    println!("{screen}");
+    assert!(screen.contains("choose another model"), "{screen}");
+    let notes = sandbox.run(sandbox.bin("nap-note"), ["list", "--json"]).output().json();
+    assert_eq!(notes.as_array().unwrap().len(), 2);
+    for note in notes.as_array().unwrap() {
+        assert!(sandbox.read(note["path"].as_str().unwrap()).contains("work on gpt-6.2-sol"));
+    }
+}
+
 /// With 80% of the limit used, the model asks for three subagents at once.
 fn start_a_burst(claude: &Claude) -> Window<'_> {
     start_these(claude, ["task one", "task two", "task three"].map(Step::delegate))

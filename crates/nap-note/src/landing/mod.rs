@@ -78,7 +78,11 @@ pub fn after_a_failure(session: &Session) -> Result<Option<String>> {
 
 /// For a request that has just failed, which the host may yet try again.
 pub fn after_a_failed_request(session: &Session) -> Result<()> {
-    if session.header()?.origin.is_subagent
+    let origin = &session.header()?.origin;
+    // A script may start run after run at a limit, and none of them has any work to hand off.
+    let is_empty_run = origin.is_headless && session.reading()?.at.is_none();
+    if origin.is_subagent
+        || is_empty_run
         || await_refusal(session, PATIENCE_IN_THE_BACKGROUND)?.is_none()
     {
         return Ok(());

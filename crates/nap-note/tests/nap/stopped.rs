@@ -78,8 +78,7 @@ fn one_models_limit_stops_only_that_models_sessions() {
     let mut hit = open(&sandbox, "claude-opus-5-6", "Port the importer");
     let same_family = open(&sandbox, "claude-opus-5", "Port the exporter");
     open(&sandbox, "claude-sonnet-5-6", "Write the docs");
-    hit.hit_limit(minutes_from_now(120));
-    sandbox.write(hit.path(), sandbox.read(hit.path()).replace("five_hour", "seven_day_opus"));
+    hit.refuse("seven_day_opus", Some(minutes_from_now(120)));
 
     assert!(fail(&sandbox, &hit).contains("choose another model"));
 
