@@ -97,6 +97,7 @@ fn terminal_a_request_has_the_conversations_prefix_moves_the_clock_and_shows_in_
     let screen = window.ask("back again", "for keeping the cache warm)");
     println!("{screen}");
     window.wait_for("Kept the cache warm for about $");
+    assert!(!screen.contains("Hook failed"), "{screen}");
     assert!(!codex.model().last_request().contains("cache warm"));
     assert_eq!(codex.model().requests(Kind::Main).len(), 2);
 

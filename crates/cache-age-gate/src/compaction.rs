@@ -23,7 +23,7 @@ pub fn hold_if_cold(hook: &Invocation) -> Result<Reply> {
         return Ok(Reply::default());
     };
     let mut gauge = hook.gauge()?.clone();
-    hook.tolerate(learn_cache_lifetime(&mut gauge.reading));
+    hook.tolerate(learn_cache_lifetime(hook.home, &mut gauge.reading));
     if rule::judge(&rule::users(hook), &gauge, hook.now) != Verdict::Stop {
         return Ok(Reply::default());
     }

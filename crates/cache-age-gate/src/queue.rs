@@ -3,9 +3,8 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use octet_rpc::{Rpc, Terms};
+use octet_rpc::{Rpc, Terms, thread::Status};
 use octet_session::hook::Invocation;
-use serde_json::json;
 
 /// Leaves the hook time to send the prompt itself.
 const TERMS: Terms = Terms { patience: Duration::from_secs(2), is_experimental: true };
@@ -19,8 +18,7 @@ impl Queue {
     /// `None` unless a daemon is running this very turn. No other would take a message from the queue.
     pub fn of(hook: &Invocation) -> Option<Queue> {
         let (mut rpc, thread) = (Rpc::to_daemon(hook.host, TERMS).ok()?, hook.id.to_string());
-        let found = rpc.call("thread/read", json!({"threadId": thread})).ok()?;
-        (found["thread"]["status"]["type"] == "active").then_some(Queue { rpc, thread })
+        (rpc.thread(&thread).ok()?.status == Status::Active).then_some(Queue { rpc, thread })
     }
 
     /// It is sent as the user's own once the present turn is over.

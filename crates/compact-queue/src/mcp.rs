@@ -7,7 +7,12 @@ use anyhow::{Context, Result, ensure};
 use octet_common::{Home, SessionId, settings::Settings};
 use octet_host::{Host, control::Caller};
 use octet_rpc::mcp::{self, Fault, Server};
-use octet_session::{Selector, Session, compaction::Asker, hook::{Invocation, served}, state::kinds};
+use octet_session::{
+    Selector, Session,
+    compaction::Asker,
+    hook::{Invocation, served},
+    state::kinds,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 

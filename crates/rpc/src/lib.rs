@@ -96,19 +96,6 @@ impl Rpc {
         }
     }
 
-    /// Whether this app-server is the one that runs the thread.
-    pub fn has_loaded(&mut self, thread: &str) -> Result<bool> {
-        let found = self.call("thread/read", json!({"threadId": thread}))?;
-        Ok(found["thread"]["status"]["type"].as_str().is_some_and(|it| it != "notLoaded"))
-    }
-
-    /// Has a text sent as the user's own, once the thread's present turn is over. It is experimental.
-    pub fn queue_message(&mut self, thread: &str, id: &str, text: &str) -> Result<()> {
-        let input = json!([{"type": "text", "text": text}]);
-        let message = json!({"threadId": thread, "clientUserMessageId": id, "input": input});
-        self.call("thread/queue/add", message).map(drop)
-    }
-
     fn send(&mut self, message: &Value) -> Result<()> {
         match &mut self.wire {
             #[cfg(unix)]

@@ -87,6 +87,13 @@ impl Rpc {
         self.call("thread/name/set", json!({"threadId": id, "name": name})).map(drop)
     }
 
+    /// Has a text sent as the user's own, once the thread's present turn is over. It is experimental.
+    pub fn queue_message(&mut self, id: &str, message_id: &str, text: &str) -> Result<()> {
+        let input = json!([{"type": "text", "text": text}]);
+        let message = json!({"threadId": id, "clientUserMessageId": message_id, "input": input});
+        self.call("thread/queue/add", message).map(drop)
+    }
+
     /// Its id. A prompt that a hook has stopped is a turn too.
     pub fn latest_turn(&mut self, id: &str) -> Result<Option<String>> {
         let wanted = json!({"threadId": id, "limit": 1, "itemsView": "notLoaded"});

@@ -16,7 +16,7 @@ use anyhow::Result;
 use octet_common::text::count;
 use octet_host::Slash;
 use octet_notes::{Note, NoteId, Store, handoff};
-use octet_rpc::{Rpc, Terms};
+use octet_rpc::{Rpc, Terms, thread::Status};
 use octet_session::{LogFile, Session, hook::Invocation};
 use octet_transcript::{Refusal, story::Story};
 
@@ -102,7 +102,7 @@ pub fn after_a_failed_request(session: &Session) -> Result<()> {
 fn show_through_the_daemon(session: &Session, note: &NoteId) -> Result<()> {
     let terms = Terms { is_experimental: true, ..Terms::default() };
     let (mut daemon, thread) = (Rpc::to_daemon(session.host, terms)?, session.id.as_str());
-    if daemon.has_loaded(thread)? {
+    if daemon.thread(thread)?.status != Status::NotLoaded {
         let message = format!("{} {AT_THE_LIMIT}", Slash::Handoff.on(session.host));
         daemon.queue_message(thread, note.as_str(), &message)?;
     }
