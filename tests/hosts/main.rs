@@ -35,4 +35,5 @@ mod status_line_codex;
 mod tune;
 mod tuned_home;
 mod usage_checkup;
+mod week;
 mod whole_day;

@@ -23,3 +23,4 @@ mod presets;
 #[cfg(target_os = "linux")]
 mod snapshots;
 mod tune;
+mod week;

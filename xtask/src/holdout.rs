@@ -8,7 +8,7 @@ use octet_common::Timestamp;
 use octet_host::Host;
 use octet_session::tuning::Preset;
 use octet_tests::Sandbox;
-use octet_transcript::{bill::Bill, format};
+use octet_transcript::{LogFolder, bill::Bill, format};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -172,24 +172,25 @@ fn missed_targets(people: &[Person], host: Host) -> Vec<String> {
 /// A person's logs, in the order of their first calls.
 fn sessions(person: &Path, host: Host) -> Result<Vec<PathBuf>> {
     let mut dated: Vec<(Option<Timestamp>, PathBuf)> = Vec::new();
-    for octet_transcript::LogFolder { name: folder, depth } in
-        octet_transcript::format(host).folders()
-    {
-        let (mut paths, mut level) = (Vec::new(), vec![person.join(folder)]);
+    for log in logs(person, host) {
+        let bill = Bill::read(host, "", fs_err::File::open(&log)?)?;
+        dated.extend(bill.charges.first().map(|first| (first.response.at, log)));
+    }
+    dated.sort();
+    Ok(dated.into_iter().map(|(_, log)| log).collect())
+}
+
+pub fn logs(person: &Path, host: Host) -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    for LogFolder { name: folder, depth } in format(host).folders() {
+        let mut level = vec![person.join(folder)];
         for _ in 0..=*depth {
             level = level.iter().flat_map(|path| entries(path)).collect();
             paths.extend(level.iter().cloned());
         }
-        for log in paths
-            .into_iter()
-            .filter(|path| path.extension().is_some_and(|ending| ending == "jsonl"))
-        {
-            let bill = Bill::read(host, "", fs_err::File::open(&log)?)?;
-            dated.extend(bill.charges.first().map(|first| (first.response.at, log)));
-        }
     }
-    dated.sort();
-    Ok(dated.into_iter().map(|(_, log)| log).collect())
+    paths.retain(|path| path.extension().is_some_and(|ending| ending == "jsonl"));
+    paths
 }
 
 /// A home whose folder [`HALF`] has these logs alone, with their subagents'.

@@ -2,6 +2,7 @@
 //!
 //! [`build`] makes the release binaries that the others install, test, time or pack.
 
+mod backtest;
 mod bench;
 mod build;
 mod cross;
@@ -62,6 +63,7 @@ const COMMANDS: &[Command<Chore>] = &[
     Command::new("holdout", holdout::ABOUT, |it| chore(holdout::run, it))
         .operands("FOLDER")
         .flags(&[holdout::FLAGS]),
+    Command::new("backtest", backtest::ABOUT, |it| chore(backtest::run, it)).operands("[FOLDER]"),
     Command::new("eval", eval::ABOUT, |it| chore(eval::run, it))
         .operands("SUITE")
         .choices(&["activation", "behaviour", "attic"])
