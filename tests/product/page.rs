@@ -2,7 +2,7 @@
 
 use octet_tests::{
     Sandbox,
-    fixture::{ClaudeLog, Log, minutes_from_now, sample},
+    fixture::{ClaudeLog, CodexLog, Log, minutes_from_now, sample},
     release_bin,
 };
 use serde_json::Value;
@@ -18,6 +18,7 @@ onload = () => {
     paper: frames[0].getComputedStyle(page.body).backgroundColor,
     headings: drawn('h1, h2').map(it => it.textContent),
     hits: drawn('.hit').length,
+    forecasts: drawn('.forecast, .lasting, .out').length,
     columns: drawn('.columns i').length,
     loaded: frames[0].performance.getEntriesByType('resource').length,
   })
@@ -59,6 +60,7 @@ fn chromium_draws_every_part_and_nothing_sticks_out() {
         .prompt(&"unbroken".repeat(30))
         .long_session()
         .hit_limit(minutes_from_now(30));
+    CodexLog::new(&sandbox).week(60.0, minutes_from_now(5 * 1440)).turn(10_000);
 
     for (width, is_dark, paper) in
         [(360, true, "rgb(21, 24, 28)"), (1400, false, "rgb(255, 255, 255)")]
@@ -66,6 +68,7 @@ fn chromium_draws_every_part_and_nothing_sticks_out() {
         let page = measure(&sandbox, width, is_dark);
         assert!(page["overflow"] == 0 && page["loaded"] == 0 && page["paper"] == paper, "{page}");
         assert!(page["hits"].as_u64() > Some(0) && page["columns"].as_u64() > Some(13), "{page}");
+        assert_eq!(page["forecasts"], 3, "{page}");
         assert_eq!(
             page["headings"].as_array().unwrap()[1..5],
             ["Limits", "Spend by day", "Causes", "Largest sessions"]

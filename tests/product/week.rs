@@ -182,7 +182,8 @@ fn one_models_week_has_its_own_forecast() {
     sandbox.configure("usage-checkup.off", "true");
     let mut log = CodexLog::new(&sandbox);
     log.minutes_ago(5).week(10.0, RESET).turn(10_000);
-    log.minutes_ago(0).model("gpt-5.3-codex-spark").limits_of_model("GPT-5.3-Codex-Spark");
+    let bucket = json!({"limit_id": "codex_spark", "limit_name": "GPT-5.3-Codex-Spark"});
+    log.minutes_ago(0).model("gpt-5.3-codex-spark").limits(bucket);
 
     let said = stop(&sandbox, log.week(50.0, RESET).turn(10_000));
 

@@ -97,11 +97,14 @@ impl<'a> Allowances<'a> {
         windows
     }
 
-    /// Hooks speak in the limit only with this. Where it cannot be written, they go on saying dollars.
-    pub fn tell_the_hooks(&self, home: &Home) {
-        let is_own = self.account.folder.is_none() && !self.timeline.fits.is_empty();
+    /// Leaves them the fit and the habit. Where that fails they go on saying dollars, and forecast a
+    /// straight line.
+    pub fn tell_the_hooks(&self, home: &Home, history: &History) {
+        let has_readings = self.timeline.windows.iter().any(|window| !window.is_inferred());
+        let is_own = self.account.folder.is_none() && history.has_all_sessions && has_readings;
         if is_own && let Ok(account) = octet_session::limits::Account::of(home, self.account.host) {
             let fit = Fit { asked_at: Timestamp::now().unix(), ..self.timeline.good_fit() };
+            let _ = account.store_habit(self.timeline.habit);
             let _ = account.fit().store(fit);
         }
     }

@@ -46,6 +46,11 @@ impl Allowance {
         self.minutes.is_some_and(|minutes| minutes < 1440)
     }
 
+    /// The account's week, or one model's.
+    pub fn is_weekly(&self) -> bool {
+        self.minutes == Some(record::Limit::WEEK)
+    }
+
     /// Whether it has its name from this model, as `Opus` has from `claude-opus-5-6`.
     pub fn is_named_after(&self, model: &str) -> bool {
         let words = |text: &str| {

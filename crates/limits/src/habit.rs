@@ -184,7 +184,8 @@ pub(crate) mod tests {
     /// A call in each of these hours, on the first five days of four weeks.
     fn weekdays(hours: Range<i64>) -> Vec<Spend<'static>> {
         let days = (0..28).filter(|day| day % 7 < 5);
-        days.flat_map(|day| hours.clone().map(move |hour| Spend::unweighed(at(day, hour)))).collect()
+        days.flat_map(|day| hours.clone().map(move |hour| Spend::unweighed(at(day, hour))))
+            .collect()
     }
 
     fn week(monday: i64) -> Window {

@@ -5,6 +5,7 @@
 //!   will be reached.
 //! - A [`Timeline`] cuts an account's readings and each [`Spend`] into [`Window`]s, and fits one to the other.
 //! - The resulting [`Fit`] turns a cost into a share of a limit.
+//! - A [`Forecast`] says whether a [`Week`] will last, going by the user's [`Habit`].
 //!
 //! Hooks link this crate, so it reads no file and knows neither sessions nor the ledger.
 
@@ -12,6 +13,8 @@ mod allowance;
 mod cutting;
 mod fit;
 mod fitting;
+mod forecast;
+mod habit;
 mod limit;
 mod ownership;
 pub mod pace;
@@ -23,9 +26,11 @@ mod windows;
 pub use allowance::{Allowance, is_same_reset, name, whole_length};
 pub use fit::{Fit, unit_of};
 pub use fitting::{Check, Fitted};
+pub use forecast::{Forecast, Week};
+pub use habit::Habit;
 pub use limit::Limit;
 pub use octet_transcript::record::Scope;
 pub use report::Report;
 pub use spend::{Costs, Spend};
 pub use timeline::{Source, Timeline};
-pub use windows::Window;
+pub use windows::{Level, Window};

@@ -6,8 +6,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     allowance::{Allowance, has_fallen, is_same_reset},
+    forecast::{Forecast, Week},
+    habit::Habit,
     pace::{Sampling, Series},
 };
+
+/// Use that falls below this percentage has been reset. A smaller fall comes from a larger plan.
+const AFTER_A_RESET: f64 = 10.0;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Limit {
@@ -20,8 +25,15 @@ pub struct Limit {
     /// limits: in a refusal, or in a reading of one model's own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) read_apart: Option<i64>,
+    /// A week has none, since its forecast takes their place.
     samples: Series,
-    /// The user has been told that it is nearly used up.
+    /// When it was reset and kept its date, in seconds since 1970.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    restarted_at: Option<i64>,
+    /// The account's. It is stored once for all limits.
+    #[serde(skip)]
+    pub habit: Option<Habit>,
+    /// The user has been told that it is nearly used up, or that it will not last.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) has_warned: bool,
 }
@@ -35,6 +47,8 @@ impl Limit {
             resets_at: logged.resets_at.map(|reset| Timestamp::from_unix(reset).unix()),
             read_apart: None,
             samples: Series::default(),
+            restarted_at: None,
+            habit: None,
             has_warned: false,
         })
     }
@@ -81,27 +95,54 @@ impl Limit {
 
     /// Takes over what is known of its window from an earlier reading of it.
     pub(crate) fn succeed(&mut self, earlier: &Limit, at: i64) {
-        if !has_fallen(earlier.percent, self.percent) {
+        if has_fallen(earlier.percent, self.percent) {
+            self.restarted_at = (self.percent < AFTER_A_RESET).then_some(at);
+        } else {
+            // A rise as large as a fall means that the reset was taken back.
+            let is_back = has_fallen(self.percent, earlier.percent);
             *self = Limit {
                 percent: self.percent,
                 resets_at: self.resets_at.or(earlier.resets_at.filter(|reset| *reset > at)),
                 read_apart: self.read_apart,
+                restarted_at: earlier.restarted_at.filter(|_| !is_back),
                 ..earlier.clone()
             };
         }
     }
 
     pub(crate) fn add_sample(&mut self, at: i64) {
-        self.samples.add(self.sampling(), at, self.percent);
+        match self.allowance.is_weekly() {
+            true => self.samples = Series::default(),
+            false => self.samples.add(self.sampling(), at, self.percent),
+        }
     }
 
     fn sampling(&self) -> Sampling {
         Sampling::of_window(self.allowance.minutes.unwrap_or(record::Limit::WEEK))
     }
 
-    /// Seconds until the cap, if that comes before the reset: the slower of the recent pace and the
-    /// window's average.
+    /// `None` for a limit of another length, or without a known reset.
+    pub fn week(&self, now: Timestamp) -> Option<Week> {
+        let resets_at = self.reset().filter(|_| self.allowance.is_weekly())?;
+        Some(Week {
+            used_percent: self.percent,
+            began_at: self.restarted_at.map_or(resets_at - Week::LENGTH, Timestamp::from_unix),
+            resets_at,
+            now,
+            habit: self.habit.unwrap_or_default(),
+        })
+    }
+
+    pub fn forecast(&self, now: Timestamp) -> Option<Forecast> {
+        self.week(now)?.forecast()
+    }
+
+    /// Seconds until the cap, if that comes before the reset. A week goes by its forecast, and any
+    /// other limit by the slower of the recent pace and the window's average.
     pub fn eta(&self, now: i64) -> Option<i64> {
+        if let Some(week) = self.week(Timestamp::from_unix(now)) {
+            return Some(week.forecast()?.runs_out_at?.unix() - now);
+        }
         let (sampling, reset) = (self.sampling(), self.resets_at?);
         let recent = self.samples.eta(sampling, now, self.percent);
         let average =

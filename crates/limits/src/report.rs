@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     allowance::{SAME_RESET_SECONDS, has_fallen},
+    habit::Habit,
     limit::Limit,
 };
 
@@ -35,6 +36,9 @@ pub struct Report {
     /// Windows that gave way before their reset. Whoever switches back is not warned again.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     set_aside: Vec<Limit>,
+    /// A report learns it. It is kept here, since hooks and the status line read this anyway.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    habit: Option<Habit>,
 }
 
 /// The greater is the newer.
@@ -82,6 +86,10 @@ impl Report {
         !logged.is_refusal && logged.windows.iter().any(|limit| limit.scope.is_account())
     }
 
+    pub fn set_habit(&mut self, habit: Option<Habit>) {
+        self.habit = habit;
+    }
+
     /// Whether it tells of all the account's own limits.
     pub fn is_whole(&self) -> bool {
         self.whole().next().is_some()
@@ -97,6 +105,7 @@ impl Report {
         let is_in_use = |limit: &Limit| limit.allowance.scope.is_account() || limit.percent > 0.0;
         let present = self.limits.iter().filter(|it| self.holds(it, now) && is_in_use(it));
         let mut present = Vec::from_iter(present.cloned());
+        present.iter_mut().for_each(|limit| limit.habit = self.habit);
         present.sort_by(|a, b| a.allowance.cmp(&b.allowance));
         present
     }

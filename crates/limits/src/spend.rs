@@ -19,6 +19,13 @@ pub struct Spend<'a> {
     pub subagent: Option<usize>,
 }
 
+impl Spend<'_> {
+    /// A call of which only the time matters.
+    pub fn unweighed(at: Timestamp) -> Spend<'static> {
+        Spend { at, session: "", model: "", is_priced: true, cost: 0.0, subagent: None }
+    }
+}
+
 /// By the units of a [`Fit`].
 #[derive(Default)]
 pub struct Costs(pub BTreeMap<String, f64>);

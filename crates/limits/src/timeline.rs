@@ -8,6 +8,8 @@ use crate::{
     cutting::{Lane, Sighting},
     fit::Fit,
     fitting::{self, Fitted},
+    forecast::Week,
+    habit::Habit,
     limit::Limit,
     ownership,
     report::{Report, is_from_the_future},
@@ -31,6 +33,9 @@ pub struct Timeline {
     pub windows: Vec<Window>,
     /// For each of the account's plain allowances that has readings, the shortest first.
     pub fits: Vec<Fitted>,
+    pub habit: Option<Habit>,
+    /// As hooks have them.
+    present_limits: Vec<Limit>,
 }
 
 #[derive(Clone, Copy)]
@@ -61,7 +66,15 @@ impl Timeline {
 
         let lanes = windows.chunk_by_mut(|a, b| a.allowance == b.allowance);
         let fits = lanes.filter_map(|lane| fitting::run(spends, lane, &plan_changes)).collect();
-        Timeline { windows, fits }
+        let weeks = Vec::from_iter(windows.iter().filter(|it| it.allowance == Allowance::WEEK));
+        let habit = Habit::learn(spends, &weeks, now);
+        Timeline { windows, fits, habit, present_limits: present }
+    }
+
+    /// The present week of a weekly allowance.
+    pub fn week(&self, allowance: &Allowance, now: Timestamp) -> Option<Week> {
+        let limit = self.present_limits.iter().find(|limit| limit.allowance == *allowance)?;
+        Some(Week { habit: self.habit.unwrap_or_default(), ..limit.week(now)? })
     }
 
     /// Each allowance's present window, where a host has reported one.

@@ -35,7 +35,7 @@ pub struct Window {
 }
 
 impl Window {
-    pub(crate) fn new(allowance: Allowance, start: Timestamp, end: Timestamp) -> Window {
+    pub fn new(allowance: Allowance, start: Timestamp, end: Timestamp) -> Window {
         Window {
             allowance,
             start,

@@ -7,6 +7,7 @@
 //! This crate does no I/O and knows no host.
 
 mod cost;
+mod families;
 mod table;
 
 pub use cost::{CacheLife, Model, Speed, Usage};

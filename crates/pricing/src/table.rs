@@ -106,6 +106,12 @@ impl Prices {
         Ok(prices)
     }
 
+    /// The models of the table, in order.
+    pub fn listed_ids() -> Vec<&'static str> {
+        let rows = LINES.iter().filter(|line| !line.starts_with('#')).skip(1);
+        rows.filter_map(|line| line.split('\t').next()).collect()
+    }
+
     /// What a host most likely means by a family's name, such as `sonnet`. Only for estimates.
     pub fn newest_of(&self, family: &str) -> Option<Model> {
         self.find(Prices::newest_id_of(family)?)

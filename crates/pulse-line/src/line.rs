@@ -170,9 +170,14 @@ fn limit(limit: &Limit, now: Timestamp, style: &Style) -> Piece {
             reset.map(|it| if style.ascii { format!(" ({it})") } else { format!(" ↻{it}") }),
         );
         text.extend(eta.map(|seconds| format!(" cap in {}", short(Span::seconds(seconds as u32)))));
+        text.extend(limit.forecast.map(|it| format!(", {}%/day lasts", it.budget())));
     }
-    // Early in a window a pace says little.
-    let is_close = eta.is_some() && limit.used_percent > 60.0 || limit.used_percent >= 90.0;
+    let is_heading_for_it = match limit.forecast {
+        Some(forecast) => forecast.is_likely_to_run_out,
+        // Early in a window a pace says little.
+        None => eta.is_some() && limit.used_percent > 60.0,
+    };
+    let is_close = is_heading_for_it || limit.used_percent >= 90.0;
     match limit.used_percent {
         _ if limit.is_other_models => Piece { text, tone: Tone::Plain, rank: 0 },
         100.0.. => Piece { text, tone: Tone::Alarm, rank: 8 },

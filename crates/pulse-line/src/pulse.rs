@@ -72,6 +72,9 @@ pub struct Limit {
     pub used_percent: f64,
     pub resets_at: Option<Timestamp>,
     pub cap_in_seconds: Option<i64>,
+    /// Only for a week that is off course.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub forecast: Option<limits::Forecast>,
     #[serde(skip)]
     pub is_short: bool,
     /// It is the limit of a model that this session is not on.
@@ -238,6 +241,7 @@ fn present_limits(session: &Session, reading: &Reading, own: &Report) -> Result<
         used_percent: limit.percent,
         resets_at: limit.reset(),
         cap_in_seconds: limit.eta(session.now.unix()),
+        forecast: limit.forecast(session.now).filter(|it| it.runs_out_at.is_some()),
         is_short: limit.allowance.is_short(),
         is_other_models: reading.model.as_ref().is_some_and(|it| limit.spares(it, reading.at)),
     };

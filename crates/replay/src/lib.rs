@@ -8,6 +8,7 @@
 //! - A [`Replay`] is what each policy would have saved by itself.
 //! - [`tune`] searches for the settings that save most, among those that would really act.
 //! - [`savings`] prices what hooks and tunes have done, and an [`Overhead`] what every request carries.
+//! - An [`outlook`] says whether a weekly limit will last, and which change would make it.
 //!
 //! It takes a loaded [`octet_ledger::History`], and knows neither logs nor the database. It changes no setting.
 
@@ -17,6 +18,7 @@ mod cache;
 mod choices;
 mod context;
 mod lean;
+pub mod outlook;
 mod overhead;
 mod places;
 mod policies;

@@ -38,7 +38,7 @@ pub fn of(request: &Request, own: Own, width: Option<usize>) -> Result<String> {
         Command::Limits { show } => {
             let history = load(Detail::Windows)?;
             let remedies = Remedies::new(&history, own);
-            render(&Limits::of(own.home, &history, *show, format, &remedies), format, layout)
+            render(&Limits::of(own, &history, *show, format, &remedies), format, layout)
         }
         Command::Causes => {
             let history = load(Detail::Facts)?;

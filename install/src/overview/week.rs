@@ -4,7 +4,7 @@ use anyhow::Result;
 use octet_common::{Dollars, Timestamp, text::count};
 use octet_host::Host;
 use octet_ledger::{History, Sum, Total, allowances};
-use octet_replay::{Own, savings::Savings};
+use octet_replay::{Own, outlook::Outlook, savings::Savings};
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -17,6 +17,7 @@ pub struct Week {
     pub limit_hits: u64,
     /// Those that have not reset yet, and that a host has reported.
     open_windows: Vec<Window>,
+    forecasts: Vec<Outlook>,
     pub should_undo_tune: bool,
     #[serde(skip)]
     saved_in_the_limit: Vec<String>,
@@ -37,7 +38,7 @@ impl Week {
         let allowances = allowances::of(history);
         let (mut limit_hits, mut open_windows) = (0, Vec::new());
         for allowance in &allowances {
-            allowance.tell_the_hooks(own.home);
+            allowance.tell_the_hooks(own.home, history);
             let windows = allowance.windows(history.period(), None);
             let is_past_hit = |hit: &Timestamp| *hit <= Timestamp::now();
             limit_hits +=
@@ -50,6 +51,9 @@ impl Week {
                 resets_at: window.reset(),
             }));
         }
+        let mut forecasts = Outlook::all(history, own, &allowances);
+        // Whoever pays by the token has no readings, and no week that could run out.
+        forecasts.retain(|it| open_windows.iter().any(|open| open.host == it.account.host));
         let total = Total::new("total", Sum::of(history.calls()));
         let savings = Savings::of(own, history, &allowances)?;
         Ok(Week {
@@ -59,6 +63,7 @@ impl Week {
             saved_usd: savings.total.net_usd,
             limit_hits,
             open_windows,
+            forecasts,
             should_undo_tune: savings.should_undo_a_tune(),
             saved_in_the_limit: savings.in_the_limit,
         })
@@ -74,8 +79,12 @@ impl Week {
             count(self.calls, "call"),
             Dollars(self.usd)
         );
-        let sections =
-            [("Last 7 days", vec![used]), ("Limits", self.limits()), ("Octet saved", self.saved())];
+        let sections = [
+            ("Last 7 days", vec![used]),
+            ("Limits", self.limits()),
+            ("This week", self.outlook()),
+            ("Octet saved", self.saved()),
+        ];
         let rows = sections.into_iter().flat_map(|(heading, lines)| {
             let headings = [heading].into_iter().chain(std::iter::repeat(""));
             headings.zip(lines).map(|(heading, line)| format!("{heading}\t{line}"))
@@ -96,6 +105,11 @@ impl Week {
             times => Some(format!("You hit a limit {times} times")),
         };
         open.chain(hits).collect()
+    }
+
+    fn outlook(&self) -> Vec<String> {
+        let lines = |outlook: &Outlook| [vec![outlook.headline()], outlook.advice()].concat();
+        self.forecasts.iter().flat_map(lines).collect()
     }
 
     fn saved(&self) -> Vec<String> {

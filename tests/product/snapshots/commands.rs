@@ -35,6 +35,21 @@ fn the_front_door() {
 }
 
 #[test]
+fn a_week_that_will_not_last() {
+    let mut scene = Scene::installed();
+    let tuesday_evening = time::OffsetDateTime::from_unix_timestamp(sample::A_MONDAY + 41 * 3600);
+    scene.sandbox.stop_clock_at(tuesday_evening.unwrap());
+    let mut log = sample::codex_office_days(&scene.sandbox, 140.0);
+    scene.run_all(&["octet", "usage-checkup limits --show 1", "pulse-line show --host codex"]);
+    let json = scene.prepare("usage-checkup limits --json").output().json();
+    scene.record_text("forecasts in limits --json", &format!("{:#}", json["forecasts"]));
+    let stop = scene.prepare("saturation-check on-event --host codex");
+    let stop = stop.stdin(log.turn(10_000).event("Stop").to_string());
+    scene.record_run("saturation-check on-event --host codex < Stop", stop);
+    scene.assert_matches("commands-week");
+}
+
+#[test]
 fn usage_checkup() {
     let mut scene = Scene::new();
     sample::week(&scene.sandbox);

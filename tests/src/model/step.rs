@@ -145,6 +145,16 @@ impl Step {
             .header("x-codex-primary-reset-at", resets_at)
     }
 
+    /// The same for the weekly limit, short of a refusal.
+    pub fn week(self, percent: u32, resets_at: i64) -> Self {
+        self.header("anthropic-ratelimit-unified-status", "allowed")
+            .header("anthropic-ratelimit-unified-7d-utilization", f64::from(percent) / 100.0)
+            .header("anthropic-ratelimit-unified-7d-reset", resets_at)
+            .header("x-codex-secondary-used-percent", percent)
+            .header("x-codex-secondary-window-minutes", 10_080)
+            .header("x-codex-secondary-reset-at", resets_at)
+    }
+
     /// Holds the answer back until the host has logged every tool call so far, with its result.
     /// Claude Code writes its log late, so a hook after an instant answer would not see them.
     pub fn once_logged(self, sandbox: &Sandbox) -> Self {

@@ -45,10 +45,10 @@ enum Kind {
 
 impl Change {
     /// The gentlest that closes the gap, or else the largest.
-    pub fn best<'a>(
-        history: &'a History,
+    pub fn best(
+        history: &History,
         own: Own,
-        allowances: &Allowances<'a>,
+        allowances: &Allowances,
         window: &Window,
         gap: f64,
     ) -> Option<Change> {

@@ -14,9 +14,9 @@ use crate::{reach::Own, tune::Share};
 const IN_USE: Span = Span::days(7);
 
 #[derive(Serialize)]
-pub struct Outlook<'a> {
+pub struct Outlook {
     #[serde(flatten)]
-    pub account: &'a Account,
+    pub account: Account,
     pub allowance: String,
     pub course: Course,
     used_percent: Option<f64>,
@@ -45,9 +45,9 @@ pub enum Course {
     UsedUp,
 }
 
-impl<'a> Outlook<'a> {
+impl Outlook {
     /// For each open window of a weekly limit, and for each account in use that has none.
-    pub fn all(history: &'a History, own: Own, accounts: &[Allowances<'a>]) -> Vec<Outlook<'a>> {
+    pub fn all(history: &History, own: Own, accounts: &[Allowances]) -> Vec<Outlook> {
         let (mut all, now) = (Vec::new(), Timestamp::now());
         if !history.has_all_sessions || !history.period().covers(now) {
             return all;
@@ -64,9 +64,9 @@ impl<'a> Outlook<'a> {
         all
     }
 
-    fn without_readings(allowances: &Allowances<'a>) -> Outlook<'a> {
+    fn without_readings(allowances: &Allowances) -> Outlook {
         Outlook {
-            account: allowances.account,
+            account: allowances.account.clone(),
             allowance: Allowance::WEEK.to_string(),
             course: Course::TooFewReadings,
             used_percent: None,
@@ -80,15 +80,9 @@ impl<'a> Outlook<'a> {
         }
     }
 
-    fn of(history: &'a History, own: Own, allowances: &Allowances<'a>, window: &Window) -> Self {
+    fn of(history: &History, own: Own, allowances: &Allowances, window: &Window) -> Self {
         let used_percent = window.percent.unwrap_or_default();
-        let week = window.reset().map(|resets_at| Week {
-            used_percent,
-            began_at: window.start,
-            resets_at,
-            now: Timestamp::now(),
-            habit: allowances.timeline.habit.unwrap_or_default(),
-        });
+        let week = allowances.timeline.week(&window.allowance, Timestamp::now());
         let forecast = week.and_then(Week::forecast);
         let gap = forecast.and_then(|forecast| forecast.gap());
         Outlook {
@@ -138,7 +132,9 @@ impl<'a> Outlook<'a> {
                 format!("That is {gap}% less, and one change would do it:")
             }
             Some(_) => format!("That is {gap}% less, and no one change would do it. The largest:"),
-            None => format!("That is {gap}% less, and your logs show no one change that would do it."),
+            None => {
+                format!("That is {gap}% less, and your logs show no one change that would do it.")
+            }
         });
         lines.extend(self.change.as_ref().map(Change::in_words));
         lines
@@ -149,7 +145,9 @@ impl<'a> Outlook<'a> {
         self.forecast?;
         let readings = count(self.readings.len().max(1) as u64, "reading");
         Some(match self.has_habit {
-            true => format!("This estimate goes by {readings}, and by the hours and days on which you work."),
+            true => format!(
+                "This estimate goes by {readings}, and by the hours and days on which you work."
+            ),
             false => format!(
                 "This estimate is a straight line from {readings}, since the logs show too little of your habit."
             ),

@@ -23,7 +23,7 @@ use octet_ledger::{Call, History};
 use octet_session::tuning::Tunes;
 
 pub use self::{
-    advice::{Advice, Explained, Offer, Tuning},
+    advice::{Advice, Explained, Offer, Share, Tuning},
     prospect::{Help, Means, Prospect},
     wish::{FLAGS, Wish},
 };

@@ -16,10 +16,12 @@ use self::watch::Watch;
 /// After a tool call, or at the end of a turn. Returns the warning, if this session is to give one.
 pub fn check(hook: &Invocation, log: &Transcript) -> Result<Option<String>> {
     let Some(own) = own_report(hook, log)? else { return Ok(None) };
-    let watch = Watch::new(hook, &own)?;
+    let mut watch = Watch::new(hook, &own)?;
     hook.tolerate(watch.keep_the_fit_fresh());
 
-    let Some(limit) = watch.nearly_used_up() else { return Ok(None) };
+    let Some(limit) = watch.nearly_used_up().or_else(|| watch.off_course()) else {
+        return Ok(None);
+    };
     let origin = &hook.header()?.origin;
     let is_watched = hook.is_attended() && !origin.is_headless && !origin.is_subagent;
     if is_watched && hook.claim_advice()? { watch.warning(limit) } else { Ok(None) }

@@ -1,19 +1,24 @@
 //! An account's limits, and the one warning for each window.
 
-use std::process::{Command, Stdio};
+use std::{
+    process::{Command, Stdio},
+    time::Duration,
+};
 
 use anyhow::Result;
 use octet_common::{Span, process, settings::catalog};
 use octet_host::Slash;
 use octet_session::{
     Session,
-    limits::{Account, Limit, Report},
+    limits::{Account, Forecast, Limit, Report},
 };
 
 use super::heaviest;
 
 const REPORTER: &str = "usage-checkup";
 const REFIT_EVERY: Span = Span::minutes(5 * 60);
+/// How long a week's warning waits for the user's habit. The hook has five seconds.
+const PATIENCE: Duration = Duration::from_secs(2);
 
 /// An account's limits, as they stand now.
 pub struct Watch<'a> {
@@ -28,8 +33,8 @@ impl<'a> Watch<'a> {
         Ok(Watch { limits: account.share(own, session.now), session, account })
     }
 
-    /// Has the readings taken into the ledger and fitted again, in the background.
-    pub fn keep_the_fit_fresh(&self) -> Result<()> {
+    /// Has the readings taken into the ledger, and the fit and the habit learnt again, in the background.
+    pub fn keep_the_fit_fresh(&mut self) -> Result<()> {
         let Session { home, settings, host, now, .. } = *self.session;
         let record = self.account.fit();
         // The clock may have been put back since.
@@ -45,18 +50,41 @@ impl<'a> Watch<'a> {
         report.arg("--home").arg(home.path()).args(["limits", "--host", host.id()]);
         // A sheet has no advice, which would take a search.
         report.args(["--csv", "--show=1"]);
-        process::detach(report.stdout(Stdio::null()).stderr(Stdio::null()))
+        report.stdout(Stdio::null()).stderr(Stdio::null());
+
+        // A week has only one warning, and a straight line would often waste it before a weekend.
+        let lacks_habit = |limit: &Limit| limit.habit.is_none() && limit.allowance.is_weekly();
+        if !self.nearly_used_up().into_iter().chain(self.off_course()).any(lacks_habit) {
+            return process::detach(&mut report);
+        }
+        match process::detach_after(&mut report, PATIENCE)? {
+            true => self.limits = self.account.share(&Report::default(), now),
+            false => self.limits.retain(|limit| !limit.allowance.is_weekly()),
+        }
+        Ok(())
     }
 
     /// A limit that has been reached needs no warning any more.
+    fn unwarned(&self) -> impl Iterator<Item = &Limit> {
+        self.limits.iter().filter(|limit| !limit.has_warned() && limit.percent < 100.0)
+    }
+
+    /// A week that will last is left out, unless the user has chosen when to be warned.
     pub fn nearly_used_up(&self) -> Option<&Limit> {
-        let mut unwarned = self.limits.iter().filter(|it| !it.has_warned() && it.percent < 100.0);
-        unwarned.find(|limit| {
-            self.session
-                .settings
-                .get(&catalog::LIMIT_WARN_AT)
-                .is_some_and(|at| limit.percent >= at.0 * 100.0)
+        let Session { settings, now, .. } = *self.session;
+        let lasts = |limit: &Limit| limit.forecast(now).is_some_and(|it| it.runs_out_at.is_none());
+        let has_asked = || settings.given(catalog::LIMIT_WARN_AT.spec.key).is_some();
+        self.unwarned().find(|limit| {
+            settings.get(&catalog::LIMIT_WARN_AT).is_some_and(|at| limit.percent >= at.0 * 100.0)
+                && (!lasts(limit) || has_asked())
         })
+    }
+
+    /// A week that is likely to run out before its reset.
+    pub fn off_course(&self) -> Option<&Limit> {
+        let Session { settings, now, .. } = *self.session;
+        let is_likely = |it: &&Limit| it.forecast(now).is_some_and(|it| it.is_likely_to_run_out);
+        self.unwarned().find(is_likely).filter(|_| settings.get(&catalog::LIMIT_WARN_AT).is_some())
     }
 
     /// `None` if another session has just given it.
@@ -64,6 +92,9 @@ impl<'a> Watch<'a> {
         let Session { home, settings, host, now, .. } = *self.session;
         if !self.account.claim_warning(limit)? {
             return Ok(None);
+        }
+        if let Some(forecast) = limit.forecast(now).filter(|it| it.runs_out_at.is_some()) {
+            return Ok(Some(self.weeks_warning(limit, &forecast)));
         }
         let (name, percent) = (&limit.allowance, limit.percent.floor());
         let pace = match limit.eta(now.unix()) {
@@ -83,5 +114,20 @@ impl<'a> Watch<'a> {
             text += &format!("\nTo see what used it: {}", Slash::Limits.on(host));
         }
         Ok(Some(text))
+    }
+
+    fn weeks_warning(&self, limit: &Limit, forecast: &Forecast) -> String {
+        let mut text = format!(
+            "Your {} limit is {}% used, and at your pace it {}.\n{}",
+            limit.allowance,
+            limit.percent.floor(),
+            forecast.course_in_words(),
+            forecast.budget_in_words(),
+        );
+        if self.session.home.has(REPORTER) {
+            let command = Slash::Limits.on(self.session.host);
+            text += &format!("\nTo see which change would help: {command}");
+        }
+        text
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use octet_common::{Home, Timestamp};
 use octet_host::Host;
-use octet_limits::{Fit, Limit, Report};
+use octet_limits::{Fit, Habit, Limit, Report};
 use octet_state::{Record, kinds};
 
 use super::spool;
@@ -58,6 +58,14 @@ impl<'a> Account<'a> {
             true => Ok(()),
             false => spool::add(self.home, &self.folder, &report.reading(now)),
         }
+    }
+
+    /// The limits that [`Account::share`] returns then have it, for their forecasts.
+    pub fn store_habit(&self, habit: Option<Habit>) -> Result<()> {
+        self.newest().update(|report| {
+            report.set_habit(habit);
+            Ok(())
+        })
     }
 
     /// True for the first session that asks about this window.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use octet_cli::{Cell, Format, Page, Table, Tabular};
 use octet_common::{
-    Home, Span, Timestamp,
+    Span, Timestamp,
     text::{clip, count},
 };
 use octet_host::Host;
@@ -14,6 +14,7 @@ use octet_ledger::{
     last_name,
 };
 use octet_limits::{Check, name};
+use octet_replay::{Own, outlook::Outlook};
 use serde::Serialize;
 
 use super::{
@@ -34,6 +35,7 @@ pub struct Limits<'a> {
     /// Of the 5-hour windows, since the others have the same calls.
     total: Total,
     fits: Vec<Fit<'a>>,
+    forecasts: Vec<Outlook>,
     advice: Option<String>,
     unpriced: Unpriced,
 }
@@ -55,7 +57,7 @@ struct Fit<'a> {
 impl<'a> Limits<'a> {
     /// A script gets all windows, unless it asks for fewer.
     pub fn of(
-        home: &Home,
+        own: Own,
         history: &'a History,
         show: Option<usize>,
         format: Format,
@@ -72,10 +74,14 @@ impl<'a> Limits<'a> {
             period.since = starts.max().map(|start| start - PERIOD_SHOWN);
         }
         let windows = breakdown::all(history, &allowances, period, most);
+        // A sheet has no place for what may take tune's search.
+        let is_a_sheet = format == Format::Csv;
+        let forecasts =
+            if is_a_sheet { Vec::new() } else { Outlook::all(history, own, &allowances) };
 
         let mut fits = Vec::new();
         for allowance in allowances {
-            allowance.tell_the_hooks(home);
+            allowance.tell_the_hooks(own.home, history);
             fits.extend(allowance.timeline.fits.into_iter().map(|fitted| Fit {
                 account: allowance.account,
                 median_error: fitted.median_error(),
@@ -89,8 +95,8 @@ impl<'a> Limits<'a> {
         let blocks = windows.iter().filter(|it| it.is_block());
         let parts = blocks.flat_map(|it| it.after_hit.iter().chain([&it.total]));
         let total = Total::new("total", parts.fold(Sum::default(), |all, it| all.plus(&it.sum)));
-        let advice = (format != Format::Csv).then(|| advice(&windows, remedies)).flatten();
-        Limits { advice, windows, total, fits, unpriced: history.unpriced() }
+        let advice = (!is_a_sheet).then(|| advice(&windows, remedies)).flatten();
+        Limits { advice, forecasts, windows, total, fits, unpriced: history.unpriced() }
     }
 }
 
@@ -128,6 +134,12 @@ impl Tabular for Limits<'_> {
             notes.extend(details(window));
             notes.push(String::new());
         }
+        for outlook in &self.forecasts {
+            notes.push(outlook.headline());
+            let lines = outlook.advice().into_iter().chain(outlook.basis());
+            notes.extend(lines.map(|line| format!("  {line}")));
+        }
+        notes.extend((!self.forecasts.is_empty()).then(String::new));
         notes.extend(self.windows.iter().any(|it| it.inferred).then(|| INFERRED.into()));
         notes.extend(self.windows.iter().any(is_replaced).then(|| REPLACED.into()));
         notes.extend(self.fits.iter().map(about_the_fit));

@@ -2,6 +2,7 @@
 
 mod curves;
 mod markup;
+mod outlook;
 mod spend;
 mod windows;
 
@@ -14,7 +15,7 @@ use octet_ledger::{
     History, Sum, allowances,
     breakdown::{self, Breakdown},
 };
-use octet_replay::{Own, Replay, tune::Prospect};
+use octet_replay::{Own, Replay, outlook::Outlook, tune::Prospect};
 use serde::Serialize;
 use time::Date;
 
@@ -65,9 +66,11 @@ fn body(history: &History, own: Own, by: By, first: Date, last: Date) -> Result<
     let windows = breakdown::all(history, &allowances, history.period(), None);
     let period = if first == last { first.to_string() } else { format!("{first} to {last}") };
     let remedies = Remedies::new(history, own);
+    let outlooks = Outlook::all(history, own, &allowances);
     let sections = [
-        opening(history, &remedies, &period, &windows),
+        opening(history, &remedies, &period, &windows, &outlooks),
         windows::section(&windows),
+        outlook::section(&outlooks),
         spend::section(history, first, last),
         asked_for(history, by),
         causes(history, &remedies),
@@ -79,12 +82,19 @@ fn body(history: &History, own: Own, by: By, first: Date, last: Date) -> Result<
 }
 
 /// The period, the total and the advice.
-fn opening(history: &History, remedies: &Remedies, period: &str, windows: &[Breakdown]) -> String {
+fn opening(
+    history: &History,
+    remedies: &Remedies,
+    period: &str,
+    windows: &[Breakdown],
+    outlooks: &[Outlook],
+) -> String {
     let total = Sum::of(history.calls());
     let tune = Prospect::saving(remedies.prospects()).map(|saving| {
         format!("Other settings would have saved about {saving}. To see and apply them: octet tune")
     });
-    let advice = limits::advice(windows, remedies).into_iter().chain(tune);
+    let off_course = outlooks.iter().filter(|it| it.is_off_course()).map(Outlook::headline);
+    let advice = off_course.chain(limits::advice(windows, remedies)).chain(tune);
     format!(
         "<p class=\"period\">{period}</p>\n<h1>{} in {}</h1>\n<ul class=\"advice\">{}</ul>\n{}",
         Cell::Usd(total.cost()).shown(),

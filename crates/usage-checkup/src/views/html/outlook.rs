@@ -71,7 +71,8 @@ impl Plot {
             let noon = midnight + Span::minutes(12 * 60);
             if (began_at..resets_at).contains(&midnight) {
                 let x = self.x(midnight);
-                grid += &format!("<line x1=\"{x:.1}\" x2=\"{x:.1}\" y1=\"{TOP}\" y2=\"{BOTTOM}\"/>");
+                grid +=
+                    &format!("<line x1=\"{x:.1}\" x2=\"{x:.1}\" y1=\"{TOP}\" y2=\"{BOTTOM}\"/>");
             }
             if (began_at..resets_at).contains(&noon) {
                 let (x, name) = (self.x(noon).min(RIGHT - 6.0), day.weekday().to_string());
