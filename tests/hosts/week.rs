@@ -32,7 +32,8 @@ fn terminal_a_week_that_will_not_last_is_warned_of_once<H: Host>() {
     // Claude Code may report a response's limits only after the turn's hooks have run.
     window.wait_until_idle();
     window.ask("and on", "answer 3");
-    manual::assert_screen(WARNING, &window.wait_for("To see which change would help"));
+    let screen = window.wait_for(&format!("which change would help: {}", H::skill("oct-limits")));
+    manual::assert_screen(WARNING, &screen.replace("$oct-", "/oct-"));
 
     window.wait_until_idle();
     window.ask("once more", "answer 4");

@@ -120,7 +120,7 @@ fn the_status_line_the_warning_and_the_report_agree() {
     assert!(said.contains("runs out around Thu 1"), "{said}");
     assert!(said.contains(&format!("at most {budget}% a working day")), "{said}");
     let line = status_line(&sandbox, &log, 60);
-    assert_eq!(line, format!("7d 60% ↻5.3d cap in 1.8d, {budget}%/day lasts"));
+    assert_eq!(line, format!("7d 60% ↻5.3d cap in 1.7d, {budget}%/day lasts"));
 }
 
 #[test]
@@ -138,23 +138,21 @@ fn too_few_readings_give_no_forecast_and_no_warning() {
 }
 
 #[test]
-fn a_reset_that_keeps_its_date_starts_the_pace_afresh() {
-    let sandbox = stopped_at(4, 0);
-    sandbox.configure("usage-checkup.off", "true");
-    let now = sandbox.now();
-    let mut log = CodexLog::new(&sandbox);
-    let mut said = Vec::new();
-    for (hours_ago, percent) in [(25, 40), (24, 0), (0, 40)] {
-        sandbox.stop_clock_at(now - time::Duration::hours(hours_ago));
-        // In small steps, since a leap back to the old figure would take the reset back.
-        for step in (0..=percent).step_by(5) {
-            said.push(stop(&sandbox, log.week(f64::from(step), RESET).turn(10_000)));
+fn a_reset_that_keeps_its_date_starts_the_pace_afresh_unless_it_is_taken_back() {
+    for (percents, percent_a_day, is_warned) in
+        [([45.0, 0.0, 20.0, 40.0], 40.0, true), ([45.0, 0.0, 2.0, 48.0], 12.0, false)]
+    {
+        let sandbox = stopped_at(4, 0);
+        sandbox.configure("usage-checkup.off", "true");
+        let (now, mut log, mut said) = (sandbox.now(), CodexLog::new(&sandbox), String::new());
+        for (hours_ago, percent) in [25, 24, 12, 0].into_iter().zip(percents) {
+            sandbox.stop_clock_at(now - time::Duration::hours(hours_ago));
+            said += &stop(&sandbox, log.week(percent, RESET).turn(10_000));
         }
-    }
 
-    let warnings = said.concat();
-    assert!(warnings.starts_with("Your weekly limit is 35% used"), "{warnings}");
-    assert_eq!(forecast(&sandbox)["percent_a_day"], 40.0);
+        assert_eq!(said.starts_with("Your weekly limit is 40% used"), is_warned, "{said}");
+        assert_eq!(forecast(&sandbox)["percent_a_day"], percent_a_day);
+    }
 }
 
 #[test]

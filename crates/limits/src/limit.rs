@@ -27,15 +27,22 @@ pub struct Limit {
     pub(crate) read_apart: Option<i64>,
     /// A week has none, since its forecast takes their place.
     samples: Series,
-    /// When it was reset and kept its date, in seconds since 1970.
     #[serde(skip_serializing_if = "Option::is_none")]
-    restarted_at: Option<i64>,
+    restart: Option<Restart>,
     /// The account's. It is stored once for all limits.
     #[serde(skip)]
     pub habit: Option<Habit>,
     /// The user has been told that it is nearly used up, or that it will not last.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) has_warned: bool,
+}
+
+/// A reset that has kept the window's date.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+struct Restart {
+    /// In seconds since 1970.
+    at: i64,
+    percent_before: f64,
 }
 
 impl Limit {
@@ -47,7 +54,7 @@ impl Limit {
             resets_at: logged.resets_at.map(|reset| Timestamp::from_unix(reset).unix()),
             read_apart: None,
             samples: Series::default(),
-            restarted_at: None,
+            restart: None,
             habit: None,
             has_warned: false,
         })
@@ -96,15 +103,16 @@ impl Limit {
     /// Takes over what is known of its window from an earlier reading of it.
     pub(crate) fn succeed(&mut self, earlier: &Limit, at: i64) {
         if has_fallen(earlier.percent, self.percent) {
-            self.restarted_at = (self.percent < AFTER_A_RESET).then_some(at);
+            let restart = Restart { at, percent_before: earlier.percent };
+            self.restart = (self.percent < AFTER_A_RESET).then_some(restart);
         } else {
-            // A rise as large as a fall means that the reset was taken back.
-            let is_back = has_fallen(self.percent, earlier.percent);
+            let has_leapt = has_fallen(self.percent, earlier.percent);
+            let is_taken_back = |it: &Restart| has_leapt && self.percent >= it.percent_before;
             *self = Limit {
                 percent: self.percent,
                 resets_at: self.resets_at.or(earlier.resets_at.filter(|reset| *reset > at)),
                 read_apart: self.read_apart,
-                restarted_at: earlier.restarted_at.filter(|_| !is_back),
+                restart: earlier.restart.filter(|it| !is_taken_back(it)),
                 ..earlier.clone()
             };
         }
@@ -126,7 +134,9 @@ impl Limit {
         let resets_at = self.reset().filter(|_| self.allowance.is_weekly())?;
         Some(Week {
             used_percent: self.percent,
-            began_at: self.restarted_at.map_or(resets_at - Week::LENGTH, Timestamp::from_unix),
+            began_at: self
+                .restart
+                .map_or(resets_at - Week::LENGTH, |it| Timestamp::from_unix(it.at)),
             resets_at,
             now,
             habit: self.habit.unwrap_or_default(),

@@ -3,6 +3,7 @@
 use octet_tests::{
     Usage,
     fixture::{ClaudeLog, Log, sample},
+    manual,
 };
 use serde_json::json;
 
@@ -40,7 +41,9 @@ fn a_week_that_will_not_last() {
     let tuesday_evening = time::OffsetDateTime::from_unix_timestamp(sample::A_MONDAY + 41 * 3600);
     scene.sandbox.stop_clock_at(tuesday_evening.unwrap());
     let mut log = sample::codex_office_days(&scene.sandbox, 140.0);
-    scene.run_all(&["octet", "usage-checkup limits --show 1", "pulse-line show --host codex"]);
+    scene.run_all(&["octet", "pulse-line show --host codex"]);
+    let limits = scene.run("usage-checkup limits --show 1");
+    manual::assert_screen("This estimate goes by", &limits.stdout);
     let json = scene.prepare("usage-checkup limits --json").output().json();
     scene.record_text("forecasts in limits --json", &format!("{:#}", json["forecasts"]));
     let stop = scene.prepare("saturation-check on-event --host codex");

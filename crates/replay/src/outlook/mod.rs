@@ -129,11 +129,11 @@ impl Outlook {
         let Some(gap) = self.gap.map(|gap| gap.percent().ceil()) else { return lines };
         lines.push(match &self.change {
             Some(change) if change.closes_gap => {
-                format!("That is {gap}% less, and one change would do it:")
+                format!("You need to use {gap}% less, and one change would do it:")
             }
-            Some(_) => format!("That is {gap}% less, and no one change would do it. The largest:"),
+            Some(_) => format!("You need to use {gap}% less, and no one change would do it. The largest:"),
             None => {
-                format!("That is {gap}% less, and your logs show no one change that would do it.")
+                format!("You need to use {gap}% less, and your logs show no one change that would do it.")
             }
         });
         lines.extend(self.change.as_ref().map(Change::in_words));
