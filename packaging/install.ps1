@@ -4,6 +4,12 @@
 function Install-Octet([string] $Folder, [string[]] $Options) {
     $ErrorActionPreference = 'Stop'
     $ProgressPreference = 'SilentlyContinue'
+    # Windows on ARM runs the programs for x64 too, from Windows 11 on.
+    $isArm = @($env:PROCESSOR_ARCHITECTURE, $env:PROCESSOR_ARCHITEW6432) -contains 'ARM64'
+    $version = [Environment]::OSVersion.Version
+    if ($isArm -and $version.Major -eq 10 -and $version.Build -lt 22000) {
+        throw 'On ARM, Octet needs Windows 11. Nothing was installed.'
+    }
     $name = 'octet-@VERSION@-x86_64-pc-windows-gnu'
     $url = if ($env:OCTET_RELEASE_URL) { $env:OCTET_RELEASE_URL } else { '@URL@' }
     $work = Join-Path ([IO.Path]::GetTempPath()) "octet-$([Guid]::NewGuid())"

@@ -20,7 +20,9 @@ function fail(message) {
 function findProgram() {
   /** @type {{ name: string, optionalDependencies: Record<string, string> }} */
   const launcher = require('./package.json')
-  const name = `${launcher.name}-${process.platform}-${process.arch}`
+  // Windows on ARM runs the programs for x64.
+  const cpu = process.platform === 'win32' && process.arch === 'arm64' ? 'x64' : process.arch
+  const name = `${launcher.name}-${process.platform}-${cpu}`
   if (!(name in launcher.optionalDependencies)) {
     fail(`there are no prebuilt programs for ${process.platform} on ${process.arch}. Build them with: cargo xtask install`)
   }

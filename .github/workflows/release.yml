@@ -20,6 +20,7 @@ jobs:
       - run: sudo apt-get update && sudo apt-get install --no-install-recommends gcc-mingw-w64-x86-64-win32 gcc-aarch64-linux-gnu libc6-dev-arm64-cross
       - run: cargo xtask dist --all
         env:
+          OCTET_REPOSITORY_URL: ${{ github.server_url }}/${{ github.repository }}
           OCTET_RELEASE_URL: ${{ github.server_url }}/${{ github.repository }}/releases/download/${{ github.ref_name }}
       - name: The tag has to name this version
         run: test -f "target/dist/octet-hooks-${GITHUB_REF_NAME#v}.tgz"
@@ -32,7 +33,7 @@ jobs:
     needs: build
     strategy:
       matrix:
-        os: [ubuntu-latest, ubuntu-24.04-arm, macos-latest, macos-15-intel, windows-latest]
+        os: [ubuntu-latest, ubuntu-24.04-arm, macos-latest, macos-15-intel, windows-latest, windows-11-arm]
     runs-on: ${{ matrix.os }}
     defaults:
       run:
@@ -54,8 +55,22 @@ jobs:
           ./octet install --host claude,codex
           ./octet doctor
           ./octet uninstall
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 24
+      - name: Start it through the npm launcher
+        run: |
+          package=$(node -p "process.platform + '-' + (process.platform === 'win32' ? 'x64' : process.arch)")
+          npm install --prefix launched --offline ./octet-hooks-[0-9]*.tgz ./octet-hooks-"$package"-*.tgz
+          node launched/node_modules/octet-hooks/octet.js --version
+      # The release that the script downloads from does not exist yet, so it gets a copy without the address.
+      - name: Run install.ps1
+        if: runner.os == 'Windows'
+        run: |
+          sed "s|$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/$GITHUB_REF_NAME||" install.ps1 > local.ps1
+          powershell -ExecutionPolicy Bypass -File local.ps1 --dry-run --host claude
 
-  publish:
+  release:
     needs: try
     runs-on: ubuntu-latest
     permissions:
@@ -67,12 +82,34 @@ jobs:
       - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes ./*
         env:
           GH_TOKEN: ${{ github.token }}
+
+  # npm trusts this file by its name. The job has no stored token, and can be run again by itself.
+  npm:
+    needs: release
+    runs-on: ubuntu-latest
+    permissions:
+      id-token: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          name: dist
+      # Trusted publishing needs npm 11.5.1, and this Node.js comes with a later one.
+      - uses: actions/setup-node@v4
+        with:
+          node-version: ^24.8.0
       - name: Publish the platforms' packages, and then the launcher that needs them
-        env:
-          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
         run: |
-          registry=$(npm config get registry)
-          npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
+          version=${GITHUB_REF_NAME#v}
+          case $version in
+            *-*) tag=next ;;
+            *) tag=latest ;;
+          esac
           for package in ./octet-hooks-[a-z]*.tgz ./octet-hooks-[0-9]*.tgz; do
-            npm publish "$package"
+            name=$(basename "$package" "-$version.tgz")
+            if [ "$(npm view "$name@$version" version 2> /dev/null)" = "$version" ]; then
+              echo "$name $version is published already."
+            elif ! npm publish "$package" --tag "$tag"; then
+              echo "::error::$name was not published. Its first version has to be published by hand: see docs/contributing.md."
+              exit 1
+            fi
           done

@@ -36,6 +36,11 @@ impl Platform {
         })
     }
 
+    /// The processors that run its programs. Windows on ARM emulates x64.
+    pub fn cpus(self) -> Vec<&'static str> {
+        if self == WINDOWS { vec![self.cpu, "arm64"] } else { vec![self.cpu] }
+    }
+
     pub fn program(self, name: &str) -> String {
         format!("{name}{}", if self == WINDOWS { ".exe" } else { "" })
     }

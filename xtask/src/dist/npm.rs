@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
+use octet_common::env;
 use serde_json::{Value, json};
 
 use super::{Release, VERSION, read, tarball::Tarball};
@@ -30,12 +31,12 @@ pub fn pack_launcher(folder: &Path) -> Result<()> {
 }
 
 pub fn pack_programs(release: &Release, folder: &Path) -> Result<()> {
-    let Platform { os, cpu, triple } = release.platform;
+    let Platform { os, triple, .. } = release.platform;
     let manifest = json!({
         "name": name_for(release.platform),
         "description": format!("Octet's programs for {triple}. Install {NAME}, which picks the right ones"),
         "os": [os],
-        "cpu": [cpu],
+        "cpu": release.platform.cpus(),
         "preferUnplugged": true,
     });
     let mut package = Tarball::default();
@@ -49,6 +50,10 @@ pub fn pack_programs(release: &Release, folder: &Path) -> Result<()> {
 fn finish(mut package: Tarball, mut manifest: Value, folder: &Path) -> Result<()> {
     manifest["version"] = VERSION.into();
     manifest["license"] = env!("CARGO_PKG_LICENSE").into();
+    // Trusted publishing refuses a package that does not name the repository whose workflow publishes it.
+    if let Some(url) = env("OCTET_REPOSITORY_URL") {
+        manifest["repository"] = json!({"type": "git", "url": format!("git+{url}.git")});
+    }
     package.add("package.json", format!("{manifest:#}\n"));
     package.add("LICENSE", read("LICENSE")?);
     let name = manifest["name"].as_str().unwrap_or_default();
