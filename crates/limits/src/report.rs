@@ -151,7 +151,7 @@ impl Report {
             let has_risen = |limit: &Limit| {
                 old.limits.iter().any(|it| it.is_same_window(limit) && it.percent < limit.percent)
             };
-            return is_same_session || self.limits.iter().any(has_risen);
+            return is_same_session || !old.is_whole() || self.limits.iter().any(has_risen);
         }
         let is_undated = !own.is_past || own.millis.is_none();
         // A session knows the order of its own responses, whatever the clock says.
