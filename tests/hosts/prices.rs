@@ -1,11 +1,7 @@
-//! Every model that a tested host lists has a price, or is named as a gap in the price table.
-
-use std::collections::BTreeSet;
+//! Every model that a tested host lists has a price.
 
 use octet_tests::{Claude, Codex, Host, Sandbox, Step, Usage};
 use serde_json::{Value, json};
-
-const TABLE: &str = include_str!("../../crates/pricing/prices.tsv");
 
 fn report(sandbox: &Sandbox) -> Value {
     sandbox
@@ -15,9 +11,9 @@ fn report(sandbox: &Sandbox) -> Value {
         .json()
 }
 
-/// Runs a turn on each model, and holds what the report cannot price against the gaps with this prefix.
+/// Runs a turn on each model.
 #[track_caller]
-fn assert_priced<H: Host>(sandbox: &Sandbox, host: &H, models: &[&str], prefix: &str) {
+fn assert_priced<H: Host>(sandbox: &Sandbox, host: &H, models: &[&str]) {
     for model in models {
         host.model().script([Step::say("ok").usage(Usage {
             input: 1000,
@@ -27,14 +23,7 @@ fn assert_priced<H: Host>(sandbox: &Sandbox, host: &H, models: &[&str], prefix: 
         host.ask_with(&["--model", model], "go").success();
     }
     let report = report(sandbox);
-    let unpriced: BTreeSet<_> =
-        report["unpriced"].as_array().unwrap().iter().filter_map(Value::as_str).collect();
-    let gaps = TABLE
-        .lines()
-        .find_map(|line| line.strip_prefix("# No source prices")?.split_once(": "))
-        .unwrap()
-        .1;
-    assert_eq!(unpriced, gaps.split(' ').filter(|id| id.starts_with(prefix)).collect());
+    assert_eq!(report["unpriced"], json!([]));
     assert!(report["rows"].as_array().unwrap().len() >= 3, "{report}");
 }
 
@@ -60,7 +49,6 @@ fn claude_codes_models() {
         &sandbox,
         &claude,
         &Vec::from_iter(listed.iter().filter_map(|it| it["value"].as_str())),
-        "claude",
     );
 }
 
@@ -73,7 +61,6 @@ fn codexs_models() {
         &sandbox,
         &codex,
         &Vec::from_iter(listed.iter().filter_map(|it| it["model"].as_str())),
-        "gpt",
     );
 }
 
@@ -88,4 +75,14 @@ fn codexs_fast_mode_costs_double() {
     codex.ask_with(&["-c", "service_tier=\"fast\""], "go").success();
     assert_eq!(codex.model().last_request().body["service_tier"], "priority");
     assert_eq!(report(&sandbox)["total"]["usd"], 0.06);
+}
+
+#[test]
+fn codexs_flex_tier_costs_half() {
+    let (sandbox, codex) = Codex::with_octet(&["--only", "usage-checkup"]);
+    let usage = Usage { input: 10_000, output: 1000, ..Usage::NONE };
+    codex.model().script([Step::say("ok").usage(usage)]);
+    codex.ask_with(&["--model", "gpt-5.5", "-c", "service_tier=\"flex\""], "go").success();
+    assert_eq!(codex.model().last_request().body["service_tier"], "flex");
+    assert_eq!(report(&sandbox)["total"]["usd"], 0.04);
 }

@@ -5,6 +5,7 @@ use octet_tests::{
     fixture::{ClaudeLog, Log, sample},
     manual,
 };
+use serde_json::Value;
 
 fn octet(sandbox: &Sandbox, line: &str) -> Output {
     sandbox.run(sandbox.bin("octet"), line.split_whitespace()).output()
@@ -104,4 +105,40 @@ fn a_command_that_is_typed_while_octet_is_off_says_so() {
 
     assert!(reply["reason"].as_str().unwrap().ends_with("To switch it on: octet on"), "{reply}");
     assert!(!sandbox.octet_home().join("notes").exists());
+}
+
+#[test]
+fn bare_octet_has_the_savings_of_all_time_with_those_of_a_tune() {
+    let sandbox = Sandbox::new();
+    sandbox.install(&["--host", "claude"]).success();
+    for days in 20..=21 {
+        ClaudeLog::new(&sandbox).minutes_ago(days * 1440).long_session();
+    }
+    octet(&sandbox, "tune --preset max --yes").success();
+    let mut tunes: Value = serde_json::from_str(&sandbox.read(".octet/tune.json")).unwrap();
+    let at = sandbox.now() - time::Duration::days(15);
+    tunes["tunes"][0]["at"] = format!("{}T00:00:00Z", at.date()).into();
+    let threshold = tunes["tunes"][0]["levers"]["compact_at"].as_u64().unwrap();
+    sandbox.write(".octet/tune.json", tunes.to_string());
+    for days in [1, 10] {
+        let mut log = ClaudeLog::new(&sandbox);
+        log.minutes_ago(days * 1440).turn(30_000).turn(threshold).compact(20_000);
+        (0..30).for_each(|_| _ = log.turn(30_000));
+    }
+
+    let (bare, all) = (octet(&sandbox, "--json").json(), octet(&sandbox, "savings --json").json());
+    let week = octet(&sandbox, "savings --since 7d --json").json();
+    let usd = |value: &Value| format!("${:.2}", value.as_f64().unwrap());
+    let [net, measured, estimated] =
+        [&all["total"]["net_usd"], &all["measured_usd"], &all["estimated_usd"]].map(usd);
+    let saved = ["net_usd", "measured_usd", "estimated_usd"].map(|key| usd(&bare["saved"][key]));
+    assert_eq!(saved, [&*net, &measured, &estimated]);
+    assert_eq!(usd(&bare["week"]["saved_usd"]), usd(&week["total"]["net_usd"]));
+    assert!(
+        saved.iter().all(|it| it != "$0.00" && *it != usd(&bare["week"]["saved_usd"])),
+        "{bare}"
+    );
+    let text = octet(&sandbox, "").stdout;
+    let line = format!("about {net} in all: {measured} measured and {estimated} estimated");
+    assert!(text.contains(&line) && text.contains(&format!("{net} from your tunes")), "{text}");
 }

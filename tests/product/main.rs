@@ -11,6 +11,7 @@ mod budgets;
 #[cfg(unix)]
 mod completions;
 #[cfg(unix)]
+mod every_log;
 mod examples;
 mod front_door;
 #[cfg(target_os = "linux")]

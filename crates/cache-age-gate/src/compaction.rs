@@ -22,7 +22,7 @@ pub fn hold_if_cold(hook: &Invocation) -> Result<Reply> {
     let (Some(turn), Some(log)) = (event.turn().filter(|_| applies), hook.log()?) else {
         return Ok(Reply::default());
     };
-    let mut gauge = hook.gauge()?.clone();
+    let mut gauge = hook.priced_gauge()?;
     hook.tolerate(learn_cache_lifetime(hook.home, &mut gauge.reading));
     if rule::judge(&rule::users(hook), &gauge, hook.now) != Verdict::Stop {
         return Ok(Reply::default());

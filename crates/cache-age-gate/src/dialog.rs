@@ -21,7 +21,7 @@ pub fn judge(session: &Session) -> Result<Orders> {
     }
     let is_due = !session.settings.is_off(NAME)
         && session.load::<Memory>().may_stop(reading)
-        && rule::judge(&rule, session.gauge()?, session.now) == Verdict::Stop;
+        && rule::judge(&rule, &session.priced_gauge()?, session.now) == Verdict::Stop;
     Ok(Orders { measure_shed: is_due, ..Orders::default() })
 }
 

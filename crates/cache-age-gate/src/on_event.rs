@@ -38,7 +38,7 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
     match (is_answered(prompt, hook.host), compaction::was_held(hook, &memory)) {
         (true, true) => return compaction::hold_the_next_too(hook).map(|()| Reply::default()),
         (true, false) => return Ok(Reply::default()),
-        (false, true) => return stop::make(hook, hook.gauge()?, prompt),
+        (false, true) => return stop::make(hook, &hook.priced_gauge()?, prompt),
         (false, false) => {}
     }
     if event.has_passed && memory.held.is_none() {
@@ -56,7 +56,7 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
     if rule::by_age(&rule, reading, hook.now) == Verdict::Pass || !memory.may_stop(reading) {
         return Ok(Reply::default());
     }
-    let mut gauge = hook.gauge()?.clone();
+    let mut gauge = hook.priced_gauge()?;
     hook.tolerate(learn_cache_lifetime(hook.home, &mut gauge.reading));
     let is_due = || -> Result<bool> {
         // The row of a compaction that has just ended may come only while `is_typed` waits.

@@ -38,7 +38,7 @@ enum State {
 
 impl Status {
     pub fn of(session: &Session) -> Result<Status> {
-        let mut gauge = session.gauge()?.clone();
+        let mut gauge = session.priced_gauge()?;
         learn_cache_lifetime(session.home, &mut gauge.reading)?;
         let (reading, now) = (&gauge.reading, session.now);
         let state = match reading.cache_expires_at() {

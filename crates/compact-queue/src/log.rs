@@ -49,7 +49,7 @@ pub fn read(home: &Home, settings: &Settings, selector: &Selector) -> Result<Log
         {
             continue;
         }
-        let estimate = || estimate(&prices.find(model.as_deref()?)?, before?, warm?);
+        let estimate = || estimate(&prices.find_at(model.as_deref()?, Some(at))?, before?, warm?);
         let outcome = Outcome::of(&state, before);
         let estimated_usd = match outcome {
             Some(Outcome::Compacted { usd, .. }) => Some(estimate().filter(|_| usd.is_none())),

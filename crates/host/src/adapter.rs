@@ -6,7 +6,10 @@ use anyhow::Result;
 use octet_common::{SessionId, Shell, Span, Tokens, env, folder_from, settings::Setting};
 use serde_json::Value;
 
-use crate::hook::{Event, SkillCall};
+use crate::{
+    hook::{Event, SkillCall},
+    repository::AppWorktree,
+};
 
 /// The session in which a turn without a terminal runs.
 #[derive(Clone, Copy)]
@@ -57,6 +60,9 @@ pub trait Adapter {
         folder_from(self.folder_variable(), self.folder_name())
     }
 
+    /// The folders in which earlier releases have kept the same account's logs. They need not exist.
+    fn older_folders(&self) -> Vec<PathBuf>;
+
     /// The file that registers hooks, in its folder or in a project's.
     fn hooks_file(&self) -> &'static str;
 
@@ -71,6 +77,9 @@ pub trait Adapter {
 
     /// The repository of a worktree that it has made, by the path alone, since it deletes them again.
     fn repository_of<'a>(&self, worktree: &'a str) -> Option<&'a str>;
+
+    /// The worktree that this folder is in, if its desktop app has made that outside the repository.
+    fn app_worktree<'a>(&self, folder: &'a str) -> Option<AppWorktree<'a>>;
 
     /// Where oct-toolkit has kept its checkpoints, if it ran on this host.
     fn toolkit_checkpoints(&self) -> Option<PathBuf>;

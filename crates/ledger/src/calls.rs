@@ -5,7 +5,7 @@ use std::fmt;
 use foldhash::HashMap;
 use octet_common::{SessionId, Timestamp};
 use octet_host::Host;
-use octet_pricing::{Model, Usage};
+use octet_pricing::{Schedule, Usage};
 use octet_transcript::{Payer, record::MissReason};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -128,8 +128,9 @@ pub struct Call {
 
 impl Call {
     /// `prices` has one for each of the [`Names`].
-    pub fn set_price(&mut self, prices: &[Option<Model>]) {
-        self.usd = prices[self.model as usize].as_ref().and_then(|price| price.cost(&self.usage));
+    pub fn set_price(&mut self, prices: &[Schedule]) {
+        let price = prices[self.model as usize].at(self.at);
+        self.usd = price.and_then(|price| price.cost(&self.usage));
     }
 
     pub fn requested_at(&self) -> Timestamp {

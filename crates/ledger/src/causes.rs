@@ -290,7 +290,7 @@ impl<'a> Split<'a, '_> {
         overhead: u64,
         results: &mut Results,
     ) -> f64 {
-        let (usage, price) = (call.usage, self.pricer.price(call).unwrap_or_default());
+        let (usage, price) = (call.usage, self.pricer.price(call).copied().unwrap_or_default());
         let [input, read, short, long, output] = price.costs(&usage).unwrap_or_default();
         let prompt = usage.prompt().max(1) as f64;
         let uncached = usage.prompt() - usage.cache_read;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use octet_common::Timestamp;
+use octet_host::repository::Remote;
 use octet_transcript::{
     bill::{Bill, Overhead},
     labels::Labels,
@@ -19,6 +20,8 @@ pub struct Facts {
     pub overhead: Overhead,
     /// Masked.
     pub labels: Labels,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remote: Option<Remote>,
     #[serde(flatten)]
     unknown: Map<String, Value>,
 }
@@ -29,8 +32,9 @@ impl Facts {
         serde_json::from_str(stored).unwrap_or_default()
     }
 
-    pub fn of(Bill { limits, limit_hits, overhead, labels, charges, .. }: Bill) -> Facts {
-        let found = Facts { limits, limit_hits, overhead, labels, ..Facts::default() };
+    pub fn of(Bill { limits, limit_hits, overhead, labels, charges, origin, .. }: Bill) -> Facts {
+        let remote = origin.remote.as_deref().map(Remote::at);
+        let found = Facts { limits, limit_hits, overhead, labels, remote, ..Facts::default() };
         Facts::default().updated(found, !charges.is_empty())
     }
 
@@ -46,6 +50,7 @@ impl Facts {
             self.overhead.parts = new.overhead.parts;
         }
         self.overhead.used.extend(new.overhead.used);
+        self.remote = new.remote.or(self.remote);
         if has_calls {
             self.labels = new.labels;
         }
@@ -60,18 +65,24 @@ impl Facts {
     pub fn is_whole(stored: &str) -> bool {
         serde_json::from_str::<IgnoredAny>(stored).is_ok()
     }
+}
 
-    /// Quicker than reading them all.
-    pub fn title_in(stored: &str) -> Option<String> {
-        #[derive(Deserialize)]
-        struct Titled {
-            labels: Title,
-        }
-        #[derive(Deserialize)]
-        struct Title {
-            title: Option<String>,
-        }
-        serde_json::from_str::<Titled>(stored).ok()?.labels.title
+/// The few facts that every report needs. Reading these alone is quicker.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Outline {
+    pub labels: Title,
+    pub remote: Option<Remote>,
+}
+
+#[derive(Default, Deserialize)]
+pub struct Title {
+    pub title: Option<String>,
+}
+
+impl Outline {
+    pub fn read(stored: &str) -> Outline {
+        serde_json::from_str(stored).unwrap_or_default()
     }
 }
 

@@ -3,13 +3,14 @@
 use std::{
     borrow::Cow,
     collections::{BTreeSet, HashMap},
+    sync::OnceLock,
 };
 
 use anyhow::{Result, ensure};
 use octet_common::{Home, Timestamp, settings::Settings, text::clip};
 use octet_host::Host;
 use octet_limits::Spend;
-use octet_pricing::Model;
+use octet_pricing::{Model, Schedule};
 use octet_session::prices;
 use octet_transcript::{
     Payer,
@@ -73,7 +74,10 @@ pub struct History {
     /// Of any day. See [`crate::unlogged`].
     pub(crate) unlogged: Vec<Tally>,
     names: Names,
-    prices: Vec<Option<Model>>,
+    /// By the name of the model.
+    pub(crate) prices: Vec<Schedule>,
+    /// The same as a limit may weigh them, once that is asked for.
+    pub(crate) limit_prices: OnceLock<Vec<Schedule>>,
     /// The limit readings that no log has.
     pub(crate) spooled: Vec<Spooled>,
     period: Period,
@@ -114,7 +118,8 @@ impl History {
             all_calls: calls,
             sums,
             unlogged,
-            prices: names.texts.iter().map(|name| table.find(name)).collect(),
+            prices: names.texts.iter().map(|name| table.schedule(name)).collect(),
+            limit_prices: OnceLock::new(),
             names,
             spooled: readings,
             period: query.period,
@@ -289,8 +294,9 @@ impl History {
         }
     }
 
-    pub fn price(&self, call: &Call) -> Option<Model> {
-        self.prices[call.model as usize]
+    /// That of its model on its day.
+    pub fn price(&self, call: &Call) -> Option<&Model> {
+        self.prices[call.model as usize].at(call.at)
     }
 
     /// The calls of each log, of any day.

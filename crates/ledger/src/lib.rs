@@ -25,6 +25,7 @@ mod root;
 mod total;
 pub mod unit;
 mod unlogged;
+mod worktrees;
 
 pub use calls::{Account, Call, Log, Name, Sum, Tally, ToolOutput, last_name, quarter_hour};
 pub use filter::Filter;

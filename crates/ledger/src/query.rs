@@ -48,10 +48,13 @@ impl Query {
 fn own(home: &Home, hosts: &[Host]) -> Result<Vec<Root>> {
     let mut roots = Vec::new();
     for &host in hosts {
-        for spelled in [host.folder()?].into_iter().chain(host.app_folders()) {
-            let path = files::real(&spelled);
-            let renewals = renewals::folder(home, host);
-            roots.push(Root { path, spelled, hosts: vec![host], is_own: true, renewals });
+        let folders = [vec![host.folder()?], host.older_folders(), host.app_folders()];
+        for spelled in folders.concat() {
+            let (path, renewals) = (files::real(&spelled), renewals::folder(home, host));
+            let root = Root { path, spelled, hosts: vec![host], is_own: true, renewals };
+            if !roots.iter().any(|known| root.leads_to(known)) {
+                roots.push(root);
+            }
         }
     }
     Ok(roots)

@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 
+use octet_common::files;
 use octet_host::Host;
+use octet_transcript::{LogFolder, format};
 
 use crate::calls::Account;
 
-/// A host's folder, the desktop app's folder of tasks, or a single log.
+/// A host's folder of today or of an earlier release, the desktop app's folder of tasks, or a single log.
 pub struct Root {
     pub path: PathBuf,
     /// The same without links resolved, as the hooks know it.
@@ -28,9 +30,19 @@ impl Root {
         self.path.display().to_string()
     }
 
-    /// The desktop app's tasks belong to the account of the host's own folder.
+    /// An older folder and the desktop app's tasks belong to the account of the host's own folder.
     pub fn account(&self, host: Host) -> Account {
         Account { host, folder: (!self.is_own).then(|| self.name()) }
+    }
+
+    /// Whether its folders of logs are another root's, as through a link.
+    pub fn leads_to(&self, other: &Root) -> bool {
+        let is_shared = |host: &Host, folder: &LogFolder| {
+            let real = |root: &Root| files::real(&root.path.join(folder.name));
+            other.hosts.contains(host) && real(self) == real(other)
+        };
+        let mut hosts = self.hosts.iter();
+        hosts.all(|host| format(*host).folders().iter().all(|folder| is_shared(host, folder)))
     }
 
     /// The files and folders to search for logs.
@@ -43,7 +55,7 @@ impl Root {
         }
         for &host in &self.hosts {
             let homes = host.folders_in_app(&self.path).unwrap_or(vec![self.path.clone()]);
-            for folder in octet_transcript::format(host).folders() {
+            for folder in format(host).folders() {
                 places.extend(homes.iter().map(|home| (host, home.join(folder.name))));
             }
         }

@@ -1,6 +1,8 @@
 //! What costs are counted in.
 
-use octet_pricing::{Model, stand_in};
+use std::sync::LazyLock;
+
+use octet_pricing::{Model, Schedule, stand_in};
 
 use crate::{calls::Call, history::History};
 
@@ -25,29 +27,39 @@ pub enum Weights {
     Limit,
 }
 
+static NEWEST: LazyLock<Model> = LazyLock::new(stand_in);
+static NEWEST_IN_LIMIT: LazyLock<Model> =
+    LazyLock::new(|| NEWEST.with_cache_weights(LIMITS_READ_SHARE));
+
 pub struct Pricer<'a> {
     history: &'a History,
     unit: Unit,
-    newest: Model,
 }
 
-impl Pricer<'_> {
-    pub fn new(history: &History, unit: Unit) -> Pricer<'_> {
-        Pricer { history, unit, newest: stand_in() }
+impl<'a> Pricer<'a> {
+    pub fn new(history: &'a History, unit: Unit) -> Pricer<'a> {
+        Pricer { history, unit }
     }
 
-    /// `None` for a call that is not counted in this unit.
-    pub fn price(&self, call: &Call) -> Option<Model> {
-        let listed = || call.usd.and(self.history.price(call));
+    /// `None` for a call that is not counted in this unit. A replay keeps one for each call, so it is lent.
+    pub fn price(&self, call: &Call) -> Option<&'a Model> {
+        let listed = |prices: &'a [Schedule]| call.usd.and(prices[call.model as usize].at(call.at));
+        let prices = &self.history.prices;
         match self.unit {
-            Unit::Dollars => listed(),
-            Unit::Tokens => call.usd.is_none().then_some(Model::IN_TOKENS),
-            Unit::Weighed(Weights::ListPrices) => listed().or(Some(self.newest)),
-            Unit::Weighed(Weights::NewestModel) => Some(self.newest),
+            Unit::Dollars => listed(prices),
+            Unit::Tokens => call.usd.is_none().then_some(&Model::IN_TOKENS),
+            Unit::Weighed(Weights::ListPrices) => Some(listed(prices).unwrap_or(&NEWEST)),
+            Unit::Weighed(Weights::NewestModel) => Some(&NEWEST),
             Unit::Weighed(Weights::Limit) => {
-                Some(listed().unwrap_or(self.newest).with_cache_weights(LIMITS_READ_SHARE))
+                Some(listed(self.limit_prices()).unwrap_or(&NEWEST_IN_LIMIT))
             }
         }
+    }
+
+    fn limit_prices(&self) -> &'a [Schedule] {
+        let History { prices, limit_prices, .. } = self.history;
+        let weighed = |it: &Schedule| it.with_cache_weights(LIMITS_READ_SHARE);
+        limit_prices.get_or_init(|| prices.iter().map(weighed).collect())
     }
 
     pub fn cost(&self, call: &Call) -> Option<f64> {

@@ -9,7 +9,7 @@
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use foldhash::{HashMap, HashSet};
-use octet_pricing::{Model, Prices, Usage, canonical_id};
+use octet_pricing::{Prices, Schedule, Usage, canonical_id};
 use octet_transcript::{Payer, record::HostTotal};
 
 use crate::calls::{Call, Log, Name, Names, Sum, Tally, quarter_hour};
@@ -139,7 +139,7 @@ struct Finder<'a> {
     logs: &'a [Log],
     names: &'a mut Names,
     table: &'a Prices,
-    prices: HashMap<Name, Option<Model>>,
+    prices: HashMap<Name, Schedule>,
     /// The totals of all sessions, by the start of their count.
     counts: HashMap<i64, Vec<&'a HostTotal>>,
     found: Vec<Tally>,
@@ -226,10 +226,10 @@ impl Finder<'_> {
         let is_its = |name: &Name| canonical_id(&self.names.texts[*name as usize]) == model;
         let own_name = names.into_iter().filter(is_its).min();
         let name = own_name.unwrap_or_else(|| self.names.of(model));
-        let price = *self
+        let prices = self
             .prices
             .entry(name)
-            .or_insert_with(|| self.table.find(&self.names.texts[name as usize]));
+            .or_insert_with(|| self.table.schedule(&self.names.texts[name as usize]));
 
         let mut answers = answers.to_vec();
         answers.retain(|call| own_name.is_none_or(|name| call.model == name));
@@ -244,7 +244,7 @@ impl Finder<'_> {
             weight_left -= weight(quarter);
 
             let prompt = last.usage.prompt().min(usage.prompt());
-            let usd = price.and_then(|price| price.cost_of_several(&usage, prompt));
+            let usd = prices.at(last.at).and_then(|price| price.cost_of_several(&usage, prompt));
             let unpriced = u64::from(usd.is_none() && usage.total() > 0);
             self.found.push(Tally {
                 log: last.log,

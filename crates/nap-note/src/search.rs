@@ -5,14 +5,17 @@ use std::{fmt, str::FromStr};
 use anyhow::{Context, Result, bail, ensure};
 use octet_cli::Output;
 use octet_common::SessionId;
-use octet_host::Host;
+use octet_host::{
+    Host,
+    repository::{self, AppWorktree, Remote},
+};
 use octet_notes::{
     Place as Project,
     lookup::{self, LEAD, Place},
 };
 use octet_search::Phrases;
 use octet_session::{LogFile, Selector, Session, find};
-use octet_transcript::{Transcript, passages::Speaker};
+use octet_transcript::{Header, Transcript, passages::Speaker};
 use serde::Serialize;
 
 const MOST_HITS: usize = 8;
@@ -155,13 +158,21 @@ pub fn run(session: &Session, request: &Request) -> Result<Found> {
 fn others_of_the_project(session: &Session, own: &LogFile) -> Result<Vec<LogFile>> {
     let folder = session.folder().context("this session's log does not say where it ran")?;
     let project = Project::of(folder).project;
+    let remotes = Remote::all_of(&project);
     let is_in_project = |log: &LogFile| {
         let header = log.header().ok().filter(|header| !header.origin.is_subagent);
-        header.and_then(|header| header.project).is_some_and(|folder| {
-            let folder = octet_common::files::canonical(&folder).unwrap_or(folder);
-            let top = octet_host::repository::top(&folder).unwrap_or(&folder);
-            top == project || octet_host::repository::main_worktree(top).as_ref() == Some(&project)
-        })
+        let Some(Header { project: Some(folder), origin }) = header else { return false };
+        let folder = octet_common::files::canonical(&folder).unwrap_or(folder);
+        let top = repository::top(&folder).unwrap_or(&folder);
+        if let Some(main) = repository::main_worktree(top) {
+            return top == project || main == project;
+        }
+        // An app deletes its worktrees again.
+        match (folder.to_str().and_then(AppWorktree::around), origin.remote) {
+            (Some(_), Some(address)) => remotes.contains(&Remote::at(&address)),
+            (Some(worktree), None) => project.ends_with(worktree.name),
+            (None, _) => top == project,
+        }
     };
     let others = find::all(None)?.into_iter().filter(|log| log.id != own.id);
     Ok(others.filter(is_in_project).take(MOST_SESSIONS).collect())

@@ -65,13 +65,21 @@ impl Usage {
     }
 }
 
-/// Ledgers hold a variant's position.
+/// The service tier of a request. Ledgers hold a variant's position.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Speed {
     #[default]
     Standard,
     Fast,
     Ultrafast,
+    Flex,
+    Batch,
+}
+
+impl Speed {
+    pub fn is_standard(&self) -> bool {
+        *self == Speed::Standard
+    }
 }
 
 /// The two lifetimes that a cache write can buy.
@@ -98,10 +106,14 @@ pub struct Model {
     pub(crate) rates: Rates,
     pub(crate) fast: Option<f64>,
     pub(crate) ultrafast: Option<f64>,
+    pub(crate) flex: Option<f64>,
+    pub(crate) batch: Option<f64>,
     pub(crate) us_only: Option<f64>,
     pub(crate) tier_above: Option<f64>,
     pub(crate) tier: Rates,
     pub(crate) is_regional: bool,
+    /// That of the requests which name no other.
+    pub(crate) usual_speed: Speed,
 }
 
 /// What Bedrock's regional ids cost against its global ones.
@@ -123,10 +135,13 @@ impl Model {
             rates,
             fast: Some(1.0),
             ultrafast: Some(1.0),
+            flex: Some(1.0),
+            batch: Some(1.0),
             us_only: None,
             tier_above: None,
             tier: rates,
             is_regional: false,
+            usual_speed: Speed::Standard,
         }
     };
 
@@ -137,6 +152,21 @@ impl Model {
             rates.write_long = rates.write_short;
         }
         self
+    }
+
+    /// The same model in a session that is set to this speed. `None` if that has no price.
+    pub fn set_to(self, speed: Speed) -> Option<Model> {
+        self.multiplier(speed).map(|_| Model { usual_speed: speed, ..self })
+    }
+
+    fn multiplier(&self, speed: Speed) -> Option<f64> {
+        match speed {
+            Speed::Standard => Some(1.0),
+            Speed::Fast => self.fast,
+            Speed::Ultrafast => self.ultrafast,
+            Speed::Flex => self.flex,
+            Speed::Batch => self.batch,
+        }
     }
 
     /// The largest prompt that the model takes.
@@ -160,11 +190,8 @@ impl Model {
 
     fn costs_at(&self, usage: &Usage, prompt: u64) -> Option<[f64; 5]> {
         let Rates { input, output, cache_read, write_short, write_long } = *self.rates_for(prompt);
-        let speed = match usage.speed {
-            Speed::Standard => 1.0,
-            Speed::Fast => self.fast?,
-            Speed::Ultrafast => self.ultrafast?,
-        };
+        let speed = if usage.speed.is_standard() { self.usual_speed } else { usage.speed };
+        let speed = self.multiplier(speed)?;
         let place = match self.is_regional {
             true => REGIONAL,
             false => self.us_only.filter(|_| usage.us_only).unwrap_or(1.0),

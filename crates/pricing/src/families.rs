@@ -12,6 +12,8 @@ impl Prices {
         let is_of = |id: &str, family: &str| id.split('-').any(|word| word == family);
         let id = canonical_id(id);
         let (_, smaller) = NEXT_SMALLER.into_iter().find(|(family, _)| is_of(&id, family))?;
-        Prices::listed_ids().into_iter().filter(|id| is_of(id, smaller)).max()
+        // Another last word marks an edition for one trade, such as law.
+        let is_general = |id: &str| id.ends_with(smaller) || id.ends_with(char::is_numeric);
+        Prices::listed_ids().into_iter().filter(|id| is_of(id, smaller) && is_general(id)).max()
     }
 }

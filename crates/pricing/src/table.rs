@@ -1,85 +1,28 @@
-//! Finding a model's row.
+//! Finding a model's price, in the table and among the user's own.
 
 use anyhow::{Context, Result, bail};
+use octet_common::{Timestamp, text::fingerprint};
 use serde_json::Value;
 
-use crate::Model;
-
-const TABLE: &str = include_str!("../prices.tsv");
-/// Cut while compiling, since finding the ends of the lines would cost a hook more than all else here.
-static LINES: [&str; count_lines(TABLE)] = lines(TABLE);
-
-/// The first line, and all that follows its newline.
-const fn cut_line(text: &str) -> (&str, &str) {
-    let mut end = 0;
-    while text.as_bytes()[end] != b'\n' {
-        end += 1;
-    }
-    (text.split_at(end).0, text.split_at(end + 1).1)
-}
-
-const fn count_lines(mut text: &str) -> usize {
-    let mut count = 0;
-    while !text.is_empty() {
-        (count, text) = (count + 1, cut_line(text).1);
-    }
-    count
-}
-
-const fn lines<const COUNT: usize>(mut text: &str) -> [&str; COUNT] {
-    let (mut lines, mut index) = ([""; COUNT], 0);
-    while index < COUNT {
-        (lines[index], text) = cut_line(text);
-        index += 1;
-    }
-    lines
-}
-
-/// The columns of prices.tsv after the model's id, which are also the keys of an override.
-pub const FIELDS: [&str; 15] = [
-    "window",
-    "input",
-    "output",
-    "cache_read",
-    "write_short",
-    "write_long",
-    "fast",
-    "ultrafast",
-    "us_only",
-    "tier_above",
-    "tier_input",
-    "tier_output",
-    "tier_cache_read",
-    "tier_write_short",
-    "tier_write_long",
-];
-
-/// A model's figures, in the order of [`FIELDS`].
-fn slots(model: &mut Model) -> [&mut Option<f64>; FIELDS.len()] {
-    let Model { window, rates, fast, ultrafast, us_only, tier_above, tier, .. } = model;
-    [
-        window,
-        &mut rates.input,
-        &mut rates.output,
-        &mut rates.cache_read,
-        &mut rates.write_short,
-        &mut rates.write_long,
-        fast,
-        ultrafast,
-        us_only,
-        tier_above,
-        &mut tier.input,
-        &mut tier.output,
-        &mut tier.cache_read,
-        &mut tier.write_short,
-        &mut tier.write_long,
-    ]
-}
+use crate::{
+    FIELDS, Model, Schedule,
+    rows::{self, slots},
+    schedule::Dated,
+};
 
 /// The compiled-in table and the user's changes to it.
 #[derive(Debug, Default)]
 pub struct Prices {
-    overrides: Vec<(String, Model)>,
+    overrides: Vec<Override>,
+}
+
+/// The user's figures hold on all days.
+#[derive(Debug)]
+struct Override {
+    /// As the user has spelled it.
+    id: String,
+    /// In the order of [`FIELDS`].
+    figures: [Option<f64>; FIELDS.len()],
 }
 
 impl Prices {
@@ -87,7 +30,7 @@ impl Prices {
     pub fn with_overrides(overrides: &Value) -> Result<Prices> {
         let mut prices = Prices::default();
         for (id, fields) in overrides.as_object().context("prices is not a table of models")? {
-            let mut model = listed(&canonical_id(id)).unwrap_or_default();
+            let mut figures = [None; FIELDS.len()];
             let fields =
                 fields.as_object().with_context(|| format!("prices.{id} is not a table"))?;
             for (field, value) in fields {
@@ -99,17 +42,23 @@ impl Prices {
                 let figure = figure.filter(|figure| figure.is_finite() && *figure >= 0.0);
                 let expected =
                     || format!("prices.{id}.{field} is {value}: expected a number, 0 or more");
-                *slots(&mut model)[column] = Some(figure.with_context(expected)?);
+                figures[column] = Some(figure.with_context(expected)?);
             }
-            prices.overrides.push((id.clone(), model));
+            prices.overrides.push(Override { id: id.clone(), figures });
         }
         Ok(prices)
     }
 
+    /// It changes whenever any price does.
+    pub fn fingerprint(&self) -> String {
+        fingerprint(format!("{}{:?}", rows::TABLE, self.overrides).as_bytes())
+    }
+
     /// The models of the table, in order.
     pub fn listed_ids() -> Vec<&'static str> {
-        let rows = LINES.iter().filter(|line| !line.starts_with('#')).skip(1);
-        rows.filter_map(|line| line.split('\t').next()).collect()
+        let mut ids = Vec::from_iter(rows::ids());
+        ids.dedup();
+        ids
     }
 
     /// What a host most likely means by a family's name, such as `sonnet`. Only for estimates.
@@ -119,33 +68,53 @@ impl Prices {
 
     pub fn newest_id_of(family: &str) -> Option<&'static str> {
         let start = format!("claude-{}-", family.to_lowercase());
-        let rows = LINES.iter().filter(|line| line.starts_with(&start));
-        rows.filter_map(|line| line.split('\t').next()).max()
+        rows::ids().filter(|id| id.starts_with(&start)).max()
     }
 
+    /// Today's price, for a request that is yet to be made.
     pub fn find(&self, id: &str) -> Option<Model> {
+        self.find_at(id, None)
+    }
+
+    /// The price of a request that was made at this time. One without a time gets today's.
+    pub fn find_at(&self, id: &str, time: Option<Timestamp>) -> Option<Model> {
         let canonical = canonical_id(id);
-        let own = self.overrides.iter().rfind(|(name, _)| canonical_id(name) == canonical);
-        let model = own.map(|(_, model)| *model).or_else(|| listed(&canonical))?;
+        let has_begun = |since| since <= time.unwrap_or_else(Timestamp::now);
+        let row = rows::of(&canonical).take_while(|row| row.since.is_none_or(has_begun)).last();
+        self.for_this_user(id, &canonical, row.map(|row| row.model()))
+    }
+
+    pub fn schedule(&self, id: &str) -> Schedule {
+        let canonical = canonical_id(id);
+        let dated = |since, listed| {
+            self.for_this_user(id, &canonical, listed).map(|model| Dated { since, model })
+        };
+        let listed = rows::of(&canonical).filter_map(|row| dated(row.since, Some(row.model())));
+        let mut prices = Vec::from_iter(listed);
+        if prices.is_empty() {
+            prices.extend(dated(None, None));
+        }
+        Schedule { prices }
+    }
+
+    fn for_this_user(&self, id: &str, canonical: &str, listed: Option<Model>) -> Option<Model> {
+        let Some(own) = self.overrides.iter().rfind(|it| canonical_id(&it.id) == canonical) else {
+            return Some(Model { is_regional: is_regional(id), ..listed? });
+        };
+        // Nothing says that the user's own model has a discount.
+        let mut model =
+            listed.unwrap_or(Model { flex: Some(1.0), batch: Some(1.0), ..Model::default() });
+        for (slot, figure) in slots(&mut model).into_iter().zip(own.figures) {
+            *slot = figure.or(*slot);
+        }
         // A price that the user gave for a regional id is the region's already.
-        let is_regional = is_regional(id) && !own.is_some_and(|(name, _)| is_regional(name));
-        Some(Model { is_regional, ..model })
+        Some(Model { is_regional: is_regional(id) && !is_regional(&own.id), ..model })
     }
 }
 
 /// Opus 5.6, whose prices stand for those to come, and weigh the calls of a model that has none.
 pub fn stand_in() -> Model {
-    listed("claude-opus-5-6").expect("it is in the table")
-}
-
-/// Parses just the one row, since a hook needs no other.
-fn listed(id: &str) -> Option<Model> {
-    let row = LINES.iter().find_map(|line| line.strip_prefix(id)?.strip_prefix('\t'))?;
-    let mut model = Model::default();
-    for (slot, cell) in slots(&mut model).into_iter().zip(row.split('\t')) {
-        *slot = cell.parse().ok();
-    }
-    model.window.is_some().then_some(model)
+    Prices::default().find("claude-opus-5-6").expect("it is in the table")
 }
 
 /// A model's id without a provider's prefix or version, a date or `[1m]`.
@@ -190,20 +159,34 @@ mod tests {
     use super::*;
     use crate::Usage;
 
+    fn output_price(prices: &Prices, id: &str, time: &str) -> Option<f64> {
+        let time = time.parse().unwrap();
+        let model = prices.find_at(id, Some(time));
+        assert_eq!(model.as_ref(), prices.schedule(id).at(time));
+        model?.cost_of_several(&Usage { output: 1_000_000, ..Usage::default() }, 0)
+    }
+
     #[test]
-    fn the_table_is_well_formed() {
-        assert!(TABLE.lines().eq(LINES));
-        let mut rows = TABLE.lines().filter(|line| !line.starts_with('#'));
-        assert_eq!(rows.next().unwrap(), format!("model\t{}", FIELDS.join("\t")));
-        for row in rows {
-            let cells: Vec<_> = row.split('\t').collect();
-            assert_eq!(cells.len(), 1 + FIELDS.len(), "{row}");
-            assert_eq!(canonical_id(cells[0]), cells[0]);
-            assert!(
-                cells[1..].iter().all(|cell| *cell == "-" || cell.parse::<f64>().is_ok()),
-                "{row}"
-            );
-            assert!(listed(cells[0]).is_some(), "{row}");
+    fn a_price_holds_from_midnight_in_utc_until_the_next() {
+        for (time, usd) in [
+            ("2020-01-01T00:00:00Z", 30.0),
+            ("2026-08-20T23:59:59.999Z", 30.0),
+            ("2026-08-21T00:00:00Z", 20.0),
+            ("2026-11-30T23:59:59Z", 20.0),
+            ("2026-12-01T00:00:00Z", 30.0),
+        ] {
+            assert_eq!(output_price(&Prices::default(), "gpt-5.6-sol", time), Some(usd), "{time}");
+        }
+    }
+
+    #[test]
+    fn an_own_figure_holds_on_all_days_and_the_others_keep_their_dates() {
+        let overrides = json!({"gpt-5.6-sol": {"input": 1}, "gpt-5.6": {"output": 7}});
+        let prices = Prices::with_overrides(&overrides).unwrap();
+        for (time, listed) in [("2026-07-01T00:00:00Z", 30.0), ("2026-09-01T00:00:00Z", 20.0)] {
+            assert_eq!(output_price(&prices, "gpt-5.6-sol", time), Some(listed));
+            assert_eq!(output_price(&prices, "gpt-5.6", time), Some(7.0));
+            assert_eq!(output_price(&prices, "invented", time), None);
         }
     }
 

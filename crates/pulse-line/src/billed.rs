@@ -11,7 +11,7 @@ use anyhow::Result;
 use octet_common::{SessionId, Timestamp};
 use octet_session::{hook::Invocation, renewals, state::kinds};
 use octet_transcript::{
-    Depth, Payer, Transcript,
+    Depth, Payer, SetSpeed, Transcript,
     cache::{Cached, Request},
     tab::{Item, Tab},
 };
@@ -89,7 +89,8 @@ impl Billed {
         let Some(log) = Transcript::open_if_written(path, host)? else { return Ok(false) };
         let Some(start) = log.start_of_turn(event.turn())? else { return Ok(false) };
         self.path = path.to_owned();
-        self.main = Tab::from(log.cursor(start).assuming(event.model.as_deref()));
+        let speed = SetSpeed::default().read_on(&log, start)?.speed;
+        self.main = Tab::from(log.cursor(start).assuming(event.model.as_deref(), speed));
         self.cached = Cached::default();
 
         let before = log.cut_at(start).read(Depth::Latest)?;
@@ -127,7 +128,12 @@ impl Billed {
         // A forked agent's log starts with a copy of the conversation.
         let copies =
             if self.agents.is_empty() { BTreeSet::new() } else { main.responses_in_context()? };
-        for agent in &self.agents {
+        let format = adding.hook.format();
+        for agent in &mut self.agents {
+            // When an agent starts, nothing says yet which folder its log will be in.
+            if format.nests_logs() && !agent.log.exists() {
+                agent.log = format.agent_log(main.path(), &agent.id);
+            }
             let record = kinds::BILLED_AGENT.of(adding.hook.home, &agent.id).record();
             record.update(|tab| adding.add_other(&agent.log, tab, &copies))?;
         }

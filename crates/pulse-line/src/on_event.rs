@@ -31,8 +31,8 @@ pub fn run(hook: &Invocation) -> Result<Reply> {
         (EventName::SubagentStart | EventName::SubagentStop, Some(agent), Some(path))
             if is_on() =>
         {
-            let usual = hook.format().agent_log(path, agent);
-            let log = event.agent_transcript_path.clone().unwrap_or(usual);
+            let usual = || hook.format().agent_log(path, agent);
+            let log = event.agent_transcript_path.clone().unwrap_or_else(usual);
             record.update(|billed| {
                 billed.note_agent(agent, log, event.name == EventName::SubagentStop);
                 Ok(())

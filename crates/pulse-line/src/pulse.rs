@@ -9,7 +9,7 @@ use octet_host::{
     Host,
     hook::status::{self, Status},
 };
-use octet_pricing::{CacheLife, Speed, Usage};
+use octet_pricing::{CacheLife, Model, Speed, Usage, canonical_id};
 use octet_session::{
     Gauge, Session,
     compaction::{Queue, State},
@@ -126,11 +126,19 @@ impl Pulse {
                 Usage { speed: if fast { Speed::Fast } else { Speed::Standard }, ..reading.usage };
         }
 
-        let mut pulse = Pulse::of(&session, &reading);
+        let outgrown = context.prompt_beyond_the_window();
+        let outgrown = outgrown.filter(|_| !has_switched_model(&session, &reading));
+        if let Some(prompt) = outgrown {
+            reading.usage = Usage { input: prompt, ..reading.usage.emptied() };
+            reading.peak = reading.peak.max(prompt);
+        }
+
+        let mut pulse =
+            Pulse::of(&session, &reading, || session.prices().find(reading.model.as_deref()?));
         pulse.model = model.display_name.or(pulse.model);
         pulse.cost_usd = status.cost.and_then(|cost| cost.total_cost_usd);
-        pulse.percent =
-            context.used_percentage.filter(|percent| *percent > 0.0 || context.tokens().is_some());
+        let is_known = |percent: &f64| *percent > 0.0 || context.tokens().is_some();
+        pulse.percent = context.used_percentage.filter(is_known).filter(|_| outgrown.is_none());
         // Until its first response, a resumed host measures against the model's whole window.
         let is_provisional = status.prompt_cache.is_none() && context.is_of_the_whole_window();
         let is_overruled = is_provisional || settings.get(&catalog::WINDOW).is_some();
@@ -157,7 +165,7 @@ impl Pulse {
     }
 
     pub fn from_log(session: &Session) -> Result<Pulse> {
-        let mut pulse = Pulse::of(session, session.reading()?);
+        let mut pulse = Pulse::of(session, session.reading()?, || session.pricing().ok()?.price);
         pulse.percent = percent(session.gauge()?);
         let cost = spend::so_far(session)?;
         (pulse.cost_usd, pulse.cost_is_partial) = (Some(cost.usd), cost.is_partial);
@@ -179,10 +187,13 @@ impl Pulse {
         Ok(pulse)
     }
 
-    fn of(session: &Session, reading: &Reading) -> Pulse {
+    fn of(session: &Session, reading: &Reading, price: impl Fn() -> Option<Model>) -> Pulse {
         let cold_usd = || {
-            let price = session.prices().find(reading.model.as_deref()?)?;
-            price.cold_cost(reading.tokens?, reading.cache_life.unwrap_or_default(), &reading.usage)
+            price()?.cold_cost(
+                reading.tokens?,
+                reading.cache_life.unwrap_or_default(),
+                &reading.usage,
+            )
         };
         let cache = |expires_at| Cache {
             warm: session.now < expires_at,
@@ -246,6 +257,14 @@ fn present_limits(session: &Session, reading: &Reading, own: &Report) -> Result<
         is_other_models: reading.model.as_ref().is_some_and(|it| limit.spares(it, reading.at)),
     };
     Ok(session.account()?.share(own, session.now).iter().map(shown).collect())
+}
+
+/// After a switch to another model, a context may really be too large for the window.
+fn has_switched_model(session: &Session, present: &Reading) -> bool {
+    let logged = session.reading().ok().and_then(|reading| reading.model.as_deref());
+    logged
+        .zip(present.model.as_deref())
+        .is_some_and(|(old, new)| canonical_id(old) != canonical_id(new))
 }
 
 /// As the host would give it. A window that is only assumed gives none.

@@ -1,9 +1,11 @@
 //! A session's cost so far, for `show`. Each run reads on from where the last one stopped.
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 use anyhow::Result;
-use octet_common::text::fingerprint;
 use octet_session::{Session, renewals, state::kinds};
 use octet_transcript::{
     Transcript,
@@ -31,20 +33,30 @@ struct Call {
     usd: Option<f64>,
 }
 
+/// Of a session's logs.
+type Lengths = BTreeMap<PathBuf, u64>;
+
 pub fn so_far(session: &Session) -> Result<Cost> {
     let Some(own) = session.log()? else { return Ok(Calls::default().cost()) };
-    let others = other_logs(session, own)?;
-    let logs = || [own].into_iter().chain(&others);
-    let prices = fingerprint(format!("{:?}", session.prices()).as_bytes());
+    let mut lengths = other_logs(session, own);
+    lengths.insert(own.path().to_owned(), own.length());
+    let prices = session.prices().fingerprint();
     let place = kinds::SPENT.of(session.home, own.path());
 
     // The total is kept apart, so that a run that finds nothing new need not load the calls.
-    let stamp = format!("{prices} {:?}", Vec::from_iter(logs().map(Transcript::length)));
+    let stamp = format!("{prices} {:?}", lengths.values());
     place.part("total").cache().get_or_make(stamp, || {
         let cache = place.part("calls").cache::<String, Calls>();
-        let kept = cache.get(&prices).filter(|calls| !logs().any(|log| calls.is_ahead_of(log)));
+        let kept = cache.get(&prices).filter(|calls| !calls.is_ahead_of(&lengths));
         let mut calls = kept.unwrap_or_default();
-        logs().try_for_each(|log| calls.read_on(session, log))?;
+        // A workflow may have more logs than a program can have open.
+        for (path, length) in &lengths {
+            if calls.offset_in(path) < *length
+                && let Some(log) = Transcript::open_if_written(path, session.host)?
+            {
+                calls.read_on(session, &log)?;
+            }
+        }
         let cost = calls.cost();
         cache.put(prices, calls);
         Ok(cost)
@@ -52,17 +64,23 @@ pub fn so_far(session: &Session) -> Result<Cost> {
 }
 
 impl Calls {
-    /// The log has been cut short since it was read.
-    fn is_ahead_of(&self, log: &Transcript) -> bool {
-        self.tabs.get(log.path()).is_some_and(|tab| tab.offset() > log.length())
+    /// A log has been cut short since it was read.
+    fn is_ahead_of(&self, lengths: &Lengths) -> bool {
+        lengths.iter().any(|(path, length)| self.offset_in(path) > *length)
+    }
+
+    fn offset_in(&self, log: &Path) -> u64 {
+        self.tabs.get(log).map_or(0, Tab::offset)
     }
 
     fn read_on(&mut self, session: &Session, log: &Transcript) -> Result<()> {
         for item in self.tabs.entry(log.path().to_owned()).or_default().read_on(log)? {
             let Item::Call { response, .. } = item else { continue };
-            let (known, usage) = (self.by_key.entry(response.key).or_default(), response.usage);
+            // A subagent that was forked in an older Codex replays its parent's counters.
+            let key = response.counters.unwrap_or(response.key);
+            let (known, usage) = (self.by_key.entry(key).or_default(), response.usage);
             if usage.total() > known.tokens {
-                let price = session.prices().find(&response.model);
+                let price = session.prices().find_at(&response.model, response.at);
                 *known = Call { tokens: usage.total(), usd: price.and_then(|it| it.cost(&usage)) };
             }
         }
@@ -79,9 +97,9 @@ impl Calls {
 }
 
 /// Those of the session's subagents, compactions and keep-warm requests.
-fn other_logs(session: &Session, own: &Transcript) -> Result<Vec<Transcript>> {
+fn other_logs(session: &Session, own: &Transcript) -> Lengths {
     let format = session.format();
     let paths = format.agent_logs(own.path()).into_iter().chain(format.side_log(own.path()));
     let paths = paths.chain(renewals::log(session.home, session.host, &session.id));
-    paths.filter_map(|path| Transcript::open_if_written(&path, session.host).transpose()).collect()
+    paths.filter_map(|path| path.metadata().ok().map(|file| (path, file.len()))).collect()
 }

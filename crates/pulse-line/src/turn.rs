@@ -1,10 +1,10 @@
 //! The calls since the last cost line, added up.
 
 use octet_common::{
-    Dollars, Tokens,
+    Dollars, Timestamp, Tokens,
     text::{count, printable},
 };
-use octet_pricing::{Model, Prices, Usage};
+use octet_pricing::{Model, Prices, Schedule, Usage};
 use octet_session::limits::{Fit, unit_of};
 use octet_transcript::{
     Payer, Response,
@@ -32,14 +32,15 @@ pub struct Turn {
 
 struct Priced {
     model: String,
-    price: Option<Model>,
+    prices: Schedule,
 }
 
 impl Turn {
-    fn price_of(&mut self, prices: &Prices, model: &str) -> Option<Model> {
-        self.latest.take_if(|latest| latest.model != model);
-        let find = || Priced { model: model.to_owned(), price: prices.find(model) };
-        self.latest.get_or_insert_with(find).price
+    fn price_of(&mut self, prices: &Prices, response: &Response) -> Option<Model> {
+        let Response { model, at, .. } = response;
+        self.latest.take_if(|latest| latest.model != *model);
+        let find = || Priced { model: model.clone(), prices: prices.schedule(model) };
+        self.latest.get_or_insert_with(find).prices.at(at.unwrap_or_else(Timestamp::now)).copied()
     }
 
     /// `billed` is the part of the response that an earlier line has covered.
@@ -47,7 +48,7 @@ impl Turn {
         let earlier = billed.unwrap_or_default();
         self.usage = self.usage.plus(&response.usage.less(&earlier));
         self.calls += u64::from(billed.is_none());
-        let price = self.price_of(prices, &response.model);
+        let price = self.price_of(prices, response);
         let Some((whole, paid)) =
             price.and_then(|it| it.costs(&response.usage).zip(it.costs(&earlier)))
         else {

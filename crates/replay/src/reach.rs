@@ -11,8 +11,9 @@ use octet_host::{Host, InForce, Lever, Model, Obstacle};
 use octet_ledger::{History, Name};
 use octet_policy::compaction::CARRY_BYTES;
 use octet_pricing::canonical_id;
+use octet_session::tuning::Tunes;
 
-use crate::{places::Places, policies::Policy, setting::Setting, thread::Thread};
+use crate::{places::Places, policies::Policy, setting::Setting, thread::Thread, tune::basis};
 
 /// The mod is installed with this program.
 const QUEUE: &str = "compact-queue";
@@ -80,7 +81,19 @@ impl<'a> Reach<'a> {
         Ok(Reach::among(history, own, host, Places::of(history, host)?))
     }
 
-    pub fn among(history: &'a History, own: Own<'a>, host: Host, places: Places) -> Reach<'a> {
+    /// On the settings that a tune builds on. See [`basis`].
+    pub fn untuned(
+        history: &'a History,
+        own: Own<'a>,
+        tunes: &Tunes,
+        host: Host,
+        is_own_threshold: bool,
+    ) -> Result<Reach<'a>> {
+        let places = Places::as_if(history, host, |it| basis(tunes, host, &it, is_own_threshold))?;
+        Ok(Reach::among(history, own, host, places))
+    }
+
+    fn among(history: &'a History, own: Own<'a>, host: Host, places: Places) -> Reach<'a> {
         Reach { history, own, host, places, answers: RefCell::default() }
     }
 

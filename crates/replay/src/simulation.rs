@@ -137,7 +137,7 @@ impl Session<'_> {
         let interval = Interval {
             context: compaction::Context { tokens, floor, life: self.cache.life, like: *usage },
             model: step.model(),
-            price: &step.price,
+            price: step.price,
             cache_lifetime: self.cache.lifetime(),
             length: step.pause_after(),
             ends_turn: step.ends_turn(),

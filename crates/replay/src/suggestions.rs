@@ -47,7 +47,8 @@ impl Measured {
     }
 }
 
-/// The answers in the period that a suggestion may have followed: all but the first that a person got.
+/// The answers in the period that a suggestion may have followed. The host asks for none after a session's
+/// first call, so the first answer has one only if it took several.
 pub fn answers<'a, 'b>(
     history: &History,
     thread: &'a Thread<'b>,
@@ -55,7 +56,7 @@ pub fn answers<'a, 'b>(
     let is_headless = history.log(thread.steps[0].call).facts.labels.is_headless;
     let steps = if thread.is_subagent || is_headless { &[] } else { &thread.steps[..] };
     let is_warm = |usage: &Usage| usage.total() - usage.cache_read <= MOST_UNCACHED;
-    let answers = steps.iter().filter(|step| step.ends_turn()).skip(1);
+    let answers = steps.iter().skip(1).filter(|step| step.ends_turn());
     answers.filter(move |step| step.half.is_some() && is_warm(&step.call.usage))
 }
 

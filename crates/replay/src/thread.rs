@@ -90,7 +90,7 @@ pub struct Thread<'a> {
 pub struct Step<'a> {
     pub call: &'a Call,
     pub half: Option<Half>,
-    pub price: Model,
+    pub price: &'a Model,
     pub paid: f64,
     pub miss: Option<Miss>,
     pub before: Option<&'a Call>,
@@ -221,7 +221,7 @@ fn lower_inherited_floors(threads: &mut [Thread]) {
 
 fn steps<'a>(
     history: &History,
-    pricer: &Pricer,
+    pricer: &Pricer<'a>,
     extent: Extent,
     calls: &[&'a Call],
     compactions: &[&Call],
@@ -232,11 +232,12 @@ fn steps<'a>(
         let call = calls[index];
         let before = index.checked_sub(1).map(|before| calls[before]);
         let requests = before.map_or(&[][..], |before| &compactions[up_to(before)..up_to(call)]);
+        let price = pricer.price(call).expect("a thread has only calls with a price");
         Step {
             call,
             half: extent.half_of(call),
-            price: pricer.price(call).unwrap_or_default(),
-            paid: pricer.cost(call).unwrap_or_default(),
+            price,
+            paid: price.cost(&call.usage).unwrap_or_default(),
             miss: misses[index],
             before,
             next: calls.get(index + 1).copied(),

@@ -118,7 +118,8 @@ fn check_context(hook: &Invocation, log: &Transcript) -> Result<Reply> {
         return Ok(Reply::default());
     }
 
-    let gauge = gauge_of(hook, hook.read(Depth::Recent)?)?;
+    let price = hook.pricing()?.price;
+    let gauge = Gauge { price, ..gauge_of(hook, hook.read(Depth::Recent)?)? };
     let reply = if speak { Reply::tell(&warning(&gauge)) } else { Reply::default() };
     for Threshold { share, of } in &fresh {
         let tokens = gauge.reading.tokens.unwrap_or_default();

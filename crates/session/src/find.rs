@@ -3,6 +3,7 @@
 use std::{
     cmp::Reverse,
     collections::HashSet,
+    ffi::OsStr,
     path::{Path, PathBuf},
 };
 
@@ -22,6 +23,7 @@ pub struct LogFile {
     pub host: Host,
     pub id: Option<SessionId>,
     pub modified: Timestamp,
+    pub length: u64,
 }
 
 impl LogFile {
@@ -55,10 +57,11 @@ impl LogFile {
     }
 
     pub fn at(path: PathBuf, host: Host) -> Result<LogFile> {
-        let modified = fs_err::metadata(&path)?.modified()?.into();
+        let file = fs_err::metadata(&path)?;
+        let (modified, length) = (file.modified()?.into(), file.len());
         let stem = path.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default();
         let id = octet_transcript::format(host).session_named(stem).parse().ok();
-        Ok(LogFile { id, path, host, modified })
+        Ok(LogFile { id, path, host, modified, length })
     }
 }
 
@@ -151,12 +154,27 @@ pub fn all(host: Option<Host>) -> Result<Vec<LogFile>> {
 fn logs(host: Option<Host>) -> Result<Vec<LogFile>> {
     let mut sessions = Vec::new();
     for host in hosts(host) {
-        for LogFolder { name, depth } in octet_transcript::format(host).folders() {
-            collect(&host.folder()?.join(name), *depth, host, &mut sessions);
+        let mut of_host = logs_in(&host.folder()?, host);
+        let older = Vec::from_iter(host.older_folders().iter().flat_map(|it| logs_in(it, host)));
+        if !older.is_empty() {
+            // Of two copies of a log, the longer has all that the other has.
+            of_host.extend(older);
+            of_host.sort_by_key(|log| Reverse(log.length));
+            let mut names = HashSet::new();
+            of_host.retain(|log| names.insert(log.path.file_name().map(OsStr::to_owned)));
         }
+        sessions.extend(of_host);
     }
     sessions.sort_by_key(|session| Reverse(session.modified));
     Ok(sessions)
+}
+
+fn logs_in(hosts_folder: &Path, host: Host) -> Vec<LogFile> {
+    let mut found = Vec::new();
+    for LogFolder { name, depth } in octet_transcript::format(host).folders() {
+        collect(&hosts_folder.join(name), *depth, host, &mut found);
+    }
+    found
 }
 
 /// Hosts delete and move logs while we look, so what cannot be read is not there.

@@ -44,6 +44,7 @@ impl Gauge {
             reported: reported.or(reading.window).or(limits.map(|limits| limits.window)),
             model: reading.model.as_deref(),
             listed: price.and_then(|price| price.window()),
+            prompt: reading.usage.prompt(),
             peak: if was_long { window::LONG } else { reading.peak },
         });
         Gauge { reading, window, compact_at: None, is_threshold_chosen: false, price }

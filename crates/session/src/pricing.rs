@@ -17,9 +17,9 @@ pub struct Pricing<'a> {
 }
 
 impl<'a> Pricing<'a> {
-    pub(crate) fn new(home: &'a Home, prices: &Prices, reading: &Reading) -> Pricing<'a> {
+    pub(crate) fn new(home: &'a Home, price: Option<Model>, reading: &Reading) -> Pricing<'a> {
         let model = reading.model.clone().unwrap_or_default();
-        Pricing { price: prices.find(&model), home, host: reading.host, model }
+        Pricing { price, home, host: reading.host, model }
     }
 
     pub fn model(&self) -> Model {

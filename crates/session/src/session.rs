@@ -13,9 +13,9 @@ use octet_common::{
     settings::{Settings, catalog},
 };
 use octet_host::{Host, hook::Event};
-use octet_pricing::Prices;
-use octet_state::OfSession;
-use octet_transcript::{Depth, Format, Header, Reading, Transcript, last_renewal};
+use octet_pricing::{Model, Prices, Speed};
+use octet_state::{OfSession, kinds};
+use octet_transcript::{Depth, Format, Header, Reading, SetSpeed, Transcript, last_renewal};
 
 use crate::{
     error_log,
@@ -64,6 +64,7 @@ struct Read {
     reading: OnceCell<Reading>,
     gauge: OnceCell<Gauge>,
     prices: OnceCell<Prices>,
+    speed: OnceCell<Speed>,
     state: RefCell<Vec<Box<dyn Any>>>,
 }
 
@@ -201,7 +202,38 @@ impl<'a> Session<'a> {
     }
 
     pub fn pricing(&self) -> Result<Pricing<'a>> {
-        Ok(Pricing::new(self.home, self.prices(), self.reading()?))
+        Ok(Pricing::new(self.home, self.price()?, self.reading()?))
+    }
+
+    /// That of its next request, at the service tier that it is set to.
+    fn price(&self) -> Result<Option<Model>> {
+        let speed = self.speed()?;
+        let model = self.reading()?.model.as_deref().unwrap_or_default();
+        Ok(self.prices().find(model).and_then(|price| price.set_to(speed)))
+    }
+
+    /// The service tier that it is set to.
+    pub fn speed(&self) -> Result<Speed> {
+        once(&self.read.speed, || self.find_speed()).copied()
+    }
+
+    fn find_speed(&self) -> Result<Speed> {
+        let Some(log) = self.log()?.filter(|_| self.format().speed_word().is_some()) else {
+            return Ok(self.reading()?.usage.speed);
+        };
+        let record = kinds::SPEED.of(self.home, log.path()).record::<SetSpeed>();
+        let earlier = record.load();
+        let present = earlier.read_on(log, log.length())?;
+        if present != earlier {
+            // Where this fails, as in a sandbox, the next search is only longer.
+            let _ = record.store(present);
+        }
+        Ok(present.speed)
+    }
+
+    /// The gauge for those who name its costs. Finding the service tier is too slow for a usual path.
+    pub fn priced_gauge(&self) -> Result<Gauge> {
+        Ok(Gauge { price: self.price()?, ..self.gauge()?.clone() })
     }
 
     pub fn gauge(&self) -> Result<&Gauge> {

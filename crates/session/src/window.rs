@@ -46,17 +46,20 @@ pub struct Evidence<'a> {
     pub reported: Option<u64>,
     pub model: Option<&'a str>,
     pub listed: Option<u64>,
+    /// The latest prompt, which the window has held.
+    pub prompt: u64,
     /// The largest prompt that the session is known to have sent.
     pub peak: u64,
 }
 
 pub fn choose(evidence: &Evidence) -> Window {
     let passed = evidence.peak > STANDARD;
-    let may_be_long = passed && octet_transcript::format(evidence.host).hides_long_windows();
-    let disproved = |listed: &u64| may_be_long && *listed <= STANDARD;
+    let may_be_long = octet_transcript::format(evidence.host).hides_long_windows();
+    let disproved = |listed: &u64| may_be_long && passed && *listed <= STANDARD;
+    let is_too_small = |reported: &u64| may_be_long && evidence.prompt > *reported;
     let candidates = [
         (evidence.set, Source::Override),
-        (evidence.reported, Source::Host),
+        (evidence.reported.filter(|reported| !is_too_small(reported)), Source::Host),
         (evidence.model.is_some_and(has_long_suffix).then_some(LONG), Source::Suffix),
         (evidence.listed.filter(|listed| !disproved(listed)), Source::Table),
         (passed.then_some(LONG), Source::Observed),
@@ -79,6 +82,7 @@ mod tests {
             reported: Some(2),
             model: Some("m[1m]"),
             listed: Some(300_000),
+            prompt: 2,
             peak: 200_001,
         };
         let mut next = |change: fn(&mut Evidence)| {
@@ -88,6 +92,7 @@ mod tests {
         };
         assert_eq!(next(|_| ()), (1, Source::Override));
         assert_eq!(next(|e| e.set = None), (2, Source::Host));
+        assert_eq!(next(|e| e.prompt = 3), (LONG, Source::Suffix));
         assert_eq!(next(|e| e.reported = None), (LONG, Source::Suffix));
         assert_eq!(next(|e| e.model = Some("m")), (300_000, Source::Table));
         assert_eq!(next(|e| e.listed = Some(STANDARD)), (LONG, Source::Observed));

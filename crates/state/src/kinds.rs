@@ -68,6 +68,8 @@ kinds! {
     /// The calls that `pulse-line show` has priced, and their total. Stale once the prices change,
     /// and the total also once a log grows.
     SPENT: Log = "pulse-line/spent/{key}-{part}.json", MONTH;
+    /// The service tier that a log has set, and how far it has been searched for a change.
+    SPEED: Log = "speeds/{key}.json", MONTH;
     /// The Reads that `read-dedup` has seen, a line for each, by agent and by the path's hash.
     SIGHTINGS: Session = "read-dedup/{key}/{part}.jsonl", MONTH;
     /// The time of the latest compaction, before which all sightings are stale.

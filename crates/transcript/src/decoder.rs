@@ -1,6 +1,7 @@
 //! The one place that chooses between the hosts' decoders.
 
 use octet_host::Host;
+use octet_pricing::Speed;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -39,6 +40,14 @@ impl Decoder {
         match self {
             Decoder::Claude(_) => {}
             Decoder::Codex(decoder) => decoder.assume_model(model),
+        }
+    }
+
+    /// The same for their service tier.
+    pub fn assume_speed(&mut self, speed: Speed) {
+        match self {
+            Decoder::Claude(_) => {}
+            Decoder::Codex(decoder) => decoder.assume_speed(speed),
         }
     }
 }

@@ -43,7 +43,7 @@ pub trait Format {
     /// A subagent's own log, given the one that its events name.
     fn agent_log(&self, log: &Path, agent: &SessionId) -> PathBuf;
 
-    /// The subagents' logs that lie in a folder of this session.
+    /// The logs of this session's subagents, and of theirs in turn.
     fn agent_logs(&self, log: &Path) -> Vec<PathBuf>;
 
     /// The result of a Read, which was written at or after `offset`. A failed call has no lines.
@@ -74,6 +74,9 @@ pub trait Format {
     /// A word that the row of every compaction has, and that few other rows have.
     fn compaction_word(&self) -> &'static str;
 
+    /// The same for a row that sets the service tier, if responses do not name theirs.
+    fn speed_word(&self) -> Option<&'static str>;
+
     /// The log has a reading of the account's limits with each response.
     fn has_limits(&self) -> bool;
 
@@ -86,6 +89,6 @@ pub trait Format {
     /// So many bytes of the user's latest messages outlast a compaction, at the least.
     fn kept_bytes(&self) -> usize;
 
-    /// A log may name a model without saying that it had a longer window than usual.
+    /// A model may have a longer window than usual, though neither its log nor the host's report says so.
     fn hides_long_windows(&self) -> bool;
 }

@@ -44,6 +44,7 @@ pub use views::{
     meter::{Meter, Reading},
     passages,
     queries::{Header, Refusal},
+    speed::SetSpeed,
     story, tab, timeline, turn,
     warmth::{kept_warm_since, last_renewal},
 };

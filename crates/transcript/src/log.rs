@@ -9,6 +9,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use octet_host::Host;
+use octet_pricing::Speed;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -44,9 +45,10 @@ impl Cursor {
         self.offset
     }
 
-    /// For a cursor in the middle of a log, whose responses may not name their model.
-    pub fn assuming(mut self, model: Option<&str>) -> Cursor {
+    /// For a cursor in the middle of a log, whose responses may not name their model and service tier.
+    pub fn assuming(mut self, model: Option<&str>, speed: Speed) -> Cursor {
         self.decoder.assume_model(model.unwrap_or_default());
+        self.decoder.assume_speed(speed);
         self
     }
 }

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, path::PathBuf};
 
 use octet_common::{SessionId, Timestamp};
-use octet_pricing::Usage;
+use octet_pricing::{Speed, Usage};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -20,6 +20,8 @@ pub enum Record<'a> {
     ContextSize(u64),
     /// The model that the following responses come from.
     Model(String),
+    /// The service tier that the following requests are made at.
+    Speed(Speed),
     /// The context window, as the host reports it.
     Window(u64),
     Compaction(Compaction),
@@ -106,6 +108,8 @@ pub struct Origin {
     pub is_headless: bool,
     /// For a fork or rewind: the log that holds the earlier history, and how many of its bytes count.
     pub base: Option<(SessionId, u64)>,
+    /// The address that its repository was cloned from. It may hold a password.
+    pub remote: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

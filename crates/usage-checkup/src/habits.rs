@@ -199,7 +199,7 @@ fn read(session: &LogFile) -> Result<(Vec<Exchange>, Option<Response>)> {
 fn judge(exchanges: &[Exchange], prices: &Prices, habits: &mut Habits) {
     let mut add = |habit: Habit, it: &Exchange| {
         let usd = prices
-            .find(&it.call.model)
+            .find_at(&it.call.model, it.call.at)
             .and_then(|price| price.cost(&Usage { output: 0, ..it.call.usage }));
         habits.add(habit, usd.unwrap_or(0.0), &it.prompt);
     };
@@ -250,7 +250,7 @@ fn abandoned(
     let is_left = usage.cache_read >= 80_000
         && Timestamp::now() - at > Span::minutes(60)
         && !notes.iter().any(covers);
-    let usd = prices.find(&last.model).and_then(|price| {
+    let usd = prices.find_at(&last.model, last.at).and_then(|price| {
         price.cold_cost(usage.total(), usage.cache_life().unwrap_or_default(), &usage)
     });
     is_left.then(|| {

@@ -1,11 +1,12 @@
 //! The last seven days.
 
-use anyhow::Result;
 use octet_common::{Dollars, Timestamp, text::count};
 use octet_host::Host;
-use octet_ledger::{History, Sum, Total, allowances};
-use octet_replay::{Own, outlook::Outlook, savings::Savings};
+use octet_ledger::{History, Period, Sum, Total, allowances::Allowances};
+use octet_replay::{Own, outlook::Outlook};
 use serde::Serialize;
+
+use super::saving::Saving;
 
 #[derive(Serialize)]
 pub struct Week {
@@ -13,14 +14,13 @@ pub struct Week {
     usd: f64,
     /// Some of the calls are of a model without a price.
     is_partial: bool,
-    saved_usd: f64,
+    /// It takes a second reckoning, so it is worked out only for JSON.
+    pub saved_usd: f64,
     pub limit_hits: u64,
     /// Those that have not reset yet, and that a host has reported.
     open_windows: Vec<Window>,
     forecasts: Vec<Outlook>,
     pub should_undo_tune: bool,
-    #[serde(skip)]
-    saved_in_the_limit: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -33,13 +33,11 @@ struct Window {
 }
 
 impl Week {
-    /// Of the history's period.
-    pub fn of(own: Own, history: &History) -> Result<Week> {
-        let allowances = allowances::of(history);
+    pub fn of(own: Own, history: &History, allowances: &[Allowances], period: Period) -> Week {
         let (mut limit_hits, mut open_windows) = (0, Vec::new());
-        for allowance in &allowances {
+        for allowance in allowances {
             allowance.tell_the_hooks(own.home, history);
-            let windows = allowance.windows(history.period(), None);
+            let windows = allowance.windows(period, None);
             let is_past_hit = |hit: &Timestamp| *hit <= Timestamp::now();
             limit_hits +=
                 windows.iter().filter_map(|it| it.hit_at).filter(is_past_hit).count() as u64;
@@ -51,26 +49,25 @@ impl Week {
                 resets_at: window.reset(),
             }));
         }
-        let mut forecasts = Outlook::all(history, own, &allowances);
+        let mut forecasts = Outlook::all(history, own, allowances);
         // Whoever pays by the token has no readings, and no week that could run out.
         forecasts.retain(|it| open_windows.iter().any(|open| open.host == it.account.host));
-        let total = Total::new("total", Sum::of(history.calls()));
-        let savings = Savings::of(own, history, &allowances)?;
-        Ok(Week {
+        let calls = history.calls().filter(|call| period.covers(call.at));
+        let total = Total::new("total", Sum::of(calls));
+        Week {
             calls: total.sum.calls,
             usd: total.rounded_usd().unwrap_or_default(),
             is_partial: total.sum.unpriced > 0,
-            saved_usd: savings.total.net_usd,
+            saved_usd: 0.0,
             limit_hits,
             open_windows,
             forecasts,
-            should_undo_tune: savings.should_undo_a_tune(),
-            saved_in_the_limit: savings.in_the_limit,
-        })
+            should_undo_tune: false,
+        }
     }
 
-    pub fn text(&self) -> String {
-        if self.calls == 0 {
+    pub fn text(&self, saving: &Saving) -> String {
+        if self.calls == 0 && saving.is_nothing() {
             return "Neither host has made a call in the last 7 days.\n".into();
         }
         let at_least = if self.is_partial { "at least " } else { "" };
@@ -83,7 +80,7 @@ impl Week {
             ("Last 7 days", vec![used]),
             ("Limits", self.limits()),
             ("This week", self.outlook()),
-            ("Octet saved", self.saved()),
+            ("Octet saved", saving.lines()),
         ];
         let rows = sections.into_iter().flat_map(|(heading, lines)| {
             let headings = [heading].into_iter().chain(std::iter::repeat(""));
@@ -110,17 +107,5 @@ impl Week {
     fn outlook(&self) -> Vec<String> {
         let lines = |outlook: &Outlook| [vec![outlook.headline()], outlook.advice()].concat();
         self.forecasts.iter().flat_map(lines).collect()
-    }
-
-    fn saved(&self) -> Vec<String> {
-        let dollars = match self.saved_usd {
-            0.005.. => format!("about {}, which is an estimate", Dollars(self.saved_usd)),
-            ..-0.005 => format!(
-                "nothing: it has cost about {} more than it saved",
-                Dollars(-self.saved_usd)
-            ),
-            _ => "nothing yet".to_owned(),
-        };
-        self.saved_in_the_limit.iter().cloned().chain([dollars]).collect()
     }
 }

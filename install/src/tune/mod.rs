@@ -103,9 +103,9 @@ fn propose(texts: &[String], plan: &Plan, request: &Request) -> Proposal {
 /// What a tune would save, as `31% on Claude Code`. `None` if there is nothing to gain or to change.
 pub fn prospect(home: &Home) -> Option<String> {
     let has_logs = |host: Host| {
-        let folders = octet_transcript::format(host).folders().iter();
-        host.folder()
-            .is_ok_and(|own| folders.map(|folder| own.join(folder.name)).any(|it| it.is_dir()))
+        let folders = octet_transcript::format(host).folders();
+        let mut homes = host.folder().into_iter().chain(host.older_folders());
+        homes.any(|home| folders.iter().any(|folder| home.join(folder.name).is_dir()))
     };
     Host::ALL.into_iter().find(|host| has_logs(*host))?;
     let own = Own { home, settings: &Settings::load(home) };

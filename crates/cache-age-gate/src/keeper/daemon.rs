@@ -87,7 +87,8 @@ impl Visit {
         let cache_read = sample.cached_input_tokens.unwrap_or_default();
         let rest = sample.input_tokens.unwrap_or_default().saturating_sub(cache_read);
         let output = sample.output_tokens.unwrap_or_default();
-        let known = Usage { cache_read, output, ..reading.usage.emptied() };
+        let known =
+            Usage { cache_read, output, speed: session.speed()?, ..reading.usage.emptied() };
         // The daemon does not say whether the rest was written to the cache. The cap assumes so too.
         let written = Usage { write_short: rest, ..known };
         let has_a_price = session.pricing()?.model().cost(&written).is_some();

@@ -2,8 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use octet_common::env;
-
 use super::folder;
 
 const TASKS: &str = "local-agent-mode-sessions";
@@ -11,11 +9,8 @@ const TASKS: &str = "local-agent-mode-sessions";
 const TASK_DEPTH: usize = 3;
 
 pub fn folders() -> Vec<PathBuf> {
-    // Whoever points the host at another folder means another account.
-    let home = std::env::home_dir().filter(|_| env(folder::VARIABLE).is_none());
-    let apps = ["Library/Application Support", ".config", "AppData/Roaming"];
-    let folder = |apps| Some(home.as_ref()?.join(apps).join("Claude").join(TASKS));
-    apps.into_iter().filter_map(folder).filter(|folder| folder.is_dir()).collect()
+    let apps = folder::in_home(&["Library/Application Support", ".config", "AppData/Roaming"]);
+    apps.iter().map(|apps| apps.join("Claude").join(TASKS)).filter(|tasks| tasks.is_dir()).collect()
 }
 
 pub fn tasks_in(folder: &Path) -> Option<Vec<PathBuf>> {

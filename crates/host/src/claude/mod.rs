@@ -24,6 +24,7 @@ pub use self::settings::MOD_ID;
 use crate::{
     adapter::{Access, Adapter, Builtin, Cut, Start},
     hook::{Event, EventName, SkillCall},
+    repository::AppWorktree,
 };
 
 pub struct Claude;
@@ -43,6 +44,10 @@ impl Adapter for Claude {
 
     fn folder_variable(&self) -> &'static str {
         folder::VARIABLE
+    }
+
+    fn older_folders(&self) -> Vec<PathBuf> {
+        folder::older()
     }
 
     fn hooks_file(&self) -> &'static str {
@@ -74,6 +79,10 @@ impl Adapter for Claude {
     fn repository_of<'a>(&self, worktree: &'a str) -> Option<&'a str> {
         let places = ["/.claude/worktrees/", "\\.claude\\worktrees\\"];
         places.iter().find_map(|place| Some(worktree.split_once(place)?.0))
+    }
+
+    fn app_worktree<'a>(&self, _folder: &'a str) -> Option<AppWorktree<'a>> {
+        None
     }
 
     fn toolkit_checkpoints(&self) -> Option<PathBuf> {

@@ -4,6 +4,7 @@ mod control;
 mod layers;
 mod profile;
 mod settings;
+mod worktree;
 
 use std::path::{Path, PathBuf};
 
@@ -17,6 +18,7 @@ use serde_json::{Value, json};
 use crate::{
     adapter::{Access, Adapter, Builtin, Cut, Start},
     hook::{Event, EventName, SkillCall},
+    repository::AppWorktree,
 };
 
 pub struct Codex;
@@ -38,6 +40,10 @@ impl Adapter for Codex {
         "CODEX_HOME"
     }
 
+    fn older_folders(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
     fn hooks_file(&self) -> &'static str {
         "hooks.json"
     }
@@ -56,6 +62,10 @@ impl Adapter for Codex {
 
     fn repository_of<'a>(&self, _worktree: &'a str) -> Option<&'a str> {
         None
+    }
+
+    fn app_worktree<'a>(&self, folder: &'a str) -> Option<AppWorktree<'a>> {
+        worktree::around(folder)
     }
 
     fn toolkit_checkpoints(&self) -> Option<PathBuf> {

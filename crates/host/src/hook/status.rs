@@ -55,6 +55,13 @@ impl Context {
         share().zip(self.used_percentage).is_some_and(|(share, given)| (share - given).abs() < 1.0)
     }
 
+    /// The last prompt, if that was larger than the window that the host reports.
+    pub fn prompt_beyond_the_window(&self) -> Option<u64> {
+        let output = self.current_usage.as_ref()?.output_tokens.unwrap_or(0);
+        let window = self.context_window_size.filter(|size| *size > 0)?;
+        Some(self.tokens()?.saturating_sub(output)).filter(|prompt| *prompt > window)
+    }
+
     /// `None` before a response, and after a compaction.
     pub fn tokens(&self) -> Option<u64> {
         let it = self.current_usage.as_ref()?;

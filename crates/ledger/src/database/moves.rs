@@ -18,13 +18,16 @@ use crate::root::Root;
 /// A folder that is gone has moved to `root` if that has one of its logs, or if it was the host's own
 /// and the host's own is now a folder that the ledger has never seen.
 pub fn follow(store: &mut Store, root: &Root) -> Result<()> {
+    if !root.path.exists() {
+        return Ok(());
+    }
     let (name, host) = (root.name(), root.hosts[0]);
     let own = store.catalog.own_roots.iter().filter(|own| own.host == host);
     let own = BTreeSet::from_iter(own.map(|own| &own.root));
     if own.contains(&name) && own.iter().all(|root| Path::new(root).exists() || **root == name) {
         return Ok(());
     }
-    let is_new = !own.contains(&name) && root.path.exists();
+    let is_new = !own.contains(&name);
 
     let mut paths_by_root = BTreeMap::<&String, Vec<&Path>>::new();
     let heads = store.catalog.entries.iter().map(|entry| &entry.head);

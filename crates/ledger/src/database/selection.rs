@@ -17,6 +17,7 @@ use crate::{
     facts::Facts,
     root::Root,
     unlogged::{self, Copies},
+    worktrees,
 };
 
 /// Parents can be made to form a circle.
@@ -69,6 +70,9 @@ impl<'a> Selection<'a> {
                 }
             }
         }
+        let remotes =
+            Vec::from_iter(ids.iter().map(|id| store.catalog.entries[*id].remote.as_ref()));
+        worktrees::find_repositories(&mut logs, &remotes);
         Selection { store, roots, ids, families: ancestors(&logs, |_| true), logs }
     }
 

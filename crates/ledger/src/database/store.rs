@@ -6,7 +6,7 @@
 use std::{collections::HashMap, fmt};
 
 use anyhow::{Result, ensure};
-use octet_host::Host;
+use octet_host::{Host, repository::Remote};
 use rusqlite::{Connection, OptionalExtension, params, types::ValueRef};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
@@ -15,7 +15,7 @@ use super::{
     packed::Packed,
     row::{self, Checksums, Head, Row, column},
 };
-use crate::facts::Facts;
+use crate::facts::Outline;
 
 pub const VERSION: i32 = 3;
 
@@ -62,6 +62,7 @@ pub struct Entry {
     pub head: Head,
     pub checksums: Checksums,
     pub title: Option<String>,
+    pub remote: Option<Remote>,
     pub calls: usize,
     /// It has calls that the log itself no longer has.
     pub has_lost_calls: bool,
@@ -213,10 +214,12 @@ impl Store {
 
         let packed = Packed::read(&calls)?;
         self.written.insert(id.unwrap_or(self.catalog.entries.len()), packed.identities());
+        let outline = facts.as_deref().map(Outline::read).unwrap_or_default();
         let entry = Entry {
             head,
             checksums,
-            title: facts.as_deref().and_then(Facts::title_in),
+            title: outline.labels.title,
+            remote: outline.remote,
             calls: packed.count(),
             has_lost_calls: packed.has_lost_calls(),
             has_totals: !packed.totals.is_empty(),

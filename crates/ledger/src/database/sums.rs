@@ -1,13 +1,13 @@
 //! The calls of a selection, kept added up for each log, quarter of an hour, model and branch.
 //!
-//! Each call is priced by itself before it is added, so tiers hold. Sums are derived: those of a
+//! Each call is priced by itself before it is added, so tiers and dates hold. Sums are derived: those of a
 //! group of linked logs are made again when one of them changes, and all of them when a price does.
 
 use std::collections::{BTreeMap, HashSet};
 
 use anyhow::Result;
 use octet_common::Timestamp;
-use octet_pricing::{Model, Prices};
+use octet_pricing::{Prices, Schedule};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// Raise this with any change to the form of the sums, or to how calls are counted or priced.
-const SUMS_VERSION: u32 = 2;
+const SUMS_VERSION: u32 = 3;
 /// Fewer than one call in so many are a small part of the history.
 const SMALL_PART: usize = 16;
 
@@ -56,7 +56,7 @@ struct Adder<'a> {
     selection: &'a Selection<'a>,
     table: &'a Prices,
     names: Names,
-    prices: Vec<Option<Model>>,
+    prices: Vec<Schedule>,
 }
 
 pub fn of(mut selection: Selection, table: &Prices, period: Period) -> Result<Sums> {
@@ -216,7 +216,7 @@ impl Adder<'_> {
 
     fn find_prices(&mut self) {
         let new = &self.names.texts[self.prices.len()..];
-        self.prices.extend(new.iter().map(|name| self.table.find(name)));
+        self.prices.extend(new.iter().map(|name| self.table.schedule(name)));
     }
 
     fn hash_of_prices(&mut self) -> u64 {

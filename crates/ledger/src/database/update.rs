@@ -61,7 +61,8 @@ fn row_of(log: &Found, bill: Bill) -> Result<Row> {
         is_subagent: bill.origin.is_subagent,
         project: bill.project.clone(),
         reader: READER_VERSION,
-        repository: repository::main_worktree(Path::new(&bill.project))
+        repository: repository::top(Path::new(&bill.project))
+            .and_then(repository::main_worktree)
             .and_then(|main| main.to_str().map(str::to_owned)),
     };
     Ok(Row { head, calls: Packed::of(&bill, log.born).bytes()?, facts: Facts::of(bill).text() })

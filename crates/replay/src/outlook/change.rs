@@ -163,7 +163,7 @@ impl Used<'_> {
     /// `new_cost` is given each call with its price, and has no answer for one that stays as it is.
     fn saving(&self, new_cost: impl Fn(&Call, Model) -> Option<f64>) -> f64 {
         let pricer = Pricer::new(self.history, Unit::Weighed(Weights::ListPrices));
-        let saved = |call: &&Call| Some(call.usd? - new_cost(call, pricer.price(call)?)?);
+        let saved = |call: &&Call| Some(call.usd? - new_cost(call, *pricer.price(call)?)?);
         let all: f64 = self.calls.iter().filter_map(saved).sum();
         all / self.breakdown.weight.max(f64::MIN_POSITIVE)
     }

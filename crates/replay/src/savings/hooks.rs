@@ -1,6 +1,9 @@
 //! What the journal says that hooks did, priced by the calls that really followed.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    cell::OnceCell,
+    collections::{HashMap, HashSet},
+};
 
 use octet_common::{Timestamp, Tokens};
 use octet_host::Host;
@@ -34,6 +37,10 @@ impl Tally {
         self.times += other.times;
         self.saved += other.saved;
         self.added += other.added;
+    }
+
+    pub fn net(self) -> f64 {
+        self.saved - self.added
     }
 }
 
@@ -76,7 +83,7 @@ impl Hooks {
             self;
         [read_dedup, gate, compaction, shed, keep_warm, carry_over, overhead]
             .iter()
-            .map(|it| it.saved - it.added)
+            .map(|it| it.net())
             .sum()
     }
 }
@@ -186,16 +193,21 @@ fn agent_of(entry: &Entry) -> Agent<'_> {
 }
 
 /// An agent's calls, in order.
-#[derive(Default)]
 struct Thread<'a> {
     calls: Vec<&'a Call>,
     /// The positions of those that follow a compaction.
     restarts: Vec<usize>,
-    /// What one cached token cost in all the calls up to each.
-    read_so_far: Vec<f64>,
+    /// What one cached token cost in all the calls up to each. No session before the install needs it.
+    read_so_far: OnceCell<Vec<f64>>,
 }
 
-impl Thread<'_> {
+impl<'a> Thread<'a> {
+    fn of(mut calls: Vec<&'a Call>) -> Thread<'a> {
+        calls.sort_by_key(|call| call.at);
+        let restarts = (0..calls.len()).filter(|index| calls[*index].compacted).collect();
+        Thread { calls, restarts, read_so_far: OnceCell::new() }
+    }
+
     /// The calls from this time up to the next compaction.
     fn after(&self, at: Timestamp) -> std::ops::Range<usize> {
         let start = self.calls.partition_point(|call| call.at < at);
@@ -207,9 +219,9 @@ impl Thread<'_> {
 /// The history and the journal, indexed so that no entry has to search either.
 struct Book<'a> {
     history: &'a History,
-    host: Host,
     sessions: HashSet<&'a str>,
     threads: HashMap<Agent<'a>, Thread<'a>>,
+    keep_warm_requests: Vec<&'a Call>,
     /// By note: whether its user went on all the same, and its first waking.
     went_on: HashSet<&'a str>,
     woken: HashMap<&'a str, &'a Entry>,
@@ -219,24 +231,33 @@ impl<'a> Book<'a> {
     fn new(history: &'a History, host: Host, entries: &'a [Entry]) -> Book<'a> {
         let mut book = Book {
             history,
-            host,
             sessions: HashSet::new(),
             threads: HashMap::new(),
+            keep_warm_requests: Vec::new(),
             went_on: HashSet::new(),
             woken: HashMap::new(),
         };
         let mut calls_by_agent: HashMap<Agent, Vec<&Call>> = HashMap::new();
-        for call in history.calls().filter(|call| history.log(call).host == host) {
-            let log = history.log(call);
+        for calls in history.by_log().filter(|calls| history.log(&calls[0]).host == host) {
+            let log = history.log(&calls[0]);
+            let mut calls = calls.iter().filter(|call| call.is_in_period).peekable();
+            if calls.peek().is_none() {
+                continue;
+            }
             book.sessions.insert(&log.session);
             let payer = if log.agent.is_some() { Payer::Subagent } else { Payer::Main };
-            if call.payer == payer && call.usd.is_some() {
-                let agent = Agent { session: &log.session, subagent: log.agent.as_deref() };
-                calls_by_agent.entry(agent).or_default().push(call);
+            let agent = Agent { session: &log.session, subagent: log.agent.as_deref() };
+            let of_agent = calls_by_agent.entry(agent).or_default();
+            for call in calls {
+                if call.payer == payer && call.usd.is_some() {
+                    of_agent.push(call);
+                } else if call.payer == Payer::KeepWarm {
+                    book.keep_warm_requests.push(call);
+                }
             }
         }
         book.threads =
-            calls_by_agent.into_iter().map(|(agent, calls)| (agent, book.thread(calls))).collect();
+            calls_by_agent.into_iter().map(|(agent, calls)| (agent, Thread::of(calls))).collect();
         for entry in entries.iter().rev() {
             match &entry.action {
                 Action::WentOn { note } => drop(book.went_on.insert(note)),
@@ -245,16 +266,6 @@ impl<'a> Book<'a> {
             }
         }
         book
-    }
-
-    fn thread(&self, mut calls: Vec<&'a Call>) -> Thread<'a> {
-        calls.sort_by_key(|call| call.at);
-        let restarts = (0..calls.len()).filter(|index| calls[*index].compacted).collect();
-        let running_sum = |sum: &mut f64, call: &&Call| {
-            *sum += self.warm(call, 1);
-            Some(*sum)
-        };
-        Thread { read_so_far: calls.iter().scan(0.0, running_sum).collect(), restarts, calls }
     }
 
     fn after<'b>(&'b self, entry: &'b Entry) -> &'b [&'b Call] {
@@ -282,7 +293,13 @@ impl<'a> Book<'a> {
         if calls.is_empty() {
             return 0.0;
         }
-        let per_token = thread.read_so_far[calls.end - 1] - thread.read_so_far[calls.start];
+        let running_sum = |sum: &mut f64, call: &&Call| {
+            *sum += self.warm(call, 1);
+            Some(*sum)
+        };
+        let read_so_far =
+            thread.read_so_far.get_or_init(|| thread.calls.iter().scan(0.0, running_sum).collect());
+        let per_token = read_so_far[calls.end - 1] - read_so_far[calls.start];
         self.cold(thread.calls[calls.start], tokens, None) + per_token * tokens as f64
     }
 
@@ -323,12 +340,7 @@ impl<'a> Book<'a> {
     fn keep_warm(&self, counts: impl Fn(&Call) -> bool) -> Tally {
         let mut tally = Tally::default();
         let mut judged = HashSet::new();
-        let is_own = |call: &&Call| {
-            call.payer == Payer::KeepWarm
-                && self.history.log(call).host == self.host
-                && counts(call)
-        };
-        for request in self.history.calls().filter(is_own) {
+        for request in self.keep_warm_requests.iter().filter(|request| counts(request)) {
             tally.add(Tally { times: 1, saved: 0.0, added: request.usd.unwrap_or_default() });
             let log = self.history.log(request);
             let agent = Agent { session: &log.session, subagent: None };

@@ -103,7 +103,7 @@ impl Line {
         ["host", "lever", "times", "measured", "estimated", "counted in"];
 
     pub fn new(lever: Lever, tally: Tally) -> Line {
-        let net_usd = tally.saved - tally.added;
+        let net_usd = tally.net();
         Line { lever, basis: lever.basis(), counted_in: lever.row(), tally, net_usd }
     }
 

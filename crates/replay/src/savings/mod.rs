@@ -5,48 +5,43 @@ mod hindsight;
 mod hooks;
 mod lever;
 mod review;
+mod saved;
 mod threshold;
 
 use anyhow::Result;
 use octet_cli::{Cell, Page, Table, Tabular};
-use octet_common::{Dollars, Timestamp, Tokens, text::count};
-use octet_host::Host;
-use octet_ledger::{
-    History, Unpriced,
-    allowances::{self, Allowances},
-};
-use octet_limits::Fit;
-use octet_session::{journal, tuning::Tunes};
+use octet_common::{Dollars, Tokens, text::count};
+use octet_ledger::{History, Unpriced, allowances::Allowances};
 use serde::Serialize;
 
+pub use self::saved::{Saved, Split};
+pub(crate) use self::{applied::Applied, review::of_hosts_settings};
 use self::{
-    applied::Applied,
     hooks::{Hooks, Tally},
     lever::{KEEP_WARM_ROW, Line, QUEUE_ROW, TUNE_ROW},
     review::{Review, Verdict},
 };
-use crate::{
-    places::Places,
-    reach::{Own, Reach},
-};
+use crate::reach::Own;
 
 #[derive(Serialize)]
 pub struct Savings {
     rows: Vec<Row>,
-    pub total: Row,
+    total: Row,
+    #[serde(flatten)]
+    split: Split,
     /// A sentence for each host whose limit has a good fit.
-    pub in_the_limit: Vec<String>,
+    in_the_limit: Vec<String>,
     tunes: Vec<Review>,
     unpriced: Unpriced,
 }
 
 #[derive(Serialize)]
-pub struct Row {
+struct Row {
     key: &'static str,
     times: u64,
     saved_usd: f64,
     added_usd: f64,
-    pub net_usd: f64,
+    net_usd: f64,
 }
 
 impl Row {
@@ -62,32 +57,13 @@ impl Row {
 
 impl Savings {
     pub fn of(own: Own, history: &History, allowances: &[Allowances]) -> Result<Savings> {
-        let home = own.home;
-        let entries = journal::entries(home)?;
-        let copied =
-            home.bin().metadata().and_then(|folder| folder.created()).ok().map(Timestamp::from);
-        let installed = copied.into_iter().chain(entries.first().map(|entry| entry.at)).min();
-        let tunes = Tunes::load(home)?;
-
-        let (mut hooks, mut reviews, mut in_the_limit) = (Hooks::default(), Vec::new(), Vec::new());
-        let mut tuned = Tally::default();
-        for host in Host::ALL {
-            let applied = Applied::of(history, &tunes, host);
-            let by_hooks = hooks::tally(history, host, &entries, installed, &applied);
-            let review = applied.first().and_then(|_| {
-                let untuned = Places::as_if(history, host, |it| tunes.untuned(host, &it)).ok()?;
-                Review::of(history, &Reach::among(history, own, host, untuned), &applied, &by_hooks)
-            });
-            let tune = review.as_ref().map(tally_of).unwrap_or_default();
-            let net = by_hooks.net() + tune.saved - tune.added;
-            in_the_limit.extend(in_words(
-                host,
-                net,
-                &allowances::fit_of(allowances, history, host),
-            ));
-            hooks.add(&by_hooks);
-            tuned.add(tune);
-            reviews.extend(review);
+        let saved = Saved::of(own, history)?;
+        let (split, in_the_limit) = (saved.split(), saved.in_the_limit(history, allowances));
+        let (mut hooks, mut tuned, mut reviews) = (Hooks::default(), Tally::default(), Vec::new());
+        for on_host in saved.hosts {
+            hooks.add(&on_host.hooks);
+            tuned.add(on_host.tune());
+            reviews.extend(on_host.review);
         }
 
         let mut rows = vec![
@@ -109,14 +85,11 @@ impl Savings {
         Ok(Savings {
             rows: rows.into_iter().map(|(key, tally)| Row::new(key, tally)).collect(),
             total: Row::new("total", total),
+            split,
             in_the_limit,
             tunes: reviews,
             unpriced: history.unpriced(),
         })
-    }
-
-    pub fn should_undo_a_tune(&self) -> bool {
-        self.tunes.iter().any(|review| review.verdict == Verdict::Undo)
     }
 }
 
@@ -126,9 +99,10 @@ impl Tabular for Savings {
         let table = Table::new(&columns, self.rows.iter().map(Row::cells));
         let mut notes = self.in_the_limit.clone();
         notes.push(self.unpriced.footnote());
-        notes.push("The times are counted and the dollars estimated. A stop that you overrode, or a Read that was asked for again, saves nothing. For the attic, see attic-store stats.".into());
+        notes.push(format!("The net total is {}. A figure is measured if Octet can see each time that a hook or a lever acted, and estimated if no log shows what it left out or added.", self.split.words()));
+        notes.push("Both compare your calls with what would have happened otherwise. A stop that you overrode, or a Read that was asked for again, saves nothing. For the attic, see attic-store stats.".into());
         if !self.tunes.is_empty() {
-            notes.push("Each lever of a tune is counted in a row of the first table. It is measured if the logs show each time that it acted, and estimated if no log shows what it left out.".into());
+            notes.push("Each lever of a tune is counted in a row of the first table.".into());
         }
         let is_priced = self.unpriced.models.is_empty();
         notes.extend(self.tunes.iter().flat_map(|review| review_lines(review, is_priced)));
@@ -137,32 +111,6 @@ impl Tabular for Savings {
         let levers = Table::new(&Line::COLUMNS, lines);
         Page { tables: vec![Table { total: Some(self.total.cells()), ..table }, levers], notes }
     }
-}
-
-/// What one host's thresholds and its long cache have saved since they were applied.
-pub(crate) fn of_hosts_settings<'a>(
-    history: &'a History,
-    reach: &Reach<'a>,
-    tunes: &Tunes,
-    host: Host,
-) -> f64 {
-    let applied = Applied::of(history, tunes, host);
-    Review::of(history, reach, &applied, &Hooks::default()).map_or(0.0, |review| review.measured())
-}
-
-fn in_words(host: Host, net: f64, fit: &Fit) -> Option<String> {
-    let share = fit.words(Fit::DOLLARS, net)?;
-    let verb = if net < 0.0 { "cost" } else { "saved" };
-    Some(format!("On {host}, Octet has {verb} about {share} in all ({}).", Dollars(net.abs())))
-}
-
-/// That of the levers which are in no hook's row.
-fn tally_of(review: &Review) -> Tally {
-    let mut tally = Tally::default();
-    for line in review.levers.iter().filter(|line| line.counted_in == TUNE_ROW) {
-        tally.add(line.tally);
-    }
-    Tally { times: review.extra_compactions, ..tally }
 }
 
 fn review_lines(review: &Review, is_priced: bool) -> Vec<String> {

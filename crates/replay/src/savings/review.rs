@@ -8,8 +8,8 @@ use serde::Serialize;
 use super::{
     applied::Applied,
     hindsight::Hindsight,
-    hooks::Hooks,
-    lever::{Basis, Lever, Line},
+    hooks::{Hooks, Tally},
+    lever::{Lever, Line},
     threshold::Compactions,
 };
 use crate::reach::Reach;
@@ -106,10 +106,19 @@ impl Review {
             levers,
         })
     }
+}
 
-    /// What the levers have saved whose work the logs show.
-    pub fn measured(&self) -> f64 {
-        let measured = self.levers.iter().filter(|line| line.basis == Basis::Measured);
-        measured.map(|line| line.net_usd).sum()
-    }
+/// What one host's thresholds and its long cache have saved since they were applied.
+pub fn of_hosts_settings<'a>(history: &'a History, reach: &Reach<'a>, applied: &Applied) -> f64 {
+    let levers = applied.levers();
+    let [has_threshold, has_long_cache] =
+        [Lever::Threshold, Lever::LongCache].map(|lever| levers.contains(&lever));
+    let Some(first) = applied.first().filter(|_| has_threshold || has_long_cache) else {
+        return 0.0;
+    };
+    let hooks = Hooks::default();
+    let hindsight = Hindsight::new(history, reach, applied, &hooks, first);
+    let threshold = has_threshold.then(|| Compactions::of(&hindsight, first).tally(0.0));
+    let long_cache = has_long_cache.then(|| hindsight.long_cache());
+    threshold.into_iter().chain(long_cache).map(Tally::net).sum()
 }

@@ -35,7 +35,6 @@ use self::{
 };
 use crate::{
     overhead::{self, Part},
-    places::Places,
     reach::{Own, Reach},
     setting::Setting,
     thread::Extent,
@@ -100,12 +99,11 @@ impl<'a> Case<'a> {
         calls: Vec<&'a Call>,
     ) -> Result<Case<'a>> {
         let Aim { host, own_threshold, .. } = aim;
-        let places =
-            Places::as_if(history, host, |it| basis(tunes, host, &it, own_threshold.is_some()))?;
+        let reach = Reach::untuned(history, own, tunes, host, own_threshold.is_some())?;
         let logs = HashSet::from_iter(calls.iter().map(|call| call.log));
         let extent =
             Extent { start: None, middle: Some(period::middle_of(&calls)), logs: Some(&logs) };
-        let trial = Trial::new(history, host, Reach::among(history, own, host, places), extent);
+        let trial = Trial::new(history, host, reach, extent);
         Ok(Case { aim, calls, standing: Standing::of(&trial, tunes)?, trial })
     }
 

@@ -9,7 +9,11 @@ use octet_host::{InForce, Lever};
 use octet_session::tuning::{Levers, Preset, Tunes};
 
 use super::trial::Trial;
-use crate::{savings, setting::Setting, simulation::Outcome};
+use crate::{
+    savings::{self, Applied},
+    setting::Setting,
+    simulation::Outcome,
+};
 
 #[derive(Default)]
 pub struct Standing {
@@ -29,15 +33,10 @@ impl Standing {
         let standing = tunes.standing(trial.host);
         let Some(last) = standing.first() else { return Ok(Standing::default()) };
         let present = InForce::general(trial.host, None)?;
-        let mut settings: Vec<Setting> = Vec::new();
-        for setting in standing.iter().flat_map(|it| Setting::all_in(&it.levers, trial.history)) {
-            let is_replaced = settings.iter().any(|later| later.is_a_rival_of(&setting));
-            if !is_replaced && is_in_force(&setting, trial, &present) {
-                settings.push(setting);
-            }
-        }
-        let saved =
-            savings::of_hosts_settings(trial.history, &trial.reach, tunes, trial.host).max(0.0);
+        let applied = Applied::of(trial.history, tunes, trial.host);
+        let mut settings = applied.at(last.at).to_vec();
+        settings.retain(|setting| is_in_force(setting, trial, &present));
+        let saved = savings::of_hosts_settings(trial.history, &trial.reach, &applied).max(0.0);
         let saved = saved / trial.paid().max(f64::MIN_POSITIVE);
         let had_none =
             tunes.tunes.iter().any(|it| it.host == trial.host && it.levers.no_suggestions);

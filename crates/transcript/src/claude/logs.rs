@@ -36,9 +36,7 @@ impl Format for Logs {
     }
 
     fn agent_logs(&self, log: &Path) -> Vec<PathBuf> {
-        let entries = std::fs::read_dir(files::agents_folder(log)).into_iter().flatten().flatten();
-        let is_log = |path: &PathBuf| path.extension().is_some_and(|ending| ending == "jsonl");
-        entries.map(|entry| entry.path()).filter(is_log).collect()
+        files::agent_logs(log)
     }
 
     fn result_of(&self, log: &File, offset: u64, call: &str) -> io::Result<Option<Delivered>> {
@@ -83,6 +81,10 @@ impl Format for Logs {
 
     fn compaction_word(&self) -> &'static str {
         "compact_boundary"
+    }
+
+    fn speed_word(&self) -> Option<&'static str> {
+        None
     }
 
     fn has_limits(&self) -> bool {

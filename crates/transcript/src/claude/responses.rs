@@ -173,6 +173,16 @@ impl Counts<'_> {
         self.usage(self.passes("message").next_back().unwrap_or(self))
     }
 
+    /// The priority tier is capacity that was bought ahead, and has no list price of its own.
+    fn speed(&self) -> Speed {
+        match (self.speed, self.service_tier) {
+            (Some("fast"), _) => Speed::Fast,
+            (_, Some("batch")) => Speed::Batch,
+            (_, Some("flex")) => Speed::Flex,
+            _ => Speed::Standard,
+        }
+    }
+
     /// The tokens of one pass, or of all, at this request's speed and place.
     fn usage(&self, pass: &Counts) -> Usage {
         let split = pass.cache_creation.as_ref().or(self.cache_creation.as_ref());
@@ -185,7 +195,7 @@ impl Counts<'_> {
             cache_read: pass.cache_read_input_tokens.unwrap_or(0),
             write_short: written.saturating_sub(long),
             write_long: long.min(written),
-            speed: if self.speed == Some("fast") { Speed::Fast } else { Speed::Standard },
+            speed: self.speed(),
             us_only: self.inference_geo == Some("us"),
         }
     }

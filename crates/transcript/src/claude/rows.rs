@@ -274,6 +274,7 @@ pub struct Counts<'a> {
     pub cache_creation_input_tokens: Option<u64>,
     pub cache_creation: Option<Writes>,
     pub speed: Option<&'a str>,
+    pub service_tier: Option<&'a str>,
     pub inference_geo: Option<&'a str>,
     pub iterations: Option<Vec<Counts<'a>>>,
     /// Of an advisor's pass.

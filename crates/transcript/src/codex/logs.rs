@@ -39,8 +39,8 @@ impl Format for Logs {
         log.to_owned()
     }
 
-    fn agent_logs(&self, _log: &Path) -> Vec<PathBuf> {
-        Vec::new()
+    fn agent_logs(&self, log: &Path) -> Vec<PathBuf> {
+        super::agents::of(log)
     }
 
     /// It has no Read tool.
@@ -86,6 +86,10 @@ impl Format for Logs {
 
     fn compaction_word(&self) -> &'static str {
         r#""compacted""#
+    }
+
+    fn speed_word(&self) -> Option<&'static str> {
+        Some(r#""thread_settings_applied""#)
     }
 
     fn has_limits(&self) -> bool {

@@ -1,5 +1,6 @@
 //! Codex's decoder.
 
+mod agents;
 mod decisions;
 mod glance;
 mod limits;
@@ -11,6 +12,7 @@ mod responses;
 mod rows;
 mod steps;
 
+use octet_pricing::Speed;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::logs::Logs;
@@ -65,6 +67,10 @@ impl Decoder {
 
     pub fn assume_model(&mut self, model: &str) {
         self.responses.model = model.to_owned();
+    }
+
+    pub fn assume_speed(&mut self, speed: Speed) {
+        self.responses.speed = speed;
     }
 
     pub fn decode(&mut self, line: &[u8], wanted: Kinds, emit: Sink) {
@@ -134,9 +140,10 @@ impl Decoder {
                 let title = |text| Record::Title { text, by_user: true };
                 json::owned(payload.thread_name).map(title).map(&mut *emit);
             }
-            "thread_settings_applied" => {
-                payload.thread_settings.iter().for_each(|it| self.responses.thread_settings(it))
-            }
+            "thread_settings_applied" => payload
+                .thread_settings
+                .iter()
+                .for_each(|it| self.responses.thread_settings(it, emit)),
             "token_usage_record" => self.responses.record(payload, at, emit),
             "token_count" => {
                 if let Some(at) = at.filter(|_| wanted.has_any(Kinds::LIMITS)) {
@@ -179,6 +186,7 @@ impl Decoder {
             is_subagent: subagent.is_some(),
             is_headless: json::part(meta.source) == Some("exec"),
             base: base.and_then(|base| Some((base.thread_id.parse().ok()?, base.end_byte_offset))),
+            remote: meta.git.as_ref().and_then(|git| git.repository_url.clone()),
         }));
         emit(Record::Place(Place {
             session: meta.id,

@@ -37,5 +37,7 @@ fn tier(speed: Speed) -> &'static str {
         Speed::Standard => "default",
         Speed::Fast => "priority",
         Speed::Ultrafast => "ultrafast",
+        Speed::Flex => "flex",
+        Speed::Batch => "batch",
     }
 }

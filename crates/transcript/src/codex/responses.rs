@@ -16,7 +16,7 @@ pub struct Responses {
     pub thread: String,
     pub payer: Payer,
     pub model: String,
-    speed: Speed,
+    pub speed: Speed,
     /// Once there is a record, counts only repeat records.
     has_records: bool,
     total: Option<Usage>,
@@ -32,8 +32,9 @@ impl Responses {
     }
 
     /// These settings are whole, so one that names no tier has gone back to the standard one.
-    pub fn thread_settings(&mut self, settings: &Payload) {
+    pub fn thread_settings(&mut self, settings: &Payload, emit: Sink) {
         self.speed = settings.service_tier.map(speed).unwrap_or_default();
+        emit(Record::Speed(self.speed));
     }
 
     pub fn record(&mut self, record: &Payload, at: Option<Timestamp>, emit: Sink) {
@@ -93,6 +94,8 @@ fn speed(service_tier: &str) -> Speed {
     match service_tier {
         "priority" | "fast" => Speed::Fast,
         "ultrafast" => Speed::Ultrafast,
+        "flex" => Speed::Flex,
+        "batch" => Speed::Batch,
         _ => Speed::Standard,
     }
 }

@@ -98,6 +98,7 @@ pub struct Namespace<'a> {
 #[derive(Deserialize)]
 pub struct Git {
     pub branch: Option<String>,
+    pub repository_url: Option<String>,
 }
 
 #[derive(Deserialize)]

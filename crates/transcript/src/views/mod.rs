@@ -7,6 +7,7 @@ pub mod latest;
 pub mod meter;
 pub mod passages;
 pub mod queries;
+pub mod speed;
 pub mod story;
 pub mod tab;
 pub mod timeline;

@@ -39,8 +39,9 @@ fn one_short_session_is_enough_and_what_it_has_used_keeps_its_description() {
     let skills = advice["switch_off"].to_string();
     assert!(skills.contains("dataviz") && !skills.contains("simplify"), "{skills}");
     assert_eq!(advice["no_suggestions"], true);
-    // Of 30,000 tokens, the three tools have 2,283 and the twelve skills 1,536.
-    assert_eq!(advice["saving_percent"], 12.7);
+    // Of 30,000 tokens, the three tools have 2,283 and the twelve skills 1,536, which is $0.0015 of $0.012.
+    // The first turn has two calls, so a suggestion for $0.0076 has followed it.
+    assert_eq!(advice["saving_percent"], 46.6);
 }
 
 #[test]

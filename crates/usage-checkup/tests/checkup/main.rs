@@ -4,6 +4,7 @@ mod budgets;
 mod counting;
 mod damage;
 mod filters;
+mod folders;
 mod habits;
 mod ledger;
 mod levers;
@@ -13,6 +14,7 @@ mod limits;
 mod listings;
 mod logs;
 mod policies;
+mod prices;
 mod reach;
 mod remedies;
 mod replay;
@@ -35,8 +37,9 @@ fn json(sandbox: &Sandbox, line: &str) -> Value {
     checkup(sandbox, line).arg("--json").output().success().json()
 }
 
-/// Has each of Claude Code's logs show a first request from which the light levers can take nothing.
+/// Leaves the light levers nothing to take: no suggestions, and no rare part in a log's first request.
 fn without_rare_parts(sandbox: &Sandbox) {
+    sandbox.write(".claude/settings.json", r#"{"promptSuggestionEnabled": false}"#);
     let shape = json!({"type": "api-request-shape", "shape": {"system": "Help.", "tools": []}});
     let projects = std::fs::read_dir(sandbox.claude_home().join("projects")).into_iter().flatten();
     for log in projects.flat_map(|project| project.unwrap().path().read_dir().unwrap()) {
