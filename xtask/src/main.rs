@@ -13,6 +13,7 @@ mod holdout;
 mod install;
 mod layout;
 mod platform;
+mod prices;
 mod prove;
 mod test;
 #[cfg(test)]
@@ -64,6 +65,7 @@ const COMMANDS: &[Command<Chore>] = &[
         .operands("FOLDER")
         .flags(&[holdout::FLAGS]),
     Command::new("backtest", backtest::ABOUT, |it| chore(backtest::run, it)).operands("[FOLDER]"),
+    Command::new("prices", prices::ABOUT, |it| chore(prices::run, it)).operands("FILE"),
     Command::new("eval", eval::ABOUT, |it| chore(eval::run, it))
         .operands("SUITE")
         .choices(&["activation", "behaviour", "attic"])
