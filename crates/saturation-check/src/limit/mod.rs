@@ -8,6 +8,7 @@ pub mod step;
 mod watch;
 
 use anyhow::Result;
+use octet_host::hook::EventName;
 use octet_session::{hook::Invocation, limits::Report};
 use octet_transcript::Transcript;
 
@@ -24,7 +25,10 @@ pub fn check(hook: &Invocation, log: &Transcript) -> Result<Option<String>> {
     };
     let origin = &hook.header()?.origin;
     let is_watched = hook.is_attended() && !origin.is_headless && !origin.is_subagent;
-    if is_watched && hook.claim_advice()? { watch.warning(limit) } else { Ok(None) }
+    // A running turn goes on using the limit, so there the warning does not wait behind other advice.
+    let is_urgent = hook.event.name == EventName::PostToolUse;
+    let may_speak = is_watched && (hook.claim_advice()? || is_urgent);
+    if may_speak { watch.warning(limit) } else { Ok(None) }
 }
 
 /// `None` where the host logs its limits, and the newest response came with none.
