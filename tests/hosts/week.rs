@@ -41,7 +41,9 @@ fn terminal_a_week_that_will_not_last_is_warned_of_once<H: Host>() {
     println!("{screen}");
     assert_eq!(screen.matches(WARNING).count(), 1);
 
-    let limits = window.ask(&H::skill("oct-limits"), "at your pace the weekly limit runs out");
+    // After a skill's bare name, Enter would only close Codex's list of skills.
+    let command = format!("{} --show 1", H::skill("oct-limits"));
+    let limits = window.ask(&command, "at your pace the weekly limit runs out");
     println!("{limits}");
     assert!(!sandbox.octet_home().join("errors.log").exists());
 }
