@@ -19,7 +19,7 @@ fn installed() -> Sandbox {
 
 fn run(sandbox: &Sandbox, line: &str, input: &Value) -> Output {
     let mut words = line.split_whitespace();
-    let run = sandbox.run(sandbox.bin(words.next().unwrap()), words).env("CLAUDE_CONFIG_DIR", "");
+    let run = sandbox.run(sandbox.bin(words.next().unwrap()), words);
     let run = run.env("OCTET_PULSE_LINE_CLAUDE_COST_LINE", "true");
     run.env("OCTET_PULSE_LINE_CODEX_COST_LINE", "true").stdin(input.to_string()).output()
 }
@@ -145,4 +145,22 @@ fn a_window_that_the_context_has_outgrown_is_believed_only_after_a_switch_of_mod
     let (same, smaller) = (line("claude-opus-4-8"), line("claude-haiku-4-5"));
     assert!(same["percent"].as_f64().unwrap() < 70.0 && same["hint"].is_null(), "{same}");
     assert!(smaller["percent"] == 100.0 && smaller["hint"] == "compact", "{smaller}");
+}
+
+#[test]
+fn the_search_finds_the_repositorys_worktrees_that_the_codex_app_has_deleted() {
+    let sandbox = installed();
+    let config = "[remote \"origin\"]\n\turl = git@example.invalid:team/shop.git\n";
+    sandbox.write("project/.git/config", config);
+    for (id, owner) in [("4af0", "team"), ("9c1e", "rival")] {
+        let folder = sandbox.codex_home().join("worktrees").join(id).join("project");
+        let git = json!({"repository_url": format!("https://example.invalid/{owner}/shop")});
+        let mut log = CodexLog::new(&sandbox);
+        log.prompt(&format!("Mend the gearbox of the {owner}")).answer("ok", DOLLAR);
+        log.describe(json!({"cwd": folder, "git": git}));
+    }
+    ClaudeLog::new(&sandbox).turn(9000);
+
+    let found = run(&sandbox, "nap-note search --all gearbox", &Value::Null).stdout;
+    assert!(found.contains("of the team") && !found.contains("of the rival"), "{found}");
 }

@@ -73,10 +73,18 @@ impl Saved {
     }
 
     pub fn split(&self) -> Split {
-        let levers = self.lines().filter(|line| line.basis == Basis::Estimated);
-        let overheads = self.hosts.iter().map(|it| it.hooks.overhead.net());
-        let estimated_usd = levers.map(|line| line.net_usd).chain(overheads).sum();
-        Split { measured_usd: self.net_usd() - estimated_usd, estimated_usd }
+        let mut split = Split { measured_usd: 0.0, estimated_usd: 0.0 };
+        for OnHost { hooks, .. } in &self.hosts {
+            split.measured_usd += hooks.net() - hooks.overhead.net();
+            split.estimated_usd += hooks.overhead.net();
+        }
+        for line in self.lines().filter(|line| line.counted_in == TUNE_ROW) {
+            match line.basis {
+                Basis::Measured => split.measured_usd += line.net_usd,
+                Basis::Estimated => split.estimated_usd += line.net_usd,
+            }
+        }
+        split
     }
 
     /// The part of it that the tunes' levers have saved, if there is a tune.

@@ -133,7 +133,7 @@ pub fn describe(
         ),
         Setting::NoSuggestions => {
             let basis = match with.has_guessed_suggestions() {
-                true => "The saving is at most this much, since it assumes one after each answer but the first.",
+                true => "The saving is at most this much, since it assumes one after nearly every answer.",
                 false if after.saved.total() == before.saved.total() => "Your history has none so far.",
                 false => "The saving counts only those that the host's own totals show.",
             };

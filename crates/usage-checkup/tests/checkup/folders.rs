@@ -16,7 +16,7 @@ fn claude_codes_older_folders_count_once_and_outlast_their_logs() {
     sandbox.write(".config/claude/projects/work/two.jsonl", lines(&[c]));
     sandbox.write("elsewhere/claude/projects/work/three.jsonl", lines(&[d]));
     let output_with = |name, folder: &str| {
-        let run = checkup(&sandbox, "report --json").env("CLAUDE_CONFIG_DIR", "");
+        let run = checkup(&sandbox, "report --json");
         let run = run.env(name, sandbox.home().join(folder));
         run.output().success().json()["total"]["output"].take()
     };
@@ -39,7 +39,7 @@ fn a_link_between_the_two_folders_counts_nothing_twice() {
         let link = sandbox.home().join(link);
         std::fs::create_dir_all(link.parent().unwrap()).unwrap();
         std::os::unix::fs::symlink(sandbox.home().join(target), link).unwrap();
-        let run = checkup(&sandbox, "report --json").env("CLAUDE_CONFIG_DIR", "");
+        let run = checkup(&sandbox, "report --json");
         assert_eq!(run.output().success().json()["total"]["output"], 5);
     }
 }
