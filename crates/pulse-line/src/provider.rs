@@ -3,7 +3,10 @@
 //! Codex asks about once a second. While its state is the same, the last answer is given again without
 //! a look at any file. An error would make Codex stop asking, so there is always an answer.
 
-use std::{collections::HashMap, path::PathBuf};
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+};
 
 use anyhow::Result;
 use octet_common::{
@@ -17,13 +20,14 @@ use octet_host::{
     notice::Labelled,
 };
 use octet_rpc::mcp::{self, Fault, Server};
-use octet_session::{Selector, Session};
+use octet_session::{LogFile, Selector, Session};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{
     line::{self, Look, Style, Tone},
     pulse::Pulse,
+    spend::{self, Cost},
 };
 
 const NAME: &str = env!("CARGO_PKG_NAME");
@@ -57,6 +61,26 @@ struct Log {
     host: Host,
     path: PathBuf,
     length: u64,
+    /// Adding it up takes a search for subagents' logs, which an idle session is spared.
+    spent: Option<Spent>,
+}
+
+/// The cost when the log had this length, and the cache had last been used at this time.
+#[derive(Clone, Copy)]
+struct Spent {
+    cost: Cost,
+    length: u64,
+    cached_at: Option<Timestamp>,
+}
+
+impl Log {
+    fn cost(&mut self, session: &Session) -> Result<Cost> {
+        let (length, cached_at) = (self.length, session.reading()?.cached_at());
+        let known = self.spent.filter(|it| it.length == length && it.cached_at == cached_at);
+        let cost = known.map_or_else(|| spend::so_far(session), |spent| Ok(spent.cost))?;
+        self.spent = Some(Spent { cost, length, cached_at });
+        Ok(cost)
+    }
 }
 
 impl Server for Provider<'_> {
@@ -94,13 +118,13 @@ impl Provider<'_> {
         if let Some(last) = self.drawn.get(&id).filter(is_fresh) {
             return last.answer.clone();
         }
-        let log = find_log(&state, self.drawn.remove(&id));
-        let answer = self.draw(&state, log.as_ref());
+        let mut log = find_log(&state, self.drawn.remove(&id));
+        let answer = self.draw(&state, log.as_mut());
         self.drawn.insert(id, Drawn { state, at: now, log, answer: answer.clone() });
         answer
     }
 
-    fn draw(&self, state: &State, log: Option<&Log>) -> Value {
+    fn draw(&self, state: &State, log: Option<&mut Log>) -> Value {
         let settings = Settings::load(self.home);
         let is_on = !settings.is_off(NAME) && self.program.exists();
         let pulse = log.filter(|_| is_on).and_then(|log| self.pulse(&settings, state, log).ok());
@@ -112,12 +136,12 @@ impl Provider<'_> {
         footer::resource(&[Vec::from_iter(notice), line])
     }
 
-    fn pulse(&self, settings: &Settings, state: &State, log: &Log) -> Result<Pulse> {
+    fn pulse(&self, settings: &Settings, state: &State, log: &mut Log) -> Result<Pulse> {
         let (thread, path) = (&state.thread, Some(log.path.clone()));
         let mut session = Session::new(self.home, settings, log.host, thread.id.parse().ok(), path);
         session.told.folder = Some(thread.workspace.cwd.clone());
         session.told.model.clone_from(&thread.model.id);
-        let mut pulse = Pulse::from_log(&session)?;
+        let mut pulse = Pulse::with_cost(&session, log.cost(&session)?)?;
         pulse.model = Item::ModelWithReasoning.text(state).or(pulse.model);
         if settings.get(&catalog::WINDOW).is_none() && !pulse.compacted {
             pulse.percent = thread.usage.context.used_percentage.or(pulse.percent);
@@ -152,21 +176,20 @@ fn cells(pulse: Option<&Pulse>, state: &State, style: &Style) -> Vec<Cell> {
 /// Codex does not name the log, and a search lists all of them. So there is one only when the thread is
 /// new, or has had a response that its known log lacks, as after a rewind.
 fn find_log(state: &State, last: Option<Drawn>) -> Option<Log> {
-    let measured =
-        |host, path: PathBuf| Some(Log { host, length: path.metadata().ok()?.len(), path });
-    if let Some(last) = last {
-        let has_responded = last.state.thread.usage != state.thread.usage;
-        let Some(known) = last.log else {
-            return if last.state == *state { None } else { find_log(state, None) };
-        };
-        let present = measured(known.host, known.path);
-        if present.as_ref().is_some_and(|log| !has_responded || log.length > known.length) {
-            return present;
+    let length_of = |path: &Path| Some(path.metadata().ok()?.len());
+    match last {
+        Some(Drawn { log: None, state: before, .. }) if before == *state => return None,
+        Some(Drawn { log: Some(known), state: before, .. }) => {
+            let has_responded = before.thread.usage != state.thread.usage;
+            let is_current = |length: &u64| !has_responded || *length > known.length;
+            if let Some(length) = length_of(&known.path).filter(is_current) {
+                return Some(Log { length, ..known });
+            }
         }
+        _ => {}
     }
     let host = Host::ALL.into_iter().find(|host| !host.has_status_line());
-    let selector =
-        Selector { session: Some(state.thread.id.parse().ok()?), host, transcript: None };
-    let found = selector.resolve().ok()?;
-    measured(found.host, found.path)
+    let session = Some(state.thread.id.parse().ok()?);
+    let LogFile { host, path, .. } = Selector { session, host, transcript: None }.resolve().ok()?;
+    Some(Log { host, length: length_of(&path)?, path, spent: None })
 }

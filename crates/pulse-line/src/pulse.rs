@@ -165,9 +165,13 @@ impl Pulse {
     }
 
     pub fn from_log(session: &Session) -> Result<Pulse> {
+        Pulse::with_cost(session, spend::so_far(session)?)
+    }
+
+    /// The same, for one who knows the cost already.
+    pub fn with_cost(session: &Session, cost: spend::Cost) -> Result<Pulse> {
         let mut pulse = Pulse::of(session, session.reading()?, || session.pricing().ok()?.price);
         pulse.percent = percent(session.gauge()?);
-        let cost = spend::so_far(session)?;
         (pulse.cost_usd, pulse.cost_is_partial) = (Some(cost.usd), cost.is_partial);
         let reading = session.reading()?;
         let logged = session.log()?.map_or(Ok(Vec::new()), |log| log.limits())?;
