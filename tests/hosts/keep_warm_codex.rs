@@ -145,6 +145,11 @@ fn terminal_nothing_is_sent_once_the_user_has_left_switched_off_or_uninstalled()
     let window = codex.open();
     let kept = Kept::new(&sandbox, &codex, &window, "first answer");
     window.clear("first answer");
+    wait_until("the new thread", || {
+        let locks = fs_err::read_dir(sandbox.codex_home().join("thread-writer-locks")).unwrap();
+        let mut names = locks.map(|lock| lock.unwrap().file_name().into_string().unwrap());
+        names.any(|name| !name.starts_with('.') && !name.starts_with(&kept.id))
+    });
     ends_unsent(kept);
 
     let kept = Kept::new(&sandbox, &codex, &window, "second answer");
