@@ -4,6 +4,8 @@ use octet_host::Host;
 use octet_pricing::Speed;
 use serde::{Deserialize, Serialize};
 
+/// Only Claude Code names its limits.
+pub use crate::claude::named_limit;
 use crate::{
     claude, codex,
     format::Format,

@@ -32,8 +32,7 @@ pub mod record;
 mod subject;
 mod views;
 
-pub use claude::named_limit;
-pub use decoder::format;
+pub use decoder::{format, named_limit};
 pub use format::{Format, LogFolder, Renewal};
 pub use log::{Cursor, Transcript};
 pub use origin::{HANDOFF_TAG, HELD_FILE, HELD_LEAD, HELD_TEXT, is_from_machine};
