@@ -1,6 +1,7 @@
 //! The hook protocol: an [`Event`] comes in, and at most one [`Reply`] goes out.
 
 mod event;
+mod output;
 mod register;
 mod reply;
 pub mod status;

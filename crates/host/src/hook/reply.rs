@@ -4,7 +4,10 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{EventName, FileRead};
+use super::{
+    EventName, FileRead,
+    output::{Detail, Halt, OfTheEvent, Output},
+};
 use octet_common::text::{first_lines, printable_lines};
 
 use crate::Host;
@@ -104,38 +107,33 @@ impl Reply {
         Reply { tool_output: Some(json!({ "type": "text", "file": file })), ..Reply::default() }
     }
 
-    /// The line to print, if any. Codex voids an answer with a key it does not know, so no key is
-    /// ever written empty.
+    /// The line to print, if any.
     pub fn render(self, host: Host, event: EventName) -> Result<Option<String>> {
-        let mut keys = Vec::<(&str, Value)>::new();
-        if let Some(message) = self.message {
-            keys.push(("systemMessage", printable_lines(&message).into()));
-        }
+        let system_message = self.message.as_deref().map(printable_lines);
+        let mut output = Output { system_message, ..Output::default() };
+        let of_the_event = |detail| Some(OfTheEvent { hook_event_name: event, detail });
         if let Some(reason) = self.stop {
             let is_prompt =
                 matches!(event, EventName::UserPromptSubmit | EventName::UserPromptExpansion);
             ensure!(is_prompt, "only a prompt may be stopped");
-            keys.extend([
-                ("decision", "block".into()),
-                ("reason", printable_lines(&reason).into()),
-            ]);
+            output.halt =
+                Some(Halt::Prompt { decision: "block", reason: printable_lines(&reason) });
             // Claude Code puts the prompt back in the box, and need not also print it.
-            let quiet = json!({ "hookEventName": event, "suppressOriginalPrompt": true });
-            keys.extend(host.returns_stopped_prompt().then_some(("hookSpecificOutput", quiet)));
+            if host.returns_stopped_prompt() {
+                output.specific = of_the_event(Detail::Quiet { suppress_original_prompt: true });
+            }
         }
         match self.veto {
-            Some(Veto::Compaction(reason)) => {
+            Some(Veto::Compaction(stop_reason)) => {
                 ensure!(event == EventName::PreCompact, "no compaction is about to start");
-                keys.extend([("continue", false.into()), ("stopReason", reason.into())]);
+                output.halt = Some(Halt::Turn { r#continue: false, stop_reason });
             }
             Some(Veto::ToolCall(reason)) => {
                 ensure!(event == EventName::PreToolUse, "no tool is about to run");
-                let denial = json!({
-                    "hookEventName": event,
-                    "permissionDecision": "deny",
-                    "permissionDecisionReason": reason,
+                output.specific = of_the_event(Detail::Denial {
+                    permission_decision: "deny",
+                    permission_decision_reason: reason,
                 });
-                keys.push(("hookSpecificOutput", denial));
             }
             None => {}
         }
@@ -143,16 +141,12 @@ impl Reply {
             ensure!(context.len() <= MAX_CONTEXT, "{} bytes are too many to add", context.len());
             // After Stop it would start a paid request.
             ensure!(event != EventName::Stop, "no context may be added after an answer");
-            let specific = json!({ "hookEventName": event, "additionalContext": context });
-            keys.push(("hookSpecificOutput", specific));
+            output.specific = of_the_event(Detail::Context { additional_context: context });
         }
-        if let Some(output) = self.tool_output {
+        if let Some(updated_tool_output) = self.tool_output {
             ensure!(host.can_replace_output(), "{host} cannot replace a tool's output");
-            let specific = json!({ "hookEventName": "PostToolUse", "updatedToolOutput": output });
-            keys.push(("hookSpecificOutput", specific));
+            output.specific = of_the_event(Detail::Replacement { updated_tool_output });
         }
-        // A map would first ask the system for a random seed.
-        let fields: Vec<_> = keys.iter().map(|(key, value)| format!("\"{key}\":{value}")).collect();
-        Ok((!fields.is_empty()).then(|| format!("{{{}}}\n", fields.join(","))))
+        output.line()
     }
 }
