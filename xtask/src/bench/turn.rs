@@ -18,17 +18,18 @@ const TOKENS: u64 = 105_000;
 /// A session's first turns give hints and set things up.
 const WARM_UP: usize = 2;
 
-/// What the mod tells a program's `step`.
+/// What the mod tells a program's `step`, or Codex tells the MCP server for a program's hook.
 struct Message {
     binary: &'static str,
     fields: Value,
 }
 
-/// What the mod sends in one turn. The real-host test of budgets prints a turn's messages.
+/// What is sent in one turn. The real-host test of budgets prints the mod's messages.
 #[derive(Default)]
 struct Messages {
     at_the_prompt: Vec<Message>,
     at_the_end: Vec<Message>,
+    to_the_server: Vec<Message>,
 }
 
 impl Messages {
@@ -36,8 +37,22 @@ impl Messages {
         let fields = json!({"event": "prompt", "host": "claude"});
         Self {
             at_the_prompt: vec![Message { binary: "cache-age-gate", fields }],
-            at_the_end: vec![],
+            ..Self::default()
         }
+    }
+
+    /// For three tool calls and four requests.
+    fn of_this_version_on_codex() -> Self {
+        let tool_call = || Message {
+            binary: "saturation-check",
+            fields: json!({"hook_event_name": "PostToolUse", "turn_id": "turn"}),
+        };
+        let request = || Message {
+            binary: "nap-note",
+            fields: json!({"hook_event_name": "PostModelRequest", "status": "completed"}),
+        };
+        let rounds = (0..3).flat_map(|_| [request(), tool_call()]);
+        Self { to_the_server: rounds.chain([request()]).collect(), ..Self::default() }
     }
 
     fn of_the_baseline() -> Self {
@@ -55,6 +70,7 @@ impl Messages {
         Self {
             at_the_prompt: vec![gate(json!({"event": "prompt"})), queue("turn", false), warm(true)],
             at_the_end: vec![queue("look", true), warm(false)],
+            ..Self::default()
         }
     }
 }
@@ -74,7 +90,10 @@ pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
     for session in &claude {
         sample::join_as_the_mod(&session.octet.sandbox, &session.log);
     }
-    let codex = [&ours, &theirs].map(|it| Session::<CodexLog>::new(it, probe, Messages::default()));
+    let codex = [
+        Session::<CodexLog>::new(&ours, probe, Messages::of_this_version_on_codex()),
+        Session::new(&theirs, probe, Messages::default()),
+    ];
     let _watchers = codex.each_ref().map(|it| under_a_daemon(&it.octet.sandbox, &it.log));
     Ok(vec![race("Claude Code", claude, runs, 75.0)?, race("Codex", codex, runs, 60.0)?])
 }
@@ -113,7 +132,7 @@ impl<'a, L: Log> Session<'a, L> {
     fn turn(&mut self) -> Result<f64> {
         let mut ms = self.send(&self.messages.at_the_prompt)? + self.fire(&prompt(&self.log))?;
         let stop = work(&mut self.log, TOKENS).event("Stop");
-        ms += self.fire(&stop)?;
+        ms += self.serve()? + self.fire(&stop)?;
         if L::HOST == ClaudeLog::HOST {
             answer(&mut self.log, TOKENS);
         }
@@ -139,6 +158,26 @@ impl<'a, L: Log> Session<'a, L> {
             self.cpu_ms(&self.octet.command(&format!("{binary} step")), &input)
         };
         messages.iter().map(send).sum()
+    }
+
+    /// The server runs for a whole session, so its start does not count.
+    fn serve(&self) -> Result<f64> {
+        if self.messages.to_the_server.is_empty() {
+            return Ok(0.0);
+        }
+        let call = |Message { binary, fields }: &Message| {
+            let mut event = fields.clone();
+            event["session_id"] = self.log.id().into();
+            event["transcript_path"] = json!(self.log.path());
+            event["cwd"] = json!(self.octet.sandbox.project());
+            let caller = json!({"threadId": self.log.id()});
+            let params = json!({"name": binary, "arguments": event, "_meta": caller});
+            format!("{}\n", json!({"id": 1, "method": "tools/call", "params": params}))
+        };
+        let calls = String::from_iter(self.messages.to_the_server.iter().map(call));
+        let server = self.octet.command("compact-queue mcp");
+        let cpu_ms = |input| process::usage(&mut self.octet.under(self.probe, &server), input);
+        Ok(cpu_ms(&calls)?.cpu_ms - cpu_ms("")?.cpu_ms)
     }
 
     fn cpu_ms(&self, command: &Command, input: &Value) -> Result<f64> {
