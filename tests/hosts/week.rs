@@ -31,6 +31,7 @@ fn terminal_a_week_that_will_not_last_is_warned_of_once<H: Host>() {
     }
     // Claude Code may report a response's limits only after the turn's hooks have run.
     window.wait_until_idle();
+    sandbox.wait_for_the_habit();
     window.ask("and on", "answer 3");
     let screen = window.wait_for(&format!("which change would help: {}", H::skill("oct-limits")));
     manual::assert_screen(WARNING, &screen.replace("$oct-", "/oct-"));

@@ -420,3 +420,78 @@ fn a_window_that_is_far_from_full_is_not_blamed_for_a_refusal() {
     let said = hook(&sandbox, "nap-note", &log, "UserPromptSubmit").unwrap();
     assert!(said.starts_with("You have hit a usage limit."), "{said}");
 }
+
+fn text(sandbox: &Sandbox, program: &str, arguments: &[&str]) -> String {
+    sandbox.run(release_bin(program), arguments.iter().copied()).output().stdout
+}
+
+#[test]
+fn a_fraction_is_rounded_alike_everywhere() {
+    for (percent, shown) in [(99.6, "99%"), (88.5, "89%"), (86.999_999_999, "87%")] {
+        let sandbox = sandbox();
+        let mut log = ClaudeLog::new(&sandbox);
+        let limits = json!({"five_hour": {"used_percentage": percent, "resets_at": NOW + HOUR}});
+
+        for said in [
+            status_line(&sandbox, log.turn(20_000), limits),
+            hook(&sandbox, "saturation-check", &log, "Stop").unwrap(),
+            text(&sandbox, "octet", &[]),
+            text(&sandbox, "usage-checkup", &["limits"]),
+        ] {
+            assert!(said.contains(shown), "{said}");
+        }
+    }
+}
+
+#[test]
+fn a_reading_that_the_status_line_sees_late_keeps_its_call() {
+    for week in [used(10, 6 * DAY), used(0, 5 * DAY)] {
+        let sandbox = sandbox();
+        let mut log = ClaudeLog::new(&sandbox);
+        log.minutes_ago(60).work(&sandbox, used(90, HOUR), used(49, 5 * DAY));
+
+        log.minutes_ago(3).work(&sandbox, used(3, 4 * HOUR), week);
+
+        let present = format!("{}% in 1 calls, open", week.percent);
+        assert_eq!(story(&sandbox, "weekly"), ["49% in 1 calls", &present]);
+        assert_eq!(story(&sandbox, "5-hour"), ["90% in 1 calls", "3% in 1 calls, open"]);
+    }
+}
+
+#[test]
+fn a_window_whose_length_goes_missing_is_still_the_same_one() {
+    let sandbox = sandbox();
+    let mut log = CodexLog::new(&sandbox);
+    log.minutes_ago(20).work(&sandbox, used(88, HOUR), used(20, DAY));
+    let bare = |percent: u32, reset| json!({"used_percent": percent, "resets_at": NOW + reset});
+
+    log.limits(json!({"primary": bare(91, HOUR), "secondary": bare(21, DAY)}));
+
+    assert_eq!(hook(&sandbox, "saturation-check", log.minutes_ago(5).turn(21_000), "Stop"), None);
+    assert_eq!(agreed(&sandbox, &log), [91.0, 21.0]);
+    assert_eq!(story(&sandbox, "5-hour"), ["91% in 2 calls, open"]);
+    assert_eq!(story(&sandbox, "weekly"), ["21% in 2 calls, open"]);
+}
+
+#[test]
+fn a_limit_on_spend_is_given_neither_a_pace_nor_a_week() {
+    let sandbox = sandbox();
+    let mut log = ClaudeLog::new(&sandbox);
+    let limits = json!({"spend_limit": {"used_percentage": 96, "resets_at": NOW + 2 * DAY}});
+    status_line(&sandbox, log.turn(20_000), limits);
+
+    let said = hook(&sandbox, "saturation-check", &log, "Stop").unwrap();
+
+    assert!(said.starts_with("Your spend limit is 96% used. It resets at Fri 12:00 (in 2d).\n"));
+    for report in [text(&sandbox, "octet", &[]), text(&sandbox, "usage-checkup", &["limits"])] {
+        assert!(report.contains("spend") && !report.contains("weekly"), "{report}");
+    }
+}
+
+#[test]
+fn two_windows_that_fill_at_once_are_one_hit() {
+    let sandbox = sandbox();
+    CodexLog::new(&sandbox).minutes_ago(5).work(&sandbox, used(100, HOUR), used(100, DAY));
+
+    assert!(text(&sandbox, "octet", &[]).contains("You hit a limit once"));
+}

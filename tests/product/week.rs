@@ -25,9 +25,13 @@ fn forecast(sandbox: &Sandbox) -> Value {
     limits.output().success().json()["forecasts"][0].take()
 }
 
-fn stop<L: Log>(sandbox: &Sandbox, log: &L) -> String {
+fn stop(sandbox: &Sandbox, log: &impl Log) -> String {
+    fire(sandbox, log, "Stop")
+}
+
+fn fire<L: Log>(sandbox: &Sandbox, log: &L, event: &str) -> String {
     let hook = sandbox.run(sandbox.bin("saturation-check"), ["on-event", "--host", L::HOST]);
-    hook.stdin(log.event("Stop").to_string()).output().hook_message().unwrap_or_default()
+    hook.stdin(log.event(event).to_string()).output().hook_message().unwrap_or_default()
 }
 
 /// The hook holds its warning while the first report is still running, so this ends turns until it comes.
@@ -38,13 +42,6 @@ fn warning(sandbox: &Sandbox, log: &mut impl Log) -> String {
         !said.is_empty()
     });
     said
-}
-
-fn wait_for_the_habit(sandbox: &Sandbox) {
-    wait_until("the hooks have the habit", || {
-        let files = octet_tests::tree::files(&sandbox.octet_home().join("state/limits"));
-        files.into_iter().any(|(_, bytes)| String::from_utf8_lossy(&bytes).contains("dawn"))
-    });
 }
 
 /// Claude Code's, after a response that reported the week so far used.
@@ -88,6 +85,58 @@ fn the_warning_waits_for_a_turn_without_other_advice_and_can_be_switched_off() {
 }
 
 #[test]
+fn inside_a_turn_only_a_nearly_used_week_passes_other_advice() {
+    for (percent, is_warned) in [(50.0, false), (90.0, true)] {
+        let sandbox = stopped_at(2, 0);
+        sandbox.configure("usage-checkup.off", "true");
+        let mut log = CodexLog::new(&sandbox);
+        log.week(percent, RESET).turn(400_000);
+        sandbox.configure("saturation-check.limit_warn_at", "none");
+        assert!(stop(&sandbox, &log).starts_with("Context is"));
+        sandbox.configure("saturation-check.limit_warn_at", "85%");
+
+        assert_eq!(fire(&sandbox, &log, "PostToolUse").contains("weekly limit"), is_warned);
+    }
+}
+
+#[test]
+fn no_hook_waits_for_the_first_report_and_one_that_fails_only_delays_the_warning() {
+    let sandbox = stopped_at(2, 0);
+    std::fs::rename(sandbox.bin("read-dedup"), sandbox.bin("usage-checkup")).unwrap();
+    let mut log = CodexLog::new(&sandbox);
+    log.week(90.0, RESET);
+    for _ in 0..2 {
+        assert_eq!(stop(&sandbox, log.turn(10_000)), "");
+    }
+
+    sandbox.stop_clock_at(sandbox.now() + time::Duration::minutes(2));
+
+    assert!(stop(&sandbox, log.turn(10_000)).starts_with("Your weekly limit is 90% used"));
+}
+
+#[test]
+fn the_mod_does_not_warn_of_a_week_before_the_habit_is_known() {
+    let sandbox = stopped_at(2, 0);
+    let mut log = ClaudeLog::new(&sandbox);
+    log.turn(10_000);
+    let limit = json!({"kind": "seven_day", "percentUsed": 86, "resetsAt": "2026-03-09T00:00:00Z"});
+    let message = json!({
+        "event": "reading", "session": log.id(), "transcript": log.path(), "cwd": sandbox.project(),
+        "limits": [limit], "is_interactive": true,
+    });
+    let warns = || {
+        let step = sandbox.run(sandbox.bin("saturation-check"), ["step"]);
+        step.stdin(message.to_string()).output().success().stdout.contains("weekly limit")
+    };
+    assert!(!warns());
+
+    assert_eq!(stop(&sandbox, &log), "");
+    sandbox.wait_for_the_habit();
+
+    assert!(warns());
+}
+
+#[test]
 fn on_a_friday_a_nearly_used_week_lasts_for_one_who_takes_weekends_off() {
     let sandbox = stopped_at(4, 17);
     let mut claude = sample::office_days::<ClaudeLog>(&sandbox, |_, _| {});
@@ -96,7 +145,7 @@ fn on_a_friday_a_nearly_used_week_lasts_for_one_who_takes_weekends_off() {
     assert!(status_line(&sandbox, claude.turn(10_000), 86).contains("cap in"));
 
     assert_eq!(stop(&sandbox, &claude), "");
-    wait_for_the_habit(&sandbox);
+    sandbox.wait_for_the_habit();
 
     assert_eq!(status_line(&sandbox, &claude, 86), "7d 86% ↻2.3d");
     assert_eq!(stop(&sandbox, claude.turn(10_000)), "");
@@ -135,6 +184,20 @@ fn too_few_readings_give_no_forecast_and_no_warning() {
     let overview = sandbox.run(sandbox.bin("octet"), []).output().success().stdout;
     assert!(overview.contains("too few readings yet to tell"), "{overview}");
     assert_eq!(forecast(&sandbox)["runs_out_at"], Value::Null);
+}
+
+#[test]
+fn a_forecast_from_one_reading_says_that_it_is_unsure() {
+    let sandbox = stopped_at(2, 0);
+    let mut log = CodexLog::new(&sandbox);
+    for (minutes_ago, percent, is_unsure) in [(60, 49.0, true), (0, 50.0, false)] {
+        log.minutes_ago(minutes_ago).week(percent, RESET).turn(10_000);
+
+        let overview = sandbox.run(sandbox.bin("octet"), []).output().success().stdout;
+
+        assert!(overview.contains("the weekly limit runs out"), "{overview}");
+        assert_eq!(overview.contains("too few readings"), is_unsure, "{overview}");
+    }
 }
 
 #[test]

@@ -101,6 +101,14 @@ impl Sandbox {
         self.home.join(".octet")
     }
 
+    /// Until a report in the background has told the hooks when the user works.
+    pub fn wait_for_the_habit(&self) {
+        crate::wait_until("the hooks have the habit", || {
+            let files = crate::tree::files(&self.octet_home().join("state/limits"));
+            files.into_iter().any(|(_, bytes)| String::from_utf8_lossy(&bytes).contains("dawn"))
+        });
+    }
+
     pub fn claude_home(&self) -> PathBuf {
         self.home.join(".claude")
     }

@@ -2,8 +2,7 @@
 
 use std::{
     path::PathBuf,
-    process::{Child, Command, Stdio},
-    time::{Duration, Instant},
+    process::{Command, Stdio},
 };
 
 use anyhow::{Context, Result};
@@ -29,25 +28,9 @@ pub fn on_path(name: &str) -> Option<PathBuf> {
 
 /// Starts a command that the host does not wait for. Its output must already go elsewhere.
 pub fn detach(command: &mut Command) -> Result<()> {
-    start_apart(command).map(drop)
-}
-
-/// The same, but it first waits a while for the command. True if that has ended by then.
-pub fn detach_after(command: &mut Command, patience: Duration) -> Result<bool> {
-    let (mut child, deadline) = (start_apart(command)?, Instant::now() + patience);
-    while child.try_wait()?.is_none() {
-        if Instant::now() >= deadline {
-            return Ok(false);
-        }
-        std::thread::sleep(Duration::from_millis(10));
-    }
-    Ok(true)
-}
-
-fn start_apart(command: &mut Command) -> Result<Child> {
     set_apart(command);
     let child = command.stdin(Stdio::null()).spawn();
-    child.with_context(|| format!("cannot start {:?}", command.get_program()))
+    child.map(drop).with_context(|| format!("cannot start {:?}", command.get_program()))
 }
 
 /// In a group of its own, or a host that ends the hook's group would end it too.

@@ -104,7 +104,8 @@ impl<'a> Allowances<'a> {
         let is_own = self.account.folder.is_none() && history.has_all_sessions && has_readings;
         if is_own && let Ok(account) = octet_session::limits::Account::of(home, self.account.host) {
             let fit = Fit { asked_at: Timestamp::now().unix(), ..self.timeline.good_fit() };
-            let _ = account.store_habit(self.timeline.habit);
+            // An even habit tells them that there is no other to wait for.
+            let _ = account.store_habit(self.timeline.habit.unwrap_or_default());
             let _ = account.fit().store(fit);
         }
     }

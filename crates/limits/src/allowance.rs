@@ -41,6 +41,12 @@ impl Allowance {
         self.minutes.filter(|_| self.scope.is_account() && self.name.is_none())
     }
 
+    /// The host has given neither its length nor a name.
+    pub(crate) fn has_stand_in_name(&self) -> bool {
+        use record::Limit;
+        matches!(self.name.as_deref(), Some(Limit::PRIMARY | Limit::SECONDARY | Limit::UNNAMED))
+    }
+
     /// It lasts less than a day.
     pub fn is_short(&self) -> bool {
         self.minutes.is_some_and(|minutes| minutes < 1440)

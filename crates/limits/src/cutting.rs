@@ -25,6 +25,8 @@ const SOON: Span = Span::minutes(10);
 /// A session has been told of a window.
 #[derive(Clone, Copy)]
 pub struct Sighting<'a> {
+    /// The time of the call that brought it, where Octet learnt of it only later.
+    pub since: Timestamp,
     pub at: Timestamp,
     pub session: Option<&'a str>,
 }
@@ -41,6 +43,7 @@ pub struct Draft<'a> {
 /// The windows of one allowance, in the order in which they were last heard of.
 pub struct Lane<'a> {
     pub allowance: Allowance,
+    pub latest: Option<Limit>,
     drafts: Vec<Draft<'a>>,
 }
 
@@ -131,7 +134,7 @@ fn length(allowance: &Allowance) -> Option<Span> {
 
 impl<'a> Lane<'a> {
     pub fn new(allowance: Allowance) -> Lane<'a> {
-        Lane { allowance, drafts: Vec::new() }
+        Lane { allowance, latest: None, drafts: Vec::new() }
     }
 
     fn position(&self, limit: &Limit, at: Timestamp) -> Option<usize> {
@@ -156,7 +159,7 @@ impl<'a> Lane<'a> {
         };
         draft.take(limit, first, now);
         if last_seen > first.at {
-            draft.sightings.push(Sighting { at: last_seen, ..first });
+            draft.sightings.push(Sighting { since: last_seen, at: last_seen, ..first });
         }
         self.drafts.push(draft);
     }
@@ -164,7 +167,7 @@ impl<'a> Lane<'a> {
     /// Marks the window that the present limit is of, once all readings have been added.
     pub fn open(&mut self, limit: &Limit, now: Timestamp) {
         let index = self.position(limit, now).unwrap_or_else(|| {
-            self.add(limit, Sighting { at: now, session: None }, now, now);
+            self.add(limit, Sighting { since: now, at: now, session: None }, now, now);
             self.drafts.len() - 1
         });
         let window = &mut self.drafts[index].window;
@@ -189,7 +192,8 @@ impl<'a> Lane<'a> {
         for mut draft in self.drafts {
             while let Some(mut before) = draft.before_a_fall.take() {
                 before.window.end = draft.first_seen();
-                draft.window.start = before.window.end - WITH_ITS_CALL;
+                let since = draft.sightings.first().map_or(before.window.end, |fall| fall.since);
+                draft.window.start = since - WITH_ITS_CALL;
                 all.push(std::mem::replace(&mut draft, *before));
             }
             let first_seen = draft.first_seen();

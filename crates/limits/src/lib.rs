@@ -28,7 +28,7 @@ pub use fit::{Fit, unit_of};
 pub use fitting::{Check, Fitted};
 pub use forecast::{Forecast, Week};
 pub use habit::Habit;
-pub use limit::Limit;
+pub use limit::{Limit, shown_percent};
 pub use octet_transcript::record::Scope;
 pub use report::Report;
 pub use spend::{Costs, Spend};

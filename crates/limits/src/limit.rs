@@ -29,7 +29,7 @@ pub struct Limit {
     samples: Series,
     #[serde(skip_serializing_if = "Option::is_none")]
     restart: Option<Restart>,
-    /// The account's. It is stored once for all limits.
+    /// The account's, once a report has looked for it. It is stored once for all limits.
     #[serde(skip)]
     pub habit: Option<Habit>,
     /// The user has been told that it is nearly used up, or that it will not last.
@@ -43,6 +43,30 @@ struct Restart {
     /// In seconds since 1970.
     at: i64,
     percent_before: f64,
+}
+
+/// The whole number that is shown for a limit's use. Only a limit that has been reached has 100.
+pub fn shown_percent(percent: f64) -> f64 {
+    if percent < 100.0 { percent.round().min(99.0) } else { 100.0 }
+}
+
+/// A host may leave out a window's length in one reading, and not in others. Such a window is the
+/// known one that has its reset.
+pub fn identify<'a>(reading: &mut [Limit], known: impl Iterator<Item = &'a Limit> + Clone) {
+    for index in 0..reading.len() {
+        let own = &reading[index];
+        let is_the_same = |it: &&Limit| {
+            it.allowance.minutes.is_some()
+                && it.allowance.scope == own.allowance.scope
+                && it.resets_at.zip(own.resets_at).is_some_and(|(a, b)| is_same_reset(a, b))
+                && reading.iter().all(|other| other.allowance != it.allowance)
+        };
+        if own.allowance.has_stand_in_name()
+            && let Some(same) = known.clone().find(is_the_same)
+        {
+            reading[index].allowance = same.allowance.clone();
+        }
+    }
 }
 
 impl Limit {
@@ -147,16 +171,30 @@ impl Limit {
         self.week(now)?.forecast()
     }
 
-    /// Seconds until the cap, if that comes before the reset. A week goes by its forecast, and any
-    /// other limit by the slower of the recent pace and the window's average.
+    /// Seconds until the cap, if that comes before the reset. A week goes by its forecast.
     pub fn eta(&self, now: i64) -> Option<i64> {
         if let Some(week) = self.week(Timestamp::from_unix(now)) {
             return Some(week.forecast()?.runs_out_at?.unix() - now);
         }
-        let (sampling, reset) = (self.sampling(), self.resets_at?);
+        let reset = self.resets_at?;
+        self.seconds_left(now).filter(|seconds| self.percent < 100.0 && *seconds < reset - now)
+    }
+
+    /// Whether its pace is known, and takes it to its reset.
+    pub fn lasts(&self, now: Timestamp) -> bool {
+        let has_pace = match self.week(now) {
+            Some(week) => week.forecast().is_some(),
+            None => self.seconds_left(now.unix()).is_some(),
+        };
+        has_pace && self.eta(now.unix()).is_none()
+    }
+
+    /// At the slower of the recent pace and the window's average.
+    fn seconds_left(&self, now: i64) -> Option<i64> {
+        let sampling = self.sampling();
         let recent = self.samples.eta(sampling, now, self.percent);
         let average =
             self.opened().and_then(|opened| sampling.eta((opened, 0.0), (now, self.percent)));
-        recent.max(average).filter(|seconds| self.percent < 100.0 && *seconds < reset - now)
+        recent.max(average)
     }
 }

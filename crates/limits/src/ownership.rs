@@ -12,7 +12,7 @@ use octet_transcript::record::Scope;
 
 use crate::{
     allowance::Allowance,
-    cutting::{Draft, WITH_ITS_CALL},
+    cutting::{Draft, Sighting, WITH_ITS_CALL},
     spend::Spend,
     windows::Window,
 };
@@ -41,9 +41,9 @@ struct Times<'a>(BTreeMap<Option<&'a str>, Vec<Timestamp>>);
 impl<'a> Times<'a> {
     fn of(draft: &Draft<'a>) -> Times<'a> {
         let mut times = BTreeMap::<_, Vec<_>>::new();
-        for sighting in &draft.sightings {
-            times.entry(sighting.session).or_default().push(sighting.at);
-            times.entry(None).or_default().push(sighting.at);
+        for &Sighting { since, at, session } in &draft.sightings {
+            times.entry(session).or_default().extend([since, at]);
+            times.entry(None).or_default().extend([since, at]);
         }
         times.values_mut().for_each(|times| times.sort());
         Times(times)

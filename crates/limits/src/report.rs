@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     allowance::{SAME_RESET_SECONDS, has_fallen},
     habit::Habit,
-    limit::Limit,
+    limit::{Limit, identify},
 };
 
 /// A time so many milliseconds ahead is not yet the work of a wrong clock.
@@ -86,8 +86,8 @@ impl Report {
         !logged.is_refusal && logged.windows.iter().any(|limit| limit.scope.is_account())
     }
 
-    pub fn set_habit(&mut self, habit: Option<Habit>) {
-        self.habit = habit;
+    pub fn set_habit(&mut self, habit: Habit) {
+        self.habit = Some(habit);
     }
 
     /// Whether it tells of all the account's own limits.
@@ -137,10 +137,12 @@ impl Report {
 
     /// Takes in what is newer in the other report, and keeps what is known of the pace.
     pub fn take(&mut self, new: &Report, now: Timestamp) {
+        let mut new = new.clone();
+        identify(&mut new.limits, self.limits.iter());
         if !new.is_whole() {
             new.limits.iter().for_each(|limit| self.take_apart(limit, now));
         } else if new.is_newer_than(self, now) {
-            self.take_whole(new, now);
+            self.take_whole(&new, now);
         }
     }
 

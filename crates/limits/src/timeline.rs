@@ -10,7 +10,7 @@ use crate::{
     fitting::{self, Fitted},
     forecast::Week,
     habit::Habit,
-    limit::Limit,
+    limit::{Limit, identify},
     ownership,
     report::{Report, is_from_the_future},
     spend::Spend,
@@ -142,11 +142,16 @@ fn plan_changes(readings: &[Reading], now: Timestamp) -> Vec<Timestamp> {
 }
 
 fn lanes<'a>(readings: &[Reading<'a>], present: &[Limit], now: Timestamp) -> Vec<Lane<'a>> {
-    let mut lanes = Vec::new();
+    let (mut lanes, mut reading) = (Vec::<Lane>::new(), Vec::new());
     for &Reading { limits, session } in readings {
-        for limit in limits.windows.iter().filter_map(Limit::of) {
-            let sighting = Sighting { at: limits.at, session };
-            lane_of(&mut lanes, &limit).add(&limit, sighting, limits.last_seen(), now);
+        let (at, last_seen) = (limits.at, limits.last_seen());
+        let sighting = Sighting { since: at.min(last_seen), at, session };
+        reading.extend(limits.windows.iter().filter_map(Limit::of));
+        identify(&mut reading, lanes.iter().filter_map(|lane| lane.latest.as_ref()));
+        for limit in reading.drain(..) {
+            let lane = lane_of(&mut lanes, &limit);
+            lane.add(&limit, sighting, last_seen, now);
+            lane.latest = Some(limit);
         }
     }
     present.iter().for_each(|limit| lane_of(&mut lanes, limit).open(limit, now));

@@ -6,6 +6,7 @@ use octet_common::{
     settings::{Segment, Settings, catalog},
     text::printable,
 };
+use octet_session::limits::shown_percent;
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
@@ -165,7 +166,7 @@ fn limit(limit: &Limit, now: Timestamp, style: &Style) -> Piece {
         text += " limit reached";
         text.extend(reset.map(|reset| format!(", resets in {reset}")));
     } else {
-        text += &format!(" {}", gauge(limit.used_percent.min(99.0), style));
+        text += &format!(" {}", gauge(shown_percent(limit.used_percent), style));
         text.extend(
             reset.map(|it| if style.ascii { format!(" ({it})") } else { format!(" ↻{it}") }),
         );

@@ -64,6 +64,10 @@ impl Limit {
     /// A refusal is taken to be for a limit that had got this far, since its reading is from before.
     pub const NEARLY_FULL: f64 = 90.0;
     pub(crate) const SPEND: &str = "spend";
+    /// These stand in for a name, where a host gives neither that nor a length.
+    pub const PRIMARY: &str = "primary";
+    pub const SECONDARY: &str = "secondary";
+    pub const UNNAMED: &str = "usage";
 
     pub fn has_reset(&self, time: Timestamp) -> bool {
         self.resets_at.is_some_and(|reset| reset <= time.unix())

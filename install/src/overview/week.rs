@@ -1,8 +1,11 @@
 //! The last seven days.
 
+use std::collections::BTreeSet;
+
 use octet_common::{Dollars, Timestamp, text::count};
 use octet_host::Host;
 use octet_ledger::{History, Period, Sum, Total, allowances::Allowances};
+use octet_limits::shown_percent;
 use octet_replay::{Own, outlook::Outlook};
 use serde::Serialize;
 
@@ -38,9 +41,9 @@ impl Week {
         for allowance in allowances {
             allowance.tell_the_hooks(own.home, history);
             let windows = allowance.windows(period, None);
-            let is_past_hit = |hit: &Timestamp| *hit <= Timestamp::now();
-            limit_hits +=
-                windows.iter().filter_map(|it| it.hit_at).filter(is_past_hit).count() as u64;
+            // One refusal may find two windows full.
+            let hits = BTreeSet::from_iter(windows.iter().filter_map(|it| it.hit_at));
+            limit_hits += hits.range(..=Timestamp::now()).count() as u64;
             open_windows.extend(allowance.timeline.present().map(|window| Window {
                 host: allowance.account.host,
                 allowance: window.allowance.to_string(),
@@ -94,7 +97,8 @@ impl Week {
             let Window { host, allowance, used_percent, resets_at, .. } = window;
             let until = resets_at.map(|reset| format!(", until {}", reset.clock(Timestamp::now())));
             let until = until.unwrap_or_default();
-            format!("{host}: {used_percent:.0}% of the {allowance} limit is used{until}")
+            let percent = shown_percent(*used_percent);
+            format!("{host}: {percent}% of the {allowance} limit is used{until}")
         });
         let hits = match self.limit_hits {
             0 => None,

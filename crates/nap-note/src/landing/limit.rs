@@ -19,7 +19,7 @@ use crate::notebook::wake_prompt;
 pub struct Hit {
     /// `None` where nothing says which it was.
     limit: Option<Limit>,
-    /// The model whose request was refused.
+    /// The model that the refused session was last seen on.
     model: Option<String>,
 }
 
@@ -45,6 +45,11 @@ impl Hit {
 
     /// Whether it also stops a session of the same account that is on this model.
     pub fn stops(&self, model: Option<&str>) -> bool {
+        // The session may have switched to the refused model since its last response.
+        let both = self.limit.as_ref().zip(model);
+        if both.is_some_and(|(limit, model)| limit.allowance.spares(model)) {
+            return false;
+        }
         !self.is_one_models() || model == self.model.as_deref() || self.is_named_after(model)
     }
 

@@ -73,6 +73,18 @@ fn each_open_session_of_the_host_is_listed_until_it_goes_on() {
 }
 
 #[test]
+fn a_refusal_after_a_switch_of_model_spares_the_earlier_models_sessions() {
+    let sandbox = Sandbox::new();
+    let mut hit = open(&sandbox, "claude-sonnet-5-6", "Port the importer");
+    let on_opus = open(&sandbox, "claude-opus-5", "Port the exporter");
+    open(&sandbox, "claude-sonnet-5-6", "Write the docs");
+
+    fail(&sandbox, hit.refuse("seven_day_opus", Some(minutes_from_now(120))));
+
+    assert_eq!(stopped(&sandbox), sorted([hit.id(), on_opus.id()]));
+}
+
+#[test]
 fn one_models_limit_stops_only_that_models_sessions() {
     let sandbox = Sandbox::new();
     let mut hit = open(&sandbox, "claude-opus-5-6", "Port the importer");

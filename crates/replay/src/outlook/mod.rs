@@ -46,7 +46,7 @@ pub enum Course {
 }
 
 impl Outlook {
-    /// For each open window of a weekly limit, and for each account in use that has none.
+    /// For each open window of a weekly limit, and for each account in use that may have one.
     pub fn all(history: &History, own: Own, accounts: &[Allowances]) -> Vec<Outlook> {
         let (mut all, now) = (Vec::new(), Timestamp::now());
         if !history.has_all_sessions || !history.period().covers(now) {
@@ -56,7 +56,14 @@ impl Outlook {
             let timeline = &allowances.timeline;
             let weeks = Vec::from_iter(timeline.present().filter(|it| it.allowance.is_weekly()));
             let is_in_use = timeline.windows.iter().any(|window| now - window.end < IN_USE);
-            if is_in_use && weeks.iter().all(|week| week.allowance != Allowance::WEEK) {
+            // Behind a gateway there is only a limit on spend.
+            let is_plain = |window: &Window| window.allowance.plain_minutes().is_some();
+            let may_have_a_week =
+                timeline.present().any(is_plain) || timeline.present().next().is_none();
+            if is_in_use
+                && may_have_a_week
+                && weeks.iter().all(|week| week.allowance != Allowance::WEEK)
+            {
                 all.push(Outlook::without_readings(allowances));
             }
             all.extend(weeks.iter().map(|week| Outlook::of(history, own, allowances, week)));
@@ -125,7 +132,12 @@ impl Outlook {
 
     /// How much a day makes it last, and which change would. Each is a line.
     pub fn advice(&self) -> Vec<String> {
-        let mut lines = Vec::from_iter(self.forecast.map(|it| it.budget_in_words()));
+        let Some(forecast) = self.forecast else { return Vec::new() };
+        let mut lines = Vec::new();
+        if self.readings.len() < 2 {
+            lines.push("There are too few readings yet to be sure of this.".into());
+        }
+        lines.push(forecast.budget_in_words());
         let Some(gap) = self.gap.map(|gap| gap.percent().ceil()) else { return lines };
         lines.push(match &self.change {
             Some(change) if change.closes_gap => {

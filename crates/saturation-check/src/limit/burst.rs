@@ -4,7 +4,7 @@ use octet_common::settings::catalog;
 use octet_session::{
     Session,
     envelope::{Answer, Choice, Question},
-    limits::Limit,
+    limits::{Limit, shown_percent},
 };
 use serde_json::Value;
 
@@ -34,7 +34,7 @@ pub(super) fn warning(watch: &Watch, count: u32) -> Option<String> {
         None => limit.percent >= NEARLY_GONE,
     })?;
 
-    let (name, left) = (&limit.allowance, (100.0 - limit.percent).ceil());
+    let (name, left) = (&limit.allowance, 100.0 - shown_percent(limit.percent));
     let until = limit.reset().map(|reset| format!(" until {}", reset.clock(watch.session.now)));
     let until = until.unwrap_or_default();
     let usual = forecast(limit)

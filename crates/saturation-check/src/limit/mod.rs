@@ -17,16 +17,15 @@ use self::watch::Watch;
 /// After a tool call, or at the end of a turn. Returns the warning, if this session is to give one.
 pub fn check(hook: &Invocation, log: &Transcript) -> Result<Option<String>> {
     let Some(own) = own_report(hook, log)? else { return Ok(None) };
-    let mut watch = Watch::new(hook, &own)?;
+    let watch = Watch::new(hook, &own)?;
     hook.tolerate(watch.keep_the_fit_fresh());
 
-    let Some(limit) = watch.nearly_used_up().or_else(|| watch.off_course()) else {
-        return Ok(None);
-    };
+    let nearly_used_up = watch.nearly_used_up();
+    let Some(limit) = nearly_used_up.or_else(|| watch.off_course()) else { return Ok(None) };
     let origin = &hook.header()?.origin;
     let is_watched = hook.is_attended() && !origin.is_headless && !origin.is_subagent;
-    // A running turn goes on using the limit, so there the warning does not wait behind other advice.
-    let is_urgent = hook.event.name == EventName::PostToolUse;
+    // A running turn may use up what little is left, so that warning does not wait behind other advice.
+    let is_urgent = nearly_used_up.is_some() && hook.event.name == EventName::PostToolUse;
     let may_speak = is_watched && (hook.claim_advice()? || is_urgent);
     if may_speak { watch.warning(limit) } else { Ok(None) }
 }

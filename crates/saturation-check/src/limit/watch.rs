@@ -1,24 +1,21 @@
 //! An account's limits, and the one warning for each window.
 
-use std::{
-    process::{Command, Stdio},
-    time::Duration,
-};
+use std::process::{Command, Stdio};
 
 use anyhow::Result;
 use octet_common::{Span, process, settings::catalog};
 use octet_host::Slash;
 use octet_session::{
     Session,
-    limits::{Account, Forecast, Limit, Report},
+    limits::{Account, Forecast, Limit, Report, shown_percent},
 };
 
 use super::heaviest;
 
 const REPORTER: &str = "usage-checkup";
 const REFIT_EVERY: Span = Span::minutes(5 * 60);
-/// How long a week's warning waits for the user's habit. The hook has five seconds.
-const PATIENCE: Duration = Duration::from_secs(2);
+/// A report that has left no habit after this time has failed.
+const LONGEST_REPORT: Span = Span::minutes(1);
 
 /// An account's limits, as they stand now.
 pub struct Watch<'a> {
@@ -34,8 +31,8 @@ impl<'a> Watch<'a> {
     }
 
     /// Has the readings taken into the ledger, and the fit and the habit learnt again, in the background.
-    pub fn keep_the_fit_fresh(&mut self) -> Result<()> {
-        let Session { home, settings, host, now, .. } = *self.session;
+    pub fn keep_the_fit_fresh(&self) -> Result<()> {
+        let Session { home, host, now, .. } = *self.session;
         let record = self.account.fit();
         // The clock may have been put back since.
         let is_due = |asked_at| now.unix().abs_diff(asked_at) > REFIT_EVERY.whole_seconds();
@@ -43,25 +40,28 @@ impl<'a> Watch<'a> {
             return Ok(());
         }
         let before = record.update(|fit| Ok(std::mem::replace(&mut fit.asked_at, now.unix())))?;
-        if !is_due(before) || !home.has(REPORTER) || settings.is_off(REPORTER) {
+        if !is_due(before) || !self.has_reporter() {
             return Ok(());
         }
         let mut report = Command::new(home.bin().join(REPORTER));
         report.arg("--home").arg(home.path()).args(["limits", "--host", host.id()]);
         // A sheet has no advice, which would take a search.
         report.args(["--csv", "--show=1"]);
-        report.stdout(Stdio::null()).stderr(Stdio::null());
+        process::detach(report.stdout(Stdio::null()).stderr(Stdio::null()))
+    }
 
-        // A week has only one warning, and a straight line would often waste it before a weekend.
-        let lacks_habit = |limit: &Limit| limit.habit.is_none() && limit.allowance.is_weekly();
-        if !self.nearly_used_up().into_iter().chain(self.off_course()).any(lacks_habit) {
-            return process::detach(&mut report);
-        }
-        match process::detach_after(&mut report, PATIENCE)? {
-            true => self.limits = self.account.share(&Report::default(), now),
-            false => self.limits.retain(|limit| !limit.allowance.is_weekly()),
-        }
-        Ok(())
+    fn has_reporter(&self) -> bool {
+        self.session.home.has(REPORTER) && !self.session.settings.is_off(REPORTER)
+    }
+
+    /// A week has only one warning, and a straight line would often waste it before a weekend. So the
+    /// warning is left to a later hook while the first report is running or has yet to start.
+    fn awaits_the_habit(&self, limit: &Limit) -> bool {
+        let has_failed = || {
+            let since = self.session.now.unix().abs_diff(self.account.fit().load().asked_at);
+            (LONGEST_REPORT.whole_seconds()..=REFIT_EVERY.whole_seconds()).contains(&since)
+        };
+        limit.allowance.is_weekly() && limit.habit.is_none() && self.has_reporter() && !has_failed()
     }
 
     /// A limit that has been reached needs no warning any more.
@@ -72,19 +72,23 @@ impl<'a> Watch<'a> {
     /// A week that will last is left out, unless the user has chosen when to be warned.
     pub fn nearly_used_up(&self) -> Option<&Limit> {
         let Session { settings, now, .. } = *self.session;
-        let lasts = |limit: &Limit| limit.forecast(now).is_some_and(|it| it.runs_out_at.is_none());
+        let lasts = |limit: &Limit| limit.allowance.is_weekly() && limit.lasts(now);
         let has_asked = || settings.given(catalog::LIMIT_WARN_AT.spec.key).is_some();
         self.unwarned().find(|limit| {
             settings.get(&catalog::LIMIT_WARN_AT).is_some_and(|at| limit.percent >= at.0 * 100.0)
                 && (!lasts(limit) || has_asked())
+                && !self.awaits_the_habit(limit)
         })
     }
 
     /// A week that is likely to run out before its reset.
     pub fn off_course(&self) -> Option<&Limit> {
         let Session { settings, now, .. } = *self.session;
-        let is_likely = |it: &&Limit| it.forecast(now).is_some_and(|it| it.is_likely_to_run_out);
-        self.unwarned().find(is_likely).filter(|_| settings.get(&catalog::LIMIT_WARN_AT).is_some())
+        self.unwarned().find(|limit| {
+            limit.forecast(now).is_some_and(|it| it.is_likely_to_run_out)
+                && settings.get(&catalog::LIMIT_WARN_AT).is_some()
+                && !self.awaits_the_habit(limit)
+        })
     }
 
     /// `None` if another session has just given it.
@@ -96,17 +100,19 @@ impl<'a> Watch<'a> {
         if let Some(forecast) = limit.forecast(now).filter(|it| it.runs_out_at.is_some()) {
             return Ok(Some(self.weeks_warning(limit, &forecast)));
         }
-        let (name, percent) = (&limit.allowance, limit.percent.floor());
+        let (name, percent) = (&limit.allowance, shown_percent(limit.percent));
         let pace = match limit.eta(now.unix()) {
             Some(seconds) => {
-                format!("runs out in about {}", Span::seconds(seconds.max(60) as u32))
+                let time = Span::seconds(seconds.max(60) as u32);
+                format!(", and at this pace it runs out in about {time}")
             }
-            None => "lasts until then".to_owned(),
+            None if limit.lasts(now) => ", and at this pace it lasts until then".to_owned(),
+            None => String::new(),
         };
         let mut text = format!("Your {name} limit is {percent}% used.");
         if let Some(reset) = limit.reset() {
             let (time, wait) = (reset.clock(now), reset - now);
-            text += &format!(" It resets at {time} (in {wait}), and at this pace it {pace}.");
+            text += &format!(" It resets at {time} (in {wait}){pace}.");
         }
         let heaviest = heaviest::of_the_last_hour(settings, host, now);
         text.extend(heaviest.map(|session| format!("\n{session}")));
@@ -120,7 +126,7 @@ impl<'a> Watch<'a> {
         let mut text = format!(
             "Your {} limit is {}% used, and at your pace it {}.\n{}",
             limit.allowance,
-            limit.percent.floor(),
+            shown_percent(limit.percent),
             forecast.course_in_words(),
             forecast.budget_in_words(),
         );

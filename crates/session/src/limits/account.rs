@@ -61,7 +61,7 @@ impl<'a> Account<'a> {
     }
 
     /// The limits that [`Account::share`] returns then have it, for their forecasts.
-    pub fn store_habit(&self, habit: Option<Habit>) -> Result<()> {
+    pub fn store_habit(&self, habit: Habit) -> Result<()> {
         self.newest().update(|report| {
             report.set_habit(habit);
             Ok(())

@@ -10,7 +10,6 @@ use crate::{
 const FAMILIES: [&str; 5] = ["Opus", "Sonnet", "Haiku", "Fable", "Mythos"];
 /// In the place of a name, where the host gives none.
 const SOME_MODEL: &str = "model";
-const SOME_LIMIT: &str = "usage";
 
 pub fn refusal(row: &Row, content: &[u8], emit: Sink) {
     if json::part(row.error) != Some("rate_limit") && !has!(content, "limit reached") {
@@ -41,7 +40,7 @@ fn full_limit(row: &Row, quota: Option<Quota>, content: &[u8]) -> Option<Limit> 
     let name = name
         .or_else(|| name_in_words(content))
         .or_else(|| is_one_models.then(|| SOME_MODEL.into()))
-        .or_else(|| resets_at.map(|_| SOME_LIMIT.into()))?;
+        .or_else(|| resets_at.map(|_| Limit::UNNAMED.into()))?;
 
     let mut limit = named_limit(&name, 100.0, resets_at);
     if is_one_models && limit.scope.is_account() {

@@ -32,8 +32,9 @@ pub fn reading(count: &Payload, at: Timestamp) -> Option<Limits> {
         ..Limit::default()
     });
 
-    let windows = [window("primary", bucket.primary), window("secondary", bucket.secondary), spend];
-    let windows = Vec::from_iter(windows.into_iter().flatten());
+    let primary = window(Limit::PRIMARY, bucket.primary);
+    let secondary = window(Limit::SECONDARY, bucket.secondary);
+    let windows = Vec::from_iter([primary, secondary, spend].into_iter().flatten());
     (!windows.is_empty()).then(|| Limits { plan: bucket.plan_type, ..Limits::new(at, windows) })
 }
 

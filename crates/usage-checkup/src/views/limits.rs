@@ -13,7 +13,7 @@ use octet_ledger::{
     breakdown::{self, Breakdown, Share},
     last_name,
 };
-use octet_limits::{Check, name};
+use octet_limits::{Check, name, shown_percent};
 use octet_replay::{Own, outlook::Outlook};
 use serde::Serialize;
 
@@ -178,12 +178,15 @@ fn cells(window: &Breakdown) -> Vec<Cell> {
         (false, false) => "",
     };
     let reset = window.resets_at.map_or("unknown".into(), |reset| time_within(window, reset));
+    // A wrong clock may have put it in another year.
+    let began = if window.began_at > Timestamp::now() { minute } else { minute_of_year };
+    let used = window.used_percent.map(shown_percent);
     vec![
         Cell::text(window.account.host.id()),
         Cell::text(&window.allowance),
-        Cell::text(minute_of_year(window.began_at)),
+        Cell::text(began(window.began_at)),
         Cell::text(format!("{reset}{state}")),
-        Cell::text(window.used_percent.map_or("inferred".into(), |it| format!("{it:.0}%"))),
+        Cell::text(used.map_or("inferred".into(), |it| format!("{it}%"))),
         Cell::text(window.hit_at.map(|hit| time_within(window, hit)).unwrap_or_default()),
         Cell::Count(window.total.sum.calls),
         Cell::Usd(window.total.sum.cost()),
@@ -222,10 +225,10 @@ fn worth_a_look<'a>(windows: &'a [Breakdown]) -> Vec<&'a Breakdown<'a>> {
 }
 
 fn details(window: &Breakdown) -> Vec<String> {
-    let state = match (window.hit_at, window.used_percent, window.is_open) {
+    let state = match (window.hit_at, window.used_percent.map(shown_percent), window.is_open) {
         (Some(hit), ..) => format!("hit its limit at {}", time_within(window, hit)),
-        (None, Some(percent), true) => format!("is {percent:.0}% used"),
-        (None, Some(percent), false) => format!("got to {percent:.0}%"),
+        (None, Some(percent), true) => format!("is {percent}% used"),
+        (None, Some(percent), false) => format!("got to {percent}%"),
         (None, None, _) => "is inferred".to_owned(),
     };
     let reset = match window.resets_at.filter(|_| window.is_open) {

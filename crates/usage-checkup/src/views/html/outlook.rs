@@ -1,7 +1,7 @@
 //! Each weekly limit so far, and where it is heading.
 
 use octet_common::{Span, Timestamp};
-use octet_limits::Week;
+use octet_limits::{Week, shown_percent};
 use octet_replay::outlook::Outlook;
 
 use super::markup::{escape, paragraphs};
@@ -93,7 +93,8 @@ impl Plot {
         points += &self.point(now, used_percent);
         let (x, y) = (self.x(now), Plot::y(used_percent));
         format!(
-            "<polyline points=\"{points}\"/><circle class=\"now\" cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"2.5\"><title>Now: {used_percent:.0}% used</title></circle>"
+            "<polyline points=\"{points}\"/><circle class=\"now\" cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"2.5\"><title>Now: {}% used</title></circle>",
+            shown_percent(used_percent)
         )
     }
 

@@ -3,6 +3,7 @@
 use octet_cli::Cell;
 use octet_common::{Span, Timestamp};
 use octet_ledger::breakdown::Breakdown;
+use octet_limits::shown_percent;
 
 use super::markup::{axis, escape};
 use crate::views::rows::{minute, minute_of_year};
@@ -42,8 +43,8 @@ fn lane(windows: &[&Breakdown], start: Timestamp, end: Timestamp) -> String {
 
     let mut boxes = String::new();
     for window in windows {
-        let used =
-            window.used_percent.map_or("inferred".into(), |percent| format!("{percent:.0}% used"));
+        let used = window.used_percent.map(shown_percent);
+        let used = used.map_or("inferred".into(), |percent| format!("{percent}% used"));
         let cost = Cell::Usd(window.total.sum.cost()).shown();
         let title = format!("{}: {used}, {cost}. {}", minute(window.began_at), window.heaviest(60));
         boxes += &format!(
