@@ -9,12 +9,14 @@ use octet_session::{
     hook::Invocation,
     state::{Kind, OfSession, kinds},
 };
-use octet_transcript::turn::Message;
 use serde::{Deserialize, Serialize};
 
 use super::{burst, own_report, watch::Watch};
 
 const GO_ON: &str = "go on";
+const ASSENT: [&str; 5] = ["yes", "ok", "okay", "sure", "please"];
+/// The `t` is that of "don't".
+const NEGATION: [&str; 5] = ["no", "not", "t", "dont", "without"];
 const REFUSAL: &str = "Not started: the user's usage limit is near, and they have been asked whether to go on. End your turn, and wait for their answer.";
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -62,7 +64,7 @@ pub fn before_a_subagent(hook: &Invocation) -> Result<Reply> {
         }
         brake.count += 1;
         let answer = brake.asked_at.zip(so_far.latest_message.as_ref());
-        if answer.is_some_and(|(asked_at, it)| it.offset >= asked_at && says_go_on(it)) {
+        if answer.is_some_and(|(asked_at, it)| it.offset >= asked_at && says_go_on(&it.text)) {
             (brake.verdict, brake.asked_at) = (Verdict::Allowed, None);
         }
         match brake.verdict {
@@ -79,10 +81,34 @@ pub fn before_a_subagent(hook: &Invocation) -> Result<Reply> {
     })
 }
 
-/// The words may stand anywhere, as in "Yes, go on."
-fn says_go_on(message: &Message) -> bool {
-    let text = message.text.to_lowercase();
+/// The words have to open the message, as in "Yes, go on." A doubtful one only brings the question again.
+fn says_go_on(message: &str) -> bool {
+    let text = message.to_lowercase();
     let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    let words = Vec::from_iter(words);
-    words.windows(2).any(|pair| pair.join(" ") == GO_ON) || words == ["continue"]
+    let words = Vec::from_iter(words.skip_while(|word| ASSENT.contains(word)));
+    let agrees = matches!(words[..], ["go", "on", ..] | ["continue"]);
+    agrees && !words.iter().any(|word| NEGATION.contains(word))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_plain_yes_starts_them() {
+        for yes in [GO_ON, "Yes, go on.", "OK, please GO ON with all three", "continue"] {
+            assert!(says_go_on(yes), "{yes}");
+        }
+        for no in [
+            "Don't go on",
+            "No, do not go on with that",
+            "go on without subagents",
+            "go on, but don’t start them",
+            "What would it cost to go on?",
+            "continue alone",
+            "",
+        ] {
+            assert!(!says_go_on(no), "{no}");
+        }
+    }
 }
