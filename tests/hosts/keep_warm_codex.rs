@@ -108,7 +108,7 @@ fn terminal_a_request_has_the_conversations_prefix_moves_the_clock_and_shows_in_
 }
 
 #[test]
-fn terminal_a_miss_while_a_turn_waits_for_approval_is_the_last_request() {
+fn terminal_a_miss_while_a_turn_waits_or_an_answer_that_runs_on_is_the_last_request() {
     let (sandbox, codex) = Codex::with_octet(&["--only", "cache-age-gate"]);
     codex.model().script_keep_warm([Step::say(".").usage(Usage { input: 200_000, ..Usage::NONE })]);
     let window = codex.open();
@@ -117,6 +117,9 @@ fn terminal_a_miss_while_a_turn_waits_for_approval_is_the_last_request() {
     codex.model().script([Step::code(escalate).usage(LARGE), Step::say("second answer")]);
     window.send("go on");
     window.wait_for("May I?");
+    wait_until("the log of that response", || {
+        sandbox.read(&kept.log).matches(r#""type":"token_usage_record""#).count() == 2
+    });
 
     kept.pause();
 
@@ -126,6 +129,14 @@ fn terminal_a_miss_while_a_turn_waits_for_approval_is_the_last_request() {
     window.wait_until_idle();
     window.ask("and now", "Stopped keeping the cache warm: a request missed the cache");
     assert_eq!(codex.model().requests(Kind::KeepWarm).len(), 1);
+
+    window.clear("second answer");
+    codex.model().script_keep_warm([Step::say("and so on, ".repeat(100)).endless()]);
+    let kept = Kept::new(&sandbox, &codex, &window, "third answer");
+    kept.pause();
+    kept.wait_for_the_end();
+    window.ask("and then", "Stopped keeping the cache warm: an answer ran on and was cut off");
+    assert_eq!(codex.model().requests(Kind::KeepWarm).len(), 2);
 }
 
 #[test]
@@ -145,11 +156,9 @@ fn terminal_nothing_is_sent_once_the_user_has_left_switched_off_or_uninstalled()
     let window = codex.open();
     let kept = Kept::new(&sandbox, &codex, &window, "first answer");
     window.clear("first answer");
-    wait_until("the new thread", || {
-        let locks = fs_err::read_dir(sandbox.codex_home().join("thread-writer-locks")).unwrap();
-        let mut names = locks.map(|lock| lock.unwrap().file_name().into_string().unwrap());
-        names.any(|name| !name.starts_with('.') && !name.starts_with(&kept.id))
-    });
+    // Only an answer shows that the daemon has the new thread.
+    codex.model().script([Step::say("an answer elsewhere")]);
+    window.ask("another task", "an answer elsewhere");
     ends_unsent(kept);
 
     let kept = Kept::new(&sandbox, &codex, &window, "second answer");

@@ -38,17 +38,14 @@ impl Cache<'_> {
     }
 
     /// A daemon takes no limit on an answer's length.
-    fn room_for_answer(&self) -> f64 {
-        if self.reading.host.control().has_daemon() {
-            self.answer(warm::ANSWER_TOKENS)
-        } else {
-            0.0
-        }
+    fn room_for_answer(&self, output: u64) -> f64 {
+        if self.reading.host.control().has_daemon() { self.answer(output) } else { 0.0 }
     }
 
     /// The last answer is not in the cache yet.
     pub fn hit(&self) -> f64 {
-        self.cost(self.tokens().saturating_sub(self.reading.usage.output)) + self.room_for_answer()
+        let cached = self.tokens().saturating_sub(self.reading.usage.output);
+        self.cost(cached) + self.room_for_answer(warm::ANSWER_TOKENS)
     }
 
     fn miss(&self) -> f64 {
@@ -57,17 +54,19 @@ impl Cache<'_> {
 
     /// As many of the requests as are worth their cost.
     pub fn most_requests(&self, wanted: u32) -> u32 {
-        let each = self.pricing.warm(self.reading, self.tokens()) + self.room_for_answer();
+        let answer = self.room_for_answer(warm::ANSWER_TOKENS);
+        let each = self.pricing.warm(self.reading, self.tokens()) + answer;
         warm::most_requests(wanted, each, self.miss())
     }
 }
 
 pub fn new(requests: u32, cache: &Cache) -> Cap {
     let cost = f64::from(requests) * cache.hit();
+    let longest_answer = cache.room_for_answer(warm::LONGEST_ANSWER_TOKENS);
     Cap {
         requests,
         cost,
-        cost_with_miss: cost + cache.miss() * ROOM_TO_GROW,
+        cost_with_miss: cost + cache.miss() * ROOM_TO_GROW + longest_answer,
         is_in_dollars: cache.pricing.price.is_some(),
         sent: 0,
         spent: 0.0,
@@ -82,9 +81,10 @@ pub fn refusal(cap: &Cap, cache: &Cache) -> Option<String> {
             count(cap.requests.into(), "request")
         ));
     }
+    let worst = cache.miss() + cache.room_for_answer(warm::LONGEST_ANSWER_TOKENS);
     let fits = cap.is_in_dollars == cache.pricing.price.is_some()
         && cap.spent + cache.hit() <= cap.cost * ROUNDING
-        && cap.spent + cache.miss() + cache.room_for_answer() <= cap.cost_with_miss;
+        && cap.spent + worst <= cap.cost_with_miss;
     (!fits).then(|| "another request could cost more than you were told".to_owned())
 }
 

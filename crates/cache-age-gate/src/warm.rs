@@ -49,6 +49,8 @@ pub enum News {
         words: String,
     },
     Slept,
+    /// The answer ran on, and the keeper has stopped it.
+    CutOff,
     /// `cache_read` is `None` if the request failed.
     Answered {
         cache_read: Option<u64>,
@@ -145,6 +147,12 @@ fn take_news(
         News::None => None,
         News::Wish { words } => Some(wish(session, cache, warmth, situation, words)),
         News::Slept => warmth.next_at.map(|_| stop(warmth, "the machine has slept")),
+        News::CutOff => {
+            let cost = cache.pricing.show(cache.hit());
+            let reason =
+                format!("an answer ran on and was cut off, at a cost of about {cost} or more");
+            Some(stop(warmth, &reason))
+        }
         News::Answered { cache_read: None, .. } => Some(stop(warmth, "a request failed")),
         News::Answered { cache_read: Some(read), output } => {
             let cost = cache.cost(*read) + cache.answer(*output);

@@ -7,6 +7,7 @@ use octet_common::{
     Span, Timestamp,
     settings::{Settings, catalog},
 };
+use octet_host::Host;
 use octet_policy::idle;
 use octet_pricing::CacheLife;
 use octet_session::{
@@ -24,9 +25,6 @@ use crate::{
     route,
     words::size,
 };
-
-/// How long a request that keeps the cache warm may take.
-const GRACE: Span = Span::seconds(20);
 
 /// From when until when this break is worth an offer.
 pub fn period(settings: &Settings, queue: &Queue, reading: &Reading) -> Option<Range<Timestamp>> {
@@ -125,7 +123,14 @@ pub fn advance(session: &Session) -> Result<Next> {
 
 /// A cache that is about to be renewed is not about to expire.
 pub fn awaits_renewal_until(session: &Session) -> Option<Timestamp> {
-    session.load::<Warmth>().next_at.map(|at| at + GRACE).filter(|time| session.now < *time)
+    let due = session.load::<Warmth>().next_at?;
+    Some(due + grace(session.host)).filter(|time| session.now < *time)
+}
+
+/// How late a renewal may be. Through a daemon, it first waits until it is sure that the user has not
+/// left, and then for a whole answer.
+fn grace(host: Host) -> Span {
+    if host.control().has_daemon() { Span::minutes(4) } else { Span::seconds(20) }
 }
 
 /// Queues a compaction for this very break. One that is waiting for an answer lends its focus.
@@ -172,9 +177,18 @@ pub fn choose(session: &Session, choice: WhenIdle) -> Result<()> {
 
 #[cfg(test)]
 mod tests {
-    use octet_host::Host;
+    use octet_policy::warm;
 
     use super::*;
+
+    #[test]
+    fn on_codex_it_waits_for_a_late_renewal_and_still_comes_before_the_expiry() {
+        let host = "codex".parse::<Host>().unwrap();
+        let lifetime = Reading::empty(host).cache_lifetime();
+        let time_left = lifetime.whole_seconds() - warm::interval(lifetime).whole_seconds();
+        let waited = grace(host).whole_seconds();
+        assert!((3 * warm::ANSWER_SECONDS..time_left).contains(&waited), "{waited}");
+    }
 
     #[test]
     fn it_comes_five_minutes_before_an_hour_and_at_three_fifths_of_less() {

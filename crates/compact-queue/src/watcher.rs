@@ -3,12 +3,12 @@
 use std::{fs::File, ops::ControlFlow, thread::sleep, time::Duration};
 
 use anyhow::Result;
-use octet_common::settings::Settings;
+use octet_common::{Home, SessionId, settings::Settings};
 use octet_session::{
     Session,
     compaction::Queue,
     learn_cache_lifetime,
-    state::{Place, kinds},
+    state::{OfSession, Place, kinds},
 };
 
 use crate::{
@@ -30,12 +30,18 @@ pub fn ensure(session: &Session) -> Result<()> {
     if is_needed { Job::Watch.detach(session) } else { Ok(()) }
 }
 
-fn lock_file<'a>(session: &Session<'a>) -> Place<'a> {
-    kinds::JOB_LOCK.of(session.home, &session.id).part(Job::Watch.name())
+/// Whether a session has a watcher that will take its offer off the screen again.
+pub fn is_showing(home: &Home, session: &SessionId) -> bool {
+    Queue::of(home, session).load().has_banner
+        && lock_file(home, session).lock(Duration::ZERO).is_err()
+}
+
+fn lock_file<'a>(home: &'a Home, session: &SessionId) -> Place<'a> {
+    kinds::JOB_LOCK.of(home, session).part(Job::Watch.name())
 }
 
 fn lock(session: &Session, patience: Duration) -> Result<File> {
-    lock_file(session).lock(patience)
+    lock_file(session.home, &session.id).lock(patience)
 }
 
 /// Ends with the offer, or as soon as there can be none: at the latest when the cache expires.
@@ -64,7 +70,7 @@ struct Shown {
 impl Watcher {
     fn watch(&mut self, session: &Session) -> Result<()> {
         // An uninstall deletes the file.
-        while lock_file(session).path().exists() {
+        while lock_file(session.home, &session.id).path().exists() {
             let settings = Settings::load(session.home);
             let mut session = session.afresh();
             session.settings = &settings;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-const OPENING: &str = "[Octet: ";
+pub const OPENING: &str = "[Octet: ";
 const CLOSING: char = ']';
 
 #[derive(Debug, PartialEq)]

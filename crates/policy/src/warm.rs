@@ -8,6 +8,10 @@ pub const MIN_TOKENS: u64 = 100_000;
 pub const MAX_REQUESTS: u32 = 30;
 /// The room that a cap leaves for each answer, where the host cannot hold that to one token.
 pub const ANSWER_TOKENS: u64 = 300;
+/// Such an answer is cut off after this long.
+pub const ANSWER_SECONDS: u64 = 60;
+/// The room for one that has run on until then, at 200 tokens a second.
+pub const LONGEST_ANSWER_TOKENS: u64 = ANSWER_SECONDS * 200;
 /// From this share of a usage limit on, what is left is for the user's own work.
 pub const NEAR_THE_LIMIT: f64 = 85.0;
 

@@ -80,19 +80,35 @@ impl Rpc {
     }
 
     pub fn call(&mut self, method: &str, params: Value) -> Result<Value> {
+        let id = self.start(method, params)?;
+        result_of(method, self.reply_to(&id)?)
+    }
+
+    /// Returns the call's id.
+    fn start(&mut self, method: &str, params: Value) -> Result<String> {
         self.calls += 1;
         // The sidecar tells our calls from the app's by this.
         let id = format!("octet-{}-{}", std::process::id(), self.calls);
         self.send(&json!({"id": id, "method": method, "params": params}))?;
+        Ok(id)
+    }
+
+    fn reply_to(&mut self, id: &str) -> Result<Value> {
         loop {
-            let mut reply: Value = serde_json::from_str(&self.receive()?).unwrap_or_default();
-            if reply["id"] != id {
-                continue;
+            let message = self.receive()?;
+            if message["id"] == id {
+                return Ok(message);
             }
-            if let Some(message) = reply["error"]["message"].as_str() {
-                bail!("Codex refused {method}: {}", clip(&printable(message), 200));
-            }
-            return Ok(reply["result"].take());
+        }
+    }
+
+    /// For each message from now on. It fails if there is no time left at all.
+    #[cfg_attr(not(unix), allow(unused_variables))]
+    fn set_patience(&self, patience: Duration) -> Result<()> {
+        match &self.wire {
+            #[cfg(unix)]
+            Wire::Daemon(socket) => Ok(socket.get_ref().set_read_timeout(Some(patience))?),
+            Wire::Sidecar => Ok(()),
         }
     }
 
@@ -104,7 +120,7 @@ impl Rpc {
         }
     }
 
-    fn receive(&mut self) -> Result<String> {
+    fn receive(&mut self) -> Result<Value> {
         let mut line = String::new();
         match &mut self.wire {
             #[cfg(unix)]
@@ -113,6 +129,13 @@ impl Rpc {
                 ensure!(std::io::stdin().read_line(&mut line)? > 0, "the app has closed")
             }
         }
-        Ok(line)
+        Ok(serde_json::from_str(&line).unwrap_or_default())
     }
+}
+
+fn result_of(method: &str, mut reply: Value) -> Result<Value> {
+    if let Some(message) = reply["error"]["message"].as_str() {
+        bail!("Codex refused {method}: {}", clip(&printable(message), 200));
+    }
+    Ok(reply["result"].take())
 }

@@ -1,16 +1,22 @@
 //! The calls about a thread, which is Codex's word for a session.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
 
 use anyhow::Result;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::Rpc;
+use crate::{Rpc, Terms, result_of};
+
+const SAMPLE: &str = "thread/sample";
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Thread {
+    pub id: String,
     pub status: Status,
     /// The one that the user has chosen, which no request need have used yet.
     pub model: Option<String>,
@@ -56,6 +62,13 @@ pub struct Sample {
     pub output_tokens: Option<u64>,
 }
 
+/// Where a sample is cut off. Codex takes no limit on its tokens.
+pub struct Cutoff {
+    pub bytes_of_text: usize,
+    /// This alone bounds reasoning and tool calls, which Codex does not stream.
+    pub time: Duration,
+}
+
 #[derive(Deserialize)]
 struct Page<T> {
     data: Vec<T>,
@@ -82,6 +95,12 @@ impl Rpc {
         Ok(Page::deserialize(self.call("thread/loaded/list", json!({}))?)?.data)
     }
 
+    /// Those, open or not, whose name has this text in it.
+    pub fn threads_named(&mut self, text: &str) -> Result<Vec<Thread>> {
+        let wanted = json!({"searchTerm": text, "modelProviders": [], "useStateDbOnly": true});
+        Ok(Page::deserialize(self.call("thread/list", wanted)?)?.data)
+    }
+
     /// Codex refuses an empty name.
     pub fn rename(&mut self, id: &str, name: &str) -> Result<()> {
         self.call("thread/name/set", json!({"threadId": id, "name": name})).map(drop)
@@ -102,7 +121,14 @@ impl Rpc {
     }
 
     /// This is a paid request, and experimental. Codex runs no tool that the model calls in it.
-    pub fn sample(&mut self, id: &str, latest_turn: &str, prompt: &str) -> Result<Sample> {
+    /// `None` if it has been cut off, and then Codex does not say what it has used.
+    pub fn sample(
+        &mut self,
+        id: &str,
+        latest_turn: &str,
+        prompt: &str,
+        cutoff: &Cutoff,
+    ) -> Result<Option<Sample>> {
         let request = json!({
             "threadId": id,
             "expectedTurnId": latest_turn,
@@ -110,8 +136,37 @@ impl Rpc {
             "prompt": prompt,
             // Codex applies it only where that keeps the cache.
             "effort": "low",
+            "stream": true,
+            "interruptOnCancel": true,
         });
-        Ok(serde_json::from_value(self.call("thread/sample", request)?)?)
+        let call = self.start(SAMPLE, request)?;
+        let in_time = self.reply_before(&call, cutoff);
+        self.set_patience(Terms::default().patience)?;
+        let result = match in_time {
+            Some(reply) => Some(result_of(SAMPLE, reply)?),
+            None => {
+                // To close the connection would not stop the model. It may still finish first.
+                self.start("thread/sample/cancel", json!({"requestId": call}))?;
+                result_of(SAMPLE, self.reply_to(&call)?).ok()
+            }
+        };
+        Ok(result.map(serde_json::from_value).transpose()?)
+    }
+
+    fn reply_before(&mut self, call: &str, cutoff: &Cutoff) -> Option<Value> {
+        let deadline = Instant::now() + cutoff.time;
+        let mut bytes = 0;
+        while bytes <= cutoff.bytes_of_text {
+            self.set_patience(deadline.saturating_duration_since(Instant::now())).ok()?;
+            let message = self.receive().ok()?;
+            if message["id"] == call {
+                return Some(message);
+            }
+            if message["params"]["requestId"] == call {
+                bytes += message["params"]["delta"].as_str().map_or(0, str::len);
+            }
+        }
+        None
     }
 
     /// Whether a thread that started in this folder now would have a hook of this binary's.

@@ -140,6 +140,16 @@ fn terminal_codex_shows_the_offer_before_the_sessions_name_and_gives_the_name_ba
         names.lines().last().unwrap().contains(r#""thread_name":"Scripted session""#)
     });
 
+    // A fork inherits the name, and loses the offer when its parent does.
+    let window = codex.open();
+    offered(&window, "an answer to fork");
+    let log = codex.transcript_with("an answer to fork");
+    window.send("/fork");
+    window.wait_for("Fork created");
+    window.wait_for(&format!("~/project · {OFFER}"));
+    sandbox.age(&log, 20);
+    window.wait_for("~/project · Scripted session");
+
     let window = codex.open();
     offered(&window, "fourth answer");
     sandbox.run(sandbox.bin("octet"), ["uninstall"]).output().success();

@@ -17,6 +17,8 @@ pub(crate) struct Response {
     status: u16,
     pub headers: Vec<(String, String)>,
     body: Vec<u8>,
+    /// The body seems to go on, until the client hangs up.
+    is_endless: bool,
 }
 
 impl Response {
@@ -36,13 +38,18 @@ impl Response {
         Self::new(200, "text/event-stream", events.iter().map(frame).collect::<String>().into())
     }
 
+    pub fn endless(mut self) -> Self {
+        self.headers.retain(|(name, _)| name != "content-length");
+        Self { is_endless: true, ..self }
+    }
+
     fn new(status: u16, content_type: &str, body: Vec<u8>) -> Self {
         let headers = vec![
             ("content-type".into(), content_type.into()),
             ("content-length".into(), body.len().to_string()),
             ("connection".into(), "close".into()),
         ];
-        Self { status, headers, body }
+        Self { status, headers, body, is_endless: false }
     }
 }
 
@@ -50,11 +57,15 @@ pub(crate) fn serve(
     mut stream: TcpStream,
     answer: impl FnOnce(Request) -> Response,
 ) -> io::Result<()> {
-    let Response { status, headers, body } = answer(read(&stream)?);
+    let Response { status, headers, body, is_endless } = answer(read(&stream)?);
     let headers: String =
         headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
     let head = format!("HTTP/1.1 {status} Scripted\r\n{headers}\r\n");
-    stream.write_all(&[head.into_bytes(), body].concat())
+    stream.write_all(&[head.into_bytes(), body].concat())?;
+    if is_endless {
+        io::copy(&mut stream, &mut io::sink())?;
+    }
+    Ok(())
 }
 
 fn read(stream: &TcpStream) -> io::Result<Request> {

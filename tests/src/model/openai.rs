@@ -59,6 +59,9 @@ pub(super) fn respond(request: &Request, step: &Step, id: &str) -> Response {
         return Response::json(*status, &json!({"error": error}));
     }
     let text = step.text.iter().map(|text| message(request, step, text, id));
+    if step.is_endless {
+        return Response::events(&Vec::from_iter(text.flat_map(streamed))).endless();
+    }
     let calls = step.calls.iter().enumerate().map(|(n, c)| tool_call(c, &format!("{id}_{n}")));
     let done = |item| json!({"type": "response.output_item.done", "item": item});
 
@@ -79,6 +82,16 @@ pub(super) fn respond(request: &Request, step: &Step, id: &str) -> Response {
     events.extend(text.chain(calls).map(done));
     events.push(json!({"type": "response.completed", "response": {"id": id, "usage": usage}}));
     Response::events(&events)
+}
+
+/// The events of a message that is still being written.
+fn streamed(mut message: Value) -> [Value; 2] {
+    let text = message["content"][0]["text"].take();
+    message["content"] = json!([]);
+    [
+        json!({"type": "response.output_item.added", "item": message}),
+        json!({"type": "response.output_text.delta", "delta": text}),
+    ]
 }
 
 fn message(request: &Request, step: &Step, text: &str, id: &str) -> Value {

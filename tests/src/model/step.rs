@@ -21,6 +21,7 @@ pub struct Step {
     pub(super) logs: Option<PathBuf>,
     pub(super) before: Option<Box<dyn FnOnce() + Send>>,
     pub(super) make: Option<Make>,
+    pub(super) is_endless: bool,
 }
 
 type Make = Box<dyn FnOnce(&Request) -> Step + Send>;
@@ -116,6 +117,11 @@ impl Step {
     /// Starts the response with a signed block of thinking, on Claude Code.
     pub fn thinking(self, text: &str) -> Self {
         Self { thinking: Some(text.into()), ..self }
+    }
+
+    /// For Codex: the text is streamed, and the response never ends.
+    pub fn endless(self) -> Self {
+        Self { is_endless: true, ..self }
     }
 
     /// Reports a context of this size, as [`Usage::warm`] splits it.

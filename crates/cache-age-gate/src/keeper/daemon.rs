@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use octet_common::Timestamp;
+use octet_policy::warm::{ANSWER_SECONDS, ANSWER_TOKENS};
 use octet_pricing::Usage;
 use octet_rpc::{
     Rpc, Terms,
-    thread::{Sample, Status, Thread},
+    thread::{Cutoff, Sample, Status, Thread},
 };
 use octet_session::{Session, limits::Report, renewals};
 use octet_transcript::Renewal;
@@ -20,9 +21,9 @@ use crate::{
 /// The daemon takes no limit on the answer, so the model is asked for the shortest.
 const PROMPT: &str =
     "This message only keeps the cache warm. Do nothing, and reply with a full stop.";
-/// The daemon answers a hook's questions in milliseconds. A request may take a model much longer.
-const TO_ASK: Terms = Terms { patience: Duration::from_secs(4), is_experimental: true };
-const TO_SEND: Terms = Terms { patience: Duration::from_secs(180), is_experimental: true };
+/// A token has at least one byte.
+const CUTOFF: Cutoff =
+    Cutoff { bytes_of_text: ANSWER_TOKENS as usize, time: Duration::from_secs(ANSWER_SECONDS) };
 const LEFT: &str = "you have left the session";
 
 /// A short connection. The keeper holds none between visits, so that it never counts as a window.
@@ -35,8 +36,8 @@ pub struct Visit {
 
 impl Visit {
     /// Fails unless the daemon has the session loaded.
-    pub fn new(session: &Session) -> Result<Visit> {
-        let mut rpc = Rpc::to_daemon(session.host, TO_ASK)?;
+    pub fn new(session: &Session, patience: Duration) -> Result<Visit> {
+        let mut rpc = Rpc::to_daemon(session.host, Terms { patience, is_experimental: true })?;
         let thread = rpc.thread(session.id.as_str())?;
         ensure!(thread.status != Status::NotLoaded, LEFT);
         let turn = rpc.latest_turn(session.id.as_str())?;
@@ -65,10 +66,12 @@ impl Visit {
     }
 
     /// Sends one request, and logs it.
-    pub fn renew(&self, session: &Session) -> News {
+    pub fn renew(&mut self, session: &Session) -> News {
         let sent_at = Timestamp::now();
-        let Some(sample) = session.tolerate(self.sample(session)) else {
-            return News::Answered { cache_read: None, output: 0 };
+        let sample = match session.tolerate(self.sample()) {
+            Some(Some(sample)) => sample,
+            Some(None) => return News::CutOff,
+            None => return News::Answered { cache_read: None, output: 0 },
         };
         session.tolerate(self.log(session, &sample, sent_at));
         News::Answered {
@@ -77,9 +80,9 @@ impl Visit {
         }
     }
 
-    fn sample(&self, session: &Session) -> Result<Sample> {
+    fn sample(&mut self) -> Result<Option<Sample>> {
         let turn = self.turn.as_ref().context("the session has had no turn")?;
-        Rpc::to_daemon(session.host, TO_SEND)?.sample(session.id.as_str(), turn, PROMPT)
+        self.rpc.sample(&self.thread.id, turn, PROMPT, &CUTOFF)
     }
 
     fn log(&self, session: &Session, sample: &Sample, at: Timestamp) -> Result<()> {

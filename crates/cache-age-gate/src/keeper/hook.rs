@@ -1,6 +1,8 @@
 //! The keeper's part of the prompt hook: the user's wish, and the news of what was done for it.
 
-use anyhow::Result;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
 use octet_host::{
     Slash,
     hook::{EventName, Reply},
@@ -14,6 +16,9 @@ use crate::{
     on_event,
     warm::{self, News, Situation},
 };
+
+/// The daemon answers in milliseconds, and the hook has five seconds.
+const PATIENCE: Duration = Duration::from_secs(4);
 
 pub fn around_the_hook(hook: &Invocation) -> Result<Reply> {
     let event = &hook.event;
@@ -35,9 +40,10 @@ pub fn around_the_hook(hook: &Invocation) -> Result<Reply> {
 }
 
 fn wish(hook: &Invocation, words: &str) -> Result<String> {
+    ensure!(hook.transcript.is_some(), "this session keeps no log");
     // This very prompt is a turn, so a daemon that runs the session has it at work.
-    let visit = Visit::new(hook).ok().filter(|visit| visit.thread.status == Status::Active);
-    let Some(mut visit) = visit.filter(|_| hook.transcript.is_some()) else {
+    let visit = Visit::new(hook, PATIENCE).ok();
+    let Some(mut visit) = visit.filter(|visit| visit.thread.status == Status::Active) else {
         if warm::is_wished(hook) {
             return warm::end(hook, "Codex's daemon no longer runs this session");
         }
@@ -50,6 +56,8 @@ fn wish(hook: &Invocation, words: &str) -> Result<String> {
     presence::note_certain(hook, &mut visit)?;
     let news = News::Wish { words: words.to_owned() };
     let situation = Situation { news, is_working: true, ..visit.situation(hook)? };
+    // The keeper would count this connection, and take its end for that of a window.
+    drop(visit);
     let orders = warm::orders(hook, &situation)?;
     if warm::is_wished(hook)
         && let Err(error) = hook.detach(JOB)

@@ -28,6 +28,8 @@ pub const JOB: &str = "keep";
 const GLANCE: Duration = Duration::from_secs(2);
 /// How often it asks the daemon, while no request is due.
 const BETWEEN_VISITS: Span = Span::seconds(20);
+/// For each of its answers. A wish of many hours is not to end because the machine was busy once.
+const PATIENCE: Duration = Duration::from_secs(40);
 /// A glance that comes this late shows that the machine has slept.
 const SLEPT: Span = Span::minutes(1);
 /// The process of an earlier wish has ended by then, or has taken this wish on.
@@ -72,7 +74,7 @@ impl Keeper {
             return Ok(());
         }
         self.next_visit = session.now + BETWEEN_VISITS;
-        let mut visit = Visit::new(session)?;
+        let mut visit = Visit::new(session, PATIENCE)?;
         visit.ensure_installed()?;
         self.log = visit.thread.path.clone().or(self.log.take());
         let mut session = session.afresh();

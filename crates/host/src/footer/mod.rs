@@ -50,7 +50,10 @@ pub fn state_in(params: &Value) -> &Value {
 
 /// The result of `resources/read`.
 pub fn resource(lines: &[Vec<Cell>]) -> Value {
-    let cell = |Cell { text, colour }: &Cell| json!({"type": "text", "props": {"color": colour}, "children": [text]});
+    let cell = |cell: &Cell| {
+        let props = json!({"color": cell.colour});
+        json!({"type": "text", "props": props, "children": [cell.text]})
+    };
     let row = |cells: &Vec<Cell>| {
         let props = json!({"gap": 1, "rowGap": 0, "wrap": "wrap"});
         json!({"type": "row", "props": props, "children": Value::from_iter(cells.iter().map(cell))})
