@@ -60,6 +60,22 @@ fn claude_code_stacks_its_settings_as_octet_does() {
 }
 
 #[test]
+fn claude_code_lets_an_older_model_fill_its_window_unless_one_is_set() {
+    let (sandbox, claude) = with_the_gauge::<Claude>();
+    let older = ["--model", "claude-sonnet-4-5"];
+
+    claude.model().script([Step::shell("echo").context(198_000)]);
+    claude.ask_with(&older, "go").success();
+    assert!(!claude.model().kinds().contains(&Kind::Compaction));
+    let gauge = sandbox.run(sandbox.bin("saturation-check"), ["json"]);
+    assert_eq!(gauge.output().json()["auto_compact_at"], 200_000);
+
+    assert_both_say(&sandbox, &claude, &["--model", "claude-sonnet-4-6"], 167_000);
+    claude.add_settings(json!({"autoCompactWindow": 180_000}));
+    assert_both_say(&sandbox, &claude, &older, 147_000);
+}
+
+#[test]
 fn codex_stacks_its_settings_as_octet_does() {
     let (sandbox, codex) = with_the_gauge::<Codex>();
     let trust = |level: &str| {

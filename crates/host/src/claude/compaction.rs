@@ -26,6 +26,9 @@ const LONG_WINDOW: u64 = 1_000_000;
 /// The auto-compact window of the models that have a long window by default.
 const DEFAULT_OF_LONG: u64 = 400_000;
 
+/// The only models with a standard window that have an auto-compact window by default.
+const STANDARD_WITH_A_DEFAULT: [&str; 2] = ["claude-opus-4-6", "claude-sonnet-4-6"];
+
 /// Under `modelSettings`, a family's name stands for its newest model.
 const ALIASES: [(&str, &str); 4] = [
     ("fable", "claude-fable-5-2"),
@@ -102,9 +105,18 @@ pub fn in_force(layers: &[Layer], model: &Model) -> Compaction {
         window = STANDARD_WINDOW;
         origins.push(origin);
     }
+    if wanted.is_none() && lacks_a_default(model, window) {
+        return Compaction { at: Some(window), is_chosen: false, origins };
+    }
     let at = Some(distance.threshold_of(window));
     origins.extend(distance.origins);
     Compaction { at, is_chosen, origins }
+}
+
+/// With no auto-compact window, the host compacts only once the context no longer fits.
+fn lacks_a_default(model: &Model, window: u64) -> bool {
+    let has_one = window == STANDARD_WINDOW && STANDARD_WITH_A_DEFAULT.contains(&model.id);
+    model.listed_window == Some(STANDARD_WINDOW) && !has_one
 }
 
 pub fn entries(layers: &[Layer], threshold: u64, model: Option<&str>) -> Vec<Entry> {
