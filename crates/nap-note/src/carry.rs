@@ -9,7 +9,11 @@ use anyhow::Result;
 use octet_cli::Output;
 use octet_common::settings::catalog;
 use octet_host::hook::{MAX_CONTEXT, Reply};
-use octet_notes::carry::{Carry, MARK};
+use octet_notes::{
+    Store,
+    carry::{Carry, MARK},
+    handoff,
+};
 use octet_session::{Session, hook::Invocation, journal::Action};
 use octet_transcript::{Transcript, story::Story};
 use serde::Serialize;
@@ -51,9 +55,11 @@ pub fn at_a_start(hook: &Invocation) -> Result<Reply> {
 }
 
 fn of(session: &Session) -> Result<Carry> {
-    let story = Story::with_activity(&session.log_file()?.parts()?)?;
+    let log = session.log_file()?;
+    let story = Story::with_activity(&log.parts()?)?;
+    let inherited = handoff::inherited_words(Store(session.home), &log);
     let search = format!("{} search", session.own_command()?);
-    Ok(Carry::of(&story, &search, session.folder()))
+    Ok(Carry::of(&story, inherited, &search, session.folder()))
 }
 
 /// Whether a summary has replaced the user's conversation, and no carry-over follows it yet.

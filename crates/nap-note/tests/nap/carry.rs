@@ -12,6 +12,7 @@ use crate::{json, nap};
 on_both_logs!(
     the_hook_adds_what_the_command_prints_unless_it_is_off,
     whatever_was_said_it_keeps_its_size_its_tags_and_its_speakers,
+    an_order_from_before_a_handoff_outlives_a_compaction_after_it,
 );
 
 const MARK: &str = "<octet-carry-over>";
@@ -49,6 +50,28 @@ fn the_hook_adds_what_the_command_prints_unless_it_is_off<L: Log>() {
     assert_eq!(added::<L>(&sandbox, &event).as_deref(), Some(text));
     sandbox.write(".octet/config.json", r#"{"nap-note": {"carry": false}}"#);
     assert_eq!(added::<L>(&sandbox, &event), None);
+}
+
+fn an_order_from_before_a_handoff_outlives_a_compaction_after_it<L: Log>() {
+    let (sandbox, usage) = (Sandbox::new(), Usage::warm(9000));
+    let mut earlier = L::new(&sandbox);
+    earlier.prompt("Port the importer").answer("Started", usage);
+    earlier.prompt("Never touch the legacy folder").answer("Noted", usage);
+    for number in 0..40 {
+        let request = format!("Add column number {number} to the table of invoices and orders");
+        earlier.prompt(&request).answer("Added", usage);
+    }
+    let saved = json(nap(&sandbox, "save --from-transcript").arg(earlier.path()));
+    let log = compacted::<L>(&sandbox);
+    let variable = if L::HOST == "claude" { "CLAUDE_CODE_SESSION_ID" } else { "CODEX_THREAD_ID" };
+    let wake = nap(&sandbox, "wake").arg(saved["id"].as_str().unwrap());
+    wake.env(variable, log.id()).output().success();
+
+    let text = added::<L>(&sandbox, &start(&log, "compact")).unwrap();
+
+    let said = ["> Port the importer", "> Never touch the legacy folder", "> Never push to main"];
+    let places = said.map(|words| text.find(words).unwrap_or_else(|| panic!("{words}: {text}")));
+    assert!(places.is_sorted(), "{text}");
 }
 
 #[test]

@@ -18,7 +18,7 @@ fn carry(lines: impl IntoIterator<Item = Line>, commands: &[&str]) -> Carry {
     story.lines.extend(lines);
     let ran = |text: &&str| Activity { text: text.to_string(), is_output: false };
     story.activity.extend(commands.iter().map(ran));
-    let carry = Carry::of(&story, "nap-note search", Some(Path::new("/work/shop")));
+    let carry = Carry::of(&story, Vec::new(), "nap-note search", Some(Path::new("/work/shop")));
     assert!(carry.text.len() <= BYTES, "{} bytes", carry.text.len());
     carry
 }

@@ -107,6 +107,12 @@ pub fn extract(
     Ok(note)
 }
 
+/// What the user had said in the sessions whose handoffs this one has loaded, oldest first.
+pub fn inherited_words(store: Store, session: &LogFile) -> Vec<String> {
+    let notes = store.all();
+    loaded_handoffs(store, &notes, session).into_iter().flat_map(words::instructions_in).collect()
+}
+
 /// Those of other sessions, oldest first.
 fn loaded_handoffs<'a>(store: Store, notes: &'a [Note], session: &LogFile) -> Vec<&'a Note> {
     let loaded = session.id.iter().flat_map(|id| store.loaded_by(notes, id));

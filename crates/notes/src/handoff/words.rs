@@ -136,7 +136,7 @@ fn goal(story: &Story, woken: Option<&Note>) -> Option<String> {
 }
 
 /// Its goal, its instructions and the prompt that was stopped, in the order in which they were said.
-fn instructions_in(handoff: &Note) -> Vec<String> {
+pub fn instructions_in(handoff: &Note) -> Vec<String> {
     let later = items_under(handoff, INSTRUCTIONS, "- ");
     quote_under(handoff, GOAL).into_iter().chain(later).chain(quote_under(handoff, TASK)).collect()
 }
