@@ -12,6 +12,8 @@ use octet_host::{Host, InForce, Slash};
 use octet_notes::{Kind, Note, NoteId, Place, Store};
 use octet_session::{Selector, hook::Invocation};
 
+use crate::landing::stopped;
+
 pub struct Notebook<'a> {
     pub store: Store<'a>,
     /// The newest first.
@@ -85,6 +87,9 @@ impl<'a> Notebook<'a> {
 
     pub fn reload(&mut self) {
         self.notes = self.store.all();
+        if stopped::archive_overtaken(self.store, &self.notes) {
+            self.notes = self.store.all();
+        }
         self.claim_moved();
         // A handoff that the user passed over follows nothing.
         let counts = |note: &Note| !note.archived || note.woken || note.kind != Kind::Handoff;

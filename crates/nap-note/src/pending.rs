@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use anyhow::Result;
 use octet_common::{Span, Timestamp};
 use octet_host::Slash;
-use octet_notes::{Change, Kind, NoteId, Store};
+use octet_notes::{Kind, NoteId, Store};
 use octet_session::{hook::Invocation, state::kinds};
 use serde::{Deserialize, Serialize};
 
@@ -44,13 +44,12 @@ pub fn line(hook: &Invocation) -> Result<Option<String>> {
     };
     let record = kinds::PENDING_NOTES.of(hook.home, folder).record::<Cache>();
     let mut cache = record.load();
-    if cache.stamp != stamp {
+    let is_overtaken = |it: &Stopped| it.has_gone_on(hook.home, hook.settings);
+    if cache.stamp != stamp || cache.notes.iter().flat_map(|it| &it.stopped).any(is_overtaken) {
         cache = Cache { stamp, notes: find(&Notebook::in_hook(hook)?) };
         hook.tolerate(record.store(cache.clone()));
     }
-    cache
-        .notes
-        .retain(|note| hook.now - note.created < NEWS_FOR && !archive_if_overtaken(hook, note));
+    cache.notes.retain(|note| hook.now - note.created < NEWS_FOR);
 
     let window = hook.host.window();
     let own = cache.notes.iter().find(|note| window.is_some() && note.window == window);
@@ -62,16 +61,6 @@ pub fn line(hook: &Invocation) -> Result<Option<String>> {
         let (age, wake) = (hook.now - *created, Slash::Wake.on(hook.host));
         format!("A note from {age} ago is waiting: \"{title}\". Load it with {wake} {id}{more}")
     }))
-}
-
-/// A limit saves a handoff of every open session, and most then go on without it.
-fn archive_if_overtaken(hook: &Invocation, note: &Pending) -> bool {
-    let is_overtaken =
-        note.stopped.as_ref().is_some_and(|it| it.has_gone_on(hook.home, hook.settings));
-    if is_overtaken {
-        hook.tolerate(Store(hook.home).change(&Change::Archive { id: note.id.clone() }));
-    }
-    is_overtaken
 }
 
 /// Of the checkpoints only the newest can be pending, as in oct-toolkit.

@@ -6,7 +6,7 @@ use anyhow::Result;
 use octet_cli::Output;
 use octet_common::{Home, SessionId, Timestamp, settings::Settings, text::printable};
 use octet_host::Host;
-use octet_notes::{Change, Note, NoteId, Store};
+use octet_notes::{Change, Kind, Note, NoteId, Store};
 use octet_session::{
     Session, find,
     state::{Record, kinds},
@@ -115,6 +115,17 @@ pub fn of_note(home: &Home, note: &Note) -> Option<Stopped> {
     record(home, note.session.as_ref()?).load().filter(|stopped| stopped.note == note.id)
 }
 
+/// A limit saves a handoff of every open session, and most then go on without it. Returns whether
+/// there was any such handoff.
+pub fn archive_overtaken(store: Store, notes: &[Note]) -> bool {
+    let waiting = notes.iter().filter(|it| it.kind == Kind::Handoff && !it.woken && !it.archived);
+    let is_overtaken = |note: &&Note| {
+        of_note(store.0, note).is_some_and(|it| it.has_gone_on(store.0, &Settings::load(store.0)))
+    };
+    let archive = |note: &Note| store.change(&Change::Archive { id: note.id.clone() });
+    waiting.filter(is_overtaken).flat_map(archive).count() > 0
+}
+
 impl Stopped {
     fn stands_for(&self, after: Option<Timestamp>, cause: Cause) -> bool {
         self.after == after && self.cause >= cause
@@ -150,8 +161,7 @@ impl List {
         let (home, mut entries) = (notebook.store.0, Vec::new());
         let settings = Settings::load(home);
         for note in notebook.current().filter(|note| !note.woken) {
-            let stopped = of_note(home, note).filter(|it| !it.has_gone_on(home, &settings));
-            let Some(stopped @ Stopped { host, hit, .. }) = &stopped else { continue };
+            let Some(stopped @ Stopped { host, hit, .. }) = &of_note(home, note) else { continue };
             let folder = note.place.as_ref().map(|place| place.worktree.to_string_lossy());
             let folder = printable(&folder.unwrap_or_default());
             entries.push(Entry {

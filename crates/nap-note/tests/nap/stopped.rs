@@ -96,3 +96,15 @@ fn one_models_limit_stops_only_that_models_sessions() {
 
     assert_eq!(stopped(&sandbox), sorted([hit.id(), same_family.id()]));
 }
+
+#[test]
+fn a_session_that_has_gone_on_leaves_nothing_to_wake() {
+    let sandbox = Sandbox::new();
+    let mut log = open(&sandbox, "claude-opus-5-6", "Port the importer");
+    fail(&sandbox, log.hit_limit(minutes_from_now(60)));
+    assert_eq!(sessions(&json(nap(&sandbox, "wake-all --dry-run"))), [log.id()]);
+
+    log.minutes_ago(0).turn(31_000);
+
+    assert_eq!(json(nap(&sandbox, "wake-all --dry-run")), json!([]));
+}
