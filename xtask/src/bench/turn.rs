@@ -160,7 +160,7 @@ impl<'a, L: Log> Session<'a, L> {
         messages.iter().map(send).sum()
     }
 
-    /// The server runs for a whole session, so its start does not count.
+    /// The server runs for a whole session, so this is what a second turn adds to its start and a first.
     fn serve(&self) -> Result<f64> {
         if self.messages.to_the_server.is_empty() {
             return Ok(0.0);
@@ -176,8 +176,9 @@ impl<'a, L: Log> Session<'a, L> {
         };
         let calls = String::from_iter(self.messages.to_the_server.iter().map(call));
         let server = self.octet.command("compact-queue mcp");
-        let cpu_ms = |input| process::usage(&mut self.octet.under(self.probe, &server), input);
-        Ok(cpu_ms(&calls)?.cpu_ms - cpu_ms("")?.cpu_ms)
+        let cpu_ms =
+            |input: &str| process::usage(&mut self.octet.under(self.probe, &server), input);
+        Ok(cpu_ms(&calls.repeat(2))?.cpu_ms - cpu_ms(&calls)?.cpu_ms)
     }
 
     fn cpu_ms(&self, command: &Command, input: &Value) -> Result<f64> {
