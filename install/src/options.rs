@@ -63,7 +63,7 @@ pub const COMMANDS: &[Command<Action>] = &[
     .flags(&[octet_replay::tune::FLAGS, TUNE]),
     forwarded!(
         "limits",
-        "Show what has used your 5-hour and weekly limits",
+        "Show what has used your limits, and whether the week will last",
         "usage-checkup",
         ["limits"]
     ),

@@ -70,10 +70,10 @@ fn of_a_command(target: &Target, wish: Option<Wish>) -> Result<&'static str> {
         Some(StatusLine::Theirs) if wish == Some(Wish::Remove) => "The status line is your own.",
         Some(StatusLine::Theirs) => OFFER,
         Some(StatusLine::Ours { after: None, .. }) => {
-            "The status line is Octet's. To undo: octet pulse disable"
+            "The status line is Octet's. To undo: octet pulse restore"
         }
         Some(StatusLine::Ours { .. }) => {
-            "The status line is yours, then Octet's. To undo: octet pulse disable"
+            "The status line is yours, then Octet's. To undo: octet pulse restore"
         }
     })
 }

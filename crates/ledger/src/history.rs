@@ -340,9 +340,14 @@ impl History {
         let summed = self.sums.iter().flatten();
         summed.clone().for_each(|it| is_unpriced[it.model as usize] |= it.sum.unpriced > 0);
         self.calls().for_each(|call| is_unpriced[call.model as usize] |= call.usd.is_none());
-        let models = self.names().filter(|(model, _)| is_unpriced[*model as usize]);
-        let models = models.map(|(_, name)| if name.is_empty() { "unknown" } else { name });
         let has_calls = summed.count() > 0 || self.calls().next().is_some();
-        Unpriced { models: models.map(str::to_owned).collect(), has_calls }
+        let mut unpriced = Unpriced { has_calls, ..Unpriced::default() };
+        for (model, name) in self.names().filter(|(model, _)| is_unpriced[*model as usize]) {
+            unpriced.models.insert(if name.is_empty() { "unknown" } else { name }.to_owned());
+            if self.prices[model as usize].at(Timestamp::now()).is_some() {
+                unpriced.partly_priced.insert(name.to_owned());
+            }
+        }
+        unpriced
     }
 }

@@ -111,17 +111,24 @@ fn rounded(usd: f64) -> f64 {
 }
 
 /// The models whose calls are missing from a result's dollars.
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 #[serde(transparent)]
 pub struct Unpriced {
     pub models: BTreeSet<String>,
+    /// Those of them that have a price, but not for the mode of some calls.
+    #[serde(skip)]
+    pub partly_priced: BTreeSet<String>,
     #[serde(skip)]
     pub has_calls: bool,
 }
 
 impl Unpriced {
     pub fn footnote(&self) -> String {
-        let models = Vec::from_iter(self.models.iter().map(String::as_str)).join(", ");
+        let describe = |model: &String| match self.partly_priced.contains(model) {
+            true => format!("{model} in the service tier of some calls"),
+            false => model.clone(),
+        };
+        let models = Vec::from_iter(self.models.iter().map(describe)).join(", ");
         if !self.has_calls {
             "No calls were found.".into()
         } else if models.is_empty() {

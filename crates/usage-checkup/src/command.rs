@@ -137,9 +137,11 @@ pub const COMMANDS: &[cli::Command<Request>] = &[
         .flags(PRESET),
     cli::Command::new("session", "A report by session", |it| read_preset(By::Session, it))
         .flags(PRESET),
-    cli::Command::new("limits", "Your 5-hour and weekly windows, and what used them", |it| {
-        request(it, Command::Limits { show: it.value("show")? })
-    })
+    cli::Command::new(
+        "limits",
+        "Your limits, what used them, and whether the week will last",
+        |it| request(it, Command::Limits { show: it.value("show")? }),
+    )
     .flags(LIMITS),
     cli::Command::new("blocks", "Another name for limits", |it| {
         request(it, Command::Limits { show: it.value("show")? })

@@ -6,11 +6,14 @@ use anyhow::{Context, Result, ensure};
 use octet_cli as cli;
 use octet_common::{
     Home, files,
-    settings::{CONFIG_VERSION, as_text, catalog, same_key},
+    settings::{CONFIG_VERSION, catalog, same_key},
 };
 use serde_json::Value;
 
-use super::key::{Key, PRICES};
+use super::{
+    key::{Key, PRICES},
+    show::as_typed,
+};
 use crate::{
     json::{Document, child},
     plan,
@@ -19,7 +22,7 @@ use crate::{
 pub fn set(home: &Home, key: &Key, text: &str) -> Result<()> {
     let value = key.check(text)?;
     store(home, key, &value)?;
-    cli::print_escaped(&format!("{key} = {}", as_text(&value)))
+    cli::print_escaped(&format!("{key} = {}", as_typed(&value)))
 }
 
 pub fn store(home: &Home, key: &Key, value: &Value) -> Result<()> {

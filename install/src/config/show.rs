@@ -45,8 +45,8 @@ struct Listing {
 impl Output for Listing {
     fn text(&self) -> String {
         let line = |Row { key, value, origin, meaning }: &Row| {
-            let (key, value) = (text::printable(key), text::printable(&as_text(value)));
-            let value = if value.is_empty() { "none".to_owned() } else { text::clip(&value, 40) };
+            let key = text::printable(key);
+            let value = text::clip(&text::printable(&as_typed(value)), 40);
             format!("{key}\t{value}\t{origin}\t{meaning}")
         };
         let header = "KEY\tVALUE\tORIGIN\tMEANING".to_owned();
@@ -156,4 +156,9 @@ fn name_strays(settings: &Settings, prefix: &str, table: &Map<String, Value>) {
         };
         settings.complain(format!("{key} in config.json {problem}. It is ignored."));
     }
+}
+
+/// A value as `octet config set` takes it.
+pub fn as_typed(value: &Value) -> String {
+    Some(as_text(value)).filter(|text| !text.is_empty()).unwrap_or("none".into())
 }

@@ -34,10 +34,10 @@ table! {
         .answered()
         .listed_by(HelpPage::Octet, "Finds the settings that would have saved you most"),
     Limits => Row::new("oct-limits", "usage-checkup")
-        .about("Show what has used your 5-hour and weekly limits")
+        .about("Show what has used your limits, and whether the week will last")
         .arguments("[--since TIME] [--until TIME]")
         .answered()
-        .listed_by(HelpPage::Octet, "Shows what has used your 5-hour and weekly limits"),
+        .listed_by(HelpPage::Octet, "Shows what has used your limits, and whether the week will last"),
     Checkup => Row::new("oct-checkup", "usage-checkup")
         .about("Show what this session or all history has cost, and why")
         .arguments("[--current | --sessions | report | causes | habits [days] | overhead | replay | savings]")

@@ -41,6 +41,8 @@ fn codexs_tier_may_change_within_a_thread() {
 
     log.model("gpt-5.3-codex").tier("flex").prompt("go").answer("ok", output(1000));
     assert_eq!(json(&sandbox, "report")["unpriced"], json!(["gpt-5.3-codex"]));
+    let text = crate::text(&sandbox, "report");
+    assert!(text.contains("gpt-5.3-codex in the service tier of some calls"), "{text}");
 }
 
 #[test]
