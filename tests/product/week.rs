@@ -100,7 +100,7 @@ fn inside_a_turn_only_a_nearly_used_week_passes_other_advice() {
 }
 
 #[test]
-fn no_hook_waits_for_the_first_report_and_one_that_fails_only_delays_the_warning() {
+fn a_first_report_that_fails_only_delays_the_warning() {
     let sandbox = stopped_at(2, 0);
     std::fs::rename(sandbox.bin("read-dedup"), sandbox.bin("usage-checkup")).unwrap();
     let mut log = CodexLog::new(&sandbox);
@@ -130,10 +130,27 @@ fn the_mod_does_not_warn_of_a_week_before_the_habit_is_known() {
     };
     assert!(!warns());
 
-    assert_eq!(stop(&sandbox, &log), "");
-    sandbox.wait_for_the_habit();
+    forecast(&sandbox);
 
     assert!(warns());
+}
+
+#[test]
+fn a_week_that_will_last_brings_no_question_before_subagents() {
+    for (day, is_asked) in [(3, true), (6, false)] {
+        let sandbox = stopped_at(day, 22);
+        let mut log = ClaudeLog::new(&sandbox);
+        status_line(&sandbox, log.turn(10_000), 76);
+        let message = json!({
+            "event": "subagents", "session": log.id(), "transcript": log.path(),
+            "cwd": sandbox.project(), "count": 3, "waiting": [],
+        });
+
+        let step = sandbox.run(sandbox.bin("saturation-check"), ["step"]);
+        let orders = step.stdin(message.to_string()).output().success().stdout;
+
+        assert_eq!(orders.contains("3 subagents are starting"), is_asked, "{orders}");
+    }
 }
 
 #[test]

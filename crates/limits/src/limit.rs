@@ -171,6 +171,11 @@ impl Limit {
         self.week(now)?.forecast()
     }
 
+    /// Whether it is a week that is likely to run out before its reset.
+    pub fn is_off_course(&self, now: Timestamp) -> bool {
+        self.forecast(now).is_some_and(|it| it.is_likely_to_run_out)
+    }
+
     /// Seconds until the cap, if that comes before the reset. A week goes by its forecast.
     pub fn eta(&self, now: i64) -> Option<i64> {
         if let Some(week) = self.week(Timestamp::from_unix(now)) {

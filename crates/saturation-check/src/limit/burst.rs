@@ -28,10 +28,12 @@ pub(super) fn warning(watch: &Watch, count: u32) -> Option<String> {
         let is_fitted = limit.allowance.plain_minutes() == Some(fit.minutes);
         Some(fit.subagent_percent.filter(|_| is_fitted)? * f64::from(count))
     };
+    let is_a_lasting_week =
+        |limit: &Limit| limit.allowance.is_weekly() && limit.lasts(watch.session.now);
     let mut for_every_model = watch.limits.iter().filter(|it| it.allowance.scope.is_account());
     let limit = for_every_model.find(|limit| match forecast(limit) {
         Some(percent) => percent >= (100.0 - limit.percent) * LARGE_PART,
-        None => limit.percent >= NEARLY_GONE,
+        None => limit.percent >= NEARLY_GONE && !is_a_lasting_week(limit),
     })?;
 
     let (name, left) = (&limit.allowance, 100.0 - shown_percent(limit.percent));

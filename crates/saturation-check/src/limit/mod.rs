@@ -17,7 +17,7 @@ use self::watch::Watch;
 /// After a tool call, or at the end of a turn. Returns the warning, if this session is to give one.
 pub fn check(hook: &Invocation, log: &Transcript) -> Result<Option<String>> {
     let Some(own) = own_report(hook, log)? else { return Ok(None) };
-    let watch = Watch::new(hook, &own)?;
+    let mut watch = Watch::new(hook, &own)?;
     hook.tolerate(watch.keep_the_fit_fresh());
 
     let nearly_used_up = watch.nearly_used_up();

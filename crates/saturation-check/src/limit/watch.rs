@@ -1,6 +1,10 @@
 //! An account's limits, and the one warning for each window.
 
-use std::process::{Command, Stdio};
+use std::{
+    process::{Command, Stdio},
+    thread::sleep,
+    time::{Duration, Instant},
+};
 
 use anyhow::Result;
 use octet_common::{Span, process, settings::catalog};
@@ -16,6 +20,9 @@ const REPORTER: &str = "usage-checkup";
 const REFIT_EVERY: Span = Span::minutes(5 * 60);
 /// A report that has left no habit after this time has failed.
 const LONGEST_REPORT: Span = Span::minutes(1);
+/// Most reports are done within this time, which is too short to notice once in a week.
+const PATIENCE: Duration = Duration::from_millis(300);
+const PAUSE: Duration = Duration::from_millis(10);
 
 /// An account's limits, as they stand now.
 pub struct Watch<'a> {
@@ -31,7 +38,7 @@ impl<'a> Watch<'a> {
     }
 
     /// Has the readings taken into the ledger, and the fit and the habit learnt again, in the background.
-    pub fn keep_the_fit_fresh(&self) -> Result<()> {
+    pub fn keep_the_fit_fresh(&mut self) -> Result<()> {
         let Session { home, host, now, .. } = *self.session;
         let record = self.account.fit();
         // The clock may have been put back since.
@@ -47,7 +54,19 @@ impl<'a> Watch<'a> {
         report.arg("--home").arg(home.path()).args(["limits", "--host", host.id()]);
         // A sheet has no advice, which would take a search.
         report.args(["--csv", "--show=1"]);
-        process::detach(report.stdout(Stdio::null()).stderr(Stdio::null()))
+        process::detach(report.stdout(Stdio::null()).stderr(Stdio::null()))?;
+        self.give_the_report_a_moment();
+        Ok(())
+    }
+
+    /// Only where a week's warning depends on the habit that the report is about to learn.
+    fn give_the_report_a_moment(&mut self) {
+        let (started, now) = (Instant::now(), self.session.now);
+        let is_held_up = |it: &Limit| it.habit.is_none() && it.is_off_course(now);
+        while started.elapsed() < PATIENCE && self.unwarned().any(is_held_up) {
+            sleep(PAUSE);
+            self.limits = self.account.share(&Report::default(), now);
+        }
     }
 
     fn has_reporter(&self) -> bool {
@@ -85,7 +104,7 @@ impl<'a> Watch<'a> {
     pub fn off_course(&self) -> Option<&Limit> {
         let Session { settings, now, .. } = *self.session;
         self.unwarned().find(|limit| {
-            limit.forecast(now).is_some_and(|it| it.is_likely_to_run_out)
+            limit.is_off_course(now)
                 && settings.get(&catalog::LIMIT_WARN_AT).is_some()
                 && !self.awaits_the_habit(limit)
         })

@@ -41,7 +41,7 @@ fn codexs_tier_may_change_within_a_thread() {
 
     log.model("gpt-5.3-codex").tier("flex").prompt("go").answer("ok", output(1000));
     assert_eq!(json(&sandbox, "report")["unpriced"], json!(["gpt-5.3-codex"]));
-    let text = crate::text(&sandbox, "report");
+    let text = crate::checkup(&sandbox, "report").output().success().stdout;
     assert!(text.contains("gpt-5.3-codex in the service tier of some calls"), "{text}");
 }
 
