@@ -193,7 +193,7 @@ fn play_the_day<H: Host>(sandbox: &Sandbox, host: &H, advice_when_large: &[&str]
     // The report has every request, and the journal nothing but what was meant.
     let paid = model.kinds().into_iter().filter(|kind| *kind != Kind::Side).count();
     assert_eq!(ask_octet(sandbox, "usage-checkup report --since 2d", None)["total"]["calls"], paid);
-    let screen = first.ask(&format!("{} savings", H::skill("oct-checkup")), "times are counted");
+    let screen = first.ask(&format!("{} savings", H::skill("oct-checkup")), "The net total is");
     println!("{screen}");
     assert!(screen.contains("cache-age-gate") && screen.contains("compact-queue"), "{screen}");
     let journal = sandbox.journal();
