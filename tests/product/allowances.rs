@@ -495,3 +495,29 @@ fn two_windows_that_fill_at_once_are_one_hit() {
 
     assert!(text(&sandbox, "octet", &[]).contains("You hit a limit once"));
 }
+
+#[test]
+fn an_idle_windows_status_line_does_not_undo_a_limit_that_another_has_reached() {
+    let sandbox = sandbox();
+    let (mut refused, mut idle) = (ClaudeLog::new(&sandbox), ClaudeLog::new(&sandbox));
+    let at =
+        |percent: u32| json!({"five_hour": {"used_percentage": percent, "resets_at": NOW + HOUR}});
+    status_line(&sandbox, refused.turn(20_000), at(90));
+    set_clock(&sandbox, 60);
+    status_line(&sandbox, idle.turn(20_000), at(90));
+
+    set_clock(&sandbox, 120);
+    let limit =
+        json!({"kind": "five_hour", "percentUsed": 100, "resetsAt": "2026-03-04T13:00:00Z"});
+    let from_the_mod = json!({
+        "event": "reading", "session": refused.id(), "transcript": refused.path(),
+        "cwd": sandbox.project(), "limits": [limit], "is_interactive": true,
+    });
+    let step = sandbox.run(release_bin("saturation-check"), ["step"]);
+    step.stdin(from_the_mod.to_string()).output().success();
+
+    for (log, percent) in [(&refused, 100), (&idle, 90), (&refused, 100)] {
+        let line = status_line(&sandbox, log, at(percent));
+        assert!(line.contains("limit reached"), "{line}");
+    }
+}

@@ -181,8 +181,14 @@ impl Report {
             }
         }
         self.forget(at);
-        (self.millis, self.session, self.plan) =
-            (new.millis, new.session.clone(), new.plan.clone());
+        // A status line dates a refusal's figures by the session's last answer, which came earlier.
+        let was_dated_later = self.session == new.session
+            && Recency::of(self.millis, now) > Recency::of(new.millis, now)
+            && !has_changed;
+        if !was_dated_later {
+            self.millis = new.millis;
+        }
+        (self.session, self.plan) = (new.session.clone(), new.plan.clone());
         if has_changed {
             self.changed = new.millis;
         }
