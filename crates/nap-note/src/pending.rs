@@ -51,6 +51,8 @@ pub fn line(hook: &Invocation) -> Result<Option<String>> {
     }
     cache.notes.retain(|note| hook.now - note.created < NEWS_FOR);
 
+    cache.notes.sort_by_key(|note| note.stopped.as_ref().is_some_and(Stopped::was_only_open));
+
     let window = hook.host.window();
     let own = cache.notes.iter().find(|note| window.is_some() && note.window == window);
     Ok(own.or(cache.notes.first()).map(|Pending { id, title, created, .. }| {

@@ -135,6 +135,11 @@ impl Stopped {
         Session::new(home, settings, self.host, None, Some(self.log.clone()))
     }
 
+    /// The session was not itself refused, so its handoff has no unanswered prompt.
+    pub fn was_only_open(&self) -> bool {
+        self.cause == Cause::AnothersRefusal
+    }
+
     /// Whether the session has had a response since, so that its handoff is out of date.
     pub fn has_gone_on(&self, home: &Home, settings: &Settings) -> bool {
         self.session(home, settings).reading().is_ok_and(|reading| reading.at > self.after)

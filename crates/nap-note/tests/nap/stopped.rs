@@ -57,6 +57,8 @@ fn each_open_session_of_the_host_is_listed_until_it_goes_on() {
     assert!(fail(&sandbox, hit.hit_limit(reset)).contains("1 other open session"));
     fail(&sandbox, &hit);
     assert_eq!(sessions(&json(nap(&sandbox, "list"))), sorted([hit.id(), idle.id()]));
+    let line = fire(&sandbox, &ClaudeLog::new(&sandbox), "SessionStart", "source", "startup");
+    assert!(line.unwrap().contains("Port the importer"));
 
     // Its own refusal brings a note that has the refused prompt, in place of the first.
     fail(&sandbox, idle.prompt("Now the index").hit_limit(reset));
