@@ -66,7 +66,9 @@ fn codex_trusts_nothing_for_the_user_and_forgets_nobodys_trust() {
 
     sandbox.install(&[]).success();
     let new = untrusted();
-    assert!(!new.is_empty() && new.iter().all(|command| command.contains("on-event")), "{new:?}");
+    // A hook that the MCP server answers has no command.
+    let is_ours = |command: &String| command.contains("on-event") || command.is_empty();
+    assert!(!new.is_empty() && new.iter().all(is_ours), "{new:?}");
     assert!(!hook_runs(&sandbox, &codex));
 
     codex.add_hook("Stop", "echo after");

@@ -228,7 +228,7 @@ fn terminal_one_question_gives_a_burst_a_cheaper_model() {
     let (_sandbox, claude, _) = subscribers::<Claude, Codex>();
     let window = start_a_burst(&claude);
     manual::assert_screen(
-        QUESTION,
+        "Go on with a cheaper model",
         &window.wait_for("3 subagents are starting, and 20% of your 5-hour limit is left"),
     );
 

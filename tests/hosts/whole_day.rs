@@ -165,7 +165,7 @@ fn play_the_day<H: Host>(sandbox: &Sandbox, host: &H, advice_when_large: &[&str]
     // After a break the first window is stopped, and the second is not.
     go_idle(sandbox, host, "one more answer");
     first.send("rename the parser");
-    first.wait_for(if is_claude { "2. Start clean" } else { STOP });
+    first.wait_for(if is_claude { "3. Start clean" } else { STOP });
     let screen = first.wait_for("re-read 90k tokens");
     model.script(work(sandbox, "answer 8", 45_000));
     assert_eq!(advice(&second.ask("what did it find", "answer 8"), "have it surveyed"), None);
@@ -173,7 +173,7 @@ fn play_the_day<H: Host>(sandbox: &Sandbox, host: &H, advice_when_large: &[&str]
     // The handoff, in a clean context.
     model.script(work(sandbox, "answer 9", 22_000));
     if is_claude {
-        first.choose("2", "answer 9");
+        first.choose("3", "answer 9");
         first.wait_until_idle();
     } else {
         let id = &screen.split("oct-wake ").nth(1).unwrap()[..8];

@@ -44,11 +44,9 @@ pub fn question(session: &Session, shed_tokens: u64, prompt: &str) -> Result<Ord
     }
     let label =
         format!("Start clean from a handoff note and send: about {}", price(clean.min(tokens)));
-    choices.push(Answer::new(Choice::Clean, label));
-    choices.push(Answer::refusing(
-        "Cancel: no cost, and your prompt goes back in the box",
-        "Not sent.",
-    ));
+    choices.push(Answer::new(Choice::Clean, label).numbered(3));
+    let label = "Cancel: no cost, and your prompt goes back in the box";
+    choices.push(Answer::refusing(label, "Not sent.").numbered(4));
     let text = format!(
         "{} {}This prompt would re-read {} tokens. What now?",
         stop::cache_state(reading, session.now),

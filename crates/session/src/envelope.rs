@@ -136,6 +136,9 @@ pub struct Question {
 pub struct Answer {
     choice: Choice,
     label: String,
+    /// What the user types for it, if that is not its place in the list.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    number: Option<u8>,
     /// The mod stops what was asked about, with this reason. That needs no process, and so cannot fail.
     #[serde(skip_serializing_if = "Option::is_none")]
     refusal: Option<&'static str>,
@@ -201,7 +204,12 @@ impl From<Reply> for Orders {
 
 impl Answer {
     pub fn new(choice: Choice, label: impl Into<String>) -> Answer {
-        Answer { choice, label: label.into(), refusal: None }
+        Answer { choice, label: label.into(), number: None, refusal: None }
+    }
+
+    /// For one that keeps its number when an earlier choice is not offered, since users type from habit.
+    pub fn numbered(self, number: u8) -> Answer {
+        Answer { number: Some(number), ..self }
     }
 
     pub fn refusing(label: &str, reason: &'static str) -> Answer {

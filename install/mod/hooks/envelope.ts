@@ -44,7 +44,7 @@ export type Events = {
 export type Command = { event: 'command'; name: string; arguments: string }
 
 export type FollowUp = { question: string; yes: string; arguments: string }
-export type Answer = { choice: string; label: string; refusal?: string }
+export type Answer = { choice: string; label: string; number?: number; refusal?: string }
 export type Question = { text: string; choices: Answer[] }
 export type Shrink = { handoff: string | null; when: 'before_request' | 'idle' }
 

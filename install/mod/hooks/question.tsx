@@ -13,13 +13,17 @@ const RESTORE_MS = [100, 600]
 
 let open: Open | undefined
 
+function numberOf(answer: Answer, place: number): string {
+  return String(answer.number ?? place + 1)
+}
+
 function indexOf(question: Question, typed: string): number | undefined {
-  const index = question.choices.findIndex((_, place) => typed.trim() === String(place + 1))
+  const index = question.choices.findIndex((answer, place) => typed.trim() === numberOf(answer, place))
   return index < 0 ? undefined : index
 }
 
 function lines({ text, choices }: Question): string[] {
-  return [text, ...choices.map(({ label }, index) => `  ${index + 1}. ${label}`)]
+  return [text, ...choices.map((answer, place) => `  ${numberOf(answer, place)}. ${answer.label}`)]
 }
 
 /** For a question that follows the user's own prompt or command. It takes the keyboard, and Escape gives no choice. */

@@ -57,7 +57,10 @@ fn first_problem(home: &Home, targets: &[Target]) -> Option<Problem> {
     {
         return problem(
             format!("{host} runs its hooks only once you trust them."),
-            format!("In {host}, run /hooks and trust them"),
+            format!(
+                "In {host}, run /hooks and trust them. If you do not use {host}: {octet} uninstall --host {}",
+                host.id()
+            ),
         );
     }
     doctor::has_recent_errors(home).then(|| Problem {

@@ -43,7 +43,7 @@ impl Saving {
         let total = match self.net_usd < 0.0 {
             false => format!("about {dollars} in all: {split}"),
             true => {
-                format!("nothing: it has cost about {dollars} more than it saved, with {split}")
+                format!("nothing yet. It has cost about {dollars} more than it saved ({split})")
             }
         };
         let tunes = self.by_tunes_usd.filter(|usd| usd.abs() >= HALF_A_CENT);

@@ -54,7 +54,7 @@ pub(super) fn question(watch: &Watch, count: u32, waiting: &[Value]) -> Option<Q
     choices.extend(
         cheaper_label(watch.session, waiting).map(|label| Answer::new(Choice::Cheaper, label)),
     );
-    choices.push(Answer::refusing("Stop: start no more of them in this turn", DENIAL));
+    choices.push(Answer::refusing("Stop: start no more of them in this turn", DENIAL).numbered(3));
     Some(Question { text, choices })
 }
 
