@@ -73,6 +73,18 @@ fn status_line(sandbox: &Sandbox, log: &ClaudeLog, limits: Value) -> String {
     line.stdin(status.to_string()).output().success().stdout.trim().to_owned()
 }
 
+/// What the mod is told when it passes on five hours that reset an hour after `NOW`.
+fn from_the_mod(sandbox: &Sandbox, log: &ClaudeLog, percent: u32) -> String {
+    let limit =
+        json!({"kind": "five_hour", "percentUsed": percent, "resetsAt": "2026-03-04T13:00:00Z"});
+    let message = json!({
+        "event": "reading", "session": log.id(), "transcript": log.path(),
+        "cwd": sandbox.project(), "limits": [limit], "is_interactive": true,
+    });
+    let step = sandbox.run(release_bin("saturation-check"), ["step"]);
+    step.stdin(message.to_string()).output().success().stdout
+}
+
 fn hook<L: Log>(sandbox: &Sandbox, program: &str, log: &L, event: &str) -> Option<String> {
     let mut event = log.event(event);
     (event["prompt"], event["error"]) = ("go on".into(), "rate_limit".into());
@@ -507,17 +519,27 @@ fn an_idle_windows_status_line_does_not_undo_a_limit_that_another_has_reached() 
     status_line(&sandbox, idle.turn(20_000), at(90));
 
     set_clock(&sandbox, 120);
-    let limit =
-        json!({"kind": "five_hour", "percentUsed": 100, "resetsAt": "2026-03-04T13:00:00Z"});
-    let from_the_mod = json!({
-        "event": "reading", "session": refused.id(), "transcript": refused.path(),
-        "cwd": sandbox.project(), "limits": [limit], "is_interactive": true,
-    });
-    let step = sandbox.run(release_bin("saturation-check"), ["step"]);
-    step.stdin(from_the_mod.to_string()).output().success();
+    from_the_mod(&sandbox, &refused, 100);
 
     for (log, percent) in [(&refused, 100), (&idle, 90), (&refused, 100)] {
         let line = status_line(&sandbox, log, at(percent));
         assert!(line.contains("limit reached"), "{line}");
     }
+}
+
+#[test]
+fn a_reading_counts_in_the_second_that_another_windows_time_is_rounded_up_to() {
+    let sandbox = sandbox();
+    let (mut first, mut second) = (ClaudeLog::new(&sandbox), ClaudeLog::new(&sandbox));
+    first.turn(20_000);
+    let status = json!({
+        "session_id": first.id(), "transcript_path": first.path(),
+        "prompt_cache": {"warm": true, "ttl": "1h", "expires_at": NOW + 1 + HOUR},
+        "rate_limits": {"five_hour": {"used_percentage": 40, "resets_at": NOW + HOUR}},
+    });
+    sandbox.run(release_bin("pulse-line"), []).stdin(status.to_string()).output().success();
+
+    let orders = from_the_mod(&sandbox, second.turn(20_000), 88);
+
+    assert!(orders.contains("Your 5-hour limit is 88% used"), "{orders}");
 }

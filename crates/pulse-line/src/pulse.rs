@@ -156,7 +156,9 @@ impl Pulse {
         let reported = Vec::from_iter(reported.iter().map(|(name, limit)| {
             named_limit(name, limit.used_percentage, limit.resets_at.map(|reset| reset as i64))
         }));
-        let own = Report::new(reading.at, session.known_id(), &reported);
+        // The host rounds the cache's expiry up, which would put this after another window's newer reading.
+        let read_at = reading.at.map(|at| if told.is_some() { at - Span::seconds(1) } else { at });
+        let own = Report::new(read_at, session.known_id(), &reported);
         if !own.is_empty() {
             pulse.limits = present_limits(&session, &reading, &own)?;
         }
