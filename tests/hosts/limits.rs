@@ -291,7 +291,7 @@ fn terminal_a_burst_waits_through_ordinary_typing_and_can_be_stopped() {
     window.type_text(" more thing");
     window.keys(&["C-u"]);
 
-    window.choose("2", "second answer");
+    window.choose("3", "second answer");
 
     assert_eq!(claude.model().requests(Kind::Subagent).len(), 0);
     assert_eq!(claude.model().last_request().count("usage limit is near"), 3);
