@@ -2593,7 +2593,7 @@ SECTIONS {
   .rodata.rare : {
     *libc.a:C-ctype.o(.rodata) *libc.a:fpioconst.o(.rodata) *libm*.a:*_data.o(.rodata)
     *(.rodata.*5gimli4read* .rodata.*14rustc_demangle* .rodata.*4http* .rodata.*11miniz_oxide*)
-    *(.rodata.*4zmij* .rodata.*POWER_OF_FIVE* .rodata.*12regex_syntax* .rodata.*14regex_automata*)
+    *(.rodata.*POWER_OF_FIVE* .rodata.*12regex_syntax* .rodata.*14regex_automata*)
   }
 } INSERT AFTER .eh_frame;
 
